@@ -1,0 +1,1 @@
+"""What Dubroom may read, write, send and spend."""

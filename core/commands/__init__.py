@@ -1,0 +1,1 @@
+"""The bus, and one declaration for each command or query."""

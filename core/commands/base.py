@@ -1,0 +1,87 @@
+"""How a command is declared. Its validation, its MCP schema and its reference page all come from the declaration."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+from pydantic.alias_generators import to_camel
+
+from core.errors import DubroomError, Notice
+from core.model.history import Actor
+
+if TYPE_CHECKING:
+    from core.library import Library
+
+
+class Data(BaseModel):
+    """An argument or a result: strict, frozen, snake_case in Python and camelCase on the wire."""
+
+    model_config = ConfigDict(
+        strict=True,
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Reply(Generic[T]):
+    data: T
+    summary: str = ""
+    status: Literal["ok", "ready", "needs_input", "accepted", "error"] = "ok"
+    revision: int | None = None
+    warnings: tuple[Notice, ...] = ()
+    next: str = ""
+    """What an assistant should do now."""
+    error: DubroomError | None = None
+    """With status `error`: the read worked, and what it read has failed."""
+    jpeg: bytes | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    """Offers a command to assistants. The command's docstring is the tool's description."""
+
+    name: str
+    title: str
+    read_only: bool = False
+    destructive: bool = False
+    idempotent: bool = True
+    open_world: bool = False
+    """It may reach a provider."""
+    top_level: tuple[str, ...] = ()
+    """Keys of the data that the envelope repeats at its top level."""
+    video_error: str | None = None
+    """Set for a video tool, whose replies are `{success, result}`: the error type when no closer one applies."""
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    library: Library
+    actor: Actor
+    abandoned: threading.Event = field(default_factory=threading.Event)
+    """Set when the caller has stopped waiting. Slow reads should then stop; edits finish regardless."""
+    progress: Callable[[float, str], None] = lambda fraction, message: None
+
+
+class Command(Data, Generic[T]):
+    """Unless it declares a `tool`, only a person can send it."""
+
+    tool: ClassVar[Tool | None] = None
+    exclusive: ClassVar[bool] = True
+    """It runs with no other exclusive command. False for reads and slow work, which must not hold up edits."""
+
+    def run(self, context: Context) -> Reply[T]:
+        raise NotImplementedError

@@ -1,0 +1,1 @@
+"""Recognition, translation and voices, with their catalog and installer."""

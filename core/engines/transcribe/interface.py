@@ -1,0 +1,45 @@
+"""What every recogniser takes and gives, on the device or on a server."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, slots=True)
+class TranscribeRequest:
+    source: Path
+    model: str
+    audio_track: int | None = None
+    """Counted among the audio tracks from 0. None takes the default track."""
+    language: str | None = None
+    """None detects it from the speech."""
+    hints: tuple[str, ...] = ()
+    """Names and terms that the speech is likely to hold."""
+    speaker_count: int | None = None
+    resume_ms: int = 0
+    """The `done_ms` of the last batch that an earlier run delivered: only later speech is decoded."""
+
+
+@dataclass(frozen=True, slots=True)
+class HeardLine:
+    """A sentence or clause of speakable length, from its first word's start to its last word's end."""
+
+    start_ms: int
+    end_ms: int
+    text: str
+    language: str
+    speaker: int = 0
+    """Counted from 0 in order of first appearance, and the same across a resumed run."""
+    doubtful: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Heard:
+    """One batch of a transcript. Batches come in time order, their lines never overlap, and a line is final."""
+
+    language: str
+    """The video's main language."""
+    lines: tuple[HeardLine, ...]
+    done_ms: int
+    progress: float
+    speaker_pitches_hz: tuple[float | None, ...] = ()
+    """By speaker number. The last batch that has any is right."""

@@ -1,0 +1,1 @@
+"""Lines from one language to another."""

@@ -1,0 +1,37 @@
+"""What every translator takes and gives, on the device or on a server."""
+
+from dataclasses import dataclass
+
+from core.model.terms import GlossaryEntry
+
+
+@dataclass(frozen=True, slots=True)
+class SourceLine:
+    id: int
+    text: str
+    speaker: str = ""
+    budget_chars: int | None = None
+    """How many characters of the target language fit the line's window at a natural pace."""
+    wanted: bool = True
+    """False for a neighbour that is only there as context."""
+
+
+@dataclass(frozen=True, slots=True)
+class TranslateRequest:
+    translator: str
+    source_language: str
+    target_language: str
+    lines: tuple[SourceLine, ...]
+    """In time order."""
+    notes: str = ""
+    glossary: tuple[GlossaryEntry, ...] = ()
+    terms: tuple[str, ...] = ()
+    """Kept as they are, never translated."""
+
+
+@dataclass(frozen=True, slots=True)
+class Translation:
+    """Translators yield lists of these as they finish, in any order: one for each wanted line, never blank."""
+
+    id: int
+    text: str

@@ -1,0 +1,43 @@
+"""Files that appear whole or not at all."""
+
+import errno
+import os
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from core.errors import Code, DubroomError
+from core.messages import tr
+
+PARTIAL_SUFFIX = ".dubroom-part"
+
+
+def write_error(error: OSError, path: Path) -> DubroomError:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        message = tr("The disk is full, so {name} was not saved. Free some space and try again.", name=path.name)
+        return DubroomError(Code.DISK_FULL, message)
+    message = tr("{name} can't be written: {reason}. Choose another folder.", name=path.name, reason=error.strerror)
+    return DubroomError(Code.OUTPUT_NOT_WRITABLE, message)
+
+
+@contextmanager
+def whole_file(path: Path, before_rename: Callable[[], object] | None = None) -> Iterator[Path]:
+    """Yield an empty temporary file beside `path`, which takes that name only if the block succeeds.
+
+    The temporary name has no media extension, so that nothing mistakes it for a result: name the format when writing.
+    """
+    partial = path.with_name(f".{secrets.token_hex(6)}{PARTIAL_SUFFIX}")
+    try:
+        partial.touch(exist_ok=False)
+        try:
+            yield partial
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())
+            if before_rename:
+                before_rename()
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise write_error(error, path) from error

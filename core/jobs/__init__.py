@@ -1,0 +1,1 @@
+"""Durable jobs, the worker process and the dubbing steps."""

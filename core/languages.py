@@ -1,0 +1,42 @@
+"""BCP 47 language tags."""
+
+from functools import cache
+
+from babel import Locale
+from babel.core import get_locale_identifier, parse_locale
+
+from core.errors import Code, DubroomError
+from core.messages import current_language, tr
+
+_NOT_LANGUAGES = {"und", "mul", "zxx", "root"}
+_RENAMED = {"iw": "he", "in": "id", "jw": "jv"}
+
+
+def normalise_language(tag: str, field: str = "language") -> str:
+    """`PT_br` becomes `pt-BR`. Refuses a tag that names no language."""
+    try:
+        language, territory, script = parse_locale(tag.strip().replace("_", "-"), sep="-")[:3]
+    except ValueError:
+        language, territory, script = "", None, None
+    language = _RENAMED.get(language, language)
+    if language not in _names("en") or language in _NOT_LANGUAGES:
+        message = tr("{field} is not a language code. Use one such as en, de or pt-BR.", field=field)
+        raise DubroomError(Code.UNSUPPORTED_LANGUAGE, message, field=field)
+    return get_locale_identifier((language, territory, script), sep="-")
+
+
+def base_language(tag: str) -> str:
+    """`pt-BR` gives `pt`."""
+    return tag.partition("-")[0]
+
+
+def language_name(tag: str) -> str:
+    """In the language of the interface."""
+    base, _, rest = tag.partition("-")
+    name = _names(current_language()).get(base, base)
+    return name[:1].upper() + name[1:] + (f" ({rest})" if rest else "")
+
+
+@cache
+def _names(language: str) -> dict[str, str]:
+    return dict(Locale(language).languages)

@@ -1,0 +1,77 @@
+"""What the mixer and the exporter are asked to make. Plain values, with no heavy import."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from core.model.project import AudioMode
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    start_ms: int
+    end_ms: int
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    """A recording on the timeline. Clips may overlap, and may run past the source's end: words are never cut."""
+
+    path: Path
+    """A mono 16-bit WAV file, whose name is a hash of what it holds."""
+    start_ms: int
+    duration_ms: int
+    """As recorded. It plays for `duration_ms / acceleration`."""
+    acceleration: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class MixPlan:
+    source: Path
+    audio_track: int | None
+    """Counted among the audio tracks from 0. None takes the default track."""
+    duration_ms: int
+    """Of the source."""
+    mode: AudioMode
+    clips: tuple[Clip, ...]
+    """In order of start."""
+    speech: tuple[Span, ...]
+    """Where the original speaks a line that the dub replaces, in order of start."""
+    kept: tuple[Span, ...]
+    """Where the original is heard untouched, in every mode."""
+    cache: Path
+    """A folder of the project's for whatever can be derived again. It may not exist yet, and may vanish."""
+    duck_db: float = -18.0
+    dub_gain_db: float = 0.0
+    """On top of matching the original speech's loudness."""
+
+
+@dataclass(frozen=True, slots=True)
+class Cue:
+    start_ms: int
+    end_ms: int
+    text: str
+    """Plain text. A line break separates the two languages of a bilingual cue."""
+    speaker: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class SubtitleTrack:
+    language: str
+    cues: tuple[Cue, ...]
+
+
+VideoFormat = Literal["mp4", "mov", "mkv", "webm"]
+SoundFormat = Literal["m4a", "mp3", "wav", "flac", "ogg"]
+SubtitleFormat = Literal["srt", "vtt", "ass"]
+
+
+@dataclass(frozen=True, slots=True)
+class ExportPlan:
+    mix: MixPlan
+    format: VideoFormat | SoundFormat
+    """A sound format holds the dubbed sound alone."""
+    language: str
+    source_language: str
+    keep_original_track: bool = False
+    subtitles: tuple[SubtitleTrack, ...] = ()

@@ -1,0 +1,1 @@
+"""Frozen values and pure functions. Times are integer milliseconds."""
