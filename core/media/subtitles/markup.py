@@ -1,0 +1,51 @@
+"""Between plain text and the markup of subtitle formats. What `escape` writes never reads back as markup."""
+
+import html
+import re
+
+from core.media.plans import SubtitleFormat
+from core.media.subtitles.layout import join_lines
+
+_JOINER = "\u2060"
+"""Invisible. SRT and ASS have no escapes, so it is what keeps a user's `<i>` or `\\N` from being one."""
+
+_OPENS_MARKUP = re.compile(r"<(?=\s*[/\w])|&(?=#?\w+;)|\\(?=\w)|-(?=>)")
+_TAG = re.compile(
+    r"< ?/? ?(?:[bciuspv]|em|strong|font|span|lang|ruby|rt)(?:[\s.][^<>]*)?>|<\d[\d:.]+>|\{(?:\\|[yY]:)[^{}]*\}", re.I
+)
+_READING_AID = re.compile(r"<rt>[^<]*", re.I)
+_BREAK = re.compile(r"(?i:<br ?/?>)|\\N")
+_ENTITY = re.compile(r"&#?\w{1,32};")
+_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+_ASS_DRAWING = re.compile(r"\{[^{}]*\\p[1-9][^{}]*\}[^{]*")
+_ASS_OVERRIDE = re.compile(r"\{[^{}]*\}")
+
+
+def escape(text: str, format: SubtitleFormat) -> str:
+    """A cue's wrapped text as it stands in a file or track of this format. Its line breaks stay line breaks."""
+    lines = [line for line in _INVISIBLE.sub("", text).splitlines() if line.strip()]
+    text = "\n".join(lines)
+    if format == "vtt":
+        text = html.escape(text, quote=False)
+        return re.sub(r"\\(?=\w)", rf"\g<0>{_JOINER}", text)
+    # Players hide whatever stands in braces, and no escape for them works in all.
+    text = _OPENS_MARKUP.sub(rf"\g<0>{_JOINER}", text).replace("{", "｛").replace("}", "｝")
+    if format == "ass":
+        return text.replace("\\\n", f"\\{_JOINER}\n").replace("\n", r"\N")
+    return text
+
+
+def plain_from_html(text: str) -> str:
+    """Of an SRT or WebVTT cue."""
+    text = _TAG.sub("", _READING_AID.sub("", _BREAK.sub("\n", text)))
+    return _one_line(_ENTITY.sub(lambda match: html.unescape(match[0]), text))
+
+
+def plain_from_ass(text: str) -> str:
+    text = text.replace(r"\{", "\0(").replace(r"\}", "\0)")
+    text = _ASS_OVERRIDE.sub("", _ASS_DRAWING.sub("", text)).replace("\0(", "{").replace("\0)", "}")
+    return _one_line(re.sub(r"\\[nN]", "\n", text).replace(r"\h", " "))
+
+
+def _one_line(text: str) -> str:
+    return join_lines(_INVISIBLE.sub("", text).splitlines())

@@ -1,0 +1,161 @@
+"""Subtitle files to cues: plain text on one line, in order of start. Overlapping cues stay as they are."""
+
+import re
+import stat
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import charset_normalizer
+import pysubs2
+from pysubs2.time import timestamp_to_ms
+
+from core.errors import Code, DubroomError
+from core.languages import base_language
+from core.media.plans import Cue
+from core.media.subtitles.layout import divide
+from core.media.subtitles.markup import plain_from_ass, plain_from_html
+from core.messages import tr
+
+MAX_BYTES = 32_000_000
+
+_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_CODE_PAGES = {
+    "cp1252": "af ca da de en es eu fi fr ga gl id is it ms nb nl nn no pt sq sv sw",
+    "cp1250": "bs cs hr hu pl ro sk sl sr",
+    "cp1251": "be bg mk ru sr uk",
+    "cp1253": "el",
+    "cp1254": "tr",
+    "cp1255": "he",
+    "cp1256": "ar fa ur",
+    "cp1257": "et lt lv",
+    "koi8_r": "ru",
+    "cp874": "th",
+    "cp932": "ja",
+    "euc_jp": "ja",
+    "gb18030": "zh",
+    "cp950": "zh yue",
+    "cp949": "ko",
+}
+"""Those that subtitles are saved in, with their languages. Of two that fit a file equally well, the first is taken."""
+
+_TIME = r"(?:(\d{1,3}):)?([0-5]?\d):([0-5]?\d)(?:[.,:](\d{1,3})\d*)?"
+_TIMING = re.compile(rf"{_TIME}\s*(?:[-–—]{{1,3}} ?>|→)\s*{_TIME}(?:\s.*)?")
+_BROKEN_TIMING = re.compile(r"-?\d+:\S*\s*-->|-->\s*\d+:|\d+:\d+:\d+[.,]\d+\W+\d+:\d+:\d")
+_WEBVTT_ASIDE = re.compile(r"(?:NOTE|STYLE|REGION)(?:\s|$)")
+_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
+_WORD_TIME = re.compile(r"<\d[\d:.]+><c>")
+_ASS_EVENT = re.compile(r"^[ \t]*Dialogue:[^,\n]*,.*", re.M)
+
+
+def read_cues(path: Path, language: str = "") -> tuple[Cue, ...]:
+    """Reads SRT, WebVTT, ASS or SSA, whatever the extension says. Knowing `language` tells code pages apart."""
+    text = re.sub(r"\r*\n|\r", "\n", _read_text(path, language)).replace("\ufeff", "")
+    lines = [line.strip() for line in text.split("\n")]
+    is_ass = _ASS_EVENT.search(text) and not any(map(_TIMING.fullmatch, lines))
+    cues = tidy(_ass_cues(path, lines) if is_ass else _timed_cues(path, lines))
+    if not cues:
+        message = tr("{name} holds no subtitles. Choose an SRT, WebVTT or ASS file with timed text.", name=path.name)
+        raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
+    return cues
+
+
+def tidy(cues: Iterable[Cue]) -> tuple[Cue, ...]:
+    """In order, without the blank cues, and without the copies that ASS draws on top of each other for effect."""
+    return tuple(sorted(dict.fromkeys(cue for cue in cues if cue.text), key=lambda cue: cue.start_ms))
+
+
+def _read_text(path: Path, language: str) -> str:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_BYTES:
+            message = tr(
+                "{name} is not a subtitle file of at most {size} MB. Choose an SRT, WebVTT or ASS file.",
+                name=path.name,
+                size=MAX_BYTES // 1_000_000,
+            )
+            raise DubroomError(Code.SUBTITLES_UNREADABLE, message, maximum=MAX_BYTES)
+        content = path.read_bytes()
+    except OSError as error:
+        message = tr("{name} can't be read: {reason}. Choose it again.", name=path.name, reason=error.strerror)
+        raise DubroomError(Code.SUBTITLES_UNREADABLE, message) from error
+    likely = [name for name, languages in _CODE_PAGES.items() if base_language(language) in languages.split()]
+    encodings = [*_UNICODE, *(likely or _CODE_PAGES)]
+    matches = charset_normalizer.from_bytes(content, cp_isolation=encodings, steps=1, chunk_size=20_000)
+    match = min(sorted(matches, key=lambda match: encodings.index(match.encoding)), default=None)
+    if match is None:
+        message = tr("{name} is not text in a known encoding. Save it as UTF-8 and try again.", name=path.name)
+        raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
+    return str(match)
+
+
+def _bad_times(path: Path, line: int) -> DubroomError:
+    message = tr(
+        "Line {line} of {name} needs a start time and an end time that is not before it. Correct it and try again.",
+        line=line,
+        name=path.name,
+    )
+    return DubroomError(Code.SUBTITLES_UNREADABLE, message, line=line)
+
+
+def _ass_cues(path: Path, lines: list[str]) -> Iterator[Cue]:
+    """Event by event, so that a fault has a line number and a fault in the styles, which don't matter, has none."""
+    for number, line in enumerate(lines, 1):
+        if _ASS_EVENT.match(line):
+            try:
+                [event] = pysubs2.SSAFile.from_string(line, format_="ssa" if "Marked=" in line else "ass")
+            except ValueError:
+                raise _bad_times(path, number) from None
+            if event.end < event.start or line.count(",") < 9:
+                raise _bad_times(path, number)
+            yield Cue(max(0, event.start), max(0, event.end), plain_from_ass(event.text), event.name.strip())
+
+
+def _timed_cues(path: Path, lines: list[str]) -> Iterator[Cue]:
+    """SRT and WebVTT.
+
+    The cues are told apart here because pysubs2 drops one whose time has no fraction, reads `.04` in WebVTT as 4 ms,
+    and takes comments and cue names for speech, all without a word.
+    """
+    timings = []
+    for number, line in enumerate(lines):
+        if match := _TIMING.fullmatch(line):
+            timings.append((number, match.groups("0")))
+        elif _BROKEN_TIMING.match(line):
+            raise _bad_times(path, number + 1)
+    if not timings:
+        return
+    header = [line for line in lines[: timings[0][0]] if line]
+    webvtt = any(line.startswith("WEBVTT") for line in header)
+    numbered = bool(header) and header[-1].isdigit()
+    # Automatic captions scroll: each cue starts with the line that the one before it ended with.
+    scrolling = any(map(_WORD_TIME.search, lines))
+    shown = ""
+    for (number, times), following in zip(timings, [*(number for number, _ in timings[1:]), None], strict=True):
+        start_ms, end_ms = timestamp_to_ms(times[:4]), timestamp_to_ms(times[4:])
+        if end_ms < start_ms:
+            raise _bad_times(path, number + 1)
+        body = lines[number + 1 : following]
+        if following is not None:
+            body = _without_next_name(body, webvtt, numbered)
+        body = _without_asides(body) if webvtt else body
+        if scrolling and (body := [line for line in body if line and plain_from_html(line) != shown]):
+            shown = plain_from_html(body[-1])
+        first, *voiced = _VOICE.split("\n".join(body))
+        turns = zip(["", *voiced[::2]], [first, *voiced[1::2]], strict=True)
+        parts = [Cue(start_ms, end_ms, plain_from_html(text), plain_from_html(name)) for name, text in turns]
+        yield from divide([part for part in parts if part.text])
+
+
+def _without_next_name(body: list[str], webvtt: bool, numbered: bool) -> list[str]:
+    """The number or name of a cue stands before its times, so at the end of the text of the cue before."""
+    last = max((index for index, line in enumerate(body) if line), default=None)
+    if last is None:
+        return []
+    adjacent, apart = last == len(body) - 1, last > 0 and not body[last - 1]
+    is_name = (adjacent or (numbered and apart)) if body[last].isdigit() else (webvtt and adjacent and apart)
+    return body[:last] if is_name else body
+
+
+def _without_asides(body: list[str]) -> list[str]:
+    asides = (index for index in range(1, len(body)) if not body[index - 1] and _WEBVTT_ASIDE.match(body[index]))
+    return body[: next(asides, None)]

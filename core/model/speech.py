@@ -1,0 +1,35 @@
+"""What a voice says of a line. Captions also describe sounds, which are kept in the text and never spoken."""
+
+import re
+
+_SQUARE = re.compile(r"\[[^\[\]]*\]|［[^［］]*］|【[^【】]*】")
+_ROUND = re.compile(r"\([^()]*\)|（[^（）]*）|(?<![\w*])\*[^*\s][^*]*\*(?![\w*])")
+_NOTES = re.compile(r"[♩♪♫♬🎵🎶]")
+_SENTENCE_ENDS = ".!?…。！？؟।"
+_DASHES = "-–—"
+_LEADING_MARKS = re.compile(r"^(?:[\s:：>]|[-–—](?!\d))+")
+_LONGEST_DESCRIPTION_WORDS = 5
+
+
+def speakable(text: str) -> str:
+    """`text` without `(music)`, `[applause]` and `♪`, or "" when nothing is left to say, as in `...`."""
+    text = " ".join(_NOTES.sub(" ", _SQUARE.sub(" ", text)).split())
+    if not _has_words(_ROUND.sub("", text)):
+        return ""
+    spoken = _ROUND.sub(lambda match: " " if _describes_sound(match) else match[0], text)
+    return " ".join(_LEADING_MARKS.sub("", spoken).split())
+
+
+def _has_words(text: str) -> bool:
+    return any(character.isalnum() for character in text)
+
+
+def _describes_sound(match: re.Match[str]) -> bool:
+    """A description stands between sentences. Inside one, or as a sentence of its own, it is the speaker's aside."""
+    inside = match[0][1:-1].strip()
+    before = match.string[max(0, match.start() - 4) : match.start()].rstrip(" \"'”’»」")
+    between_sentences = not before or before[-1] in _SENTENCE_ENDS + _DASHES + ":：)）*>"
+    if not between_sentences:
+        return False
+    is_sentence = inside.endswith(tuple(_SENTENCE_ENDS)) or len(inside.split()) > _LONGEST_DESCRIPTION_WORDS
+    return not (before and is_sentence) and not any(character.isdigit() for character in inside)
