@@ -1,0 +1,1 @@
+"""Reading a video's frames as a player shows them."""

@@ -1,0 +1,193 @@
+"""Finds the frames that are on screen at given times, and decodes as little else as it can.
+
+Times here are ticks of the stream's own time base. `ticks` and `seconds` translate from and to the timeline.
+"""
+
+import math
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from fractions import Fraction
+from itertools import chain, takewhile
+from pathlib import Path
+from typing import Self, cast
+
+import av
+from av.stream import Discard
+
+from core.errors import Code, DubroomError
+from core.media.probe import Picture, damaged, open_media, origin, probe
+from core.messages import tr
+
+_UNINDEXED_REACH_S = 10  # without an index, decoding on for this long is taken to be cheaper than a seek
+
+
+def require_picture(path: Path) -> Picture:
+    picture = probe(path).picture
+    if picture is None:
+        raise DubroomError(Code.NO_PICTURE, tr("{name} has no picture. Choose a video file.", name=path.name))
+    if picture.codec == "unknown" or not picture.width:
+        message = tr("The picture of {name} is in a format that can't be decoded. Convert it first.", name=path.name)
+        raise DubroomError(Code.UNSUPPORTED_FORMAT, message)
+    return picture
+
+
+def shown_at(timed: av.Packet | av.VideoFrame) -> int:
+    return timed.pts or 0
+
+
+class PictureReader:
+    """One thread's cursor in one picture stream: starting a read ends the one before it."""
+
+    def __init__(self, path: Path, picture: Picture, threads: int = 0, check: Callable[[], None] | None = None) -> None:
+        """`check` is called before each packet is decoded, and may raise to give up."""
+        self._check = check
+        self.path = path
+        self.picture = picture
+        self._threads = threads
+        self._opened = ExitStack()
+        self._open()
+        self.tick = self.stream.time_base or Fraction(1)
+        self._origin = origin(self._container)
+        self._first = self.stream.start_time or 0
+        self.rate = picture.fps
+        self.step = max(1, round(1 / (self.rate * self.tick)))
+        """How long a frame usually lasts."""
+        self.timed = not (
+            self._container.format.name == "avi" and picture.codec in ("h264", "hevc") and self.stream.has_b_frames
+        )
+        """False if packets don't say when they are shown: AVI numbers them in decoding order only."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._opened.close()
+
+    def ticks(self, seconds: float | Fraction) -> int:
+        """Allows for rounding: Matroska stores the frame at 2/30 s as 67 ms."""
+        slack = max(min(self.tick / 2, Fraction(1, 2000)), Fraction(1, 10**6))
+        return math.floor((Fraction(seconds) + self._origin + slack) / self.tick)
+
+    def seconds(self, ticks: int) -> Fraction:
+        return ticks * self.tick - self._origin
+
+    def end(self) -> int:
+        """When the last frame leaves the screen."""
+        last = self.packets(self.ticks(probe(self.path).duration_ms / 1000))
+        return max((shown_at(each) + (each.duration or self.step) for each in last if not each.is_discard), default=0)
+
+    def run_of(self, time: int) -> int:
+        """Times with the same answer are best reached by one pass, without a seek between them."""
+        index = self.stream.index_entries
+        return index.search_timestamp(time) if len(index) > 1 else time * self.tick // _UNINDEXED_REACH_S
+
+    def packets(self, time: int | None = None) -> Iterator[av.Packet]:
+        """In decoding order, from a keyframe shown at or before `time`, or else from the start."""
+        back = 0
+        while time is not None and time - back > self._first:
+            self._unread = False
+            with suppress(av.FFmpegError):  # then an earlier place is tried
+                self._container.seek(time - back, stream=self.stream)
+                packets = self._demux()
+                key = next((each for each in packets if each.is_keyframe or shown_at(each) > time), None)
+                if key is not None and key.is_keyframe and shown_at(key) <= time:
+                    return chain([key], packets)
+            # Indexes go by decoding time, and a transport stream has none, so a seek can land too late.
+            back = 4 * back or 4 * self.step
+        if not self._unread:
+            self._open()  # not every demuxer can seek to its very first packet
+        self._unread = False
+        return self._demux()
+
+    def frames(self, start: int | None = None, end: int | None = None) -> Iterator[av.VideoFrame]:
+        """From the frame on screen at `start` to the last one that appears before `end`."""
+        packets = self.packets(start)
+        if end is not None:
+            packets = self._up_to(packets, end)
+        frames = self._decode(packets, [] if start is None else [start], keep_later=True)
+        held: av.VideoFrame | None = None
+        for frame in frames:
+            if end is not None and shown_at(frame) >= end:
+                break
+            if held is not None and (start is None or shown_at(frame) > start):
+                yield held
+            held = frame
+        if held is not None:
+            yield held
+
+    def frames_at(self, times: Sequence[int]) -> Iterator[av.VideoFrame]:
+        """One frame for each of `times`, which ascend. Before the first frame and after the last, those two stand."""
+        waiting = deque(times)
+        held: av.VideoFrame | None = None
+        packets = self._up_to(self.packets(times[0]), max(times[-1], self._first))
+        for frame in self._decode(packets, times, keep_later=False):
+            while waiting and shown_at(frame) > waiting[0]:
+                waiting.popleft()
+                yield held or frame
+            if not waiting:
+                return
+            held = frame
+        if held is None:  # a stream may begin with packets that can't be decoded
+            held = next(self.frames(times[0]), None)
+        if held is None:
+            raise damaged(self.path)
+        yield from [held] * len(waiting)
+
+    def _open(self) -> None:
+        self._opened.close()
+        self._container = self._opened.enter_context(open_media(self.path))
+        self.stream = cast(av.VideoStream, self._container.streams[self.picture.index])
+        for other in self._container.streams:
+            other.discard = Discard.default if other is self.stream else Discard.all
+        self.stream.thread_type = "AUTO"  # type: ignore[assignment]
+        self.stream.thread_count = self._threads
+        self._unread = True
+
+    def _demux(self) -> Iterator[av.Packet]:
+        try:
+            for packet in self._container.demux(self.stream):
+                if packet.size:
+                    if packet.pts is None or not self.timed:
+                        packet.pts = packet.dts
+                    yield packet
+        except av.FFmpegError as error:
+            raise damaged(self.path) from error
+
+    @staticmethod
+    def _up_to(packets: Iterator[av.Packet], time: int) -> Iterator[av.Packet]:
+        """No packet is shown before it is decoded, so none that comes after these is shown by `time`."""
+        return takewhile(lambda packet: packet.dts is None or packet.dts <= time, packets)
+
+    def _decode(self, packets: Iterable[av.Packet], wanted: Sequence[int], keep_later: bool) -> Iterator[av.VideoFrame]:
+        """Leaves out frames that no other frame needs and that are known to be off screen at each `wanted` time."""
+        decoder = self.stream.codec_context
+        may_skip, latest = self._may_skip(), -math.inf
+        slots: deque[int] = deque()
+        for packet in chain(packets, [None]):
+            if self._check:
+                self._check()
+            if packet is not None and not self.timed:
+                slots.append(shown_at(packet))
+            elif packet is not None and may_skip:
+                time, due = shown_at(packet), bisect_left(wanted, shown_at(packet))
+                unwanted = time < latest <= wanted[due] if due < len(wanted) else not keep_later
+                decoder.skip_frame = "NONREF" if unwanted and time > self._first else "DEFAULT"
+                latest = latest if packet.is_discard else max(latest, time)
+            try:
+                frames = decoder.decode(packet)
+            except av.FFmpegError:
+                continue  # as a player does: the frame before stays on screen
+            for frame in frames:
+                if slots:
+                    frame.pts = slots.popleft()
+                frame.time_base = self.tick
+                yield frame
+
+    def _may_skip(self) -> bool:
+        if self.picture.codec == "hevc":
+            # With several temporal layers, a "non-reference" picture may still be needed by a higher one.
+            record = self.stream.codec_context.extradata or b""
+            return len(record) > 21 and record[0] == 1 and (record[21] >> 3) & 7 == 1
+        return self.picture.codec in ("h264", "mpeg2video")
