@@ -27,6 +27,7 @@ SPEECH_RATE = 16000
 _BLOCK_S = 1
 _DRIFT_S = 0.03  # how far timestamps may stray from the count of samples before they are believed
 _LEAD_S = 0.25  # decoded ahead of a seek's target, for the decoder and the resampler to settle
+_HALF_POWER = 0.7071
 _LEFT = {"FL", "FLC", "WL", "DL"}
 _RIGHT = {"FR", "FRC", "WR", "DR"}
 
@@ -34,16 +35,19 @@ _RIGHT = {"FR", "FRC", "WR", "DR"}
 def sound_blocks(
     path: Path, track: int | None, rate: int, channels: int, start_ms: int = 0, end_ms: int | None = None
 ) -> Iterator[Samples]:
-    """Blocks of shape (samples, channels), mono or stereo, up to `end_ms` or else the end of the file."""
+    """Blocks of shape (samples, channels), mono or stereo, up to `end_ms` or else the end of the file.
+
+    Each channel is contiguous in memory: `block.tobytes()` interleaves them, and `np.ascontiguousarray` does too.
+    """
     return downmixed_blocks(path, track, rate, stereo if channels == 2 else _mono, start_ms, end_ms)
 
 
 def speech_blocks(path: Path, track: int | None, start_ms: int = 0, end_ms: int | None = None) -> Iterator[Samples]:
     """One-dimensional 16 kHz blocks, mixed for the sake of the dialogue."""
     polarity = 1.0
-    for block in downmixed_blocks(path, track, SPEECH_RATE, _dialogue, start_ms, end_ms):
+    for block in downmixed_blocks(path, track, SPEECH_RATE, dialogue, start_ms, end_ms):
         left, right = block.T
-        agreement, power = 2 * float(left @ right), float(left @ left + right @ right)
+        agreement, power = 2 * float((left * right).sum()), float(np.square(block).sum())
         # A miswired microphone puts the channels out of phase, and their sum is then silence.
         before, polarity = polarity, -1.0 if agreement < -0.5 * power else 1.0 if agreement > 0 else polarity
         turn = polarity if polarity == before else np.interp(np.arange(len(right)), (0, 80), (before, polarity))
@@ -66,7 +70,7 @@ def downmixed_blocks(
         position = max(position, min(first, end))
         planes = frame.to_ndarray()[:, max(0, position - first) : max(0, end - first)]
         if planes.size:
-            block = planes.T.astype(np.float32, copy=False) @ downmix(channel_names(frame.layout))
+            block = _weighed(planes.astype(np.float32, copy=False), downmix(channel_names(frame.layout)))
             yield block if np.isfinite(block).all() else np.nan_to_num(block, posinf=0, neginf=0)
             position += len(block)
         if position >= end:
@@ -85,12 +89,24 @@ def stereo(names: tuple[str, ...]) -> Samples:
             return name in _LEFT, name in _RIGHT
         if name.startswith("LFE"):
             return 0, 0
-        return (0.7071, 0.7071) if name == "FC" else {"L": (0.5, 0), "R": (0, 0.5)}.get(name[-1], (0.35, 0.35))
+        return (
+            (_HALF_POWER, _HALF_POWER) if name == "FC" else {"L": (0.5, 0), "R": (0, 0.5)}.get(name[-1], (0.35, 0.35))
+        )
 
     return np.array([weights(name) for name in names], np.float32)
 
 
-def require_sound(path: Path, container: InputContainer, track: int | None) -> av.AudioStream:
+@cache
+def dialogue(names: tuple[str, ...]) -> Samples:
+    """Stereo, from little but the centre of surround sound. The rest stays faintly in, as a centre may be empty."""
+    if len(names) <= 2 or "FC" not in names:
+        return stereo(names)
+    weights = stereo(names) ** 3 * np.float32(0.1)
+    weights[names.index("FC")] = _HALF_POWER
+    return weights
+
+
+def _require_sound(path: Path, container: InputContainer, track: int | None) -> av.AudioStream:
     stream = audio_stream(container, track)
     if stream is not None and stream.codec_context is not None:
         return stream
@@ -113,20 +129,19 @@ def _mono(names: tuple[str, ...]) -> Samples:
     return np.asarray(stereo(names).mean(axis=1, keepdims=True))
 
 
-def _dialogue(names: tuple[str, ...]) -> Samples:
-    """The other channels stay faintly in, for files whose centre is empty."""
-    if len(names) <= 2 or "FC" not in names:
-        return stereo(names)
-    weights = stereo(names) ** 3 * np.float32(0.15)
-    weights[names.index("FC")] = 1
-    return weights
+def _weighed(planes: Samples, weights: Samples) -> Samples:
+    """Not a matrix product: BLAS would leave threads spinning on the core that the encoder or a model needs."""
+    block = np.zeros((weights.shape[1], planes.shape[1]), np.float32)
+    for plane, channel in zip(*np.nonzero(weights), strict=True):
+        block[channel] += planes[plane] * weights[plane, channel]
+    return block.T
 
 
 def _frames(path: Path, track: int | None, start_s: float) -> Iterator[tuple[float | None, av.AudioFrame]]:
     """Decoded frames from `start_s` on, each with its time if it has one."""
     for seek in (True, False) if start_s > 1 else (False,):
         with open_media(path) as container:
-            stream = require_sound(path, container, track)
+            stream = _require_sound(path, container, track)
             zero, tick = float(origin(container)), float(stream.time_base or 0)
             if seek:
                 with suppress(av.FFmpegError):  # then it is read from the start

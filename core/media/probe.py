@@ -14,6 +14,7 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
+from typing import cast
 
 import av
 from av.container import InputContainer
@@ -90,6 +91,8 @@ class MediaInfo:
     format: str
     """FFmpeg's name for the demuxer, such as `matroska,webm`."""
     picture: Picture | None
+    """The main one."""
+    pictures: tuple[Picture, ...]
     audio_tracks: tuple[AudioTrack, ...]
     subtitle_tracks: tuple[EmbeddedSubtitles, ...]
 
@@ -160,10 +163,7 @@ def origin(container: InputContainer) -> Fraction:
 
 
 def picture_stream(container: InputContainer) -> av.VideoStream | None:
-    """Cover art is no picture."""
-    stills = Disposition.attached_pic | Disposition.timed_thumbnails
-    streams = [stream for stream in container.streams.video if not stream.disposition & stills]
-    return max(streams, key=_is_default, default=None)
+    return max(_moving_pictures(container), key=_is_default, default=None)
 
 
 def audio_stream(container: InputContainer, track: int | None) -> av.AudioStream | None:
@@ -210,15 +210,16 @@ def _probe(path: Path, _identity: tuple[int, int]) -> MediaInfo:
     with open_media(path) as container:
         video, default = picture_stream(container), audio_stream(container, None)
         streams: list[Stream] = [*container.streams.audio, *([video] if video else [])]
-        first_frame = _first_frame(container, video) if video else None
         duration = _end(path, container, streams) - origin(container) if streams else 0
         if duration <= 0:
             raise _unreadable(path)
+        pictures = tuple(_picture(path, stream, Fraction(duration)) for stream in _moving_pictures(container))
         return MediaInfo(
             duration_ms=max(1, round(duration * 1000)),
             start_ms=round(origin(container) * 1000),
             format=container.format.name,
-            picture=_picture(video, first_frame, _frame_rate(path, video), Fraction(duration)) if video else None,
+            picture=next((each for each in pictures if video and each.index == video.index), None),
+            pictures=pictures,
             audio_tracks=tuple(_audio_track(stream, stream is default) for stream in container.streams.audio),
             subtitle_tracks=tuple(
                 EmbeddedSubtitles(
@@ -227,6 +228,12 @@ def _probe(path: Path, _identity: tuple[int, int]) -> MediaInfo:
                 for each in container.streams.subtitles
             ),
         )
+
+
+def _moving_pictures(container: InputContainer) -> list[av.VideoStream]:
+    """Cover art is no picture."""
+    stills = Disposition.attached_pic | Disposition.timed_thumbnails
+    return [stream for stream in container.streams.video if not stream.disposition & stills]
 
 
 def _is_default(stream: Stream) -> bool:
@@ -244,10 +251,17 @@ def _audio_track(stream: av.AudioStream, default: bool) -> AudioTrack:
     return AudioTrack(*_labels(stream), len(names), rate, codec_name(stream), default, len(names) > 2 and "FC" in names)
 
 
-def _first_frame(container: InputContainer, stream: av.VideoStream) -> av.VideoFrame | None:
-    """PyAV shows a display matrix only on a decoded frame."""
+def _first_frame(stream: av.VideoStream) -> av.VideoFrame | None:
+    """PyAV shows a display matrix only on a decoded frame. Draining the decoder gets it without decoding any more."""
+    container = cast(InputContainer, stream.container)
+    stream.codec_context.options = {"skip_loop_filter": "all"}
     with suppress(av.FFmpegError):
-        return next(container.decode(stream), None)
+        for packet in islice(container.demux(stream), 1000):
+            if packet.is_keyframe:
+                # A copy, as the decoder drops a packet from before an edit list's start.
+                if frames := stream.decode(av.Packet(packet)) or stream.decode(None):
+                    return frames[0]
+                stream.codec_context.flush_buffers()
     return None
 
 
@@ -262,7 +276,8 @@ def _frame_rate(path: Path, stream: av.VideoStream) -> Fraction:
     return (len(times) - 1) / (max(times) - min(times)) if len(set(times)) > 1 else Fraction(25)
 
 
-def _picture(stream: av.VideoStream, frame: av.VideoFrame | None, fps: Fraction, duration: Fraction) -> Picture:
+def _picture(path: Path, stream: av.VideoStream, duration: Fraction) -> Picture:
+    frame, fps = _first_frame(stream) if stream.codec_context else None, _frame_rate(path, stream)
     side_data = frame.side_data.get("DISPLAYMATRIX") if frame else None
     matrix = struct.unpack("9i", bytes(side_data)) if side_data else None
     a, b, _, c, d = matrix[:5] if matrix else (1, 0, 0, 0, 1)

@@ -1,0 +1,75 @@
+"""A recording as it is heard in the mix: sped up at its own pitch, and at a given loudness."""
+
+import wave
+from functools import lru_cache
+from pathlib import Path
+
+import av
+import numpy as np
+from av.filter import Graph
+
+from core.errors import Code, DubroomError
+from core.media.decode import Samples
+from core.media.loudness import PER_MS, RATE, limit, loudness, step_powers
+from core.messages import tr
+
+TAIL_MS = 60
+"""How far past `duration_ms / acceleration` a sped-up recording may end: its pieces are laid where the waves match."""
+
+_FADE = np.linspace(0, 1, 3 * PER_MS, dtype=np.float32)
+_MOST_GAIN_DB = 40
+
+
+@lru_cache(maxsize=8)
+def clip_sound(path: Path, acceleration: float, lufs: float) -> Samples:
+    """Mono at 48 kHz, measuring `lufs` when played on two channels. Shared between callers: don't write to it."""
+    sound = _stretched(*_read(path), acceleration)
+    fade = _FADE[: len(sound) // 2]
+    sound[: len(fade)] *= fade
+    sound[len(sound) - len(fade) :] *= fade[::-1]
+    for _ in range(4):  # the limiter takes some loudness back from a loud line
+        measured = loudness(2 * step_powers(sound[:, None])) if len(sound) else None
+        if measured is None or abs(lufs - measured) < 0.1:
+            break
+        raised = (sound * np.float32(10 ** (min(lufs - measured, _MOST_GAIN_DB) / 20)))[:, None]
+        limited = limit(raised)
+        sound = limited[:, 0]
+        if limited is raised:
+            break
+    return sound
+
+
+def _read(path: Path) -> tuple[Samples, int]:
+    try:
+        with wave.open(str(path)) as file:
+            samples = np.frombuffer(file.readframes(file.getnframes()), "<i2", file.getnframes())
+            return samples / np.float32(32768), file.getframerate()
+    except (OSError, EOFError, ValueError, wave.Error) as error:
+        message = tr("A line's recording is missing or damaged. Generate the voices again.")
+        raise DubroomError(Code.MEDIA_FAILED, message) from error
+
+
+def _stretched(sound: Samples, rate: int, acceleration: float) -> Samples:
+    # atempo drops the end of its input, and above 2x skips samples: so it gets silence to drop, and two stages.
+    tempos = [] if acceleration == 1 else [acceleration] if acceleration <= 2 else [acceleration**0.5] * 2
+    frame = av.AudioFrame.from_ndarray(np.pad(sound, (0, rate // 2 if tempos else 1))[None], "flt", "mono")
+    frame.sample_rate, frame.pts = rate, 0
+    graph = Graph()
+    graph.threads = 1
+    graph.link_nodes(
+        graph.add_abuffer(sample_rate=rate, format="flt", layout="mono"),
+        *(graph.add("atempo", f"{tempo:.6f}") for tempo in tempos),
+        graph.add("aresample", str(RATE)),
+        graph.add("abuffersink"),
+    ).configure()
+    planned = round(len(sound) * RATE / rate / acceleration)
+    longest = planned + (TAIL_MS * PER_MS if tempos else 0)
+    graph.set_audio_frame_size(longest + 1)
+    graph.push(frame)
+    graph.push(None)
+    try:
+        stretched = np.asarray(graph.pull().to_ndarray()[0, :longest], np.float32)
+    except av.EOFError:
+        return np.zeros(0, np.float32)
+    late = np.flatnonzero(np.abs(stretched[planned:]) > 1e-4)
+    return stretched[: planned + (late[-1] + len(_FADE) if len(late) else 0)].copy()
