@@ -1,0 +1,227 @@
+"""The models that Dubroom knows, and which is best for a job. Nothing here looks at what is installed."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Literal
+
+from core.engines.packages import (
+    KOKORO,
+    Package,
+    argos_package,
+    catalog_data,
+    hub_package,
+    kokoro_style_package,
+    piper_package,
+)
+from core.languages import base_language, language_name
+from core.messages import tr
+
+Kind = Literal["recogniser", "translator", "voice", "support"]
+
+_RECOGNISERS = ("small", "base", "tiny", "large-v3-turbo", "medium", "large-v3")
+_T5_PAIRS = {
+    "t5-small": ("en-de", "en-fr", "en-ro"),
+    "flan-t5-base": ("de-en", "es-en", "fr-en", "ro-en", "en-de", "en-fr"),
+}
+_ARGOS_TAGS = {"zt": "zh-Hant"}
+_SAME_LANGUAGE = {"no": "nb", "nn": "nb", "fil": "tl"}
+_KOKORO_LANGUAGES = {"a": "en-US", "b": "en-GB", "e": "es", "f": "fr-FR", "h": "hi", "i": "it", "p": "pt-BR"}
+_QUALITY_ORDER = ("medium", "low", "high", "x_low")  # "high" is about eight times as slow
+_LISTED_SPEAKERS = 12
+_SIMILAR_SEMITONES = 4
+_TYPICAL_PITCH_HZ = {"low": 115.0, "high": 205.0}
+
+
+@dataclass(frozen=True, slots=True)
+class ModelInfo:
+    id: str
+    kind: Kind
+    name: str
+    size_bytes: int
+    """Of the download, and 0 for what is built in. An estimate for Argos packages."""
+    languages: tuple[str, ...]
+    """Empty for any. An Argos pair has its source, then its target."""
+    licence: str
+    packages: tuple[Package, ...] = ()
+    pitch_hz: float | None = None
+    """A voice's usual pitch, where known."""
+
+
+def find_model(model_id: str) -> ModelInfo | None:
+    engine, _, name = model_id.partition(":")
+    if entry := catalog_data("hub").get(model_id):
+        languages = tuple(sorted({tag for pair in _T5_PAIRS.get(model_id, ()) for tag in pair.split("-")}))
+        return _model(model_id, entry["kind"], entry["name"], languages, entry["licence"], hub_package(model_id))
+    if model_id.startswith("argos-"):
+        return _argos(model_id.removeprefix("argos-"))
+    if engine == "piper":
+        return _piper(name)
+    if engine == "kokoro" and name in catalog_data("voices")["kokoro"]:
+        return _kokoro(name)
+    if engine == "espeak" and name in catalog_data("espeak"):
+        return _model(model_id, "voice", f"eSpeak NG, {language_name(name)}", (name,), "GPL-3.0-or-later")
+    return None
+
+
+def all_models() -> list[ModelInfo]:
+    """Leaves out what only combines or subdivides others: pairs through English, and a model's single speakers."""
+    return _found(
+        *catalog_data("hub"),
+        *(f"argos-{pair}" for pair in catalog_data("argos")),
+        *(f"piper:{key}" for key in catalog_data("piper")),
+        *(f"kokoro:{name}" for name in catalog_data("voices")["kokoro"]),
+        *(f"espeak:{tag}" for tag in catalog_data("espeak")),
+    )
+
+
+def recognisers() -> list[ModelInfo]:
+    """The default, then smaller ones to fall back on, then those that want a GPU."""
+    return _found(*(f"whisper-{size}" for size in _RECOGNISERS))
+
+
+def translators_for(source: str, target: str) -> list[ModelInfo]:
+    """Best first. Empty if the two are one language."""
+    pair = f"{base_language(source)}-{base_language(target)}"
+    t5_models = (model_id for model_id, pairs in _T5_PAIRS.items() if pair in pairs)
+    return _found(f"argos-{_argos_code(source)}-{_argos_code(target)}", *t5_models)
+
+
+def voices_for(language: str) -> list[ModelInfo]:
+    """Best first: good and fast Piper voices, then slower ones and Kokoro, then rough ones, and eSpeak NG last."""
+    notes = catalog_data("voices")
+    ids = [f"kokoro:{name}" for name in notes["kokoro"] if _speaks(_KOKORO_LANGUAGES[name[0]], language)]
+    ids += [f"espeak:{tag}" for tag in catalog_data("espeak") if _speaks(tag, language)]
+    for key in catalog_data("piper"):
+        if _speaks(key.partition("-")[0].replace("_", "-"), language) and not missing_extra(key):
+            speakers = notes["speakers"].get(key, catalog_data("piper")[key][2][:_LISTED_SPEAKERS])
+            ids += [f"piper:{key}:{speaker}" for speaker in speakers] or [f"piper:{key}"]
+
+    def rank(voice: ModelInfo) -> tuple[int, bool, int, int]:
+        engine, name, *_ = voice.id.split(":")
+        quality = _QUALITY_ORDER.index(name.rpartition("-")[2]) if engine == "piper" else 2
+        tier = 3 if engine == "espeak" else 2 if name in notes["rough"] or quality == 3 else quality // 2
+        preference = notes["preferred"].index(name) if name in notes["preferred"] else len(notes["preferred"])
+        elsewhere = voice.languages[0] != language and ("-" in language or engine == "espeak")
+        return tier, elsewhere, preference, quality
+
+    return sorted(_found(*(voice for voice in ids if voice.split(":")[1] not in notes["mislabelled"])), key=rank)
+
+
+def target_languages() -> list[str]:
+    """Every language with a voice on the device, with its regions where Piper's voices differ by region."""
+    locales = {key.partition("-")[0].replace("_", "-") for key in catalog_data("piper") if "-" in key}
+    bases = [base_language(locale) for locale in locales]
+    regional = {locale for locale in locales if bases.count(base_language(locale)) > 1}
+    return sorted({*bases, *map(base_language, catalog_data("espeak")), *regional, "zh-Hant"} - {"no"})
+
+
+def cast_voices(candidates: Sequence[str], pitches_hz: Sequence[float | None]) -> list[str]:
+    """A voice for each speaker, from at least one candidate.
+
+    Speakers get different voices while there are any, each the first candidate of about their pitch. eSpeak NG is
+    cast only if there is nothing else.
+    """
+    voices = [voice for voice in candidates if not voice.startswith("espeak:")] or candidates[:1]
+    voice_pitches = [model.pitch_hz if (model := find_model(voice)) else None for voice in voices]
+    matches = sorted(
+        (_pitch_distance(pitch_hz, voice_hz), speaker, rank)
+        for speaker, pitch_hz in enumerate(pitches_hz)
+        for rank, voice_hz in enumerate(voice_pitches)
+    )
+    cast: dict[int, str] = {}
+    while matches and len(cast) < len(pitches_hz):  # each round uses a person's voice once
+        taken = set()
+        for _, speaker, rank in matches:
+            if speaker not in cast and (person := _person(voices[rank])) not in taken:
+                cast[speaker] = voices[rank]
+                taken.add(person)
+    return [cast[speaker] for speaker in range(len(pitches_hz))]
+
+
+def missing_extra(piper_key: str) -> str | None:
+    """The optional part of Piper that this voice reads its text with, if that isn't installed."""
+    extra, module = catalog_data("voices")["extras"].get(piper_key, (None, None))
+    return extra if module and find_spec(module) is None else None
+
+
+def _pitch_distance(first_hz: float | None, second_hz: float | None) -> float:
+    """In steps wide enough that quality decides among similar voices. An unknown pitch beats only a far one."""
+    if not first_hz or not second_hz:
+        return 1.5
+    return abs(12 * math.log2(first_hz / second_hz)) // _SIMILAR_SEMITONES
+
+
+def _person(voice: str) -> str:
+    """One person's recordings often make several Piper models, which sound alike."""
+    return re.sub(r"-(x_low|low|medium|high)\b", "", voice)
+
+
+def _speaks(tag: str, language: str) -> bool:
+    return _language_family(tag) == _language_family(language)
+
+
+def _language_family(tag: str) -> str:
+    return _SAME_LANGUAGE.get(base_language(tag), base_language(tag))
+
+
+def _argos_code(tag: str) -> str:
+    base, *rest = tag.split("-")
+    traditional = base == "zh" and "Hans" not in rest and {"Hant", "TW", "HK", "MO"}.intersection(rest)
+    return "zt" if traditional else _language_family(tag)
+
+
+def _found(*model_ids: str) -> list[ModelInfo]:
+    return [model for model_id in model_ids if (model := find_model(model_id))]
+
+
+def _model(
+    model_id: str,
+    kind: Kind,
+    name: str,
+    languages: tuple[str, ...],
+    licence: str,
+    *packages: Package,
+    pitch_hz: float | None = None,
+) -> ModelInfo:
+    size_bytes = sum(package.size_bytes for package in packages)
+    return ModelInfo(model_id, kind, name, size_bytes, languages, licence, packages, pitch_hz)
+
+
+def _argos(pair: str) -> ModelInfo | None:
+    source, _, target = pair.partition("-")
+    legs = [pair] if pair in catalog_data("argos") else [f"{source}-en", f"en-{target}"]
+    if source == target or not all(leg in catalog_data("argos") for leg in legs):
+        return None
+    languages = (_ARGOS_TAGS.get(source, source), _ARGOS_TAGS.get(target, target))
+    name = "Argos, " + " → ".join(map(language_name, languages))
+    licence = tr("Stated in each package")
+    return _model(f"argos-{pair}", "translator", name, languages, licence, *map(argos_package, legs))
+
+
+def _piper(voice: str) -> ModelInfo | None:
+    key, has_speaker, speaker = voice.partition(":")
+    if "-" not in key or key not in catalog_data("piper"):
+        return None
+    speakers = catalog_data("piper")[key][2]
+    if has_speaker and speaker not in speakers:
+        return None
+    locale, person, quality = key.split("-")
+    language = locale.replace("_", "-")
+    notes = catalog_data("voices")
+    who = f"{person}:{speaker or speakers[0]}" if speakers else person
+    register = next((register for register in _TYPICAL_PITCH_HZ if who in notes[register]), "")
+    pitch_hz = notes["measured_hz"].get(who, _TYPICAL_PITCH_HZ.get(register))
+    name = f"Piper {' '.join([person.replace('_', ' ').title(), speaker]).strip()}, {language} ({quality})"
+    licence = tr("Stated in each voice's model card")
+    return _model(f"piper:{voice}", "voice", name, (language,), licence, piper_package(key), pitch_hz=pitch_hz)
+
+
+def _kokoro(voice: str) -> ModelInfo:
+    language = _KOKORO_LANGUAGES[voice[0]]
+    name = f"Kokoro {voice[3:].title()}, {language}"
+    pitch_hz = _TYPICAL_PITCH_HZ["high" if voice[1] == "f" else "low"]
+    packages = (kokoro_style_package(voice), hub_package(KOKORO))
+    return _model(f"kokoro:{voice}", "voice", name, (language,), "Apache-2.0", *packages, pitch_hz=pitch_hz)

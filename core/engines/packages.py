@@ -1,0 +1,94 @@
+"""Packages: what is downloaded and kept as one folder. A model needs none, one or several, and models may share one."""
+
+import json
+import os
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal
+
+import resources
+
+CATALOG_FOLDER = resources.FOLDER / "catalog"
+KOKORO = "kokoro-82m"
+
+Layout = Literal["whisper", "t5", "argos", "piper", "files"]
+
+# The Argos index gives no sizes. Progress switches to the real one as soon as the server states it.
+_TYPICAL_ARGOS_BYTES = 100_000_000
+_KOKORO_STYLE_BYTES = 522_240
+
+
+@dataclass(frozen=True, slots=True)
+class RemoteFile:
+    name: str
+    urls: tuple[str, ...]
+    """Tried in order, while the server answers that it has no such file."""
+    size_bytes: int
+    """Exact where there is a checksum, and otherwise an estimate."""
+    checksum: str = ""
+    """Such as `sha256:...`. A file without one is checked by being unpacked or parsed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Package:
+    name: str
+    """Also its folder's name."""
+    layout: Layout
+    files: tuple[RemoteFile, ...]
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(file.size_bytes for file in self.files)
+
+    @property
+    def weights(self) -> RemoteFile:
+        return max(self.files, key=lambda file: file.size_bytes)
+
+    @property
+    def version(self) -> str:
+        return self.weights.checksum or self.weights.name
+
+
+@cache
+def catalog_data(name: str) -> dict[str, Any]:
+    data: dict[str, Any] = json.loads((CATALOG_FOLDER / f"{name}.json").read_bytes())
+    return data
+
+
+def hub_endpoint() -> str:
+    return (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
+
+
+def _hub_file(repository: str, revision: str, path: str, size_bytes: int, checksum: str = "") -> RemoteFile:
+    # Mirrors often hold only the main branch. The checksum still applies there.
+    urls = (f"{hub_endpoint()}/{repository}/resolve/{at}/{path}" for at in dict.fromkeys((revision, "main")))
+    return RemoteFile(path.rpartition("/")[2], tuple(urls), size_bytes, checksum)
+
+
+def hub_package(name: str) -> Package:
+    entry = catalog_data("hub")[name]
+    files = (_hub_file(entry["repository"], entry["revision"], path, *facts) for path, facts in entry["files"].items())
+    return Package(name, entry["layout"], tuple(files))
+
+
+def argos_package(pair: str) -> Package:
+    endpoint = (os.environ.get("DUBROOM_ARGOS_ENDPOINT") or "https://argos-net.com/v1").rstrip("/")
+    name = catalog_data("argos")[pair]
+    return Package(f"argos-{pair}", "argos", (RemoteFile(name, (f"{endpoint}/{name}",), _TYPICAL_ARGOS_BYTES),))
+
+
+def piper_package(key: str) -> Package:
+    voices = catalog_data("piper")
+    size_bytes, checksum, _ = voices[key]
+    locale, name, quality = key.split("-")
+    path = f"{locale.partition('_')[0]}/{locale}/{name}/{quality}/{key}.onnx"
+    weights = _hub_file("rhasspy/piper-voices", voices["revision"], path, size_bytes, checksum)
+    config = _hub_file("rhasspy/piper-voices", voices["revision"], f"{path}.json", 5000)
+    return Package(f"piper-{key}", "piper", (config, weights))
+
+
+def kokoro_style_package(voice: str) -> Package:
+    entry = catalog_data("hub")[KOKORO]
+    checksum = catalog_data("voices")["kokoro"][voice]
+    style = _hub_file(entry["repository"], entry["revision"], f"voices/{voice}.bin", _KOKORO_STYLE_BYTES, checksum)
+    return Package(f"kokoro-{voice}", "files", (style,))
