@@ -1,4 +1,4 @@
-"""A publisher's Whisper weights to CTranslate2 int8, without PyTorch."""
+"""A publisher's Whisper weights in 8 bits, as ONNX graphs for the CPU and in CTranslate2's format, without PyTorch."""
 
 import json
 from pathlib import Path
@@ -8,6 +8,8 @@ import numpy as np
 from ctranslate2.specs import WhisperSpec
 from safetensors import safe_open
 from tokenizers import Tokenizer
+
+from core.engines.transcribe.graphs import quantise_rows, write_graphs
 
 
 class _Weights:
@@ -24,11 +26,7 @@ class _Weights:
             return np.asarray(file.get_tensor(f"model.{name}"), np.float32)
 
     def matrix(self, spec: Any, *names: str) -> None:
-        weight = np.concatenate([self.read(f"{name}.weight") for name in names])
-        rows = weight.reshape(len(weight), -1)
-        spec.weight_scale = 127 / np.maximum(np.abs(rows).max(axis=1), np.float32(1e-12))
-        rows *= spec.weight_scale[:, None]
-        spec.weight = np.rint(rows, out=rows).astype(np.int8).reshape(weight.shape)
+        spec.weight, spec.weight_scale = quantise_rows(np.concatenate([self.read(f"{name}.weight") for name in names]))
 
     def linear(self, spec: Any, *names: str) -> None:
         self.matrix(spec, *names)
@@ -57,7 +55,7 @@ class _Weights:
 
 
 def convert_whisper(downloaded: Path, destination: Path) -> None:
-    """`downloaded` holds config.json, generation_config.json, tokenizer.json and the safetensors, whole or in shards."""
+    """`downloaded` holds config.json, generation_config.json, tokenizer.json and the safetensors, maybe sharded."""
     config = json.loads((downloaded / "config.json").read_bytes())
     generation = json.loads((downloaded / "generation_config.json").read_bytes())
     spec = WhisperSpec(
@@ -67,6 +65,10 @@ def convert_whisper(downloaded: Path, destination: Path) -> None:
         config["decoder_attention_heads"],
     )
     weights = _Weights(downloaded)
+    destination.mkdir(parents=True, exist_ok=True)
+    write_graphs(
+        weights.read, config["encoder_layers"], config["decoder_layers"], generation["alignment_heads"], destination
+    )
     weights.linear(spec.encoder.conv1, "encoder.conv1")
     weights.linear(spec.encoder.conv2, "encoder.conv2")
     weights.stack(spec.encoder, "encoder")
@@ -86,5 +88,4 @@ def convert_whisper(downloaded: Path, destination: Path) -> None:
     spec.register_file(str(downloaded / "tokenizer.json"))
     spec.validate()
     spec.optimize()
-    destination.mkdir(parents=True, exist_ok=True)
     spec.save(str(destination))

@@ -1,0 +1,54 @@
+"""From Whisper's attention to the times of words."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from core.engines.transcribe.speech import Flags, runs
+from core.media.decode import Samples
+
+_SNAP_REACH = 12  # frames
+
+
+def token_starts(attention: Samples) -> list[int]:
+    """The position at which each token begins, from attention of shape (heads, tokens, positions).
+
+    Shares the positions out among the tokens, in order, so that each gets those that it attended to most.
+    """
+    attention = attention / (attention.sum(axis=2, keepdims=True) + 1e-9)
+    standard = (attention - attention.mean(axis=1, keepdims=True)) / (attention.std(axis=1, keepdims=True) + 1e-4)
+    # totals[token, n] is what the token would gain from all of the first n positions.
+    totals = np.pad(standard.mean(axis=0).cumsum(axis=1), ((0, 0), (1, 0)))
+    best, entries = totals[0], []
+    for total in totals[1:]:
+        entries.append(best - total)
+        best = total + np.maximum.accumulate(entries[-1])
+    starts = [totals.shape[1] - 1]
+    for entry in reversed(entries):
+        starts.append(int(entry[: starts[-1] + 1].argmax()))
+    return [0, *starts[:0:-1]]
+
+
+def word_spans(bounds: Sequence[float], punctuated: Sequence[bool], voiced: Flags) -> list[tuple[float, float]]:
+    """Each word's start and end, in frames, with the pauses taken out. `bounds` has one more entry than the words.
+
+    Attention places a boundary only roughly, while the edges of a pause are known well. So each pause draws the nearest
+    boundary to itself, and by preference one after punctuation.
+    """
+    edges = np.array(bounds, np.float64)
+    preference = np.array([True, *punctuated[:-1], True]) * _SNAP_REACH / 2
+    speech = runs(voiced)
+    for (_, start), (stop, _) in pairwise([(0, 0), *speech, (len(voiced), 0)]):
+        distance = np.abs(edges - np.clip(edges, start, stop)) - preference
+        nearest = int(distance.argmin())
+        if distance[nearest] < _SNAP_REACH / 2:
+            middle = (start + stop) / 2
+            edges[:nearest], edges[nearest:] = np.minimum(edges[:nearest], middle), np.maximum(edges[nearest:], middle)
+            edges[nearest] = middle
+    spans = []
+    for start, stop in pairwise(edges.tolist()):
+        overlaps = ((max(start, first), min(stop, last)) for first, last in speech)
+        first, last = max(overlaps, key=lambda span: span[1] - span[0], default=(start, stop))
+        spans.append((first, last) if first < last else (start, start))
+    return spans

@@ -1,0 +1,235 @@
+"""Whisper as two ONNX graphs with 8-bit weights, for the CPU.
+
+They do what CTranslate2 can't: the decoder hands over its attention as it goes, so that word times need no second
+pass, and it reads the sound's keys and values, which are as large as its weights, in 8 bits as well.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+from core.engines.transcribe.onnx_network import DECODER, ENCODER, HEAD_SIZE, PROBE
+from core.media.decode import Samples
+
+_CONTRIB = "com.microsoft"
+_BLOCK = 128
+_PAGE = 65536  # weights that start on a boundary of every system's pages are mapped, not read
+
+
+class _Graph:
+    """Writes weights out as they are added, so that only one is in memory at a time."""
+
+    def __init__(self, weights: BinaryIO) -> None:
+        self._weights = weights
+        self._graph = onnx.GraphProto(name="whisper")
+
+    def op(self, kind: str, *inputs: Any, domain: str = "", outputs: int = 1, **attributes: Any) -> Any:
+        """Inputs that are not names become constants."""
+        names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
+        results = [f"n{len(self._graph.node)}_{number}" for number in range(outputs)]
+        self._graph.node.append(helper.make_node(kind, names, results, domain=domain, **attributes))
+        return results[0] if outputs == 1 else results
+
+    def constant(self, value: Any) -> str:
+        array = np.asarray(value, np.float32 if isinstance(value, float) else None)
+        name = f"c{len(self._graph.initializer)}"
+        if array.nbytes < _PAGE:
+            self._graph.initializer.append(numpy_helper.from_array(array, name))
+            return name
+        self._weights.write(bytes(-self._weights.tell() % _PAGE))
+        kind = helper.np_dtype_to_tensor_dtype(array.dtype)
+        tensor = self._graph.initializer.add(name=name, dims=array.shape, data_type=kind)
+        tensor.data_location = TensorProto.EXTERNAL
+        place = {"location": Path(self._weights.name).name, "offset": self._weights.tell(), "length": array.nbytes}
+        for key, entry in place.items():
+            tensor.external_data.add(key=key, value=str(entry))
+        self._weights.write(array.tobytes())
+        return name
+
+    def input(self, name: str, shape: list[int | None], kind: int = TensorProto.FLOAT) -> str:
+        self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
+        return name
+
+    def output(self, name: str, value: str, kind: int = TensorProto.FLOAT) -> None:
+        self._graph.node.append(helper.make_node("Identity", [value], [name]))
+        self._graph.output.append(helper.make_tensor_value_info(name, kind, None))
+
+    def save(self, path: Path) -> None:
+        operators = [helper.make_opsetid("", 20), helper.make_opsetid(_CONTRIB, 1)]
+        path.write_bytes(helper.make_model(self._graph, opset_imports=operators, ir_version=10).SerializeToString())
+
+
+class _Whisper:
+    def __init__(self, graph: _Graph, read: Callable[[str], Samples], width: int) -> None:
+        self.graph, self.op, self.read = graph, graph.op, read
+        self.width, self.heads = width, width // HEAD_SIZE
+
+    def norm(self, x: str, name: str) -> Any:
+        return self.op("LayerNormalization", x, self.read(f"{name}.weight"), self.read(f"{name}.bias"))
+
+    def bias(self, name: str) -> Samples:
+        return np.zeros(self.width, np.float32) if name.endswith("k_proj") else self.read(f"{name}.bias")
+
+    def peak(self, x: str, axis: int) -> Any:
+        return self.op("Max", self.op("ReduceMax", self.op("Abs", x), [axis]), 1e-12)
+
+
+class _Encoder(_Whisper):
+    def quantised(self, x: str) -> tuple[str, str]:
+        """One scale for each position. A single scale for all, as is usual in ONNX, is ruined by Whisper's outliers."""
+        scale = self.op("Div", self.peak(x, -1), 127.0)
+        zeros = self.op(
+            "ConstantOfShape",
+            self.op("Shape", x, start=1, end=2),
+            value=numpy_helper.from_array(np.array([128], np.uint8)),
+        )
+        return self.op("QuantizeLinear", x, self.op("Reshape", scale, [-1]), zeros, axis=1), scale
+
+    def product(self, x: tuple[str, str], name: str) -> Any:
+        """Without the bias."""
+        weight, scales = quantise_rows(self.read(f"{name}.weight"))
+        inputs = (x[0], weight.T, 1.0, 1 / scales, np.uint8(128))
+        return self.op("Mul", self.op("MatMulIntegerToFloat", *inputs, domain=_CONTRIB), x[1])
+
+    def linear(self, x: tuple[str, str], name: str) -> Any:
+        return self.op("Add", self.product(x, name), self.bias(name))
+
+    def write(self, layers: int, decoder_layers: int) -> None:
+        op = self.op
+        x = self.graph.input("features", [1, self.read("encoder.conv1.weight").shape[1], None])
+        for stride in (1, 2):
+            weights = (self.read(f"encoder.conv{stride}.{part}") for part in ("weight", "bias"))
+            x = op("Gelu", op("Conv", x, *weights, pads=[1, 1], strides=[stride]))
+        pos = op("Slice", self.read("encoder.embed_positions.weight"), [0], op("Shape", x, start=2))
+        x = op("Add", op("Transpose", x, perm=[0, 2, 1]), pos)
+        for at in (f"encoder.layers.{number}" for number in range(layers)):
+            y = self.quantised(self.norm(x, f"{at}.self_attn_layer_norm"))
+            query, value = (self.linear(y, f"{at}.self_attn.{part}_proj") for part in "qv")
+            key = self.product(y, f"{at}.self_attn.k_proj")
+            heard = op("MultiHeadAttention", query, key, value, domain=_CONTRIB, num_heads=self.heads)
+            x = op("Add", x, self.linear(self.quantised(heard), f"{at}.self_attn.out_proj"))
+            inner = op("Gelu", self.linear(self.quantised(self.norm(x, f"{at}.final_layer_norm")), f"{at}.fc1"))
+            x = op("Add", x, self.linear(self.quantised(inner), f"{at}.fc2"))
+        y = self.quantised(self.norm(x, "encoder.layer_norm"))
+        for number in range(decoder_layers):
+            for part, order in (("k", [0, 3, 1, 4, 2]), ("v", [0, 3, 1, 2, 4])):
+                table = self.product(y, f"decoder.layers.{number}.encoder_attn.{part}_proj")
+                scale = op("Div", self.peak(table, 1), 127.0)
+                table = op("QuantizeLinear", op("Div", table, scale), 1.0, np.int8(0))
+                table = op("Transpose", op("Reshape", table, [1, 1, -1, self.heads, HEAD_SIZE]), perm=order)
+                self.graph.output(f"sound_{part}{number}", table, TensorProto.INT8)
+                self.graph.output(f"scale_{part}{number}", scale)
+
+
+class _Decoder(_Whisper):
+    def blocks(self, weight: Samples) -> tuple[str, str]:
+        values, scales = quantise_rows(weight.reshape(-1, _BLOCK))
+        unsigned = (values.view(np.uint8) ^ 128).reshape(len(weight), -1, _BLOCK)
+        return self.graph.constant(unsigned), self.graph.constant(1 / scales.reshape(len(weight), -1))
+
+    def product(self, x: str, blocks: tuple[str, str], shape: tuple[int, ...], *bias: Any) -> Any:
+        options = {"N": shape[0], "K": shape[1], "bits": 8, "block_size": _BLOCK, "accuracy_level": 4}
+        return self.op("MatMulNBits", x, *blocks, *bias, domain=_CONTRIB, **options)
+
+    def linear(self, x: str, *names: str) -> Any:
+        weight = np.concatenate([self.read(f"{name}.weight") for name in names])
+        bias = np.concatenate([self.bias(name) for name in names])
+        return self.product(x, self.blocks(weight), weight.shape, "", "", bias)
+
+    def times_table(self, first: str, second: str, table: str, weight: float) -> Any:
+        """(first + weight * second) @ table, for two parts between 0 and 127.
+
+        The fast kernel takes single unsigned rows, and without VNNI it saturates if they use all 8 bits.
+        """
+        op = self.op
+        rows = op("Unsqueeze", op("QuantizeLinear", op("Concat", first, second, axis=2), 1.0), [3])
+        both = op("Cast", op("Squeeze", op("MatMulInteger", rows, table), [3]), to=TensorProto.FLOAT)
+        first, second = op("Split", both, outputs=2, axis=2, num_outputs=2)
+        return op("Add", first, op("Mul", second, weight))
+
+    def listen(self, x: str, number: int, mask: str) -> tuple[str, str]:
+        """What one layer takes from the sound, and its attention, of shape (batch, heads, tokens, positions)."""
+        op, at = self.op, f"decoder.layers.{number}.encoder_attn"
+        keys = self.graph.input(f"sound_k{number}", [None, self.heads, 1, HEAD_SIZE, None], TensorProto.INT8)
+        values = self.graph.input(f"sound_v{number}", [None, self.heads, 1, None, HEAD_SIZE], TensorProto.INT8)
+        key_scale, value_scale = (self.graph.input(f"scale_{part}{number}", [None, 1, self.width]) for part in "kv")
+        query = op("Mul", op("Mul", self.linear(x, f"{at}.q_proj"), key_scale), HEAD_SIZE**-0.5)
+        query = op("Transpose", op("Reshape", query, [0, 0, self.heads, HEAD_SIZE]), perm=[0, 2, 1, 3])
+        unit = op("Div", self.peak(query, -1), 127.0)
+        query = op("Div", query, unit)
+        scores = op("Mul", self.times_table(query, op("Neg", query), keys, -1.0), unit)
+        attention = op("Softmax", op("Add", scores, mask))
+        # Two digits: with one, the many small weights would all round to nothing.
+        unit = op("Div", op("ReduceMax", attention, [-1]), 127.0)
+        exact = op("Div", attention, unit)
+        whole = op("Floor", exact)
+        heard = op("Mul", self.times_table(whole, op("Mul", op("Sub", exact, whole), 127.0), values, 1 / 127), unit)
+        heard = op("Mul", op("Reshape", op("Transpose", heard, perm=[0, 2, 1, 3]), [0, 0, -1]), value_scale)
+        return self.linear(op("Add", heard, self.bias(f"{at}.v_proj")), f"{at}.out_proj"), attention
+
+    def write(self, layers: int, alignment_heads: list[list[int]]) -> None:
+        op, graph = self.op, self.graph
+        tokens = graph.input("tokens", [None, None], TensorProto.INT64)
+        places = graph.input("places", [None], TensorProto.INT64)
+        asked = graph.input("asked", [None], TensorProto.INT64)
+        mask = graph.input("mask", [None, 1, 1, None])
+        embeddings = self.read("decoder.embed_tokens.weight")
+        values, scales = self.blocks(embeddings)
+        x = op("Sub", op("Cast", op("Gather", values, tokens), to=TensorProto.FLOAT), 128.0)
+        x = op("Reshape", op("Mul", x, op("Unsqueeze", op("Gather", scales, tokens), [-1])), [0, 0, -1])
+        x = op("Add", x, op("Gather", self.read("decoder.embed_positions.weight"), places))
+        aligning = []
+        for number in range(layers):
+            at = f"decoder.layers.{number}"
+            y = self.linear(self.norm(x, f"{at}.self_attn_layer_norm"), *(f"{at}.self_attn.{p}_proj" for p in "qkv"))
+            past = [graph.input(f"past_{part}{number}", [None, self.heads, None, HEAD_SIZE]) for part in "kv"]
+            inputs = [*op("Split", y, outputs=3, axis=2, num_outputs=3), "", "", "", *past]
+            y, *present = op(
+                "MultiHeadAttention", *inputs, domain=_CONTRIB, outputs=3, num_heads=self.heads, unidirectional=1
+            )
+            for part, value in zip("kv", present, strict=True):
+                graph.output(f"present_{part}{number}", value)
+            x = op("Add", x, self.linear(y, f"{at}.self_attn.out_proj"))
+            y, attention = self.listen(self.norm(x, f"{at}.encoder_attn_layer_norm"), number, mask)
+            x = op("Add", x, y)
+            if heads := [head for layer, head in alignment_heads if layer == number]:
+                aligning.append(op("Gather", attention, heads, axis=1))
+            inner = op("Gelu", self.linear(self.norm(x, f"{at}.final_layer_norm"), f"{at}.fc1"))
+            x = op("Add", x, self.linear(inner, f"{at}.fc2"))
+        x = self.norm(op("Gather", x, asked, axis=1), "decoder.layer_norm")
+        graph.output("logits", self.product(x, (values, scales), embeddings.shape))
+        graph.output("attention", op("Gather", op("Concat", *aligning, axis=1), np.int64(-1), axis=2))
+
+
+def quantise_rows(weight: Samples) -> tuple[np.ndarray, Samples]:
+    """The weight as int8, and what each row was multiplied by."""
+    rows = weight.reshape(len(weight), -1)
+    scales = 127 / np.maximum(np.abs(rows).max(axis=1), np.float32(1e-12))
+    return np.rint(rows * scales[:, None]).astype(np.int8).reshape(weight.shape), scales
+
+
+def write_graphs(
+    read: Callable[[str], Samples],
+    encoder_layers: int,
+    decoder_layers: int,
+    alignment_heads: list[list[int]],
+    destination: Path,
+) -> None:
+    """`read` gives a tensor by its name in the publisher's weights."""
+    width = len(read("encoder.layer_norm.weight"))
+    with (destination / ENCODER).with_suffix(".weights").open("wb") as weights:
+        _Encoder(graph := _Graph(weights), read, width).write(encoder_layers, decoder_layers)
+        graph.save(destination / ENCODER)
+    with (destination / DECODER).with_suffix(".weights").open("wb") as weights:
+        _Decoder(graph := _Graph(weights), read, width).write(decoder_layers, alignment_heads)
+        graph.save(destination / DECODER)
+        graph = _Graph(weights)
+        product = graph.op(
+            "MatMulInteger", graph.input("rows", [2, 64], TensorProto.UINT8), np.full((64, 2), 127, np.int8)
+        )
+        graph.output("product", product, TensorProto.INT32)
+        graph.save(destination / PROBE)

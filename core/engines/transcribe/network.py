@@ -1,0 +1,56 @@
+"""What the recogniser asks of Whisper, whichever library runs it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from core.media.decode import Samples
+
+POSITION_MS = 20
+"""The encoder's output has one position for each 20 ms."""
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    encoded: Any
+    """From the same network's `encode`."""
+    prompt: list[int]
+    positions: int
+    """How many of them hold sound."""
+
+    @property
+    def most_tokens(self) -> int:
+        """More than the fastest speech in the costliest script, and within Whisper's 448 positions."""
+        return min(24 + self.positions // 2, 446 - len(self.prompt))
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    tokens: list[int]
+    starts: list[int]
+    """The position at which each token begins, and then the one at which the last ends."""
+    probabilities: list[float]
+    no_speech: float
+    finished: bool
+    """False if it was stopped before it ended by itself."""
+
+
+class Network(Protocol):
+    def encode(self, samples: Samples) -> Any: ...
+
+    def languages(self, encoded: Any, spans: Sequence[tuple[int, int]]) -> Samples:
+        """For each span of positions, the probability of each of the vocabulary's languages."""
+
+    def decode(self, questions: Sequence[Question]) -> list[Answer]:
+        """Takes the likeliest token at every step. The prompts have one length."""
+
+
+def loops(tokens: Sequence[int]) -> int:
+    """How many of the last tokens only repeat those before them, if that is more than anyone would say; else 0."""
+    for period in range(1, len(tokens) // 3 + 1):
+        repeated = max(2 * period, 24)
+        if repeated + period > len(tokens) or tokens[-1] != tokens[-1 - period]:
+            continue
+        if tokens[-repeated:] == tokens[-repeated - period : -period]:
+            return repeated
+    return 0

@@ -1,0 +1,146 @@
+"""Windows of speech to timed words.
+
+Whisper fails quietly: it skips a sentence, loops, translates a passage in another language, or invents words for
+music. Each answer is therefore checked against where the speech is, and what is suspect is heard again on its own.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from core.engines.transcribe.alignment import word_spans
+from core.engines.transcribe.network import POSITION_MS, Answer, Network, Question, loops
+from core.engines.transcribe.sentences import Word
+from core.engines.transcribe.speech import FRAME_MS, runs
+from core.engines.transcribe.vocabulary import Vocabulary
+from core.engines.transcribe.windows import Window
+from core.media.decode import Samples
+
+_POSITIONS_PER_FRAME = FRAME_MS / POSITION_MS
+_MOST_RETRIES = 2
+# In frames
+_SHORTEST_PASSAGE = 60
+_LONGEST_WORD = 45
+_SHORTEST_HALF = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    """A window that has been through the encoder."""
+
+    window: Window
+    sound: Samples
+    encoded: Any
+    bounds: list[int]
+    """The frames that divide it into passages, each long enough for its language to be told."""
+    languages: Samples
+    """Probabilities, by passage and language."""
+
+    def votes(self) -> Samples:
+        return np.asarray(np.diff(self.bounds) @ self.languages, np.float32)
+
+
+class Recogniser:
+    """Safe to call from several threads."""
+
+    def __init__(self, network: Network, vocabulary: Vocabulary, hints: Sequence[str]) -> None:
+        self._network, self._vocabulary = network, vocabulary
+        self._preamble = vocabulary.preamble(hints)
+
+    def listen(self, window: Window, sound: Samples) -> Clip:
+        encoded = self._network.encode(sound.ravel())
+        bounds = _passage_bounds(window)
+        spans = [(_position(start), _position(stop)) for start, stop in pairwise(bounds)]
+        return Clip(window, sound, encoded, bounds, self._network.languages(encoded, spans))
+
+    def main_language(self, clips: Sequence[Clip]) -> str:
+        return self._vocabulary.languages[int(np.sum([clip.votes() for clip in clips], axis=0).argmax())]
+
+    def words(self, clips: Sequence[Clip], language: str) -> list[Word]:
+        """The clips are decoded together, as each step then reads the weights once for all of them."""
+        return self._decode([part for clip in clips for part in self._by_language(clip, language)], _MOST_RETRIES)
+
+    def _by_language(self, clip: Clip, main: str) -> list[tuple[Clip, str]]:
+        suspected = [self._language(row, main, 0.5, 0.05) for row in clip.languages]
+        changes = [n for n in range(1, len(suspected)) if suspected[n] != suspected[n - 1]]
+        parts = [clip]
+        if changes:
+            bounds = [0, *(clip.bounds[n] for n in changes), len(clip.window)]
+            parts = [self._part(clip, start, stop) for start, stop in pairwise(bounds)]
+        return [(part, self._language(part.votes() / len(part.window), main, 0.6, 0.02)) for part in parts]
+
+    def _language(self, probabilities: Samples, main: str, least: float, most_for_main: float) -> str:
+        """A strong accent or a sister language can outvote the main language, but doesn't rule it out."""
+        known = self._vocabulary.languages
+        if main in known and probabilities.max() > least and probabilities[known.index(main)] < most_for_main:
+            return known[int(probabilities.argmax())]
+        return main
+
+    def _part(self, clip: Clip, start: int, stop: int) -> Clip:
+        return self.listen(clip.window[start:stop], clip.sound[start:stop])
+
+    def _decode(self, clips: Sequence[tuple[Clip, str]], retries: int) -> list[Word]:
+        # Hints can be what leads Whisper astray, so the last attempt goes without.
+        preamble = self._preamble if retries else []
+        questions = [
+            Question(clip.encoded, preamble + self._vocabulary.prompt(language), _position(len(clip.window)))
+            for clip, language in clips
+        ]
+        answers = zip(clips, self._network.decode(questions), strict=True)
+        return [word for (clip, language), answer in answers for word in self._checked(clip, language, answer, retries)]
+
+    def _checked(self, clip: Clip, language: str, answer: Answer, retries: int) -> list[Word]:
+        window, tokens = clip.window, answer.tokens
+        failed = not answer.finished or any(loops(tokens[:stop]) for stop in range(len(tokens), 0, -8))
+        confidence = float(np.mean(np.log(np.maximum(answer.probabilities or [0], 1e-9))))
+        if answer.no_speech > 0.6 and confidence < -0.8:
+            return []
+        pieces = self._vocabulary.words(tokens[: len(tokens) - loops(tokens)])
+        pieces = [piece for piece in pieces if any(map(str.isalnum, piece[0]))]
+        firsts = [first for _, first in pieces]
+        bounds = [answer.starts[first] / _POSITIONS_PER_FRAME for first in firsts] + [len(window)]
+        skipped = [
+            (start, stop)
+            for start, stop in pairwise([0, *map(round, bounds)])
+            if window.voiced[start:stop].sum() > _LONGEST_WORD
+        ]
+        if (failed or skipped or confidence < -1) and retries and len(window) > 2 * _SHORTEST_HALF:
+            return self._again(clip, language, skipped, retries)
+        spans = word_spans(bounds, [not text[-1].isalnum() for text, _ in pieces], window.voiced) if pieces else []
+        doubtful = failed or confidence < -1
+        return [
+            Word(
+                *window.source_span(*span),
+                text,
+                language,
+                doubtful=doubtful or min(answer.probabilities[first:stop]) < 0.15,
+            )
+            for (text, first), stop, span in zip(pieces, [*firsts[1:], len(tokens)], spans, strict=False)
+        ]
+
+    def _again(self, clip: Clip, language: str, skipped: list[tuple[int, int]], retries: int) -> list[Word]:
+        """In two parts. Whisper seldom skips what a window starts with, so the cut goes before the skipped speech."""
+        size = len(clip.window)
+        start, stop = size // 3, 2 * size // 3
+        if skipped and skipped[0][0] > _SHORTEST_HALF:
+            start, stop = skipped[0][0] - _SHORTEST_HALF // 2, skipped[0][0] + _LONGEST_WORD
+        cut = clip.window.best_cut(start, stop)
+        return self._decode([(self._part(clip, *part), language) for part in ((0, cut), (cut, size))], retries - 1)
+
+
+def _position(frame: int) -> int:
+    return round(frame * _POSITIONS_PER_FRAME)
+
+
+def _passage_bounds(window: Window) -> list[int]:
+    """Takes the longest pauses first, as a language is likeliest to change there."""
+    pauses = [window.best_cut(start, stop + 1) for (_, start), (stop, _) in pairwise(runs(window.voiced))]
+    bounds = [0, len(window)]
+    for cut in sorted(pauses, key=lambda cut: float(window.harm[cut])):
+        start, stop = max(bound for bound in bounds if bound < cut), min(bound for bound in bounds if bound > cut)
+        if min(window.voiced[start:cut].sum(), window.voiced[cut:stop].sum()) >= _SHORTEST_PASSAGE:
+            bounds.append(cut)
+    return sorted(bounds)

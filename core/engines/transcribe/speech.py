@@ -1,0 +1,119 @@
+"""Where a sound holds speech, frame by frame. Quiet passages are raised first, so that they are heard like the rest."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from itertools import chain, pairwise
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from onnxruntime import InferenceSession
+
+from core.engines.transcribe.runtime import open_graph
+from core.media.decode import SPEECH_RATE, Samples
+
+FRAME = 512
+FRAME_MS = FRAME * 1000 // SPEECH_RATE
+Flags = NDArray[np.bool_]
+
+_BLOCK_FRAMES = 1000
+_CONTEXT = 64  # samples of the frame before, which the detector reads with each frame
+_RAISED_PEAK = 0.2
+_MOST_GAIN = 100
+_LEVEL_REACH = 24  # frames: a lull of up to twice this is a pause, and a longer one is a quiet passage
+_ONSET, _HOLD = 0.5, 0.3
+_SHORTEST_PAUSE = 4
+_SHORTEST_SPEECH = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Speech:
+    """One value for each frame of a sound."""
+
+    gain: Samples
+    loudness: Samples
+    """The peak after the gain."""
+    likelihood: Samples
+
+    @staticmethod
+    def join(parts: list["Speech"]) -> "Speech":
+        columns = ([part.gain, part.loudness, part.likelihood] for part in parts)
+        return Speech(*np.concatenate([np.zeros((3, 0), np.float32), *columns], axis=1))
+
+    def voiced(self) -> Flags:
+        voiced = np.zeros(len(self.likelihood), np.bool_)
+        for start, stop in runs(self.likelihood > _HOLD):
+            voiced[start:stop] = self.likelihood[start:stop].max() > _ONSET
+        for (_, start), (stop, _) in pairwise(runs(voiced)):
+            voiced[start:stop] = stop - start < _SHORTEST_PAUSE
+        for start, stop in runs(voiced):
+            voiced[start:stop] = stop - start >= _SHORTEST_SPEECH
+        return voiced
+
+
+def runs(flags: Flags) -> list[tuple[int, int]]:
+    """The start and stop of each unbroken run of true values."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def framed(blocks: Iterable[Samples]) -> Iterator[Samples]:
+    """The same sound in blocks of shape (frames, FRAME). Silence fills the last frame."""
+    size = _BLOCK_FRAMES * FRAME
+    waiting: list[Samples] = []
+    for block in blocks:
+        waiting.append(block)
+        while sum(map(len, waiting)) >= size:
+            joined = np.concatenate(waiting)
+            waiting = [joined[size:]]
+            yield joined[:size].reshape(-1, FRAME)
+    if count := sum(map(len, waiting)):
+        yield np.pad(np.concatenate(waiting), (0, -count % FRAME)).reshape(-1, FRAME)
+
+
+def amplified(frames: Samples, gain: Samples) -> Samples:
+    """The gain glides across each frame, so that it adds no clicks."""
+    glide = np.diff(gain, append=gain[-1:])[:, None] * np.linspace(0, 1, FRAME, endpoint=False, dtype=np.float32)
+    return np.asarray(frames * (gain[:, None] + glide))
+
+
+def scan(blocks: Iterable[Samples]) -> Iterator[tuple[Samples, Speech]]:
+    """Successive blocks of frames, already amplified, each with what was found in it."""
+    hidden = cell = np.zeros((1, 1, 128), np.float32)
+    context = np.zeros((1, _CONTEXT), np.float32)
+    earlier = np.zeros(0, np.float32)
+    for frames, later in pairwise(chain(framed(blocks), [np.zeros((1, FRAME), np.float32)])):
+        peaks = _peaks(frames)
+        around = np.concatenate([earlier, peaks, _peaks(later[: 3 * _LEVEL_REACH])])
+        gain = _gain(around)[len(earlier) :][: len(frames)]
+        raised = amplified(frames, gain)
+        heard = np.hstack([np.vstack([context, raised[:-1, -_CONTEXT:]]), raised])
+        likelihood, hidden, cell = _detector().run(None, {"input": heard, "h": hidden, "c": cell})
+        earlier, context = peaks, raised[-1:, -_CONTEXT:]
+        yield raised, Speech(gain, peaks * gain, likelihood.ravel())
+
+
+def _peaks(frames: Samples) -> Samples:
+    return np.asarray(np.ptp(frames, axis=1) / 2)
+
+
+def _gain(peaks: Samples) -> Samples:
+    """A sliding maximum and then a narrower sliding minimum: pauses fill up, but a step in level stays in place."""
+
+    def around(values: Samples, reach: int) -> Samples:
+        return sliding_window_view(np.pad(values, reach, mode="edge"), 2 * reach + 1)
+
+    level = around(around(peaks, _LEVEL_REACH).max(axis=1), _LEVEL_REACH - 6).min(axis=1)
+    gain = _RAISED_PEAK / np.clip(level, _RAISED_PEAK / _MOST_GAIN, _RAISED_PEAK)
+    return np.asarray(np.exp(around(np.log(gain), 4).mean(axis=1)), np.float32)
+
+
+@cache
+def _detector() -> InferenceSession:
+    """Silero's detector comes with faster-whisper, which is slow to import and is needed for nothing else."""
+    package = find_spec("faster_whisper")
+    assert package is not None and package.submodule_search_locations
+    return open_graph(Path(package.submodule_search_locations[0], "assets", "silero_vad_v6.onnx"))

@@ -1,0 +1,103 @@
+"""Speech packed into as few windows as possible, with the silence left out and the cuts in pauses."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.engines.transcribe.speech import FRAME_MS, Flags, Speech, amplified, framed, runs
+from core.media.decode import Samples, speech_blocks
+
+WHISPER_WINDOW_MS = 30_000
+_LEAD, _TAIL = 6, 9  # frames kept around speech: the detector is late for soft onsets and deaf to quiet endings
+_CUT_SPACING = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """One value for each frame that the recogniser hears."""
+
+    frames: NDArray[np.intp]
+    """The frame's number in the source."""
+    voiced: Flags
+    harm: Samples
+    """Of a cut before the frame, counted in windows: 0 in a long pause and over 1 in the middle of speech."""
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def __getitem__(self, part: slice) -> "Window":
+        return Window(self.frames[part], self.voiced[part], self.harm[part])
+
+    @property
+    def start_ms(self) -> int:
+        return int(self.frames[0]) * FRAME_MS
+
+    @property
+    def end_ms(self) -> int:
+        return int(self.frames[-1] + 1) * FRAME_MS
+
+    def source_span(self, start: float, stop: float) -> tuple[int, int]:
+        """Where a span of the window's frames lies in the source, in milliseconds."""
+        first = min(int(start), len(self) - 1)
+        last = min(max(math.ceil(stop) - 1, first), len(self) - 1)
+        shifts = int(self.frames[first]) - first, int(self.frames[last]) - last
+        return round((start + shifts[0]) * FRAME_MS), round((stop + shifts[1]) * FRAME_MS)
+
+    def best_cut(self, start: int, stop: int) -> int:
+        return start + int(self.harm[start:stop].argmin())
+
+
+def plan_windows(speech: Speech, from_ms: int = 0, longest_ms: int = WHISPER_WINDOW_MS) -> list[Window]:
+    """`longest_ms` limits the sound in a window, not the stretch of the source that it comes from."""
+    whole = _without_silence(speech, from_ms)
+    if not len(whole):
+        return []
+    longest = longest_ms // FRAME_MS
+    inner = [whole.best_cut(start, start + _CUT_SPACING) for start in range(1, len(whole), _CUT_SPACING)]
+    cuts = np.array([0, *inner, len(whole)])
+    costs = np.append(whole.harm[cuts[:-1]], 0).astype(np.float64)
+    previous = np.zeros(len(cuts), np.intp)
+    for number in range(1, len(cuts)):
+        first = int(np.searchsorted(cuts, cuts[number] - longest))
+        # The square favours windows of equal length, which keep parallel workers equally busy.
+        totals = costs[first:number] + 1 + 0.2 * ((cuts[number] - cuts[first:number]) / longest) ** 2
+        previous[number] = first + totals.argmin()
+        costs[number] += totals.min()
+    chosen = [len(cuts) - 1]
+    while chosen[-1]:
+        chosen.append(int(previous[chosen[-1]]))
+    windows = (whole[start:stop] for start, stop in pairwise(cuts[chosen[::-1]]))
+    return [window for window in windows if window.voiced.any()]
+
+
+def window_sounds(source: Path, track: int | None, speech: Speech, windows: Sequence[Window]) -> Iterator[Samples]:
+    """Each window's sound, of shape (frames, FRAME), decoded as it is asked for."""
+    if not windows:
+        return
+    blocks = framed(speech_blocks(source, track, windows[0].start_ms, windows[-1].end_ms))
+    first, block = int(windows[0].frames[0]), next(blocks)
+    for window in windows:
+        parts = []
+        while True:
+            parts.append(block[window.frames[(window.frames >= first) & (window.frames < first + len(block))] - first])
+            if window.frames[-1] < first + len(block):
+                break
+            first, block = first + len(block), next(blocks)
+        yield amplified(np.concatenate(parts), speech.gain[window.frames])
+
+
+def _without_silence(speech: Speech, from_ms: int) -> Window:
+    voiced = speech.voiced()
+    voiced[: from_ms // FRAME_MS] = False
+    kept = np.zeros_like(voiced)
+    for start, stop in runs(voiced):
+        kept[max(start - _LEAD, from_ms // FRAME_MS) : stop + _TAIL] = True
+    harm = 1 + speech.likelihood / 2 + np.minimum(speech.loudness + np.roll(speech.loudness, 1), 1)
+    for (_, start), (stop, _) in pairwise(runs(voiced)):
+        harm[max(stop - _LEAD, (start + stop) // 2)] = 0.7 * np.exp(-(stop - start) * FRAME_MS / 350)
+    return Window(np.flatnonzero(kept), voiced[kept], harm[kept])
