@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.engines.transcribe.speakers import Speakers
+from core.engines.transcribe.speakers import Speakers, find_speakers
 from core.engines.transcribe.speech import Speech, scan
+from core.engines.transcribe.voiceprints import Voiceprints, take_voiceprints
 from core.errors import Code, DubroomError
 from core.media.decode import speech_blocks
 from core.messages import tr
@@ -17,10 +18,15 @@ class Survey:
 
 
 def survey(source: Path, track: int | None, speaker_count: int | None) -> Survey:
-    speech = Speech.join([found for _, found in scan(speech_blocks(source, track))])
+    parts, prints, first_frame = [], [], 0
+    for frames, found in scan(speech_blocks(source, track)):
+        parts.append(found)
+        prints.append(take_voiceprints(frames, found.voiced(), first_frame))
+        first_frame += len(frames)
+    speech = Speech.join(parts)
     if not speech.voiced().any():
         raise no_speech(source)
-    return Survey(speech, Speakers())
+    return Survey(speech, find_speakers(Voiceprints.join(prints), speaker_count))
 
 
 def no_speech(source: Path) -> DubroomError:
