@@ -1,6 +1,7 @@
 """A recording as it is heard in the mix: sped up at its own pitch, and at a given loudness."""
 
 import wave
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 from av.filter import Graph
 
 from core.errors import Code, DubroomError
-from core.media.decode import Samples
+from core.media.decode import Samples, audio_frame
 from core.media.loudness import PER_MS, RATE, limit, loudness, step_powers
 from core.messages import tr
 
@@ -18,6 +19,7 @@ TAIL_MS = 60
 
 _FADE = np.linspace(0, 1, 3 * PER_MS, dtype=np.float32)
 _MOST_GAIN_DB = 40
+_PIECE = 8192  # samples: FFmpeg reuses small buffers, but asks the system anew for large ones
 
 
 @lru_cache(maxsize=8)
@@ -52,24 +54,21 @@ def _read(path: Path) -> tuple[Samples, int]:
 def _stretched(sound: Samples, rate: int, acceleration: float) -> Samples:
     # atempo drops the end of its input, and above 2x skips samples: so it gets silence to drop, and two stages.
     tempos = [] if acceleration == 1 else [acceleration] if acceleration <= 2 else [acceleration**0.5] * 2
-    frame = av.AudioFrame.from_ndarray(np.pad(sound, (0, rate // 2 if tempos else 1))[None], "flt", "mono")
-    frame.sample_rate, frame.pts = rate, 0
     graph = Graph()
     graph.threads = 1
     graph.link_nodes(
-        graph.add_abuffer(sample_rate=rate, format="flt", layout="mono"),
+        graph.add_abuffer(sample_rate=rate, format="fltp", layout="mono"),
         *(graph.add("atempo", f"{tempo:.6f}") for tempo in tempos),
         graph.add("aresample", str(RATE)),
         graph.add("abuffersink"),
     ).configure()
+    padded, pieces = np.pad(sound, (0, rate // 2 if tempos else 0)), [np.zeros(0, np.float32)]
+    for first in [*range(0, len(padded), _PIECE), None]:
+        graph.push(None if first is None else audio_frame(padded[first : first + _PIECE, None], rate, first))
+        with suppress(av.BlockingIOError, av.EOFError):
+            while True:
+                pieces.append(np.asarray(graph.pull().to_ndarray()[0], np.float32))
     planned = round(len(sound) * RATE / rate / acceleration)
-    longest = planned + (TAIL_MS * PER_MS if tempos else 0)
-    graph.set_audio_frame_size(longest + 1)
-    graph.push(frame)
-    graph.push(None)
-    try:
-        stretched = np.asarray(graph.pull().to_ndarray()[0, :longest], np.float32)
-    except av.EOFError:
-        return np.zeros(0, np.float32)
+    stretched = np.concatenate(pieces)[: planned + (TAIL_MS * PER_MS if tempos else 0)]
     late = np.flatnonzero(np.abs(stretched[planned:]) > 1e-4)
-    return stretched[: planned + (late[-1] + len(_FADE) if len(late) else 0)].copy()
+    return stretched[: planned + (late[-1] + len(_FADE) if len(late) else 0)]

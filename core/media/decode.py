@@ -6,6 +6,7 @@ damaged packets and sound that ends early all become silence. Memory does not gr
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from fractions import Fraction
 from functools import cache
 from pathlib import Path
 
@@ -106,7 +107,14 @@ def dialogue(names: tuple[str, ...]) -> Samples:
     return weights
 
 
-def _require_sound(path: Path, container: InputContainer, track: int | None) -> av.AudioStream:
+def audio_frame(block: Samples, rate: int, position: int) -> av.AudioFrame:
+    """A mono or stereo block as FFmpeg takes it. `position` is the number of its first sample."""
+    frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block.T), "fltp", ("mono", "stereo")[block.shape[1] - 1])
+    frame.sample_rate, frame.pts, frame.time_base = rate, position, Fraction(1, rate)
+    return frame
+
+
+def require_sound(path: Path, container: InputContainer, track: int | None) -> av.AudioStream:
     stream = audio_stream(container, track)
     if stream is not None and stream.codec_context is not None:
         return stream
@@ -141,7 +149,7 @@ def _frames(path: Path, track: int | None, start_s: float) -> Iterator[tuple[flo
     """Decoded frames from `start_s` on, each with its time if it has one."""
     for seek in (True, False) if start_s > 1 else (False,):
         with open_media(path) as container:
-            stream = _require_sound(path, container, track)
+            stream = require_sound(path, container, track)
             zero, tick = float(origin(container)), float(stream.time_base or 0)
             if seek:
                 with suppress(av.FFmpegError):  # then it is read from the start

@@ -57,6 +57,7 @@ class Picture:
     """Estimated where the container does not say."""
     codec: str
     hdr: bool
+    dolby_vision: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -301,6 +302,7 @@ def _picture(path: Path, stream: av.VideoStream, duration: Fraction) -> Picture:
         frame_count=stream.frames or round(duration * fps),
         codec=codec_name(stream),
         hdr=frame is not None and frame.color_trc in _HDR_TRANSFERS,
+        dolby_vision=frame is not None and any(kind.name.startswith("DOVI") for kind in frame.side_data),
     )
 
 

@@ -1,0 +1,171 @@
+"""Writing the dubbed file: the mix, beside the source's own picture, subtitles, chapters and tags."""
+
+from collections import deque
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, TypeVar
+
+import av
+from av.stream import Disposition, Stream
+from langcodes import Language
+
+from core.errors import Code, DubroomError, Notice
+from core.languages import base_language
+from core.media.decode import audio_frame
+from core.media.editing.output import Output, Progress, Track
+from core.media.editing.parts import all_of
+from core.media.editing.picture import carry_picture
+from core.media.editing.sound import carry_sound, sound_stream
+from core.media.editing.subtitles import carry_subtitles, text_packet, text_stream
+from core.media.formats import VIDEO_FORMATS
+from core.media.mixer import Mixer, prepare
+from core.media.plans import ExportPlan, SubtitleTrack
+from core.media.probe import MediaInfo, file_identity, probe
+from core.media.subtitles import fit_cues
+from core.messages import tr
+
+Item = TypeVar("Item")
+
+_CODECS = {"webm": "opus", "ogg": "opus", "mp3": "mp3", "wav": "pcm_s16le", "flac": "flac"}
+_BIT_RATES = {"aac": 80_000, "opus": 64_000, "mp3": 96_000}  # for each channel
+# MOV stores a Macintosh language number, which FFmpeg finds only under its own spelling.
+_MOV_LANGUAGES = {
+    "cs": "ces",
+    "fr": "fra",
+    "ro": "ron",
+    "sk": "slk",
+    "nb": "nor",
+    "sv": "sve",
+    "hr": "hr ",
+    "sr": "sr ",
+}
+_MEASURING_SHARE = 0.15  # of the progress, where the source has not been measured yet
+_AHEAD = 4
+
+
+def export(plan: ExportPlan, destination: Path, progress: Progress) -> tuple[Notice, ...]:
+    """Write straight to `destination`, whatever its extension. After an error, what it holds is of no use."""
+    source = plan.mix.source
+    identity, info = file_identity(source), probe(source)
+    measured = 0.0
+
+    def measuring(fraction: float) -> None:
+        nonlocal measured
+        progress(measured := fraction * _MEASURING_SHARE)
+
+    mixer = prepare(plan.mix, measuring)
+    # FFmpeg's MOV writer drops Dolby Vision's record. Its MP4 writer doesn't, and whatever reads one reads the other.
+    as_mp4 = plan.format == "mov" and info.picture is not None and info.picture.dolby_vision
+    with Output(destination, "mp4" if as_mp4 else plan.format) as output:
+        tracks = _tracks(output, plan, info, mixer)
+        output.write(tracks, mixer.duration_ms / 1000, lambda done: progress(measured + (1 - measured) * done))
+    if file_identity(source) != identity:
+        message = tr("{name} changed during the export. Export again once it is finished.", name=source.name)
+        raise DubroomError(Code.SOURCE_CHANGED, message)
+    return tuple(_notices(output, plan, info, mixer))
+
+
+def _tracks(output: Output, plan: ExportPlan, info: MediaInfo, mixer: Mixer) -> list[Track]:
+    parts = all_of(plan.mix.source)
+    if plan.format not in VIDEO_FORMATS:
+        tracks = [_dub(output, mixer, plan.language), *output.describe_as(parts)]
+        output.container.metadata["language"] = _language_tag(plan.language, plan.format)
+        return tracks
+    tracks = [carry_picture(output, [(parts[0], info.picture)])] if info.picture else []
+    tracks.append(_dub(output, mixer, plan.language))
+    if plan.keep_original_track and (original := info.audio_track(plan.mix.audio_track)):
+        tracks += carry_sound(output, parts, info.audio_tracks.index(original))
+        for stream in output.container.streams.audio[1:]:
+            stream.disposition = Disposition.original
+            _tag(output, stream, plan.source_language)
+    tracks += [_subtitles(output, track) for track in plan.subtitles if track.cues]
+    return tracks + carry_subtitles(output, parts) + output.describe_as(parts)
+
+
+def _dub(output: Output, mixer: Mixer, language: str) -> Track:
+    codec, channels = _CODECS.get(output.format, "aac"), 1 if mixer.is_mono else 2
+    stream = sound_stream(output, codec, channels, Mixer.RATE, channels * _BIT_RATES.get(codec, 0))
+    if codec == "opus":
+        stream.codec_context.options = {"compression_level": "5"}  # the default, 10, takes two thirds longer
+    elif output.format == "wav":
+        output.container.container_options["rf64"] = "auto"  # past 4 GB
+    stream.disposition = Disposition.default | Disposition.dub
+    _tag(output, stream, language)
+
+    def encoded() -> Iterator[list["av.Packet[Any]"]]:
+        position = 0
+        with closing(_ahead(mixer.blocks())) as blocks:
+            for block in blocks:
+                yield stream.encode(audio_frame(block[:, :channels], Mixer.RATE, position))
+                position += len(block)
+        yield stream.encode(None)
+
+    # The encoder is the slowest step, so it gets a thread with nothing else to do.
+    return (packet for packets in _ahead(encoded()) for packet in packets)
+
+
+def _ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
+    """The same items, made a few in advance on another thread."""
+    with ThreadPoolExecutor(1, "export") as thread:
+        coming = deque(thread.submit(next, items, None) for _ in range(_AHEAD))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(thread.submit(next, items, None))
+            yield item
+
+
+def _subtitles(output: Output, track: SubtitleTrack) -> Track:
+    stream = text_stream(output)
+    _tag(output, stream, track.language)
+
+    def packets() -> Track:
+        start_ms = -1
+        for cue in sorted(fit_cues(track.cues, track.language), key=lambda cue: cue.start_ms):
+            start_ms = max(cue.start_ms, start_ms + 1)  # MP4 has no room for two cues that start together
+            yield text_packet(stream, cue.text, Fraction(start_ms, 1000), Fraction(max(cue.end_ms, start_ms + 1), 1000))
+
+    return packets()
+
+
+def _tag(output: Output, stream: Stream, language: str) -> None:
+    if language:
+        stream.metadata["language"] = _language_tag(language, output.format)
+
+
+def _language_tag(language: str, file_format: str) -> str:
+    """ISO 639-2 has two codes for some languages. Matroska and MOV want `ger`, and the others `deu`."""
+    base = base_language(language)
+    if file_format == "mov" and base in _MOV_LANGUAGES:
+        return _MOV_LANGUAGES[base]
+    return Language.get(base, normalize=False).to_alpha3("B" if file_format in ("mkv", "webm", "mov") else "T")
+
+
+def _notices(output: Output, plan: ExportPlan, info: MediaInfo, mixer: Mixer) -> Iterator[Notice]:
+    if plan.format in VIDEO_FORMATS or not info.picture:  # whoever asks for the sound alone misses nothing else
+        yield from output.notices
+    if output.picture_encoded:
+        message = tr(
+            "{format} can't hold this picture as it is, so it was encoded again. To avoid that, export in the "
+            "source's format.",
+            format=plan.format.upper(),
+        )
+        yield Notice("pictureEncoded", message)
+    original = info.audio_track(plan.mix.audio_track)
+    if original and original.channels > 2 and plan.mix.mode != "replace":
+        yield Notice("surroundMixedDown", tr("The dubbed track is stereo. The source's sound was surround."))
+    if len(info.audio_tracks) > 1:
+        message = tr(
+            "The source has {count} audio tracks, and only track {number} was used.",
+            count=len(info.audio_tracks),
+            number=1 + next((n for n, each in enumerate(info.audio_tracks) if each is original), 0),
+        )
+        yield Notice("audioTracksLeftOut", message)
+    if mixer.duration_ms > plan.mix.duration_ms:
+        message = tr(
+            "The last line runs {seconds} s past the end of the source, so the export is that much longer. Shorten "
+            "the line to avoid it.",
+            seconds=round((mixer.duration_ms - plan.mix.duration_ms) / 1000, 2),
+        )
+        yield Notice("longerThanSource", message)

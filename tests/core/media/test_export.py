@@ -1,0 +1,176 @@
+import threading
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+from av.stream import Disposition
+
+from core.errors import Code, DubroomError
+from core.media.export import export
+from core.media.formats import SOUND_FORMATS, VIDEO_FORMATS
+from core.media.plans import Cue, ExportPlan, SubtitleTrack
+from core.media.probe import probe
+from core.media.subtitles import read_embedded_cues
+from tests.support.media import level_db, read_sound, silence, tone, tone_db, write_sound, write_video
+from tests.support.mixes import clip, metered, mix_plan
+
+
+def exported(mix, format, language="de", **options):
+    """The file, under a name with no media extension, and the codes of the warnings."""
+    path, steps = mix.source.with_name(f"{mix.source.stem}-{format}.part"), []
+    notices = export(ExportPlan(mix, format, language, "fr", **options), path, steps.append)
+    assert steps == sorted(steps)
+    assert steps[-1] == 1
+    return path, [notice.code for notice in notices]
+
+
+def pictures(path):
+    """Each packet's time and bytes."""
+    with av.open(path) as container:
+        zero = Fraction(container.start_time, av.time_base)
+        packets = [packet for packet in container.demux(video=0) if packet.size]
+        return [float(packet.pts * packet.time_base - zero) for packet in packets], [bytes(each) for each in packets]
+
+
+def onset_ms(sound):
+    return np.argmax(np.abs(sound) > 0.03) / 48
+
+
+@pytest.mark.parametrize("format", VIDEO_FORMATS)
+def test_the_picture_is_copied_and_everything_stays_in_sync(tmp_path, format):
+    """The source starts at 10 s, and its sound starts late, loses 3 s of packets and ends early."""
+    sound = np.concatenate([silence(4.5, 44100), tone(0.5, rate=44100)])
+    name = "a.webm" if format == "webm" else "a.mkv"
+    source = write_video(tmp_path / name, sound, rate=44100, seconds=8, start=10, sound_start=0.5, lost=(1, 4))
+    path, notices = exported(mix_plan(source, [clip(tmp_path, tone(0.5, 900), 7000)]), format)
+    (times, data), (source_times, source_data) = pictures(path), pictures(source)
+    assert (data, notices) == (source_data, [])
+    assert times == pytest.approx(source_times, abs=0.002)
+    assert probe(path).duration_ms == pytest.approx(8000, abs=25)
+    assert onset_ms(read_sound(path)) == pytest.approx(5000, abs=5)
+    assert onset_ms(read_sound(path)[6 * 48000 :]) == pytest.approx(1000, abs=5)
+
+
+def test_a_picture_that_the_format_cannot_hold_is_encoded(tmp_path):
+    path, notices = exported(mix_plan(write_video(tmp_path / "a.mp4", tone(1))), "webm")
+    assert (probe(path).picture.codec, len(pictures(path)[0]), notices) == ("vp9", 10, ["pictureEncoded"])
+
+
+@pytest.mark.parametrize("format", ["mp4", "mov"])
+def test_orientation_colour_chapters_and_tags_survive(tmp_path, format):
+    def configure(container):
+        video = container.streams[0]
+        video.set_display_rotation(90, hflip=True)
+        video.codec_context.sample_aspect_ratio = Fraction(4, 3)
+        video.color_trc, video.color_primaries, video.colorspace = 18, 9, 9
+        container.metadata["title"] = "视频"
+        container.set_chapters(
+            [
+                {"id": n, "start": n, "end": n + 1, "time_base": Fraction(1), "metadata": {"title": f"Part {n}"}}
+                for n in range(2)
+            ]
+        )
+
+    (tmp_path / "1. 23").mkdir()
+    source = write_video(tmp_path / "1. 23" / "视频，测试 a.mp4", tone(2), configure=configure)
+    path, _ = exported(mix_plan(source), format)
+    assert probe(path).picture == probe(source).picture
+    assert probe(path).picture.hdr
+    assert probe(path).picture.mirrored
+    with av.open(path) as container:
+        assert container.metadata["title"] == "视频"
+        chapters = [(each["start"] * each["time_base"], each["metadata"]["title"]) for each in container.chapters()]
+    assert chapters == [(0, "Part 0"), (1, "Part 1")]
+
+
+@pytest.mark.parametrize(("format", "german"), [("mp4", "deu"), ("mov", "ger"), ("mkv", "ger"), ("webm", "ger")])
+def test_the_original_and_subtitles_become_tagged_tracks(tmp_path, format, german):
+    source = write_video(tmp_path / "a.mp4", tone(3, 300), more_tracks=[tone(3, 700)])
+    cues = (Cue(500, 1200, "Grüße <i> & 你好"), Cue(2000, 2900, "Zwei"))
+    mix = mix_plan(source, [clip(tmp_path, tone(1, 1500), 1000)], mode="replace", track=1)
+    path, notices = exported(mix, format, "de-AT", keep_original_track=True, subtitles=(SubtitleTrack("de", cues),))
+    dub, original = probe(path).audio_tracks
+    assert (dub.language, dub.default, original.language[:2], original.default) == (german, True, "fr", False)
+    assert tone_db(read_sound(path), 1500) > -30 > -60 > tone_db(read_sound(path), 700)
+    assert tone_db(read_sound(path, track=1), 700) == pytest.approx(-15, abs=0.5)
+    assert "audioTracksLeftOut" in notices
+    assert [track.language for track in probe(path).subtitle_tracks] == [german]
+    assert tuple(read_embedded_cues(path, 0)) == cues
+
+
+@pytest.mark.parametrize("format", VIDEO_FORMATS)
+def test_the_sources_own_subtitles_survive(tmp_path, format):
+    cues = (Cue(200, 800, "Bonjour"),)
+    plain = mix_plan(write_video(tmp_path / "a.mp4", tone(1)))
+    source, _ = exported(plain, "mkv", subtitles=(SubtitleTrack("es", cues),))
+    path, _ = exported(mix_plan(source), format)
+    assert tuple(read_embedded_cues(path, 0)) == cues
+    assert probe(path).subtitle_tracks[0].language == "spa"
+
+
+@pytest.mark.parametrize("format", SOUND_FORMATS)
+def test_the_dubbed_sound_can_be_exported_alone(tmp_path, format):
+    path, notices = exported(
+        mix_plan(write_video(tmp_path / "a.mp4", silence(2)), [clip(tmp_path, tone(1), 500)]), format
+    )
+    assert (probe(path).picture, probe(path).audio_track(None).channels, notices) == (None, 1, [])
+    assert probe(path).duration_ms == pytest.approx(2000, abs=30)
+    assert onset_ms(read_sound(path)) == pytest.approx(500, abs=3)
+
+
+@pytest.mark.parametrize("format", ["mp4", "webm", "mp3"])
+def test_the_encoded_file_peaks_under_minus_one(tmp_path, format):
+    beats = np.clip(3 * tone(3, 80, 1) * tone(3, 2, 1) + tone(3, 5000, 0.3), -1, 1)
+    source = write_sound(tmp_path / "a.wav", np.column_stack([beats, beats[::-1]]))
+    path, _ = exported(mix_plan(source, [clip(tmp_path, tone(0.5), 2000)], [(2000, 2500)]), format)
+    assert metered(read_sound(path, channels=2))[1] < -1
+
+
+def test_a_silent_film_gets_a_dub(tmp_path):
+    mix = mix_plan(write_video(tmp_path / "a.mp4", seconds=2), [clip(tmp_path, tone(1), 500)])
+    path, _ = exported(mix, "mp4", keep_original_track=True)
+    assert len(probe(path).audio_tracks) == 1
+    assert onset_ms(read_sound(path)) == pytest.approx(500, abs=3)
+
+
+def test_a_last_line_that_runs_over_is_whole_and_reported(tmp_path):
+    path, notices = exported(mix_plan(write_video(tmp_path / "a.mp4", tone(1)), [clip(tmp_path, tone(1), 600)]), "mp4")
+    assert (probe(path).duration_ms, notices) == (1600, ["longerThanSource"])
+    assert level_db(read_sound(path)[-2400:]) > -25
+
+
+def test_surround_sound_becomes_stereo_and_says_so(tmp_path):
+    path, notices = exported(mix_plan(write_video(tmp_path / "a.mkv", np.zeros((48000, 6)))), "mkv")
+    assert (probe(path).audio_tracks[0].channels, notices) == (2, ["surroundMixedDown"])
+    with av.open(path) as container:
+        assert container.streams.audio[0].disposition & Disposition.dub
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("format", ["mp4", "mkv", "wav"])
+def test_a_full_disk_is_named_and_leaves_no_thread(tmp_path, format):
+    mix = mix_plan(write_video(tmp_path / "a.mp4", tone(6)))
+    with pytest.raises(DubroomError, match="disk is full") as caught:
+        export(ExportPlan(mix, format, "de", "fr"), Path("/dev/full"), lambda _: None)
+    assert caught.value.code == Code.DISK_FULL
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("export")]
+
+
+def test_a_missing_recording_stops_the_export(tmp_path):
+    line = clip(tmp_path, tone(1), 2000)
+    line.path.unlink()
+    with pytest.raises(DubroomError, match="recording is missing"):
+        exported(mix_plan(write_video(tmp_path / "a.mp4", tone(3)), [line]), "mp4")
+
+
+def test_a_source_that_changes_meanwhile_is_reported(tmp_path):
+    source = write_video(tmp_path / "a.mp4", tone(1))
+
+    def progress(fraction):
+        if fraction == 1:
+            write_video(source, tone(2))
+
+    with pytest.raises(DubroomError, match="changed during the export"):
+        export(ExportPlan(mix_plan(source), "mp4", "de", "fr"), tmp_path / "out", progress)
