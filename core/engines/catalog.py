@@ -26,7 +26,7 @@ _T5_PAIRS = {
     "t5-small": ("en-de", "en-fr", "en-ro"),
     "flan-t5-base": ("de-en", "es-en", "fr-en", "ro-en", "en-de", "en-fr"),
 }
-_ARGOS_TAGS = {"zt": "zh-Hant"}
+_ARGOS_TAGS = {"zt": "zh-Hant", "pb": "pt-BR"}
 _SAME_LANGUAGE = {"no": "nb", "nn": "nb", "fil": "tl"}
 _KOKORO_LANGUAGES = {"a": "en-US", "b": "en-GB", "e": "es", "f": "fr-FR", "h": "hi", "i": "it", "p": "pt-BR"}
 _QUALITY_ORDER = ("medium", "low", "high", "x_low")  # "high" is about eight times as slow
@@ -84,6 +84,8 @@ def recognisers() -> list[ModelInfo]:
 
 def translators_for(source: str, target: str) -> list[ModelInfo]:
     """Best first. Empty if the two are one language."""
+    if _speaks(source, target):
+        return []
     pair = f"{base_language(source)}-{base_language(target)}"
     t5_models = (model_id for model_id, pairs in _T5_PAIRS.items() if pair in pairs)
     return _found(f"argos-{_argos_code(source)}-{_argos_code(target)}", *t5_models)
@@ -170,7 +172,7 @@ def _language_family(tag: str) -> str:
 def _argos_code(tag: str) -> str:
     base, *rest = tag.split("-")
     traditional = base == "zh" and "Hans" not in rest and {"Hant", "TW", "HK", "MO"}.intersection(rest)
-    return "zt" if traditional else _language_family(tag)
+    return "zt" if traditional else "pb" if tag == "pt-BR" else _language_family(tag)
 
 
 def _found(*model_ids: str) -> list[ModelInfo]:

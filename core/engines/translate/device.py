@@ -1,0 +1,173 @@
+"""Translators that run on this computer.
+
+Every sentence of a line is translated on its own, so none is dropped. A result that is blank, loops or is cut short
+is tried again in parts, and the source text stands in for what still fails. Terms always come out as given.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from core.engines.catalog import translators_for
+from core.engines.folder import ModelFolder, known_model
+from core.engines.loaded import LoadedModels
+from core.engines.translate.interface import SourceLine, TranslateRequest, Translation
+from core.engines.translate.networks import T5, Argos, Candidate, Network
+from core.engines.translate.sentences import halves, join_parts, split_sentences
+from core.engines.translate.terms import Terms, unmasked
+from core.engines.voice.pace import spoken_chars, spoken_ms
+from core.errors import Code, DubroomError
+from core.languages import language_name
+from core.messages import tr
+
+_LINES_AT_ONCE = 64
+_WIDE_BEAM = 5
+# How far below the best's mean log-probability a shorter candidate may lie.
+_NEAR_BEST = 0.1
+# A line this much over its budget will sound rushed, so a wider search for a shorter wording is worth its time.
+_RUSHED = 1.15
+# A translation's spoken length against its source's, beyond which words were lost or made up.
+_SHORTEST, _LONGEST, _LEEWAY_MS = 0.55, 2.0, 700
+_LOOP = re.compile(r"(\S.{0,30}?)\1{3}")
+
+_networks = LoadedModels[Network](most=2)
+
+
+def load(model_id: str, models: ModelFolder) -> None:
+    _legs(model_id, models)
+
+
+def translate(request: TranslateRequest, models: ModelFolder) -> Iterator[list[Translation]]:
+    _check_pair(request)
+    terms = Terms(request.glossary, request.terms)
+    route = _Route(_legs(request.translator, models), request.source_language, request.target_language, terms)
+    wanted = (line for line in request.lines if line.wanted)
+    while lines := list(islice(wanted, _LINES_AT_ONCE)):
+        yield _translate_lines(lines, route)
+
+
+def _check_pair(request: TranslateRequest) -> None:
+    source, target = request.source_language, request.target_language
+    if known_model(request.translator).id not in (model.id for model in translators_for(source, target)):
+        message = tr(
+            "{model} doesn't translate from {source} to {target}. Choose another translator.",
+            model=request.translator,
+            source=language_name(source),
+            target=language_name(target),
+        )
+        raise DubroomError(Code.UNSUPPORTED_LANGUAGE, message, field="translator")
+
+
+def _legs(model_id: str, models: ModelFolder) -> list[Network]:
+    network = Argos if model_id.startswith("argos-") else T5
+    return [_networks.get(model_id, folder, network) for folder in models.paths(model_id)]
+
+
+@dataclass(frozen=True, slots=True)
+class _Route:
+    """One network, or two that meet in English."""
+
+    legs: list[Network]
+    source: str
+    target: str
+    terms: Terms
+
+    def candidates(self, sentences: Sequence[str], wide: bool = False) -> list[list[Candidate]]:
+        """At least one for each sentence, the best first, all with their terms."""
+        results = [
+            [replace(one, text=text) for one in found if (text := self.terms.respelled(sentence, one.text))]
+            for sentence, found in zip(sentences, self._plain(sentences, wide), strict=True)
+        ]
+        masks = {at: self.terms.masked(sentences[at]) for at, found in enumerate(results) if not found}
+        for (at, (_, targets)), found in zip(
+            masks.items(), self._plain([text for text, _ in masks.values()], wide=True), strict=True
+        ):
+            results[at] = [replace(one, text=text) for one in found if (text := unmasked(one.text, targets))]
+            results[at] = results[at] or [Candidate(self._around_terms(sentences[at]), 0)]
+        return results
+
+    def _around_terms(self, sentence: str) -> str:
+        between = [part.strip() for part in self.terms.pattern.split(sentence)]
+        translated = [found[0].text for found in self._plain(between)]
+        terms = [self.terms.target(phrase) for phrase in self.terms.pattern.findall(sentence)]
+        parts = [part for pair in zip(translated, [*terms, ""], strict=True) for part in pair]
+        return re.sub(r" ([.,])", r"\1", join_parts(parts, self.target))
+
+    def _plain(self, sentences: Sequence[str], wide: bool = False) -> list[list[Candidate]]:
+        source = self.source
+        for network in self.legs[:-1]:
+            sentences = [found[0].text for found in _checked(network, sentences, source, "en", network.beam)]
+            source = "en"
+        return _checked(self.legs[-1], sentences, source, self.target, _WIDE_BEAM if wide else self.legs[-1].beam)
+
+
+def _checked(
+    network: Network, sentences: Sequence[str], source: str, target: str, beam: int, cuts: int = 2
+) -> list[list[Candidate]]:
+    """At least one candidate for each sentence. Text without a letter, such as "..." or "3, 2, 1", stays as it is."""
+    worded = list(dict.fromkeys(text for text in sentences if any(map(str.isalpha, text))))
+    results: dict[str, list[Candidate]] = {}
+    for text, found in zip(worded, network.translate(worded, source, target, beam) if worded else (), strict=True):
+        found = [replace(one, text=" ".join(one.text.split())) for one in found]
+        found = [one for one in found if not _is_garbled(one.text, target, text, source)]
+        whole = [
+            one for one in found if spoken_ms(one.text, target) >= _SHORTEST * spoken_ms(text, source) - _LEEWAY_MS
+        ]
+        if not whole and cuts and len(parts := halves(text, source)) > 1:
+            best = [part[0].text for part in _checked(network, parts, source, target, beam, cuts - 1)]
+            whole = [Candidate(join_parts(best, target), 0)]
+        results[text] = whole or found
+    return [results.get(text) or [Candidate(text, 0)] for text in sentences]
+
+
+def _is_garbled(translation: str, target: str, text: str, source: str) -> bool:
+    return (
+        not any(map(str.isalnum, translation))
+        or spoken_ms(translation, target) > _LONGEST * spoken_ms(text, source) + 2 * _LEEWAY_MS
+        or (_loops(translation) and not _loops(text))
+    )
+
+
+def _loops(text: str) -> bool:
+    return any(any(map(str.isalpha, match[1])) for match in _LOOP.finditer(text))
+
+
+def _translate_lines(lines: list[SourceLine], route: _Route) -> list[Translation]:
+    sentences = [split_sentences(line.text, route.source, route.terms.pattern) for line in lines]
+    all_sentences = list(dict.fromkeys(text for line in sentences for text in line))
+    candidates = dict(zip(all_sentences, route.candidates(all_sentences), strict=True))
+
+    def wording(at: int) -> str:
+        return _fitted([candidates[text] for text in sentences[at]], lines[at].budget_chars, route.target)
+
+    rushed = [
+        text
+        for at, line in enumerate(lines)
+        if line.budget_chars and spoken_chars(wording(at), route.target) > _RUSHED * line.budget_chars
+        for text in sentences[at]
+    ]
+    for text, found in zip(rushed, route.candidates(rushed, wide=True), strict=True):
+        candidates[text] = sorted({*candidates[text], *found}, key=lambda one: (-one.score, one.text))
+    return [Translation(line.id, wording(at) or "…") for at, line in enumerate(lines)]
+
+
+def _fitted(sentences: list[list[Candidate]], budget_chars: int | None, language: str) -> str:
+    """The best wording, with near-best sentences swapped in, cheapest first, only until it fits the budget."""
+    chosen = [found[0] for found in sentences]
+
+    def length(candidate: Candidate) -> float:
+        return spoken_chars(candidate.text, language)
+
+    while budget_chars is not None and sum(map(length, chosen)) + len(chosen) - 1 > budget_chars:
+        swaps = [
+            ((chosen[at].score - one.score) / saved, at, one)
+            for at, found in enumerate(sentences)
+            for one in found
+            if one.score >= found[0].score - _NEAR_BEST and (saved := length(chosen[at]) - length(one)) > 0
+        ]
+        if not swaps:
+            break
+        _, at, one = min(swaps, key=lambda swap: swap[0])
+        chosen[at] = one
+    return join_parts([one.text for one in chosen], language)

@@ -1,0 +1,139 @@
+"""The translation networks. Each takes single sentences and offers its best few translations of each."""
+
+import json
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import ctranslate2
+from babel import Locale
+from sentencepiece import SentencePieceProcessor
+
+from core.engines.loaded import worker_count
+from core.languages import base_language
+
+_BATCH_SENTENCES = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    text: str
+    score: float
+    """The mean log-probability of its tokens."""
+
+
+class Network(Protocol):
+    beam: int
+    """How wide a search is worth its time with this network."""
+
+    def translate(self, sentences: Sequence[str], source: str, target: str, beam: int) -> list[list[Candidate]]:
+        """Up to `beam` candidates for each sentence, the best first."""
+
+
+class T5:
+    beam = 2
+
+    def __init__(self, folder: Path) -> None:
+        self._pieces = _sentencepiece(folder / "spiece.model")
+        self._translator = _translator(folder)
+
+    def translate(self, sentences: Sequence[str], source: str, target: str, beam: int) -> list[list[Candidate]]:
+        names = Locale("en").languages
+        task = f"translate {names[base_language(source)]} to {names[base_language(target)]}: "
+        inputs = [[*self._pieces.encode(task + self._readable(text), out_type=str), "</s>"] for text in sentences]
+        return [
+            [Candidate(self._pieces.decode(tokens), score) for tokens, score in found]
+            for found in _search(self._translator, inputs, beam, disable_unk=True)
+        ]
+
+    def _readable(self, text: str) -> str:
+        """T5 has no token for letters such as í and ñ. Without their accents, names and cognates survive."""
+
+        def known(character: str) -> bool:
+            return character.isascii() or self._pieces.unk_id() not in self._pieces.encode(character)
+
+        letters = (letter if known(letter) else unicodedata.normalize("NFKD", letter) for letter in text)
+        return "".join(filter(known, "".join(letters)))
+
+
+class Argos:
+    """A package's own metadata says which languages it joins."""
+
+    beam = 4
+
+    def __init__(self, folder: Path) -> None:
+        metadata = json.loads((folder / "metadata.json").read_bytes())
+        self._prefix = [metadata["target_prefix"]] if metadata.get("target_prefix") else []
+        self._tokenizer = (
+            _Pieces(folder / "sentencepiece.model")
+            if (folder / "sentencepiece.model").exists()
+            else _BytePairs(folder / "bpe.model", metadata["from_code"], metadata["to_code"])
+        )
+        self._translator = _translator(folder / "model")
+
+    def translate(self, sentences: Sequence[str], source: str, target: str, beam: int) -> list[list[Candidate]]:
+        inputs = [self._tokenizer.encode(text) or ["."] for text in sentences]
+        prefixes = [self._prefix] * len(inputs) if self._prefix else None
+        return [
+            [Candidate(self._tokenizer.decode(tokens[len(self._prefix) :]), score) for tokens, score in found]
+            for found in _search(self._translator, inputs, beam, target_prefix=prefixes, replace_unknowns=True)
+        ]
+
+
+class _Pieces:
+    def __init__(self, path: Path) -> None:
+        self._pieces = _sentencepiece(path)
+
+    def encode(self, text: str) -> list[str]:
+        return list(self._pieces.encode(text, out_type=str))
+
+    def decode(self, tokens: list[str]) -> str:
+        # A package may hold only the source side's pieces, and SentencePiece passes others through with their marks.
+        return str(self._pieces.decode_pieces(tokens)).replace("▁", " ")
+
+
+class _BytePairs:
+    def __init__(self, path: Path, source: str, target: str) -> None:
+        # Deferred: these take half a second to import, and few packages need them.
+        from sacremoses import MosesDetokenizer, MosesPunctNormalizer, MosesTokenizer
+        from subword_nmt.apply_bpe import BPE
+
+        self._normaliser, self._splitter = MosesPunctNormalizer(source), MosesTokenizer(source)
+        self._joiner = MosesDetokenizer(target)
+        with path.open(encoding="utf-8") as codes:
+            try:
+                self._pairs = BPE(codes)
+            except SystemExit as error:  # its way of refusing a malformed file
+                raise ValueError(path.name) from error
+
+    def encode(self, text: str) -> list[str]:
+        return list(self._pairs.segment_tokens(self._splitter.tokenize(self._normaliser.normalize(text))))
+
+    def decode(self, tokens: list[str]) -> str:
+        return str(self._joiner.detokenize(" ".join([*tokens, ""]).replace("@@ ", "").split()))
+
+
+def _sentencepiece(path: Path) -> Any:
+    # By content, since the library can't open every path on Windows.
+    return SentencePieceProcessor(model_proto=path.read_bytes())
+
+
+def _translator(folder: Path) -> Any:
+    # The compute type stays the model's own: some Argos packages only repeat one syllable when forced to 8 bits.
+    workers = worker_count(bytes_each=150 << 20, most=4)
+    return ctranslate2.Translator(str(folder), inter_threads=workers, intra_threads=1)
+
+
+def _search(translator: Any, inputs: list[list[str]], beam: int, **options: Any) -> list[list[tuple[list[str], float]]]:
+    results = translator.translate_batch(
+        inputs,
+        beam_size=beam,
+        num_hypotheses=beam,
+        return_scores=True,
+        max_batch_size=min(_BATCH_SENTENCES, -(-len(inputs) // translator.num_translators)),
+        max_decoding_length=3 * max(map(len, inputs)) + 10,
+        **options,
+    )
+    return [list(zip(result.hypotheses, result.scores, strict=True)) for result in results]

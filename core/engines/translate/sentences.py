@@ -1,0 +1,57 @@
+"""A line as the pieces that a network translates whole. Given two sentences at once, it often drops one."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+
+from core.engines.transcribe.sentences import Word, ends_clause, ends_sentence
+from core.engines.voice.pace import spoken_ms
+from core.languages import base_language
+
+_LONGEST_MS = 20_000
+_UNSPACED_LANGUAGES = {"zh", "ja", "yue"}
+# Up to a space, or to the end of full-width punctuation, which no space follows. A French "?" stays with its word.
+_WORD = re.compile(r"\s*\S[^\s。！？，、；]{0,39}(?:[。！？，、；]+[”’」』）]*|(?:\s[?!:;»]+(?!\S))*)")
+
+
+def split_sentences(text: str, language: str, terms: re.Pattern[str]) -> list[str]:
+    """No sentence ends inside one of the `terms`, such as "Yahoo! Mail"."""
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    inside_terms = {at for match in terms.finditer(text) for at in range(match.start() + 1, match.end())}
+    words = _words(text, language)
+    sentences = [[word] for word in words[:1]]
+    for end, (word, following) in zip(accumulate(len(word.text) for word in words), pairwise(words), strict=False):
+        if ends_sentence(word, following) and end not in inside_terms:
+            sentences.append([])
+        sentences[-1].append(following)
+    return [part for sentence in sentences for part in _short_enough(_text(sentence), language)]
+
+
+def halves(sentence: str, language: str) -> list[str]:
+    """Cut near the middle, after a clause if one ends there. A single word stays whole."""
+    words = _words(sentence, language)
+    if len(words) < 2:
+        return [sentence]
+    cut = max(range(1, len(words)), key=lambda at: 0.35 * ends_clause(words[at - 1]) - abs(at / len(words) - 0.5))
+    return [_text(words[:cut]), _text(words[cut:])]
+
+
+def join_parts(parts: list[str], language: str) -> str:
+    return ("" if base_language(language) in _UNSPACED_LANGUAGES else " ").join(filter(None, parts))
+
+
+def _short_enough(sentence: str, language: str) -> Iterator[str]:
+    if spoken_ms(sentence, language) <= _LONGEST_MS or len(parts := halves(sentence, language)) == 1:
+        yield sentence
+    else:
+        for part in parts:
+            yield from _short_enough(part, language)
+
+
+def _words(text: str, language: str) -> list[Word]:
+    return [Word(0, 0, word, base_language(language)) for word in _WORD.findall(text)]
+
+
+def _text(words: list[Word]) -> str:
+    return "".join(word.text for word in words).strip()

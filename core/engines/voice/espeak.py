@@ -1,0 +1,67 @@
+"""eSpeak NG, the voice of last resort: robotic, but built in for about a hundred languages."""
+
+import ctypes
+import os
+import threading
+from functools import cache
+
+import espeakng_loader
+import numpy as np
+
+from core.engines.packages import catalog_data
+from core.engines.voice.interface import Utterance
+from core.engines.voice.sound import Samples
+from core.errors import Code, DubroomError
+from core.messages import tr
+
+RATE = 22_050
+
+# From speak_lib.h.
+_SYNCHRONOUS = 2
+_DONT_EXIT = 0x8000
+_UTF8 = 1
+_BY_CHARACTER = 1
+_RATE_PARAMETER, _PITCH_PARAMETER = 1, 3
+_WORDS_PER_MINUTE = 175
+_PITCH_BY_TAKE = (50, 44, 56, 47, 53)
+
+_lock = threading.Lock()  # the library has one global state
+_chunks: list[bytes] = []
+
+
+def _collect(samples: int, count: int, events: int) -> int:
+    if samples:
+        _chunks.append(ctypes.string_at(samples, 2 * count))
+    return 0
+
+
+_callback = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)(_collect)
+
+
+def espeak_sound(utterance: Utterance, text: str) -> Samples:
+    voice = catalog_data("espeak")[utterance.voice.removeprefix("espeak:")]
+    data = text.encode() + b"\0"
+    with _lock:
+        library = _library()
+        if library.espeak_SetVoiceByName(voice.encode()):
+            raise _broken()
+        library.espeak_SetParameter(_RATE_PARAMETER, round(_WORDS_PER_MINUTE * utterance.speed), 0)
+        library.espeak_SetParameter(_PITCH_PARAMETER, _PITCH_BY_TAKE[utterance.take % len(_PITCH_BY_TAKE)], 0)
+        library.espeak_Synth(data, ctypes.c_size_t(len(data)), 0, _BY_CHARACTER, 0, _UTF8, None, None)
+        sound = b"".join(_chunks)
+        _chunks.clear()
+    return np.frombuffer(sound, np.int16) / np.float32(32768)
+
+
+@cache
+def _library() -> ctypes.CDLL:
+    """Loaded with private symbols, so that it shares no state with the copy inside Piper."""
+    library = ctypes.CDLL(espeakng_loader.get_library_path(), ctypes.RTLD_LOCAL)
+    if library.espeak_Initialize(_SYNCHRONOUS, 0, os.fsencode(espeakng_loader.get_data_path()), _DONT_EXIT) != RATE:
+        raise _broken()
+    library.espeak_SetSynthCallback(_callback)
+    return library
+
+
+def _broken() -> DubroomError:
+    return DubroomError(Code.MODEL_DAMAGED, tr("The built-in eSpeak NG voices can't be read. Install Dubroom again."))

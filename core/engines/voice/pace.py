@@ -1,0 +1,48 @@
+"""How long a text takes to say, without saying it. Light to import."""
+
+import re
+
+from core.languages import base_language
+
+_ALPHABETIC_CHARS_PER_SECOND = 15.0
+# Scripts in which a character is a syllable, or vowels go unwritten, have fewer.
+_CHARS_PER_SECOND = {
+    "en": 16.0,
+    "de": 17.0,
+    "es": 17.0,
+    "fr": 17.5,
+    "it": 17.0,
+    "pt": 16.0,
+    "nl": 16.5,
+    "ar": 10.0,
+    "he": 11.0,
+    "fa": 12.0,
+    "ur": 12.0,
+    "hi": 13.0,
+    "th": 13.0,
+    "am": 8.0,
+    "ti": 8.0,
+    "ko": 7.5,
+    "ja": 6.5,
+    "zh": 4.8,
+    "yue": 4.8,
+    "hak": 4.8,
+}
+_SECONDS_PER_DIGIT = 0.33
+_DIGIT = re.compile(r"\d")
+_UNSPOKEN = re.compile(r"[\"“”„«»‹›()\[\]¿¡*]")
+
+
+def chars_per_second(language: str) -> float:
+    """At a natural pace, counting spaces and punctuation."""
+    return _CHARS_PER_SECOND.get(base_language(language), _ALPHABETIC_CHARS_PER_SECOND)
+
+
+def spoken_chars(text: str, language: str) -> float:
+    """The length of plain text that takes as long to say, to compare with a line's budget. "1984" counts as about 20."""
+    text, digits = _DIGIT.subn("", _UNSPOKEN.sub("", text))
+    return len(text) + digits * _SECONDS_PER_DIGIT * chars_per_second(language)
+
+
+def spoken_ms(text: str, language: str) -> int:
+    return round(1000 * spoken_chars(text, language) / chars_per_second(language))
