@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
@@ -76,12 +76,22 @@ class Context:
     progress: Callable[[float, str], None] = lambda fraction, message: None
 
 
+def _require_of_assistants(schema: dict[str, Any], command: type[Any]) -> None:
+    for name in map(to_camel, command.assistants_must_give):
+        schema["properties"][name].pop("default", None)
+        schema.setdefault("required", []).append(name)
+
+
 class Command(Data, Generic[T]):
     """Unless it declares a `tool`, only a person can send it."""
 
     tool: ClassVar[Tool | None] = None
     exclusive: ClassVar[bool] = True
-    """It runs with no other exclusive command. False for reads and slow work, which must not hold up edits."""
+    """It runs alone, as one transaction. False for reads and slow work, which must not hold up edits."""
+    assistants_must_give: ClassVar[tuple[str, ...]] = ()
+    """Fields that the tool's schema requires, though a person may leave them out."""
+
+    model_config = ConfigDict(json_schema_extra=_require_of_assistants)
 
     def run(self, context: Context) -> Reply[T]:
         raise NotImplementedError

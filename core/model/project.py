@@ -15,11 +15,13 @@ class Speaker:
     id: SpeakerId
     name: str
     voice: str = ""
-    """Empty until one is chosen."""
+    """Empty while the project has no target language."""
     speed: float = 1.0
     """Of synthesis, for every line of this speaker."""
     pitch_hz: float | None = None
     """Of the original speaker, for choosing a voice like it."""
+    voice_chosen: bool = False
+    """Somebody named the voice, so no job may swap it for a better one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +29,6 @@ class Source:
     path: str
     duration_ms: int
     has_picture: bool = True
-    size_bytes: int = 0
-    modified_ns: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +38,7 @@ class ProjectSettings:
     name: str
     source: Source
     target_language: str
+    """Empty for a project that is only a transcript so far."""
     source_language: str = ""
     """Empty until it is detected."""
     model: str = ""

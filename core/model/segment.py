@@ -36,6 +36,11 @@ class Segment:
     def window_ms(self) -> int:
         return self.end_ms - self.start_ms
 
+    @property
+    def untimed(self) -> bool:
+        """Its window is still as the transcript gave it."""
+        return (self.start_ms, self.end_ms) == (self.spoken_start_ms, self.spoken_end_ms)
+
 
 def _order(segment: Segment) -> tuple[int, int]:
     return segment.start_ms, segment.id

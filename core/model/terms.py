@@ -1,6 +1,9 @@
 """A project's own vocabulary."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 
 @dataclass(frozen=True, slots=True)
@@ -9,3 +12,29 @@ class GlossaryEntry:
     target: str
     say_as: str = ""
     """How the voice pronounces `target`. Subtitles never show it."""
+
+
+@lru_cache(maxsize=32)
+def phrase_pattern(phrases: tuple[str, ...]) -> re.Pattern[str]:
+    """Finds any of the phrases as whole words, in any letter case, the longest first.
+
+    Scripts from Thai upwards in Unicode put no space between words, or attach particles, so they have no word edge.
+    """
+    letter = r"[^\W\u0e00-\u1dff\u2e80-\U0010ffff]"
+
+    def whole(phrase: str) -> str:
+        before = f"(?<!{letter})" if re.match(letter, phrase) else ""
+        after = f"(?!{letter})" if re.match(letter, phrase[-1]) else ""
+        return f"{before}{re.escape(phrase)}{after}"
+
+    longest_first = sorted(filter(None, phrases), key=len, reverse=True)
+    return re.compile("|".join(map(whole, longest_first)) or "(?!)", re.IGNORECASE)
+
+
+def respeller(glossary: tuple[GlossaryEntry, ...]) -> Callable[[str], str]:
+    """A function that writes a text the way that the voice should read it."""
+    spellings = {entry.target.lower(): entry.say_as for entry in glossary if entry.say_as}
+    if not spellings:
+        return str
+    pattern = phrase_pattern(tuple(entry.target for entry in glossary if entry.say_as))
+    return lambda text: pattern.sub(lambda match: spellings.get(match[0].lower(), match[0]), text)

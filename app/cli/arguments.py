@@ -1,0 +1,87 @@
+"""The command line's grammar. Standard library only, so that help and usage errors are instant."""
+
+import argparse
+
+from core import __version__
+
+
+def parser() -> argparse.ArgumentParser:
+    root = argparse.ArgumentParser(
+        prog="dubroom",
+        usage="dubroom [FILE...] | dubroom COMMAND ... | dubroom --mcp",
+        description="Transcribe, translate and dub videos on your own computer. With no command, opens the editor.",
+        epilog="dubroom --mcp serves an AI assistant: Settings, MCP in the editor has the text that sets one up.",
+    )
+    root.add_argument("--version", action="version", version=f"Dubroom {__version__}")
+    commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND", prog="dubroom")
+
+    dub = commands.add_parser("dub", help="dub videos into another language")
+    dub.add_argument("videos", nargs="+", metavar="VIDEO")
+    dub.add_argument("--to", dest="target", required=True, metavar="LANG", help="such as en, de or pt-BR")
+    _add_shared(dub, "a video, sound or subtitle file, or a folder (default: NAME.LANG.EXT beside the video)")
+    dub.add_argument("--translator", default="", metavar="ID", help="default: the best for the two languages")
+    dub.add_argument("--voice", default="", metavar="ID", help="default: a voice like each speaker's")
+    dub.add_argument(
+        "--audio",
+        choices=("duck", "replace", "separate"),
+        default="duck",
+        help="lower the original sound under the dub (default), drop it, or remove only its voice",
+    )
+    given = "a subtitle file, or track:N for the video's own track N"
+    dub.add_argument("--transcript", metavar="SUBS", help=f"source lines, instead of recognition: {given}")
+    dub.add_argument("--translation", metavar="SUBS", help="finished lines, with no recognition or translation")
+    dub.add_argument("--keep-original", action="store_true", help="keep the original sound as a second track")
+    dub.add_argument(
+        "--subtitles",
+        choices=("none", "source", "translated", "both"),
+        default="none",
+        help="soft subtitle tracks to add; with a subtitle file as OUT, 'both' makes it bilingual",
+    )
+    dub.add_argument("--save-project", metavar="FILE", help="also write a project file, which the editor opens")
+
+    transcribe = commands.add_parser("transcribe", help="write down what is said, and by whom")
+    transcribe.add_argument("videos", nargs=1, metavar="VIDEO")
+    _add_shared(transcribe, "an .srt, .vtt or .ass file (default: print the lines)")
+
+    models = commands.add_parser("models", help="list, install or remove models and voices")
+    actions = models.add_subparsers(dest="action", required=True)
+    listing = actions.add_parser("list", help="show the catalog, and what is installed")
+    listing.add_argument("--installed", action="store_true", help="only what is installed")
+    listing.add_argument("--language", metavar="LANG", help="only what serves this language")
+    listing.add_argument("--json", action="store_true", help="print one JSON object a model")
+    install = actions.add_parser("install", help="download models, or repair them")
+    install.add_argument("ids", nargs="*", metavar="ID")
+    install.add_argument("--from", dest="path", metavar="PATH", help="install a folder, archive or file instead")
+    actions.add_parser("remove", help="delete a model").add_argument("id", metavar="ID")
+    return root
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    grammar = parser()
+    options = grammar.parse_args(arguments)
+    if options.command == "dub" and len(options.videos) > 1:
+        for name in ("transcript", "translation"):
+            if getattr(options, name) and track_number(getattr(options, name)) is None:
+                grammar.error(f"--{name} names one video's subtitles, so give one video")
+        if options.save_project:
+            grammar.error("--save-project writes one video's project, so give one video")
+    if options.command == "dub" and None not in (track_number(options.transcript), track_number(options.translation)):
+        grammar.error("only one of --transcript and --translation can be a track")
+    if getattr(options, "action", "") == "install" and (len(options.ids) > 1 if options.path else not options.ids):
+        grammar.error("give the IDs to download, or --from PATH with at most one ID")
+    return options
+
+
+def track_number(subtitles: str | None) -> int | None:
+    prefix, _, number = (subtitles or "").partition(":")
+    return int(number) if prefix == "track" and number.isdecimal() else None
+
+
+def _add_shared(command: argparse.ArgumentParser, output_help: str) -> None:
+    command.add_argument("-o", "--output", metavar="OUT", help=output_help)
+    command.add_argument("--from", dest="source", metavar="LANG", help="default: detected")
+    command.add_argument("--model", default="", metavar="ID", help="the recogniser (default: whisper-small)")
+    command.add_argument("--speakers", type=int, metavar="N", help="how many people speak (default: detected)")
+    command.add_argument("--audio-track", type=int, metavar="N", help="counted from 0 (default: the default track)")
+    command.add_argument("--overwrite", action="store_true", help="replace OUT if it exists")
+    command.add_argument("--json", action="store_true", help="print one JSON object a video")

@@ -1,0 +1,50 @@
+"""`dubroom models`."""
+
+import json
+from argparse import Namespace
+from contextlib import closing
+from pathlib import Path
+
+from app.cli.terminal import ProgressBars
+from core.engines import catalog
+from core.engines.folder import ModelFolder, known_model
+from core.home import models_folder
+from core.languages import base_language, normalise_language
+from core.messages import tr
+
+
+def run(options: Namespace) -> int:
+    folder = ModelFolder(models_folder())
+    if options.action == "list":
+        _list(folder, options)
+    elif options.action == "remove":
+        folder.remove(options.id)
+        print(tr("Removed {model}.", model=options.id))
+    elif options.path:
+        model_id = folder.install_from(Path(options.path), options.ids[0] if options.ids else None)
+        print(tr("Installed {model}.", model=model_id))
+    else:
+        for model in [known_model(model_id) for model_id in options.ids]:
+            _install(folder, model.id)
+    return 0
+
+
+def _install(folder: ModelFolder, model_id: str) -> None:
+    with closing(ProgressBars()) as bars:
+        folder.install(model_id, lambda done, total: bars.show(model_id, done / max(total, 1)))
+    print(tr("Installed {model}.", model=model_id))
+
+
+def _list(folder: ModelFolder, options: Namespace) -> None:
+    language = base_language(normalise_language(options.language, "--language")) if options.language else ""
+    for model in catalog.all_models():
+        installed = folder.is_installed(model.id)
+        serves = not (language and model.languages) or language in map(base_language, model.languages)
+        if not serves or (options.installed and not (installed and model.size_bytes)):
+            continue
+        if options.json:
+            facts = {"id": model.id, "kind": model.kind, "name": model.name, "languages": model.languages}
+            print(json.dumps(facts | {"sizeBytes": model.size_bytes, "installed": installed}))
+        else:
+            state = tr("built in") if not model.size_bytes else tr("installed") if installed else ""
+            print(f"{model.id:44} {model.kind:10} {model.size_bytes / 1e6:6.0f} MB  {state:10} {model.name}")

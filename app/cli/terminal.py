@@ -1,0 +1,82 @@
+"""What the command line shows on stderr: progress, warnings, errors and questions."""
+
+import sys
+from typing import NoReturn
+
+from tqdm import tqdm
+
+from core.errors import Code, DubroomError, Notice
+from core.library import Library
+from core.messages import tr
+from core.model.job import Job, stage_title
+
+_BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+_FLAGS = {
+    "targetLanguage": "--to",
+    "sourceLanguage": "--from",
+    "audioMode": "--audio",
+    "audioTrack": "--audio-track",
+    "speakerCount": "--speakers",
+}
+
+
+class ProgressBars:
+    """A bar for each stage at a terminal, and a line for each in a log."""
+
+    def __init__(self) -> None:
+        self._title = ""
+        self._bar: tqdm[NoReturn] | None = None
+
+    def show(self, title: str, fraction: float) -> None:
+        if title != self._title:
+            self.close()
+            self._title = title
+            if sys.stderr.isatty():
+                self._bar = tqdm(total=1.0, desc=title, bar_format=_BAR, leave=False, dynamic_ncols=True)
+            else:
+                print(f"{title}...", file=sys.stderr, flush=True)
+        if self._bar is not None:
+            self._bar.update(fraction - self._bar.n)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+        self._title, self._bar = "", None
+
+
+def follow(library: Library, job_id: str) -> Job:
+    """Show a job until it ends, and raise its error if it fails."""
+    bars = ProgressBars()
+
+    def show(job: Job) -> None:
+        if job.stage != "waiting":
+            bars.show(f"{stage_title(job.stage)} {job.detail}".strip(), job.stage_progress)
+
+    try:
+        job = library.jobs.wait(job_id, float("inf"), watch=show)
+    finally:
+        bars.close()
+    if job.error:
+        raise DubroomError(job.error.code, job.error.message)
+    return job
+
+
+def warn(notice: Notice) -> None:
+    print(tr("warning: {message}", message=notice.message), file=sys.stderr)
+
+
+def complain(error: DubroomError, subject: str = "") -> None:
+    message, field = " ".join(error.message.split()), error.details.get("field", "")
+    if field in _FLAGS:
+        message = message.replace(field, _FLAGS[field])
+    if error.code is Code.OUTPUT_EXISTS:
+        message += " (--overwrite)"
+    print(f"dubroom: {subject + ': ' if subject else ''}{message}", file=sys.stderr)
+
+
+def agrees(text: str) -> bool:
+    """Only a person at a terminal can."""
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return False
+    print(text, tr("Allow this? [y/N] "), sep="\n", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes", "s", "sí", "si")

@@ -1,0 +1,195 @@
+"""`dubroom dub` and `dubroom transcribe`.
+
+Each video gets a private library, named by its source and options and kept until it succeeds. So a run never waits for
+the editor or leaves it a grant, and the same command takes up an interrupted run where it stopped.
+"""
+
+import json
+import os
+import shutil
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from app.cli.arguments import track_number
+from app.cli.terminal import agrees, complain, follow, warn
+from core.commands.access import GrantPath
+from core.commands.envelope import notice_json
+from core.commands.processing import ContinueJob
+from core.commands.starting import StartDub
+from core.errors import Code, DubroomError, invalid
+from core.home import library_folder
+from core.jobs.worker import Worker
+from core.languages import normalise_language
+from core.library import Library
+from core.logs import explained
+from core.media.formats import SUBTITLE_FORMATS, default_format, format_of
+from core.media.probe import file_identity, probe
+from core.messages import tr
+from core.model.history import PERSON
+from core.model.job import Job
+from core.model.project import Project
+from core.model.timing import timing
+from core.store.requests import fingerprint
+
+
+def run(options: Namespace, worker: Worker) -> int:
+    for field, name in (("--to", "target"), ("--from", "source")):
+        if (tag := getattr(options, name, None)) is not None:
+            setattr(options, name, normalise_language(tag, field))
+    many = len(options.videos) > 1
+    if many and options.output and not Path(options.output).is_dir():
+        raise invalid("output", tr("With several videos, -o must be a folder that exists."))
+    status = 0
+    written: set[Path] = set()
+    for video in options.videos:
+        if many:
+            print(video, file=sys.stderr)
+        try:
+            report = _process(Path(video).expanduser().absolute(), options, worker, written)
+        except Exception as fault:
+            error, status = explained(fault), 1
+            complain(error, video if many else "")
+            if options.json:
+                print(json.dumps({"videoPath": video, "error": {"code": error.code, "message": error.message}}))
+        else:
+            _print(report, options)
+    return status
+
+
+def _process(video: Path, options: Namespace, worker: Worker, written: set[Path]) -> dict[str, Any]:
+    arguments = _arguments(video, options)
+    if output := arguments["outputPath"]:
+        if Path(output) in written:
+            raise invalid("output", tr("Another of these videos has the same name. Dub this one on its own, with -o."))
+        written.add(Path(output))
+    inputs = [Path(path) for key in ("videoPath", "transcriptPath", "translationPath") if (path := arguments.get(key))]
+    name = fingerprint(arguments | {"overwrite": None}, [file_identity(path) for path in inputs])
+    folder = library_folder() / "runs" / name
+    worth_keeping = folder.exists()
+    try:
+        with Library(folder, beside=library_folder(), worker=worker) as library:
+            if project_file := getattr(options, "save_project", None):
+                library.outputs.check(Path(project_file).absolute(), PERSON, options.overwrite, inputs)
+            job_id = _start(library, arguments, inputs)
+            worth_keeping = True
+            job = follow(library, job_id)
+            project = library.projects.get(job.project_id or "")
+            if project_file:
+                from core.commands.project_files import SaveProjectFile  # deferred: few runs need it
+
+                path = str(Path(project_file).absolute())
+                library.bus.call(SaveProjectFile(project_id=project.id, path=path, overwrite=options.overwrite))
+            for notice in job.warnings:
+                warn(notice)
+            worth_keeping = False
+            return _report(library, project, job)
+    except DubroomError as error:
+        worth_keeping = (worth_keeping and error.code is not Code.NO_SPEECH) or error.code is Code.LIBRARY_IN_USE
+        raise
+    finally:
+        if not worth_keeping:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _start(library: Library, arguments: dict[str, Any], inputs: list[Path]) -> str:
+    bus = library.bus
+    for path in inputs:
+        bus.call(GrantPath(path=str(path)))
+    earlier = next((job for job in library.jobs.recent(limit=1) if job.can_continue), None)
+    while True:
+        try:
+            if earlier:
+                return bus.call(ContinueJob(job_id=earlier.id, overwrite=arguments["overwrite"])).data.job_id
+            return bus.call(bus.parse(StartDub, arguments)).data.job_id
+        except DubroomError as error:
+            if error.code is not Code.EXTERNAL_AI_CONSENT_REQUIRED:
+                raise
+            from core.commands.providers import GiveConsent  # deferred: few runs need it
+
+            if not agrees(library.providers.consent_text(error.details["provider"])):
+                raise
+            bus.call(GiveConsent(provider=error.details["provider"]))
+
+
+def _arguments(video: Path, options: Namespace) -> dict[str, Any]:
+    output = _output(video, options)
+    arguments = {
+        "videoPath": str(video),
+        "outputPath": output and str(output),
+        "overwrite": options.overwrite,
+        "sourceLanguage": options.source,
+        "model": options.model,
+        "speakerCount": options.speakers,
+        "audioTrack": options.audio_track,
+    }
+    if options.command == "transcribe":
+        return arguments | {"transcriptOnly": True, "subtitleText": "source"}
+    for role in ("transcript", "translation"):
+        if (track := track_number(given := getattr(options, role))) is not None:
+            arguments |= {"embeddedSubtitles": track, "embeddedSubtitlesAre": role}
+        elif given is not None:
+            arguments[f"{role}Path"] = str(Path(given).expanduser().absolute())
+    return arguments | {
+        "targetLanguage": options.target,
+        "translator": options.translator,
+        "voice": options.voice,
+        "audioMode": options.audio,
+        "keepOriginalTrack": options.keep_original,
+        "subtitleTracks": options.subtitles,
+        "subtitleText": {"source": "source", "both": "bilingual"}.get(options.subtitles, "translated"),
+    }
+
+
+def _output(video: Path, options: Namespace) -> Path | None:
+    has_picture = probe(video).picture is not None
+    given = Path(options.output).expanduser().absolute() if options.output else None
+    in_folder = given is not None and (given.is_dir() or options.output.endswith(("/", os.sep)))
+    if options.command == "transcribe":
+        if given and not in_folder and format_of(given) not in SUBTITLE_FORMATS:
+            raise invalid("output", tr("A transcript is a subtitle file. End its name in .srt, .vtt or .ass."))
+        return given / f"{video.stem}.srt" if given and in_folder else given
+    if given and not in_folder:
+        return given
+    return (given or video.parent) / f"{video.stem}.{options.target}.{default_format(video, has_picture)}"
+
+
+def _report(library: Library, project: Project, job: Job) -> dict[str, Any]:
+    voicing = library.recordings.of(project).voicing
+    segments = []
+    for row in project.segments:
+        fit = timing(row, voicing(row).duration_ms or 0)
+        segments.append(
+            {
+                "id": row.id,
+                "startMs": row.start_ms,
+                "endMs": row.end_ms,
+                "spokenStartMs": row.spoken_start_ms,
+                "spokenEndMs": row.spoken_end_ms,
+                "speakerName": project.speakers[row.speaker_id].name,
+                "voice": project.speakers[row.speaker_id].voice or None,
+                "sourceText": row.source_text,
+                "targetText": row.target_text,
+                "appliedAcceleration": round(fit.applied_acceleration, 4),
+                "overrunMs": fit.overrun_ms,
+            }
+        )
+    return {
+        "outputPath": job.result["path"] if job.result else None,
+        "sourceLanguage": project.settings.source_language or None,
+        "warnings": [notice_json(notice) for notice in job.warnings],
+        "segments": segments,
+        "stageSeconds": {stage: round(seconds, 2) for stage, seconds in job.stage_seconds.items()},
+    }
+
+
+def _print(report: dict[str, Any], options: Namespace) -> None:
+    if options.json:
+        print(json.dumps(report), flush=True)
+    elif report["outputPath"]:
+        print(report["outputPath"], flush=True)
+    else:
+        for line in report["segments"]:
+            minutes, milliseconds = divmod(line["startMs"], 60_000)
+            print(f"[{minutes:02}:{milliseconds / 1000:04.1f}] {line['speakerName']}: {line['sourceText']}")

@@ -1,0 +1,30 @@
+"""The entry point. Imports are deferred: the proxy must answer in milliseconds, and the command line loads no Qt."""
+
+import os
+import sys
+
+_COMMANDS = ("dub", "transcribe", "models")
+_EDITOR_OPTIONS = ("--background",)
+
+
+def main() -> int:
+    arguments = sys.argv[1:]
+    if arguments == ["--mcp"]:
+        from mcp_bridge.proxy import main as serve
+
+        return serve()
+    # NumPy's threads would only spin against the engines' own, here and in the workers that inherit this.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if getattr(sys, "frozen", False):
+        import multiprocessing
+
+        multiprocessing.freeze_support()  # a frozen build is also its own worker
+    options = [argument for argument in arguments if argument.startswith("-") and argument not in _EDITOR_OPTIONS]
+    if options or (arguments and arguments[0] in _COMMANDS):
+        from app.cli.main import main as run_command
+
+        return run_command(arguments)
+    from app.launch import main as open_editor
+
+    files = [argument for argument in arguments if argument not in _EDITOR_OPTIONS]
+    return open_editor(files, background="--background" in arguments)

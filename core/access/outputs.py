@@ -1,0 +1,117 @@
+"""Which files Dubroom may write.
+
+A file appears whole or not at all, never over an input or a project's source, and over another file only when asked.
+An assistant writes only in granted folders, and overwrites only what Dubroom wrote. A person's own choice of a name
+needs no grant, and leaves none.
+"""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from sqlalchemy import delete, insert, select
+
+from core.access.grants import Grants, access_required, same_file
+from core.errors import Code, DubroomError, invalid
+from core.files import whole_file, write_error
+from core.messages import tr
+from core.model.history import Actor
+from core.store import schema
+from core.store.database import Database
+from core.store.projects import Projects
+
+_outputs = schema.outputs.c
+
+
+class Outputs:
+    def __init__(self, database: Database, grants: Grants, projects: Projects) -> None:
+        self._database = database
+        self._grants = grants
+        self._projects = projects
+
+    def permitted(self, path: str | Path, actor: Actor, field: str = "outputPath") -> Path:
+        """The resolved path, if the actor may write there at all. Nothing is asked of the disk beyond its links."""
+        resolved = self._grants.resolve(path, field, picked=actor.kind == "person")
+        if actor.kind != "person" and not self._grants.covers(resolved, writing=True):
+            raise access_required(field)
+        return resolved
+
+    def check(
+        self, path: str | Path, actor: Actor, overwrite: bool, inputs: Sequence[Path] = (), field: str = "outputPath"
+    ) -> Path:
+        """The resolved path of a file that could be written now. Call it before long work."""
+        resolved = self._check_name(path, actor, overwrite, inputs, field)
+        try:
+            if resolved.parent == self._grants.exports_folder():
+                resolved.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileNotFoundError):
+                resolved.stat()  # a name that is too long, or a loop of links
+            tempfile.TemporaryFile(dir=resolved.parent).close()
+        except OSError as error:
+            raise write_error(error, resolved) from error
+        return resolved
+
+    @contextmanager
+    def writing(
+        self, path: str | Path, actor: Actor, overwrite: bool, inputs: Sequence[Path] = (), field: str = "outputPath"
+    ) -> Iterator[Path]:
+        """Yield a temporary file, which takes the final name if the block succeeds and every check still passes."""
+        resolved = self.check(path, actor, overwrite, inputs, field)
+
+        def check_again() -> None:
+            if self._check_name(resolved, actor, overwrite, inputs, field) != resolved:
+                raise access_required(field)
+
+        with whole_file(resolved, check_again) as partial:
+            self._note([(partial, None)])
+            yield partial
+        with self._database.transaction() as connection:
+            connection.execute(delete(schema.outputs).where(_outputs.path == str(partial)))
+            self.note_written([resolved])
+
+    def note_written(self, paths: Iterable[Path]) -> None:
+        self._note([(path, _stamp(path)) for path in paths])
+
+    def remove_leftovers(self) -> None:
+        """Delete the temporary files of an app that was killed while it wrote them."""
+        with self._database.transaction() as connection:
+            for path in connection.scalars(select(_outputs.path).where(_outputs.stamp.is_(None))).all():
+                with suppress(OSError):
+                    os.unlink(path)
+            connection.execute(delete(schema.outputs).where(_outputs.stamp.is_(None)))
+
+    def _check_name(self, path: str | Path, actor: Actor, overwrite: bool, inputs: Sequence[Path], field: str) -> Path:
+        resolved = self.permitted(path, actor, field)
+        exists = os.path.exists(resolved)
+        sources = [*map(str, inputs), *self._projects.source_paths()]
+        if str(resolved) in sources or (exists and any(same_file(resolved, source) for source in sources)):
+            raise invalid(field, tr("The output would replace a source file. Choose another name."))
+        if not exists:
+            return resolved
+        if not resolved.is_file():
+            raise invalid(field, tr("The output must be a file, and this is a folder or a device. Add a file name."))
+        if not overwrite:
+            message = tr("{name} already exists. Choose another name, or ask to overwrite it.", name=resolved.name)
+            raise DubroomError(Code.OUTPUT_EXISTS, message, field=field)
+        if actor.kind != "person" and not self._wrote(resolved):
+            message = tr(
+                "{name} is not a file that Dubroom wrote, so it stays. Choose another name.", name=resolved.name
+            )
+            raise DubroomError(Code.OUTPUT_EXISTS, message, field=field)
+        return resolved
+
+    def _wrote(self, path: Path) -> bool:
+        with self._database.transaction() as connection:
+            return bool(connection.scalar(select(_outputs.stamp).where(_outputs.path == str(path))) == _stamp(path))
+
+    def _note(self, files: list[tuple[Path, str | None]]) -> None:
+        if rows := [{"path": str(path), "stamp": stamp} for path, stamp in files]:
+            with self._database.transaction() as connection:
+                connection.execute(insert(schema.outputs).prefix_with("OR REPLACE"), rows)
+
+
+def _stamp(path: Path) -> str:
+    status = path.stat()
+    return f"{status.st_size}:{status.st_mtime_ns}"

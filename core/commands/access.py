@@ -1,0 +1,124 @@
+"""Grants, leases and settings. An assistant can only ask; a person decides."""
+
+import time
+from contextlib import suppress
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from core.access.grants import Grant
+from core.access.leases import Lease
+from core.commands.base import Command, Context, Reply, Tool
+from core.commands.fields import FilePath, ProjectRef
+from core.commands.paging import Item
+from core.events import AccessRequested, SettingsChanged
+from core.messages import tr
+from core.settings import Settings
+
+
+class GrantPath(Command[Grant]):
+    """What picking or dropping a file or a folder sends. With `answers`, it is the pick that an assistant asked for."""
+
+    path: FilePath
+    answers: bool = False
+
+    def run(self, context: Context) -> Reply[Grant]:
+        library = context.library
+        grant = library.grants.add(self.path)
+        if self.answers:
+            library.database.after_commit(lambda: library.access_requests.answer(grant))
+        return Reply(grant)
+
+
+class DeclineAccess(Command[None]):
+    def run(self, context: Context) -> Reply[None]:
+        context.library.access_requests.answer(None)
+        return Reply(None)
+
+
+class RevokeGrant(Command[None]):
+    path: FilePath
+
+    def run(self, context: Context) -> Reply[None]:
+        context.library.grants.revoke(self.path)
+        return Reply(None)
+
+
+class ListGrants(Command[list[Grant]]):
+    def run(self, context: Context) -> Reply[list[Grant]]:
+        return Reply(context.library.grants.all())
+
+
+class RequestAccess(Command[Item]):
+    """Ask the user to pick a file to read, or a folder to read and write, in Dubroom's own window.
+
+    Only their pick grants access: a path typed in chat doesn't. The state is granted, with the path that they picked,
+    declined, or pending if they haven't answered within waitMs; then call again to go on waiting. exportsFolder can
+    always be written to.
+    """
+
+    tool = Tool("request_access", "Ask for a file or folder", idempotent=False)
+    exclusive = False
+
+    kind: Literal["file", "folder"] = "file"
+    reason: str = Field(default="", max_length=300)
+    """One sentence for the user, saying what you need and why."""
+    wait_ms: Annotated[int, Field(ge=0, le=55_000)] = 45_000
+
+    def run(self, context: Context) -> Reply[Item]:
+        library = context.library
+        answer = library.access_requests.ask(AccessRequested(self.kind, self.reason, context.actor))
+        deadline = time.monotonic() + self.wait_ms / 1000
+        while not answer.done() and not context.abandoned.is_set() and (left := deadline - time.monotonic()) > 0:
+            with suppress(TimeoutError):
+                answer.result(min(left, 0.25))
+        data: Item = {"state": "pending", "path": None, "exportsFolder": str(library.grants.exports_folder())}
+        if not answer.done():
+            advice = tr("Tell the user to look at Dubroom's window, then call request_access again.")
+            return Reply(data, tr("The user has not answered yet."), next=advice)
+        library.access_requests.collected(answer)
+        if grant := answer.result():
+            data |= {"state": "granted", "path": grant.path, "isFolder": grant.is_folder}
+            return Reply(data, tr("Access is granted."), next=tr("Use this path in your next call."))
+        return Reply(
+            data | {"state": "declined"}, tr("The user declined."), next=tr("Don't ask again unless they say so.")
+        )
+
+
+class HoldLease(Command[None]):
+    """While a person types in or drags something. Each `holder`, such as a widget, has one lease at a time."""
+
+    holder: str
+    project_id: ProjectRef
+    segment_ids: list[int] = Field(default_factory=list)
+    settings: bool = False
+
+    def run(self, context: Context) -> Reply[None]:
+        context.library.leases.hold(self.holder, Lease(self.project_id, frozenset(self.segment_ids), self.settings))
+        return Reply(None)
+
+
+class ReleaseLease(Command[None]):
+    holder: str
+
+    def run(self, context: Context) -> Reply[None]:
+        context.library.leases.release(self.holder)
+        return Reply(None)
+
+
+class ChangeSettings(Command[Settings]):
+    """Only the fields that are given change."""
+
+    mcp_enabled: bool = False
+    language: str = ""
+    theme: Literal["system", "light", "dark"] = "system"
+    target_language: str = ""
+    exports_folder: str = ""
+    dub_allowance: Annotated[int, Field(ge=1)] | None = None
+
+    def run(self, context: Context) -> Reply[Settings]:
+        library = context.library
+        values = {name: getattr(self, name) for name in self.model_fields_set}
+        settings = library.settings.update(lambda old: old.model_copy(update=values))
+        library.database.after_commit(lambda: library.events.publish(SettingsChanged(settings)))
+        return Reply(settings)

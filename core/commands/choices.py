@@ -1,0 +1,147 @@
+"""What a new project is made from. The window, the command line and assistants all give the same choices."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from core.commands.base import Data
+from core.commands.edit_project import check_audio_track
+from core.commands.fields import EngineId, FilePath, Language, ProjectName, SpeakerCount, TrackNumber
+from core.errors import Code, DubroomError, Notice, invalid
+from core.jobs import choosing
+from core.jobs.sources import describe_source
+from core.languages import normalise_language
+from core.library import Library
+from core.media.plans import Cue
+from core.media.probe import probe
+from core.messages import tr
+from core.model.casting import MAX_SPEAKERS
+from core.model.change import Change
+from core.model.edits import MAX_TEXT_LENGTH
+from core.model.project import AudioMode, Project, ProjectSettings, Speaker
+from core.model.segment import Segments, SpeakerId
+from core.model.transcript import TimedLine, speaker_name, with_transcript
+from core.store.projects import new_project_id
+
+
+class Choices(Data):
+    video_path: FilePath
+    """The full path of a video or sound file that the user has picked in Dubroom."""
+    target_language: Language | None = None
+    """BCP 47, such as de or pt-BR."""
+    source_language: Language | None = None
+    """Detected if left out."""
+    name: ProjectName | None = None
+    model: EngineId = ""
+    """The recogniser. Like translator and voice, an id from list_capabilities, or else the best installed."""
+    translator: EngineId = ""
+    voice: EngineId = ""
+    """For every speaker."""
+    audio_mode: AudioMode = "duck"
+    """duck lowers the original under the dub, replace drops it, and separate removes only its voice."""
+    audio_track: TrackNumber | None = None
+    """Counted from 0. Left out, the default track."""
+    speaker_count: SpeakerCount | None = None
+    transcript_path: FilePath | None = None
+    """A subtitle file of source lines, used instead of recognition."""
+    translation_path: FilePath | None = None
+    """A subtitle file of finished lines: no recognition and no translation."""
+    embedded_subtitles: TrackNumber | None = None
+    """A subtitle track of the video, counted from 0, to use instead of such a file."""
+    embedded_subtitles_are: Literal["transcript", "translation"] = "transcript"
+    keep_original_track: bool = False
+    """Exports get the original as a second audio track."""
+    subtitle_tracks: Literal["none", "source", "translated", "both"] = "none"
+    """The soft subtitles in exports."""
+
+
+def new_project(library: Library, choices: Choices) -> tuple[Project, tuple[Notice, ...]]:
+    """A project that is checked and not yet saved. It has lines only if the choices name subtitles."""
+    source = describe_source(library, choices.video_path)
+    check_audio_track(len(probe(Path(source.path)).audio_tracks), choices.audio_track)
+    choosing.check_known(choices.model, "recogniser")
+    choosing.check_known(choices.translator, "translator")
+    choosing.check_known(choices.voice, "voice")
+    settings = ProjectSettings(
+        choices.name or Path(source.path).stem,
+        source,
+        normalise_language(choices.target_language, "targetLanguage") if choices.target_language else "",
+        normalise_language(choices.source_language, "sourceLanguage") if choices.source_language else "",
+        choices.model,
+        choices.translator,
+        choices.speaker_count,
+        choices.audio_track,
+        choices.audio_mode,
+        keep_original_track=choices.keep_original_track,
+        subtitle_tracks=choices.subtitle_tracks,
+    )
+    first = Speaker(SpeakerId(1), speaker_name(1))
+    project = Project(new_project_id(), 0, settings, {first.id: first}, Segments())
+    change, warnings = _from_subtitles(library, choices, project)
+    return choosing.with_voices(library, project, change, choices.voice).apply(project), warnings
+
+
+def _from_subtitles(library: Library, choices: Choices, project: Project) -> tuple[Change, tuple[Notice, ...]]:
+    if not (choices.transcript_path or choices.translation_path or choices.embedded_subtitles is not None):
+        return Change(), ()
+    from core.media import subtitles  # deferred: most projects start from speech
+
+    settings = project.settings
+    cues: dict[str, Sequence[Cue]] = {}
+    for role, path, language in (
+        ("transcript", choices.transcript_path, settings.source_language),
+        ("translation", choices.translation_path, settings.target_language),
+    ):
+        if path:
+            cues[role] = subtitles.read_cues(library.grants.readable(path, f"{role}Path"), language)
+    if choices.embedded_subtitles is not None:
+        if choices.embedded_subtitles_are in cues:
+            raise invalid("embeddedSubtitles", tr("Give these lines either as a file or as a track, not both."))
+        cues[choices.embedded_subtitles_are] = subtitles.read_embedded_cues(
+            Path(settings.source.path), choices.embedded_subtitles
+        )
+    transcript, translation = cues.get("transcript", ()), cues.get("translation", ())
+    timed = [cue for cue in translation or transcript if cue.start_ms < settings.source.duration_ms]
+    if not timed:
+        raise DubroomError(Code.SUBTITLES_UNREADABLE, tr("No subtitle falls within the video. Use this video's own."))
+    if any(len(cue.text) > MAX_TEXT_LENGTH for cue in (*transcript, *translation)):
+        message = tr("A subtitle has over {maximum} characters. Split it into shorter ones.", maximum=MAX_TEXT_LENGTH)
+        raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
+    names = list(dict.fromkeys(cue.speaker[:100].strip() or speaker_name(1) for cue in timed))[:MAX_SPEAKERS]
+    numbers = {name: number for number, name in enumerate(names)}
+    sources = _beside(timed, transcript) if translation else [cue.text for cue in timed]
+    lines = [
+        TimedLine(
+            cue.start_ms, cue.end_ms, source, speaker=numbers.get(cue.speaker[:100].strip() or speaker_name(1), 0)
+        )
+        for cue, source in zip(timed, sources, strict=True)
+    ]
+    if translation:
+        lines = [replace(line, target_text=cue.text) for line, cue in zip(lines, timed, strict=True)]
+    language = settings.source_language or (_language_of(transcript) if transcript else "")
+    late = len(translation or transcript) - len(timed)
+    message = tr("Subtitles that start after the video's end were left out: {count}.", count=late)
+    return with_transcript(project, lines, language, names), (Notice("subtitlesPastTheEnd", message),) if late else ()
+
+
+def _beside(translation: Sequence[Cue], transcript: Sequence[Cue]) -> list[str]:
+    """For each translated cue, the source cues that are nearest to it."""
+    texts: list[list[str]] = [[] for _ in translation]
+    at = 0
+
+    def distance(position: int, cue: Cue) -> int:
+        return abs(translation[position].start_ms + translation[position].end_ms - cue.start_ms - cue.end_ms)
+
+    for cue in transcript:
+        while at + 1 < len(translation) and distance(at + 1, cue) < distance(at, cue) + bool(texts[at]):
+            at += 1
+        texts[at].append(cue.text)
+    return [" ".join(parts)[:MAX_TEXT_LENGTH] for parts in texts]
+
+
+def _language_of(cues: Sequence[Cue]) -> str:
+    """From the text, since subtitles need not be in the language of the speech."""
+    import py3langid  # deferred: it loads a model
+
+    return normalise_language(py3langid.classify(" ".join(cue.text for cue in cues[:500]))[0], "sourceLanguage")

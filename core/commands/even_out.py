@@ -1,0 +1,88 @@
+"""Giving hurried lines more room."""
+
+from dataclasses import replace
+
+from pydantic import Field
+
+from core.commands.base import Context, Data, Reply, Tool
+from core.commands.fields import SegmentRef
+from core.commands.keyed import OnProject, once
+from core.commands.read_segments import existing
+from core.commands.receipts import MAX_ROWS, Receipt, commit, receipt
+from core.errors import invalid
+from core.messages import tr
+from core.model.change import Change
+from core.model.fitting import even_out
+from core.model.timing import timing
+
+
+class Stretch(Data):
+    id: int
+    start_ms: int
+    end_ms: int
+    acceleration_before: float
+    acceleration_after: float
+
+
+class EvenOutReceipt(Receipt):
+    preview: bool
+    ids: list[int]
+    """The lines that were considered."""
+    changes: list[Stretch]
+
+
+class EvenOutAcceleration(OnProject[EvenOutReceipt]):
+    """Slow hurried lines down by stretching their windows into nearby pauses, free of charge, as one undo step.
+
+    It measures the recordings, so voice the lines first. Windows only grow, and lines that aren't selected stay as
+    boundaries. Call it with preview: true, which writes nothing, then apply the same ids with a new requestKey.
+    """
+
+    tool = Tool("even_out_acceleration", "Even out the pace")
+
+    ids: list[SegmentRef] | None = Field(default=None, min_length=1, json_schema_extra={"maxItems": MAX_ROWS})
+    """Left out, the 200 fastest lines."""
+    preview: bool = False
+
+    def run(self, context: Context) -> Reply[EvenOutReceipt]:
+        key = "" if self.preview else self.request_key
+        return once(context, key, self.inputs(), EvenOutReceipt, lambda: self._edit(context))
+
+    def _edit(self, context: Context) -> Reply[EvenOutReceipt]:
+        project = self.project(context)
+        limit = None if context.actor.kind == "person" else MAX_ROWS
+        if limit and len(self.ids or ()) > limit:
+            message = tr("One batch can change at most {maximum} rows. Split it.", maximum=limit)
+            raise invalid("ids", message, rule="maximumRows", operationIndex=None, maximum=limit)
+        voicing = context.library.recordings.of(project).voicing
+        rows = existing(project, self.ids) if self.ids else project.segments
+        lengths = {row.id: length for row in rows if (length := voicing(row).duration_ms)}
+        if not self.ids:
+            fast = sorted(
+                (row for row in rows if lengths.get(row.id, 0) > row.window_ms),
+                key=lambda row: row.window_ms / lengths[row.id],
+            )
+            lengths = {row.id: lengths[row.id] for row in fast[:limit]}
+        change = even_out(project, lengths)
+        changes = [
+            Stretch(
+                id=key,
+                start_ms=after.start_ms,
+                end_ms=after.end_ms,
+                acceleration_before=round(timing(before, lengths[key]).required_acceleration, 3),
+                acceleration_after=round(timing(after, lengths[key]).required_acceleration, 3),
+            )
+            for key, (before, after) in change.segments.items()
+            if before and after
+        ]
+        if self.preview:
+            saved = replace(
+                receipt(context, project, project, Change(), None),
+                summary=tr("Lines that would get more room: {count}.", count=len(changes)),
+                next=tr("To apply this, send the same ids without preview and with a new requestKey."),
+            )
+        else:
+            saved = commit(context, project, change, tr("Even out the pace"))
+        ids = self.ids or sorted(map(int, lengths))
+        data = EvenOutReceipt(**dict(saved.data), preview=self.preview, ids=ids, changes=changes)
+        return Reply(data, saved.summary, revision=saved.revision, next=saved.next)

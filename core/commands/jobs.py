@@ -1,0 +1,126 @@
+"""Following and cancelling jobs."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from core.commands.base import Command, Context, Reply, Tool
+from core.commands.envelope import notice_json
+from core.commands.fields import JobRef, ProjectRef
+from core.commands.history import timestamp
+from core.commands.paging import Item, Limit
+from core.errors import DubroomError, Notice
+from core.messages import tr
+from core.model.job import Job, stage_title
+
+_JOB_KEYS = ("jobId", "state", "progress")
+
+
+class GetJobStatus(Command[Item]):
+    """Read a job's state, progress, warnings, error and result, waiting up to waitMs for it to end.
+
+    The states are accepted, running, cancelling, succeeded, failed, cancelled and interrupted. Giving up the wait
+    doesn't stop the job: cancel_job does. Relay every warning, and never repeat failed paid work unless the user asks.
+    """
+
+    tool = Tool("get_job_status", "Follow a job", read_only=True, top_level=_JOB_KEYS)
+    exclusive = False
+
+    job_id: JobRef
+    wait_ms: Annotated[int, Field(ge=0, le=55_000)] = 0
+
+    def run(self, context: Context) -> Reply[Item]:
+        def watch(job: Job) -> None:
+            context.progress(job.progress, stage_title(job.stage))
+
+        return _status(context, context.library.jobs.wait(self.job_id, self.wait_ms / 1000, context.abandoned, watch))
+
+
+class CancelJob(Command[Item]):
+    """Stop a job. What it has already saved stays. A job that has ended is left as it is."""
+
+    tool = Tool("cancel_job", "Cancel a job", destructive=True, top_level=_JOB_KEYS)
+    exclusive = False
+
+    job_id: JobRef
+
+    def run(self, context: Context) -> Reply[Item]:
+        return _status(context, context.library.jobs.cancel(self.job_id))
+
+
+class ListJobs(Command[Item]):
+    """List recent jobs, the newest first, whoever started them. get_job_status has each one's details."""
+
+    tool = Tool("list_jobs", "List jobs", read_only=True)
+    exclusive = False
+
+    project_id: ProjectRef | None = None
+    limit: Limit = 20
+
+    def run(self, context: Context) -> Reply[Item]:
+        jobs = [_outline(job) for job in context.library.jobs.recent(self.project_id, self.limit)]
+        summary = tr("Jobs found: {count}.", count=len(jobs))
+        return Reply({"jobs": jobs}, summary, next=tr("Call get_job_status for a job's warnings, error and result."))
+
+
+class RecentJobs(Command[list[Job]]):
+    """The newest first. Later states come with `JobChanged`."""
+
+    exclusive = False
+
+    project_id: ProjectRef | None = None
+    limit: int = 200
+
+    def run(self, context: Context) -> Reply[list[Job]]:
+        return Reply(context.library.jobs.recent(self.project_id, self.limit))
+
+
+def _outline(job: Job) -> Item:
+    return {
+        "jobId": job.id,
+        "operation": job.operation,
+        "projectId": job.project_id,
+        "state": job.state,
+        "stage": job.stage,
+        "progress": round(job.progress, 4),
+        "startedBy": job.actor.kind,
+        "createdAt": timestamp(job.created_at),
+    }
+
+
+def _status(context: Context, job: Job) -> Reply[Item]:
+    library, result, warnings = context.library, job.result, job.warnings
+    if result and job.actor.kind != context.actor.kind == "assistant" and "path" not in result:
+        result = None  # a person's own video tool, whose files may lie outside every grant
+    elif result and "path" in result:
+        if context.actor.kind != "person" and not library.grants.covers(Path(result["path"])):
+            result = None
+            warnings += (Notice("pathAccessRequired", tr("The result is in a folder that assistants can't access.")),)
+        elif not os.path.isfile(result["path"]):
+            result = None
+            warnings += (Notice("outputMissing", tr("The exported file has been moved or deleted. Export again.")),)
+    data = _outline(job) | {
+        "secondsLeft": job.seconds_left,
+        "warnings": [notice_json(notice) for notice in warnings],
+        "error": job.error and {"code": job.error.code.value, "message": job.error.message},
+        "result": result,
+    }
+    revision = library.projects.card(job.project_id).revision if job.project_id else None
+    if job.error:
+        advice = tr(
+            "Tell the user why. See search_help for the code, or the troubleshoot_job prompt. Don't retry unasked."
+        )
+        error = DubroomError(job.error.code, job.error.message)
+        return Reply(data, error.message, "error", revision, warnings, advice, error)
+    if job.active:
+        summary = f"{stage_title(job.stage)}: {job.progress:.0%}"
+        advice = tr("Call get_job_status with this jobId and a waitMs, until the job ends.")
+    elif job.state == "cancelled":
+        summary, advice = tr("The job was cancelled."), tr("Tell the user. list_segments shows what had been saved.")
+    else:
+        summary = tr("The job succeeded.")
+        advice = tr("Tell the user the result and every warning.")
+        advice += " " + tr("Verify the lines with list_segments.") if job.project_id else ""
+    return Reply(data, summary, "ok", revision, warnings, advice)

@@ -1,0 +1,219 @@
+"""Starting from a video: a new project, or a whole dub."""
+
+import secrets
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from core.commands.base import Command, Context, Data, Reply, Tool
+from core.commands.choices import Choices, new_project
+from core.commands.fields import FilePath, RequestKey
+from core.commands.keyed import Keyed, once, replay
+from core.commands.processing import Accepted, accept, destination_for
+from core.engines import catalog
+from core.errors import Code, DubroomError, Notice
+from core.jobs import choosing, dubbing, exporting
+from core.languages import language_name
+from core.media.formats import SUBTITLE_FORMATS, format_of
+from core.messages import tr
+from core.model.job import Destination, Order, SubtitleText
+from core.model.project import Project
+from core.store.requests import fingerprint
+
+_MOST_PLANS = 100
+_JOB_KEYS = ("jobId", "state")
+
+
+class Created(Data):
+    project_id: str
+    job_id: str | None
+    """None when the lines came from subtitles, and are already there."""
+    operation: str
+    accepted_revision: int
+
+
+class CreateProject(Choices, Keyed[Created]):
+    """Make a project from a video that the user has picked in Dubroom, with a transcript and no translation.
+
+    Recognition runs as a job. With subtitles there is no job, and the lines are there at once. You can then translate
+    the lines yourself, free of charge: write each with edit_segments' set_text, within its timing.budgetChars. Then
+    call revoice_segments, even_out_acceleration and export_project.
+    """
+
+    tool = Tool("create_project", "Create a project", open_world=True, top_level=("jobId",))
+    exclusive = False
+
+    def run(self, context: Context) -> Reply[Created]:
+        library = context.library
+        if earlier := replay(context, self.request_key, self.inputs(), Created):
+            return earlier
+        project, warnings = new_project(library, self)
+        order = Order(not len(project.segments), named_voice=self.voice, install=context.actor.kind == "person")
+        warnings += dubbing.foresee(library, project, order).warnings
+
+        def create() -> Reply[Created]:
+            library.projects.create(project)
+            data = Created(
+                project_id=project.id, job_id=None, operation="create_project", accepted_revision=project.revision
+            )
+            if order.transcribe:
+                job = accept(context, "create_project", project, order, warnings)
+                data = data.model_copy(update={"job_id": job.data.job_id})
+                return Reply(data, job.summary, job.status, job.revision, job.warnings, job.next)
+            summary = tr("The project is ready, with its lines.")
+            return Reply(data, summary, "ok", project.revision, warnings, tr("Read them with list_segments."))
+
+        return once(context, self.request_key, self.inputs(), Created, create)
+
+
+class StartDub(Choices, Command[Accepted]):
+    """A person's whole dub: a new project and one job, which installs the models that it lacks."""
+
+    exclusive = False
+
+    output_path: FilePath | None = None
+    """Left out, nothing is exported yet."""
+    overwrite: bool = False
+    subtitle_text: SubtitleText = "translated"
+    transcript_only: bool = False
+
+    def run(self, context: Context) -> Reply[Accepted]:
+        project, warnings = new_project(context.library, self)
+        order = _whole_order(project, self.voice)
+        if self.transcript_only:
+            order = Order(order.transcribe)
+        if self.output_path:
+            destination = Destination(self.output_path, self.overwrite, self.subtitle_text)
+            order = replace(order, export=destination_for(context, project, destination, _inputs(context, self)))
+            if format_of(Path(self.output_path)) in SUBTITLE_FORMATS:
+                order = replace(order, voice=(), fit=False)
+        order = replace(order, install=True)
+        warnings += dubbing.foresee(context.library, project, order).warnings
+        return _start(context, project, order, warnings)
+
+
+class Option(Data):
+    value: str
+    label: str
+
+
+class Question(Data):
+    argument: str
+    prompt: str
+    options: list[Option]
+
+
+class Prepared(Data):
+    plan_id: str | None = None
+    choices: dict[str, Any]
+    questions: list[Question] = Field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class _Plan:
+    request: "PrepareTranslation"
+    inputs: str
+
+
+class PrepareTranslation(Choices, Command[Prepared]):
+    """Check the choices for dubbing a whole video, and get a planId for translate_video. Nothing starts or is billed.
+
+    The user must have picked the video, and the output's folder, in Dubroom. If a choice is missing the status is
+    needs_input, with its options. Tell the user the plan's choices and every warning before you start it.
+    """
+
+    tool = Tool("prepare_translation", "Prepare a dub", read_only=True, top_level=("planId", "choices"))
+    exclusive = False
+
+    output_path: FilePath
+    """Ending in .mp4, .mov, .mkv or .webm, or in .m4a, .mp3, .wav, .flac or .ogg for the sound alone."""
+    overwrite: bool = False
+    """Replace a file that Dubroom wrote earlier."""
+    require_full_dub: bool = False
+    """In an edition with a dub allowance, fail rather than dub only part."""
+
+    def run(self, context: Context) -> Reply[Prepared]:
+        library = context.library
+        library.grants.readable(self.video_path)
+        library.outputs.permitted(self.output_path, context.actor)
+        project, warnings = new_project(library, self)
+        settings = project.settings
+        choices = self.model_dump(mode="json", exclude_none=True) | {
+            "videoPath": settings.source.path,
+            "outputPath": str(exporting.final_path(library, settings.source, self.output_path, context.actor)),
+            "sourceLanguage": settings.source_language or None,
+            "targetLanguage": settings.target_language or None,
+        }
+        if not settings.target_language:
+            options = [Option(value=tag, label=language_name(tag)) for tag in catalog.target_languages()]
+            question = Question(argument="targetLanguage", prompt=tr("Dub into which language?"), options=options)
+            advice = tr("Ask the user, then call prepare_translation again with the answer.")
+            return Reply(Prepared(choices=choices, questions=[question]), question.prompt, "needs_input", next=advice)
+        inputs = fingerprint("translate_video", choices)
+        # A caller that lost its reply prepares the same plan again, when the job may already have written the output.
+        order = self.order(context, project, check_output=not library.requests.knows(inputs))
+        forecast = dubbing.foresee(library, project, order)
+        warnings += forecast.warnings + choosing.basic_voice_notice(
+            [*project.speakers.values()], settings.target_language
+        )
+        if allowance := library.settings.read().dub_allowance:
+            message = tr("This edition dubs only the first {allowance} lines of a video.", allowance=allowance)
+            warnings += (Notice("freeTierLimit", message),)
+        plans, plan_id = library.bus.memory(context.actor), secrets.token_hex(8)
+        plans[plan_id] = _Plan(self, inputs)
+        if len(plans) > _MOST_PLANS:
+            del plans[next(iter(plans))]
+        engines = {"model": forecast.model, "translator": forecast.translator, "voice": next(iter(forecast.voices), "")}
+        data = Prepared(plan_id=plan_id, choices=choices | {name: engine or None for name, engine in engines.items()})
+        advice = tr("Tell the user the choices and warnings. When they agree, call translate_video with this planId.")
+        return Reply(data, tr("The plan is ready. Nothing has started."), "ready", warnings=warnings, next=advice)
+
+    def order(self, context: Context, project: Project, *, check_output: bool) -> Order:
+        destination = Destination(self.output_path, self.overwrite)
+        if check_output:
+            destination = destination_for(context, project, destination, _inputs(context, self))
+        return replace(_whole_order(project, self.voice), export=destination, require_full_dub=self.require_full_dub)
+
+
+class TranslateVideo(Command[Accepted]):
+    """Start the plan that prepare_translation gave this connection: transcribe, translate, voice and export.
+
+    Call it only when the user asks, since providers may charge. The job goes on if you disconnect. After a lost reply
+    or a reconnection, prepare the same choices again and reuse the requestKey: you get the same job, not a second one.
+    """
+
+    tool = Tool("translate_video", "Dub a video", destructive=True, open_world=True, top_level=_JOB_KEYS)
+    exclusive = False
+
+    plan_id: str = Field(min_length=1, max_length=100)
+    request_key: RequestKey
+
+    def run(self, context: Context) -> Reply[Accepted]:
+        library = context.library
+        plan: _Plan | None = library.bus.memory(context.actor).get(self.plan_id)
+        if plan is None:
+            message = tr("This connection has no such plan. Prepare it again.")
+            raise DubroomError(Code.PLAN_NOT_FOUND, message, field="planId")
+        if earlier := replay(context, self.request_key, plan.inputs, Accepted):
+            return earlier
+        project, warnings = new_project(library, plan.request)
+        order = plan.request.order(context, project, check_output=True)
+        warnings += dubbing.foresee(library, project, order).warnings
+        return once(context, self.request_key, plan.inputs, Accepted, lambda: _start(context, project, order, warnings))
+
+
+def _whole_order(project: Project, voice: str) -> Order:
+    return Order(not len(project.segments), "missing", "missing", fit=True, named_voice=voice)
+
+
+def _inputs(context: Context, choices: Choices) -> list[Path]:
+    paths = filter(None, (choices.transcript_path, choices.translation_path))
+    return [context.library.grants.readable(path) for path in paths]
+
+
+def _start(context: Context, project: Project, order: Order, warnings: tuple[Notice, ...]) -> Reply[Accepted]:
+    with context.library.database.transaction():
+        context.library.projects.create(project)
+        return accept(context, "translate_video", project, order, warnings)

@@ -1,0 +1,82 @@
+"""Arguments from outside become a command, or a refusal that names the field and its limit and repeats none of them."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+from pydantic.alias_generators import to_camel
+from pydantic_core import ErrorDetails
+
+from core.commands.base import Command
+from core.errors import DubroomError, invalid
+from core.messages import tr
+
+C = TypeVar("C", bound=Command[Any])
+
+_LIMITS = {"ge": "minimum", "gt": "exclusiveMinimum", "min_length": "minimum"}
+_LIMITS |= {"le": "maximum", "lt": "exclusiveMaximum", "max_length": "maximum"}
+_TYPES = {"int": "integer", "float": "number", "bool": "boolean", "string": "string", "list": "array"}
+
+
+def parse(command: type[C], arguments: Mapping[str, Any]) -> C:
+    try:
+        return command.model_validate_json(json.dumps(arguments), by_alias=True, by_name=False)
+    except ValidationError as error:
+        raise refusal(error) from None
+    except (ValueError, TypeError, RecursionError):
+        raise invalid("arguments", tr("The arguments are not valid JSON, or are nested too deeply.")) from None
+
+
+def check_given(command: Command[Any]) -> None:
+    for name in command.assistants_must_give:
+        if name not in command.model_fields_set:
+            field = to_camel(name)
+            raise invalid(field, tr("{field} is required.", field=field), rule="required", operationIndex=None)
+
+
+def refusal(error: ValidationError) -> DubroomError:
+    problem = error.errors(include_url=False, include_input=False)[0]
+    place = list(problem["loc"])
+    if problem["type"] == "extra_forbidden":
+        place.pop()  # the unknown name is the caller's text
+    index = None
+    if len(place) > 1 and place[0] in ("operations", "speakers") and isinstance(place[1], int):
+        index, place = place[1], place[3:] or place[:1]  # after the index comes the operation's tag
+    if problem["type"].startswith("union_tag"):
+        place = ["op"]
+    field = ".".join(part for part in place if isinstance(part, str) and re.fullmatch(r"\w+", part)) or "arguments"
+    limits = {name: value for key, value in problem.get("ctx", {}).items() if (name := _LIMITS.get(key))}
+    rule, message = _explain(problem, field, next(iter(limits.values()), None))
+    return invalid(field, message, rule=rule, operationIndex=index, **limits)
+
+
+def _explain(problem: ErrorDetails, field: str, limit: object) -> tuple[str, str]:
+    kind, context = problem["type"], problem.get("ctx", {})
+    match kind:
+        case "missing" | "union_tag_not_found":
+            return "required", tr("{field} is required.", field=field)
+        case "extra_forbidden":
+            return "unknownField", tr("{field} has an unknown field. Send only those in the schema.", field=field)
+        case "literal_error" | "union_tag_invalid":
+            choices = context.get("expected") or context["expected_tags"]
+            return "choice", tr("{field} must be one of {choices}.", field=field, choices=choices)
+        case "greater_than_equal":
+            return "minimum", tr("{field} must be at least {limit}.", field=field, limit=limit)
+        case "greater_than":
+            return "minimum", tr("{field} must be more than {limit}.", field=field, limit=limit)
+        case "less_than_equal":
+            return "maximum", tr("{field} must be at most {limit}.", field=field, limit=limit)
+        case "less_than":
+            return "maximum", tr("{field} must be less than {limit}.", field=field, limit=limit)
+        case "too_short" | "string_too_short":
+            return "minimumLength", tr("{field} is too short: its least length is {limit}.", field=field, limit=limit)
+        case "too_long" | "string_too_long":
+            return "maximumLength", tr("{field} is too long: its greatest length is {limit}.", field=field, limit=limit)
+        case "json_invalid":
+            return "json", tr("The arguments are not valid JSON, or are nested too deeply.")
+    if kind.endswith("_type"):
+        name = _TYPES.get(kind.removesuffix("_type"), "object")
+        return "type", tr("{field} must have the JSON type {type}.", field=field, type=name)
+    return "format", tr("{field} does not have the form that the schema asks for.", field=field)

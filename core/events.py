@@ -1,0 +1,106 @@
+"""What the library announces, always after the change is on disk.
+
+Subscribers are called on whichever thread made the change, in order, and must only hand the event on: a slow one
+would hold up every edit.
+"""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from core.model.change import Change
+from core.model.history import Actor
+from core.model.job import Job
+from core.model.project import Project, ProjectId
+from core.model.transcript import TimedLine
+from core.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class ProjectChanged:
+    project: Project
+    change: Change
+    actor: Actor
+
+
+@dataclass(frozen=True, slots=True)
+class ProjectListChanged:
+    """A project was created, deleted, archived or completed."""
+
+
+@dataclass(frozen=True, slots=True)
+class RecordingsChanged:
+    project_id: ProjectId
+    segment_ids: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class PendingChanged:
+    """All that a running stage has saved and not yet applied. Both are empty once the stage ends."""
+
+    project_id: ProjectId
+    lines: tuple[TimedLine, ...] = ()
+    translations: tuple[tuple[int, str], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class JobChanged:
+    job: Job
+
+
+@dataclass(frozen=True, slots=True)
+class SettingsChanged:
+    settings: Settings
+
+
+@dataclass(frozen=True, slots=True)
+class GrantsChanged:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class ModelsChanged:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class AccessRequested:
+    """An assistant asks the person to pick a file or a folder. `reason` is the assistant's own text."""
+
+    kind: Literal["file", "folder"]
+    reason: str
+    actor: Actor
+
+
+Event = (
+    ProjectChanged
+    | ProjectListChanged
+    | RecordingsChanged
+    | PendingChanged
+    | JobChanged
+    | SettingsChanged
+    | GrantsChanged
+    | ModelsChanged
+    | AccessRequested
+)
+
+
+class Events:
+    def __init__(self) -> None:
+        self._subscribers: dict[object, Callable[[Event], object]] = {}
+
+    def subscribe(self, callback: Callable[[Event], object]) -> Callable[[], object]:
+        """Returns the function that ends the subscription."""
+        token = object()
+        self._subscribers[token] = callback
+        return lambda: self._subscribers.pop(token, None)
+
+    def publish(self, event: Event) -> None:
+        for callback in list(self._subscribers.values()):
+            try:
+                callback(event)
+            except Exception as error:
+                log.error("A subscriber to %s raised %s.", type(event).__name__, type(error).__name__)

@@ -1,0 +1,193 @@
+"""Which engine does a step. A named one is never swapped, and no default ever picks a server or a cloud."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from core.engines import catalog
+from core.engines.catalog import ModelInfo
+from core.engines.providers.registry import Kind, engine_named, is_remote
+from core.engines.transcribe.languages import LANGUAGES
+from core.errors import Code, DubroomError, Notice, invalid
+from core.events import ModelsChanged
+from core.jobs.worker import Relay, Worker
+from core.languages import base_language, language_name
+from core.messages import tr
+from core.model.change import Change, change_to
+from core.model.project import Project, ProjectSettings, Speaker
+
+if TYPE_CHECKING:
+    from core.jobs.run import Run
+    from core.library import Library
+
+FIELDS: dict[Kind, str] = {"recogniser": "model", "translator": "translator", "voice": "voice"}
+
+_PATIENCE_SECONDS = 20
+"""After failed downloads have taken this long, the network is taken to be down."""
+
+
+def is_basic_voice(voice: str) -> bool:
+    return voice.startswith("espeak:")
+
+
+def same_language(first: str, second: str) -> bool:
+    return base_language(first) == base_language(second)
+
+
+def check_known(engine: str, kind: Kind, field: str = "") -> None:
+    if is_remote(engine):
+        engine_named(engine, kind)
+    elif engine and getattr(catalog.find_model(engine), "kind", None) != kind:
+        field = field or FIELDS[kind]
+        raise invalid(field, tr("{field} names nothing that Dubroom has. Choose from its list of models.", field=field))
+
+
+def check_ready(library: Library, engine: str, kind: Kind, install: bool) -> None:
+    """Refuse an engine that could not start now."""
+    check_known(engine, kind)
+    if is_remote(engine):
+        library.providers.check(engine, kind)
+    elif not install and not library.models.is_installed(engine):
+        message = tr("{model} is not installed. Install it in Dubroom, under Settings → Models.", model=engine)
+        raise DubroomError(Code.MODEL_NOT_INSTALLED, message, model=engine)
+
+
+def recognisers(settings: ProjectSettings) -> list[str]:
+    return [settings.model] if settings.model else _ids(catalog.recognisers())
+
+
+def translators(settings: ProjectSettings, source: str) -> list[str]:
+    """The best first. While the source language is unknown, any that translates into the target."""
+    named, target = settings.translator, settings.target_language
+    if is_remote(named):
+        return [named]
+    sources = [source] if source else dict.fromkeys(("en", *LANGUAGES))
+    ranked = _ids([model for language in sources for model in catalog.translators_for(language, target)])
+    if ranked := [model for model in ranked if named in ("", model)]:
+        return ranked
+    languages = {"source": language_name(source) if source else "…", "target": language_name(target)}
+    if named:
+        message = tr(
+            "{model} can't translate {source} → {target}. Choose another translator.", model=named, **languages
+        )
+    else:
+        message = tr(
+            "No translator on this computer covers {source} → {target}. Use a provider, or translated subtitles.",
+            **languages,
+        )
+    raise DubroomError(Code.UNSUPPORTED_LANGUAGE, message, field="translator" if named else "targetLanguage")
+
+
+def voices(language: str) -> list[str]:
+    if ranked := _ids(catalog.voices_for(language)):
+        return ranked
+    message = tr(
+        "No voice on this computer speaks {language}. Use a provider's voice.", language=language_name(language)
+    )
+    raise DubroomError(Code.UNSUPPORTED_LANGUAGE, message, field="targetLanguage")
+
+
+def best_ready(library: Library, ranked: Sequence[str], kind: Kind, install: bool) -> str:
+    """The one that a job would try first."""
+    best = ranked[0]
+    if not install:
+        best = next((engine for engine in ranked if is_remote(engine) or library.models.is_installed(engine)), best)
+    check_ready(library, best, kind, install)
+    return best
+
+
+def obtain(run: Run, ranked: Sequence[str], kind: Kind, count: int = 1) -> list[str]:
+    """The best `count` engines that are installed or, where the order allows it, can be."""
+    library = run.library
+    best = best_ready(library, ranked, kind, run.order.install)
+    ready: list[str] = []
+    failures: list[tuple[str, DubroomError]] = []
+    wasted = 0.0
+    with closing(Worker()) as installer:  # converting takes memory that the warm worker would keep
+        for engine in ranked:
+            if len(ready) == count:
+                break
+            if is_remote(engine) or library.models.is_installed(engine):
+                ready.append(engine)
+            elif run.order.install and wasted < _PATIENCE_SECONDS:
+                stage, started = run.job.stage, time.monotonic()
+                try:
+                    install(run, engine, installer)
+                    ready.append(engine)
+                except DubroomError as error:
+                    if error.code is not Code.DOWNLOAD_FAILED:
+                        raise
+                    failures.append((engine, error))
+                    wasted += time.monotonic() - started
+                run.enter(stage)
+    if not ready:
+        raise failures[0][1]
+    if ready[0] != best:
+        message = tr("{wanted} could not be downloaded, so {used} is used instead.", wanted=best, used=ready[0])
+        run.warn(Notice("modelFallback", message))
+    return ready
+
+
+def install(run: Run, model_id: str, worker: Worker) -> None:
+    run.enter("installing", model_id)
+    progress = Relay(lambda done, total: run.report(done / max(total, 1)))
+    worker.call(run.stop, run.library.models.install, model_id, progress)
+    run.library.events.publish(ModelsChanged())
+
+
+def installed_voices(library: Library, language: str) -> list[str]:
+    return [voice for voice in _ids(catalog.voices_for(language)) if library.models.is_installed(voice)]
+
+
+def cast(project: Project, speakers: Sequence[Speaker], candidates: Sequence[str]) -> Change:
+    """Give these speakers voices like their own, and unlike the other speakers' where there are enough."""
+    recast = {speaker.id for speaker in speakers}
+    taken = {speaker.voice for speaker in project.speakers.values() if speaker.id not in recast}
+    free = [voice for voice in candidates if voice not in taken and not is_basic_voice(voice)] or candidates
+    chosen = (
+        catalog.cast_voices(free, [one.pitch_hz for one in speakers]) if free and speakers else [""] * len(speakers)
+    )
+    voiced = (replace(one, voice=voice, voice_chosen=False) for one, voice in zip(speakers, chosen, strict=True))
+    return change_to(project, speakers={speaker.id: speaker for speaker in voiced})
+
+
+def with_voices(library: Library, project: Project, change: Change, named: str = "", *, anew: bool = False) -> Change:
+    """`change`, and an installed voice for each speaker whom it leaves without one for the target language.
+
+    With `anew`, for every speaker whose voice nobody chose.
+    """
+    after = change.apply(project)
+    language = after.settings.target_language
+    moved = not same_language(language, project.settings.target_language)
+    needy = [
+        speaker
+        for speaker in after.speakers.values()
+        if not speaker.voice
+        or (anew and not speaker.voice_chosen)
+        or (moved and speaker.id not in change.speakers and not is_remote(speaker.voice))
+    ]
+    if named:
+        voiced = {speaker.id: replace(speaker, voice=named, voice_chosen=True) for speaker in needy}
+    else:
+        candidates = installed_voices(library, language) if language and needy else []
+        voiced = {key: new for key, (_, new) in cast(after, needy, candidates).speakers.items() if new}
+    speakers = {key: new for key, (_, new) in change.speakers.items()} | voiced
+    return replace(change, speakers=change_to(project, speakers=speakers).speakers)
+
+
+def basic_voice_notice(speakers: Sequence[Speaker], language: str) -> tuple[Notice, ...]:
+    if any(is_basic_voice(speaker.voice) and not speaker.voice_chosen for speaker in speakers):
+        message = tr(
+            "No natural voice for {language} is installed, so the dub sounds robotic. See Settings → Models.",
+            language=language_name(language),
+        )
+        return (Notice("basicVoice", message),)
+    return ()
+
+
+def _ids(models: Sequence[ModelInfo]) -> list[str]:
+    return list(dict.fromkeys(model.id for model in models))

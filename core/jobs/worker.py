@@ -1,0 +1,196 @@
+"""A process for models and other long native work.
+
+It starts on first use, stays warm, and ends when it is idle or its parent dies. It has no database and no keys.
+Cancelling kills it, so a task needs no cancel logic, and must write only to names that its caller cleans up.
+"""
+
+import importlib
+import logging
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from multiprocessing.process import BaseProcess
+from typing import Any, ParamSpec, Protocol, TypeVar
+
+from core.errors import Code, DubroomError
+from core.logs import explained, place
+from core.messages import current_language, tr, use_language
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+IDLE_SECONDS = 60
+log = logging.getLogger(__name__)
+
+
+class _Pipe(Protocol):
+    def send(self, value: Any, /) -> None: ...
+    def recv(self) -> Any: ...
+    def poll(self, timeout: float, /) -> bool: ...
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Relay:
+    """Wraps a callback among a task's positional arguments, so that the task's calls to it reach this process."""
+
+    callback: Callable[..., object] | None
+
+    def __call__(self, *values: object) -> None:
+        if self.callback:
+            self.callback(*values)
+
+
+def cancelled() -> DubroomError:
+    return DubroomError(Code.CANCELLED, tr("The job was cancelled."))
+
+
+class Worker:
+    """Runs one task at a time. A task is a module-level function, and its arguments and results can be pickled."""
+
+    def __init__(self) -> None:
+        self._turn = threading.Lock()
+        self._state = threading.RLock()
+        self._child: tuple[BaseProcess, _Pipe] | None = None
+        self._idle_timer: threading.Timer | None = None
+
+    def call(self, stop: threading.Event, task: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+        (result,) = self._exchange(stop, task, args, kwargs)
+        return result  # type: ignore[no-any-return]
+
+    def stream(
+        self, stop: threading.Event, task: Callable[P, Iterator[R]], *args: P.args, **kwargs: P.kwargs
+    ) -> Generator[R, None, None]:
+        return self._exchange(stop, task, args, kwargs)
+
+    def warm(self, task: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> None:
+        """Run a task beside the current one and drop its result and errors, as for loading a model early."""
+        with self._state, suppress(OSError):
+            self._start().send((True, current_language(), task, args, kwargs))
+            self._end_when_idle()
+
+    def preload(self, module: str) -> None:
+        self.warm(importlib.import_module, module)
+
+    def close(self) -> None:
+        with self._state:
+            if self._idle_timer:
+                self._idle_timer.cancel()
+            if self._child:
+                (process, pipe), self._child = self._child, None
+                process.kill()
+                process.join()
+                pipe.close()
+
+    def _exchange(
+        self, stop: threading.Event, task: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Generator[Any, None, None]:
+        with self._turn:
+            finished = False
+            try:
+                with self._state:
+                    pipe = self._start()
+                    sent = tuple(Relay(None) if isinstance(arg, Relay) else arg for arg in args)
+                    _piped(pipe.send, (False, current_language(), task, sent, kwargs))
+                while not finished:
+                    if stop.is_set():
+                        raise cancelled()
+                    if not _piped(pipe.poll, 0.05):
+                        continue
+                    kind, value = _piped(pipe.recv)
+                    finished = kind in ("done", "error")
+                    if kind == "item":
+                        yield value
+                    elif kind == "relay":
+                        args[value[0]](*value[1])
+                    elif kind == "error":
+                        if value[1]:
+                            log.error("Unexpected, in the worker: %s", value[1])
+                        raise value[0]
+            finally:
+                if finished:
+                    self._end_when_idle()
+                else:
+                    self.close()
+
+    def _start(self) -> _Pipe:
+        if self._child and not self._child[0].is_alive():
+            self.close()
+        if not self._child:
+            context = multiprocessing.get_context("spawn")
+            ours, theirs = context.Pipe()
+            process = context.Process(target=_serve, args=(theirs,), name="Dubroom worker", daemon=True)
+            process.start()
+            theirs.close()
+            self._child = process, ours
+        return self._child[1]
+
+    def _end_when_idle(self) -> None:
+        with self._state:
+            if self._idle_timer:
+                self._idle_timer.cancel()
+            self._idle_timer = threading.Timer(IDLE_SECONDS, self._end_unless_busy)
+            self._idle_timer.daemon = True
+            self._idle_timer.start()
+
+    def _end_unless_busy(self) -> None:
+        if self._turn.acquire(blocking=False):
+            try:
+                self.close()
+            finally:
+                self._turn.release()
+
+
+def _piped(operation: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+    try:
+        return operation(*args, **kwargs)
+    except (EOFError, OSError):
+        message = tr("Processing stopped unexpectedly, perhaps for lack of memory. Try again, or with a smaller model.")
+        raise DubroomError(Code.WORKER_CRASHED, message) from None
+
+
+def _serve(pipe: _Pipe) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the whole group, and the parent decides
+    logging.disable()  # libraries log the text that they are given
+    if sys.platform != "win32":
+        os.nice(5)  # the window comes first
+    sending = threading.Lock()
+
+    def send(kind: str, value: object) -> None:
+        with sending:
+            pipe.send((kind, value))
+
+    def relay(position: int, *values: object) -> None:
+        send("relay", (position, values))
+
+    def run(task: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        try:
+            result = task(
+                *(partial(relay, at) if isinstance(arg, Relay) else arg for at, arg in enumerate(args)), **kwargs
+            )
+            for item in result if isinstance(result, Iterator) else [result]:
+                send("item", item)
+        except Exception as error:
+            send("error", (explained(error), "" if isinstance(error, DubroomError) else place(error)))
+        else:
+            send("done", None)
+
+    tasks, warming = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+    try:
+        while True:
+            beside, language, task, args, kwargs = pipe.recv()
+            if language != current_language():
+                use_language(language)
+            if beside:
+                warming.submit(task, *args, **kwargs)
+            else:
+                tasks.submit(run, task, args, kwargs)
+    finally:
+        os._exit(0)  # the pipe closed, so the parent is gone: don't wait for a model to finish

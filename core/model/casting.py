@@ -1,0 +1,81 @@
+"""Edits to a project's speakers. Names refer to the table as it was, so one batch can swap or chain them."""
+
+from dataclasses import replace
+
+from core.errors import DubroomError, invalid
+from core.messages import tr
+from core.model.change import Change, change_to
+from core.model.project import Project, ProjectSettings, Speaker
+from core.model.segment import SpeakerId
+
+MAX_SPEAKERS = 100
+
+
+class SpeakerDraft:
+    def __init__(self, project: Project) -> None:
+        self.operation = 0
+        """The index of the operation being applied."""
+        self._project = project
+        self._speakers: dict[SpeakerId, Speaker | None] = dict(project.speakers)
+        self._writers: dict[tuple[SpeakerId, str], int] = {}
+        self._heirs: dict[SpeakerId, SpeakerId] = {}
+
+    def add(self, name: str, voice: str, speed: float) -> None:
+        speaker = Speaker(SpeakerId(max(self._speakers) + 1), name, voice, speed, voice_chosen=bool(voice))
+        self._write(speaker, "name")
+
+    def update(self, name: str, voice: str | None, speed: float | None) -> None:
+        if voice is None and speed is None:
+            raise self._refusal("voice", "required", tr("Give a voice or a speed."))
+        if voice is not None:
+            self._write(replace(self._speaker(name), voice=voice, voice_chosen=bool(voice)), "voice")
+        if speed is not None:
+            self._write(replace(self._speaker(name), speed=speed), "speed")
+
+    def rename(self, name: str, new_name: str) -> None:
+        self._write(replace(self._speaker(name), name=new_name), "name")
+
+    def remove(self, name: str, heir: str | None = None) -> None:
+        """With `heir`, that speaker takes over the lines."""
+        speaker = self._speaker(name)
+        if heir is not None:
+            self._heirs[speaker.id] = self._speaker(heir, "into").id
+        elif any(segment.speaker_id == speaker.id for segment in self._project.segments):
+            raise self._refusal("name", "speakerInUse", tr("Lines still use this speaker. Reassign them first."))
+        if speaker.id in self._heirs.values():
+            raise self._conflict()
+        self._write(speaker, "name", "voice", "speed")
+        self._speakers[speaker.id] = None
+
+    def finish(self, settings: ProjectSettings) -> Change:
+        named: dict[str, SpeakerId] = {}
+        for speaker in filter(None, self._speakers.values()):
+            if (other := named.setdefault(speaker.name, speaker.id)) != speaker.id:
+                self.operation = max(self._writers.get((key, "name"), 0) for key in (speaker.id, other))
+                raise self._refusal("name", "duplicateName", tr("Two speakers would share a name. Choose another."))
+        if not 1 <= len(named) <= MAX_SPEAKERS:
+            message = tr("A project has from 1 to {maximum} speakers.", maximum=MAX_SPEAKERS)
+            raise invalid("speakers", message, rule="range", operationIndex=None, minimum=1, maximum=MAX_SPEAKERS)
+        inherited = [segment for segment in self._project.segments if segment.speaker_id in self._heirs]
+        rows = {segment.id: replace(segment, speaker_id=self._heirs[segment.speaker_id]) for segment in inherited}
+        return change_to(self._project, settings, self._speakers, rows)
+
+    def _speaker(self, name: str, field: str = "name") -> Speaker:
+        original = self._project.speaker_named(name)
+        if original is None:
+            raise self._refusal(field, "missingSpeaker", tr("No speaker has that name. Read the project again."))
+        if speaker := self._speakers[original.id]:
+            return speaker
+        raise self._conflict()
+
+    def _write(self, speaker: Speaker, *fields: str) -> None:
+        for name in fields:
+            if self._writers.setdefault((speaker.id, name), self.operation) != self.operation:
+                raise self._conflict()
+        self._speakers[speaker.id] = speaker
+
+    def _conflict(self) -> DubroomError:
+        return self._refusal("name", "conflictingWrite", tr("Two operations disagree about one speaker. Keep one."))
+
+    def _refusal(self, field: str, rule: str, message: str) -> DubroomError:
+        return invalid(field, message, rule=rule, operationIndex=self.operation)

@@ -1,0 +1,104 @@
+"""One undo history for each project, shared by people, assistants and jobs. A new edit drops what was undone."""
+
+import time
+
+from pydantic import TypeAdapter
+from sqlalchemy import delete, func, insert, select, update
+
+from core.model.change import Change
+from core.model.history import Actor, HistoryEntry
+from core.model.project import Project
+from core.store import schema
+from core.store.database import Database
+from core.store.projects import Projects
+
+_CHANGE = TypeAdapter(Change)
+_entries = schema.history.c
+
+
+class History:
+    def __init__(self, database: Database, projects: Projects) -> None:
+        self._database = database
+        self._projects = projects
+
+    def commit(self, project: Project, change: Change, actor: Actor, label: str) -> tuple[Project, int | None]:
+        """Save a change as one entry, and return the new project and the entry's id. An empty change saves nothing."""
+        if not change:
+            return project, None
+        with self._database.transaction() as connection:
+            if connection.execute(delete(schema.history).where(_entries.undone_in == project.id)).rowcount:
+                self._set_needs_sweep(project.id, True)
+            row = {
+                "project_id": project.id,
+                "label": label,
+                "actor_kind": actor.kind,
+                "actor_name": actor.name,
+                "created_at": time.time(),
+                "change": _CHANGE.dump_json(change).decode(),
+            }
+            entry_id = connection.execute(insert(schema.history), row).lastrowid
+            return self._projects.save(project, change, actor), entry_id
+
+    def entries(self, project_id: str, offset: int = 0, limit: int | None = None) -> list[HistoryEntry]:
+        """The newest first."""
+        columns = [column for column in _entries if column is not _entries.change]
+        query = select(*columns).where(_entries.project_id == project_id).order_by(_entries.id.desc())
+        with self._database.transaction() as connection:
+            rows = connection.execute(query.offset(offset).limit(limit)).all()
+        return [
+            HistoryEntry(row.id, row.label, Actor(row.actor_kind, row.actor_name), row.created_at, not row.undone_in)
+            for row in rows
+        ]
+
+    def ends(self, project_id: str) -> tuple[int | None, int | None]:
+        """The entries that undo and redo would take next."""
+        applied = select(_entries.id).where(_entries.project_id == project_id, _entries.undone_in.is_(None))
+        with self._database.transaction() as connection:
+            return (
+                connection.scalar(applied.order_by(_entries.id.desc()).limit(1)),
+                connection.scalar(select(func.min(_entries.id)).where(_entries.undone_in == project_id)),
+            )
+
+    def has(self, project_id: str, entry_id: int) -> bool:
+        query = select(_entries.id).where(_entries.project_id == project_id, _entries.id == entry_id)
+        with self._database.transaction() as connection:
+            return connection.scalar(query) is not None
+
+    def steps(self, project_id: str, last_id: int) -> list[Change]:
+        """The changes that lead from now to the state in which just the entries up to `last_id` are applied."""
+        undo = select(_entries.change).where(
+            _entries.project_id == project_id, _entries.id > last_id, _entries.undone_in.is_(None)
+        )
+        redo = select(_entries.change).where(_entries.undone_in == project_id, _entries.id <= last_id)
+        with self._database.transaction() as connection:
+            undone = connection.scalars(undo.order_by(_entries.id.desc())).all()
+            redone = connection.scalars(redo.order_by(_entries.id)).all()
+        return [*(_CHANGE.validate_json(one).inverse() for one in undone), *map(_CHANGE.validate_json, redone)]
+
+    def roll(self, project: Project, last_id: int, change: Change, actor: Actor) -> Project:
+        """Save `change`, the sum of `steps`, without a new entry."""
+        table = schema.history
+        with self._database.transaction() as connection:
+            later = update(table).where(_entries.project_id == project.id, _entries.id > last_id)
+            connection.execute(later, {"undone_in": project.id})
+            earlier = update(table).where(_entries.undone_in == project.id, _entries.id <= last_id)
+            connection.execute(earlier, {"undone_in": None})
+            return self._projects.save(project, change, actor)
+
+    def clear(self, project_id: str) -> None:
+        with self._database.transaction() as connection:
+            if connection.execute(delete(schema.history).where(_entries.project_id == project_id)).rowcount:
+                self._set_needs_sweep(project_id, True)
+
+    def shortened(self) -> list[str]:
+        """Projects that have lost entries since `swept`, and so may have recordings that nothing can bring back."""
+        with self._database.transaction() as connection:
+            return list(connection.scalars(select(schema.projects.c.id).where(schema.projects.c.needs_sweep)))
+
+    def swept(self, project_id: str) -> None:
+        self._set_needs_sweep(project_id, False)
+
+    def _set_needs_sweep(self, project_id: str, needed: bool) -> None:
+        with self._database.transaction() as connection:
+            query = update(schema.projects).where(schema.projects.c.id == project_id)
+            connection.execute(query, {"needs_sweep": needed})

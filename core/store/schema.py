@@ -1,0 +1,100 @@
+"""The tables as they are today. Changing them takes a migration in `migrations/versions`, and a new `VERSION`."""
+
+from typing import Any
+
+from sqlalchemy import Boolean, Column, Float, ForeignKey, Integer, MetaData, Table, Text
+
+VERSION = "0001"
+
+metadata = MetaData()
+
+
+def _owner(*, primary_key: bool) -> Column[Any]:
+    reference = ForeignKey("projects.id", ondelete="CASCADE")
+    return Column("project_id", Text, reference, primary_key=primary_key, index=not primary_key)
+
+
+projects = Table(
+    "projects",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("revision", Integer, nullable=False),
+    Column("settings", Text, nullable=False),
+    Column("source_path", Text, nullable=False),
+    Column("segment_count", Integer, nullable=False),
+    Column("archived", Boolean, nullable=False),
+    Column("completed", Boolean, nullable=False),
+    Column("needs_sweep", Boolean, nullable=False),
+    Column("created_at", Float, nullable=False),
+    Column("updated_at", Float, nullable=False),
+)
+
+speakers = Table(
+    "speakers",
+    metadata,
+    _owner(primary_key=True),
+    Column("id", Integer, primary_key=True),
+    Column("value", Text, nullable=False),
+)
+
+segments = Table(
+    "segments",
+    metadata,
+    _owner(primary_key=True),
+    Column("id", Integer, primary_key=True),
+    Column("value", Text, nullable=False),
+)
+
+history = Table(
+    "history",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _owner(primary_key=False),
+    Column("label", Text, nullable=False),
+    Column("actor_kind", Text, nullable=False),
+    Column("actor_name", Text, nullable=False),
+    Column("created_at", Float, nullable=False),
+    Column("undone_in", Text, index=True),  # the project's id while undone, so the redo stack is one index range
+    Column("change", Text, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+requests = Table(
+    "requests",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("fingerprint", Text, nullable=False, index=True),
+    Column("reply", Text, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _owner(primary_key=False),
+    Column("state", Text, nullable=False, index=True),
+    Column("created_at", Float, nullable=False, index=True),
+    Column("value", Text, nullable=False),
+)
+
+results = Table(
+    "results",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("key", Text, nullable=False, index=True),
+    Column("value", Text, nullable=False),
+)
+
+grants = Table(
+    "grants",
+    metadata,
+    Column("path", Text, primary_key=True),
+    Column("is_folder", Boolean, nullable=False),
+)
+
+outputs = Table(
+    "outputs",
+    metadata,
+    Column("path", Text, primary_key=True),
+    Column("stamp", Text),  # size and time of the finished file; null for a temporary one
+)

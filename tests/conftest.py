@@ -1,0 +1,28 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from core.library import Library
+from tests.support.models import download_server
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_the_users_things(tmp_path_factory):
+    """No test touches the real library, or asks Argos's host for anything: every package is missing from this one."""
+    with download_server({}) as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DUBROOM_ARGOS_ENDPOINT", server.url)
+        patch.setenv("DUBROOM_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture
+def library(tmp_path):
+    with Library(tmp_path / "library") as opened:
+        yield opened

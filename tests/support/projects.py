@@ -1,0 +1,52 @@
+"""Projects for tests, made quickly and without a recogniser."""
+
+import io
+import wave
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from core.commands.access import GrantPath
+from core.model.project import Project, ProjectSettings, Source, Speaker
+from core.model.segment import Segment, Segments
+from core.store.projects import new_project_id
+
+
+def project_value(count=5, path="/nowhere/video.mp4", duration_ms=None, voice="espeak:de", **settings):
+    """Line N is spoken from 3N-3 s to 3N-1 s, in English, and translated into German."""
+    rows = [
+        Segment(n, n * 3000 - 3000, n * 3000 - 1000, n * 3000 - 3000, n * 3000 - 1000, 1, f"Line {n}.", f"Zeile {n}.")
+        for n in range(1, count + 1)
+    ]
+    source = Source(str(path), duration_ms or count * 3000 + 3000)
+    values = replace(ProjectSettings("Test", source, "de", "en"), **settings)
+    return Project(new_project_id(), 1, values, {1: Speaker(1, "Speaker 1", voice, voice_chosen=True)}, Segments(rows))
+
+
+def add_project(library, count=5, video=None, **options):
+    """With a video, which is then granted, the project can be previewed and exported."""
+    if video:
+        from core.media.probe import probe
+
+        library.bus.call(GrantPath(path=str(video)))
+        options |= {"path": Path(video).resolve(), "duration_ms": probe(Path(video)).duration_ms}
+    project = project_value(count, **options)
+    library.projects.create(project)
+    return project
+
+
+def tone_wav(duration_ms, rate=16000):
+    buffer = io.BytesIO()
+    with wave.open(buffer, "wb") as file:
+        file.setparams((1, 2, rate, 0, "NONE", ""))
+        file.writeframes((8000 * np.sin(np.arange(duration_ms * rate // 1000) * 0.17)).astype("<i2").tobytes())
+    return buffer.getvalue()
+
+
+def record(library, project_id, durations_ms):
+    """Give lines recordings of these lengths, by segment id."""
+    project = library.projects.get(project_id)
+    recordings = library.recordings.of(project)
+    for segment_id, duration_ms in durations_ms.items():
+        recordings.save(recordings.utterance(project.segments.get(segment_id)).key, tone_wav(duration_ms))
