@@ -1,0 +1,158 @@
+"""Drop-down lists of languages, engines and other choices."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from PySide6.QtCore import QCollator, Qt, Signal
+from PySide6.QtGui import QStandardItemModel, QWheelEvent
+from PySide6.QtWidgets import QComboBox, QInputDialog, QStyledItemDelegate
+
+from app.icons import icon
+from app.session import Session
+from app.wording import size_text
+from core.commands.base import Reply
+from core.commands.window import EngineChoice, EngineChoices
+from core.engines import catalog
+from core.engines.providers.registry import Kind
+from core.engines.transcribe.languages import LANGUAGES
+from core.events import Event, ModelsChanged, SettingsChanged
+from core.languages import language_name
+from core.messages import mark, tr
+
+_NAMES: dict[Kind, str] = {"recogniser": mark("Recogniser"), "translator": mark("Translator"), "voice": mark("Voice")}
+
+
+class Picker(QComboBox):
+    """Options are pairs of a value and its label. Only a person's choice emits `chosen`."""
+
+    chosen = Signal(object)
+
+    def __init__(self, name: str, options: Iterable[tuple[Any, str]] = ()) -> None:
+        super().__init__(accessibleName=name, maxVisibleItems=16, minimumContentsLength=12)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setItemDelegate(QStyledItemDelegate(self))
+        self.view().setProperty("kind", "rows")
+        for value, label in options:
+            self.addItem(label, value)
+        self.activated.connect(self._choose)
+
+    @property
+    def value(self) -> Any:
+        return self.currentData()
+
+    def set_value(self, value: Any) -> None:
+        self.setCurrentIndex(next((at for at in range(self.count()) if self.itemData(at) == value), 0))
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 640))
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling past a list must not change it
+
+    def _choose(self) -> None:
+        self.chosen.emit(self.value)
+
+
+class LanguagePicker(Picker):
+    """The languages to dub into or, with `spoken`, those that can be recognised. `empty` names the choice of none."""
+
+    def __init__(self, name: str, *, spoken: bool = False, empty: str = "") -> None:
+        collator = QCollator()
+        options = [(tag, language_name(tag)) for tag in (LANGUAGES if spoken else catalog.target_languages())]
+        options.sort(key=lambda option: collator.sortKey(option[1]))
+        super().__init__(name, [("", empty), *options] if empty else options)
+
+    def set_value(self, value: str) -> None:
+        if value and self.findData(value) < 0:
+            self.addItem(language_name(value), value)
+        super().set_value(value)
+
+
+class EnginePicker(Picker):
+    """What is installed, what can be downloaded, and what providers offer. Its value is an id, or "" for the best."""
+
+    def __init__(self, session: Session, kind: Kind, *, automatic: bool = True) -> None:
+        super().__init__(tr(_NAMES[kind]))
+        self._session = session
+        self._automatic = automatic
+        self._query = EngineChoices(kind=kind)
+        self._choices: dict[str, EngineChoice] = {}
+        self._value = ""
+        session.event_received.connect(self._follow)
+        self._fill()
+        self._load()
+
+    @property
+    def value(self) -> str:
+        return self._value
+
+    @property
+    def download_bytes(self) -> int:
+        """What the chosen engine needs before it can be used."""
+        return choice.download_bytes if (choice := self._choices.get(self._value)) else 0
+
+    def set_value(self, value: str) -> None:
+        if value != self._value:
+            self._value = value
+            self._fill()
+
+    def set_languages(self, source: str, target: str) -> None:
+        query = EngineChoices(kind=self._query.kind, source_language=source, target_language=target)
+        if query != self._query:
+            self._query = query
+            self._load()
+
+    def _follow(self, event: Event) -> None:
+        if isinstance(event, ModelsChanged | SettingsChanged):
+            self._load()
+
+    def _load(self) -> None:
+        query = self._query
+
+        def loaded(reply: Reply[list[EngineChoice]]) -> None:
+            if query is self._query:
+                self._choices = {choice.id: choice for choice in reply.data}
+                self._fill()
+
+        self._session.send(query, loaded, owner=self)
+
+    def _fill(self) -> None:
+        self.clear()
+        if self._automatic:
+            self.addItem(tr("Automatic"), "")
+        if self._value and self._value not in self._choices:
+            self.addItem(model.name if (model := catalog.find_model(self._value)) else self._value, self._value)
+        here = [choice for choice in self._choices.values() if not choice.is_remote]
+        for heading, icon_name, choices in (
+            (tr("On this computer"), "", [choice for choice in here if not choice.download_bytes]),
+            (tr("To download"), "download", [choice for choice in here if choice.download_bytes]),
+            (tr("Providers"), "cloud", [choice for choice in self._choices.values() if choice.is_remote]),
+        ):
+            if choices and isinstance(rows := self.model(), QStandardItemModel):
+                self.addItem(heading, False)
+                rows.item(self.count() - 1).setFlags(Qt.ItemFlag.NoItemFlags)
+            for choice in choices:
+                size = f" · {size_text(choice.download_bytes)}" if choice.download_bytes else ""
+                self.addItem(choice.name + size, choice.id)
+                if icon_name:
+                    self.setItemIcon(self.count() - 1, icon(icon_name, "muted"))
+        self.addItem(tr("Another from a provider…"), True)
+        self.setCurrentIndex(self.findData(self._value))
+
+    def _choose(self) -> None:
+        if isinstance(value := self.currentData(), str):
+            self._take(value)
+            return
+        self.setCurrentIndex(self.findData(self._value))
+        prompt = tr("The provider and its name for the model or voice, such as server:NAME")
+        dialog = QInputDialog(self, windowTitle=self.accessibleName())
+        dialog.setLabelText(prompt)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.textValueSelected.connect(lambda typed: self._take(typed.strip()[:200] or self._value))
+        dialog.open()
+
+    def _take(self, value: str) -> None:
+        self.set_value(value)
+        self.chosen.emit(value)

@@ -1,0 +1,124 @@
+"""The window's side of a library. Work goes to other threads, and answers and events come back on the window's."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+from shiboken6 import isValid
+
+from core.commands.base import Command, Reply
+from core.errors import DubroomError
+from core.events import Event, JobChanged, SettingsChanged
+from core.library import Library
+from core.logs import explained
+from core.model.job import Job
+
+T = TypeVar("T")
+OnError = Callable[[DubroomError], object]
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    error: DubroomError
+    retry: Callable[[], object] | None = None
+    """What to do again once the cause is remedied."""
+    project_id: str | None = None
+
+
+class Session(QObject):
+    """A callback is dropped if its `owner` has been deleted meanwhile. A method's owner is its object."""
+
+    event_received = Signal(object)
+    problem_reported = Signal(object)
+    notified = Signal(str)
+    _arrived = Signal(object)
+
+    def __init__(self, library: Library) -> None:
+        super().__init__()
+        self.library = library
+        self.settings = library.settings.read()
+        self.active_jobs: dict[str, Job] = {job.id: job for job in library.jobs.active()}
+        """As of the last event received, like `settings`."""
+        self.awaited = 0
+        """How many answers are still to come."""
+        self._closed = False
+        self._pool = ThreadPoolExecutor(4, "window")
+        self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._unsubscribe = library.events.subscribe(lambda event: self.post(partial(self._receive, event)))
+
+    def send(
+        self,
+        command: Command[T],
+        on_done: Callable[[Reply[T]], object] | None = None,
+        on_error: OnError | None = None,
+        *,
+        owner: QObject | None = None,
+        abandoned: threading.Event | None = None,
+    ) -> None:
+        """Send a command as the person. Without `on_error`, a refusal is shown with its remedy."""
+        if not self._closed:
+            retry = partial(self.send, command, on_done, owner=owner)
+            report = partial(self.report, retry=retry, project_id=getattr(command, "project_id", None))
+            self._await(self.library.bus.submit(command, abandoned=abandoned), on_done, on_error or report, owner)
+
+    def run(
+        self,
+        function: Callable[[], T],
+        on_done: Callable[[T], object] | None = None,
+        on_error: OnError | None = None,
+        *,
+        owner: QObject | None = None,
+    ) -> None:
+        """For slow reading that is no command, such as decoding a picture. Closing waits for it."""
+        if not self._closed:
+            self._await(self._pool.submit(function), on_done, on_error or self.report, owner)
+
+    def post(self, function: Callable[[], object]) -> None:
+        """From any thread: call `function` on the window's."""
+        if not self._closed:
+            self._arrived.emit(function)
+
+    def report(
+        self, error: DubroomError, retry: Callable[[], object] | None = None, project_id: str | None = None
+    ) -> None:
+        self.problem_reported.emit(Problem(error, retry, project_id))
+
+    def notify(self, text: str) -> None:
+        """A short message that needs no answer."""
+        self.notified.emit(text)
+
+    def close(self) -> None:
+        self._closed = True
+        self._unsubscribe()
+        self._pool.shutdown(cancel_futures=True)
+
+    def _await(
+        self, future: Future[T], on_done: Callable[[T], object] | None, on_error: OnError, owner: QObject | None
+    ) -> None:
+        def finish() -> None:
+            self.awaited -= 1
+            fault = future.exception()
+            callback: Callable[[Any], object] | None = on_error if fault else on_done
+            receiver = owner or getattr(callback, "__self__", None)
+            if callback and (not isinstance(receiver, QObject) or isValid(receiver)):
+                callback(explained(fault) if isinstance(fault, Exception) else future.result())
+
+        self.awaited += 1
+        future.add_done_callback(lambda _: self.post(finish))
+
+    def _deliver(self, function: Callable[[], object]) -> None:
+        if not self._closed:
+            function()
+
+    def _receive(self, event: Event) -> None:
+        if isinstance(event, SettingsChanged):
+            self.settings = event.settings
+        elif isinstance(event, JobChanged) and event.job.active:
+            self.active_jobs[event.job.id] = event.job
+        elif isinstance(event, JobChanged):
+            self.active_jobs.pop(event.job.id, None)
+        self.event_received.emit(event)

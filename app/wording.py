@@ -1,0 +1,23 @@
+"""Sizes, lengths and languages as people read them."""
+
+from PySide6.QtCore import QLocale
+
+from core.languages import language_name
+from core.messages import tr
+from core.model.project import ProjectSettings
+
+
+def size_text(size_bytes: int) -> str:
+    return QLocale().formattedDataSize(size_bytes, int(size_bytes >= 10**9), QLocale.DataSizeFormat.DataSizeSIFormat)
+
+
+def length_text(duration_ms: int) -> str:
+    minutes, seconds = divmod(round(duration_ms / 1000), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
+
+
+def languages_text(settings: ProjectSettings) -> str:
+    source, target = language_name(settings.source_language), language_name(settings.target_language)
+    if source and target:
+        return f"{source} → {target}"
+    return tr("Into {language}", language=target) if target else source or tr("Transcript")
