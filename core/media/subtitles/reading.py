@@ -41,6 +41,7 @@ _CODE_PAGES = {
 _TIME = r"(?:(\d{1,3}):)?([0-5]?\d):([0-5]?\d)(?:[.,:](\d{1,3})\d*)?"
 _TIMING = re.compile(rf"{_TIME}\s*(?:[-–—]{{1,3}} ?>|→)\s*{_TIME}(?:\s.*)?")
 _BROKEN_TIMING = re.compile(r"-?\d+:\S*\s*-->|-->\s*\d+:|\d+:\d+:\d+[.,]\d+\W+\d+:\d+:\d")
+_CUT_TIMING = re.compile(r"\d\d:\d\d:[\d.,]*[ -]*")
 _WEBVTT_ASIDE = re.compile(r"(?:NOTE|STYLE|REGION)(?:\s|$)")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 _WORD_TIME = re.compile(r"<\d[\d:.]+><c>")
@@ -120,7 +121,7 @@ def _timed_cues(path: Path, lines: list[str]) -> Iterator[Cue]:
     for number, line in enumerate(lines):
         if match := _TIMING.fullmatch(line):
             timings.append((number, match.groups("0")))
-        elif _BROKEN_TIMING.match(line):
+        elif _BROKEN_TIMING.match(line) or (_CUT_TIMING.fullmatch(line) and lines[number - 1].isdigit()):
             raise _bad_times(path, number + 1)
     if not timings:
         return

@@ -1,0 +1,45 @@
+"""ElevenLabs' voices."""
+
+from urllib.parse import quote
+
+from pydantic import BaseModel
+
+from core.engines.providers.connection import Connection
+from core.engines.providers.registry import Engine, Offer, offer
+from core.engines.voice.interface import Utterance
+from core.languages import base_language
+
+_MAX_PAGES = 50
+
+
+class _Voice(BaseModel):
+    voice_id: str
+    name: str | None = None
+
+
+class _Voices(BaseModel):
+    voices: list[_Voice]
+    has_more: bool = False
+    next_page_token: str | None = None
+
+
+def speak(connection: Connection, engine: Engine, utterance: Utterance) -> bytes:
+    request: dict[str, object] = {"text": utterance.text, "model_id": engine.model, "seed": utterance.take}
+    if "multilingual_v2" not in engine.model:
+        request["language_code"] = base_language(utterance.language)
+    if utterance.speed != 1:  # otherwise the voice keeps the settings that its owner gave it
+        request["voice_settings"] = {"speed": min(1.2, max(0.7, utterance.speed))}
+    path = f"v1/text-to-speech/{quote(engine.voice, safe='')}"
+    return connection.post(path, params={"output_format": "wav_24000"}, json=request)
+
+
+def offers(connection: Connection) -> list[Offer]:
+    voices: list[_Voice] = []
+    cursor: dict[str, str] = {}
+    for _ in range(_MAX_PAGES):
+        page = connection.parse(_Voices, connection.get("v2/voices", page_size=100, **cursor))
+        voices += page.voices
+        if not (page.has_more and page.next_page_token):
+            break
+        cursor = {"next_page_token": page.next_page_token}
+    return [offer(connection.provider, "voice", voice.voice_id, voice.name or "") for voice in voices]

@@ -1,0 +1,154 @@
+"""The servers and clouds that can do an engine's work, and how engine ids name them. Light to import."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from core.errors import invalid
+from core.messages import mark, tr
+
+Kind = Literal["recogniser", "translator", "voice"]
+Dialect = Literal["openai", "anthropic", "deepl", "elevenlabs"]
+
+_FIELDS = {"recogniser": "model", "translator": "translator", "voice": "voice"}
+_NAME = re.compile(r"[^\x00-\x1f\x7f]{1,200}")
+_VOICE = re.compile(r"[\w(][\w ()+.,:-]*")
+
+
+@dataclass(frozen=True, slots=True)
+class Provider:
+    id: str
+    title: str
+    dialect: Dialect
+    suggested: dict[Kind, tuple[str, ...]]
+    """The kinds of work that it does, each with the models or voices that are offered before any are fetched."""
+    address: str = ""
+    """Its own base URL. Empty for a server of the person's."""
+    key_variables: tuple[str, ...] = ()
+    voice_model: str = ""
+    """For a voice id that names no model."""
+    parallel: int = 4
+    """Requests at a time."""
+
+    @property
+    def name(self) -> str:
+        return tr(self.title)
+
+    @property
+    def is_cloud(self) -> bool:
+        return bool(self.address)
+
+
+@dataclass(frozen=True, slots=True)
+class Engine:
+    provider: Provider = field(repr=False)
+    model: str
+    voice: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    id: str
+    name: str
+    provider: str
+    kind: Kind
+
+
+def _own_server(provider_id: str, title: str) -> Provider:
+    kinds: dict[Kind, tuple[str, ...]] = {"recogniser": (), "translator": (), "voice": ()}
+    return Provider(provider_id, title, "openai", kinds, voice_model="tts-1", parallel=2)
+
+
+PROVIDERS = {
+    provider.id: provider
+    for provider in (
+        Provider(
+            "openai",
+            "OpenAI",
+            "openai",
+            {
+                "recogniser": ("gpt-transcribe", "whisper-1"),
+                "translator": ("gpt-6-luna", "gpt-6.1-terra"),
+                "voice": ("marin", "cedar", "alloy", "ash", "ballad", "coral", "echo", "sage", "shimmer", "verse"),
+            },
+            "https://api.openai.com/v1",
+            ("OPENAI_API_KEY",),
+            voice_model="gpt-realtime-2.1-mini",
+        ),
+        Provider(
+            "gemini",
+            "Google Gemini",
+            "openai",
+            {"translator": ("gemini-flash-latest", "gemini-pro-latest")},
+            "https://generativelanguage.googleapis.com/v1beta/openai",
+            ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+            parallel=2,
+        ),
+        Provider(
+            "anthropic",
+            "Anthropic",
+            "anthropic",
+            {"translator": ("claude-haiku-5-5", "claude-sonnet-5-6")},
+            "https://api.anthropic.com/v1",
+            ("ANTHROPIC_API_KEY",),
+        ),
+        Provider(
+            "deepl",
+            "DeepL",
+            "deepl",
+            {"translator": ("",)},
+            "https://api.deepl.com/v2",
+            ("DEEPL_AUTH_KEY", "DEEPL_API_KEY"),
+            parallel=2,
+        ),
+        Provider(
+            "elevenlabs",
+            "ElevenLabs",
+            "elevenlabs",
+            {"voice": ()},
+            "https://api.elevenlabs.io",
+            ("ELEVENLABS_API_KEY",),
+            voice_model="eleven_multilingual_v2",
+            parallel=2,  # what the free plan allows
+        ),
+        # Translation, recognition and speech are usually three programs.
+        _own_server("server", mark("Server")),
+        _own_server("server2", mark("Server 2")),
+        _own_server("server3", mark("Server 3")),
+    )
+}
+
+
+def is_remote(engine_id: str) -> bool:
+    return engine_id.partition(":")[0] in PROVIDERS
+
+
+def provider_named(provider_id: str) -> Provider:
+    if provider_id not in PROVIDERS:
+        raise invalid("provider", tr("There is no such provider. Choose one of {ids}.", ids=", ".join(PROVIDERS)))
+    return PROVIDERS[provider_id]
+
+
+def engine_named(engine_id: str, kind: Kind) -> Engine:
+    """A cloud's id alone, such as `openai`, takes the first that it suggests."""
+    provider_id, _, name = engine_id.partition(":")
+    provider = PROVIDERS.get(provider_id)
+    if provider is None or kind not in provider.suggested:
+        able = ", ".join(each.id for each in PROVIDERS.values() if kind in each.suggested)
+        raise invalid(_FIELDS[kind], tr("That provider doesn't do this work. Choose one of {ids}.", ids=able))
+    if provider.dialect == "deepl":
+        if name:
+            raise invalid(_FIELDS[kind], tr("DeepL has no models to choose from. Name it as deepl."))
+        return Engine(provider, "")
+    name = name or next(iter(provider.suggested[kind]), "")
+    model, _, voice = name.rpartition("/") if kind == "voice" else (name, "", "")
+    if not _NAME.fullmatch(name) or (kind == "voice" and not _VOICE.fullmatch(voice)):
+        message = tr("Name one of the provider's models or voices after a colon, as in {id}:NAME.", id=provider.id)
+        raise invalid(_FIELDS[kind], message)
+    return Engine(provider, model or provider.voice_model, voice)
+
+
+def offer(provider: Provider, kind: Kind, name: str, title: str = "") -> Offer:
+    if not name:
+        return Offer(provider.id, provider.name, provider.id, kind)
+    return Offer(f"{provider.id}:{name}", f"{title or name} ({provider.name})", provider.id, kind)

@@ -1,0 +1,253 @@
+"""Servers and clouds, as the rest of Dubroom uses them.
+
+Only `state` and `consent_text`, which are for the person, reveal an address. Nothing here reveals a key.
+The adapters are imported where they are first needed, to keep the HTTP client and the media libraries out of start-up.
+"""
+
+from __future__ import annotations
+
+import math
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import TypeAdapter, ValidationError
+
+from core.access import keys
+from core.access.consent import Consents, consent_required
+from core.engines.providers.address import Address, parse_address
+from core.engines.providers.refusals import failure
+from core.engines.providers.registry import PROVIDERS, Kind, Offer, Provider, engine_named, offer, provider_named
+from core.engines.providers.unclaimed import Unclaimed
+from core.engines.transcribe.interface import Heard, TranscribeRequest
+from core.engines.translate.interface import TranslateRequest, Translation
+from core.engines.voice.interface import Spoken, Utterance
+from core.errors import Code, DubroomError, Notice
+from core.files import whole_file
+from core.messages import mark, tr
+from core.settings import Settings, SettingsFile
+
+if TYPE_CHECKING:
+    from core.engines.providers.connection import Connection
+
+_SENT: dict[Kind, str] = {
+    "recogniser": mark("To recognise speech: the speech in your video, and the project's terms."),
+    "translator": mark("To translate: the lines and those around them, speakers' names, notes, glossary and terms."),
+    "voice": mark("To make voices: the translated lines."),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class ProviderState:
+    id: str
+    name: str
+    kinds: tuple[Kind, ...]
+    address: str
+    """As the person entered it. Empty if they entered none."""
+    default_address: str
+    needs_key: bool
+    has_key: bool
+    needs_consent: bool
+    has_consent: bool
+    consent_text: str
+
+
+class Providers:
+    def __init__(self, settings: SettingsFile, use_environment: bool, folder: Path) -> None:
+        self._settings = settings
+        self._consents = Consents(settings)
+        self._use_environment = use_environment
+        self._folder = folder
+        self._unclaimed = Unclaimed(folder / "unclaimed")
+
+    def check(self, engine_id: str, kind: Kind) -> None:
+        """Refuses, without the network, an engine that could not be used now."""
+        provider = engine_named(engine_id, kind).provider
+        address = self._required_address(provider)
+        self._permit(provider, address)
+        self._required_key(provider, address)
+
+    def transcribe(self, request: TranscribeRequest, stop: threading.Event) -> Iterator[Heard]:
+        from core.engines.providers.transcription import transcribe
+
+        engine = engine_named(request.model, "recogniser")
+        return transcribe(self._connect(engine.provider, stop), engine, request, self._unclaimed)
+
+    def translate(self, request: TranslateRequest, stop: threading.Event) -> Iterator[list[Translation]]:
+        from core.engines.providers.translation import translate
+
+        engine = engine_named(request.translator, "translator")
+        return translate(self._connect(engine.provider, stop), engine, request, self._unclaimed)
+
+    def speak(self, utterances: Sequence[Utterance], stop: threading.Event) -> Iterator[Spoken]:
+        from core.engines.providers.voicing import speak
+
+        by_provider: dict[str, list[Utterance]] = {}
+        for utterance in utterances:
+            by_provider.setdefault(engine_named(utterance.voice, "voice").provider.id, []).append(utterance)
+        for provider_id, lines in by_provider.items():
+            yield from speak(self._connect(PROVIDERS[provider_id], stop), lines, self._unclaimed)
+
+    def billing(self, engine_id: str, kind: Kind, characters: int | None, duration_ms: int | None) -> Notice | None:
+        provider = engine_named(engine_id, kind).provider
+        if not provider.is_cloud:
+            return None
+        count = characters
+        if kind == "recogniser":
+            count = None if duration_ms is None else math.ceil(duration_ms / 60_000)
+            message = mark("{name} will bill for recognising up to {count} min of speech.")
+        elif kind == "voice":
+            message = mark("{name} will bill for speaking about {count} characters.")
+        elif provider.dialect == "deepl":
+            message = mark("{name} will bill for translating about {count} characters.")
+        else:
+            message = mark("{name} will bill for translating about {count} characters, with their context and replies.")
+        if count is None:
+            message = mark("{name} will bill for its part of this work. How much depends on the transcript.")
+        return Notice("providerBilling", tr(message, name=provider.name, count=count))
+
+    def offers(self, kind: Kind) -> list[Offer]:
+        """The suggested engines, then those that the last `fetch_offers` of each provider found."""
+        found: dict[str, Offer] = {}
+        for provider in PROVIDERS.values():
+            suggested = [offer(provider, kind, name) for name in provider.suggested.get(kind, ())]
+            found |= {each.id: each for each in [*suggested, *self._fetched(provider)] if each.kind == kind}
+        return list(found.values())
+
+    def fetch_offers(self, provider_id: str) -> tuple[Offer, ...]:
+        """Costs nothing, and proves the address and the key."""
+        from core.engines.providers import anthropic, deepl, elevenlabs, openai
+
+        provider = provider_named(provider_id)
+        adapter = {"openai": openai, "anthropic": anthropic, "deepl": deepl, "elevenlabs": elevenlabs}[provider.dialect]
+        connection = self._connect(provider, threading.Event())
+        with connection.client:
+            offers = tuple(adapter.offers(connection))
+        self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with whole_file(self._offers_file(provider)) as partial:
+            partial.write_bytes(TypeAdapter(tuple[Offer, ...]).dump_json(offers))
+        return offers
+
+    def state(self, provider_id: str) -> ProviderState:
+        provider = provider_named(provider_id)
+        address = self._address(provider)
+        return ProviderState(
+            id=provider.id,
+            name=provider.name,
+            kinds=tuple(provider.suggested),
+            address=self._settings.read().servers.get(provider.id, ""),
+            default_address=provider.address,
+            needs_key=provider.is_cloud,
+            has_key=bool(address and self._key(provider, address, or_none=True)),
+            needs_consent=bool(address and _needs_consent(provider, address)),
+            has_consent=bool(address and self._consents.given(provider.id, address.origin)),
+            consent_text=self.consent_text(provider.id) if address else "",
+        )
+
+    def set_address(self, provider_id: str, text: str) -> None:
+        provider = provider_named(provider_id)
+        url = parse_address(provider, text).url if text.strip() else ""
+
+        def change(old: Settings) -> Settings:
+            if old.servers.get(provider.id, "") != url:
+                self._offers_file(provider).unlink(missing_ok=True)
+            servers = {**old.servers, provider.id: url}
+            return old.model_copy(update={"servers": {each: value for each, value in servers.items() if value}})
+
+        self._settings.update(change)
+
+    def set_key(self, provider_id: str, key: str) -> None:
+        provider = provider_named(provider_id)
+        keys.store_key(provider.id, self._required_address(provider).origin, key)
+
+    def consent_text(self, provider_id: str) -> str:
+        provider = provider_named(provider_id)
+        address = self._required_address(provider)
+        lines = [
+            tr(
+                "When you or your assistant choose {name} for a job, Dubroom sends this to {origin}:",
+                name=provider.name,
+                origin=address.origin,
+            ),
+            *(f"• {tr(_SENT[kind])}" for kind in provider.suggested),
+            tr("The picture is never sent. Their terms apply to what they receive, and they may charge you."),
+            "" if address.is_encrypted or address.is_loopback else tr("The connection is not encrypted."),
+            tr("You can withdraw your consent at any time in Settings → Providers."),
+        ]
+        return "\n".join(filter(None, lines))
+
+    def give_consent(self, provider_id: str) -> None:
+        provider = provider_named(provider_id)
+        self._consents.give(provider.id, self._required_address(provider).origin)
+
+    def revoke_consent(self, provider_id: str) -> None:
+        self._consents.revoke(provider_named(provider_id).id)
+
+    def _connect(self, provider: Provider, stop: threading.Event) -> Connection:
+        from core.engines.providers.connection import Connection
+
+        address = self._required_address(provider)
+        self._permit(provider, address)
+        key = self._required_key(provider, address)
+        return Connection(provider, address, key, lambda: self._permit(provider, address), stop)
+
+    def _permit(self, provider: Provider, address: Address) -> None:
+        if _needs_consent(provider, address) and not self._consents.given(provider.id, address.origin):
+            raise consent_required(provider.id, provider.name)
+
+    def _address(self, provider: Provider) -> Address | None:
+        """None also for one that was mistyped into the settings file, so that Settings can still correct it."""
+        try:
+            return parse_address(provider, self._settings.read().servers.get(provider.id) or provider.address)
+        except DubroomError:
+            return None
+
+    def _required_address(self, provider: Provider) -> Address:
+        if address := self._address(provider):
+            return address
+        raise failure(provider, Code.INVALID_INPUT, mark("{name} has no address. Enter one in Settings → Providers."))
+
+    def _key(self, provider: Provider, address: Address, or_none: bool) -> str:
+        """With `or_none`, a locked keyring counts as holding no key."""
+        if (
+            self._use_environment
+            and provider.is_cloud
+            and address.origin == parse_address(provider, provider.address).origin
+        ):
+            for variable in provider.key_variables:
+                if os.environ.get(variable, "").strip():
+                    return keys.clean_key(os.environ[variable])
+        try:
+            return keys.stored_key(provider.id, address.origin)
+        except DubroomError:
+            if or_none:
+                return ""
+            raise
+
+    def _required_key(self, provider: Provider, address: Address) -> str:
+        key = self._key(provider, address, or_none=not provider.is_cloud)
+        if key or not provider.is_cloud:
+            return key
+        if self._use_environment:
+            message = mark("{name} needs a key. Set {variable}, or enter the key in Settings → Providers.")
+        else:
+            message = mark("{name} needs a key. Enter it in Settings → Providers, never in a chat.")
+        raise failure(provider, Code.API_KEY_MISSING, message, variable=provider.key_variables[0])
+
+    def _offers_file(self, provider: Provider) -> Path:
+        return self._folder / f"{provider.id}.json"
+
+    def _fetched(self, provider: Provider) -> tuple[Offer, ...]:
+        try:
+            saved = self._offers_file(provider).read_bytes()
+            return TypeAdapter(tuple[Offer, ...]).validate_json(saved)
+        except (OSError, ValidationError):
+            return ()
+
+
+def _needs_consent(provider: Provider, address: Address) -> bool:
+    """A cloud reached through a gateway on this computer is still a cloud."""
+    return provider.is_cloud or not address.is_loopback

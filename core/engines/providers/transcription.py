@@ -1,0 +1,118 @@
+"""Speech recognised by a provider. Finding speech, speakers and lines stays on this computer, so silence isn't sent.
+
+The windows are the same in every run. Each one's answer is kept until the caller has saved its lines, so a resumed run
+pays for none again, whatever order they arrived in.
+"""
+
+import io
+import wave
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from babel import Locale
+
+from core.engines.providers import openai, refusals
+from core.engines.providers.connection import Connection
+from core.engines.providers.flight import concurrently
+from core.engines.providers.registry import Engine
+from core.engines.providers.unclaimed import Unclaimed
+from core.engines.providers.word_times import timed_words
+from core.engines.transcribe.interface import Heard, TranscribeRequest
+from core.engines.transcribe.languages import LANGUAGES, language_tag, whisper_code
+from core.engines.transcribe.sentences import LONGEST_LINE_MS, Word, cut_lines
+from core.engines.transcribe.speech import FRAME_MS
+from core.engines.transcribe.survey import Survey, survey
+from core.engines.transcribe.windows import Window, plan_windows, window_sounds
+from core.errors import Code
+from core.media.decode import SPEECH_RATE, Samples
+from core.media.probe import file_identity
+from core.messages import mark
+
+TIMED_WINDOW_MS = 120_000
+"""Under 4 MB as WAV, where OpenAI takes 25."""
+_DOUBTFUL_LOGPROB = -1.0
+_MOST_WINDOWS_WITHOUT_LANGUAGE = 3
+_WHISPER_NAMES = {"bengali": "bn", "myanmar": "my", "nynorsk": "nn", "moldavian": "ro", "maori": "mi"}
+
+
+@dataclass(frozen=True, slots=True)
+class _Part:
+    number: int
+    count: int
+    window: Window
+    question: object
+    survey: Survey
+
+
+def transcribe(
+    connection: Connection, engine: Engine, request: TranscribeRequest, unclaimed: Unclaimed
+) -> Iterator[Heard]:
+    code = whisper_code(request.language) if request.language else ""
+
+    def work(task: tuple[_Part, Samples]) -> list[tuple[_Part, openai.Transcription]]:
+        part, sound = task
+        if kept := unclaimed.find(part.question):
+            return [(part, connection.parse(openai.Transcription, kept))]
+        answer = openai.transcribe(connection, engine.model, _wav(sound), code, request.hints)
+        unclaimed.keep(part.question, answer.model_dump_json().encode())
+        return [(part, answer)]
+
+    arrived: dict[int, tuple[_Part, openai.Transcription]] = {}
+    characters: Counter[str] = Counter()
+    number = 0
+    for part, answer in concurrently(connection, _parts(engine, request), work, late=lambda _: None):
+        arrived[part.number] = part, answer
+        characters[request.language or _language(answer)] += len(answer.text)
+        main = next((language for language, _ in characters.most_common() if language), "")
+        if not main and len(arrived) >= min(part.count, _MOST_WINDOWS_WITHOUT_LANGUAGE):
+            message = mark("{name} didn't say which language it heard. Choose the source language and try again.")
+            raise refusals.failure(engine.provider, Code.UNSUPPORTED_LANGUAGE, message)
+        while main and number in arrived:
+            part, answer = arrived.pop(number)
+            number += 1
+            speakers = part.survey.speakers
+            words = speakers.label(_words(answer, part.window, request.language or _language(answer) or main))
+            yield Heard(main, tuple(cut_lines(words)), part.window.end_ms, number / part.count, speakers.pitches_hz)
+            unclaimed.forget(part.question)
+
+
+def _parts(engine: Engine, request: TranscribeRequest) -> Iterator[tuple[_Part, Samples]]:
+    """Lazy, so that the survey and the decoding run on the requests' threads and don't delay a stop."""
+    found = survey(request.source, request.audio_track, request.speaker_count)
+    planned = plan_windows(found.speech, 0, TIMED_WINDOW_MS if openai.gives_times(engine.model) else LONGEST_LINE_MS)
+    rests = (window[int(np.searchsorted(window.frames, request.resume_ms / FRAME_MS)) :] for window in planned)
+    windows = [window for window in rests if window.voiced.any()]
+    asked = replace(request, resume_ms=0, speaker_count=None), file_identity(request.source)
+    sounds = window_sounds(request.source, request.audio_track, found.speech, windows)
+    for number, (window, sound) in enumerate(zip(windows, sounds, strict=True)):
+        yield _Part(number, len(windows), window, (asked, window.start_ms, window.end_ms), found), sound
+
+
+def _wav(sound: Samples) -> bytes:
+    file = io.BytesIO()
+    with wave.open(file, "wb") as writer:
+        writer.setparams((1, 2, SPEECH_RATE, 0, "NONE", ""))
+        writer.writeframes((sound.ravel().clip(-1, 1) * 32767).astype("<i2").tobytes())
+    return file.getvalue()
+
+
+def _language(answer: openai.Transcription) -> str:
+    said = (answer.languages[0].code if answer.languages else answer.language or "").lower()
+    names = {str(Locale("en").languages.get(tag)).lower(): tag for tag in LANGUAGES} | _WHISPER_NAMES
+    tag = names.get(said) or language_tag(said.partition("-")[0])
+    return tag if tag in LANGUAGES else ""
+
+
+def _words(answer: openai.Transcription, window: Window, language: str) -> list[Word]:
+    passages = answer.segments or [openai.Passage(start=0, end=len(window) * FRAME_MS / 1000, text=answer.text)]
+    words: list[Word] = []
+    stop = 0
+    for passage in passages:
+        # A recogniser's times may overlap, run backwards or pass the end of the sound.
+        start = min(max(stop, round(passage.start * 1000 / FRAME_MS)), len(window) - 1)
+        stop = max(start + 1, round(passage.end * 1000 / FRAME_MS))
+        doubtful = (passage.avg_logprob or 0) < _DOUBTFUL_LOGPROB
+        words += timed_words(passage.text, window[start:stop], language, doubtful)
+    return words

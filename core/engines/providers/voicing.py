@@ -1,0 +1,48 @@
+"""Lines spoken by a provider, as recordings."""
+
+import io
+from collections.abc import Iterator, Sequence
+
+import av
+import numpy as np
+
+from core.engines.providers import elevenlabs, openai, realtime, refusals
+from core.engines.providers.connection import Connection
+from core.engines.providers.flight import concurrently
+from core.engines.providers.registry import engine_named
+from core.engines.providers.unclaimed import Unclaimed
+from core.engines.voice.interface import Spoken, Utterance
+from core.engines.voice.sound import trimmed_wav
+
+_DEMUXERS = {"format_whitelist": "wav,mp3,flac,ogg", "protocol_whitelist": "none"}
+"""Some servers ignore the format that is asked for."""
+
+
+def speak(connection: Connection, utterances: Sequence[Utterance], unclaimed: Unclaimed) -> Iterator[Spoken]:
+    def work(utterance: Utterance) -> list[Spoken]:
+        return [Spoken(utterance.key, unclaimed.find(utterance.key) or _record(connection, utterance))]
+
+    for spoken in concurrently(connection, utterances, work, lambda late: unclaimed.keep(late.key, late.wav)):
+        yield spoken
+        unclaimed.forget(spoken.key)
+
+
+def _record(connection: Connection, utterance: Utterance) -> bytes:
+    engine = engine_named(utterance.voice, "voice")
+    try:
+        if engine.provider.is_cloud and "realtime" in engine.model:
+            pcm, rate = realtime.speak(connection, engine, utterance), realtime.RATE
+            samples = np.frombuffer(pcm, "<i2").astype(np.float32) / 32768
+        else:
+            adapter = elevenlabs if engine.provider.dialect == "elevenlabs" else openai
+            file = io.BytesIO(adapter.speak(connection, engine, utterance))
+            with av.open(file, "r", container_options=_DEMUXERS) as container:
+                rate = container.streams.audio[0].rate
+                mono = av.AudioResampler("flt", "mono", rate)
+                frames = (frame for decoded in container.decode(audio=0) for frame in mono.resample(decoded))
+                samples = np.concatenate([frame.to_ndarray()[0] for frame in frames], dtype=np.float32)
+    except (av.FFmpegError, IndexError, ValueError):
+        raise refusals.malformed(connection.provider) from None
+    if not (samples.any() and np.isfinite(samples).all()):
+        raise refusals.malformed(connection.provider)
+    return trimmed_wav(samples, rate)
