@@ -3,24 +3,35 @@
 Times here are ticks of the stream's own time base. `ticks` and `seconds` translate from and to the timeline.
 """
 
+from __future__ import annotations
+
 import math
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from fractions import Fraction
-from itertools import chain, takewhile
+from itertools import chain
 from pathlib import Path
-from typing import Self, cast
+from typing import Any, Self, cast
 
 import av
 from av.stream import Discard
 
 from core.errors import Code, DubroomError
-from core.media.probe import Picture, damaged, open_media, origin, probe
+from core.media.probe import Picture, check_whole, damaged, open_media, origin, probe
 from core.messages import tr
 
+Check = Callable[[], None]
+"""Called now and then during long work, which it may end by raising."""
+
+_MOST_REORDERED = 16  # the most frames that H.264 and HEVC may decode ahead of one that is shown before them
+_COUNTED_BYTES = 50_000_000
 _UNINDEXED_REACH_S = 10  # without an index, decoding on for this long is taken to be cheaper than a seek
+
+
+def go_on() -> None:
+    pass
 
 
 def require_picture(path: Path) -> Picture:
@@ -33,15 +44,23 @@ def require_picture(path: Path) -> Picture:
     return picture
 
 
-def shown_at(timed: av.Packet | av.VideoFrame) -> int:
+def count_frames(path: Path) -> int:
+    """Only MP4 and MOV state it. Other files are counted, unless they are so large that an estimate must do."""
+    picture = require_picture(path)
+    if probe(path).format.startswith("mov") or path.stat().st_size > _COUNTED_BYTES:
+        return picture.frame_count
+    with PictureReader(path, picture) as reader:
+        return sum(not packet.is_discard for packet in reader.packets())
+
+
+def shown_at(timed: av.Packet[Any] | av.VideoFrame) -> int:
     return timed.pts or 0
 
 
 class PictureReader:
     """One thread's cursor in one picture stream: starting a read ends the one before it."""
 
-    def __init__(self, path: Path, picture: Picture, threads: int = 0, check: Callable[[], None] | None = None) -> None:
-        """`check` is called before each packet is decoded, and may raise to give up."""
+    def __init__(self, path: Path, picture: Picture, threads: int = 0, check: Check = go_on) -> None:
         self._check = check
         self.path = path
         self.picture = picture
@@ -51,8 +70,12 @@ class PictureReader:
         self.tick = self.stream.time_base or Fraction(1)
         self._origin = origin(self._container)
         self._first = self.stream.start_time or 0
-        self.rate = picture.fps
-        self.step = max(1, round(1 / (self.rate * self.tick)))
+        nominal = self.stream.guessed_rate
+        # FFmpeg's guess is the finest grid that fits, which for some streams is that of their fields.
+        credible = nominal and picture.fps * 0.95 < nominal <= 240 and abs(nominal / picture.fps - 2) > 0.05
+        self.rate = nominal if nominal and credible else picture.fps
+        """The steady rate that suits the stream best."""
+        self.step = max(1, round(1 / (picture.fps * self.tick)))
         """How long a frame usually lasts."""
         self.timed = not (
             self._container.format.name == "avi" and picture.codec in ("h264", "hevc") and self.stream.has_b_frames
@@ -65,10 +88,14 @@ class PictureReader:
     def __exit__(self, *_: object) -> None:
         self._opened.close()
 
-    def ticks(self, seconds: float | Fraction) -> int:
-        """Allows for rounding: Matroska stores the frame at 2/30 s as 67 ms."""
+    def ticks(self, seconds: float | Fraction, before: bool = False) -> int:
+        """The last tick reached by then or, with `before`, the first that is not before then.
+
+        Both allow for rounding: Matroska stores the frame at 2/30 s as 67 ms.
+        """
         slack = max(min(self.tick / 2, Fraction(1, 2000)), Fraction(1, 10**6))
-        return math.floor((Fraction(seconds) + self._origin + slack) / self.tick)
+        time = Fraction(seconds) + self._origin
+        return math.ceil((time - slack) / self.tick) if before else math.floor((time + slack) / self.tick)
 
     def seconds(self, ticks: int) -> Fraction:
         return ticks * self.tick - self._origin
@@ -83,8 +110,67 @@ class PictureReader:
         index = self.stream.index_entries
         return index.search_timestamp(time) if len(index) > 1 else time * self.tick // _UNINDEXED_REACH_S
 
-    def packets(self, time: int | None = None) -> Iterator[av.Packet]:
-        """In decoding order, from a keyframe shown at or before `time`, or else from the start."""
+    def hides_frames(self) -> bool:
+        """Whether an edit list keeps some of the stored frames off screen."""
+        return any(entry.is_discard for entry in self.stream.index_entries)
+
+    def packets(self, start: int | None = None, end: int | None = None) -> Iterator[av.Packet[Any]]:
+        """In decoding order, from a keyframe shown by `start` until all that is shown by `end` has come."""
+        if end is not None and not self.timed:
+            end += _MOST_REORDERED * self.step
+        later: list[av.Packet[Any]] = []  # needed only if a packet that is shown earlier follows them
+        for packet in self._packets_from(start):
+            later.append(packet)
+            if end is None or shown_at(packet) <= end:
+                yield from later
+                later.clear()
+            elif len(later) > _MOST_REORDERED:
+                return
+
+    def frames(self, start: int | None = None, end: int | None = None) -> Iterator[av.VideoFrame]:
+        """From the frame on screen at `start` to the last one that appears before `end`."""
+        frames = self._decode(self.packets(start, end), [] if start is None else [start], keep_later=True)
+        held: av.VideoFrame | None = None
+        for frame in frames:
+            if end is not None and shown_at(frame) >= end:
+                break
+            if held is not None and (start is None or shown_at(frame) > start):
+                yield held
+            held = frame
+        if held is not None:
+            yield held
+
+    def frames_at(self, times: Sequence[int]) -> Iterator[av.VideoFrame]:
+        """One frame for each of `times`, which ascend. Before the first frame and after the last, those two stand."""
+        waiting = deque(times)
+        held: av.VideoFrame | None = None
+        packets = self.packets(times[0], max(times[-1], self._first))
+        for frame in self._decode(packets, times, keep_later=False):
+            while waiting and shown_at(frame) > waiting[0]:
+                waiting.popleft()
+                yield held or frame
+            if not waiting:
+                return
+            held = frame
+        if held is None:  # a stream may begin with packets that can't be decoded
+            held = next(self.frames(times[0]), None)
+        if held is None:
+            raise damaged(self.path)
+        if times[-1] > shown_at(held) + max(held.duration or 0, self.step):
+            check_whole(self.path)  # the last frame of a file that was cut short is not the one asked for
+        yield from [held] * len(waiting)
+
+    def _open(self) -> None:
+        self._opened.close()
+        self._container = self._opened.enter_context(open_media(self.path))
+        self.stream = cast(av.VideoStream, self._container.streams[self.picture.index])
+        for other in self._container.streams:
+            other.discard = Discard.default if other is self.stream else Discard.all
+        self.stream.thread_type = "AUTO"
+        self.stream.thread_count = self._threads
+        self._unread = True
+
+    def _packets_from(self, time: int | None) -> Iterator[av.Packet[Any]]:
         back = 0
         while time is not None and time - back > self._first:
             self._unread = False
@@ -101,53 +187,10 @@ class PictureReader:
         self._unread = False
         return self._demux()
 
-    def frames(self, start: int | None = None, end: int | None = None) -> Iterator[av.VideoFrame]:
-        """From the frame on screen at `start` to the last one that appears before `end`."""
-        packets = self.packets(start)
-        if end is not None:
-            packets = self._up_to(packets, end)
-        frames = self._decode(packets, [] if start is None else [start], keep_later=True)
-        held: av.VideoFrame | None = None
-        for frame in frames:
-            if end is not None and shown_at(frame) >= end:
-                break
-            if held is not None and (start is None or shown_at(frame) > start):
-                yield held
-            held = frame
-        if held is not None:
-            yield held
-
-    def frames_at(self, times: Sequence[int]) -> Iterator[av.VideoFrame]:
-        """One frame for each of `times`, which ascend. Before the first frame and after the last, those two stand."""
-        waiting = deque(times)
-        held: av.VideoFrame | None = None
-        packets = self._up_to(self.packets(times[0]), max(times[-1], self._first))
-        for frame in self._decode(packets, times, keep_later=False):
-            while waiting and shown_at(frame) > waiting[0]:
-                waiting.popleft()
-                yield held or frame
-            if not waiting:
-                return
-            held = frame
-        if held is None:  # a stream may begin with packets that can't be decoded
-            held = next(self.frames(times[0]), None)
-        if held is None:
-            raise damaged(self.path)
-        yield from [held] * len(waiting)
-
-    def _open(self) -> None:
-        self._opened.close()
-        self._container = self._opened.enter_context(open_media(self.path))
-        self.stream = cast(av.VideoStream, self._container.streams[self.picture.index])
-        for other in self._container.streams:
-            other.discard = Discard.default if other is self.stream else Discard.all
-        self.stream.thread_type = "AUTO"  # type: ignore[assignment]
-        self.stream.thread_count = self._threads
-        self._unread = True
-
-    def _demux(self) -> Iterator[av.Packet]:
+    def _demux(self) -> Iterator[av.Packet[Any]]:
         try:
             for packet in self._container.demux(self.stream):
+                self._check()
                 if packet.size:
                     if packet.pts is None or not self.timed:
                         packet.pts = packet.dts
@@ -155,19 +198,14 @@ class PictureReader:
         except av.FFmpegError as error:
             raise damaged(self.path) from error
 
-    @staticmethod
-    def _up_to(packets: Iterator[av.Packet], time: int) -> Iterator[av.Packet]:
-        """No packet is shown before it is decoded, so none that comes after these is shown by `time`."""
-        return takewhile(lambda packet: packet.dts is None or packet.dts <= time, packets)
-
-    def _decode(self, packets: Iterable[av.Packet], wanted: Sequence[int], keep_later: bool) -> Iterator[av.VideoFrame]:
+    def _decode(
+        self, packets: Iterable[av.Packet[Any]], wanted: Sequence[int], keep_later: bool
+    ) -> Iterator[av.VideoFrame]:
         """Leaves out frames that no other frame needs and that are known to be off screen at each `wanted` time."""
         decoder = self.stream.codec_context
         may_skip, latest = self._may_skip(), -math.inf
         slots: deque[int] = deque()
         for packet in chain(packets, [None]):
-            if self._check:
-                self._check()
             if packet is not None and not self.timed:
                 slots.append(shown_at(packet))
             elif packet is not None and may_skip:

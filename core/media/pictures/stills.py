@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 
 from core.media.pictures.colour import to_rgb
-from core.media.pictures.reader import PictureReader, require_picture, shown_at
+from core.media.pictures.reader import Check, PictureReader, go_on, require_picture, shown_at
 from core.media.probe import Picture, probe
 
 ImageFormat = Literal["png", "jpg", "webp"]
@@ -24,11 +24,13 @@ _THUMBNAIL_PLACES = (0.1, 0.25, 0.4, 0.55, 0.7, 0.85, 0.97, 0.03, 0.175, 0.325, 
 _ENOUGH_DETAIL = 24
 
 
-def frame_at(path: Path, time_ms: float, max_width: int | None = None, max_height: int | None = None) -> Image.Image:
+def frame_at(
+    path: Path, time_ms: float, max_width: int | None = None, max_height: int | None = None, check: Check = go_on
+) -> Image.Image:
     """The frame on screen at that time, shrunk if need be to fit the bounds."""
     picture = require_picture(path)
     scale = min(1, (max_width or picture.width) / picture.width, (max_height or picture.height) / picture.height)
-    return still(path, time_ms / 1000, scaled_size(picture, scale))
+    return still(path, time_ms / 1000, scaled_size(picture, scale), check)
 
 
 def thumbnail(path: Path, width: int) -> Image.Image:
@@ -40,8 +42,7 @@ def scaled_size(picture: Picture, scale: float) -> tuple[int, int]:
     return max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
 
 
-def still(path: Path, time_s: float, size: tuple[int, int], check: Callable[[], None] | None = None) -> Image.Image:
-    """`check` is called for each packet on the way there, and may raise to give up."""
+def still(path: Path, time_s: float, size: tuple[int, int], check: Check = go_on) -> Image.Image:
     with PictureReader(path, require_picture(path), check=check) as reader:
         return _image(next(reader.frames_at([reader.ticks(time_s)])), reader.picture, size)
 
@@ -61,7 +62,9 @@ def telling_time(path: Path) -> float:
     return best[1]
 
 
-def each_still(path: Path, times_s: Sequence[float], take: Callable[[int, Image.Image], None]) -> None:
+def each_still(
+    path: Path, times_s: Sequence[float], take: Callable[[int, Image.Image], None], check: Check = go_on
+) -> None:
     """Call `take(number, image)` for each of the ascending times, from several threads and in no set order.
 
     An error that it raises stops the rest.
@@ -82,7 +85,7 @@ def each_still(path: Path, times_s: Sequence[float], take: Callable[[int, Image.
 
     def work() -> None:
         try:
-            with PictureReader(path, picture, threads=cores // workers) as own:
+            with PictureReader(path, picture, cores // workers, check) as own:
                 while (run := queue.get()) is not None:
                     for number, frame in zip(run, own.frames_at([times[number] for number in run]), strict=False):
                         if failures:

@@ -1,0 +1,174 @@
+"""What the video tools share: their arguments, their output files, and running as a job."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import ConfigDict, Field
+
+from core.commands.base import Command, Context, Data, Reply
+from core.commands.envelope import cost
+from core.errors import Code, DubroomError, invalid
+from core.jobs.run import Run
+from core.jobs.worker import cancelled
+from core.media.formats import MIME_TYPES
+from core.media.probe import probe
+from core.messages import tr
+from core.model.job import Job, stage_title
+
+Item = TypeVar("Item")
+
+ANSWER_WITHIN_S = 45
+LIST_BUDGET_BYTES = 48_000  # of a reply's 65,536, leaving room for paths and for a job's own envelope
+_END_SLACK_S = 0.1  # containers state a length a little beyond their last frame
+_SNAKE_CASE = ConfigDict(alias_generator=None)
+_MIME_TYPES: dict[str, str] = {
+    **{str(name): kind for name, kind in MIME_TYPES.items()},
+    "avi": "video/x-msvideo",
+    "aac": "audio/aac",
+}
+
+VideoPath = Annotated[str, Field(min_length=1, max_length=4096, description="The full path of a granted video file.")]
+Seconds = Annotated[float, Field(ge=0)]
+Pixels = Annotated[int, Field(ge=1, le=8192)]
+Overwrite = Annotated[bool, Field(description="Replace an existing file. An assistant may replace only Dubroom's own.")]
+
+
+class Result(Data):
+    model_config = _SNAKE_CASE
+
+
+class Running(Result):
+    """Follow it with get_job_status, which has the result in the end."""
+
+    status: Literal["running"] = "running"
+    job_id: str
+
+
+class Written(Result):
+    output_path: str
+
+
+class VideoTool(Command[Result]):
+    model_config = _SNAKE_CASE
+    exclusive = False
+
+    def as_job(self, context: Context, work: Callable[[Run], Result], file_format: str = "") -> Reply[Result]:
+        """Answers with the result, or with the job's id once that takes too long. Giving up before then cancels it."""
+        jobs = context.library.jobs
+        outcome: list[Result | DubroomError] = []
+
+        def task(run: Run) -> dict[str, Any]:
+            try:
+                outcome.append(result := work(run))
+            except DubroomError as error:
+                outcome.append(error)  # a job's row keeps no details
+                raise
+            if not isinstance(result, Written):
+                return result.model_dump(mode="json")
+            path = Path(result.output_path)
+            described = {"path": str(path), "mimeType": _MIME_TYPES[file_format], "sizeBytes": path.stat().st_size}
+            return result.model_dump(mode="json") | described
+
+        def watch(job: Job) -> None:
+            context.progress(job.progress, stage_title(job.stage))
+
+        job = jobs.start(self.tool.name if self.tool else "", context.actor, task, leased=False)
+        job = jobs.wait(job.id, ANSWER_WITHIN_S, context.abandoned, watch)
+        if job.active and context.abandoned.is_set():
+            job = jobs.wait(jobs.cancel(job.id).id, ANSWER_WITHIN_S)
+        if job.active:
+            return Reply(Running(job_id=job.id), tr("Still running."), "accepted")
+        if outcome and isinstance(outcome[0], Result):
+            return Reply(outcome[0], tr("Done."), warnings=job.warnings)
+        if job.error and not (outcome and job.state == "failed"):
+            raise DubroomError(job.error.code, job.error.message)
+        raise next((each for each in outcome if isinstance(each, DubroomError)), cancelled())
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """An output file that could be written when it was checked."""
+
+    context: Context
+    path: Path
+    overwrite: bool
+    inputs: Sequence[Path]
+    field: str = "output_path"
+
+    def checked(self) -> "Target":
+        self.context.library.outputs.check(self.path, self.context.actor, self.overwrite, self.inputs, self.field)
+        return self
+
+    def write(self, make: Callable[[Path], Item]) -> Item:
+        """`make` fills a temporary file, which takes the name only if it returns."""
+        outputs = self.context.library.outputs
+        with outputs.writing(self.path, self.context.actor, self.overwrite, self.inputs, self.field) as partial:
+            return make(partial)
+
+
+def granted_input(context: Context, path: str, field: str = "video_path") -> Path:
+    return context.library.grants.readable(path, field)
+
+
+def granted_output(context: Context, path: str, field: str = "output_path") -> Path:
+    return context.library.outputs.permitted(path, context.actor, field)
+
+
+def chosen_format(output: Path, extensions: Mapping[str, str], named: str | None, field: str, default: str) -> str:
+    """From the argument `field` if it was `named`, and else from the output's extension. The two must agree."""
+    implied = extensions.get(output.suffix.lower().removeprefix("."))
+    if output.suffix and implied is None:
+        choices = ", ".join(f".{each}" for each in extensions)
+        message = tr("This tool can't write that kind of file. End output_path in {choices}.", choices=choices)
+        raise DubroomError(Code.UNSUPPORTED_FORMAT, message, field="output_path")
+    if named and implied and named != implied:
+        message = tr(
+            "{field} is {named}, but output_path ends in {suffix}. Change one to match the other.",
+            field=field,
+            named=named,
+            suffix=output.suffix,
+        )
+        raise invalid(field, message)
+    return named or implied or default
+
+
+def duration_s(path: Path) -> float:
+    return probe(path).duration_ms / 1000
+
+
+def check_time(field: str, time_s: float, path: Path) -> None:
+    if time_s > duration_s(path):
+        raise _past_the_end(field, duration_s(path))
+
+
+def checked_span(path: Path, start: float, end: float | None) -> tuple[float, float]:
+    duration = duration_s(path)
+    if end is not None and end <= start:
+        raise invalid("end", tr("end must be after start, which is {start} s.", start=start), exclusiveMinimum=start)
+    if start >= duration:
+        message = tr("start must be before the video's end, at {duration} s.", duration=duration)
+        raise invalid("start", message, exclusiveMaximum=duration)
+    if end is not None and end > duration + _END_SLACK_S:
+        raise _past_the_end("end", duration)
+    return start, min(end or duration, duration)
+
+
+def megabytes(path: Path) -> float:
+    return round(path.stat().st_size / 2**20, 3)
+
+
+def fitting(items: Iterable[Item], as_json: Callable[[Item], object]) -> list[Item]:
+    """As many of the first items as a reply has room for."""
+    kept, room = [], LIST_BUDGET_BYTES
+    for item in items:
+        if (room := room - cost(as_json(item))) < 0:
+            break
+        kept.append(item)
+    return kept
+
+
+def _past_the_end(field: str, duration: float) -> DubroomError:
+    message = tr("{field} is past the video's end: it must be at most {duration} s.", field=field, duration=duration)
+    return invalid(field, message, maximum=duration)

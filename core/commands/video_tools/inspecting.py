@@ -1,0 +1,104 @@
+"""The tools that describe a video file."""
+
+from pathlib import Path
+
+from core.commands.base import Context, Reply, Tool
+from core.commands.video_tools import errors
+from core.commands.video_tools.base import Result, VideoPath, VideoTool, duration_s, granted_input, megabytes
+from core.errors import Code, DubroomError
+from core.jobs.run import Run
+from core.media.editing.validation import check_plays
+from core.media.pictures.reader import count_frames, require_picture
+from core.media.probe import probe
+from core.messages import tr
+
+_FAULTS = (Code.VIDEO_UNREADABLE, Code.NO_PICTURE, Code.UNSUPPORTED_FORMAT)
+
+
+class VideoFacts(Result):
+    duration: float
+    width: int
+    height: int
+    fps: float
+    frame_count: int
+    video_codec: str
+    audio_codec: str | None
+    has_audio: bool
+    file_size_mb: float
+    format: str
+    rotation: int
+    hdr: bool
+
+
+class Verdict(Result):
+    is_valid: bool
+    has_audio: bool = False
+    format: str | None = None
+    codec: str | None = None
+    reason: str | None = None
+
+
+class DescribeVideo(VideoTool):
+    """Read a video's duration in seconds, its size as a player shows it, its frame rate and count, and its codecs."""
+
+    tool = Tool("video_info", "Describe a video", read_only=True, video_error=errors.READ)
+
+    video_path: VideoPath
+
+    def run(self, context: Context) -> Reply[Result]:
+        source = granted_input(context, self.video_path)
+        picture, sound = require_picture(source), probe(source).audio_track(None)
+        facts = VideoFacts(
+            duration=duration_s(source),
+            width=picture.width,
+            height=picture.height,
+            fps=round(float(picture.fps), 3),
+            frame_count=count_frames(source),
+            video_codec=picture.codec,
+            audio_codec=sound.codec if sound else None,
+            has_audio=sound is not None,
+            file_size_mb=megabytes(source),
+            format=_container(source),
+            rotation=picture.rotation,
+            hdr=picture.hdr,
+        )
+        return Reply(facts, tr("Done."))
+
+
+class ValidateVideo(VideoTool):
+    """Check that a file is a video that plays from start to end, by decoding all of it.
+
+    A truncated or corrupt file, or one that is no video, answers is_valid: false with the reason. Work that takes
+    over 45 s answers {status: "running", job_id}: follow it with get_job_status.
+    """
+
+    tool = Tool("video_validate", "Check a video", read_only=True, video_error=errors.READ)
+
+    video_path: VideoPath
+
+    def run(self, context: Context) -> Reply[Result]:
+        source = granted_input(context, self.video_path)
+
+        def work(run: Run) -> Result:
+            verdict = Verdict(is_valid=True)
+            try:
+                info = probe(source)
+                codec = info.picture.codec if info.picture else None
+                verdict = Verdict(
+                    is_valid=True, has_audio=bool(info.audio_tracks), format=_container(source), codec=codec
+                )
+                check_plays(source, run.report)
+            except DubroomError as error:
+                if error.code not in _FAULTS:
+                    raise
+                return verdict.model_copy(update={"is_valid": False, "reason": error.message})
+            return verdict
+
+        return self.as_job(context, work)
+
+
+def _container(path: Path) -> str:
+    """FFmpeg reads related containers with one demuxer, so within a family the extension tells them apart."""
+    demuxer, extension = probe(path).format, path.suffix.lower().removeprefix(".")
+    family = {"mov": ("mp4", "mov", "3gp"), "matroska": ("mkv", "webm")}.get(demuxer.split(",")[0], (demuxer,))
+    return extension if extension in family else family[0]

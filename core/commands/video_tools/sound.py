@@ -1,0 +1,154 @@
+"""The tools for a file's sound."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from core.commands.base import Context, Reply, Tool
+from core.commands.fields import FilePath, Language
+from core.commands.video_tools import errors
+from core.commands.video_tools.base import (
+    Overwrite,
+    Result,
+    Seconds,
+    Target,
+    VideoPath,
+    VideoTool,
+    Written,
+    chosen_format,
+    duration_s,
+    fitting,
+    granted_input,
+    granted_output,
+    megabytes,
+)
+from core.engines import catalog
+from core.engines.transcribe.interface import TranscribeRequest
+from core.engines.transcribe.languages import whisper_code
+from core.errors import invalid
+from core.jobs import choosing, transcribing
+from core.jobs.run import Run
+from core.media.decode import require_sound
+from core.media.editing.edits import extract_sound
+from core.media.probe import check_whole, open_media
+from core.messages import tr
+
+_FORMATS = {"mp3": "mp3", "wav": "wav", "aac": "aac", "m4a": "aac"}
+_KILOBITS = {"mp3": (32, 320), "aac": (16, 512), "wav": (1, 10_000)}
+
+
+class WrittenSound(Written):
+    duration: float
+    audio_format: str
+    file_size_mb: float
+
+
+class SpokenLine(Result):
+    start: float
+    end: float
+    text: str
+    speaker: int
+
+
+class Transcript(Result):
+    text: str
+    language: str
+    duration: float
+    segments: list[SpokenLine]
+    next_start: float | None
+    """Set when the reply had no room for the rest."""
+
+
+class ExtractAudio(VideoTool):
+    """Save a video's default audio track as a sound file. Times in it are the same as in the video.
+
+    Work that takes over 45 s answers {status: "running", job_id}: follow it with get_job_status.
+    """
+
+    tool = Tool("video_extract_audio", "Extract the sound", destructive=True, video_error=errors.AUDIO_EXTRACTION)
+
+    video_path: VideoPath
+    output_path: FilePath
+    """Where to save the sound. AAC may be named .aac or .m4a."""
+    audio_format: Literal["mp3", "wav", "aac"] = "mp3"
+    """The sound's format. If left out, output_path's extension decides."""
+    bitrate: Annotated[str, Field(max_length=20)] = "192k"
+    """Bits a second, such as 128k: 32k to 320k for mp3, and 16k to 512k for aac. WAV has no use for it."""
+    overwrite: Overwrite = False
+
+    def run(self, context: Context) -> Reply[Result]:
+        source, output = granted_input(context, self.video_path), granted_output(context, self.output_path)
+        named = self.audio_format if "audio_format" in self.model_fields_set else None
+        audio_format = chosen_format(output, _FORMATS, named, "audio_format", self.audio_format)
+        file_format = "m4a" if output.suffix.lower() == ".m4a" else audio_format
+        bit_rate = self._bit_rate(*_KILOBITS[audio_format])
+        target = Target(context, output, self.overwrite, [source]).checked()
+
+        def work(run: Run) -> Result:
+            target.write(lambda partial: extract_sound(source, bit_rate, partial, file_format, run.report))
+            return WrittenSound(
+                output_path=str(output),
+                duration=duration_s(output),
+                audio_format=audio_format,
+                file_size_mb=megabytes(output),
+            )
+
+        return self.as_job(context, work, file_format)
+
+    def _bit_rate(self, least: int, most: int) -> int:
+        written = re.fullmatch(r"(?i)\s*([0-9]+)\s*(k|kbps)?\s*", self.bitrate)
+        bits = int(written[1]) * (1000 if written[2] or int(written[1]) < 1000 else 1) if written else 0
+        if not least * 1000 <= bits <= most * 1000:
+            message = tr("bitrate must be from {least}k to {most}k, such as 192k.", least=least, most=most)
+            raise invalid("bitrate", message, minimum=least * 1000, maximum=most * 1000)
+        return bits
+
+
+class TranscribeAudio(VideoTool):
+    """Transcribe a sound or video file on this computer, with times in seconds and numbered speakers.
+
+    It needs an installed speech model, and makes no project. When the transcript would not fit the reply, call again
+    with start set to next_start: the rest comes at once. Work that takes over 45 s answers
+    {status: "running", job_id}: follow it with get_job_status.
+    """
+
+    tool = Tool("audio_transcribe", "Transcribe a file", read_only=True, video_error=errors.AUDIO_EXTRACTION)
+
+    audio_path: FilePath
+    """The full path of a granted sound or video file."""
+    language: Language | None = None
+    """The spoken language, such as en or pt-BR. Detected if left out."""
+    start: Seconds = 0
+    """Leave out the lines that begin before this second."""
+
+    def run(self, context: Context) -> Reply[Result]:
+        source = granted_input(context, self.audio_path, "audio_path")
+        if self.language:
+            whisper_code(self.language)
+        check_whole(source)
+        with open_media(source) as container:
+            require_sound(source, container, None)
+        model = choosing.best_ready(context.library, [each.id for each in catalog.recognisers()], "recogniser", False)
+        request = TranscribeRequest(source, model, language=self.language)
+
+        def work(run: Run) -> Result:
+            batches = list(transcribing.hear(run, request))
+            lines = [
+                SpokenLine(start=line.start_ms / 1000, end=line.end_ms / 1000, text=line.text, speaker=line.speaker + 1)
+                for batch in batches
+                for line in batch.lines
+                if line.start_ms / 1000 >= self.start
+            ]
+            listed = fitting(lines, lambda line: [line.model_dump(), line.text])
+            if len(listed) == len(lines):
+                transcribing.forget(run, request)
+            return Transcript(
+                text=" ".join(line.text for line in listed),
+                language=batches[0].language if batches else self.language or "",
+                duration=duration_s(source),
+                segments=listed,
+                next_start=lines[len(listed)].start if len(listed) < len(lines) else None,
+            )
+
+        return self.as_job(context, work)

@@ -1,0 +1,202 @@
+"""The tools that save frames as images."""
+
+import math
+import os
+from contextlib import suppress
+from fractions import Fraction
+from pathlib import Path
+from typing import Annotated, Literal, cast
+
+from PIL import Image
+from pydantic import Field
+
+from core.commands.base import Context, Reply, Tool
+from core.commands.fields import FilePath
+from core.commands.video_tools import errors
+from core.commands.video_tools.base import (
+    Overwrite,
+    Pixels,
+    Result,
+    Seconds,
+    Target,
+    VideoPath,
+    VideoTool,
+    Written,
+    check_time,
+    checked_span,
+    chosen_format,
+    fitting,
+    granted_input,
+    granted_output,
+)
+from core.errors import invalid
+from core.files import write_error
+from core.jobs.run import Run
+from core.jobs.worker import cancelled
+from core.media.pictures.reader import PictureReader, require_picture
+from core.media.pictures.stills import ImageFormat, each_still, save_image, scaled_size, still, telling_time
+from core.messages import tr
+
+MOST_FRAMES = 10_000
+_FORMATS = {"png": "png", "jpg": "jpg", "jpeg": "jpg", "webp": "webp"}
+_TALLEST = 16383  # WebP's limit, and far more than a thumbnail needs
+
+
+class WrittenImage(Written):
+    timestamp: float
+    width: int
+    height: int
+
+
+class WrittenFrames(Result):
+    frame_count: int
+    output_directory: str
+    output_paths: list[str]
+    timestamps: list[float]
+    truncated: bool
+    """The two lists stop early to fit the reply. The other files go on in the same numbering."""
+
+
+class ExtractFrame(VideoTool):
+    """Save the frame that is on screen at a time, at full size, upright and in sRGB. HDR is tone-mapped."""
+
+    tool = Tool("video_extract_frame", "Extract a frame", destructive=True, video_error=errors.FRAME_EXTRACTION)
+
+    video_path: VideoPath
+    timestamp: Seconds
+    """Seconds from the video's start."""
+    output_path: FilePath
+    """Where to save the image."""
+    format: ImageFormat = "png"
+    """The image format. If left out, output_path's extension decides."""
+    overwrite: Overwrite = False
+
+    def run(self, context: Context) -> Reply[Result]:
+        source, output = granted_input(context, self.video_path), granted_output(context, self.output_path)
+        named = self.format if "format" in self.model_fields_set else None
+        image_format = chosen_format(output, _FORMATS, named, "format", self.format)
+        size = scaled_size(require_picture(source), 1)
+        check_time("timestamp", self.timestamp, source)
+        return _saved(Target(context, output, self.overwrite, [source]).checked(), self.timestamp, size, image_format)
+
+
+class MakeThumbnail(VideoTool):
+    """Save a small picture of a video. With no timestamp it picks a frame that is neither black nor blank."""
+
+    tool = Tool("video_thumbnail", "Make a thumbnail", destructive=True, video_error=errors.FRAME_EXTRACTION)
+
+    video_path: VideoPath
+    output_path: FilePath
+    """Where to save the image. The extension picks the format: jpg, png or webp."""
+    timestamp: Seconds | None = None
+    """Seconds from the video's start. Chosen automatically if left out."""
+    width: Pixels = 320
+    """In pixels. The height follows the video's aspect."""
+    overwrite: Overwrite = False
+
+    def run(self, context: Context) -> Reply[Result]:
+        source, output = granted_input(context, self.video_path), granted_output(context, self.output_path)
+        image_format = chosen_format(output, _FORMATS, None, "output_path", "jpg")
+        picture = require_picture(source)
+        if self.width > (widest := _TALLEST * picture.width // picture.height):
+            raise invalid("width", tr("{field} must be at most {limit}.", field="width", limit=widest), maximum=widest)
+        check_time("timestamp", self.timestamp or 0, source)
+        target = Target(context, output, self.overwrite, [source]).checked()
+        time_s = telling_time(source) if self.timestamp is None else self.timestamp
+        return _saved(target, time_s, scaled_size(picture, self.width / picture.width), image_format)
+
+
+class ExtractFrames(VideoTool):
+    """Save the frames on screen at start, start + interval and so on before end, as frame_0000, frame_0001...
+
+    At most 10,000 a call. When the lists would not fit the reply, truncated is true and frame_count has the total.
+    Work that takes over 45 s answers {status: "running", job_id}: follow it with get_job_status.
+    """
+
+    tool = Tool("video_extract_frames", "Extract frames", destructive=True, video_error=errors.FRAME_EXTRACTION)
+
+    video_path: VideoPath
+    interval: Annotated[float, Field(gt=0)]
+    """Seconds between frames."""
+    start: Seconds = 0
+    """The first frame's time, in seconds."""
+    end: Seconds | None = None
+    """The time to stop before, in seconds. The video's end if left out."""
+    output_directory: FilePath
+    """The folder to save them in. It is made if need be."""
+    format: Literal["png", "jpg"] = "png"
+    """The image format."""
+    overwrite: Overwrite = False
+
+    def run(self, context: Context) -> Reply[Result]:
+        source = granted_input(context, self.video_path)
+        folder = granted_output(context, self.output_directory, "output_directory")
+        times = self._times(source)
+        paths = [folder / f"frame_{number:04d}.{self.format}" for number in range(len(times))]
+        targets = [Target(context, path, self.overwrite, [source], "output_directory") for path in paths]
+        existing = {target.checked().path for target in targets if os.path.lexists(target.path)}
+
+        def work(run: Run) -> Result:
+            written: list[Path] = []
+
+            def save(number: int, image: Image.Image) -> None:
+                targets[number].write(lambda partial: save_image(image, partial, self.format))
+                written.append(paths[number])
+                run.report(len(written) / len(paths))
+
+            made = [each for each in (folder, *folder.parents) if not os.path.lexists(each)]
+            for each in made:
+                granted_output(context, str(each), "output_directory")
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise write_error(error, folder) from error
+            try:
+                each_still(source, times, save, run.check)
+            except BaseException:
+                with suppress(OSError):
+                    for path in set(written) - existing:
+                        path.unlink(missing_ok=True)
+                    for each in made:
+                        each.rmdir()
+                raise
+            listed = fitting(zip(map(str, paths), times, strict=True), list)
+            return WrittenFrames(
+                frame_count=len(paths),
+                output_directory=str(folder),
+                output_paths=[path for path, _ in listed],
+                timestamps=[time_s for _, time_s in listed],
+                truncated=len(listed) < len(paths),
+            )
+
+        return self.as_job(context, work)
+
+    def _times(self, source: Path) -> list[float]:
+        picture = require_picture(source)
+        start, end = checked_span(source, self.start, self.end)
+        if self.end is None:
+            with PictureReader(source, picture) as reader:  # sound often runs a little past the last frame
+                end = min(end, round(float(reader.seconds(reader.end())), 3))
+        # As decimals, so that 0.1 goes into 0.3 three times.
+        first, interval = Fraction(str(start)), Fraction(str(self.interval))
+        count = max(1, math.ceil((Fraction(str(end)) - first) / interval - Fraction(1, 10**6)))
+        if count > MOST_FRAMES:
+            least = math.ceil((end - start) / MOST_FRAMES * 10**6) / 10**6
+            message = tr(
+                "That would be over {maximum} frames: interval must be at least {least} s, or the span shorter.",
+                maximum=MOST_FRAMES,
+                least=least,
+            )
+            raise invalid("interval", message, minimum=least, maximumFrames=MOST_FRAMES)
+        return [float(first + number * interval) for number in range(count)]
+
+
+def _saved(target: Target, time_s: float, size: tuple[int, int], image_format: str) -> Reply[Result]:
+    def check() -> None:
+        if target.context.abandoned.is_set():
+            raise cancelled()
+
+    image = still(target.inputs[0], time_s, size, check)
+    target.write(lambda partial: save_image(image, partial, cast(ImageFormat, image_format)))
+    result = WrittenImage(output_path=str(target.path), timestamp=time_s, width=size[0], height=size[1])
+    return Reply(result, tr("Done."))

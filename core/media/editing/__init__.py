@@ -1,0 +1,1 @@
+"""Making one media file from others, copying whatever need not be encoded again."""

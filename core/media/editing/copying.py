@@ -1,0 +1,58 @@
+"""A whole picture track moved into another container, packet for packet."""
+
+import heapq
+from collections.abc import Sequence
+from itertools import chain, islice
+
+import av
+
+from core.media.editing.output import Output, Track
+from core.media.editing.parts import Part
+from core.media.pictures.reader import PictureReader, shown_at
+from core.media.probe import Picture, damaged
+
+_STATES_ASPECT = {"h264", "hevc", "mpeg4", "mpeg2video"}
+_SAMPLE = 120  # packets looked at to learn how far a stream reorders its frames
+
+
+def fits(output: Output, reader: PictureReader) -> bool:
+    """Whether the stream's packets would look the same in the new container."""
+    picture = reader.picture
+    if not output.accepts(reader.stream) or not reader.timed:
+        return False
+    # Outside MP4 and MOV, few players would turn a picture, and an aspect is kept only if the bitstream states it.
+    stated = reader.stream.codec_context.sample_aspect_ratio if picture.codec in _STATES_ASPECT else None
+    return output.has_edit_lists or (not picture.rotation and not picture.mirrored and picture.sar == (stated or 1))
+
+
+def picture_copy(output: Output, reader: PictureReader) -> av.VideoStream:
+    stream = output.copy_of(reader.stream)
+    stream.codec_context.sample_aspect_ratio = reader.picture.sar
+    stream.codec_context.framerate = reader.rate
+    if reader.picture.codec == "hevc" and output.has_edit_lists and reader.stream.codec_tag != "hev1":
+        stream.codec_tag = "hvc1"  # Apple's players take no other
+    return stream
+
+
+def copied(stream: av.VideoStream, part: Part, picture: Picture) -> Track:
+    """Decoding times are made anew: Matroska has none, and some cameras' come after the frame is shown."""
+    with PictureReader(part.path, picture) as reader:
+        zero, packets = reader.ticks(0), reader.packets()
+        sample = list(islice(packets, _SAMPLE))
+        if not sample:
+            raise damaged(part.path)
+        delay = max(reader.stream.codec_context.reorder_depth, ranks_of([shown_at(each) for each in sample])[1])
+        first = min(map(shown_at, sample)) - zero
+        due = [first - ahead * reader.step for ahead in range(delay, 0, -1)]
+        latest = first - delay * reader.step - 1
+        for packet in chain(sample, packets):
+            time = shown_at(packet) - zero
+            packet.dts = latest = max(latest + 1, heapq.heappushpop(due, time))
+            packet.pts, packet.stream = max(time, latest), stream
+            yield packet
+
+
+def ranks_of(times: Sequence[int]) -> tuple[dict[int, int], int]:
+    """For frames in decoding order: each one's place on screen, and the most that one is decoded behind its place."""
+    ranks = {index: rank for rank, index in enumerate(sorted(range(len(times)), key=times.__getitem__))}
+    return ranks, max(index - rank for index, rank in ranks.items())

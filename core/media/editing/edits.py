@@ -1,0 +1,121 @@
+"""The edits themselves. Each writes `destination` in the given format, and returns what the user should be told."""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from pathlib import Path
+
+from core.errors import Notice
+from core.media.decode import require_sound
+from core.media.editing.output import Output, Progress, Track
+from core.media.editing.parts import Part, all_of
+from core.media.editing.picture import carry_picture, encode_picture
+from core.media.editing.reshaping import Reshaping
+from core.media.editing.sound import carry_sound, encoded_sound, sound_stream
+from core.media.editing.subtitles import carry_subtitles
+from core.media.pictures.reader import PictureReader, require_picture, shown_at
+from core.media.probe import check_whole, open_media, origin, probe
+
+_OVERHANG_S = Fraction(1, 10)  # sound that outlasts the picture by less is its encoder's padding
+_SOUND_CODECS = {"mp3": "mp3", "wav": "pcm_s16le", "aac": "aac", "m4a": "aac"}
+
+
+def convert(source: Path, destination: Path, file_format: str, progress: Progress) -> list[Notice]:
+    return _write(all_of(source), destination, file_format, progress)
+
+
+def trim(
+    source: Path, start_s: float, end_s: float, destination: Path, file_format: str, progress: Progress
+) -> list[Notice]:
+    """Starts with the frame on screen at `start_s`, and has as many whole frames as cover the length asked for."""
+    start, length = Fraction(str(start_s)), Fraction(str(end_s)) - Fraction(str(start_s))
+    with PictureReader(source, require_picture(source)) as reader:
+        first = _boundary(reader, start, after=False)
+        end = _boundary(reader, min(first + length, Fraction(probe(source).duration_ms, 1000)), after=True)
+    return _write([Part(source, first, max(end, first + Fraction(1, 1000)))], destination, file_format, progress)
+
+
+def merge(sources: Sequence[Path], destination: Path, file_format: str, progress: Progress) -> list[Notice]:
+    parts: list[Part] = []
+    for source in sources:
+        progress(0.0)
+        parts.append(Part(source, Fraction(0), _clip_length(source), parts[-1].until if parts else Fraction(0)))
+    return _write(parts, destination, file_format, progress)
+
+
+def reshape(
+    source: Path, reshaping: Reshaping, destination: Path, file_format: str, progress: Progress
+) -> list[Notice]:
+    """Further picture tracks get the same treatment, so that none keeps what a crop or a blur was meant to remove."""
+
+    def pictures(output: Output, parts: Sequence[Part]) -> list[Track]:
+        return [encode_picture(output, [(parts[0], each)], [reshaping]) for each in probe(source).pictures]
+
+    return _write(all_of(source), destination, file_format, progress, pictures)
+
+
+def extract_sound(source: Path, bit_rate: int, destination: Path, file_format: str, progress: Progress) -> list[Notice]:
+    """The default track, from time zero, so that a time in the result is the same time in the video."""
+    check_whole(source)
+    [part] = all_of(source)
+    with open_media(source) as container:
+        sound = require_sound(source, container, None)
+        channels, rate, tags = sound.channels, sound.sample_rate, dict(container.metadata)
+        if sound.duration and sound.time_base and probe(source).picture:
+            end = ((sound.start_time or 0) + sound.duration) * sound.time_base - origin(container)
+            part = Part(source, part.start, min(part.end, end))
+    with Output(destination, file_format) as output:
+        output.container.metadata.update({key: tags[key] for key in ("title", "artist", "album") if key in tags})
+        # MPEG's lower sampling rates stop at 160 kbit/s.
+        rate = max(rate, 32000) if file_format == "mp3" and bit_rate > 64_000 else rate
+        stream = sound_stream(output, _SOUND_CODECS[file_format], channels, rate, bit_rate)
+        output.write([encoded_sound(stream, [part], None)], part.end, progress)
+    return output.notices
+
+
+def _carry_pictures(output: Output, parts: Sequence[Part]) -> list[Track]:
+    if len(parts) == 1:
+        return [carry_picture(output, [(parts[0], each)]) for each in probe(parts[0].path).pictures]
+    for part in (each for each in parts if len(probe(each.path).pictures) > 1):
+        with open_media(part.path) as container:
+            for other in set(probe(part.path).pictures) - {require_picture(part.path)}:
+                output.leave_out(container.streams[other.index])
+    return [carry_picture(output, [(part, require_picture(part.path)) for part in parts])]
+
+
+def _write(
+    parts: Sequence[Part],
+    destination: Path,
+    file_format: str,
+    progress: Progress,
+    pictures: Callable[[Output, Sequence[Part]], list[Track]] = _carry_pictures,
+) -> list[Notice]:
+    for path in dict.fromkeys(part.path for part in parts):
+        require_picture(path)
+        check_whole(path)
+    # FFmpeg writes Dolby Vision's record only in its MP4 dialect, which QuickTime reads as well.
+    muxed_as = "mp4" if file_format == "mov" and require_picture(parts[0].path).dolby_vision else file_format
+    with Output(destination, muxed_as, lambda: progress(0.0)) as output:
+        tracks = [*pictures(output, parts), *carry_sound(output, parts), *carry_subtitles(output, parts)]
+        output.write([*tracks, *output.describe_as(parts)], parts[-1].until, progress)
+    return list(dict.fromkeys(output.notices))
+
+
+def _boundary(reader: PictureReader, time: Fraction, after: bool) -> Fraction:
+    """The change of frames at or just before `time`, or just after it. A frame that is held for long is cut short."""
+    at = reader.ticks(time, before=after)
+    reach = max(round(1 / reader.rate / reader.tick), reader.step if reader.step * reader.tick < 0.2 else 0)
+    packets = [each for each in reader.packets(at, at + reach) if not each.is_discard]
+    changes = [shown_at(each) for each in packets]
+    changes += [max((shown_at(each) + (each.duration or reader.step) for each in packets), default=at)] * after
+    near = [each for each in changes if 0 <= (each - at if after else at - each) <= reach]
+    return max(Fraction(0), reader.seconds(min(near) if after else max(near))) if near else time
+
+
+def _clip_length(source: Path) -> Fraction:
+    with PictureReader(source, require_picture(source)) as reader:
+        length, rate = reader.seconds(reader.end()), reader.rate
+    duration = Fraction(probe(source).duration_ms, 1000)
+    if not duration - _OVERHANG_S < length <= duration + Fraction(1, 1000):
+        length = duration
+    on_grid = round(length * rate) / rate  # undoes Matroska's rounding to milliseconds
+    return on_grid if abs(on_grid - length) < 0.0015 else length

@@ -1,0 +1,72 @@
+"""As much of the H.264 and HEVC bitstreams as splicing needs: which NAL units a packet holds."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+_START_CODE = re.compile(b"\0{2,}\1")
+_H264_IDR, _H264_SPS, _H264_PPS, _H264_DELIMITER = 5, 7, 8, 9
+_HEVC_BLA_N_LP, _HEVC_CRA, _HEVC_VPS, _HEVC_SPS, _HEVC_PPS, _HEVC_DELIMITER = 18, 21, 32, 33, 34, 35
+_HEVC_ENTRIES = range(16, 22)
+
+
+@dataclass(frozen=True, slots=True)
+class Bitstream:
+    hevc: bool
+    length_size: int
+    """The bytes before each unit that give its length. 0 where start codes part the units."""
+    parameter_sets: tuple[bytes, ...]
+
+    @staticmethod
+    def of(codec: str, extradata: bytes) -> "Bitstream":
+        """Reads the decoder configuration record of ISO/IEC 14496-15, or else parameter sets behind start codes."""
+        hevc = codec == "hevc"
+        if len(extradata) < (23 if hevc else 7) or _START_CODE.match(extradata):
+            return Bitstream(hevc, 0, tuple(filter(None, _START_CODE.split(extradata))))
+        sets, at = [], 23 if hevc else 5
+        for _ in range(extradata[22] if hevc else 2):
+            count = int.from_bytes(extradata[at + 1 : at + 3]) if hevc else int.from_bytes(extradata[at : at + 1]) & 31
+            at += 3 if hevc else 1
+            for _ in range(count):
+                end = at + 2 + int.from_bytes(extradata[at : at + 2])
+                sets.append(extradata[at + 2 : end])
+                at = end
+        return Bitstream(hevc, (extradata[21 if hevc else 4] & 3) + 1, tuple(filter(None, sets)))
+
+    def units(self, data: bytes) -> list[bytes]:
+        if not self.length_size:
+            return [unit for unit in _START_CODE.split(data) if unit]
+        units, at = [], 0
+        while (start := at + self.length_size) < len(data):
+            at = start + int.from_bytes(data[at:start])
+            units.append(data[start:at])
+        return [unit for unit in units if unit]
+
+    def kind(self, unit: bytes) -> int:
+        return unit[0] >> 1 & 63 if self.hevc else unit[0] & 31
+
+    def is_entry(self, units: Sequence[bytes]) -> bool:
+        """Whether decoding can start afresh here with no more than `closed` does to it."""
+        return any(self.kind(unit) in (_HEVC_ENTRIES if self.hevc else (_H264_IDR,)) for unit in units)
+
+    def has_parameter_sets(self, units: Sequence[bytes]) -> bool:
+        kinds = (_HEVC_VPS, _HEVC_SPS, _HEVC_PPS) if self.hevc else (_H264_SPS, _H264_PPS)
+        return any(self.kind(unit) in kinds for unit in units)
+
+    def closed(self, units: Sequence[bytes]) -> list[bytes]:
+        """HEVC's open-GOP keyframe, marked as a broken link: the standard's own way to start again at a splice."""
+        broken_link = bytes([_HEVC_BLA_N_LP << 1])
+        return [broken_link + unit[1:] if self.hevc and self.kind(unit) == _HEVC_CRA else unit for unit in units]
+
+    def self_contained(self, units: Sequence[bytes]) -> list[bytes]:
+        """A keyframe that decodes whichever parameter sets a decoder saw last, as after a splice or a seek."""
+        lead = int(self.kind(units[0]) == (_HEVC_DELIMITER if self.hevc else _H264_DELIMITER))
+        return [*units[:lead], *(each for each in self.parameter_sets if each not in units), *units[lead:]]
+
+    def packed(self, units: Iterable[bytes]) -> bytes:
+        size = self.length_size
+        return b"".join(piece for unit in units for piece in (len(unit).to_bytes(size) if size else b"\0\0\0\1", unit))
+
+    @property
+    def sequence_count(self) -> int:
+        return sum(self.kind(unit) == (_HEVC_SPS if self.hevc else _H264_SPS) for unit in self.parameter_sets)

@@ -1,0 +1,35 @@
+"""Every edit is a list of parts: a trim is one stretch of one file, and a merge is several whole files in a row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+from core.media.probe import probe
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """Times are exact seconds, so that rounding can't add up over many parts."""
+
+    path: Path
+    start: Fraction
+    end: Fraction
+    at: Fraction = Fraction(0)
+    """Where it begins in the result."""
+    whole: bool = False
+    """Nothing is cut from it, whatever `end` says."""
+
+    @property
+    def until(self) -> Fraction:
+        """Where it ends in the result."""
+        return self.at + self.end - self.start
+
+    def place(self, start: Fraction, end: Fraction) -> tuple[Fraction, Fraction] | None:
+        """Where a span of the source lands in the result. None if all of it is cut."""
+        start, end = max(start, self.start), end if self.whole else min(end, self.end)
+        return (start - self.start + self.at, end - self.start + self.at) if start < end else None
+
+
+def all_of(path: Path) -> Sequence[Part]:
+    return [Part(path, Fraction(0), Fraction(probe(path).duration_ms, 1000), whole=True)]

@@ -1,0 +1,207 @@
+"""Sound tracks: copied where they can be cut and joined without drift, and otherwise encoded."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from fractions import Fraction
+from functools import cache, partial
+from itertools import chain, repeat
+from pathlib import Path
+from typing import Any, cast
+
+import av
+import numpy as np
+from av.audio.codeccontext import AudioCodecContext
+from av.stream import Discard
+
+from core.media.decode import Samples, downmixed_blocks, stereo
+from core.media.editing.output import Output, Track, label
+from core.media.editing.parts import Part
+from core.media.probe import AudioTrack, channel_names, codec_name, open_media, origin, probe
+
+_ENCODERS = {"opus": "libopus", "mp3": "libmp3lame"}
+_ENCODABLE = {"aac", "ac3", "eac3", "mp3", "opus", "flac", "alac", "pcm_s16le", "pcm_s24le", "pcm_s16be", "pcm_s24be"}
+_JOINABLE = {"aac", "ac3", "eac3"}  # frames of one size, none of which keeps bits in another
+_RUN_IN = Fraction(1, 10)  # decoded before a cut but not played, for the decoder to settle
+_BIT_RATE_PER_CHANNEL = 96_000
+
+
+def carry_sound(output: Output, parts: Sequence[Part], only: int | None = None) -> list[Track]:
+    """The nth track of the result is the nth of each part, or silence where a part has none."""
+    tracks: list[Track] = []
+    for number in range(max(len(probe(part.path).audio_tracks) for part in parts)) if only is None else [only]:
+        having = [part for part in parts if number < len(probe(part.path).audio_tracks)]
+        known = [track for part in having if (track := _usable(part, number))]
+        with open_media(having[0].path) as container:
+            source = container.streams.audio[number]
+            if source.codec_context is None:
+                output.leave_out(source)
+            elif output.accepts(source) and _can_cut(output, parts, source, origin(container)):
+                tracks.append(_copied(_copy_of(output, source), parts[0], number, output.has_edit_lists))
+            elif output.accepts(source) and len(parts) > 1 and (filler := _filler(source, having, number)):
+                tracks.append(_joined(_copy_of(output, source), parts, number, filler))
+            else:
+                own = (
+                    codec_name(source) in _ENCODABLE
+                    and output.accepts(source)
+                    and len({each.codec for each in known}) == 1
+                )
+                codec = codec_name(source) if own else {"webm": "opus", "avi": "ac3"}.get(output.format, "aac")
+                channels, rate = max(each.channels for each in known), max(each.sample_rate for each in known)
+                tracks.append(encoded_sound(label(sound_stream(output, codec, channels, rate), source), parts, number))
+    return tracks
+
+
+def sound_stream(output: Output, codec: str, channels: int, rate: int, bit_rate: int | None = None) -> av.AudioStream:
+    """As near to `channels` and `rate` as the encoder goes."""
+    encoder = av.Codec(_ENCODERS.get(codec, codec), "w")
+    rates = sorted(encoder.audio_rates or [rate])
+    rate = next((each for each in rates if each >= rate), rates[-1])
+    channels = min(channels, {"mp3": 2, "ac3": 6, "eac3": 6}.get(codec, 8))
+    layout = {3: "3.0", 4: "quad" if codec == "opus" else "4.0", 7: "7.1"}.get(channels, f"{channels}c")
+    stream = cast(av.AudioStream, output.container.add_stream(encoder.name, rate, layout=layout))
+    stream.bit_rate = bit_rate or min(_BIT_RATE_PER_CHANNEL * channels, 448_000)
+    if codec == "aac":
+        stream.codec_context.options = {"aac_coder": "fast"}  # twice as fast, and as good at these bit rates
+    return stream
+
+
+def encoded_sound(stream: av.AudioStream, parts: Sequence[Part], number: int | None) -> Track:
+    rate, names = stream.sample_rate, channel_names(stream.layout)
+    position = 0
+    for part in parts:
+        end = round(part.until * rate)
+        start_ms = round(part.start * 1000)
+        end_ms = start_ms + round((part.end - part.start) * 1000) + 2
+        silence = repeat(np.zeros((rate, len(names)), np.float32))
+        sound = downmixed_blocks(part.path, number, rate, partial(_mix, names), start_ms, end_ms)
+        blocks = chain(sound if _usable(part, number) else (), silence)
+        while position < end:
+            planes = np.ascontiguousarray(next(blocks)[: end - position].T)
+            frame = av.AudioFrame.from_ndarray(planes, "fltp", stream.layout.name)
+            frame.sample_rate, frame.pts, frame.time_base = rate, position, Fraction(1, rate)
+            position += frame.samples
+            yield from stream.encode(frame)
+    yield from stream.encode(None)
+
+
+@cache
+def _mix(target: tuple[str, ...], source: tuple[str, ...]) -> Samples:
+    if len(source) == len(target):
+        return np.eye(len(source), dtype=np.float32)
+    if len(source) > 2 and set(source) <= set(target):
+        return np.array([[name == other for other in target] for name in source], np.float32)
+    pair = stereo(source) / max(1.0, float(stereo(source).sum(axis=0).max()))  # so that the sum can't clip
+    return (
+        np.asarray(pair.mean(axis=1, keepdims=True))
+        if len(target) == 1
+        else np.pad(pair, ((0, 0), (0, len(target) - 2)))
+    )
+
+
+def _copy_of(output: Output, source: av.AudioStream) -> av.AudioStream:
+    stream = output.copy_of(source)
+    stream.time_base = Fraction(1, source.sample_rate)
+    return stream
+
+
+def _usable(part: Part, number: int | None) -> AudioTrack | None:
+    track = probe(part.path).audio_track(number)
+    return track if track and track.channels else None
+
+
+def _can_cut(output: Output, parts: Sequence[Part], source: av.AudioStream, zero: Fraction) -> bool:
+    """Only an edit list can start sound within a packet. AVI can't start it late either."""
+    if len(parts) > 1 or not (parts[0].whole or output.has_edit_lists):
+        return False
+    return output.format != "avi" or abs((source.start_time or 0) * (source.time_base or 0) - zero) < 0.03
+
+
+@contextmanager
+def _packets(path: Path, number: int, start: Fraction) -> Iterator[Iterator[tuple[Fraction, av.Packet[Any]]]]:
+    """Each packet with its time from `start`. Some may come before it."""
+    with open_media(path) as container:
+        stream = container.streams.audio[number]
+        zero = origin(container) + start
+        # Only MP4 indexes its sound. Elsewhere a seek may land late, and reading on is what is sure.
+        if start > 1 and container.format.name.startswith("mov") and stream.time_base:
+            container.seek(int((zero - 1) / stream.time_base), stream=stream)
+        for other in container.streams:
+            other.discard = Discard.default if other is stream else Discard.all
+        yield ((each.pts * each.time_base - zero, each) for each in container.demux(stream) if each.pts is not None)
+
+
+def _copied(stream: av.AudioStream, part: Part, number: int, edit_list: bool) -> Track:
+    tick, run_in = Fraction(1, stream.sample_rate), _RUN_IN * edit_list
+    end, latest = round(part.until / tick), None
+    with _packets(part.path, number, part.start) as packets:
+        for time, packet in packets:
+            pts, duration = round(time / tick), round((packet.duration or 0) * packet.time_base / tick)
+            if pts >= end and (not part.whole or packet.is_discard):
+                return
+            if pts + duration >= -run_in / tick:
+                packet.pts = packet.dts = latest = pts if latest is None else max(pts, latest + 1)
+                packet.duration = duration if part.whole else min(duration, end - pts)
+                packet.stream, packet.time_base = stream, tick
+                yield packet
+
+
+def _filler(source: av.AudioStream, parts: Sequence[Part], number: int) -> bytes | None:
+    """A silent packet that can stand among those of all the parts. None if they don't match each other or it."""
+    if codec_name(source) not in _JOINABLE:
+        return None
+    for part in parts[1:]:
+        with open_media(part.path) as container:
+            if _format(container.streams.audio[number]) != _format(source):
+                return None
+    encoder = cast(AudioCodecContext, av.CodecContext.create(codec_name(source), "w"))
+    encoder.sample_rate, encoder.layout, encoder.format = source.sample_rate, source.layout, av.AudioFormat("fltp")
+    encoder.bit_rate = source.bit_rate or 0
+    frame = av.AudioFrame.from_ndarray(np.zeros((source.channels, 8192), np.float32), "fltp", source.layout.name)
+    frame.sample_rate = source.sample_rate
+    try:
+        packets = encoder.encode(frame)
+    except av.FFmpegError:
+        return None
+    same = (encoder.extradata or b"")[:2] == _format(source)[
+        -1
+    ] and encoder.frame_size == source.codec_context.frame_size
+    return bytes(packets[-1]) if same else None
+
+
+def _format(stream: av.AudioStream) -> tuple[object, ...]:
+    codec = stream.codec_context
+    return (
+        (codec.name, codec.sample_rate, codec.layout.name, codec.frame_size, (codec.extradata or b"")[:2])
+        if codec
+        else ()
+    )
+
+
+def _joined(stream: av.AudioStream, parts: Sequence[Part], number: int, filler: bytes) -> Track:
+    size, tick = stream.codec_context.frame_size, Fraction(1, stream.sample_rate)
+    for slot, payload in enumerate(_slots(parts, number, filler, size * tick)):
+        packet = av.Packet(payload)
+        packet.pts = packet.dts = slot * size
+        packet.stream, packet.time_base, packet.duration, packet.is_keyframe = stream, tick, size, True
+        yield packet
+
+
+def _slots(parts: Sequence[Part], number: int, filler: bytes, length: Fraction) -> Iterator[bytes]:
+    """An unbroken run of packets, each in the slot nearest to its true time: never more than half a packet out."""
+    slot = 0
+    for part in parts:
+        last, under_way = round(part.until / length), False
+        with _packets(part.path, number, part.start) if _usable(part, number) else nullcontext(()) as packets:
+            for time, packet in packets:
+                exact = (part.at + time) / length
+                # Timestamps that were rounded must not drop or add a packet within a part.
+                due = slot if under_way and abs(exact - slot) < 0.9 else round(exact)
+                if due >= last:
+                    break
+                if due >= slot:
+                    yield from [*[filler] * (due - slot), bytes(packet)]
+                    slot, under_way = due + 1, True
+        yield from [filler] * (last - slot)
+        slot = max(slot, last)

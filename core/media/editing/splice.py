@@ -1,0 +1,260 @@
+"""A picture track made of its sources' own packets, where only the frames at a cut are encoded again.
+
+A part's *body* starts at the first keyframe that a decoder can enter after other material, and runs on, in decoding
+order, to the last packet after which no earlier frame is missing. The frames before it are the *head* and those after
+it the *tail*; each is encoded as a closed sequence of its own. Decoding times are then made anew for the whole track.
+"""
+
+from __future__ import annotations
+
+import zlib
+from bisect import bisect_left, bisect_right
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import chain, islice
+from typing import Any, cast
+
+import av
+import numpy as np
+from av.codec.context import Flags, ThreadType
+from av.video.codeccontext import VideoCodecContext
+from av.video.frame import PictureType
+
+from core.media.editing.copying import fits, picture_copy, ranks_of
+from core.media.editing.encoders import EDGE_SETTINGS, ENCODERS, Coding
+from core.media.editing.h264_entry import Reentry
+from core.media.editing.nal import Bitstream
+from core.media.editing.output import Output, Track
+from core.media.editing.parts import Part
+from core.media.pictures.reader import PictureReader, shown_at
+from core.media.probe import Picture, damaged
+
+_H264_PROFILES = {"Baseline": "baseline", "Constrained Baseline": "baseline", "Main": "main"}
+_FIRST_SPARE_SET = 7  # the id of the edges' H.264 parameter sets, clear of the low ones that encoders use
+_PROVING_FRAMES = 40  # well past the last frame that could still name one from before the keyframe
+_FINE_TICK = Fraction(1, 90000)
+
+
+@dataclass(frozen=True, slots=True)
+class _Source:
+    picture: Picture
+    tick: Fraction
+    rate: Fraction
+    coding: Coding
+    profile: str
+    extradata: bytes
+    bitstream: Bitstream | None
+
+    @staticmethod
+    def of(reader: PictureReader) -> _Source:
+        stream, codec = reader.stream, reader.picture.codec
+        extradata = stream.codec_context.extradata or b""
+        bitstream = Bitstream.of(codec, extradata) if codec in ("h264", "hevc") else None
+        profile = stream.profile or ""
+        return _Source(reader.picture, reader.tick, reader.rate, Coding.of(stream), profile, extradata, bitstream)
+
+    def matches(self, other: _Source) -> bool:
+        looks = {(one.picture.codec, one.picture.rotation, one.picture.mirrored, one.coding) for one in (self, other)}
+        same_sets = self.bitstream is not None or self.extradata == other.extradata
+        return len(looks) == 1 and same_sets and abs(self.rate / other.rate - 1) < 0.005
+
+
+@dataclass(frozen=True, slots=True)
+class _Cut:
+    """What one part contributes. Frames are named by their time in the source's ticks."""
+
+    part: Part
+    source: _Source
+    head: list[int]
+    body: list[int]
+    """In decoding order."""
+    tail: list[int]
+    start: int
+    end: int
+    """When the last frame leaves the screen."""
+    renumbered: bool
+    """The body starts at an open-GOP keyframe of H.264."""
+    sets_in_band: bool
+    """Its keyframes bring parameter sets, which would linger into the next part."""
+
+
+def spliced(output: Output, sources: Sequence[tuple[Part, Picture]]) -> Track | None:
+    """None, with nothing added to `output`, where the result would not be safe or the container would not take it."""
+    cuts: list[_Cut] = []
+    for part, picture in sources:
+        with PictureReader(part.path, picture, check=output.check) as reader:
+            usable = fits(output, reader) and (not cuts or cuts[0].source.matches(_Source.of(reader)))
+            cut = _plan(part, reader) if usable else None
+        if cut is None:
+            return None
+        cuts.append(cut)
+    first = cuts[0].source
+    edged = any(cut.head or cut.tail for cut in cuts)
+    try:
+        edge_sets = (_edge_encoder(first, global_header=True).extradata or b"") if edged else b""
+    except (av.FFmpegError, ValueError):  # a size or a pixel format that the encoder does not take
+        return None
+    with PictureReader(sources[0][0].path, first.picture) as reader:
+        stream = picture_copy(output, reader)
+    differ = any(cut.source.extradata != first.extradata or cut.sets_in_band for cut in cuts)
+    in_band = edged or (differ and len(cuts) > 1) or output.format == "avi"
+    packing = first.bitstream
+    if packing and in_band:
+        packing = replace(packing, length_size=0)  # muxers turn start codes back into lengths, and rebuild the record
+        stream.codec_context.extradata = packing.packed(packing.parameter_sets) + (b"" if packing.hevc else edge_sets)
+        if packing.hevc and output.has_edit_lists:
+            stream.codec_tag = "hev1"  # hvc1 forbids parameter sets among the frames
+    tick = first.tick if all(cut.source.tick == first.tick for cut in cuts) else _FINE_TICK
+    stream.time_base = tick = 1 / first.rate if output.format == "avi" else tick
+    packets = chain.from_iterable(_packets(cut, packing, in_band) for cut in cuts)
+    return _timed(packets, cuts, stream, tick, output.format == "avi")
+
+
+def _plan(part: Part, reader: PictureReader) -> _Cut | None:
+    start = reader.ticks(part.start)
+    end = reader.end() if part.whole else min(reader.end(), reader.ticks(part.end, before=True))
+    source = _Source.of(reader)
+    order: list[int | None] = []  # None for a frame that an edit list hides
+    keys: list[tuple[int, bool]] = []
+    sets_in_band = False
+    for packet in reader.packets(start, end):
+        if packet.is_keyframe and not packet.is_discard:
+            units = source.bitstream.units(bytes(packet)) if source.bitstream else []
+            sets_in_band |= bool(source.bitstream and source.bitstream.has_parameter_sets(units))
+            keys.append((len(order), not source.bitstream or source.bitstream.is_entry(units)))
+        order.append(None if packet.is_discard else shown_at(packet))
+    shown = sorted(time for time in order if time is not None)
+    wanted = shown[max(0, bisect_right(shown, start) - 1) : bisect_left(shown, end)]
+    if not wanted or len(set(shown)) < len(shown):
+        return None
+    keys = [key for key in keys if wanted[0] <= cast(int, order[key[0]]) <= wanted[-1]]
+    for index, ready in (key for key in keys if key[1] or key is keys[0]):
+        body = _body(order[index:], wanted)
+        head = wanted[: wanted.index(body[0])]
+        cut = _Cut(part, source, head, body, wanted[len(head) + len(body) :], start, end, not ready, sets_in_band)
+        if ready or _reenters(cut, reader):
+            return cut if not (cut.head or cut.tail) or _edges_blend(reader, body[0]) else None
+    return None
+
+
+def _body(order: list[int | None], wanted: list[int]) -> list[int]:
+    """The longest start of `order` that shows every wanted frame from its keyframe up to its latest."""
+    key = latest = cast(int, order[0])
+    before = bisect_left(wanted, key)
+    body: list[int] = []
+    complete = 0
+    for time in order:
+        if time is None or time > wanted[-1]:
+            break
+        if time >= key:  # the others lead an open GOP, and need the GOP before it
+            body.append(time)
+            latest = max(latest, time)
+            complete = len(body) if wanted[before + len(body) - 1] == latest else complete
+    return body[:complete]
+
+
+def _edges_blend(reader: PictureReader, key: int) -> bool:
+    """The encoders make neither fields nor Dolby Vision's data for each frame."""
+    frame = next(reader.frames_at([key]))
+    if reader.picture.codec not in ENCODERS:
+        return False
+    return not frame.interlaced_frame and not reader.picture.dolby_vision
+
+
+def _reenters(cut: _Cut, reader: PictureReader) -> bool:
+    """Whether the whole body can be renumbered, and its first frames then decode to the very same pixels."""
+    if cut.source.picture.codec != "h264" or cut.source.bitstream is None:
+        return False
+    decoder = av.CodecContext.create("h264", "r")
+    decoder.options = {"err_detect": "explode"}
+    decoder.thread_type = ThreadType.AUTO
+    try:
+        packets = _copies(cut, reader, replace(cut.source.bitstream, length_size=0), in_band=True)
+        frames = chain.from_iterable(map(decoder.decode, chain(islice(packets, _PROVING_FRAMES), [None])))
+        digests = {shown_at(frame): _digest(frame) for frame in frames}
+        deque(packets, maxlen=0)
+    except (ValueError, av.FFmpegError):
+        return False
+    times = sorted(cut.body[:_PROVING_FRAMES])
+    originals = islice(reader.frames_at([times[0] - 1, *times]), 1, None)  # by way of the GOP before
+    return digests == {time: _digest(frame) for time, frame in zip(times, originals, strict=True)}
+
+
+def _digest(frame: av.VideoFrame) -> int:
+    """Of the luma, less the padding at the end of each row."""
+    plane = frame.planes[0]
+    rows = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)
+    return zlib.crc32(rows[:, : plane.width * (1 + (frame.format.components[0].bits > 8))].tobytes())
+
+
+def _edge_encoder(source: _Source, global_header: bool = False) -> VideoCodecContext:
+    codec = source.picture.codec
+    encoder = cast(VideoCodecContext, av.CodecContext.create(ENCODERS[codec], "w"))
+    source.coding.apply(encoder, source.tick, source.rate)
+    encoder.options = dict(EDGE_SETTINGS[codec])
+    if codec == "h264" and source.bitstream:
+        encoder.options["x264-params"] = f"sps-id={(_FIRST_SPARE_SET + source.bitstream.sequence_count) % 32}"
+        if source.profile in _H264_PROFILES:
+            encoder.options["profile"] = _H264_PROFILES[source.profile]
+    if global_header:
+        encoder.flags |= Flags.global_header
+    encoder.open()
+    return encoder
+
+
+def _packets(cut: _Cut, packing: Bitstream | None, in_band: bool) -> Track:
+    with PictureReader(cut.part.path, cut.source.picture) as reader:
+        yield from _edge(cut, reader, cut.head)
+        yield from _copies(cut, reader, packing, in_band)
+        yield from _edge(cut, reader, cut.tail)
+
+
+def _copies(cut: _Cut, reader: PictureReader, packing: Bitstream | None, in_band: bool) -> Track:
+    bitstream, key = cut.source.bitstream, cut.body[0]
+    reentry = Reentry(bitstream.parameter_sets) if bitstream and cut.renumbered else None
+    following = (each for each in reader.packets(key) if shown_at(each) >= key and not each.is_discard)
+    for packet in islice(following, len(cut.body)):
+        if bitstream is None or packing is None or not (in_band or reentry or shown_at(packet) == key):
+            yield packet
+            continue
+        units = bitstream.units(bytes(packet))
+        units = reentry.rewritten(units) if reentry else bitstream.closed(units) if shown_at(packet) == key else units
+        copy = av.Packet(packing.packed(bitstream.self_contained(units) if in_band and packet.is_keyframe else units))
+        copy.pts, copy.is_keyframe = packet.pts, packet.is_keyframe
+        yield copy
+
+
+def _edge(cut: _Cut, reader: PictureReader, times: list[int]) -> Track:
+    if times:
+        encoder = _edge_encoder(cut.source)
+        # Asking by time keeps the count right even where a damaged frame does not decode.
+        for time, frame in zip(times, reader.frames_at(times), strict=True):
+            frame.pts, frame.pict_type = time, PictureType.NONE
+            yield from encoder.encode(frame)
+        yield from encoder.encode(None)
+
+
+def _timed(packets: Track, cuts: list[_Cut], stream: av.VideoStream, tick: Fraction, numbered: bool) -> Track:
+    """`numbered` is for AVI, which has a slot for each frame and no notion of their order on screen."""
+
+    def placed(cut: _Cut, time: int) -> int:
+        return round((max(0, time - cut.start) * cut.source.tick + cut.part.at) / tick)
+
+    order = [placed(cut, time) for cut in cuts for time in (*cut.head, *cut.body, *cut.tail)]
+    ranks, delay = ranks_of(order)
+    slots = [*sorted(order), placed(cuts[-1], cuts[-1].end)]
+    for rank in range(1, len(slots)):
+        slots[rank] = max(slots[rank], slots[rank - 1] + 1)
+    step = max(1, round(1 / cuts[0].source.rate / tick))
+    for index in range(len(order)):
+        packet: av.Packet[Any] | None = next(packets, None)
+        if packet is None:
+            raise damaged(cuts[0].part.path)
+        rank = index if numbered else ranks[index]
+        packet.stream, packet.time_base = stream, tick
+        packet.pts, packet.duration = slots[rank], slots[rank + 1] - slots[rank]
+        lead = index if numbered else index - delay
+        packet.dts = slots[lead] if lead >= 0 else slots[0] + lead * step
+        yield packet
