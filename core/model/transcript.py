@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import chain, count
 
 from core.messages import tr
 from core.model.change import Change, change_to
@@ -41,7 +41,7 @@ def with_transcript(
 
     Speakers are matched in order, so that the names and voices that a person chose survive a new transcript.
     """
-    speakers = _speakers(project, max((line.speaker for line in lines), default=0) + 1, names, pitches_hz)
+    speakers = _speakers(project, sorted({line.speaker for line in lines}), names, pitches_hz)
     kept = Segments(keep)
     free_ids = (SegmentId(number) for number in count(1) if not kept.get(number))
     rows: dict[SegmentId, Segment | None] = {old.id: kept.get(old.id) for old in project.segments}
@@ -62,21 +62,21 @@ def with_transcript(
             )
     still_speaking = {segment.speaker_id for segment in keep}
     table = {key: speaker if key in still_speaking else None for key, speaker in project.speakers.items()}
-    table |= {speaker.id: speaker for speaker in speakers}
+    table |= {speaker.id: speaker for speaker in speakers.values()}
     return change_to(project, replace(project.settings, source_language=language), table, rows)
 
 
-def _speakers(project: Project, wanted: int, names: Sequence[str], pitches_hz: Sequence[float | None]) -> list[Speaker]:
-    speakers = list(project.speakers.values())
+def _speakers(
+    project: Project, numbers: list[int], names: Sequence[str], pitches_hz: Sequence[float | None]
+) -> dict[int, Speaker]:
+    """The project's speaker for each of the transcript's numbers."""
     free_names = (name for number in count(1) if not project.speaker_named(name := speaker_name(number)))
-    while len(speakers) < wanted:
-        speakers.append(Speaker(SpeakerId(speakers[-1].id + 1), next(free_names)))
-    del speakers[wanted:]
-    for index, name in enumerate(names[:wanted]):
-        speakers[index] = replace(speakers[index], name=name)
-    for index, pitch_hz in enumerate(pitches_hz[:wanted]):
-        speakers[index] = replace(speakers[index], pitch_hz=pitch_hz)
-    return speakers
+    added = (Speaker(SpeakerId(key), next(free_names)) for key in count(max(project.speakers) + 1))
+    named, pitched = dict(enumerate(names)), dict(enumerate(pitches_hz))
+    return {
+        number: replace(one, name=named.get(number, one.name), pitch_hz=pitched.get(number, one.pitch_hz))
+        for number, one in zip(numbers, chain(project.speakers.values(), added), strict=False)
+    }
 
 
 def _windows(lines: Sequence[TimedLine], duration_ms: int) -> list[tuple[int, int]]:

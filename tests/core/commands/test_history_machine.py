@@ -1,0 +1,164 @@
+"""Edits, undo, redo, rollTo, jobs' results and restarts, in any order, against a plain list of states."""
+
+import shutil
+import tempfile
+from itertools import count, pairwise
+from pathlib import Path
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
+
+from core.commands.edit_project import EditProject
+from core.commands.edit_segments import EditSegments
+from core.commands.even_out import EvenOutAcceleration
+from core.commands.history import ProjectHistory
+from core.commands.processing import RetranslateSegments
+from core.errors import Code, DubroomError
+from core.library import Library
+from core.model.history import Actor
+from tests.support.projects import add_project, record
+
+ASSISTANT = Actor("assistant", "test")
+
+ids = st.integers(1, 7)
+times = st.integers(0, 72).map(lambda quarter: quarter * 250)
+texts = st.sampled_from(["", "One two, three.", "你好，世界", "(music)", "'; DROP TABLE segments; --"])
+names = st.sampled_from(["Speaker 1", "A", "B"])
+
+
+def operation(name, /, **fields):
+    return st.fixed_dictionaries({"op": st.just(name), **fields})
+
+
+segment_operations = st.one_of(
+    operation("set_text", id=ids, targetText=texts),
+    operation("set_text", id=ids, sourceText=texts),
+    operation("assign_speaker", id=ids, speakerName=names),
+    operation("retime", id=ids, startMs=times, endMs=times),
+    operation("move", id=ids, deltaMs=st.integers(-1500, 1500), ripple=st.booleans(), spoken=st.booleans()),
+    times.map(lambda start: {"op": "add", "startMs": start, "endMs": start + 500, "sourceText": "New."}),
+    operation("delete", id=ids),
+    ids.map(lambda first: {"op": "merge", "ids": [first, first + 1]}),
+    ids.map(lambda line: {"op": "split", "id": line, "atMs": line * 3000 - 2000}),
+    operation("new_take", id=ids),
+    operation("keep_original", id=ids, keep=st.booleans()),
+)
+speaker_operations = st.one_of(
+    operation("add", name=names),
+    operation("rename", name=names, newName=names),
+    operation("update", name=names, speed=st.sampled_from([0.8, 1.0])),
+    operation("remove", name=names),
+    operation("merge", name=names, into=names),
+)
+
+
+class SharedHistory(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.folder = Path(tempfile.mkdtemp())
+        self.library = Library(self.folder)
+        # With one language on both sides, a real translation job copies each line and needs no model.
+        self.project_id = add_project(self.library, target_language="en").id
+        record(self.library, self.project_id, {1: 2900, 2: 1000, 4: 4000})
+        self.states, self.entry_ids, self.at = [self.state()], [0], 0
+        self.keys = count()
+        self.last = None
+
+    def project(self):
+        return self.library.projects.get(self.project_id)
+
+    def state(self):
+        project = self.project()
+        return project.settings, project.speakers, project.segments
+
+    def send(self, command, **arguments):
+        before = self.project()
+        arguments |= {"projectId": self.project_id, "expectedRevision": before.revision}
+        if command is not ProjectHistory:
+            arguments["requestKey"] = f"key {next(self.keys)}"
+        parsed = self.library.bus.parse(command, arguments)
+        try:
+            reply = self.library.bus.call(parsed, ASSISTANT)
+        except DubroomError as error:
+            assert error.code is Code.INVALID_INPUT
+            assert self.project() == before
+            return
+        if reply.status == "accepted":
+            assert self.library.jobs.wait(reply.data.job_id, 30).state == "succeeded"
+        if command is not ProjectHistory:
+            self.last = parsed, reply
+            changed = self.state() != self.states[self.at]
+            assert self.project().revision == before.revision + changed
+            if changed:
+                self.at += 1
+                self.states[self.at :] = [self.state()]
+                self.entry_ids[self.at :] = [self.library.history.entries(self.project_id)[0].id]
+
+    @rule(operations=st.lists(segment_operations, min_size=1, max_size=3))
+    def edit_segments(self, operations):
+        self.send(EditSegments, operations=operations)
+
+    @rule(operations=st.lists(speaker_operations, max_size=3), notes=texts)
+    def edit_project(self, operations, notes):
+        self.send(EditProject, speakers=operations, settings={"notes": notes})
+
+    @rule()
+    def even_out(self):
+        self.send(EvenOutAcceleration)
+
+    @rule(selection=st.sampled_from(["all", "missing"]))
+    def translate(self, selection):
+        self.send(RetranslateSegments, **{selection: True})
+
+    @rule()
+    def undo(self):
+        self.send(ProjectHistory, action="undo")
+        self.at = max(0, self.at - 1)
+
+    @rule()
+    def redo(self):
+        self.send(ProjectHistory, action="redo")
+        self.at = min(len(self.states) - 1, self.at + 1)
+
+    @rule(choice=st.integers(0, 50))
+    def roll_to(self, choice):
+        self.at = choice % len(self.states)
+        self.send(ProjectHistory, action="rollTo", entryId=self.entry_ids[self.at])
+
+    @rule()
+    def recover_a_lost_reply(self):
+        if self.last:
+            command, reply = self.last
+            assert self.library.bus.call(command, ASSISTANT) == reply
+
+    @rule()
+    def restart(self):
+        before = self.project()
+        self.library.close()
+        self.library = Library(self.folder)
+        assert self.project() == before
+
+    @invariant()
+    def the_project_is_sound_and_where_the_history_says(self):
+        project = self.project()
+        assert self.state() == self.states[self.at]
+        assert all(0 <= row.start_ms < row.end_ms <= project.settings.source.duration_ms for row in project.segments)
+        assert all(first.end_ms <= second.start_ms for first, second in pairwise(project.segments))
+        assert all(row.speaker_id in project.speakers for row in project.segments)
+        assert len({speaker.name for speaker in project.speakers.values()}) == len(project.speakers)
+        entries = [(entry.id, entry.applied) for entry in reversed(self.library.history.entries(project.id))]
+        assert entries == [(entry_id, n <= self.at) for n, entry_id in enumerate(self.entry_ids) if n]
+
+    def teardown(self):
+        try:
+            for _ in range(self.at):
+                self.send(ProjectHistory, action="undo")
+            assert self.state() == self.states[0]
+        finally:
+            self.library.close()
+            shutil.rmtree(self.folder)
+
+
+TestSharedHistory = SharedHistory.TestCase
+TestSharedHistory.settings = settings(max_examples=30, stateful_step_count=30)

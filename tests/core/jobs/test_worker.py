@@ -1,0 +1,59 @@
+import os
+import threading
+import time
+from contextlib import closing
+
+import psutil
+import pytest
+
+from core.errors import Code, DubroomError
+from core.jobs import worker as worker_module
+from core.jobs.worker import Relay, Worker
+
+GO_ON = threading.Event()
+
+
+def count_slowly(progress):
+    for number in range(10_000):
+        progress(number)
+        yield number
+        time.sleep(0.01)
+
+
+def fail_with(text):
+    raise KeyError(text)
+
+
+def test_a_task_streams_results_and_progress_until_it_is_cancelled(worker):
+    pid, stop, heard, seen = worker.call(GO_ON, os.getpid), threading.Event(), [], []
+    with pytest.raises(DubroomError, match="cancelled"):
+        for number in worker.stream(stop, count_slowly, Relay(heard.append)):
+            seen.append(number)
+            if number == 2:
+                stop.set()
+    assert seen == heard == [0, 1, 2]
+    assert not psutil.pid_exists(pid)
+
+
+def test_a_native_crash_fails_one_task_and_the_next_gets_a_new_process(worker):
+    with pytest.raises(DubroomError) as caught:
+        worker.call(GO_ON, os._exit, 139)
+    assert caught.value.code is Code.WORKER_CRASHED
+    assert worker.call(GO_ON, os.getpid) == worker.call(GO_ON, os.getpid) != os.getpid()
+
+
+def test_an_unexpected_fault_reveals_none_of_its_text(worker, caplog):
+    secret = "words " + "from a transcript"
+    with pytest.raises(DubroomError, match=r"unexpected fault \(KeyError\)") as caught:
+        worker.call(GO_ON, fail_with, secret)
+    assert "fail_with" in caplog.text
+    assert secret not in caplog.text + caught.value.message
+
+
+def test_an_idle_worker_gives_its_memory_back(monkeypatch):
+    monkeypatch.setattr(worker_module, "IDLE_SECONDS", 0.05)
+    with closing(Worker()) as worker:
+        pid, deadline = worker.call(GO_ON, os.getpid), time.monotonic() + 30
+        while psutil.pid_exists(pid) and time.monotonic() < deadline:
+            time.sleep(0.02)
+        assert not psutil.pid_exists(pid)
