@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import json
 import threading
 from contextlib import suppress
 from dataclasses import replace
@@ -13,10 +12,10 @@ from mcp import types
 from mcp.server import ServerRequestContext
 
 from core.commands.base import Command, Reply
-from core.commands.envelope import envelope, error_envelope
+from core.commands.envelope import as_text, envelope, error_envelope, notice_json, room_left, too_large
 from core.commands.registry import tools
 from core.commands.video_tools.errors import video_error_type
-from core.errors import Code, DubroomError
+from core.errors import DubroomError
 from core.library import Library
 from core.messages import tr
 from core.model.history import Actor
@@ -26,8 +25,6 @@ from mcp_bridge.prompts import invalid_params
 _CALLS_AT_ONCE = 64
 _NAME_CHARACTERS = 80
 _ECHOED_CHARACTERS = 1024
-_REPLY_BYTES = 65_536
-_FRAMING_BYTES = 512
 
 
 class Caller:
@@ -60,7 +57,7 @@ class Caller:
             outcome = error
         if command.tool.video_error:
             return _video_result(outcome, command.tool.video_error, arguments)
-        return _envelope_result(outcome)
+        return _envelope_result(outcome, command.tool.top_level)
 
     async def _run(
         self,
@@ -116,14 +113,12 @@ def _host_name(context: ServerRequestContext[Any]) -> str:
     return " ".join((params.client_info.title or params.client_info.name).split())[:_NAME_CHARACTERS]
 
 
-def _envelope_result(outcome: Reply[Any] | DubroomError) -> types.CallToolResult:
-    body = error_envelope(outcome) if isinstance(outcome, DubroomError) else envelope(outcome)
-    text = _json(body)
+def _envelope_result(outcome: Reply[Any] | DubroomError, top_level: tuple[str, ...]) -> types.CallToolResult:
+    body = error_envelope(outcome) if isinstance(outcome, DubroomError) else envelope(outcome, top_level)
     # Commands keep to the budget themselves, by paging or by refusing before they write. This is the last guard.
-    if len(text.encode()) + len(_json(text).encode()) + _FRAMING_BYTES > _REPLY_BYTES:
-        message = tr("The reply would be larger than {limit} bytes. Ask for less at a time.", limit=_REPLY_BYTES)
-        return _envelope_result(DubroomError(Code.RESPONSE_TOO_LARGE, message, maximum=_REPLY_BYTES))
-    content: list[types.ContentBlock] = [types.TextContent(text=text)]
+    if room_left(body) < 0:
+        return _envelope_result(too_large(), ())
+    content: list[types.ContentBlock] = [types.TextContent(text=as_text(body))]
     if isinstance(outcome, Reply) and outcome.jpeg:
         content.append(types.ImageContent(data=base64.b64encode(outcome.jpeg).decode(), mime_type="image/jpeg"))
     return types.CallToolResult(content=content, structured_content=body, is_error=body["status"] == "error")
@@ -140,12 +135,8 @@ def _video_result(
         error = {"type": video_error_type(outcome, default_type), "message": outcome.message, "context": context}
         body = {"success": False, "error": error}
     else:
-        body = {"success": True, "result": outcome.data.model_dump(mode="json")}
+        body = {"success": True, "result": envelope(outcome)["data"]}
         if outcome.warnings:
-            body["warnings"] = [{"code": notice.code, "message": notice.message} for notice in outcome.warnings]
-    content: list[types.ContentBlock] = [types.TextContent(text=_json(body))]
+            body["warnings"] = [notice_json(notice) for notice in outcome.warnings]
+    content: list[types.ContentBlock] = [types.TextContent(text=as_text(body))]
     return types.CallToolResult(content=content, structured_content=body, is_error=not body["success"])
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

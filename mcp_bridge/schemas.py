@@ -47,6 +47,10 @@ def _flatten(schema: Schema, definitions: dict[str, Schema]) -> Schema:
         if len(alternatives) == 1:
             return _flatten(alternatives[0] | flat, definitions)
         flat["anyOf"] = [_flatten(alternative, definitions) for alternative in alternatives]
+        if tag := schema.get("discriminator", {}).get("propertyName"):
+            for alternative in flat["anyOf"]:  # a tag has a default for Python's callers, but in JSON it must be given
+                alternative["properties"][tag].pop("default", None)
+                alternative["required"] = list(dict.fromkeys((tag, *alternative.get("required", ()))))
     if "const" in flat:
         flat["enum"] = [flat.pop("const")]
     if "description" in flat:
