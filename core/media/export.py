@@ -21,7 +21,7 @@ from core.media.editing.picture import carry_picture
 from core.media.editing.sound import carry_sound, sound_stream
 from core.media.editing.subtitles import carry_subtitles, text_packet, text_stream
 from core.media.formats import VIDEO_FORMATS
-from core.media.mixer import Mixer, prepare
+from core.media.mixer import Mixer, centre_is_empty, prepare
 from core.media.plans import ExportPlan, SubtitleTrack
 from core.media.probe import MediaInfo, file_identity, probe
 from core.media.subtitles import fit_cues
@@ -155,6 +155,12 @@ def _notices(output: Output, plan: ExportPlan, info: MediaInfo, mixer: Mixer) ->
     original = info.audio_track(plan.mix.audio_track)
     if original and original.channels > 2 and plan.mix.mode != "replace":
         yield Notice("surroundMixedDown", tr("The dubbed track is stereo. The source's sound was surround."))
+    if plan.mix.mode == "separate" and centre_is_empty(plan.mix):
+        message = tr(
+            "The original voice is still heard, as it is not in the source's centre channel. Choose the audio mode "
+            "duck or replace."
+        )
+        yield Notice("voiceNotSeparated", message)
     if len(info.audio_tracks) > 1:
         message = tr(
             "The source has {count} audio tracks, and only track {number} was used.",

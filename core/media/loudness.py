@@ -12,15 +12,18 @@ RATE = 48000
 PER_MS = RATE // 1000
 STEP_MS = 100
 """Loudness is kept as one power for each step."""
-CEILING = 10 ** (-2 / 20)
-"""-2 dBTP, as a lossy encoder adds to the peaks and the file must stay under -1."""
-CONTEXT_MS = 32
+CONTEXT_MS = 40
 """How far the limiter looks either way."""
 
 _STEP = STEP_MS * PER_MS
 _OFFSET_LU = -0.691
 _SILENCE = 10 ** ((-70 - _OFFSET_LU) / 10)
+# The file must stay under -1 dBTP, and a lossy encoder adds noise to the peaks: the more, the denser the sound is.
+_CEILING = 10 ** (-2 / 20)
+_NOISE_SHARE = 0.7
+_NOISY_CEILING = 0.98  # for a peak plus that share of the level around it
 _HOLD_MS = 14
+_LEVEL_MS = 15
 _TAPS = 16
 
 
@@ -68,9 +71,12 @@ def limit(sound: Samples) -> Samples:
     The gain at any moment depends only on the sound within CONTEXT_MS of it, so any span can be made alone.
     """
     peaks = _true_peaks(sound)
-    if peaks is None:
+    if not peaks.any():
         return sound
-    needed = np.pad(CEILING / np.maximum(peaks, CEILING), 2 * _HOLD_MS + 1, constant_values=1)
+    excess = np.maximum(peaks / _CEILING, (peaks + _NOISE_SHARE * _local_level(sound)) / _NOISY_CEILING)
+    if excess.max() <= 1:
+        return sound
+    needed = np.pad(1 / np.maximum(excess, 1), 2 * _HOLD_MS + 1, constant_values=1)
     held = sliding_window_view(needed, 2 * _HOLD_MS + 1).min(axis=1)
     gains = (1 - np.convolve(1 - held, _SMOOTHING, "valid")[1:]).astype(np.float32)
     return np.asarray(sound * between_ms(gains)[: len(sound), None])
@@ -94,11 +100,18 @@ def between_ms(values: Samples) -> Samples:
     return np.asarray(values[:-1, None] + np.diff(values)[:, None] * fractions, np.float32).ravel()
 
 
-def _true_peaks(sound: Samples) -> Samples | None:
-    """For each millisecond, or None if none is over the ceiling. Only samples within 4 dB of it are looked between."""
+def _local_level(sound: Samples) -> NDArray[np.floating]:
+    """The RMS of the louder channel around each millisecond."""
+    cells = np.pad(sound.T, ((0, 0), (0, -len(sound) % PER_MS))).reshape(sound.shape[1], -1, PER_MS)
+    powers = np.pad(np.einsum("cms,cms->cm", cells, cells).max(axis=0), _LEVEL_MS // 2)
+    return np.asarray(np.sqrt(np.convolve(powers, np.ones(_LEVEL_MS) / _LEVEL_MS / PER_MS, "valid")))
+
+
+def _true_peaks(sound: Samples) -> Samples:
+    """For each millisecond, or 0 where no sample is within 4 dB of the ceiling."""
     peaks = np.zeros(-(-len(sound) // PER_MS), np.float32)
     for channel in sound.T:
-        near = np.abs(channel) > CEILING * 0.63
+        near = np.abs(channel) > _CEILING * 0.63
         if not near.any():
             continue
         near[:-1] |= near[1:]
@@ -106,4 +119,4 @@ def _true_peaks(sound: Samples) -> Samples | None:
         around = sliding_window_view(np.pad(channel, (_TAPS // 2 - 1, _TAPS // 2)), _TAPS)[places]
         between = np.abs(np.einsum("nt,pt->pn", around, _INTERPOLATORS)).max(axis=0)
         np.maximum.at(peaks, places // PER_MS, np.maximum(between, np.abs(channel[places])))
-    return peaks if peaks.max(initial=0) > CEILING else None
+    return peaks

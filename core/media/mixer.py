@@ -40,6 +40,16 @@ def check_separable(info: MediaInfo, track: int | None) -> None:
         raise DubroomError(Code.UNSUPPORTED_FORMAT, message, field="audioMode")
 
 
+def centre_is_empty(plan: MixPlan) -> bool:
+    """Whether the speech is elsewhere, as in stereo that was only stored as surround. Listens to a few lines."""
+    powers = np.zeros(3)
+    for span in plan.speech[:: len(plan.speech) // 8 + 1]:
+        end_ms = min(span.end_ms, span.start_ms + 2000)
+        for block in downmixed_blocks(plan.source, plan.audio_track, RATE, _centre_apart, span.start_ms, end_ms):
+            powers += np.square(block).sum(axis=0)
+    return bool(powers[2] < powers[:2].mean() / 1000)
+
+
 def prepare(plan: MixPlan, progress: Callable[[float], None] = lambda _: None) -> "Mixer":
     """Measure the source, unless that was done before, and give a mixer that matches its loudness.
 

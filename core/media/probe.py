@@ -23,6 +23,8 @@ from av.stream import Disposition, Stream
 from core.errors import Code, DubroomError
 from core.messages import tr
 
+LONGEST_HOURS = 48
+
 # Demuxers that hold all of their media themselves. MOV follows references to other files only with `enable_drefs`.
 _DEMUXERS = (
     "mov,matroska,avi,flv,asf,mpegts,mpeg,mxf,ogg,dv,nut,ivf,rm,wtv,gif,yuv4mpegpipe,"
@@ -143,8 +145,15 @@ def probe(path: Path) -> MediaInfo:
 
 
 def check_whole(path: Path) -> None:
-    """Refuse a file that was cut short, as by an interrupted download. Reads headers only."""
+    """Refuse a file that was cut short, as by an interrupted download, or is past LONGEST_HOURS. Reads little."""
     info = probe(path)
+    if info.duration_ms > LONGEST_HOURS * 3_600_000:
+        message = tr(
+            "{name} is longer than {hours} hours, or its timestamps are damaged. Divide it, or convert it.",
+            name=path.name,
+            hours=LONGEST_HOURS,
+        )
+        raise DubroomError(Code.VIDEO_UNREADABLE, message)
     with open_media(path) as container:
         if info.format.startswith("mov"):
             lasts = [entries[len(entries) - 1] for stream in container.streams if (entries := stream.index_entries)]

@@ -97,7 +97,10 @@ def test_the_original_and_subtitles_become_tagged_tracks(tmp_path, format, germa
     assert tone_db(read_sound(path, track=1), 700) == pytest.approx(-15, abs=0.5)
     assert "audioTracksLeftOut" in notices
     assert [track.language for track in probe(path).subtitle_tracks] == [german]
-    assert tuple(read_embedded_cues(path, 0)) == cues
+    late_ms = round(1000 * pictures(path)[0][0])  # Matroska starts everything after the original's lead-in packet
+    read = [Cue(cue.start_ms - late_ms, cue.end_ms - late_ms, cue.text) for cue in read_embedded_cues(path, 0)]
+    assert tuple(read) == cues
+    assert onset_ms(read_sound(path)) - late_ms == pytest.approx(1000, abs=5)
 
 
 @pytest.mark.parametrize("format", VIDEO_FORMATS)
@@ -146,6 +149,13 @@ def test_surround_sound_becomes_stereo_and_says_so(tmp_path):
     assert (probe(path).audio_tracks[0].channels, notices) == (2, ["surroundMixedDown"])
     with av.open(path) as container:
         assert container.streams.audio[0].disposition & Disposition.dub
+
+
+@pytest.mark.parametrize(("channel", "warned"), [(0, True), (2, False)])
+def test_separate_warns_if_the_voice_is_not_in_the_centre(tmp_path, channel, warned):
+    source = write_sound(tmp_path / "a.flac", tone(1)[:, None] * np.eye(6)[channel])
+    _, notices = exported(mix_plan(source, speech=[(100, 900)], mode="separate"), "wav")
+    assert ("voiceNotSeparated" in notices) == warned
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")

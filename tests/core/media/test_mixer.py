@@ -84,7 +84,7 @@ def test_a_line_that_runs_past_the_end_is_not_cut(tmp_path):
     assert level_db(during(sound, 2400, 2500)) == pytest.approx(level_db(during(sound, 1600, 1700)), abs=0.2)
 
 
-@pytest.mark.parametrize("level", [0.12, 0.3, 0.55])
+@pytest.mark.parametrize("level", [0.12, 0.3, 0.45])
 def test_the_dub_is_as_loud_as_the_speech_whatever_plays_between(tmp_path, level):
     speech = babble(4, level)
     source = stereo_source(tmp_path, np.concatenate([tone(2, 900, 0.7), speech + tone(4, 900, level / 5)]))

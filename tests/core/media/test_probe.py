@@ -135,6 +135,10 @@ def test_half_a_file_is_refused(tmp_path, name, options):
     assert "incomplete" in error.message
 
 
+def test_a_file_that_claims_to_last_for_days_is_refused(tmp_path):
+    assert "longer than 48 hours" in refusal(write_video(tmp_path / "a.mkv", tone(1), sound_start=200_000)).message
+
+
 @pytest.mark.parametrize("extension", ["mp4", "m3u8", "ffconcat"])
 @pytest.mark.parametrize(
     "playlist",
