@@ -5,10 +5,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from core.engines.transcribe.sentences import break_after
 from core.engines.transcribe.speech import Flags, runs
 from core.media.decode import Samples
 
-_SNAP_REACH = 12  # frames
+# In frames
+_SNAP_REACH = 6
+_PULL = 14
 
 
 def token_starts(attention: Samples) -> list[int]:
@@ -30,25 +33,24 @@ def token_starts(attention: Samples) -> list[int]:
     return [0, *starts[:0:-1]]
 
 
-def word_spans(bounds: Sequence[float], punctuated: Sequence[bool], voiced: Flags) -> list[tuple[float, float]]:
+def word_spans(bounds: Sequence[float], texts: Sequence[str], voiced: Flags) -> list[tuple[float, float]]:
     """Each word's start and end, in frames, with the pauses taken out. `bounds` has one more entry than the words.
 
     Attention places a boundary only roughly, while the edges of a pause are known well. So each pause draws the nearest
-    boundary to itself, and by preference one after punctuation.
+    boundary to itself, and from further away if there is punctuation.
     """
     edges = np.array(bounds, np.float64)
-    preference = np.array([True, *punctuated[:-1], True]) * _SNAP_REACH / 2
+    pull = np.array([1, *map(break_after, texts[:-1]), 1]) * _PULL
     speech = runs(voiced)
     for (_, start), (stop, _) in pairwise([(0, 0), *speech, (len(voiced), 0)]):
-        distance = np.abs(edges - np.clip(edges, start, stop)) - preference
+        distance = np.abs(edges - np.clip(edges, start, stop)) - pull * min((stop - start) / _PULL, 1)
         nearest = int(distance.argmin())
-        if distance[nearest] < _SNAP_REACH / 2:
-            middle = (start + stop) / 2
-            edges[:nearest], edges[nearest:] = np.minimum(edges[:nearest], middle), np.maximum(edges[nearest:], middle)
-            edges[nearest] = middle
+        if distance[nearest] < _SNAP_REACH:
+            edges[:nearest], edges[nearest:] = np.minimum(edges[:nearest], start), np.maximum(edges[nearest:], stop)
+            edges[nearest] = (start + stop) / 2
     spans = []
     for start, stop in pairwise(edges.tolist()):
         overlaps = ((max(start, first), min(stop, last)) for first, last in speech)
         first, last = max(overlaps, key=lambda span: span[1] - span[0], default=(start, stop))
-        spans.append((first, last) if first < last else (start, start))
+        spans.append((first, last) if first <= last else (start, stop))
     return spans

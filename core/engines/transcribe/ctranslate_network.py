@@ -22,7 +22,7 @@ class CTranslateNetwork:
             str(folder), device, compute_type="int8_float32", inter_threads=workers, intra_threads=threads
         )
 
-    def encode(self, samples: Samples) -> Samples:
+    def encode(self, samples: Samples, thorough: bool) -> Samples:
         features = StorageView.from_array(whisper_features(samples, self._model.n_mels))
         return np.array(self._model.encode(features, to_cpu=True))
 

@@ -104,8 +104,8 @@ class _Encoder(_Whisper):
         for stride in (1, 2):
             weights = (self.read(f"encoder.conv{stride}.{part}") for part in ("weight", "bias"))
             x = op("Gelu", op("Conv", x, *weights, pads=[1, 1], strides=[stride]))
-        pos = op("Slice", self.read("encoder.embed_positions.weight"), [0], op("Shape", x, start=2))
-        x = op("Add", op("Transpose", x, perm=[0, 2, 1]), pos)
+        places = op("Slice", self.read("encoder.embed_positions.weight"), [0], op("Shape", x, start=2))
+        x = op("Add", op("Transpose", x, perm=[0, 2, 1]), places)
         for at in (f"encoder.layers.{number}" for number in range(layers)):
             y = self.quantised(self.norm(x, f"{at}.self_attn_layer_norm"))
             query, value = (self.linear(y, f"{at}.self_attn.{part}_proj") for part in "qv")
@@ -152,12 +152,15 @@ class _Decoder(_Whisper):
         return op("Add", first, op("Mul", second, weight))
 
     def listen(self, x: str, number: int, mask: str) -> tuple[str, str]:
-        """What one layer takes from the sound, and its attention, of shape (batch, heads, tokens, positions)."""
+        """What one layer takes from the sound, and its attention, of shape (sounds, heads, tokens, positions)."""
         op, at = self.op, f"decoder.layers.{number}.encoder_attn"
         keys = self.graph.input(f"sound_k{number}", [None, self.heads, 1, HEAD_SIZE, None], TensorProto.INT8)
         values = self.graph.input(f"sound_v{number}", [None, self.heads, 1, None, HEAD_SIZE], TensorProto.INT8)
         key_scale, value_scale = (self.graph.input(f"scale_{part}{number}", [None, 1, self.width]) for part in "kv")
-        query = op("Mul", op("Mul", self.linear(x, f"{at}.q_proj"), key_scale), HEAD_SIZE**-0.5)
+        # Several rows of tokens can listen to one sound.
+        by_sound = op("Concat", op("Shape", key_scale, end=1), [-1, self.width], axis=0)
+        query = op("Reshape", self.linear(x, f"{at}.q_proj"), by_sound)
+        query = op("Mul", op("Mul", query, key_scale), HEAD_SIZE**-0.5)
         query = op("Transpose", op("Reshape", query, [0, 0, self.heads, HEAD_SIZE]), perm=[0, 2, 1, 3])
         unit = op("Div", self.peak(query, -1), 127.0)
         query = op("Div", query, unit)
@@ -169,14 +172,15 @@ class _Decoder(_Whisper):
         whole = op("Floor", exact)
         heard = op("Mul", self.times_table(whole, op("Mul", op("Sub", exact, whole), 127.0), values, 1 / 127), unit)
         heard = op("Mul", op("Reshape", op("Transpose", heard, perm=[0, 2, 1, 3]), [0, 0, -1]), value_scale)
-        return self.linear(op("Add", heard, self.bias(f"{at}.v_proj")), f"{at}.out_proj"), attention
+        heard = op("Reshape", op("Add", heard, self.bias(f"{at}.v_proj")), op("Shape", x))
+        return self.linear(heard, f"{at}.out_proj"), attention
 
     def write(self, layers: int, alignment_heads: list[list[int]]) -> None:
         op, graph = self.op, self.graph
         tokens = graph.input("tokens", [None, None], TensorProto.INT64)
         places = graph.input("places", [None], TensorProto.INT64)
         asked = graph.input("asked", [None], TensorProto.INT64)
-        mask = graph.input("mask", [None, 1, 1, None])
+        mask = graph.input("mask", [None, 1, None, None])
         embeddings = self.read("decoder.embed_tokens.weight")
         values, scales = self.blocks(embeddings)
         x = op("Sub", op("Cast", op("Gather", values, tokens), to=TensorProto.FLOAT), 128.0)
@@ -202,7 +206,7 @@ class _Decoder(_Whisper):
             x = op("Add", x, self.linear(inner, f"{at}.fc2"))
         x = self.norm(op("Gather", x, asked, axis=1), "decoder.layer_norm")
         graph.output("logits", self.product(x, (values, scales), embeddings.shape))
-        graph.output("attention", op("Gather", op("Concat", *aligning, axis=1), np.int64(-1), axis=2))
+        graph.output("attention", op("Concat", *aligning, axis=1))
 
 
 def quantise_rows(weight: Samples) -> tuple[np.ndarray, Samples]:

@@ -72,7 +72,7 @@ def _on_cuda(folder: Path, vocabulary: Vocabulary) -> Engine | None:
         return None
     try:
         network = _ctranslate(folder, vocabulary, "cuda", 2, 1)
-        network.decode([Question(network.encode(np.zeros(16000, np.float32)), vocabulary.prompt("en"), 50)])
+        network.decode([Question(network.encode(np.zeros(16000, np.float32), True), vocabulary.prompt("en"), 50)])
     except (RuntimeError, ValueError) as error:
         _log.warning("CUDA doesn't work, so recognition runs on the CPU: %s", error)
         return None

@@ -36,7 +36,8 @@ class Answer:
 
 
 class Network(Protocol):
-    def encode(self, samples: Samples) -> Any: ...
+    def encode(self, samples: Samples, thorough: bool) -> Any:
+        """Whisper was trained on sound padded with silence to 30 s. Unless `thorough`, some of that may be left out."""
 
     def languages(self, encoded: Any, spans: Sequence[tuple[int, int]]) -> Samples:
         """For each span of positions, the probability of each of the vocabulary's languages."""

@@ -2,39 +2,27 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from core.engines.transcribe.alignment import token_starts
-from core.engines.transcribe.network import Answer, Question, loops
+from core.engines.transcribe.network import Answer, Question
 from core.engines.transcribe.runtime import open_graph
-from core.engines.transcribe.spectra import whisper_features
+from core.engines.transcribe.search import Search
+from core.engines.transcribe.spectra import HOP, whisper_features
 from core.engines.transcribe.vocabulary import Vocabulary
 from core.media.decode import Samples
 
+# Graphs whose inputs or outputs change need new names. Folders installed before then run on CTranslate2.
 ENCODER = "encoder.onnx"
 DECODER = "decoder.onnx"
 PROBE = "saturation.onnx"
 HEAD_SIZE = 64
-POSITIONS = 1500
+_PADDING_STEPS, _FEWEST_STEPS = 200, 1800
+_SHORTENED_HEADS = 12  # only whisper-small was measured to lose nothing by a shorter input
+_UNHEARD = -1e4
 
 Tensors = dict[str, np.ndarray]
-
-
-@dataclass(slots=True)
-class _Draft:
-    question: Question
-    no_speech: float = 0
-    tokens: list[int] = field(default_factory=list)
-    probabilities: list[float] = field(default_factory=list)
-    attention: list[Samples] = field(default_factory=list)
-    finished: bool = False
-
-    def answer(self) -> Answer:
-        starts = token_starts(np.stack(self.attention, axis=1)[..., : self.question.positions])
-        return Answer(self.tokens, starts, self.probabilities, self.no_speech, self.finished)
 
 
 class OnnxNetwork:
@@ -48,62 +36,78 @@ class OnnxNetwork:
         self._bands = self._encoder.get_inputs()[0].shape[1]
         self._sound_names = [output.name for output in self._encoder.get_outputs()]
         self._past_heads = {past.name: past.shape[1] for past in self._decoder.get_inputs() if "past" in past.name}
+        self._may_shorten = self._past_heads["past_k0"] == _SHORTENED_HEADS
 
-    def encode(self, samples: Samples) -> Tensors:
-        outputs = self._encoder.run(None, {"features": whisper_features(samples, self._bands)})
+    def encode(self, samples: Samples, thorough: bool) -> Tensors:
+        features = whisper_features(samples, self._bands)
+        if self._may_shorten and not thorough:
+            features = features[..., : max(len(samples) // HOP + _PADDING_STEPS, _FEWEST_STEPS) // 32 * 32]
+        outputs = self._encoder.run(None, {"features": np.ascontiguousarray(features)})
         return dict(zip(self._sound_names, outputs, strict=True))
 
     def languages(self, encoded: Tensors, spans: Sequence[tuple[int, int]]) -> Samples:
-        mask = np.full((len(spans), 1, 1, POSITIONS), -1e4, np.float32)
-        for row, (start, stop) in zip(mask, spans, strict=True):
-            row[..., start:stop] = 0
+        mask = np.full((1, 1, len(spans), encoded["sound_k0"].shape[-1]), _UNHEARD, np.float32)
+        for row, (start, stop) in zip(mask[0, 0], spans, strict=True):
+            row[start:stop] = 0
         tokens = np.full((len(spans), 1), self._vocabulary.start)
-        logits, _ = self._step(tokens, 0, [0], encoded | self._no_past(len(spans)) | {"mask": mask})
+        logits, _, _ = self._step(tokens, 0, [0], encoded | self._no_past(len(spans)) | {"mask": mask})
         return _softmax(logits[:, 0, self._vocabulary.start + 1 :][:, : len(self._vocabulary.languages)])
 
     def decode(self, questions: Sequence[Question]) -> list[Answer]:
         vocabulary = self._vocabulary
-        going = drafts = [_Draft(question) for question in questions]
-        state = {name: np.concatenate([question.encoded[name] for question in questions]) for name in self._sound_names}
-        state |= self._no_past(len(questions)) | {"mask": np.zeros((len(questions), 1, 1, POSITIONS), np.float32)}
-        place = len(questions[0].prompt)
+        going = searches = [Search(question, vocabulary) for question in questions]
+        sounds = {name: _stacked([one.encoded[name] for one in questions], 0) for name in self._sound_names}
+        heard = [np.zeros((1, 1, 1, one.encoded["sound_k0"].shape[-1]), np.float32) for one in questions]
+        sounds["mask"] = _stacked(heard, _UNHEARD)
+        prompts = np.array([question.prompt for question in questions])
+        place = prompts.shape[1]
         asked = [questions[0].prompt.index(vocabulary.start), place - 1]
-        logits, attention = self._step(np.array([question.prompt for question in questions]), 0, asked, state)
-        for draft, probabilities in zip(drafts, _softmax(logits[:, 0]), strict=True):
-            draft.no_speech = float(probabilities[vocabulary.no_speech])
+        logits, attention, past = self._step(prompts, 0, asked, sounds | self._no_past(len(questions)))
+        no_speech = _softmax(logits[:, 0])[:, vocabulary.no_speech].tolist()
         logits[..., self._never_first] = -np.inf
         while True:
+            # Every sound has the same number of rows, so a search with fewer drafts than the others repeats its first.
+            width = len(logits) // len(going)
             logits[..., self._never] = -np.inf
-            choices = _softmax(logits[:, -1, : vocabulary.end + 1])
-            kept = [row for row, draft in enumerate(going) if self._extend(draft, choices[row], attention[row])]
+            choices = _softmax(logits[:, -1, : vocabulary.end + 1]).reshape(len(going), width, -1)
+            for search, own_choices, own_attention in zip(going, choices, attention[:, :, -width:], strict=True):
+                search.advance(own_choices, own_attention.swapaxes(0, 1))
+            kept = [number for number, search in enumerate(going) if not search.over]
             if not kept:
-                return [draft.answer() for draft in drafts]
+                return [search.answer(silence) for search, silence in zip(searches, no_speech, strict=True)]
             if len(kept) < len(going):
-                going = [going[row] for row in kept]
-                state = {name: tensor[kept] for name, tensor in state.items()}
-            logits, attention = self._step(np.array([draft.tokens[-1:] for draft in going]), place, [0], state)
+                going, sounds = [going[number] for number in kept], _rows(sounds, kept)
+            widest = max(len(search.drafts) for search in going)
+            drafts = [(search.drafts * widest)[:widest] for search in going]
+            rows = [number * width + draft.parent for number, own in zip(kept, drafts, strict=True) for draft in own]
+            if rows != list(range(len(logits))):
+                past = _rows(past, rows)
+            tokens = np.array([draft.tokens[-1:] for own in drafts for draft in own])
+            logits, attention, past = self._step(tokens, place, [0], sounds | past)
             place += 1
-
-    def _extend(self, draft: _Draft, choices: Samples, attention: Samples) -> bool:
-        """Whether the draft goes on."""
-        token = int(choices.argmax())
-        draft.attention.append(attention)
-        draft.finished = token == self._vocabulary.end
-        if draft.finished or len(draft.tokens) >= draft.question.most_tokens or loops(draft.tokens):
-            return False
-        draft.tokens.append(token)
-        draft.probabilities.append(float(choices[token]))
-        return True
 
     def _no_past(self, batch: int) -> Tensors:
         return {name: np.zeros((batch, heads, 0, HEAD_SIZE), np.float32) for name, heads in self._past_heads.items()}
 
-    def _step(self, tokens: np.ndarray, place: int, asked: list[int], state: Tensors) -> tuple[Samples, Samples]:
-        """Moves `state` on. Gives the logits after the `asked` tokens, and the last token's attention to the sound."""
+    def _step(
+        self, tokens: np.ndarray, place: int, asked: list[int], state: Tensors
+    ) -> tuple[Samples, Samples, Tensors]:
+        """The logits after the `asked` tokens, the attention to the sound, and the past for the next step."""
         inputs = {"tokens": tokens, "places": np.arange(place, place + tokens.shape[1]), "asked": np.array(asked)}
         *present, logits, attention = self._decoder.run(None, state | inputs)
-        state.update(zip(self._past_heads, present, strict=True))
-        return logits, attention
+        return logits, attention, dict(zip(self._past_heads, present, strict=True))
+
+
+def _stacked(tensors: list[np.ndarray], padding: float) -> np.ndarray:
+    shape = np.max([tensor.shape[1:] for tensor in tensors], axis=0)
+    stack = np.full((len(tensors), *shape), padding, tensors[0].dtype)
+    for row, (tensor,) in zip(stack, tensors, strict=True):
+        row[tuple(map(slice, tensor.shape))] = tensor
+    return stack
+
+
+def _rows(tensors: Tensors, rows: list[int]) -> Tensors:
+    return {name: tensor[rows] for name, tensor in tensors.items()}
 
 
 def _saturates(folder: Path) -> bool:

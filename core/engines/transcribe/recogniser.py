@@ -5,7 +5,7 @@ music. Each answer is therefore checked against where the speech is, and what is
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -23,8 +23,8 @@ _POSITIONS_PER_FRAME = FRAME_MS / POSITION_MS
 _MOST_RETRIES = 2
 # In frames
 _SHORTEST_PASSAGE = 60
-_LONGEST_WORD = 45
-_SHORTEST_HALF = 60
+_LONGEST_WORD = 36
+_SHORTEST_PART = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +50,8 @@ class Recogniser:
         self._network, self._vocabulary = network, vocabulary
         self._preamble = vocabulary.preamble(hints)
 
-    def listen(self, window: Window, sound: Samples) -> Clip:
-        encoded = self._network.encode(sound.ravel())
+    def listen(self, window: Window, sound: Samples, thorough: bool = False) -> Clip:
+        encoded = self._network.encode(sound.ravel(), thorough)
         bounds = _passage_bounds(window)
         spans = [(_position(start), _position(stop)) for start, stop in pairwise(bounds)]
         return Clip(window, sound, encoded, bounds, self._network.languages(encoded, spans))
@@ -79,8 +79,8 @@ class Recogniser:
             return known[int(probabilities.argmax())]
         return main
 
-    def _part(self, clip: Clip, start: int, stop: int) -> Clip:
-        return self.listen(clip.window[start:stop], clip.sound[start:stop])
+    def _part(self, clip: Clip, start: int, stop: int, thorough: bool = False) -> Clip:
+        return self.listen(clip.window[start:stop], clip.sound[start:stop], thorough)
 
     def _decode(self, clips: Sequence[tuple[Clip, str]], retries: int) -> list[Word]:
         # Hints can be what leads Whisper astray, so the last attempt goes without.
@@ -93,46 +93,47 @@ class Recogniser:
         return [word for (clip, language), answer in answers for word in self._checked(clip, language, answer, retries)]
 
     def _checked(self, clip: Clip, language: str, answer: Answer, retries: int) -> list[Word]:
-        window, tokens = clip.window, answer.tokens
-        failed = not answer.finished or any(loops(tokens[:stop]) for stop in range(len(tokens), 0, -8))
         confidence = float(np.mean(np.log(np.maximum(answer.probabilities or [0], 1e-9))))
-        if answer.no_speech > 0.6 and confidence < -0.8:
+        # What Whisper invents for noise is either unsure or a short phrase, such as "Thank you."
+        if answer.no_speech > 0.6 and (confidence < -0.8 or len(answer.tokens) < 5):
             return []
-        pieces = self._vocabulary.words(tokens[: len(tokens) - loops(tokens)])
-        pieces = [piece for piece in pieces if any(map(str.isalnum, piece[0]))]
-        firsts = [first for _, first in pieces]
-        bounds = [answer.starts[first] / _POSITIONS_PER_FRAME for first in firsts] + [len(window)]
-        skipped = [
-            (start, stop)
-            for start, stop in pairwise([0, *map(round, bounds)])
-            if window.voiced[start:stop].sum() > _LONGEST_WORD
-        ]
-        if (failed or skipped or confidence < -1) and retries and len(window) > 2 * _SHORTEST_HALF:
-            return self._again(clip, language, skipped, retries)
-        spans = word_spans(bounds, [not text[-1].isalnum() for text, _ in pieces], window.voiced) if pieces else []
-        doubtful = failed or confidence < -1
-        return [
-            Word(
-                *window.source_span(*span),
-                text,
-                language,
-                doubtful=doubtful or min(answer.probabilities[first:stop]) < 0.15,
-            )
-            for (text, first), stop, span in zip(pieces, [*firsts[1:], len(tokens)], spans, strict=False)
-        ]
-
-    def _again(self, clip: Clip, language: str, skipped: list[tuple[int, int]], retries: int) -> list[Word]:
-        """In two parts. Whisper seldom skips what a window starts with, so the cut goes before the skipped speech."""
+        failed = not answer.finished or any(loops(answer.tokens[:stop]) for stop in range(len(answer.tokens), 0, -8))
+        words, skip = self._timed(clip.window, language, answer)
         size = len(clip.window)
-        start, stop = size // 3, 2 * size // 3
-        if skipped and skipped[0][0] > _SHORTEST_HALF:
-            start, stop = skipped[0][0] - _SHORTEST_HALF // 2, skipped[0][0] + _LONGEST_WORD
-        cut = clip.window.best_cut(start, stop)
-        return self._decode([(self._part(clip, *part), language) for part in ((0, cut), (cut, size))], retries - 1)
+        if not retries or not (failed or skip is not None or confidence < -1):
+            return [replace(word, doubtful=True) for word in words] if failed or confidence < -1 else words
+        cuts = [0, clip.window.best_cut(size // 3, 2 * size // 3), size] if size > 2 * _SHORTEST_PART else [0, size]
+        if not failed and skip is not None and skip > _SHORTEST_PART:
+            # Whisper seldom skips what a window starts with, so the rest is heard again from the pause before the gap.
+            cuts = [clip.window.best_cut(max(skip - 2 * _SHORTEST_PART, 1), skip + _LONGEST_WORD), size]
+        cut_ms = clip.window[cuts[0] :].start_ms
+        parts = [(self._part(clip, start, stop, thorough=True), language) for start, stop in pairwise(cuts)]
+        kept = [replace(word, end_ms=min(word.end_ms, cut_ms)) for word in words if word.start_ms + 100 < cut_ms]
+        return kept + self._decode(parts, retries - 1 if size > 2 * _SHORTEST_PART else 0)
+
+    def _timed(self, window: Window, language: str, answer: Answer) -> tuple[list[Word], int | None]:
+        """The words, and the frame near which speech was first left out, if any was."""
+        tokens = answer.tokens[: len(answer.tokens) - loops(answer.tokens)]
+        pieces = [piece for piece in self._vocabulary.words(tokens) if any(map(str.isalnum, piece[0]))]
+        texts, firsts = [text for text, _ in pieces], [first for _, first in pieces]
+        bounds = [answer.starts[first] / _POSITIONS_PER_FRAME for first in firsts] + [len(window)]
+        shares = zip(["", *texts], pairwise([0, *map(round, bounds)]), strict=True)
+        skips = (start for text, (start, stop) in shares if window.voiced[start:stop].sum() > _longest_saying(text))
+        spans = word_spans(bounds, texts, window.voiced) if texts else []
+        words = [
+            Word(*window.source_span(*span), text, language, doubtful=min(answer.probabilities[first:stop]) < 0.15)
+            for text, span, (first, stop) in zip(texts, spans, pairwise([*firsts, len(tokens)]), strict=True)
+        ]
+        return words, next(skips, None)
 
 
 def _position(frame: int) -> int:
     return round(frame * _POSITIONS_PER_FRAME)
+
+
+def _longest_saying(text: str) -> int:
+    """In frames. If a word is given more speech than this, Whisper has left something out beside it."""
+    return _LONGEST_WORD + 2 * len(text) + 10 * sum(map(str.isdigit, text))
 
 
 def _passage_bounds(window: Window) -> list[int]:

@@ -73,8 +73,11 @@ def ends_sentence(word: Word, following: Word) -> bool:
     return paused or not following.text.lstrip()[:1].islower()
 
 
-def ends_clause(word: Word) -> bool:
-    return bool(_CLAUSE_END.search(word.text))
+def break_after(text: str) -> float:
+    """1 after a sentence's punctuation, 0.5 after a clause's, and otherwise 0."""
+    if _SENTENCE_END.search(text) and not _ABBREVIATION.fullmatch(text.strip()):
+        return 1
+    return 0.5 if _CLAUSE_END.search(text) else 0
 
 
 def is_unspaced(character: str) -> bool:
@@ -103,7 +106,7 @@ def _clauses(sentence: list[Word]) -> Iterator[list[Word]]:
             if (length_ms := word.end_ms - sentence[first].start_ms) > LONGEST_LINE_MS:
                 break
             pause = min(max(sentence[cut].start_ms - word.end_ms, 0) / 500, 1.5)
-            merits[cut] = pause + ends_clause(word) - 2 * ((length_ms - ideal_ms) / ideal_ms) ** 2
+            merits[cut] = pause + 2 * break_after(word.text) - 2 * ((length_ms - ideal_ms) / ideal_ms) ** 2
         cut = max(merits, key=merits.__getitem__)
         yield sentence[first:cut]
         first = cut

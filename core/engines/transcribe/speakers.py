@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from core.engines.transcribe.sentences import Word, ends_clause, ends_sentence
+from core.engines.transcribe.sentences import Word, break_after, ends_sentence
 from core.engines.transcribe.voiceprints import Voiceprints, unit
 from core.media.decode import Samples
 
@@ -68,7 +68,7 @@ def find_speakers(prints: Voiceprints, count: int | None) -> Speakers:
 def _cost_of_change(word: Word, following: Word) -> float:
     if ends_sentence(word, following):
         return 0.015
-    return 0.06 if ends_clause(word) or following.start_ms - word.end_ms >= _PAUSE_MS else 0.25
+    return 0.06 if break_after(word.text) or following.start_ms - word.end_ms >= _PAUSE_MS else 0.25
 
 
 def _median(pitches_hz: Samples) -> float | None:

@@ -1,5 +1,6 @@
 """One quick pass over the whole sound, ahead of recognition. It comes out the same when a run is resumed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,9 +18,13 @@ class Survey:
     speakers: Speakers
 
 
-def survey(source: Path, track: int | None, speaker_count: int | None) -> Survey:
+def survey(
+    source: Path, track: int | None, speaker_count: int | None, check: Callable[[], None] = lambda: None
+) -> Survey:
+    """`check` is called every half minute of sound, and can raise to stop the survey."""
     parts, prints, first_frame = [], [], 0
     for frames, found in scan(speech_blocks(source, track)):
+        check()
         parts.append(found)
         prints.append(take_voiceprints(frames, found.voiced(), first_frame))
         first_frame += len(frames)

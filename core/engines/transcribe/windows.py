@@ -64,8 +64,9 @@ def plan_windows(speech: Speech, from_ms: int = 0, longest_ms: int = WHISPER_WIN
     previous = np.zeros(len(cuts), np.intp)
     for number in range(1, len(cuts)):
         first = int(np.searchsorted(cuts, cuts[number] - longest))
-        # The square favours windows of equal length, which keep parallel workers equally busy.
-        totals = costs[first:number] + 1 + 0.2 * ((cuts[number] - cuts[first:number]) / longest) ** 2
+        # What the encoder costs: little is saved below about half a window, and attention grows with the square.
+        filled = np.maximum((cuts[number] - cuts[first:number]) / longest, 0.55)
+        totals = costs[first:number] + 0.25 + 0.55 * filled + 0.2 * filled**2
         previous[number] = first + totals.argmin()
         costs[number] += totals.min()
     chosen = [len(cuts) - 1]
