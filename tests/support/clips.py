@@ -118,3 +118,61 @@ def lateness_ms(path, at_s, expected, track=None):
 
 def piece(sound, at_s):
     return sound[round(at_s * RATE) :][:2048]
+
+
+QUADRANTS = {"R": (255, 0, 0), "G": (0, 255, 0), "B": (0, 0, 255), "W": (255, 255, 255), "K": (0, 0, 0)}
+
+
+def quadrants(number=0):
+    """Red, green, blue and white in reading order, at 64×48."""
+    colours = np.array([QUADRANTS[name] for name in "RGBW"], np.uint8).reshape(2, 2, 3)
+    return colours.repeat(24, axis=0).repeat(32, axis=1)
+
+
+def colour_at(image, across, down):
+    """The initial of the nearest colour, at a place given as shares of the width and the height."""
+    pixel = np.asarray(image, int)[int(down * image.height), int(across * image.width)]
+    return min(QUADRANTS, key=lambda name: np.abs(pixel - QUADRANTS[name]).sum())
+
+
+def corners(image):
+    return "".join(colour_at(image, across, down) for down in (0.25, 0.75) for across in (0.25, 0.75))
+
+
+def flat_clip(path, yuv, size=(64, 48), bits=8, **tags):
+    """Three frames of one colour, given as it is stored. `tags` are the encoder's, such as `colorspace`."""
+    pixels = "yuv420p" if bits == 8 else "yuv420p10le"
+    frame = av.VideoFrame(*size, pixels)
+    for plane, value in zip(frame.planes, yuv, strict=True):
+        np.frombuffer(plane, np.uint8 if bits == 8 else np.uint16)[:] = value
+    with av.open(str(path), "w") as container:
+        options = {"preset": "ultrafast", "qp": "1"}
+        stream = container.add_stream("libx264", 10, options, width=size[0], height=size[1], pix_fmt=pixels, **tags)
+        for frame.pts in range(3):
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    return path
+
+
+def with_subtitles(source, path, cues):
+    """A Matroska copy with a French SubRip track of (start_ms, end_ms, text) cues."""
+    with av.open(str(source)) as old, av.open(str(path), "w") as new:
+        streams = [new.add_stream_from_template(stream) for stream in old.streams]
+        track = new.add_mux_stream("subrip", time_base=Fraction(1, 1000))
+        track.metadata["language"] = "fra"
+        new.start_encoding()
+        for start_ms, end_ms, text in cues:
+            cue = av.Packet(text.encode())
+            cue.stream, cue.time_base, cue.pts, cue.dts, cue.duration = (
+                track,
+                Fraction(1, 1000),
+                start_ms,
+                start_ms,
+                end_ms - start_ms,
+            )
+            new.mux(cue)
+        for packet in old.demux():
+            if packet.size:
+                packet.stream = streams[packet.stream_index]
+                new.mux(packet)
+    return path

@@ -37,7 +37,7 @@ def picture_copy(output: Output, reader: PictureReader) -> av.VideoStream:
 def copied(stream: av.VideoStream, part: Part, picture: Picture) -> Track:
     """Decoding times are made anew: Matroska has none, and some cameras' come after the frame is shown."""
     with PictureReader(part.path, picture) as reader:
-        zero, packets = reader.ticks(0), reader.packets()
+        zero, packets = reader.ticks(0), _needed(reader.packets())
         sample = list(islice(packets, _SAMPLE))
         if not sample:
             raise damaged(part.path)
@@ -50,6 +50,16 @@ def copied(stream: av.VideoStream, part: Part, picture: Picture) -> Track:
             packet.dts = latest = max(latest + 1, heapq.heappushpop(due, time))
             packet.pts, packet.stream = max(time, latest), stream
             yield packet
+
+
+def _needed(packets: Track) -> Track:
+    """Without the hidden packets that follow the last one shown: the new edit list would not hide them."""
+    hidden = []
+    for packet in packets:
+        hidden.append(packet)
+        if not packet.is_discard:
+            yield from hidden
+            hidden.clear()
 
 
 def ranks_of(times: Sequence[int]) -> tuple[dict[int, int], int]:

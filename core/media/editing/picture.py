@@ -175,14 +175,16 @@ def _at_rate(frames: Iterator[av.VideoFrame], part: Part, rate: Fraction) -> Ite
 
 def _encoded(stream: av.VideoStream, frames: Iterator[av.VideoFrame]) -> Track:
     durations: dict[int, int] = {}
-    latest = -1
+    latest, count = -1, 0
     for frame in chain(frames, [None]):
         if frame is not None:
             scale = (frame.time_base or 1) / stream.codec_context.time_base
-            latest = max(latest + 1, round(shown_at(frame) * scale))
+            latest, count = max(latest + 1, round(shown_at(frame) * scale)), count + 1
             durations[latest] = max(1, round((frame.duration or 0) * scale))
             frame.pts, frame.time_base = latest, stream.codec_context.time_base
             frame.pict_type = PictureType.NONE  # or the encoder would copy the source's choice of frame types
         for packet in stream.encode(frame):
             packet.duration = durations.pop(shown_at(packet), 0)
+            if frame is None and count <= 2:
+                packet.dts = packet.pts  # x265 leaves it unset when it has fewer frames than it would reorder
             yield packet

@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -26,6 +26,7 @@ Check = Callable[[], None]
 """Called now and then during long work, which it may end by raising."""
 
 _MOST_REORDERED = 16  # the most frames that H.264 and HEVC may decode ahead of one that is shown before them
+_KEYFRAMES_TRIED = 3
 _COUNTED_BYTES = 50_000_000
 _UNINDEXED_REACH_S = 10  # without an index, decoding on for this long is taken to be cheaper than a seek
 
@@ -127,14 +128,13 @@ class PictureReader:
             elif len(later) > _MOST_REORDERED:
                 return
 
-    def frames(self, start: int | None = None, end: int | None = None) -> Iterator[av.VideoFrame]:
+    def frames(self, start: int, end: int | None = None) -> Iterator[av.VideoFrame]:
         """From the frame on screen at `start` to the last one that appears before `end`."""
-        frames = self._decode(self.packets(start, end), [] if start is None else [start], keep_later=True)
         held: av.VideoFrame | None = None
-        for frame in frames:
+        for frame in self._reaching([start], end, keep_later=True):
             if end is not None and shown_at(frame) >= end:
                 break
-            if held is not None and (start is None or shown_at(frame) > start):
+            if held is not None and shown_at(frame) > start:
                 yield held
             held = frame
         if held is not None:
@@ -144,8 +144,7 @@ class PictureReader:
         """One frame for each of `times`, which ascend. Before the first frame and after the last, those two stand."""
         waiting = deque(times)
         held: av.VideoFrame | None = None
-        packets = self.packets(times[0], max(times[-1], self._first))
-        for frame in self._decode(packets, times, keep_later=False):
+        for frame in self._reaching(times, max(times[-1], self._first), keep_later=False):
             while waiting and shown_at(frame) > waiting[0]:
                 waiting.popleft()
                 yield held or frame
@@ -197,6 +196,19 @@ class PictureReader:
                     yield packet
         except av.FFmpegError as error:
             raise damaged(self.path) from error
+
+    def _reaching(self, wanted: Sequence[int], end: int | None, keep_later: bool) -> Iterator[av.VideoFrame]:
+        """Decodes from a keyframe early enough: one that refreshes the picture gradually shows nothing for a while."""
+        entry = wanted[0]
+        for _ in range(_KEYFRAMES_TRIED):
+            packets = self.packets(entry, end)
+            key = list(islice(packets, 1))
+            frames = self._decode(chain(key, packets), wanted, keep_later)
+            first = list(islice(frames, 1))
+            if not key or shown_at(key[0]) <= self._first or (first and shown_at(first[0]) <= wanted[0]):
+                break
+            entry = shown_at(key[0]) - 1
+        return chain(first, frames)
 
     def _decode(
         self, packets: Iterable[av.Packet[Any]], wanted: Sequence[int], keep_later: bool
