@@ -73,6 +73,10 @@ def ends_sentence(word: Word, following: Word) -> bool:
     return paused or not following.text.lstrip()[:1].islower()
 
 
+def ends_clause(word: Word) -> bool:
+    return bool(_CLAUSE_END.search(word.text))
+
+
 def break_after(text: str) -> float:
     """1 after a sentence's punctuation, 0.5 after a clause's, and otherwise 0."""
     if _SENTENCE_END.search(text) and not _ABBREVIATION.fullmatch(text.strip()):
