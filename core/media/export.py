@@ -1,33 +1,26 @@
 """Writing the dubbed file: the mix, beside the source's own picture, subtitles, chapters and tags."""
 
-from collections import deque
-from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, TypeVar
 
-import av
 from av.stream import Disposition, Stream
 from langcodes import Language
 
 from core.errors import Code, DubroomError, Notice
 from core.languages import base_language
-from core.media.decode import audio_frame
 from core.media.editing.output import Output, Progress, Track
 from core.media.editing.parts import all_of
 from core.media.editing.picture import carry_picture
 from core.media.editing.sound import carry_sound, sound_stream
 from core.media.editing.subtitles import carry_subtitles, text_packet, text_stream
+from core.media.encode import encode_sound
 from core.media.formats import VIDEO_FORMATS
 from core.media.mixer import Mixer, centre_is_empty, prepare
 from core.media.plans import ExportPlan, SubtitleTrack
 from core.media.probe import MediaInfo, file_identity, probe
 from core.media.subtitles import fit_cues
 from core.messages import tr
-
-Item = TypeVar("Item")
 
 _CODECS = {"webm": "opus", "ogg": "opus", "mp3": "mp3", "wav": "pcm_s16le", "flac": "flac"}
 _BIT_RATES = {"aac": 80_000, "opus": 64_000, "mp3": 96_000}  # for each channel
@@ -43,7 +36,6 @@ _MOV_LANGUAGES = {
     "sr": "sr ",
 }
 _MEASURING_SHARE = 0.15  # of the progress, where the source has not been measured yet
-_AHEAD = 4
 
 
 def export(plan: ExportPlan, destination: Path, progress: Progress) -> tuple[Notice, ...]:
@@ -94,26 +86,7 @@ def _dub(output: Output, mixer: Mixer, language: str) -> Track:
         output.container.container_options["rf64"] = "auto"  # past 4 GB
     stream.disposition = Disposition.default | Disposition.dub
     _tag(output, stream, language)
-
-    def encoded() -> Iterator[list["av.Packet[Any]"]]:
-        position = 0
-        with closing(_ahead(mixer.blocks())) as blocks:
-            for block in blocks:
-                yield stream.encode(audio_frame(block[:, :channels], Mixer.RATE, position))
-                position += len(block)
-        yield stream.encode(None)
-
-    # The encoder is the slowest step, so it gets a thread with nothing else to do.
-    return (packet for packets in _ahead(encoded()) for packet in packets)
-
-
-def _ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
-    """The same items, made a few in advance on another thread."""
-    with ThreadPoolExecutor(1, "export") as thread:
-        coming = deque(thread.submit(next, items, None) for _ in range(_AHEAD))
-        while (item := coming.popleft().result()) is not None:
-            coming.append(thread.submit(next, items, None))
-            yield item
+    return encode_sound(stream, (block[:, :channels] for block in mixer.blocks()))
 
 
 def _subtitles(output: Output, track: SubtitleTrack) -> Track:

@@ -8,6 +8,7 @@ import pytest
 from av.stream import Disposition
 
 from core.errors import Code, DubroomError
+from core.media import encode
 from core.media.export import export
 from core.media.formats import SOUND_FORMATS, VIDEO_FORMATS
 from core.media.plans import Cue, ExportPlan, SubtitleTrack
@@ -131,6 +132,19 @@ def test_the_encoded_file_peaks_under_minus_one(tmp_path, format):
     assert metered(read_sound(path, channels=2))[1] < -1
 
 
+def test_aac_that_is_encoded_in_pieces_has_no_seams(tmp_path, monkeypatch):
+    """Clicks make the encoder change its window shapes, which must agree where pieces meet."""
+    sound = tone(4, 333)
+    for place in np.random.default_rng(1).integers(0, len(sound) - 30, 40):
+        sound[place : place + 30] += tone(30 / 48000, 6000, 0.4)
+    mix = mix_plan(write_sound(tmp_path / "a.wav", sound))
+    whole = read_sound(exported(mix, "m4a")[0]) - sound
+    monkeypatch.setattr(encode, "_PIECE", 9 * 1024)
+    pieced = read_sound(exported(mix, "m4a")[0]) - sound
+    assert level_db(pieced) < level_db(whole) + 3 < -45
+    assert np.abs(pieced).max() < 2 * np.abs(whole).max()
+
+
 def test_a_silent_film_gets_a_dub(tmp_path):
     mix = mix_plan(write_video(tmp_path / "a.mp4", seconds=2), [clip(tmp_path, tone(1), 500)])
     path, _ = exported(mix, "mp4", keep_original_track=True)
@@ -165,7 +179,7 @@ def test_a_full_disk_is_named_and_leaves_no_thread(tmp_path, format):
     with pytest.raises(DubroomError, match="disk is full") as caught:
         export(ExportPlan(mix, format, "de", "fr"), Path("/dev/full"), lambda _: None)
     assert caught.value.code == Code.DISK_FULL
-    assert not [thread for thread in threading.enumerate() if thread.name.startswith("export")]
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("encode")]
 
 
 def test_a_missing_recording_stops_the_export(tmp_path):

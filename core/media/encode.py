@@ -1,0 +1,78 @@
+"""Encoding sound beside the thread that makes it, and AAC on several cores.
+
+The encoder is most of an export's time. An AAC packet depends on the sound around it, not on earlier packets, so pieces
+that are encoded apart, each with some sound before and after it, join without a seam.
+"""
+
+import math
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import Any, cast
+
+import av
+import numpy as np
+from av.audio.codeccontext import AudioCodecContext
+
+from core.media.decode import Samples, audio_frame
+from core.media.editing.output import Track
+
+Job = Callable[[], list["av.Packet[Any]"]]
+
+_AAC_FRAME = 1024
+_PIECE = 400 * _AAC_FRAME
+_MARGIN = 4 * _AAC_FRAME  # enough for two encoders to choose the same window shapes where their pieces meet
+_MOST_THREADS = 4  # more would wait for the mixer
+
+
+def encode_sound(stream: av.AudioStream, blocks: Iterable[Samples]) -> Track:
+    """`blocks` have the stream's rate and channels. Call it before the file's header is written."""
+    if stream.codec_context.name != "aac":
+        return _in_order(stream, _one_by_one(stream, blocks), 1)
+    encode = partial(_aac_piece, stream.sample_rate, stream.bit_rate or 0, dict(stream.codec_context.options))
+    return _in_order(stream, _pieces(encode, blocks), min(_MOST_THREADS, os.cpu_count() or 1))
+
+
+def _in_order(stream: av.AudioStream, jobs: Iterator[Job], threads: int) -> Track:
+    with ThreadPoolExecutor(threads, "encode") as pool:
+        coming: deque[Future[list[av.Packet[Any]]]] = deque()
+        while True:
+            while len(coming) <= 2 * threads and (job := next(jobs, None)):
+                coming.append(pool.submit(job))
+            if not coming:
+                return
+            for packet in coming.popleft().result():
+                packet.stream = stream
+                yield packet
+
+
+def _one_by_one(stream: av.AudioStream, blocks: Iterable[Samples]) -> Iterator[Job]:
+    position = 0
+    for block in blocks:
+        yield partial(stream.encode, audio_frame(block, stream.sample_rate, position))
+        position += len(block)
+    yield partial(stream.encode, None)
+
+
+def _pieces(encode: Callable[..., list["av.Packet[Any]"]], blocks: Iterable[Samples]) -> Iterator[Job]:
+    held: list[Samples] = []
+    position, start, end = 0, -math.inf, _PIECE  # of the first sample held, and of the packets to keep
+    for block in blocks:
+        held.append(block.T)
+        while position + sum(planes.shape[1] for planes in held) >= end + _MARGIN:
+            piece, rest = np.concatenate(held, axis=1), end - _MARGIN - position
+            yield partial(encode, piece[:, : rest + 2 * _MARGIN].T, position, start, end)
+            held, position, start, end = [piece[:, rest:]], end - _MARGIN, end, end + _PIECE
+    yield partial(encode, np.concatenate(held, axis=1).T, position, start, math.inf)
+
+
+def _aac_piece(
+    rate: int, bit_rate: int, options: dict[str, str], sound: Samples, position: int, start: float, end: float
+) -> list["av.Packet[Any]"]:
+    frame = audio_frame(sound, rate, position)
+    encoder = cast(AudioCodecContext, av.CodecContext.create("aac", "w"))
+    encoder.sample_rate, encoder.layout, encoder.format = rate, frame.layout, frame.format
+    encoder.bit_rate, encoder.options, encoder.thread_count = bit_rate, dict(options), 1
+    return [packet for packet in encoder.encode(frame) + encoder.encode(None) if start <= (packet.pts or 0) < end]
