@@ -1,6 +1,5 @@
 """Letting an assistant see a project's picture. Nothing is written, and the project does not change."""
 
-import io
 import threading
 import time
 from collections.abc import Callable
@@ -14,7 +13,7 @@ from core.commands.fields import ProjectRef
 from core.errors import Code, DubroomError, invalid
 from core.jobs.sources import unchanged_source
 from core.jobs.worker import cancelled
-from core.media.pictures.stills import frame_at, save_image
+from core.media.pictures.stills import frame_at, image_bytes
 from core.messages import tr
 
 DEADLINE_S = 30
@@ -93,8 +92,8 @@ class GetFrame(Command[Frame]):
 
     def _jpeg(self, path: Path, check: Callable[[], None]) -> tuple[bytes, tuple[int, int]]:
         image = frame_at(path, self.time_ms, min(self.max_width, _WIDEST), min(self.max_height, _TALLEST), check)
-        save_image(image, encoded := io.BytesIO(), "jpg", quality=85)
-        if encoded.tell() > _AIM_BYTES:  # even pure noise then fits
+        jpeg = image_bytes(image, "jpg", quality=85)
+        if len(jpeg) > _AIM_BYTES:  # even pure noise then fits
             image.thumbnail((image.width * 2 // 3, image.height * 2 // 3))
-            save_image(image, encoded := io.BytesIO(), "jpg", quality=65)
-        return encoded.getvalue(), image.size
+            jpeg = image_bytes(image, "jpg", quality=65)
+        return jpeg, image.size

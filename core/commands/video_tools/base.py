@@ -75,7 +75,8 @@ class VideoTool(Command[Result]):
             context.progress(job.progress, stage_title(job.stage))
 
         job = jobs.start(self.tool.name if self.tool else "", context.actor, task, leased=False)
-        job = jobs.wait(job.id, ANSWER_WITHIN_S, context.abandoned, watch)
+        if context.actor.kind != "person":  # the window follows the job itself
+            job = jobs.wait(job.id, ANSWER_WITHIN_S, context.abandoned, watch)
         if job.active and context.abandoned.is_set():
             job = jobs.wait(jobs.cancel(job.id).id, ANSWER_WITHIN_S)
         if job.active:

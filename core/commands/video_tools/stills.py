@@ -34,7 +34,7 @@ from core.files import write_error
 from core.jobs.run import Run
 from core.jobs.worker import cancelled
 from core.media.pictures.reader import PictureReader, require_picture
-from core.media.pictures.stills import ImageFormat, each_still, save_image, scaled_size, still, telling_time
+from core.media.pictures.stills import ImageFormat, each_still, image_bytes, scaled_size, still, telling_time
 from core.messages import tr
 
 MOST_FRAMES = 10_000
@@ -140,7 +140,7 @@ class ExtractFrames(VideoTool):
             written: list[Path] = []
 
             def save(number: int, image: Image.Image) -> None:
-                targets[number].write(lambda partial: save_image(image, partial, self.format))
+                targets[number].write(lambda partial: partial.write_bytes(image_bytes(image, self.format)))
                 written.append(paths[number])
                 run.report(len(written) / len(paths))
 
@@ -197,6 +197,6 @@ def _saved(target: Target, time_s: float, size: tuple[int, int], image_format: s
             raise cancelled()
 
     image = still(target.inputs[0], time_s, size, check)
-    target.write(lambda partial: save_image(image, partial, cast(ImageFormat, image_format)))
+    target.write(lambda partial: partial.write_bytes(image_bytes(image, cast(ImageFormat, image_format))))
     result = WrittenImage(output_path=str(target.path), timestamp=time_s, width=size[0], height=size[1])
     return Reply(result, tr("Done."))

@@ -36,7 +36,7 @@ def to_rgb(frame: av.VideoFrame, width: int, height: int) -> av.VideoFrame:
     frame.colorspace = matrix_of(frame)
     flags = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
     pixels = "gbrp12le" if is_hdr(frame) else "rgb24"
-    scaled = VideoReformatter().reformat(frame, width, height, pixels, interpolation=flags, threads=1)
+    scaled = VideoReformatter().reformat(frame, width, height, pixels, interpolation=flags)
     if not is_hdr(frame):
         return scaled
     signal = scaled.to_ndarray()

@@ -1,5 +1,6 @@
 """Frames as images: upright, with square pixels, and in sRGB."""
 
+import io
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -7,7 +8,7 @@ from fractions import Fraction
 from itertools import groupby
 from pathlib import Path
 from queue import SimpleQueue
-from typing import BinaryIO, Literal
+from typing import Literal
 
 import av
 import numpy as np
@@ -44,7 +45,7 @@ def scaled_size(picture: Picture, scale: float) -> tuple[int, int]:
 
 def still(path: Path, time_s: float, size: tuple[int, int], check: Check = go_on) -> Image.Image:
     with PictureReader(path, require_picture(path), check=check) as reader:
-        return _image(next(reader.frames_at([reader.ticks(time_s)])), reader.picture, size)
+        return frame_image(next(reader.frames_at([reader.ticks(time_s)])), reader.picture, size)
 
 
 def telling_time(path: Path) -> float:
@@ -56,7 +57,7 @@ def telling_time(path: Path) -> float:
         for place in _THUMBNAIL_PLACES:
             frame = next(reader.frames_at([reader.ticks(duration * place)]))
             time_s = max(0.0, float(reader.seconds(shown_at(frame))))
-            best = max(best, (_detail(_image(frame, picture, (64, 64))), time_s), key=lambda each: each[0])
+            best = max(best, (_detail(frame_image(frame, picture, (64, 64))), time_s), key=lambda each: each[0])
             if best[0] >= _ENOUGH_DETAIL:
                 break
     return best[1]
@@ -90,7 +91,7 @@ def each_still(
                     for number, frame in zip(run, own.frames_at([times[number] for number in run]), strict=False):
                         if failures:
                             return
-                        take(number, _image(frame, picture, (picture.width, picture.height)))
+                        take(number, frame_image(frame, picture, (picture.width, picture.height)))
         except BaseException as error:
             failures.append(error)
 
@@ -101,16 +102,17 @@ def each_still(
         raise failures[0]
 
 
-def save_image(image: Image.Image, destination: Path | BinaryIO, image_format: ImageFormat, quality: int = 92) -> None:
-    if image_format == "png":
-        image.save(destination, "PNG", compress_level=1)
-    elif image_format == "jpg":
-        image.save(destination, "JPEG", quality=quality)
-    else:
-        image.save(destination, "WEBP", quality=quality, method=2)
+def image_bytes(image: Image.Image, image_format: ImageFormat, quality: int = 92) -> bytes:
+    if image_format == "png":  # FFmpeg's encoder takes half of Pillow's time, which here is much of the whole
+        encoder = av.CodecContext.create("png", "w")
+        encoder.width, encoder.height, encoder.pix_fmt, encoder.thread_count = image.width, image.height, "rgb24", 1
+        encoder.options = {"pred": "sub", "compression_level": "1"}
+        return bytes(encoder.encode(av.VideoFrame.from_numpy_buffer(np.asarray(image)))[0])
+    image.save(encoded := io.BytesIO(), "JPEG" if image_format == "jpg" else "WEBP", quality=quality)
+    return encoded.getvalue()
 
 
-def _image(frame: av.VideoFrame, picture: Picture, size: tuple[int, int]) -> Image.Image:
+def frame_image(frame: av.VideoFrame, picture: Picture, size: tuple[int, int]) -> Image.Image:
     stored = size[::-1] if picture.rotation % 180 else size
     plane = to_rgb(frame, *stored).planes[0]
     image = Image.frombytes("RGB", stored, memoryview(plane), "raw", "RGB", plane.line_size)

@@ -138,14 +138,14 @@ def test_a_long_list_of_frames_is_cut_to_fit_the_reply(assistant, video, folder)
 
 
 def test_frames_that_fail_part_way_leave_nothing(assistant, video, folder, monkeypatch):
-    save = stills.save_image
+    save = stills.image_bytes
 
-    def until_full(image, destination, image_format):
+    def until_full(image, image_format):
         if number_in(image) == 75:
             raise OSError(28, "No space left on device")
-        save(image, destination, image_format)
+        return save(image, image_format)
 
-    monkeypatch.setattr(stills, "save_image", until_full)
+    monkeypatch.setattr(stills, "image_bytes", until_full)
     error = assistant.refusal("video_extract_frames", video_path=video, interval=1, output_directory=str(folder / "a"))
     assert (error["type"], error["context"]["code"]) == ("VideoWriteError", "diskFull")
     assert names(folder) == ["clip.mp4"]
@@ -350,6 +350,7 @@ def test_a_person_needs_no_grant_for_an_output_and_does_not_wait_for_dubbing(lib
     dubbing = library.jobs.start("dub", PERSON, lambda run: run.stop.wait(60) and None, leased=True)
     try:
         command = ProcessVideo(video_path=video, operation="trim", end=1.0, output_path=str(tmp_path / "mine.mp4"))
-        assert numbers(library.bus.call(command).data.output_path) == list(range(25))
+        job = library.jobs.wait(library.bus.call(command).data.job_id, 60)
+        assert numbers(job.result["output_path"]) == list(range(25))
     finally:
         library.jobs.wait(library.jobs.cancel(dubbing.id).id, 60)
