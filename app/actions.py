@@ -95,7 +95,8 @@ def _fill(menu: QMenu, actions: Iterable[Action]) -> None:
     for action in sorted(actions, key=lambda action: action.section):
         if items and items[-1][0].section != action.section:
             menu.addSeparator()
-        item = QAction(menu, objectName=action.id, text=_literal(action.text), checkable=action.checked is not None)
+        item = QAction(_literal(action.text), menu, checkable=action.checked is not None)
+        item.setObjectName(action.id)
         item.setMenuRole(_ROLES.get(action.id, QAction.MenuRole.NoRole))
         item.setShortcuts(action.keys)
         if action.icon and not action.checked:

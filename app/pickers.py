@@ -19,7 +19,11 @@ from core.events import Event, ModelsChanged, SettingsChanged
 from core.languages import language_name
 from core.messages import mark, tr
 
-_NAMES: dict[Kind, str] = {"recogniser": mark("Recogniser"), "translator": mark("Translator"), "voice": mark("Voice")}
+ENGINE_NAMES: dict[str, str] = {
+    "recogniser": mark("Recogniser"),
+    "translator": mark("Translator"),
+    "voice": mark("Voice"),
+}
 
 
 class Picker(QComboBox):
@@ -28,7 +32,8 @@ class Picker(QComboBox):
     chosen = Signal(object)
 
     def __init__(self, name: str, options: Iterable[tuple[Any, str]] = ()) -> None:
-        super().__init__(accessibleName=name, maxVisibleItems=16, minimumContentsLength=12)
+        super().__init__(maxVisibleItems=16, minimumContentsLength=12)
+        self.setAccessibleName(name)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setItemDelegate(QStyledItemDelegate(self))
@@ -74,7 +79,7 @@ class EnginePicker(Picker):
     """What is installed, what can be downloaded, and what providers offer. Its value is an id, or "" for the best."""
 
     def __init__(self, session: Session, kind: Kind, *, automatic: bool = True) -> None:
-        super().__init__(tr(_NAMES[kind]))
+        super().__init__(tr(ENGINE_NAMES[kind]))
         self._session = session
         self._automatic = automatic
         self._query = EngineChoices(kind=kind)
@@ -147,7 +152,8 @@ class EnginePicker(Picker):
             return
         self.setCurrentIndex(self.findData(self._value))
         prompt = tr("The provider and its name for the model or voice, such as server:NAME")
-        dialog = QInputDialog(self, windowTitle=self.accessibleName())
+        dialog = QInputDialog(self)
+        dialog.setWindowTitle(self.accessibleName())
         dialog.setLabelText(prompt)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.textValueSelected.connect(lambda typed: self._take(typed.strip()[:200] or self._value))

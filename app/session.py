@@ -63,7 +63,8 @@ class Session(QObject):
         if not self._closed:
             retry = partial(self.send, command, on_done, owner=owner)
             report = partial(self.report, retry=retry, project_id=getattr(command, "project_id", None))
-            self._await(self.library.bus.submit(command, abandoned=abandoned), on_done, on_error or report, owner)
+            answer = self.library.bus.submit(command, abandoned=abandoned)
+            self._await(answer, on_done, on_error or report, owner)
 
     def run(
         self,

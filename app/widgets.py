@@ -2,15 +2,30 @@
 
 import html
 from collections.abc import Callable
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLabel, QLayout, QPushButton, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFormLayout,
+    QFrame,
+    QHBoxLayout,
+    QHeaderView,
+    QLabel,
+    QLayout,
+    QLineEdit,
+    QPushButton,
+    QToolButton,
+    QTreeWidget,
+    QVBoxLayout,
+    QWidget,
+)
 
 from app.icons import icon
 
 B = TypeVar("B", bound=QBoxLayout)
+W = TypeVar("W", bound=QWidget)
 Part = QWidget | QLayout | int | None
 """In a row or a column, a number is a gap and None takes up the spare room."""
 
@@ -49,6 +64,100 @@ class ElidedLabel(Label):
             painter.drawText(self.contentsRect(), Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft, text)
 
 
+class Symbol(QWidget):
+    """An icon that does nothing."""
+
+    def __init__(self, name: str, colour: str = "muted", side: int = 20) -> None:
+        super().__init__()
+        self.setFixedSize(side, side)
+        self.show_icon(name, colour)
+
+    def show_icon(self, name: str, colour: str) -> None:
+        self._icon = icon(name, colour)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self._icon.paint(painter, self.rect())
+
+
+class Banner(QFrame):
+    """A tinted message with its remedies, hidden while it has nothing to say."""
+
+    _ICONS: ClassVar = {"accent": "info", "success": "check", "warning": "warning", "danger": "warning"}
+
+    def __init__(self, *buttons: QWidget) -> None:
+        super().__init__()
+        self._symbol = Symbol("info")
+        self.label = Label(wrap=True)
+        layout = row(self._symbol, self.label, *buttons, spacing=10, margins=(12, 9))
+        layout.setStretchFactor(self.label, 1)
+        self.setLayout(layout)
+        self.hide()
+
+    def say(self, text: str, tone: str = "warning", icon_name: str = "") -> None:
+        self.label.setText(text)
+        self._symbol.show_icon(icon_name or self._ICONS[tone], tone)
+        restyle(self, "tone", tone)
+        self.setVisible(bool(text))
+
+
+class Form(QFormLayout):
+    def __init__(self, *rows: tuple[str, QWidget | QLayout], label_width: int = 120) -> None:
+        super().__init__()
+        self._label_width = label_width
+        self.setContentsMargins(0, 0, 0, 0)
+        self.setHorizontalSpacing(16)
+        self.setVerticalSpacing(10)
+        self.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self.setLabelAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        for title, field in rows:
+            self.add(title, field)
+
+    def add(self, title: str, field: QWidget | QLayout) -> None:
+        label = Label(title)
+        label.setMinimumHeight(30 if title else 0)  # as tall as a field, since a form aligns its labels at the top
+        label.setMinimumWidth(self._label_width)
+        if isinstance(field, QWidget) and title:
+            label.setBuddy(field)
+            field.setAccessibleName(title)
+        self.addRow(label, field)
+
+
+def named(widget: W, name: str, kind: str = "") -> W:
+    """With its name for screen readers, and the `kind` that resources/style.qss selects it by."""
+    widget.setAccessibleName(name)
+    widget.setProperty("kind", kind)
+    return widget
+
+
+def frame(kind: str, layout: QLayout) -> QFrame:
+    """`kind` is one of header, footer, card and drop, or empty for no decoration."""
+    made = QFrame()
+    made.setProperty("kind", kind)
+    made.setLayout(layout)
+    return made
+
+
+def search_field(name: str, on_change: Callable[[], object]) -> QLineEdit:
+    field = named(QLineEdit(placeholderText=name, clearButtonEnabled=True, maxLength=255), name)
+    field.addAction(icon("search", "muted"), QLineEdit.ActionPosition.LeadingPosition)
+    field.textChanged.connect(lambda: on_change())
+    return field
+
+
+def table(name: str, *headings: str) -> QTreeWidget:
+    """Its first column takes the spare room."""
+    made = named(QTreeWidget(), name, "rows")
+    made.setRootIsDecorated(False)
+    made.setUniformRowHeights(True)
+    made.setHeaderLabels(headings)
+    made.header().setStretchLastSection(False)
+    made.header().setDefaultSectionSize(115)
+    made.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+    return made
+
+
 def plain_tip(text: str) -> str:
     """For `setToolTip`, which would otherwise guess whether the text is HTML."""
     spacing = "pre-wrap" if len(text) > 80 else "pre"
@@ -74,7 +183,10 @@ def button(text: str, on_click: Callable[[], object], kind: str = "", icon_name:
 
 
 def icon_button(icon_name: str, name: str, on_click: Callable[[], object]) -> QToolButton:
-    made = QToolButton(icon=icon(icon_name), iconSize=QSize(18, 18), toolTip=plain_tip(name), accessibleName=name)
+    made = named(QToolButton(), name)
+    made.setIcon(icon(icon_name))
+    made.setIconSize(QSize(18, 18))
+    made.setToolTip(plain_tip(name))
     made.clicked.connect(lambda: on_click())
     return made
 

@@ -1,7 +1,10 @@
-"""Sizes, lengths and languages as people read them."""
+"""Sizes, lengths, languages and downloads as people read them."""
+
+from collections.abc import Sequence
 
 from PySide6.QtCore import QLocale
 
+from core.commands.window import Download
 from core.languages import language_name
 from core.messages import tr
 from core.model.project import ProjectSettings
@@ -21,3 +24,13 @@ def languages_text(settings: ProjectSettings) -> str:
     if source and target:
         return f"{source} → {target}"
     return tr("Into {language}", language=target) if target else source or tr("Transcript")
+
+
+def downloads_text(downloads: Sequence[Download]) -> str:
+    def one(download: Download) -> str:
+        size = size_text(download.size_bytes)
+        if download.name:
+            return f"{download.name} · {size}"
+        return tr("A translator for the detected language, if needed · about {size}", size=size)
+
+    return "\n".join(map(one, downloads))

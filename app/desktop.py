@@ -1,0 +1,121 @@
+"""The running app: a library, its assistants, and a window once somebody wants one."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QObject, Qt, QTimer, QTranslator, Signal
+from PySide6.QtGui import QGuiApplication
+
+from app.inbox import Inbox, Note
+from app.jobs.starting import DubQueue
+from app.session import Session
+from app.settings.assistants import Assistants
+from app.theme import theme
+from app.window import MainWindow, preload_workspace
+from core.events import AccessRequested, Event, SettingsChanged
+from core.languages import base_language
+from core.library import Library
+from core.messages import available_languages, current_language, use_language
+
+FIRST_WAIT_MS = 30_000
+"""For the proxy that started a hidden app to connect."""
+IDLE_WAIT_MS = 5_000
+
+
+class Desktop(QObject):
+    ended = Signal()
+
+    def __init__(self, library: Library) -> None:
+        super().__init__()
+        self.window: MainWindow | None = None
+        self.session = Session(library)
+        self._assistants = Assistants(self.session)
+        self._queue = DubQueue(self.session)
+        self._quit_by_person = True
+        self._idle = QTimer(self, singleShot=True)
+        self._idle.timeout.connect(self._step_aside)
+        self._idle.start(FIRST_WAIT_MS)
+        self._assistants.changed.connect(self._watch_idleness)
+        self.session.event_received.connect(self._follow)
+        self._inbox = Inbox(library.folder, self._wants, lambda note: self.show(note.files), self)
+        QTimer.singleShot(0, self._inbox, self._inbox.collect)
+        self._watch_idleness()
+
+    def show(self, files: Sequence[str] = ()) -> MainWindow:
+        self._idle.stop()
+        if (window := self.window) is None:
+            theme.apply(self.session.settings.theme)
+            self.window = window = MainWindow(self.session, self._assistants, self._queue)
+            window.closed.connect(self.ended)
+            QTimer.singleShot(300, window, lambda: self.session.run(preload_workspace))
+        window.setWindowState(window.windowState() & ~Qt.WindowState.WindowMinimized)
+        window.show()
+        window.raise_()
+        window.activateWindow()
+        window.opener.open(files)
+        return window
+
+    def close(self) -> None:
+        """The caller closes the library afterwards, which finishes the edits that were sent."""
+        if self.window:
+            self.window.shut()
+        self._assistants.service.close(self._quit_by_person)
+        self.session.close()
+
+    def _wants(self, note: Note) -> bool:
+        """An app that an assistant started without a screen can't show a window, so it makes way for one that can."""
+        if note.has_screen and not has_screen():
+            if not self.session.active_jobs:
+                self._step_aside()
+            return False
+        return True
+
+    def _step_aside(self) -> None:
+        self._quit_by_person = False
+        self.ended.emit()
+
+    def _watch_idleness(self) -> None:
+        if self.window or self._assistants.service.connections or self.session.active_jobs:
+            self._idle.stop()
+        elif not self._idle.isActive():
+            self._idle.start(IDLE_WAIT_MS)
+
+    def _follow(self, event: Event) -> None:
+        self._watch_idleness()
+        if isinstance(event, AccessRequested):
+            self.show().ask_for_access(event)
+        elif isinstance(event, SettingsChanged) and self.window:
+            theme.apply(event.settings.theme)
+            if interface_language(event.settings.language) != current_language():
+                speak(event.settings.language)
+                self._rebuild(self.window)
+
+    def _rebuild(self, old: MainWindow) -> None:
+        """Every text is set as its widget is made, so a new language takes a new window."""
+        project_id = old.project_page.project.id if old.project_page else ""
+        old.shut()
+        old.deleteLater()
+        self.window = None
+        window = self.show()
+        if project_id:
+            window.open_project(project_id)
+        window.show_settings()
+
+
+def has_screen() -> bool:
+    return QGuiApplication.platformName() != "offscreen"
+
+
+def interface_language(setting: str) -> str:
+    wishes = [setting] if setting else map(base_language, QLocale.system().uiLanguages())
+    return next((wish for wish in wishes if wish in available_languages()), "en")
+
+
+def speak(setting: str) -> None:
+    """Sets the language of Dubroom's own texts and of Qt's, such as those in file dialogs."""
+    use_language(interface_language(setting))
+    application = QCoreApplication.instance()
+    assert application
+    translator = application.findChild(QTranslator) or QTranslator(application)
+    application.removeTranslator(translator)
+    if translator.load(f"qtbase_{current_language()}", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)):
+        application.installTranslator(translator)

@@ -1,0 +1,99 @@
+"""What all dialogs share, and the simplest of them: a question."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QPushButton, QWidget
+
+from app.widgets import Label, Part, button, column
+from core.messages import tr
+
+
+class Dialog(QDialog):
+    def __init__(self, parent: QWidget | None, title: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.primary: QPushButton | None = None
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        # Qt would make some button the default even where none is, and Enter in a search field would press it.
+        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
+        elif self.primary:
+            self.primary.click()
+
+
+class Sheet(Dialog):
+    """A title, a column and buttons. It is as tall as what it shows."""
+
+    def lay_out(
+        self,
+        *parts: Part,
+        primary: QPushButton | None,
+        dismiss: str = "",
+        extra: QPushButton | None = None,
+        width: int = 460,
+    ) -> None:
+        self.primary = primary
+        self.dismiss = button(dismiss or tr("Cancel"), self.reject)
+        buttons = QDialogButtonBox()
+        roles = QDialogButtonBox.ButtonRole
+        for one, role in ((primary, roles.AcceptRole), (self.dismiss, roles.RejectRole), (extra, roles.HelpRole)):
+            if one:
+                buttons.addButton(one, role)
+        self._column = column(Label(self.windowTitle(), "heading", wrap=True), *parts, 4, buttons, spacing=14)
+        self._column.setContentsMargins(24, 20, 24, 20)
+        self._column.setSizeConstraint(self._column.SizeConstraint.SetNoConstraint)
+        self.setLayout(self._column)
+        self._width = width
+        self._fit()
+        self.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show):
+            self._fit()
+        return False
+
+    def _fit(self) -> None:
+        width = max(self._width, self._column.totalMinimumSize().width())
+        self.setFixedSize(width, self._column.totalHeightForWidth(width))
+
+
+class Question(Sheet):
+    """A `grave` answer can't be taken back."""
+
+    def __init__(
+        self,
+        parent: QWidget | None,
+        title: str,
+        text: str,
+        answer: str = "",
+        on_answer: Callable[[], object] | None = None,
+        *,
+        dismiss: str = "",
+        grave: bool = False,
+        extra: QPushButton | None = None,
+    ) -> None:
+        super().__init__(parent, title)
+        self.message = Label(text, wrap=True)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setAccessibleDescription(text)
+        agree = button(answer, self.accept, "danger" if grave else "primary") if answer else None
+        self.lay_out(self.message, primary=agree, dismiss=dismiss or ("" if answer else tr("Close")), extra=extra)
+        self.accepted.connect(lambda: on_answer and on_answer())
+        if agree and not grave:
+            agree.setFocus()
+        else:
+            self.prefer_dismissal()
+
+    def prefer_dismissal(self) -> None:
+        """So that an Enter meant for something else agrees to nothing."""
+        self.primary = self.dismiss
+        self.dismiss.setFocus()
+
+
+def frontmost(window: QWidget) -> QWidget:
+    """The parent for a dialog that nobody asked for, so that it can't open behind another."""
+    return QApplication.activeModalWidget() or window

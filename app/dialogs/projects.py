@@ -1,0 +1,88 @@
+"""The small questions about a whole project: its name, a copy, its file and its deletion."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from app.dialogs.base import Question, Sheet
+from app.dialogs.problems import offer_to_replace
+from app.files import choose, file_name
+from app.pickers import LanguagePicker
+from app.session import Session
+from app.widgets import Label, button, named
+from core.commands.edit_project import EditProject, SettingsPatch
+from core.commands.project_files import SaveProjectFile
+from core.commands.projects import DeleteProject, DuplicateProject
+from core.errors import DubroomError
+from core.messages import current_language, tr
+from core.store.project_file import SUFFIX
+
+
+def project_filter() -> str:
+    return f"{tr('Dubroom projects')} (*{SUFFIX})"
+
+
+def ask_name(session: Session, parent: QWidget, project_id: str, name: str) -> None:
+    def rename() -> None:
+        command = EditProject(project_id=project_id, settings=SettingsPatch(name=field.text()))
+        session.send(command, lambda _: dialog.accept(), owner=dialog)
+
+    dialog = Sheet(parent, tr("Rename the project"))
+    field = named(QLineEdit(name, maxLength=255), tr("Name"))
+    confirm = button(tr("Rename"), rename, "primary")
+    field.textChanged.connect(lambda text: confirm.setEnabled(bool(text.strip())))
+    dialog.lay_out(field, primary=confirm)
+    field.selectAll()
+    field.setFocus()
+    dialog.open()
+
+
+def ask_language(
+    session: Session, parent: QWidget, title: str, answer: str, on_chosen: Callable[[str], object], note: str = ""
+) -> None:
+    dialog = Sheet(parent, title)
+    picker, explanation = LanguagePicker(tr("Dub into")), Label(wrap=True)
+    picker.set_value(session.settings.target_language or current_language())
+    dialog.lay_out(explanation, picker, primary=button(answer, dialog.accept, "primary"))
+    explanation.say(note, "muted")
+    dialog.accepted.connect(lambda: on_chosen(picker.value))
+    picker.setFocus()
+    dialog.open()
+
+
+def copy_for_language(session: Session, parent: QWidget, project_id: str, on_copied: Callable[[str], object]) -> None:
+    def copy(tag: str) -> None:
+        command = DuplicateProject(project_id=project_id, target_language=tag)
+        session.send(command, lambda reply: on_copied(reply.data.project_id), owner=parent)
+
+    note = tr("The copy keeps your corrected transcript and its speakers.")
+    ask_language(session, parent, tr("Copy for another language"), tr("Copy"), copy, note)
+
+
+def confirm_deletion(session: Session, parent: QWidget, project_id: str, name: str) -> None:
+    text = tr(
+        "The lines, voices and history of “{name}” will be gone for good. Its video and its exports stay.",
+        name=name,
+    )
+    command = DeleteProject(project_id=project_id)
+    Question(parent, tr("Delete the project?"), text, tr("Delete"), lambda: session.send(command), grave=True).open()
+
+
+def save_project_file(session: Session, parent: QWidget, project_id: str, name: str) -> None:
+    def save(path: str, overwrite: bool = False) -> None:
+        path = path if path.lower().endswith(SUFFIX) else path + SUFFIX
+
+        def refused(error: DubroomError) -> None:
+            if not offer_to_replace(parent, error, lambda: save(path, overwrite=True)):
+                session.report(error)
+
+        session.send(
+            SaveProjectFile(project_id=project_id, path=path, overwrite=overwrite),
+            lambda _: session.notify(tr("Saved {name}.", name=Path(path).name)),
+            refused,
+            owner=parent,
+        )
+
+    start = Path(file_name(name) + SUFFIX)
+    choose(parent, tr("Save a project file"), "save", save, only=project_filter(), start=start)

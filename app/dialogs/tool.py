@@ -1,0 +1,162 @@
+"""The dialog of the Tools menu. Its form comes from the declaration of the command that assistants call too."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
+
+from app.dialogs.base import Sheet
+from app.dialogs.problems import offer_to_replace
+from app.dialogs.tool_fields import INPUTS, make_field, word_for
+from app.files import show_in_folder
+from app.jobs.row import TOOL_TITLES, JobRow, result_path
+from app.pickers import Picker
+from app.session import Session
+from app.widgets import Banner, Form, button, named
+from app.wording import length_text
+from core.commands.base import Command, Reply
+from core.commands.video_tools.base import Result, Running
+from core.commands.video_tools.editing import OPERATION_ARGUMENTS
+from core.errors import Code, DubroomError, Notice
+from core.events import Event, JobChanged
+from core.messages import tr
+from core.model.job import Job
+
+_SUGGESTED_ENDINGS = {
+    "video_extract_audio": ".mp3",
+    "video_extract_frame": "_frame.png",
+    "video_extract_frames": "_frames",
+    "video_thumbnail": "_thumbnail.jpg",
+}
+
+
+class ToolDialog(Sheet):
+    """Closing it leaves the work running, in Jobs."""
+
+    def __init__(self, session: Session, parent: QWidget, command: type[Command[Any]], video: str = "") -> None:
+        assert command.tool
+        self._name = command.tool.name
+        super().__init__(parent, tr(TOOL_TITLES[self._name]))
+        self._session = session
+        self._command = command
+        self._jobs: dict[str, Job] = {}
+        self._job_id = ""
+        self._path = ""
+        schema = command.model_json_schema()
+        required = schema["required"]
+        names = [name for name in schema["properties"] if name != "overwrite"]
+        names.sort(key=lambda name: name in ("output_path", "output_directory"))
+        self.fields = {name: make_field(session, name, schema["properties"][name], name in required) for name in names}
+        self._form = Form(*((word_for(name), field.widget) for name, field in self.fields.items()))
+        self._job_row = JobRow(session)
+        self._reveal = button(tr("Show in folder"), lambda: show_in_folder(self._path), icon_name="folder")
+        self.banner = Banner(self._reveal)
+        self.report = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), tr("Result"))
+        self.report.setFixedHeight(250)
+        self.run_button = button(tr("Run"), self._run, "primary")
+        parts = (self._form, self._job_row, self.banner, self.report)
+        self.lay_out(*parts, primary=self.run_button, dismiss=tr("Close"), width=580)
+        self.report.hide()
+        for name, field in self.fields.items():
+            if name in INPUTS and isinstance(field.entry, QLineEdit):
+                field.entry.textChanged.connect(self._suggest_output)
+                field.entry.setText(video)
+            elif name == "operation" and isinstance(field.entry, Picker):
+                field.entry.chosen.connect(self._show_arguments)
+                field.entry.set_value("trim")
+                self._show_arguments()
+        session.event_received.connect(self._follow)
+
+    def _suggest_output(self, video: str) -> None:
+        field = self.fields.get("output_path") or self.fields.get("output_directory")
+        ending = _SUGGESTED_ENDINGS.get(self._name)
+        if ending and field and isinstance(field.entry, QLineEdit) and not field.entry.isModified():
+            field.entry.setText(str(Path(video).with_suffix("")) + ending)
+
+    def _show_arguments(self) -> None:
+        own = OPERATION_ARGUMENTS[self.fields["operation"].read()]
+        for name in {name for names in OPERATION_ARGUMENTS.values() for name in names}:
+            self._form.setRowVisible(self.fields[name].widget, name in own)
+
+    def _run(self, **more: Any) -> None:
+        """`more` is `overwrite` once the person agrees, or `start` for the rest of a long transcript."""
+        values = {name: field.read() for name, field in self.fields.items() if not field.widget.isHidden()}
+        arguments = {name: value for name, value in values.items() if value is not None} | more
+        if "start" not in more:
+            self.report.clear()
+        self.banner.say("")
+        self._job_row.show_job(None)
+        try:
+            command = self._session.library.bus.parse(self._command, arguments)
+        except DubroomError as error:
+            self._refused(error)
+            return
+        self.run_button.setEnabled(False)
+        self._session.send(command, self._answered, self._refused)
+
+    def _answered(self, reply: Reply[Result]) -> None:
+        if isinstance(reply.data, Running):
+            self._job_id = reply.data.job_id
+            self._show_job()
+        else:
+            self.run_button.setEnabled(True)
+            self._show(reply.data.model_dump(mode="json"), reply.warnings)
+
+    def _follow(self, event: Event) -> None:
+        if isinstance(event, JobChanged):
+            self._jobs[event.job.id] = event.job  # a quick one ends before the reply that names it
+            self._show_job()
+
+    def _show_job(self) -> None:
+        if job := self._jobs.get(self._job_id):
+            self._job_row.show_job(None if job.result else job)
+            if not job.active:
+                self._job_id = ""
+                self.run_button.setEnabled(True)
+            if job.result:
+                self._show(job.result, job.warnings)
+
+    def _show(self, result: dict[str, Any], notices: Sequence[Notice]) -> None:
+        warnings = [notice.message for notice in notices]
+        self._path = result_path(result)
+        self._reveal.setVisible(bool(self._path))
+        self.report.setVisible(not self._path)
+        saved = result.get("output_path") or result.get("output_directory")
+        notes = [tr("Saved {name}.", name=Path(saved).name), *warnings] if saved else warnings
+        self.banner.say("\n".join(notes), "warning" if warnings else "success")
+        if "segments" in result:
+            lines = [f"{length_text(line['start'] * 1000)}  {line['text']}" for line in result["segments"]]
+        else:
+            lines = [f"{word_for(name)}: {_worded(value)}" for name, value in result.items() if value is not None]
+        self.report.appendPlainText("" if saved else "\n".join(lines))
+        if result.get("next_start"):
+            self._run(start=result["next_start"])
+
+    def _refused(self, error: DubroomError) -> None:
+        self.run_button.setEnabled(True)
+        name = str(error.details.get("field"))
+        if offer_to_replace(self, error, lambda: self._run(overwrite=True)):
+            return
+        if name in self.fields and error.code in (Code.INVALID_INPUT, Code.UNSUPPORTED_FORMAT):
+            is_mistyped = error.details.get("rule") == "type"
+            message = (
+                tr("{field} must be a number, and a whole one for pixels.", field=name)
+                if is_mistyped
+                else error.message
+            )
+            self._reveal.hide()
+            self.banner.say(re.sub(r"\w+", lambda word: self._in_words(word[0], name, word.start()), message), "danger")
+            self.fields[name].entry.setFocus()
+        else:
+            self._session.report(error)
+
+    def _in_words(self, word: str, field: str, position: int) -> str:
+        """Refusals name arguments as assistants spell them."""
+        is_argument = word in self.fields and ("_" in word or (word == field and position == 0))
+        return f"“{word_for(word)}”" if is_argument else word
+
+
+def _worded(value: object) -> str:
+    return tr("Yes") if value is True else tr("No") if value is False else str(value)

@@ -1,0 +1,151 @@
+"""The fields of a video tool's form, each made from an argument's JSON schema."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QLocale
+from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
+
+from app.files import choose, granting, media_filter
+from app.pickers import LanguagePicker, Picker
+from app.session import Session
+from app.widgets import button, column, frame, icon_button, named, row
+from core.messages import mark, tr
+
+INPUTS = ("video_path", "audio_path")
+
+_WORDS = {
+    "video_path": mark("Video"),
+    "video_paths": mark("Videos"),
+    "audio_path": mark("Video or sound"),
+    "output_path": mark("Save as"),
+    "output_directory": mark("Save in"),
+    "operation": mark("Operation"),
+    "width": mark("Width in pixels"),
+    "height": mark("Height in pixels"),
+    "x": mark("From the left"),
+    "y": mark("From the top"),
+    "angle": mark("Degrees clockwise"),
+    "start": mark("Start in seconds"),
+    "end": mark("End in seconds"),
+    "timestamp": mark("Time in seconds"),
+    "interval": mark("Seconds apart"),
+    "filter_type": mark("Filter"),
+    "amount": mark("Strength"),
+    "format": mark("Format"),
+    "output_format": mark("Format"),
+    "audio_format": mark("Format"),
+    "bitrate": mark("Bit rate"),
+    "language": mark("Language"),
+    "resize": mark("Resize"),
+    "crop": mark("Crop"),
+    "rotate": mark("Rotate"),
+    "trim": mark("Trim"),
+    "filter": mark("Apply a filter"),
+    "convert": mark("Convert"),
+    "blur": mark("Blur"),
+    "sharpen": mark("Sharpen"),
+    "grayscale": mark("Greyscale"),
+    "sepia": mark("Sepia"),
+    "invert": mark("Invert"),
+    "brightness": mark("Brightness"),
+    "contrast": mark("Contrast"),
+    "saturation": mark("Saturation"),
+    "vignette": mark("Vignette"),
+    "duration": mark("Length in seconds"),
+    "fps": mark("Frames a second"),
+    "frame_count": mark("Frames"),
+    "codec": mark("Picture codec"),
+    "video_codec": mark("Picture codec"),
+    "audio_codec": mark("Sound codec"),
+    "has_audio": mark("Has sound"),
+    "file_size_mb": mark("Size in MB"),
+    "rotation": mark("Degrees clockwise"),
+    "hdr": mark("HDR"),
+    "is_valid": mark("Plays to the end"),
+    "reason": mark("Reason"),
+}
+
+
+def word_for(name: str) -> str:
+    """Of an argument, one of its options, or a part of a result."""
+    return tr(_WORDS[name]) if name in _WORDS else name.replace("_", " ").capitalize()
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    widget: QWidget
+    entry: QWidget
+    """What takes the focus."""
+    read: Callable[[], Any]
+    """None if it is left out."""
+
+
+def make_field(session: Session, name: str, schema: dict[str, Any], required: bool) -> Field:
+    schema = next((option | schema for option in schema.get("anyOf", ()) if option["type"] != "null"), schema)
+    default = "" if required else tr("Automatic") if schema.get("default") is None else str(schema["default"])
+    if name == "language":
+        languages = LanguagePicker(word_for(name), spoken=True, empty=tr("Detect automatically"))
+        return Field(languages, languages, lambda: languages.value or None)
+    if "enum" in schema:
+        options = [(option, option.upper() if "format" in name else word_for(option)) for option in schema["enum"]]
+        is_optional = not required and "format" in name
+        picker = Picker(word_for(name), [(None, tr("Automatic")), *options] if is_optional else options)
+        return Field(picker, picker, lambda: picker.value)
+    if schema["type"] == "array":
+        return _file_list(session, name)
+    entry = named(QLineEdit(placeholderText=default), word_for(name))
+    if name in INPUTS or name.startswith("output_"):
+        return _path(session, name, entry)
+    if schema["type"] in ("integer", "number"):
+        return Field(entry, entry, lambda: _number(entry.text().strip()))
+    return Field(entry, entry, lambda: entry.text().strip() or None)
+
+
+def _number(text: str) -> float | str | None:
+    """What is no number goes on as text, for the command to refuse. A decimal point works in every locale."""
+    for locale in (QLocale.c(), QLocale()):
+        locale.setNumberOptions(QLocale.NumberOption.RejectGroupSeparator)
+        value, is_number = locale.toDouble(text)
+        if is_number:
+            return int(value) if value.is_integer() else value
+    return text or None
+
+
+def _path(session: Session, name: str, entry: QLineEdit) -> Field:
+    def browse() -> None:
+        if name in INPUTS:
+            choose(entry, word_for(name), "file", granting(session, entry, entry.setText), only=media_filter())
+        else:
+            start = Path(entry.text()) if entry.text() else None
+            choose(entry, word_for(name), "save" if name == "output_path" else "folder", entry.setText, start=start)
+
+    entry.setReadOnly(name in INPUTS)  # typing a path is not picking it
+    return Field(frame("", row(entry, button(tr("Choose…"), browse))), entry, lambda: entry.text().strip() or None)
+
+
+def _file_list(session: Session, name: str) -> Field:
+    files = named(QListWidget(), word_for(name), "rows")
+    files.setFixedHeight(150)
+
+    def move(step: int) -> None:
+        if 0 <= (place := files.currentRow() + step) < files.count() and files.currentItem():
+            files.insertItem(place, files.takeItem(files.currentRow()))
+            files.setCurrentRow(place)
+
+    def add() -> None:
+        choose(files, word_for(name), "files", granting(session, files, files.addItem), only=media_filter())
+
+    buttons = column(
+        icon_button("plus", tr("Add videos…"), add),
+        icon_button("chevron-up", tr("Move up"), lambda: move(-1)),
+        icon_button("chevron-down", tr("Move down"), lambda: move(1)),
+        icon_button("trash", tr("Remove"), lambda: files.takeItem(files.currentRow())),
+        None,
+        spacing=2,
+    )
+    return Field(
+        frame("", row(files, buttons)), files, lambda: [files.item(at).text() for at in range(files.count())] or None
+    )

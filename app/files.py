@@ -1,0 +1,111 @@
+"""Picking files and folders, and showing them. Picking is what grants."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+from PySide6.QtCore import QProcess, Qt, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from app.session import Session
+from core.commands.access import GrantPath
+from core.commands.base import Reply
+from core.commands.edit_project import ReplaceSource
+from core.commands.receipts import Receipt
+from core.messages import tr
+
+OnPicked = Callable[[str], object]
+Mode = Literal["file", "files", "folder", "save"]
+
+SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
+_MEDIA = "mp4 mov mkv webm avi m4v mpg mpeg ts mts m2ts wmv flv 3gp ogv mxf mp3 m4a wav flac ogg opus aac aiff wma"
+_MODES = {
+    "file": QFileDialog.FileMode.ExistingFile,
+    "files": QFileDialog.FileMode.ExistingFiles,
+    "folder": QFileDialog.FileMode.Directory,
+    "save": QFileDialog.FileMode.AnyFile,
+}
+
+
+def media_filter() -> str:
+    return f"{tr('Video and sound')} ({' '.join(f'*.{name}' for name in _MEDIA.split())})"
+
+
+def subtitle_filter() -> str:
+    return f"{tr('Subtitles')} ({' '.join(f'*{suffix}' for suffix in SUBTITLE_SUFFIXES)})"
+
+
+def choose(
+    parent: QWidget,
+    title: str,
+    mode: Mode,
+    on_picked: OnPicked,
+    *,
+    only: str = "",
+    start: Path | None = None,
+) -> None:
+    """Grants nothing. Whether to replace a file is asked later, once its final name is known."""
+    choose_several(parent, title, lambda paths: [*map(on_picked, paths)], mode=mode, only=only, start=start)
+
+
+def choose_several(
+    parent: QWidget,
+    title: str,
+    on_picked: Callable[[list[str]], object],
+    *,
+    mode: Mode = "files",
+    only: str = "",
+    start: Path | None = None,
+) -> None:
+    dialog = QFileDialog(parent, title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setFileMode(_MODES[mode])
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly, mode == "folder")
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+    if only:
+        dialog.setNameFilters([only, f"{tr('All files')} (*)"])
+    if mode == "save":
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    if start:
+        dialog.selectFile(str(start))
+    dialog.accepted.connect(lambda: on_picked([str(Path(path)) for path in dialog.selectedFiles()]))
+    dialog.open()
+
+
+def granting(session: Session, owner: QWidget, on_granted: OnPicked | None = None) -> OnPicked:
+    """For `choose`: grants the pick, and passes on its resolved path."""
+    return lambda path: session.send(
+        GrantPath(path=path), lambda reply: on_granted and on_granted(reply.data.path), owner=owner
+    )
+
+
+def pick_video(session: Session, parent: QWidget, on_picked: OnPicked) -> None:
+    choose(parent, tr("Choose a video"), "file", granting(session, parent, on_picked), only=media_filter())
+
+
+def relink(session: Session, parent: QWidget, project_id: str, then: Callable[[], object] | None = None) -> None:
+    def linked(reply: Reply[Receipt]) -> None:
+        session.notify(" ".join(notice.message for notice in reply.warnings) or tr("The video is linked."))
+        if then:
+            then()
+
+    pick_video(
+        session, parent, lambda path: session.send(ReplaceSource(project_id=project_id, video_path=path), linked)
+    )
+
+
+def show_in_folder(path: str) -> None:
+    if sys.platform == "win32":
+        QProcess.startDetached("explorer.exe", ["/select,", path])
+    elif sys.platform == "darwin":
+        QProcess.startDetached("/usr/bin/open", ["-R", path])
+    else:
+        QDesktopServices.openUrl(QUrl.fromLocalFile(Path(path).parent))
+
+
+def file_name(title: str) -> str:
+    """A project's name as part of a file's, on any system."""
+    name = "".join("_" if char in '<>:"/\\|?*' or char < " " else char for char in title).strip(" .")
+    return name.encode()[:200].decode(errors="ignore") or "dub"

@@ -1,0 +1,1 @@
+"""Jobs as a person starts and follows them."""

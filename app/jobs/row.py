@@ -1,0 +1,176 @@
+"""One job: what it is doing or how it ended, and what can be done about it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
+
+from app.dialogs.problems import offer_to_replace
+from app.files import show_in_folder
+from app.session import Session
+from app.widgets import Banner, ElidedLabel, Label, Symbol, button, column, icon_button, named, row
+from app.wording import size_text
+from core.commands.jobs import CancelJob
+from core.commands.processing import ContinueJob
+from core.engines import catalog
+from core.errors import DubroomError
+from core.events import Event, JobChanged
+from core.messages import mark, tr
+from core.model.job import Job, JobState, stage_title
+
+TOOL_TITLES = {
+    "video_process": mark("Trim, resize or convert"),
+    "video_merge": mark("Merge videos"),
+    "video_extract_audio": mark("Extract the sound"),
+    "video_extract_frame": mark("Extract a frame"),
+    "video_extract_frames": mark("Extract frames"),
+    "video_thumbnail": mark("Make a thumbnail"),
+    "audio_transcribe": mark("Transcribe a file"),
+    "video_info": mark("Describe a video"),
+    "video_validate": mark("Check a video"),
+}
+"""Here rather than from the declarations, which are too slow to load before the window is up."""
+
+_TITLES = TOOL_TITLES | {
+    "retranscribe_project": mark("Transcribe again"),
+    "retranslate_segments": mark("Translate lines"),
+    "revoice_segments": mark("Voice lines"),
+    "export_project": mark("Export"),
+    "translate_video": mark("Dub"),
+    "dub_project": mark("Dub"),
+    "create_project": mark("Transcribe"),
+    "install_models": mark("Install models"),
+}
+_ENDINGS: dict[JobState, tuple[str, str, str]] = {
+    "succeeded": (mark("Finished"), "check", "success"),
+    "failed": (mark("Failed"), "warning", "danger"),
+    "cancelled": (mark("Cancelled"), "close", "muted"),
+    "interrupted": (mark("Interrupted"), "warning", "warning"),
+}
+
+
+def job_title(job: Job) -> str:
+    return tr(_TITLES[job.operation]) if job.operation in _TITLES else stage_title(job.stage)
+
+
+def job_state(job: Job) -> tuple[str, str]:
+    """A few words, and their colour."""
+    if not job.active:
+        return tr(_ENDINGS[job.state][0]), _ENDINGS[job.state][2]
+    if job.state == "cancelling":
+        return tr("Stopping…"), "muted"
+    return stage_title(job.stage) + (f" · {fraction_done(job):.0%}" if fraction_done(job) else ""), "accent"
+
+
+def fraction_done(job: Job) -> float:
+    """A download is no part of a dub's own progress."""
+    return job.stage_progress if job.stage == "installing" else job.progress
+
+
+def result_path(result: Mapping[str, Any]) -> str:
+    """The file that was written, or the first of them."""
+    return str(result.get("path") or result.get("output_path") or next(iter(result.get("output_paths", ())), ""))
+
+
+def continue_job(session: Session, parent: QWidget, job: Job, overwrite: bool | None = None) -> None:
+    def refused(error: DubroomError) -> None:
+        if not offer_to_replace(parent, error, lambda: continue_job(session, parent, job, overwrite=True)):
+            session.report(error, lambda: continue_job(session, parent, job, overwrite), job.project_id)
+
+    session.send(ContinueJob(job_id=job.id, overwrite=overwrite), on_error=refused, owner=parent)
+
+
+class JobRow(QFrame):
+    """It follows the job that it shows, and is hidden without one."""
+
+    lines_wanted = Signal(object)
+    """With the ids of the lines that the warnings name."""
+
+    def __init__(self, session: Session, kind: str = "card", *, subject: str = "", closable: bool = False) -> None:
+        super().__init__()
+        self.setProperty("kind", kind)
+        self.job: Job | None = None
+        self._session = session
+        self._subject = subject
+        self._closable = closable
+        self._symbol = Symbol("clock")
+        self.title = ElidedLabel(kind="strong")
+        self.status = ElidedLabel(kind="muted")
+        self._bar = named(QProgressBar(maximum=1000, textVisible=False), tr("Progress"))
+        self._bar.setFixedWidth(240 if kind == "footer" else 110)
+        self._cancel = button(tr("Cancel"), self._stop)
+        self._continue = button(tr("Continue"), self._resume, "primary")
+        self._reveal = button(tr("Show in folder"), lambda: show_in_folder(self._path()), icon_name="folder")
+        self._close = icon_button("close", tr("Dismiss"), lambda: self.show_job(None))
+        self.error = Label(wrap=True)
+        self._show_lines = button(tr("Show lines"), lambda: self.lines_wanted.emit(self._line_ids()))
+        self.warnings = Banner(self._show_lines)
+        words = row(self.title, self.status, None) if kind == "footer" else column(self.title, self.status, spacing=0)
+        top = row(self._symbol, words, self._bar, self._reveal, self._continue, self._cancel, self._close, spacing=10)
+        top.setStretch(1, 1)
+        self.setLayout(column(top, self.error, self.warnings, spacing=6, margins=(12, 6 if kind == "footer" else 10)))
+        self.hide()
+        session.event_received.connect(self._follow)
+
+    def show_job(self, job: Job | None) -> None:
+        self.job = job
+        self.setVisible(job is not None)
+        if job is None:
+            return
+        state, colour = job_state(job)
+        self._symbol.show_icon("clock" if job.active else _ENDINGS[job.state][1], colour)
+        self.title.setText(" · ".join(filter(None, (job_title(job), self._subject))))
+        self.status.setText(" · ".join(filter(None, (state, *self._details(job)))))
+        self._bar.setValue(round(fraction_done(job) * 1000))
+        self._bar.setVisible(job.active)
+        self._cancel.setVisible(job.active)
+        self._cancel.setEnabled(job.state != "cancelling")
+        self._continue.setVisible(job.can_continue)
+        self._reveal.setVisible(bool(self._path()))
+        self._close.setVisible(self._closable and not job.active)
+        self.error.say(job.error.message if job.error else "", colour)
+        messages = list(dict.fromkeys(notice.message for notice in job.warnings))
+        self.warnings.say("\n".join(messages))
+        self._show_lines.setVisible(bool(self._line_ids()))
+
+    def _stop(self) -> None:
+        if self.job:
+            self._session.send(CancelJob(job_id=self.job.id))
+
+    def _resume(self) -> None:
+        if self.job:
+            continue_job(self._session, self, self.job)
+
+    def _details(self, job: Job) -> list[str]:
+        details = []
+        if job.active and job.detail:
+            details.append(model.name if (model := catalog.find_model(job.detail)) else job.detail)
+        if job.seconds_left is not None and job.state == "running":
+            details.append(_time_left(job.seconds_left))
+        if job.result and "sizeBytes" in job.result:
+            details.append(f"{Path(self._path()).name} ({size_text(job.result['sizeBytes'])})")
+        if job.actor.kind == "assistant":
+            details.append(tr("Started by {name}", name=job.actor.name[:60] or tr("an assistant")))
+        return details
+
+    def _path(self) -> str:
+        return result_path(self.job.result or {}) if self.job else ""
+
+    def _line_ids(self) -> list[int]:
+        return sorted({one for notice in self.job.warnings for one in notice.segment_ids}) if self.job else []
+
+    def _follow(self, event: Event) -> None:
+        if isinstance(event, JobChanged) and self.job and event.job.id == self.job.id:
+            self.show_job(event.job)
+
+
+def _time_left(seconds: int) -> str:
+    """Rounded, since a figure that changes every second promises more than it knows."""
+    if seconds < 55:
+        return tr("about {count} s left", count=max(5, 5 * round(seconds / 5)))
+    hours, minutes = divmod(round(seconds / 60), 60)
+    if hours:
+        return tr("about {hours} h {minutes} min left", hours=hours, minutes=minutes)
+    return tr("about {count} min left", count=minutes)

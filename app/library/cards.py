@@ -1,0 +1,138 @@
+"""The library's projects as a list model, kept up to date from events."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex, Qt, QTimer, Signal
+from PySide6.QtGui import QPixmap
+
+from app.jobs.row import fraction_done, job_state
+from app.session import Session
+from app.widgets import plain_tip
+from app.wording import languages_text
+from core.commands.base import Reply
+from core.commands.jobs import RecentJobs
+from core.commands.projects import ProjectCards
+from core.commands.window import ProjectThumbnail
+from core.events import Event, JobChanged, ProjectChanged, ProjectListChanged
+from core.messages import tr
+from core.model.job import Job
+from core.model.project import Source
+from core.store.projects import ProjectCard
+
+Index = QModelIndex | QPersistentModelIndex
+
+_KEPT_PICTURES = 80  # about 0.7 MB each, and more than a screen shows
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    text: str
+    colour: str
+    progress: float | None = None
+
+
+class CardModel(QAbstractListModel):
+    loaded = Signal()
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self.all_cards: list[ProjectCard] = []
+        self.cards: list[ProjectCard] = []
+        """Those that pass the filter."""
+        self.last_jobs: dict[str | None, Job] = {}
+        self._session = session
+        self._query = ""
+        self._archived = False
+        self._pictures: dict[tuple[str, Source], QPixmap | None] = {}
+        self._is_fetching = False
+        self._reload = QTimer(self, singleShot=True, interval=0)
+        self._reload.timeout.connect(self._load)
+        session.event_received.connect(self._follow)
+        session.send(RecentJobs(), self._take_jobs)
+        self._load()
+
+    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
+        return 0 if parent.isValid() else len(self.cards)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        card = self.cards[index.row()]
+        if role == Qt.ItemDataRole.DisplayRole:
+            return card.settings.name
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return plain_tip(f"{card.settings.name}\n{card.settings.source.path}")
+        if role == Qt.ItemDataRole.AccessibleDescriptionRole:
+            return f"{languages_text(card.settings)}, {self.status(card).text}"
+        return None
+
+    def set_filter(self, query: str, archived: bool) -> None:
+        self._query, self._archived = query.strip().casefold(), archived
+        self._filter()
+
+    def status(self, card: ProjectCard) -> Status:
+        job = self.last_jobs.get(card.id)
+        if job and (job.active or (job.can_continue and job.error)):
+            return Status(*job_state(job), fraction_done(job) if job.active else None)
+        if card.completed:
+            return Status(tr("Exported"), "success")
+        return Status(tr("Draft") if card.segment_count else tr("No lines yet"), "muted")
+
+    def picture(self, card: ProjectCard) -> QPixmap | None:
+        """Fetched one at a time. Each arrival repaints the cards in sight, which then ask for the next."""
+        key = card.id, card.settings.source
+        if key in self._pictures or self._is_fetching or not card.settings.source.has_picture:
+            return self._pictures.get(key)
+
+        def arrived(answer: object) -> None:
+            picture = QPixmap()
+            is_picture = isinstance(answer, Reply) and picture.loadFromData(answer.data)
+            if len(self._pictures) >= _KEPT_PICTURES:
+                del self._pictures[next(iter(self._pictures))]
+            self._pictures[key], self._is_fetching = picture if is_picture else None, False
+            self._repaint()
+
+        self._is_fetching = True
+        self._session.send(ProjectThumbnail(project_id=card.id), arrived, arrived, owner=self)
+        return None
+
+    def _follow(self, event: Event) -> None:
+        if isinstance(event, JobChanged):
+            self.last_jobs[event.job.project_id] = event.job
+            self._repaint()
+        elif isinstance(event, ProjectListChanged):
+            self._reload.start()
+        elif isinstance(event, ProjectChanged):
+            project = event.project
+            now: dict[str, Any] = {"settings": project.settings, "segment_count": len(project.segments)}
+            self.all_cards = [replace(card, **now) if card.id == project.id else card for card in self.all_cards]
+            self._filter()
+
+    def _take_jobs(self, reply: Reply[list[Job]]) -> None:
+        self.last_jobs = {job.project_id: job for job in reversed(reply.data)} | self.last_jobs
+        self._repaint()
+
+    def _load(self) -> None:
+        self._session.send(ProjectCards(), self._take_cards)
+
+    def _take_cards(self, reply: Reply[list[ProjectCard]]) -> None:
+        self.all_cards = reply.data
+        self._filter()
+        self.loaded.emit()
+
+    def _filter(self) -> None:
+        cards = [
+            card
+            for card in self.all_cards
+            if card.archived == self._archived and self._query in card.settings.name.casefold()
+        ]
+        if [card.id for card in cards] == [card.id for card in self.cards]:
+            self.cards = cards
+            self._repaint()
+        else:
+            self.beginResetModel()
+            self.cards = cards
+            self.endResetModel()
+
+    def _repaint(self) -> None:
+        if self.cards:
+            self.dataChanged.emit(self.index(0), self.index(len(self.cards) - 1))

@@ -1,0 +1,69 @@
+"""Files that are dropped, picked or named on the command line: each video gets its dialog in turn."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from app.dialogs.base import frontmost
+from app.dialogs.new_dub import NewDubDialog
+from app.files import SUBTITLE_SUFFIXES
+from app.jobs.starting import DubQueue
+from app.session import Session
+from core.commands.base import Reply
+from core.commands.project_files import OpenProjectFile
+from core.commands.window import DescribePick, FileContents
+from core.errors import DubroomError, invalid
+from core.messages import tr
+from core.store.project_file import SUFFIX
+
+
+class Opener(QObject):
+    project_wanted = Signal(str)
+
+    def __init__(self, session: Session, queue: DubQueue, window: QWidget) -> None:
+        super().__init__(window)
+        self._session = session
+        self._queue = queue
+        self._window = window
+        self._videos: list[tuple[Path, list[Path], str]] = []
+        self._is_asking = False
+
+    def open(self, paths: Sequence[str], spoken: str = "") -> None:
+        """Subtitles go with the video whose name they share, or else with the only video."""
+        files = [Path(path) for path in paths]
+        subtitles = [path for path in files if path.suffix.lower() in SUBTITLE_SUFFIXES]
+        projects = [path for path in files if path.suffix.lower() == SUFFIX]
+        videos = [path for path in files if path not in subtitles and path not in projects]
+        for path in projects:
+            self._session.send(OpenProjectFile(path=str(path)), self._imported)
+        if subtitles and not videos:
+            self._session.report(invalid("path", tr("Subtitles need their video. Drop or open the two together.")))
+        for video in videos:
+            own = [path for path in subtitles if len(videos) == 1 or path.name.startswith(f"{video.stem}.")]
+            self._videos.append((video, own, spoken))
+        if not self._is_asking:
+            self._ask_next()
+
+    def _imported(self, reply: Reply[str]) -> None:
+        self.project_wanted.emit(reply.data)
+
+    def _ask_next(self) -> None:
+        self._is_asking = bool(self._videos)
+        if not self._videos:
+            return
+        video, subtitles, spoken = self._videos.pop(0)
+
+        def ask(reply: Reply[FileContents]) -> None:
+            dialog = NewDubDialog(self._session, frontmost(self._window), reply.data, subtitles, spoken)
+            dialog.started.connect(self.project_wanted)
+            dialog.deferred.connect(self._queue.add)
+            dialog.finished.connect(self._ask_next)
+            dialog.open()
+
+        def refused(error: DubroomError) -> None:
+            self._session.report(error)
+            self._ask_next()
+
+        self._session.send(DescribePick(path=str(video)), ask, refused, owner=self)

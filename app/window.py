@@ -1,0 +1,287 @@
+"""The main window: the library or one project, the menus, and whatever the session has to tell the person."""
+
+import os
+from collections.abc import Sequence
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QByteArray, QMimeData, QSettings, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QAccessible,
+    QAccessibleAnnouncementEvent,
+    QCloseEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QKeySequence,
+    QResizeEvent,
+)
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
+from shiboken6 import isValid
+
+import resources
+from app.actions import Action, fill_menu_bar
+from app.dialogs.access_request import AccessRequestDialog
+from app.dialogs.base import Question, frontmost
+from app.dialogs.help import HelpDialog
+from app.dialogs.problems import show_problem
+from app.dialogs.projects import project_filter
+from app.files import choose, choose_several, media_filter
+from app.jobs.recent import JobsDialog
+from app.jobs.row import TOOL_TITLES, job_state, job_title
+from app.jobs.starting import DubQueue
+from app.library.page import LibraryPage
+from app.opening import Opener
+from app.session import Problem, Session
+from app.settings.assistants import Assistants
+from app.settings.dialog import PageName, SettingsDialog
+from app.widgets import Label
+from core.commands.access import ChangeSettings
+from core.commands.base import Command, Reply
+from core.commands.projects import OpenProject
+from core.commands.registry import tools
+from core.events import AccessRequested, Event, JobChanged
+from core.messages import tr
+from core.model.project import Project
+
+if TYPE_CHECKING:
+    from app.project_page import ProjectPage
+
+_Key = QKeySequence.StandardKey
+
+
+class MainWindow(QMainWindow):
+    closed = Signal()
+
+    def __init__(self, session: Session, assistants: Assistants, queue: DubQueue) -> None:
+        super().__init__()
+        self.setWindowTitle("Dubroom")
+        self.setAcceptDrops(True)
+        self.session = session
+        self.project_page: ProjectPage | None = None
+        self._assistants = assistants
+        self._layout = QSettings(str(session.library.folder / "window.ini"), QSettings.Format.IniFormat, self)
+        self._wanted_id = ""
+        self._may_close = False
+        self._jobs: JobsDialog | None = None
+        self._help: HelpDialog | None = None
+        self._quit_question: Question | None = None
+        self.opener = Opener(session, queue, self)
+        self.library_page = page = LibraryPage(session, queue)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(page)
+        self.setCentralWidget(self._pages)
+        self.toast = Label(kind="toast", wrap=True, parent=self)
+        self.toast.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.toast.hide()
+        self._toast_timer = QTimer(self, singleShot=True)
+        self._toast_timer.timeout.connect(self.toast.hide)
+
+        self.opener.project_wanted.connect(self.open_project)
+        page.project_wanted.connect(self.open_project)
+        page.video_wanted.connect(self._choose_videos)
+        page.sample_wanted.connect(self._open_sample)
+        page.jobs_wanted.connect(self.show_jobs)
+        page.settings_wanted.connect(self.show_settings)
+        session.notified.connect(self._show_toast)
+        session.problem_reported.connect(self._show_problem)
+        session.event_received.connect(self._follow)
+        self._fill_menus()
+        if not self.restoreGeometry(self._remembered("geometry")):
+            self.resize((self.screen().availableSize() * 0.92).boundedTo(QSize(1500, 940)))
+
+    def open_project(self, project_id: str, lines: Sequence[int] = ()) -> None:
+        def loaded(_: object) -> None:
+            self.session.send(OpenProject(project_id=project_id), partial(self._show_project, lines), owner=self)
+
+        if self.project_page and self.project_page.project.id == project_id:
+            if lines:
+                self.project_page.select_lines(lines)
+        else:
+            self._wanted_id = project_id
+            self.session.run(preload_workspace, loaded, owner=self)
+
+    def show_library(self) -> None:
+        self._wanted_id = ""
+        self._close_project()
+        self.setWindowTitle("Dubroom")
+        self._fill_menus()
+
+    def show_settings(self, page: PageName = "general", subject: str = "") -> None:
+        """`subject` is the provider or the model to select."""
+        dialog = QApplication.activeModalWidget()
+        if not isinstance(dialog, SettingsDialog):
+            dialog = SettingsDialog(self.session, self._assistants, frontmost(self))
+        dialog.show_page(page, subject)
+        dialog.open()
+
+    def show_jobs(self) -> None:
+        if self._jobs and isValid(self._jobs):
+            self._jobs.close()
+        self._jobs = JobsDialog(self.session, frontmost(self))
+        self._jobs.lines_wanted.connect(self.open_project)
+        self._jobs.show()
+
+    def show_help(self, query: str = "") -> None:
+        if self._help and isValid(self._help):
+            self._help.close()
+        self._help = HelpDialog(self.session, frontmost(self), query)
+        self._help.show()
+
+    def ask_for_access(self, request: AccessRequested) -> None:
+        AccessRequestDialog(self.session, frontmost(self), request).open()
+
+    def shut(self) -> None:
+        """Close without a question, saving the layout and whatever is being typed."""
+        self._close_project()
+        self._layout.setValue("geometry", self.saveGeometry())
+        self._layout.sync()
+        self._may_close = True
+        self.hide()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        def quit_now() -> None:
+            self.shut()
+            self.closed.emit()
+
+        if self._may_close:
+            return
+        if not self.session.active_jobs:
+            quit_now()
+            return
+        event.ignore()
+        if not (self._quit_question and isValid(self._quit_question)):
+            title = tr("A job is still running. Quit and stop it?")
+            text = tr("What it has finished is saved. A dub can be continued from there when you come back.")
+            self._quit_question = Question(
+                frontmost(self), title, text, tr("Quit and stop"), quit_now, dismiss=tr("Keep working"), grave=True
+            )
+            self._quit_question.open()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _local_files(event.mimeData()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # a move would have the file manager delete the video
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        self.opener.open(_local_files(event.mimeData()))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._place_toast()
+
+    def _remembered(self, name: str) -> QByteArray:
+        return value if isinstance(value := self._layout.value(name), QByteArray) else QByteArray()
+
+    def _show_project(self, lines: Sequence[int], reply: Reply[Project]) -> None:
+        from app.project_page import ProjectPage  # deferred: see preload_workspace
+
+        if reply.data.id != self._wanted_id or (self.project_page and self.project_page.project.id == reply.data.id):
+            return
+        self._close_project()
+        self.project_page = page = ProjectPage(self.session, reply.data, self._pages)
+        page.library_wanted.connect(self.show_library)
+        page.project_wanted.connect(self.open_project)
+        page.jobs_wanted.connect(self.show_jobs)
+        page.windowTitleChanged.connect(self._show_title)
+        self._pages.addWidget(page)
+        self._pages.setCurrentWidget(page)
+        if layout := self._remembered("workspace"):
+            page.workspace.restore_layout(bytes(layout.data()))
+        page.workspace.setFocus()
+        if lines:
+            page.select_lines(lines)
+        self._show_title(page.windowTitle())
+        self._fill_menus()
+
+    def _close_project(self) -> None:
+        if page := self.project_page:
+            self.project_page = None
+            self._layout.setValue("workspace", QByteArray(page.workspace.save_layout()))
+            page.shut()
+            self._pages.removeWidget(page)
+            page.deleteLater()
+
+    def _show_title(self, name: str) -> None:
+        self.setWindowTitle(f"{name.replace('[*]', '[*][*]')} – Dubroom")  # Qt reads a single [*] as a placeholder
+
+    def _fill_menus(self) -> None:
+        def look(choice: Any, title: str) -> Action:
+            change = partial(self.session.send, ChangeSettings(theme=choice))
+            return Action(
+                choice, title, change, "view", section=9, checked=lambda: self.session.settings.theme == choice
+            )
+
+        def open_project_file() -> None:
+            choose(
+                self, tr("Open a project file"), "file", lambda path: self.opener.open([path]), only=project_filter()
+            )
+
+        actions = [
+            Action("new", tr("New dub…"), self._choose_videos, "file", (_Key.Open, "Ctrl+N"), "plus"),
+            Action("open", tr("Open a project file…"), open_project_file, "file", "Ctrl+Shift+O", "folder"),
+            Action("settings", tr("Settings…"), self.show_settings, "file", "Ctrl+,", "settings", 8),
+            Action("quit", tr("Quit"), self.close, "file", "Ctrl+Q", section=9),
+            Action("jobs", tr("Jobs"), self.show_jobs, "view", "Ctrl+J", "clock", 8),
+            look("system", tr("System theme")),
+            look("light", tr("Light theme")),
+            look("dark", tr("Dark theme")),
+            *(
+                Action(name, f"{tr(title)}…", partial(self._open_tool, name), "tools")
+                for name, title in TOOL_TITLES.items()
+            ),
+            Action("help", tr("Dubroom Help"), self.show_help, "help", ("F1", _Key.HelpContents), "help"),
+            Action("connect", tr("Connect an assistant…"), partial(self.show_settings, "mcp"), "help", (), "assistant"),
+            Action("sample", tr("Try the sample"), self._open_sample, "help", (), "video"),
+            Action("about", tr("About Dubroom"), partial(self.show_settings, "about"), "help", section=9),
+        ]
+        fill_menu_bar(self.menuBar(), [*actions, *(self.project_page or self.library_page).menu_actions()])
+
+    def _choose_videos(self) -> None:
+        choose_several(self, tr("Choose a video"), self.opener.open, only=media_filter())
+
+    def _open_sample(self) -> None:
+        self.opener.open([str(resources.SAMPLE_VIDEO)], spoken="es")
+
+    def _open_tool(self, name: str) -> None:
+        def show(commands: dict[str, type[Command[Any]]]) -> None:
+            from app.dialogs.tool import ToolDialog  # deferred: the video tools load NumPy and Pillow
+
+            video = self.project_page.project.settings.source.path if self.project_page else ""
+            ToolDialog(self.session, self, commands[name], video).open()
+
+        self.session.run(tools, show, owner=self)
+
+    def _show_problem(self, problem: Problem) -> None:
+        show_problem(self, problem)
+
+    def _follow(self, event: Event) -> None:
+        if isinstance(event, JobChanged) and not event.job.active:
+            QApplication.alert(self)
+            job, page = event.job, self.project_page
+            if not (page and page.project.id == job.project_id) and not QApplication.activeModalWidget():
+                self._show_toast(f"{job_title(job)}: {job.error.message if job.error else job_state(job)[0]}")
+
+    def _show_toast(self, text: str) -> None:
+        self.toast.setText(text)
+        self._place_toast()
+        self.toast.show()
+        self.toast.raise_()
+        self._toast_timer.start(2500 + 45 * len(text))
+        QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self.toast, text))
+
+    def _place_toast(self) -> None:
+        width = min(self.toast.fontMetrics().horizontalAdvance(self.toast.text()) + 48, self.width() - 80, 680)
+        height = self.toast.heightForWidth(width)
+        self.toast.setGeometry((self.width() - width) // 2, self.height() - height - 64, width, height)
+
+
+def preload_workspace() -> None:
+    """Off the window's thread, and only once the window is up: the workspace loads Qt Multimedia and NumPy."""
+    import_module("app.project_page")
+
+
+def _local_files(data: QMimeData) -> list[str]:
+    return [os.path.normpath(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
