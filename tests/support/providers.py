@@ -25,8 +25,10 @@ from wsproto import ConnectionType, WSConnection
 from wsproto.events import AcceptConnection, CloseConnection, TextMessage
 
 from core.engines.translate.interface import SourceLine, TranslateRequest
+from core.engines.voice import espeak
 from core.engines.voice.interface import Utterance
 from core.errors import DubroomError
+from tests.support.media import silence, write_wav
 
 KEY = "sk-planted-0123456789abcdef"
 RATE = 24_000
@@ -355,3 +357,16 @@ def until_failure(results):
     except DubroomError as error:
         return arrived, error
     return arrived, None
+
+
+def write_speech(path, sentences, pause_s=2):
+    """A sound file in which each sentence follows a pause. Returns the sentences' spans in milliseconds."""
+    parts, spans = [], []
+    for text in sentences:
+        sound = espeak.espeak_sound(Utterance("", text, "en", "espeak:en"), text)
+        sound = sound[: np.flatnonzero(abs(sound) > 0.01)[-1]]
+        parts += [silence(pause_s, espeak.RATE), sound]
+        end = sum(map(len, parts))
+        spans.append(((end - len(sound)) * 1000 // espeak.RATE, end * 1000 // espeak.RATE))
+    write_wav(path, np.concatenate([*parts, silence(pause_s, espeak.RATE)]), espeak.RATE)
+    return spans

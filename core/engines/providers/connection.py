@@ -75,6 +75,10 @@ class Connection:
             trust_env=not address.is_loopback,  # a proxy would carry it off this computer
         )
 
+    def check_wanted(self) -> None:
+        if self.halted.is_set() or self.stop.is_set():
+            raise Halted
+
     def post(self, path: str, **request: Any) -> bytes:
         return self.attempt(lambda: self._send("POST", path, **request))
 
@@ -93,8 +97,7 @@ class Connection:
         number = 0
         while True:
             self.halted.wait(self._paused_until - time.monotonic())
-            if self.halted.is_set() or self.stop.is_set():
-                raise Halted
+            self.check_wanted()
             self._permit()
             number += 1
             pause_s = FIRST_PAUSE_S * 2 ** (number - 1) * random.uniform(1, 1.25)

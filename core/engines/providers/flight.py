@@ -33,8 +33,9 @@ def concurrently(
     def serve() -> None:
         nonlocal working
         try:
-            while not (connection.halted.is_set() or connection.stop.is_set()):
+            while True:
                 with taking:
+                    connection.check_wanted()
                     task = next(pending, None)
                 if task is None:
                     break

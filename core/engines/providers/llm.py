@@ -48,9 +48,11 @@ class Prompt:
     rules: str
     data: str
     line_count: int
+    too_long: int
+    """No translation of these lines has this many characters."""
 
-    def schema(self, exact_count: bool = False) -> dict[str, Any]:
-        """Of the reply. Not every cloud accepts limits on an array's length."""
+    def schema(self, bounded: bool = False) -> dict[str, Any]:
+        """Of the reply. Bounds stop a small model that loops for minutes, but not every cloud accepts them."""
 
         def record(**properties: object) -> dict[str, Any]:
             return {
@@ -60,9 +62,9 @@ class Prompt:
                 "additionalProperties": False,
             }
 
-        text = {"type": "string"}
-        ids = {**text, "enum": [str(number + 1) for number in range(self.line_count)]}
-        limits = {"minItems": self.line_count, "maxItems": self.line_count} if exact_count else {}
+        text = {"type": "string", **({"maxLength": self.too_long} if bounded else {})}
+        ids = {"type": "string", "enum": [str(number + 1) for number in range(self.line_count)]}
+        limits = {"minItems": self.line_count, "maxItems": self.line_count} if bounded else {}
         return record(lines={"type": "array", "items": record(id=ids, opening=text, translation=text), **limits})
 
 
@@ -83,9 +85,9 @@ class LlmTranslator:
         drafts: dict[int, str] = {}
         missing = {line.id: line for line in batch}
         try:
-            for one_at_a_time in (False, False, True):
-                for lines in [[line] for line in missing.values()] if one_at_a_time else [list(missing.values())]:
-                    answers = self._ask(lines, {}) if lines else {}
+            for alone in (False, False, True):
+                for lines in [[line] for line in missing.values()] if alone else [list(missing.values())]:
+                    answers = self._ask(lines, {}, alone) if lines else {}
                     drafts |= {key: text for key, text in answers.items() if _is_rushed(missing.pop(key), text)}
                     if fitting := [Translation(key, text) for key, text in answers.items() if key not in drafts]:
                         yield fitting
@@ -103,21 +105,27 @@ class LlmTranslator:
         before, after = ({term.lower() for term in self._required.findall(each)} for each in (draft, text))
         return len(text) < len(draft) and before <= after
 
-    def _ask(self, lines: list[SourceLine], drafts: Mapping[int, str]) -> dict[int, str]:
-        """The translations that can be trusted, by the id of their line."""
+    def _ask(self, lines: list[SourceLine], drafts: Mapping[int, str], alone: bool = False) -> dict[int, str]:
+        """The translations that can be trusted, by the id of their line.
+
+        A line sent `alone` has no neighbours to be taken for, so its opening words are not checked.
+        """
         numbered = {str(number): line for number, line in enumerate(lines, 1)}
-        entries = list(_entries(self._complete(self._prompt(numbered, drafts))))
+        entries = list(
+            _entries(self._complete(self._prompt(numbered, lines if alone else self._script.around(lines), drafts)))
+        )
         counts = Counter(number for number, _, _ in entries)
         return {
-            line.id: text
+            line.id: " ".join(text.split())
             for number, opening, text in entries
             if (line := numbered.get(number))
             and counts[number] == 1
             and _letters(text)
-            and (len(lines) == len(entries) == 1 or _opens(line, opening))
+            and len(text) < _too_long(line)
+            and (alone or _opens(line, opening))
         }
 
-    def _prompt(self, numbered: Mapping[str, SourceLine], drafts: Mapping[int, str]) -> Prompt:
+    def _prompt(self, numbered: Mapping[str, SourceLine], shown: list[SourceLine], drafts: Mapping[int, str]) -> Prompt:
         request = self._request
         numbers = {line.id: number for number, line in numbered.items()}
         found = {term.lower() for line in numbered.values() for term in self._vocabulary.findall(line.text)}
@@ -132,14 +140,16 @@ class LlmTranslator:
             notes=request.notes,
             glossary={entry.source: entry.target for entry in request.glossary if entry.source.lower() in found},
             keep=[term for term in request.terms if term.lower() in found],
-            lines=[row(line) for line in self._script.around(list(numbered.values()))],
+            lines=[row(line) for line in shown],
         )
         rules = _RULES.format(
             source=_english_name(request.source_language),
             target=_english_name(request.target_language),
             task=_SHORTEN if drafts else "",
         )
-        return Prompt(rules, json.dumps(data, ensure_ascii=False), len(numbered))
+        return Prompt(
+            rules, json.dumps(data, ensure_ascii=False), len(numbered), max(map(_too_long, numbered.values()))
+        )
 
 
 def _filled(**fields: object) -> dict[str, object]:
@@ -159,6 +169,11 @@ def _is_rushed(line: SourceLine, text: str) -> bool:
     return bool(line.budget_chars and len(speakable(text)) > line.budget_chars * _RUSHED)
 
 
+def _too_long(line: SourceLine) -> int:
+    """Even Chinese doesn't grow this much: the model is looping or chatting."""
+    return 6 * len(line.text) + 60
+
+
 def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))
 
@@ -175,5 +190,5 @@ def _entries(reply: str) -> Iterator[tuple[str, str, str]]:
         with suppress(ValueError, RecursionError):
             entry, _ = decoder.raw_decode(reply, start.start())
             if isinstance(text := entry.get("translation"), str):
-                text = text.encode().decode()  # refuses half of a surrogate pair
-                yield str(entry.get("id")), str(entry.get("opening", "")), " ".join(text.split())
+                text.encode()  # refuses half of a surrogate pair
+                yield str(entry.get("id")), str(entry.get("opening", "")), text

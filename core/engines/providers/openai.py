@@ -71,7 +71,7 @@ def complete(connection: Connection, model: str, prompt: Prompt) -> str:
     request: dict[str, object] = {"model": model, "messages": messages}
     if own_server:  # small models wander or loop; the clouds' reasoning models refuse both settings
         request |= {"temperature": 0.2, "max_tokens": 2048 + len(prompt.data)}
-    schema = {"name": "translations", "strict": True, "schema": prompt.schema(exact_count=own_server)}
+    schema = {"name": "translations", "strict": True, "schema": prompt.schema(bounded=own_server)}
     structured = {**request, "response_format": {"type": "json_schema", "json_schema": schema}}
     reply = _or_plainer(connection, lambda body: connection.post("chat/completions", json=body), structured, request)
     return "".join(choice.message.content or "" for choice in connection.parse(_Completion, reply).choices[:1])

@@ -4,8 +4,6 @@ The windows are the same in every run. Each one's answer is kept until the calle
 pays for none again, whatever order they arrived in.
 """
 
-import io
-import wave
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -25,6 +23,7 @@ from core.engines.transcribe.sentences import LONGEST_LINE_MS, Word, cut_lines
 from core.engines.transcribe.speech import FRAME_MS
 from core.engines.transcribe.survey import Survey, survey
 from core.engines.transcribe.windows import Window, plan_windows, window_sounds
+from core.engines.voice.sound import wav_bytes
 from core.errors import Code
 from core.media.decode import SPEECH_RATE, Samples
 from core.media.probe import file_identity
@@ -55,14 +54,16 @@ def transcribe(
         part, sound = task
         if kept := unclaimed.find(part.question):
             return [(part, connection.parse(openai.Transcription, kept))]
-        answer = openai.transcribe(connection, engine.model, _wav(sound), code, request.hints)
+        answer = openai.transcribe(
+            connection, engine.model, wav_bytes(sound.ravel().clip(-1, 1), SPEECH_RATE), code, request.hints
+        )
         unclaimed.keep(part.question, answer.model_dump_json().encode())
         return [(part, answer)]
 
     arrived: dict[int, tuple[_Part, openai.Transcription]] = {}
     characters: Counter[str] = Counter()
     number = 0
-    for part, answer in concurrently(connection, _parts(engine, request), work, late=lambda _: None):
+    for part, answer in concurrently(connection, _parts(connection, engine, request), work, late=lambda _: None):
         arrived[part.number] = part, answer
         characters[request.language or _language(answer)] += len(answer.text)
         main = next((language for language, _ in characters.most_common() if language), "")
@@ -78,9 +79,9 @@ def transcribe(
             unclaimed.forget(part.question)
 
 
-def _parts(engine: Engine, request: TranscribeRequest) -> Iterator[tuple[_Part, Samples]]:
+def _parts(connection: Connection, engine: Engine, request: TranscribeRequest) -> Iterator[tuple[_Part, Samples]]:
     """Lazy, so that the survey and the decoding run on the requests' threads and don't delay a stop."""
-    found = survey(request.source, request.audio_track, request.speaker_count)
+    found = survey(request.source, request.audio_track, request.speaker_count, connection.check_wanted)
     planned = plan_windows(found.speech, 0, TIMED_WINDOW_MS if openai.gives_times(engine.model) else LONGEST_LINE_MS)
     rests = (window[int(np.searchsorted(window.frames, request.resume_ms / FRAME_MS)) :] for window in planned)
     windows = [window for window in rests if window.voiced.any()]
@@ -88,14 +89,6 @@ def _parts(engine: Engine, request: TranscribeRequest) -> Iterator[tuple[_Part, 
     sounds = window_sounds(request.source, request.audio_track, found.speech, windows)
     for number, (window, sound) in enumerate(zip(windows, sounds, strict=True)):
         yield _Part(number, len(windows), window, (asked, window.start_ms, window.end_ms), found), sound
-
-
-def _wav(sound: Samples) -> bytes:
-    file = io.BytesIO()
-    with wave.open(file, "wb") as writer:
-        writer.setparams((1, 2, SPEECH_RATE, 0, "NONE", ""))
-        writer.writeframes((sound.ravel().clip(-1, 1) * 32767).astype("<i2").tobytes())
-    return file.getvalue()
 
 
 def _language(answer: openai.Transcription) -> str:

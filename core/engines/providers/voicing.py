@@ -32,7 +32,8 @@ def _record(connection: Connection, utterance: Utterance) -> bytes:
     try:
         if engine.provider.is_cloud and "realtime" in engine.model:
             pcm, rate = realtime.speak(connection, engine, utterance), realtime.RATE
-            samples = np.frombuffer(pcm, "<i2").astype(np.float32) / 32768
+            samples = np.frombuffer(pcm, "<i2").astype(np.float32)
+            samples /= 32768
         else:
             adapter = elevenlabs if engine.provider.dialect == "elevenlabs" else openai
             file = io.BytesIO(adapter.speak(connection, engine, utterance))

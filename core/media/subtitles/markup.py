@@ -27,7 +27,7 @@ def escape(text: str, format: SubtitleFormat) -> str:
     text = "\n".join(lines)
     if format == "vtt":
         text = html.escape(text, quote=False)
-        return re.sub(r"\\(?=\w)", rf"\g<0>{_JOINER}", text)
+        return re.sub(r"\\(?=\w)|\{(?=\\|[yY]:)", rf"\g<0>{_JOINER}", text)
     # Players hide whatever stands in braces, and no escape for them works in all.
     text = _OPENS_MARKUP.sub(rf"\g<0>{_JOINER}", text).replace("{", "｛").replace("}", "｝")
     if format == "ass":

@@ -40,8 +40,9 @@ _CODE_PAGES = {
 
 _TIME = r"(?:(\d{1,3}):)?([0-5]?\d):([0-5]?\d)(?:[.,:](\d{1,3})\d*)?"
 _TIMING = re.compile(rf"{_TIME}\s*(?:[-–—]{{1,3}} ?>|→)\s*{_TIME}(?:\s.*)?")
-_BROKEN_TIMING = re.compile(r"-?\d+:\S*\s*-->|-->\s*\d+:|\d+:\d+:\d+[.,]\d+\W+\d+:\d+:\d")
-_CUT_TIMING = re.compile(r"\d\d:\d\d:[\d.,]*[ -]*")
+_BROKEN_TIMING = re.compile(r"-?\d+:\S*\s*-->|-->\s*\d+:")
+_TIME_START = re.compile(r"\d+:\d\d:")
+"""After a cue's number, this is a line of times even without its arrow."""
 _WEBVTT_ASIDE = re.compile(r"(?:NOTE|STYLE|REGION)(?:\s|$)")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 _WORD_TIME = re.compile(r"<\d[\d:.]+><c>")
@@ -81,8 +82,10 @@ def _read_text(path: Path, language: str) -> str:
         raise DubroomError(Code.SUBTITLES_UNREADABLE, message) from error
     likely = [name for name, languages in _CODE_PAGES.items() if base_language(language) in languages.split()]
     encodings = [*_UNICODE, *(likely or _CODE_PAGES)]
-    matches = charset_normalizer.from_bytes(content, cp_isolation=encodings, steps=1, chunk_size=20_000)
-    match = min(sorted(matches, key=lambda match: encodings.index(match.encoding)), default=None)
+    matches = charset_normalizer.from_bytes(content, cp_isolation=encodings, steps=1, chunk_size=20_000, threshold=99)
+    # Text is hardly ever valid UTF-8 by accident, but the ranking takes a few odd symbols in it for a code page.
+    utf_8 = [match for match in matches if match.encoding == "utf_8" and b"\0" not in content]
+    match = min(utf_8 or sorted(matches, key=lambda match: encodings.index(match.encoding)), default=None)
     if match is None:
         message = tr("{name} is not text in a known encoding. Save it as UTF-8 and try again.", name=path.name)
         raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
@@ -121,7 +124,7 @@ def _timed_cues(path: Path, lines: list[str]) -> Iterator[Cue]:
     for number, line in enumerate(lines):
         if match := _TIMING.fullmatch(line):
             timings.append((number, match.groups("0")))
-        elif _BROKEN_TIMING.match(line) or (_CUT_TIMING.fullmatch(line) and lines[number - 1].isdigit()):
+        elif _BROKEN_TIMING.match(line) or (_TIME_START.match(line) and _is_number(lines, number - 1)):
             raise _bad_times(path, number + 1)
     if not timings:
         return
@@ -145,6 +148,10 @@ def _timed_cues(path: Path, lines: list[str]) -> Iterator[Cue]:
         turns = zip(["", *voiced[::2]], [first, *voiced[1::2]], strict=True)
         parts = [Cue(start_ms, end_ms, plain_from_html(text), plain_from_html(name)) for name, text in turns]
         yield from divide([part for part in parts if part.text])
+
+
+def _is_number(lines: list[str], index: int) -> bool:
+    return index >= 0 and lines[index].isdigit() and (index == 0 or not lines[index - 1])
 
 
 def _without_next_name(body: list[str], webvtt: bool, numbered: bool) -> list[str]:

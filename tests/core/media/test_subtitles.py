@@ -1,0 +1,200 @@
+import av
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from core.errors import DubroomError
+from core.media.plans import Cue
+from core.media.subtitles import fit_cues, read_cues, read_embedded_cues, reading, render_cues, wrap
+
+SRT = "1\n00:00:01,000 --> 00:00:02,500\n{}\n\n2\n00:00:03,000 --> 00:00:04,000\n42\n"
+ASS = "[Script Info]\n[V4+ Styles]\nStyle: broken,,x\n[Events]\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, language=""):
+        (tmp_path / "lines.srt").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_cues(tmp_path / "lines.srt", language)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.encode("utf-8-sig"),
+        lambda text: text.encode("utf-16"),
+        lambda text: text.encode("utf-16-be"),
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
+        lambda text: text.replace("\n", "\r\r\n"),
+        lambda text: text.replace("\n", "\n\n"),
+        lambda text: text.replace("\n\n", "\n"),
+        lambda text: text.replace("\n", "  \n"),
+        lambda text: text.replace("1\n", "").replace("\n2\n", "\n"),
+        lambda text: text.replace(",000", "").replace(",500", ".5"),
+        lambda text: text.replace(" --> ", "->"),
+        lambda text: f"A title\n\n{text}\x1a",
+    ],
+)
+def test_files_as_people_save_them_read_alike(read, save):
+    assert read(save(SRT.format("Größe\nzählt."))) == (Cue(1000, 2500, "Größe zählt."), Cue(3000, 4000, "42"))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "language", "text"),
+    [
+        ("cp1252", "", "Mañana será otro día, ¿verdad? Très bien, à demain."),
+        ("cp1251", "", "Сегодня мы поговорим о том, как это работает и почему это важно."),
+        ("cp1250", "cs", "Dnes večer půjdeme ještě k řece."),
+        ("cp1254", "tr", "Yarın sabah görüşürüz, değil mi?"),
+        ("cp932", "ja", "今日はいい天気ですね。"),
+        ("gb18030", "zh-CN", "今天的天气很好，我们出去走走吧。"),
+    ],
+)
+def test_legacy_code_pages_read_right(read, encoding, language, text):
+    assert read(SRT.format(text).encode(encoding), language)[0].text == text
+
+
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    [
+        ('{\\an8}<font color="red"><I>One</I></font><br>two', "One two"),
+        ("Tom &amp; Jerry&nbsp;&lt;i&gt; R&D&copy", "Tom & Jerry <i> R&D&copy"),
+        ("a < b, <John> and {braces}", "a < b, <John> and {braces}"),
+        ("From 00:00:01,000 to 00:00:02,000", "From 00:00:01,000 to 00:00:02,000"),
+        ("<ruby>今日<rt>きょう</rt></ruby>は\n晴れ", "今日は晴れ"),
+    ],
+)
+def test_markup_is_resolved_and_text_is_kept(read, written, plain):
+    assert read(SRT.format(written))[0].text == plain
+
+
+def test_webvtt_voices_are_speakers_and_its_asides_are_not_speech(read):
+    text = (
+        "WEBVTT\n\nSTYLE\n::cue {}\n\nintro\n00:05.000 --> 00:07.000 align:start\n<v.loud Ana>Hi.</v>\n<v Ben>Ho.\n\n"
+        "NOTE a remark\non two lines\n\nearlier one\n00:01.04 --> 00:06.000\n(music)\n\n00:08.000 --> 00:09.000\n"
+    )
+    assert read(text) == (Cue(1040, 6000, "(music)"), Cue(5000, 6000, "Hi.", "Ana"), Cue(6000, 7000, "Ho.", "Ben"))
+
+
+def test_scrolling_captions_say_each_line_once(read):
+    text = (
+        "WEBVTT\n\n00:00.000 --> 00:02.000\n \nso<00:00:00.500><c> today</c>\n\n00:02.000 --> 00:02.010\n"
+        "so today\n \n\n00:02.010 --> 00:04.000\nso today\nwe<00:00:03.000><c> cook</c>\n"
+    )
+    assert read(text) == (Cue(0, 2000, "so today"), Cue(2010, 4000, "we cook"))
+
+
+def test_ass_names_are_speakers_and_comments_drawings_and_layers_are_dropped(read):
+    line = "{}: {},0:00:01.00,0:00:02.00,Default,Ana,0,0,0,,{}\n"
+    events = [
+        ("Dialogue", 0, r"{\i1}One,\Ntwo"),
+        ("Dialogue", 1, r"{\bord4}One,\htwo"),
+        ("Comment", 0, "No"),
+        ("Dialogue", 0, r"{\p1}m 0 0 l 9 9{\p0}"),
+    ]
+    assert read(ASS + "".join(line.format(*event) for event in events)) == (Cue(1000, 2000, "One, two", "Ana"),)
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        ("", "holds no subtitles"),
+        ("Just prose.", "holds no subtitles"),
+        (bytes(range(256)) * 20, "holds no subtitles"),
+        (SRT.replace("00:00:04,000", "soon"), "Line 6 of lines.srt"),
+        (SRT.replace("00:00:04,000", "00:00:02,000"), "Line 6 of lines.srt"),
+        (SRT[: SRT.index("3,000")], "Line 6 of lines.srt"),
+        (ASS + "Dialogue: 0,later,0:00:02.00,Default,,0,0,0,,Hi\n", "Line 5 of lines.srt"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_its_cause(read, content, reason):
+    with pytest.raises(DubroomError, match=reason) as caught:
+        read(content)
+    assert caught.value.code == "subtitlesUnreadable"
+
+
+def test_a_huge_file_and_a_missing_one_are_refused(tmp_path):
+    with (tmp_path / "film.srt").open("wb") as file:
+        file.truncate(reading.MAX_BYTES + 1)
+    with pytest.raises(DubroomError, match="at most 32 MB"):
+        read_cues(tmp_path / "film.srt")
+    with pytest.raises(DubroomError, match="can't be read"):
+        read_cues(tmp_path / "gone.srt")
+
+
+def test_embedded_text_is_read_and_pictures_are_refused(tmp_path):
+    source, video = tmp_path / "lines.srt", tmp_path / "film.mkv"
+    source.write_text(SRT.format("<i>Größe</i>\nzählt."), encoding="utf-8")
+    with av.open(source) as lines, av.open(video, "w") as film:
+        sound = film.add_stream("flac", rate=8000, layout="mono")
+        track = film.add_stream_from_template(lines.streams.subtitles[0])
+        frame = av.AudioFrame("s16", "mono", 40_000)
+        frame.planes[0].update(bytes(frame.planes[0].buffer_size))
+        frame.sample_rate, frame.pts = 8000, 0
+        film.mux([*sound.encode(frame), *sound.encode()])
+        for packet in filter(lambda packet: packet.size, lines.demux()):
+            packet.stream = track
+            film.mux(packet)
+    assert read_embedded_cues(video, 0) == read_cues(source)
+    with pytest.raises(DubroomError, match="no such subtitle track: it has 1"):
+        read_embedded_cues(video, 1)
+    (tmp_path / "disc.mkv").write_bytes(video.read_bytes().replace(b"S_TEXT/UTF8", b"S_HDMV/PGS\0"))
+    with pytest.raises(DubroomError, match="holds pictures, not text"):
+        read_embedded_cues(tmp_path / "disc.mkv", 0)
+
+
+@pytest.mark.parametrize(
+    ("language", "lines"),
+    [
+        ("en", ["A short line."]),
+        ("en", ["We reached the harbour at dawn,", "but the boat had already left."]),
+        ("en", ["- Are you coming with us tonight?", "- Not if it rains."]),
+        ("zh", ["我们天亮的时候到了港口，", "可是船已经开走了。"]),
+        ("ja", ["夜明けに港に着きましたが、", "ボートはもう出ていました。"]),
+    ],
+)
+def test_lines_break_where_a_reader_would_pause(language, lines):
+    assert wrap((" " if language == "en" else "").join(lines), language) == lines
+
+
+def test_a_long_bilingual_cue_becomes_several_that_fill_its_time():
+    first, second = "This sentence goes on for a while. " * 5, "Kurz."
+    cues = list(fit_cues([Cue(1000, 9000, f"{first}\n{second}")], "de"))
+    assert len(cues) == 3
+    assert [cue.start_ms for cue in cues] + [9000] == [1000] + [cue.end_ms for cue in cues]
+    assert all(cue.text.endswith("\nKurz.") and cue.text.count("\n") <= 2 for cue in cues)
+    assert " ".join(cue.text.removesuffix("Kurz.") for cue in cues).split() == first.split()
+
+
+PIECES = [
+    "<i>",
+    "</b>",
+    "<v X>",
+    "{\\an8}",
+    "\\N",
+    "\\",
+    "&amp;",
+    "-->",
+    "00:00:05,000",
+    "NOTE",
+    "7",
+    " ",
+    "\n\n",
+    "語é",
+]
+
+
+@pytest.mark.parametrize("format", ["srt", "vtt", "ass"])
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@given(pieces=st.lists(st.sampled_from(PIECES), max_size=25))
+def test_no_text_becomes_markup_or_another_cue(tmp_path_factory, format, pieces):
+    text, path = "".join(pieces), tmp_path_factory.getbasetemp() / "written"
+    cues = [Cue(0, 9000, text, "A, <b>"), Cue(9000, 9500, "End.")]
+    path.write_text(render_cues(cues, format, "en"), encoding="utf-8")
+    *parts, last = read_cues(path)
+    assert last == cues[1]
+    read_back = ["".join(part.text.split()).replace("｛", "{").replace("｝", "}") for part in parts]
+    assert read_back == ["".join(shown.text.split()) for shown in fit_cues(cues[:1], "en")]
