@@ -1,0 +1,1 @@
+"""One open project: its preview, timeline, table of lines and side panels."""

@@ -1,0 +1,110 @@
+"""Text fields that lose nothing.
+
+While a field has the focus it holds a lease. What was typed is saved when the focus leaves, whether for another
+widget or another program, and no update from elsewhere replaces it before that. Text that
+is refused comes back through `Document.text_refused`.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QTextCursor
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from app.workspace.document import Document
+from core.commands.base import Command
+from core.commands.receipts import Receipt
+
+Saver = Callable[[str], Command[Receipt]]
+
+
+class Field(QPlainTextEdit):
+    """Enter saves, unless it is `multiline`. Escape takes back what was typed since the last save."""
+
+    finished = Signal()
+    """The person has pressed Enter or Escape."""
+    left = Signal()
+    """The focus has gone to another widget of this window."""
+
+    def __init__(
+        self, document: Document, name: str, *, multiline: bool = False, parent: QWidget | None = None
+    ) -> None:
+        super().__init__(parent, tabChangesFocus=True)
+        self.setAccessibleName(name)
+        self._document = document
+        self._multiline = multiline
+        self._saver: Saver | None = None
+        self._line_ids: Sequence[int] = ()
+        self._stored = self._settled = ""
+        """What the project has, and what the field held when it was last filled or saved."""
+        self._saving = 0
+
+    @property
+    def text(self) -> str:
+        return self.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")  # keeps no-break spaces
+
+    def bind(self, text: str, saver: Saver, line_ids: Sequence[int] = ()) -> None:
+        """Show the project's value. With `line_ids` it belongs to those lines, and otherwise to the settings."""
+        if line_ids != self._line_ids:
+            self.commit()
+            self._line_ids = line_ids
+            self._fill(text)
+            if self.hasFocus():
+                self._document.hold(self, line_ids)
+        self._stored, self._saver = text, saver
+        self._catch_up()
+
+    def unbind(self) -> None:
+        self.commit()
+        self._saver, self._line_ids = None, ()
+        self._document.release(self)
+
+    def show_rows(self, rows: int) -> None:
+        self.setFixedHeight(rows * self.fontMetrics().lineSpacing() + 14)
+
+    def commit(self) -> None:
+        if self._saver and (text := self.text) != self._settled:
+            self._settled = text
+            self._saving += 1
+            self._document.save(partial(self._saver, text), self._saved, typed=text)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._document.hold(self, self._line_ids)
+        super().focusInEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if event.reason() != Qt.FocusReason.PopupFocusReason:
+            self.commit()
+            self._document.release(self)
+            if event.reason() != Qt.FocusReason.ActiveWindowFocusReason:
+                self.left.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self._fill(self._settled)
+            self._catch_up()
+            self.finished.emit()
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not self._multiline:
+            self.commit()
+            self.finished.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def _saved(self, receipt: Receipt | None) -> None:
+        self._saving -= 1
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        if not self._saving and self._settled == self.text != self._stored:
+            position = self.textCursor().position()
+            self._fill(self._stored)
+            cursor = self.textCursor()
+            cursor.setPosition(min(position, self.document().characterCount() - 1))
+            self.setTextCursor(cursor)
+
+    def _fill(self, text: str) -> None:
+        self.setPlainText(text)
+        self._settled = self.text
+        self.moveCursor(QTextCursor.MoveOperation.End)

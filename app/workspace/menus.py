@@ -1,0 +1,148 @@
+"""The workspace's actions. Menus, shortcuts, context menus and buttons all come from these records."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QKeySequence
+
+from app.actions import Action
+from app.workspace.preview.panel import LISTENING
+from app.workspace.preview.screen import SUBTITLES
+from core.messages import tr
+
+if TYPE_CHECKING:
+    from app.workspace.view import Workspace
+
+_Key = QKeySequence.StandardKey
+
+
+def workspace_actions(space: Workspace) -> list[Action]:
+    """Keys work only inside the workspace, and those that change lines only in its table and timeline."""
+    actions = [*_edit(space), *_line(space), *_playback(space), *_view(space)]
+    return [
+        action if action.scope or action.id in ("undo", "redo") else replace(action, scope=space) for action in actions
+    ]
+
+
+def speaker_actions(space: Workspace) -> list[Action]:
+    def has_all(speaker_id: int) -> bool:
+        return all(row.speaker_id == speaker_id for row in space.document.selected())
+
+    return [
+        Action(
+            f"speaker_{one.id}",
+            one.name,
+            partial(space.verbs.assign, one.name),
+            "line",
+            checked=partial(has_all, one.id),
+        )
+        for one in space.document.project.speakers.values()
+    ]
+
+
+def _edit(space: Workspace) -> list[Action]:
+    verbs, lines, document = space.verbs, space.lines, space.document
+    edit = partial(Action, menu="edit")
+    return [
+        edit("undo", tr("Undo"), partial(verbs.step_history, "undo"), shortcut=_Key.Undo, icon="undo",
+             enabled=partial(verbs.can_step_history, "undo")),
+        edit("redo", tr("Redo"), partial(verbs.step_history, "redo"), shortcut=(_Key.Redo, "Ctrl+Shift+Z"), icon="redo",
+             enabled=partial(verbs.can_step_history, "redo")),
+        edit("history", tr("History"), partial(space.show_panel, "history"), icon="clock"),
+        edit("copy", tr("Copy the text"), verbs.copy, shortcut=_Key.Copy, icon="copy", section=1, scope=space.editing,
+             enabled=lambda: bool(document.selection)),
+        edit("select_all", tr("Select all lines"), lambda: document.select(space.table.lines.ids),
+             shortcut=_Key.SelectAll, section=1, scope=space.editing),
+        edit("select_none", tr("Select none"), lambda: document.select([]), shortcut="Ctrl+Shift+A", section=1),
+        edit("find", tr("Find"), lines.begin_finding, shortcut=_Key.Find, icon="search", section=2),
+        edit("replace", tr("Find and replace"), lines.toggle_replacing, shortcut="Ctrl+R", icon="replace", section=2,
+             checked=lambda: not lines.replacing.isHidden()),
+    ]  # fmt: skip
+
+
+def _line(space: Workspace) -> list[Action]:
+    verbs, document = space.verbs, space.document
+    line = partial(Action, menu="line", scope=space.editing, enabled=lambda: bool(document.selection))
+
+    def can_dub() -> bool:
+        return bool(document.settings.target_language and len(document.project.segments))
+
+    def either(selected: str, otherwise: str) -> str:
+        return selected if document.selection else otherwise
+
+    return [
+        line("edit_text", tr("Edit the text"), space.table.open_editor, shortcut="F2", icon="rename"),
+        line("assign", tr("Change the speaker…"), space.choose_speaker, shortcut="A", icon="person"),
+        line("add", tr("Add a line"), verbs.add, shortcut="N", icon="plus", section=1, enabled=lambda: True),
+        line("split", tr("Split at the playhead"), verbs.split, shortcut="S", icon="split", section=1,
+             enabled=lambda: verbs.line_at_playhead() is not None),
+        line("merge", tr("Merge"), verbs.merge, shortcut="M", icon="merge", section=1, enabled=verbs.can_merge),
+        line("delete", tr("Delete"), verbs.delete, shortcut=(_Key.Delete, "Backspace"), icon="trash", section=1),
+        line("start_here", tr("Start at the playhead"), partial(verbs.trim_to_playhead, "start"), shortcut="I",
+             section=2),
+        line("end_here", tr("End at the playhead"), partial(verbs.trim_to_playhead, "end"), shortcut="O", section=2),
+        line("earlier", tr("Move earlier"), partial(verbs.nudge, -1), shortcut="Alt+Left", section=2),
+        line("later", tr("Move later"), partial(verbs.nudge, 1), shortcut="Alt+Right", section=2),
+        line("even_out", tr("Even out the pace…"), verbs.even_out, icon="even-out", section=2, enabled=can_dub),
+        line("translate", lambda: either(tr("Translate the selection"), tr("Translate what is missing")),
+             verbs.translate, shortcut="Ctrl+T", icon="translate", section=3, enabled=can_dub, scope=space),
+        line("voice", lambda: either(tr("Voice the selection"), tr("Voice what is missing")),
+             verbs.voice, shortcut="Ctrl+G", icon="sound", section=3, enabled=can_dub, scope=space),
+        line("new_take", tr("New take"), verbs.new_take, shortcut="T", section=3),
+        line("keep_original", tr("Keep the original sound"), verbs.toggle_original, section=3,
+             checked=verbs.keeps_original),
+    ]  # fmt: skip
+
+
+def _playback(space: Workspace) -> list[Action]:
+    player, table = space.player, space.table
+    playback = partial(Action, menu="playback")
+    return [
+        playback("play", lambda: tr("Pause") if player.rate else tr("Play"), player.toggle, shortcut="Space",
+                 icon="play"),
+        playback("play_line", tr("Play the line"), space.play_lines, shortcut=("Shift+Space", "Ctrl+Return"),
+                 icon="play-line", enabled=lambda: bool(space.document.selection)),
+        playback("loop", tr("Loop"), lambda: player.set_looping(not player.looping), shortcut="Ctrl+L", icon="loop",
+                 checked=lambda: player.looping),
+        playback("reverse", tr("Play backwards"), partial(player.shuttle, -1), shortcut="J", section=1),
+        playback("stop", tr("Stop"), player.pause, shortcut="K", section=1),
+        playback("forward", tr("Play forwards, then faster"), partial(player.shuttle, 1), shortcut="L", section=1),
+        playback("frame_back", tr("Previous frame"), partial(player.step, -1), shortcut=",", icon="frame-back",
+                 section=2),
+        playback("frame_on", tr("Next frame"), partial(player.step, 1), shortcut=".", icon="frame-on", section=2),
+        playback("line_back", tr("Previous line"), partial(table.step, -1), shortcut="Alt+Up", section=2),
+        playback("line_on", tr("Next line"), partial(table.step, 1), shortcut="Alt+Down", section=2),
+        *(
+            playback(f"listen_{key}", tr(name), partial(player.listen_to, key), shortcut=f"Ctrl+{number}", section=3,
+                     checked=partial(lambda key: player.listening == key, key))
+            for number, (key, name) in enumerate(LISTENING.items(), 1)
+        ),
+    ]  # fmt: skip
+
+
+def _view(space: Workspace) -> list[Action]:
+    timeline, screen, view = space.timeline, space.picture, partial(Action, menu="view")
+
+    def switch(name: str, title: str, icon: str) -> Action:
+        is_on = partial(getattr, space.habits, name)
+        return view(name, title, lambda: setattr(space.habits, name, not is_on()), icon=icon, section=1, checked=is_on)
+
+    return [
+        view("zoom_in", tr("Zoom in"), partial(timeline.zoom, 1.6), shortcut=(_Key.ZoomIn, "Ctrl+="), icon="zoom-in"),
+        view("zoom_out", tr("Zoom out"), partial(timeline.zoom, 1 / 1.6), shortcut=_Key.ZoomOut, icon="zoom-out"),
+        view("zoom_fit", tr("Show the whole timeline"), timeline.zoom_to_fit, shortcut="Ctrl+0", icon="zoom-fit"),
+        switch("snap", tr("Snap"), "snap"),
+        switch("ripple", tr("Ripple: later lines follow"), "ripple"),
+        switch("spoken", tr("Subtitles follow the window"), "link"),
+        view("attention", tr("Only lines that need attention"), space.lines.toggle_attention, shortcut="Ctrl+Shift+F",
+             section=2, checked=lambda: bool(space.lines.problem.value)),
+        view("next_area", tr("Go to the next area"), space.focus_next_area, shortcut="F6", section=2),
+        *(
+            view(f"subtitles_{key}", tr(name), partial(screen.show_subtitles, key), section=3,
+                 checked=partial(lambda key: screen.subtitles == key, key))
+            for key, name in SUBTITLES.items()
+        ),
+    ]  # fmt: skip

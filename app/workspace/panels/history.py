@@ -1,0 +1,119 @@
+"""Who changed what, and rolling back or forward to any of it."""
+
+from PySide6.QtCore import QAbstractTableModel, QDate, QDateTime, QLocale, Qt
+from PySide6.QtGui import QFont, QHideEvent, QShowEvent
+from PySide6.QtWidgets import QHeaderView, QTreeView, QWidget
+
+from app.icons import icon
+from app.theme import theme
+from app.widgets import column, plain_tip, row
+from app.workspace.document import Document
+from app.workspace.panels.tabs import MARGINS
+from app.workspace.table.model import ROOT, Index
+from app.workspace.toolbar import passive_button
+from core.commands.history import ProjectHistory
+from core.messages import tr
+from core.model.history import HistoryEntry
+
+_Role = Qt.ItemDataRole
+_ICONS = {"person": ("person", "muted"), "assistant": ("assistant", "success"), "job": ("dub", "muted")}
+
+
+class HistoryPanel(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.entries = _Entries(self)
+        self.list = QTreeView(rootIsDecorated=False, uniformRowHeights=True)
+        self.list.setAccessibleName(tr("History"))
+        self.list.setProperty("kind", "rows")
+        self.list.setModel(self.entries)
+        self.list.setHeaderHidden(True)
+        self.list.setMinimumHeight(60)
+        header, width = self.list.header(), self.fontMetrics().horizontalAdvance
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
+        header.resizeSection(0, width("Claude Code") + 36)
+        header.resizeSection(2, width("00/00/0000") + 12)
+        self.roll = passive_button("", self._roll)
+        self.setLayout(column(self.list, row(None, self.roll), margins=MARGINS))
+        self.list.activated.connect(self._roll)
+        self.list.selectionModel().currentChanged.connect(self._show_button)
+        document.history_changed.connect(self._show)
+        self._show_button()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._document.list_history(True)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._document.list_history(False)
+
+    def _chosen_id(self) -> int | None:
+        index = self.list.currentIndex()
+        return self.entries.ids[index.row()] if index.isValid() else None
+
+    def _show(self) -> None:
+        if self.isVisible() and self._document.history.entries != self.entries.rows:
+            chosen, scrolled = self._chosen_id(), self.list.verticalScrollBar().value()
+            self.entries.show(self._document.history.entries)
+            if chosen in self.entries.ids:
+                self.list.setCurrentIndex(self.entries.index(self.entries.ids.index(chosen), 0))
+            self.list.verticalScrollBar().setValue(scrolled)
+            self._show_button()
+
+    def _show_button(self) -> None:
+        chosen, latest = self._chosen_id(), self.entries.latest_id
+        self.roll.setEnabled(chosen not in (None, latest))
+        self.roll.setText(tr("Redo up to here") if (chosen or 0) > latest else tr("Roll back to here"))
+
+    def _roll(self) -> None:
+        if (chosen := self._chosen_id()) is not None:
+            self._document.send(ProjectHistory(project_id=self._document.project.id, action="rollTo", entry_id=chosen))
+
+
+class _Entries(QAbstractTableModel):
+    """The newest first, and last the state before any of them."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.rows: list[HistoryEntry] = []
+        self.ids = [0]
+        self.latest_id = 0
+
+    def show(self, entries: list[HistoryEntry]) -> None:
+        self.beginResetModel()
+        self.rows, self.ids = entries, [*(entry.id for entry in entries), 0]
+        self.latest_id = next((entry.id for entry in entries if entry.applied), 0)
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.ids)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else 3
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> object:
+        entry = self.rows[index.row()] if index.row() < len(self.rows) else None
+        if role == _Role.DisplayRole:
+            return _texts(entry)[index.column()]
+        if role == _Role.ToolTipRole:
+            return plain_tip(_texts(entry)[index.column()])
+        if role == _Role.DecorationRole and entry and index.column() == 0:
+            return icon(*_ICONS[entry.actor.kind])
+        if role == _Role.ForegroundRole and (index.column() == 2 or not entry or not entry.applied):
+            return theme.colour("muted")
+        if role == _Role.FontRole and index.column() == 1:
+            font = QFont()
+            font.setBold(self.ids[index.row()] == self.latest_id)
+            font.setStrikeOut(bool(entry and not entry.applied))
+            return font
+        return None
+
+
+def _texts(entry: HistoryEntry | None) -> tuple[str, str, str]:
+    if entry is None:
+        return "", tr("The beginning"), ""
+    actors = {"person": tr("You"), "assistant": entry.actor.name or tr("Assistant"), "job": "Dubroom"}
+    when = QDateTime.fromSecsSinceEpoch(int(entry.created_at))
+    part = when.time() if when.date() == QDate.currentDate() else when.date()
+    return actors[entry.actor.kind], entry.label, QLocale().toString(part, QLocale.FormatType.ShortFormat)

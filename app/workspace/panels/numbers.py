@@ -1,0 +1,51 @@
+"""A number that is saved as one edit, however many steps it took to get there."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QDoubleSpinBox
+
+from app.workspace.document import Document
+from core.commands.base import Command
+from core.commands.receipts import Receipt
+
+
+class Number(QDoubleSpinBox):
+    def __init__(
+        self,
+        document: Document,
+        name: str,
+        limits: tuple[float, float],
+        step: float,
+        suffix: str,
+        saver: Callable[[float], Command[Receipt]],
+    ) -> None:
+        super().__init__(suffix=suffix, singleStep=step)
+        self.setAccessibleName(name)
+        self.setKeyboardTracking(False)
+        self.setDecimals(0 if step >= 1 else 2)
+        self.setRange(*limits)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self._document, self._saver = document, saver
+        self._stored: float | None = None
+        self._pause = QTimer(self, singleShot=True, interval=500)
+        self._pause.timeout.connect(self._commit)
+        self.valueChanged.connect(lambda: self._pause.start())
+        self.editingFinished.connect(self._commit)
+        document.closing.connect(self._commit)
+
+    def show_value(self, value: float) -> None:
+        if value != self._stored and not self._pause.isActive():
+            self.setValue(value)
+            self._pause.stop()
+        self._stored = value
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling the panel must not change it
+
+    def _commit(self) -> None:
+        self.interpretText()
+        if self._pause.isActive() or self.sender() is self._pause:
+            self._pause.stop()
+            self._document.save(lambda: self._saver(self.value()))

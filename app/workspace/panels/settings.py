@@ -1,0 +1,114 @@
+"""The project's languages, engines, sound and source."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from app.files import relink
+from app.pickers import EnginePicker, LanguagePicker, Picker
+from app.widgets import ElidedLabel, column, plain_tip, row
+from app.workspace.document import Document
+from app.workspace.panels.numbers import Number
+from app.workspace.panels.tabs import MARGINS, form
+from app.workspace.preview.player import Player
+from app.workspace.toolbar import passive_button
+from app.workspace.verbs import Verbs
+from core.commands.edit_project import EditProject
+from core.media.mixer import check_separable
+from core.messages import tr
+
+
+class SettingsPanel(QWidget):
+    def __init__(self, document: Document, player: Player, verbs: Verbs) -> None:
+        super().__init__()
+        self._document, self._player = document, player
+        session = document.session
+        self._translator = EnginePicker(session, "translator")
+        counts = [(0, tr("Detect")), *((number, str(number)) for number in range(1, 21))]
+        modes = [
+            ("duck", tr("Lowered under the dub")),
+            ("replace", tr("Left out")),
+            ("separate", tr("Only its voice removed")),
+        ]
+        self.pickers: dict[str, Picker] = {
+            "source_language": LanguagePicker(tr("Spoken"), spoken=True, empty=tr("Not known yet")),
+            "target_language": LanguagePicker(tr("Dub into"), empty=tr("Not chosen yet")),
+            "translator": self._translator,
+            "audio_mode": Picker(tr("Original sound"), modes),
+            "audio_track": Picker(tr("Audio track")),
+            "model": EnginePicker(session, "recogniser"),
+            "speaker_count": Picker(tr("Speakers"), counts),
+        }
+        self.numbers = {
+            "duck_db": Number(
+                document, tr("Lowered to"), (-60, 0), 1, " dB", lambda db: document.settings_edit(duck_db=db)
+            ),
+            "dub_gain_db": Number(
+                document, tr("Dub's volume"), (-20, 20), 1, " dB", lambda db: document.settings_edit(dub_gain_db=db)
+            ),
+        }
+        for name, picker in self.pickers.items():
+            picker.chosen.connect(partial(self._choose, name))
+        self.transcribe = passive_button(tr("Transcribe again…"), verbs.transcribe_again)
+        self._source = ElidedLabel()
+        self.relink = passive_button("", lambda: relink(session, self, document.project.id, player.open_source))
+        source = QWidget()
+        source.setLayout(line := row(self._source, self.relink))
+        line.setStretch(0, 1)
+        controls: dict[str, QWidget] = {**self.pickers, **self.numbers}
+
+        def labelled(*names: str) -> list[tuple[str, QWidget]]:
+            return [(controls[name].accessibleName(), controls[name]) for name in names]
+
+        self._form = form(
+            tr("Languages"),
+            *labelled("source_language", "target_language", "translator"),
+            tr("Sound"),
+            *labelled("audio_mode", "duck_db", "dub_gain_db", "audio_track"),
+            tr("Transcript"),
+            *labelled("model", "speaker_count"),
+            ("", self.transcribe),
+            tr("Source"),
+            source,
+        )
+        self.setLayout(column(self._form, None, margins=MARGINS))
+        document.changed.connect(self._show)
+        player.source_opened.connect(self._show_source)
+        self._show_source()
+
+    def _choose(self, name: str, value: object) -> None:
+        document, source = self._document, self._player.source
+
+        def command() -> EditProject:
+            if value == "separate" and name == "audio_mode" and source:
+                check_separable(source.info, document.settings.audio_track)
+            return document.settings_edit(**{name: value})
+
+        if value == "" and name.endswith("language"):
+            self._show()  # a language that is known can be changed, but not forgotten
+        else:
+            document.save(command, lambda _: self._show())
+
+    def _show_source(self) -> None:
+        source, picker = self._player.source, self.pickers["audio_track"]
+        tracks = source.info.audio_tracks if source else ()
+        picker.clear()
+        for number in range(len(tracks)):
+            picker.addItem(tr("Track {number}", number=number + 1), number)
+        self._form.setRowVisible(picker, len(tracks) > 1)
+        self.relink.setText(tr("Relink…") if self._player.problem else tr("Replace…"))
+        self._show()
+
+    def _show(self) -> None:
+        settings, source = self._document.settings, self._player.source
+        self._translator.set_languages(settings.source_language, settings.target_language)
+        tracks = source.info.audio_tracks if source else ()
+        unset = {"speaker_count": 0, "audio_track": next((at for at, one in enumerate(tracks) if one.default), 0)}
+        for name, picker in self.pickers.items():
+            picker.set_value(unset[name] if (value := getattr(settings, name)) is None else value)
+        for name, number in self.numbers.items():
+            number.show_value(getattr(settings, name))
+        self.numbers["duck_db"].setEnabled(settings.audio_mode == "duck")
+        self._source.setText(Path(settings.source.path).name)
+        self._source.setToolTip(plain_tip(settings.source.path))

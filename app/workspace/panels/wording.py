@@ -1,0 +1,140 @@
+"""The glossary, the names that stay untranslated, and notes for translators."""
+
+from dataclasses import astuple
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QHeaderView,
+    QLineEdit,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
+
+from app.widgets import Label, column, icon_button, row
+from app.workspace.document import Document
+from app.workspace.fields import Field
+from app.workspace.panels.tabs import MARGINS
+from app.workspace.table.model import Index
+from app.workspace.toolbar import passive
+from core.commands.edit_project import EditProject, GlossaryItem
+from core.messages import tr
+
+_LONGEST_PHRASE = 200
+_MOST_ROWS_SHOWN = 10
+
+
+class WordingPanel(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.glossary = Glossary(document)
+        self.terms = Field(document, tr("Names to leave untranslated"), multiline=True)
+        self.terms.setPlaceholderText(tr("One on each line. They also help recognition."))
+        self.terms.show_rows(3)
+        self.notes = Field(document, tr("Notes"), multiline=True)
+        self.notes.setPlaceholderText(tr("Tone, audience, who is who. Assistants and language models read these."))
+        self.notes.show_rows(5)
+        self.add = passive(icon_button("plus", tr("Add a phrase"), self.glossary.add))
+        self.remove = passive(icon_button("trash", tr("Remove the phrase"), self.glossary.remove))
+        heading = row(Label(tr("Glossary"), "strong"), None, self.add, self.remove, spacing=2)
+        fields = (part for one in (self.terms, self.notes) for part in (6, Label(one.accessibleName(), "strong"), one))
+        self.setLayout(column(heading, self.glossary, *fields, None, spacing=5, margins=(MARGINS[0], 6)))
+        document.changed.connect(self._show)
+        self._show()
+
+    def _show(self) -> None:
+        document = self._document
+        self.notes.bind(document.settings.notes, lambda text: document.settings_edit(notes=text))
+        self.terms.bind("\n".join(document.settings.terms), self._terms_edit)
+        self.glossary.catch_up()
+
+    def _terms_edit(self, text: str) -> EditProject:
+        return self._document.settings_edit(terms=[line for line in text.splitlines() if line.strip()])
+
+
+class Glossary(QTableWidget):
+    """Its last row is empty, for the next phrase. A phrase with one wording so far has it on both sides."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(0, 3)
+        self.setAccessibleName(tr("Glossary"))
+        self.setTabKeyNavigation(False)
+        self.setWordWrap(False)
+        self._document = document
+        self._saving = 0
+        self._cells = _Cells(document, self)
+        self.setItemDelegate(self._cells)
+        self.setHorizontalHeaderLabels([tr("Source"), tr("Translation"), tr("Say as")])
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.horizontalHeader().setHighlightSections(False)
+        self.verticalHeader().hide()
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self._cells.commitData.connect(self._save)
+        self._cells.closeEditor.connect(self._editor_closed)
+        document.closing.connect(self._commit)
+
+    def add(self) -> None:
+        self.setCurrentCell(self.rowCount() - 1, 0)
+        self.edit(self.currentIndex())
+
+    def remove(self) -> None:
+        if 0 <= self.currentRow() < self.rowCount() - 1:
+            self.removeRow(self.currentRow())
+            self._save()
+
+    def catch_up(self) -> None:
+        if self._saving or self._cells.editor:
+            return
+        rows = [*map(astuple, self._document.settings.glossary), ("", "", "")]
+        if rows != self._rows():
+            self.setRowCount(len(rows))
+            for number, texts in enumerate(rows):
+                for place, text in enumerate(texts):
+                    self.setItem(number, place, QTableWidgetItem(text))
+        shown = min(len(rows), _MOST_ROWS_SHOWN) * self.verticalHeader().defaultSectionSize()
+        self.setFixedHeight(shown + self.horizontalHeader().sizeHint().height() + 2)
+
+    def _rows(self) -> list[tuple[str, ...]]:
+        return [
+            tuple(item.text().strip() if (item := self.item(number, place)) else "" for place in range(3))
+            for number in range(self.rowCount())
+        ]
+
+    def _commit(self) -> None:
+        if self._cells.editor:
+            self._cells.commitData.emit(self._cells.editor)
+
+    def _editor_closed(self) -> None:
+        self._cells.editor = None
+        self._document.release(self._cells)
+        self.catch_up()
+
+    def _save(self) -> None:
+        def saved(_: object) -> None:
+            self._saving -= 1
+            self.catch_up()
+
+        items = [
+            GlossaryItem(source=source or target or say_as, target=target or source or say_as, say_as=say_as)
+            for source, target, say_as in filter(any, self._rows())
+        ]
+        self._saving += 1
+        typed = self._cells.editor.text() if self._cells.editor else ""
+        self._document.save(lambda: self._document.settings_edit(glossary=items), saved, typed)
+
+
+class _Cells(QStyledItemDelegate):
+    def __init__(self, document: Document, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.editor: QLineEdit | None = None
+        self._document = document
+
+    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
+        self._document.hold(self)
+        self.editor = QLineEdit(parent, maxLength=_LONGEST_PHRASE)
+        return self.editor

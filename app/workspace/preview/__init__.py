@@ -1,0 +1,1 @@
+"""Playing a project as it is now, with no export."""

@@ -1,0 +1,139 @@
+"""The preview's frames, decoded on a thread that always works towards the latest time asked of it."""
+
+import math
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QImage
+
+from core.errors import DubroomError
+from core.logs import explained
+from core.media.pictures.reader import PictureReader, require_picture, shown_at
+from core.media.pictures.stills import frame_image, scaled_size
+
+_WORTH_A_SEEK_S = 0.5
+_LARGEST_MOVING_HDR = 640  # pixels along the longer edge: tone mapping more can't keep up with playing
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    image: QImage
+    start_ms: int
+    end_ms: int
+
+
+@dataclass(frozen=True, slots=True)
+class _Wish:
+    time_ms: int
+    bounds: tuple[int, int]
+    playing: bool
+
+
+class _Closed(Exception):
+    pass
+
+
+class Pictures(QObject):
+    decoded = Signal(object)
+    failed = Signal(str)
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._path = path
+        self._wish: _Wish | None = None
+        self._wished = threading.Event()
+        self._closed = False
+        self._thread = threading.Thread(target=self._work, name="preview pictures")
+        self._thread.start()
+
+    def show(self, time_ms: int, bounds: tuple[int, int], playing: bool) -> None:
+        self._wish = _Wish(time_ms, bounds, playing)
+        self._wished.set()
+
+    def close(self) -> None:
+        self._closed = True
+        self._wished.set()
+        self._thread.join()
+
+    def _check(self) -> None:
+        if self._closed:
+            raise _Closed
+
+    def _work(self) -> None:
+        try:
+            with PictureReader(self._path, require_picture(self._path), check=self._check) as reader:
+                self._serve(_Cursor(reader))
+        except _Closed:
+            pass
+        except Exception as fault:
+            self.failed.emit(explained(fault).message)
+
+    def _serve(self, cursor: "_Cursor") -> None:
+        sent: Frame | None = None
+        while self._wished.wait():
+            self._wished.clear()
+            self._check()
+            if wish := self._wish:
+                try:
+                    frame = cursor.frame(wish)
+                except DubroomError:
+                    continue  # as a player does at a damaged place: the last picture stays
+                if frame and frame is not sent:
+                    self.decoded.emit(sent := frame)
+                if wish.playing and not self._wished.is_set():
+                    cursor.prepare_next(wish)
+
+
+class _Cursor:
+    """Decodes onwards from where it is, and seeks only when that is quicker."""
+
+    def __init__(self, reader: PictureReader) -> None:
+        self._reader = reader
+        self._frames: Iterator[av.VideoFrame] = iter(())
+        self._current: av.VideoFrame | None = None
+        self._next: av.VideoFrame | None = None
+        self._since = 0
+        """The earliest time that `_current` stands for: the first frame also covers what comes before it."""
+        self._images: dict[tuple[int, tuple[int, int]], QImage] = {}
+        self._last: Frame | None = None
+
+    def frame(self, wish: _Wish) -> Frame | None:
+        reader = self._reader
+        time = reader.ticks(wish.time_ms / 1000)
+        far = self._next is not None and (time - shown_at(self._next)) * reader.tick > _WORTH_A_SEEK_S
+        if not self._current or time < self._since or (far and reader.run_of(time) != reader.run_of(self._since)):
+            self._current, self._frames, self._since = None, reader.frames(time), time
+            self._current, self._next = next(self._frames, None), next(self._frames, None)
+            if self._current is None:
+                return None
+            self._since = min(time, shown_at(self._current))
+        while self._next and shown_at(self._next) <= time:
+            self._current, self._since = self._next, shown_at(self._next)
+            self._next = next(self._frames, None)
+        image = self._image(self._current, wish)
+        if self._last is None or self._last.image is not image:
+            start = shown_at(self._current)
+            end = shown_at(self._next) if self._next else start + reader.step
+            self._last = Frame(image, *(math.ceil(reader.seconds(ticks) * 1000) for ticks in (start, end)))
+        return self._last
+
+    def prepare_next(self, wish: _Wish) -> None:
+        if self._next:
+            self._image(self._next, wish)
+
+    def _image(self, frame: av.VideoFrame, wish: _Wish) -> QImage:
+        picture = self._reader.picture
+        scale = min(1, wish.bounds[0] / picture.width, wish.bounds[1] / picture.height)
+        if picture.hdr and wish.playing:
+            scale = min(scale, _LARGEST_MOVING_HDR / max(picture.width, picture.height))
+        key = (shown_at(frame), size := scaled_size(picture, scale))
+        if key not in self._images:
+            pixels = frame_image(frame, picture, size).tobytes()
+            image = QImage(pixels, *size, 3 * size[0], QImage.Format.Format_RGB888)
+            latest = dict(list(self._images.items())[-1:])
+            self._images = latest | {key: image.convertToFormat(QImage.Format.Format_RGB32)}
+        return self._images[key]

@@ -1,0 +1,320 @@
+"""The playhead. It follows the sound device while there is one, and otherwise the wall clock.
+
+Nothing runs while it is paused.
+"""
+
+import threading
+import time
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from app.workspace.document import Document
+from app.workspace.preview import sound
+from app.workspace.preview.pictures import Frame, Pictures
+from core.commands.base import Reply
+from core.commands.workspace import Listening, MixPreview, OpenedSource, OpenSource, PreviewMix
+from core.errors import DubroomError
+from core.events import GrantsChanged
+from core.messages import tr
+from core.model.change import Change
+from core.model.segment import Segment
+
+_TICK_MS = 15
+_FASTEST = 4
+_FRAME_MS_WITHOUT_PICTURE = 40
+
+
+class Player(QObject):
+    moved = Signal(int)
+    state_changed = Signal()
+    """Playing, looping, what is listened to, or the source."""
+    frame_changed = Signal()
+    source_opened = Signal()
+
+    def __init__(self, document: Document, parent: QObject) -> None:
+        super().__init__(parent)
+        self.position_ms = 0
+        self.rate = 0
+        """0 while paused, and negative in reverse."""
+        self.looping = False
+        self.listening: Listening = "mix"
+        self.source: OpenedSource | None = None
+        self.problem: DubroomError | None = None
+        """Why the source can't be used."""
+        self.picture_problem = ""
+        self.frame: Frame | None = None
+        self._document = document
+        self._pictures: Pictures | None = None
+        self._bounds = (640, 360)
+        self._stepped_back = False
+        self._span: tuple[int, int] | None = None
+        self._sound: sound.Sound | None = None
+        self._finishing: list[threading.Thread] = []
+        self._began: tuple[int, float] | None = None
+        self._mix: Reply[PreviewMix | None] | None = None
+        self._mixing = self._mix_outdated = self._told_of_silence = False
+        self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+        document.changed.connect(self._follow_project)
+        document.sound_changed.connect(self.remix)
+        document.session.event_received.connect(self._follow_grants)
+        self.open_source()
+
+    @property
+    def duration_ms(self) -> int:
+        """A last line may run past the source's end."""
+        segments = self._document.project.segments
+        last = self.span_of(segments.at(-1))[1] if len(segments) else 0
+        return max(self._document.settings.source.duration_ms, last)
+
+    def span_of(self, row: Segment) -> tuple[int, int]:
+        """All that is heard of a line."""
+        fit = self._document.fit(row)
+        return min(row.start_ms, row.spoken_start_ms), max(row.spoken_end_ms, fit.planned_end_ms if fit else row.end_ms)
+
+    def open_source(self) -> None:
+        wanted = self._document.settings.source
+
+        def opened(source: OpenedSource | None, problem: DubroomError | None) -> None:
+            if wanted == self._document.settings.source and (source, str(problem)) != (self.source, str(self.problem)):
+                self._use(source, problem)
+
+        command = OpenSource(project=self._document.project)
+        self._document.send(command, lambda reply: opened(reply.data, None), lambda error: opened(None, error))
+
+    def toggle(self) -> None:
+        if self.rate:
+            self.pause()
+        else:
+            self.play()
+
+    def play(self, rate: int = 1) -> None:
+        """While looping, the selected lines repeat, or with none selected the whole project."""
+        if self.problem:
+            self.open_source()  # it may be back
+        rows = self._document.selected() if self.looping and rate > 0 else []
+        self._span = self._span_of_all(rows) if rows else None
+        start_ms, end_ms = self._span or (0, self.duration_ms)
+        self._start(start_ms if rate > 0 and not start_ms <= self.position_ms < end_ms else self.position_ms, rate)
+
+    def play_lines(self, rows: list[Segment]) -> None:
+        if rows:
+            self._span = self._span_of_all(rows)
+            self._start(self._span[0], 1)
+
+    def play_aside(self, mix: PreviewMix) -> None:
+        """Something that is not on the timeline, such as an audition. The playhead stays."""
+        self.pause()
+        if sink := sound.open_sink():
+            self._sound = sound.Sound(sink, mix, 0, mix.mixer.duration_ms, 1)
+            self._timer.start()
+        else:
+            self._told_of_silence = False
+            self._tell_of_silence()
+
+    def shuttle(self, direction: int) -> None:
+        """Each press in one direction doubles the speed."""
+        self.play(direction * (min(2 * abs(self.rate), _FASTEST) if self.rate * direction > 0 else 1))
+
+    def pause(self) -> None:
+        self._halt()
+        self.rate = 0
+        self._ask_for_frame()
+        self.state_changed.emit()
+
+    def seek(self, time_ms: float) -> None:
+        time_ms = max(0, min(round(time_ms), self.duration_ms))
+        if self._span and not self._span[0] <= time_ms < self._span[1]:
+            self._span = None
+        if self.rate:
+            self._start(time_ms, self.rate)
+        else:
+            self._move(time_ms)
+
+    def step(self, direction: int) -> None:
+        """To the start of the next or the previous frame, however unevenly they come."""
+        self.pause()
+        frame, picture = self.frame, self.source and self.source.info.picture
+        if frame and frame.start_ms <= self.position_ms < frame.end_ms:
+            self.seek(frame.end_ms if direction > 0 else frame.start_ms - 1)
+            self._stepped_back = direction < 0
+        else:
+            self.seek(
+                self.position_ms + direction * float(1000 / picture.fps if picture else _FRAME_MS_WITHOUT_PICTURE)
+            )
+
+    def set_looping(self, looping: bool) -> None:
+        self.looping = looping
+        self.state_changed.emit()
+        if looping and self.rate > 0 and not self._span:
+            self.play(self.rate)
+
+    def listen_to(self, listening: Listening) -> None:
+        self.listening = listening
+        self.remix()
+        self.state_changed.emit()
+
+    def fit_picture(self, width: int, height: int) -> None:
+        """In device pixels."""
+        self._bounds = (max(16, width), max(16, height))
+        self._ask_for_frame()
+
+    def remix(self) -> None:
+        self._mix, self._mix_outdated = None, True
+        if self.rate > 0:
+            self._ask_for_mix()
+
+    def close(self) -> None:
+        self._halt()
+        self.rate = 0
+        self._close_pictures()
+        for thread in self._finishing:
+            thread.join()
+
+    def _span_of_all(self, rows: list[Segment]) -> tuple[int, int]:
+        return self.span_of(rows[0])[0], self.span_of(rows[-1])[1]
+
+    def _follow_project(self, change: Change) -> None:
+        if change.settings and change.settings[0].source != change.settings[1].source:
+            self.pause()
+            self.seek(self.position_ms)
+            self.open_source()
+
+    def _follow_grants(self, event: object) -> None:
+        if isinstance(event, GrantsChanged) and not self._document.closed.is_set():
+            self.open_source()
+
+    def _use(self, source: OpenedSource | None, problem: DubroomError | None) -> None:
+        self._close_pictures()
+        self.source, self.problem, self.picture_problem, self.frame = source, problem, "", None
+        if source and source.info.picture:
+            self._pictures = Pictures(source.path)
+            self._pictures.decoded.connect(self._show)
+            self._pictures.failed.connect(self._lose_picture)
+            self._ask_for_frame()
+        self.remix()
+        self.source_opened.emit()
+        self.frame_changed.emit()
+        self.state_changed.emit()
+
+    def _close_pictures(self) -> None:
+        if self._pictures:
+            self._pictures.close()
+            self._pictures = None
+
+    def _show(self, frame: Frame) -> None:
+        if self._pictures:
+            self.frame = frame
+            self.frame_changed.emit()
+            if self._stepped_back and frame.start_ms <= self.position_ms < frame.end_ms:
+                self._move(frame.start_ms)
+
+    def _lose_picture(self, message: str) -> None:
+        self.picture_problem, self.frame = message, None
+        self.frame_changed.emit()
+
+    def _ask_for_frame(self) -> None:
+        if self._pictures:
+            # Asked one tick early, a frame reaches the screen when its sound does.
+            lead_ms = _TICK_MS * self.rate if self._began else 0
+            self._pictures.show(max(0, self.position_ms + lead_ms), self._bounds, self.rate > 0)
+
+    def _move(self, time_ms: int) -> None:
+        self.position_ms, self._stepped_back = time_ms, False
+        self._ask_for_frame()
+        self.moved.emit(time_ms)
+
+    def _start(self, time_ms: int, rate: int) -> None:
+        self._halt()
+        self.rate = rate
+        self._move(time_ms)
+        self.state_changed.emit()
+        if rate < 0 or self._mix:
+            self._begin()
+        else:
+            self._ask_for_mix()
+
+    def _ask_for_mix(self) -> None:
+        def arrived(reply: Reply[PreviewMix | None]) -> None:
+            self._mixing = False
+            self._mix = None if self._mix_outdated else reply
+            if self.rate > 0:
+                self._hear(reply.data)
+                if self._mix_outdated:
+                    self._ask_for_mix()
+
+        def failed(error: DubroomError) -> None:
+            self._mixing = False
+            self._fail(error)
+
+        if not self._mixing:
+            self._mixing, self._mix_outdated = True, False
+            self._document.send(MixPreview(project=self._document.project, listening=self.listening), arrived, failed)
+
+    def _hear(self, mix: PreviewMix | None) -> None:
+        if self._sound and mix:
+            self._sound.change_to(mix)
+        elif self._sound or not self._began or (mix and not self._told_of_silence):
+            self._halt()
+            self._begin(mix)
+
+    def _begin(self, mix: PreviewMix | None = None) -> None:
+        mix = mix or (self._mix.data if self._mix else None)
+        if mix and self.rate > 0:
+            if sink := sound.open_sink():
+                self._sound = sound.Sound(sink, mix, self.position_ms, self._limits()[1], self.rate)
+            else:
+                self._tell_of_silence()
+        self._began = (self.position_ms, time.monotonic())
+        self._timer.start()
+
+    def _halt(self) -> None:
+        self._timer.stop()
+        self._began = None
+        self._drop_sound()
+
+    def _drop_sound(self) -> None:
+        if self._sound:
+            self._finishing = [thread for thread in self._finishing + self._sound.stop() if thread.is_alive()]
+            self._sound = None
+
+    def _limits(self) -> tuple[int, int]:
+        return self._span or (0, self.duration_ms)
+
+    def _tick(self) -> None:
+        if not self.rate:
+            if not self._sound or self._sound.lost or self._sound.advance()[1]:
+                self._halt()
+            return
+        if self._sound and (error := self._sound.error):
+            self._fail(error)
+            return
+        if self._sound and self._sound.lost:
+            self._drop_sound()
+            self._tell_of_silence()
+            self._began = (self.position_ms, time.monotonic())
+        if self._sound:
+            time_ms, ended = self._sound.advance()
+        elif self._began:
+            time_ms = self._began[0] + round((time.monotonic() - self._began[1]) * 1000 * self.rate)
+            ended = time_ms >= self._limits()[1] if self.rate > 0 else time_ms <= 0
+        else:
+            return
+        start_ms, end_ms = self._limits()
+        if ended and self.looping and self.rate > 0:
+            self._start(start_ms, self.rate)
+        else:
+            self._move(max(0, min(time_ms, end_ms)))
+            if ended:
+                self.pause()
+
+    def _fail(self, error: DubroomError) -> None:
+        self.pause()
+        self.remix()
+        self._document.session.notify(error.message)
+        self.open_source()
+
+    def _tell_of_silence(self) -> None:
+        if not self._told_of_silence:
+            self._told_of_silence = True
+            self._document.session.notify(tr("There is no sound output, so the preview is silent. Connect one."))

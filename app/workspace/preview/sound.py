@@ -1,0 +1,152 @@
+"""The preview's sound. The device's own count of what it has played is the clock that the picture follows."""
+
+from __future__ import annotations
+
+import queue
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import av
+import numpy as np
+from av.filter import Graph
+
+from core.commands.workspace import PreviewMix
+from core.errors import DubroomError
+from core.logs import explained
+from core.media.decode import Samples, audio_frame
+from core.media.loudness import PER_MS, RATE
+
+if TYPE_CHECKING:
+    from PySide6.QtMultimedia import QAudioSink
+
+_BYTES_PER_MS = PER_MS * 8  # two channels of 32 bits
+_BUFFER_MS = 400
+"""How long the window may stall without a gap in the sound, and how late an edit is heard while playing."""
+
+
+def open_sink() -> QAudioSink | None:
+    """The default output, or None if there is none that can be used."""
+    # Deferred: loading Qt's media backend would slow down opening a project.
+    from PySide6.QtMultimedia import QAudioFormat, QAudioSink, QMediaDevices
+
+    wanted = QAudioFormat()
+    wanted.setSampleRate(RATE)
+    wanted.setChannelCount(2)
+    wanted.setSampleFormat(QAudioFormat.SampleFormat.Float)
+    device = QMediaDevices.defaultAudioOutput()
+    return None if device.isNull() else QAudioSink(device, wanted)
+
+
+class Feed:
+    """Mixes a little ahead of the device, on a thread of its own."""
+
+    def __init__(self, mix: PreviewMix, start_ms: int, end_ms: int, rate: int) -> None:
+        self.ended = False
+        self.error: DubroomError | None = None
+        self._blocks: queue.Queue[bytes | None] = queue.Queue(2)
+        self._held = b""
+        self._stopped = threading.Event()
+        self.thread = threading.Thread(target=self._mix, args=(mix, start_ms, end_ms, rate), name="preview sound")
+        self.thread.start()
+
+    def take(self, most_ms: int) -> bytes:
+        """Whole milliseconds, so that another feed can go on exactly where this one stops."""
+        with suppress(queue.Empty):
+            while len(self._held) < most_ms * _BYTES_PER_MS and not self.ended:
+                block = self._blocks.get_nowait()
+                self.ended = block is None
+                self._held += block or b""
+        size = min(most_ms, len(self._held) // _BYTES_PER_MS) * _BYTES_PER_MS
+        taken, self._held = self._held[:size], self._held[size:]
+        return taken
+
+    def stop(self) -> None:
+        self._stopped.set()
+        with suppress(queue.Empty):
+            while True:
+                self._blocks.get_nowait()
+
+    def _mix(self, mix: PreviewMix, start_ms: int, end_ms: int, rate: int) -> None:
+        try:
+            blocks = mix.mixer.blocks(start_ms, end_ms, mix.dub_only) if start_ms < end_ms else iter(())
+            for block in blocks if rate == 1 else _hurried(blocks, rate):
+                if self._stopped.is_set():
+                    return
+                self._blocks.put(block.tobytes())
+        except Exception as fault:
+            self.error = explained(fault)
+        self._blocks.put(None)
+
+
+class Sound:
+    """One run of sound, from a press of Play to the next stop."""
+
+    def __init__(self, sink: QAudioSink, mix: PreviewMix, start_ms: int, end_ms: int, rate: int) -> None:
+        self._sink = sink
+        self._start_ms, self._end_ms, self._rate = start_ms, end_ms, rate
+        self._written_ms = 0
+        self._moved = (0, time.monotonic())
+        self._feeds = [Feed(mix, start_ms, end_ms, rate)]
+        sink.setBufferFrameCount(_BUFFER_MS * PER_MS)
+        self._device = sink.start()
+
+    @property
+    def error(self) -> DubroomError | None:
+        return self._feeds[-1].error
+
+    @property
+    def lost(self) -> bool:
+        """The device never opened, was unplugged, or has stopped taking sound."""
+        stuck = self._played_ms() < self._written_ms and time.monotonic() - self._moved[1] > 3
+        return not self._device or self._sink.error().name != "NoError" or stuck
+
+    def advance(self) -> tuple[int, bool]:
+        """Top the device up. Returns the time on the timeline that is being heard, and whether that is the end."""
+        feed = self._feeds[-1]
+        sound = feed.take(self._sink.framesFree() // PER_MS)
+        if sound:
+            self._device.write(sound)
+            self._written_ms += len(sound) // _BYTES_PER_MS
+        played_ms = self._played_ms()
+        if played_ms != self._moved[0] or played_ms >= self._written_ms:
+            self._moved = (played_ms, time.monotonic())
+        if feed.ended and not sound and played_ms >= self._written_ms:
+            return self._end_ms, True
+        return self._start_ms + played_ms * self._rate, False
+
+    def change_to(self, mix: PreviewMix) -> None:
+        """Without a gap: the new mix follows what the device already holds."""
+        self._feeds[-1].stop()
+        self._feeds = [feed for feed in self._feeds if feed.thread.is_alive()]
+        self._feeds.append(Feed(mix, self._start_ms + self._written_ms * self._rate, self._end_ms, self._rate))
+
+    def stop(self) -> list[threading.Thread]:
+        """Returns the threads that are still finishing a block."""
+        self._sink.reset()
+        self._feeds[-1].stop()
+        return [feed.thread for feed in self._feeds]
+
+    def _played_ms(self) -> int:
+        return (self._sink.processedUSecs() + 500) // 1000
+
+
+def _hurried(blocks: Iterator[Samples], rate: int) -> Iterator[Samples]:
+    """At the same pitch, so that speech can still be followed."""
+    graph = Graph()
+    graph.threads = 1
+    source = graph.add_abuffer(sample_rate=RATE, format="fltp", layout="stereo")
+    planar = graph.add("aformat", "sample_fmts=fltp")
+    graph.link_nodes(source, graph.add("atempo", str(rate)), planar, graph.add("abuffersink")).configure()
+    position = 0
+    for block in blocks:
+        graph.push(audio_frame(block, RATE, position))
+        position += len(block)
+        pieces = []
+        with suppress(av.BlockingIOError):
+            while True:
+                pieces.append(graph.pull().to_ndarray())
+        if pieces:
+            yield np.hstack(pieces, dtype=np.float32).T

@@ -1,0 +1,1 @@
+"""The lines as a table, with filters, find and replace."""

@@ -1,0 +1,54 @@
+"""Which lines the table shows, and replacing text in them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from core.commands.edit_segments import Operation, SetText
+from core.commands.workspace import LineState
+from core.model.review import Problem
+from core.model.segment import Segment
+
+Scope = Literal["translation", "source", "both"]
+
+
+@dataclass(frozen=True)
+class Search:
+    text: str = ""
+    """Taken literally."""
+    match_case: bool = False
+    problem: Problem | Literal["any"] | None = None
+    speaker_id: int | None = None
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str] | None:
+        return re.compile(re.escape(self.text), 0 if self.match_case else re.IGNORECASE) if self.text else None
+
+    @property
+    def narrows(self) -> bool:
+        return bool(self.text or self.problem or self.speaker_id)
+
+    def finds(self, row: Segment, state: LineState | None) -> bool:
+        problems = state.problems if state else ()
+        return (
+            self.speaker_id in (None, row.speaker_id)
+            and (not self.problem or self.problem in problems or (self.problem == "any" and bool(problems)))
+            and (not self.pattern or any(map(self.pattern.search, (row.target_text, row.source_text))))
+        )
+
+    def replacements(self, rows: Iterable[Segment], replacement: str, scope: Scope) -> list[Operation]:
+        def replaced(text: str, wanted: bool) -> str | None:
+            new = self.pattern.sub(lambda _: replacement, text) if self.pattern and wanted else text
+            return None if new == text else new
+
+        texts = (
+            (row.id, replaced(row.source_text, scope != "translation"), replaced(row.target_text, scope != "source"))
+            for row in rows
+        )
+        return [
+            SetText(id=key, source_text=source, target_text=target)
+            for key, source, target in texts
+            if (source, target) != (None, None)
+        ]

@@ -1,0 +1,100 @@
+"""The lines that pass the search, then whatever a running transcription has heard."""
+
+from enum import IntEnum
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+
+from app.workspace.document import Document
+from app.workspace.table.finding import Search
+from app.workspace.timecode import format_time
+from app.workspace.verdicts import speed_verdict, state_verdict
+from core.languages import language_name
+from core.messages import tr
+from core.model.segment import Segment
+from core.model.transcript import TimedLine
+
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
+
+
+class Column(IntEnum):
+    NUMBER = 0
+    TIMES = 1
+    SPEAKER = 2
+    SOURCE = 3
+    TRANSLATION = 4
+    VOICE = 5
+
+
+class LinesModel(QAbstractTableModel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.search = Search()
+        self.ids: list[int] = []
+        self._positions: dict[int, int] = {}
+        self.pending: tuple[TimedLine, ...] = ()
+        self._document = document
+
+    def refresh(self, search: Search | None = None) -> None:
+        """Until the search itself changes, a selected line stays, so that fixing it doesn't snatch it away."""
+        document = self._document
+        kept = document.selection if search is None else frozenset()
+        self.search = search = search or self.search
+        rows, states = document.project.segments, document.states
+        if search.narrows:
+            ids: list[int] = [row.id for row in rows if row.id in kept or search.finds(row, states.get(row.id))]
+        else:
+            ids = [row.id for row in rows]
+        if ids != self.ids or document.pending_lines is not self.pending:
+            self.beginResetModel()
+            self.ids, self.pending = ids, document.pending_lines
+            self._positions = {key: position for position, key in enumerate(ids)}
+            self.endResetModel()
+
+    def position(self, segment_id: int) -> int | None:
+        return self._positions.get(segment_id)
+
+    def segment(self, position: int) -> Segment | None:
+        """None for a pending line."""
+        return self._document.shown.segments.get(self.ids[position]) if 0 <= position < len(self.ids) else None
+
+    def text(self, position: int, column: int) -> str:
+        document, row = self._document, self.segment(position)
+        line = row or (self.pending[position - len(self.ids)] if position >= len(self.ids) else None)
+        if line is None:
+            return ""
+        match column:
+            case Column.TIMES:
+                return f"{format_time(line.start_ms)}\n{format_time(line.end_ms)}"
+            case Column.SOURCE:
+                return line.source_text
+            case Column.TRANSLATION if row:
+                return document.pending_translations.get(row.id, row.target_text)
+            case Column.NUMBER if row:
+                return str(row.id)
+            case Column.SPEAKER if row:
+                return document.shown.speakers[row.speaker_id].name
+            case Column.VOICE if row:
+                fit = document.fit(row)
+                return state_verdict(document, row).text + (f"\n{speed_verdict(fit).text}" if fit else "")
+        return tr("Pending") if column == Column.VOICE else ""
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.ids) + len(self.pending)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(Column)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        shown = role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole)
+        return self.text(index.row(), index.column()) if shown and index.isValid() else None
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
+    ) -> str | None:
+        if role != Qt.ItemDataRole.DisplayRole or orientation != Qt.Orientation.Horizontal:
+            return None
+        settings = self._document.settings
+        source = " · ".join(filter(None, (tr("Source"), language_name(settings.source_language))))
+        target = " · ".join(filter(None, (tr("Translation"), language_name(settings.target_language))))
+        return ("#", tr("Window"), tr("Speaker"), source, target, tr("Voice and speed"))[section]

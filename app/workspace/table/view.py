@@ -1,0 +1,359 @@
+"""The table of lines.
+
+Its selection is the document's, and its one editor belongs to a line, not to a row. So rows may come and go under a
+person who is typing, and caret, selection and scroll position all stay.
+"""
+
+import re
+from functools import partial
+from itertools import groupby
+
+from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QPoint, QRect, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+
+from app.theme import theme
+from app.workspace.document import Document
+from app.workspace.fields import Field
+from app.workspace.preview.player import Player
+from app.workspace.table.cells import PAD_X, PAD_Y, Cells
+from app.workspace.table.finding import Search
+from app.workspace.table.model import Column, Index, LinesModel
+from app.workspace.timecode import format_time, parse_time
+from app.workspace.timeline.dragging import Habits
+from app.workspace.toolbar import quieten_when_idle
+from core.commands.edit_segments import EditSegments, Retime, SetText
+from core.errors import invalid
+from core.messages import tr
+from core.model.change import Change
+
+_Flag = QItemSelectionModel.SelectionFlag
+_TYPED = (Column.TIMES, Column.SOURCE, Column.TRANSLATION)
+_MEASURED_AROUND = 30
+
+
+class _CellEditor(Field):
+    tabbed = Signal(int)
+
+    def event(self, event: QEvent) -> bool:
+        pressed = event.key() if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress else None
+        if pressed in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab):
+            self.tabbed.emit(1 if pressed == Qt.Key.Key_Tab else -1)
+            return True
+        return super().event(event)
+
+
+class LinesTable(QTableView):
+    menu_requested = Signal(QPoint)
+    speaker_menu_requested = Signal(QPoint)
+
+    def __init__(self, document: Document, player: Player, habits: Habits) -> None:
+        super().__init__()
+        self.setAccessibleName(tr("Lines"))
+        self.setStyleSheet("QTableView { border: none; }")
+        self.lines = LinesModel(document)
+        self.editor = _CellEditor(document, tr("Text of the line"), parent=self.viewport())
+        self.editing: tuple[int, Column] | None = None
+        self._document, self._player, self._habits = document, player, habits
+        self._cells = Cells(document, self.lines)
+        self._column = Column.TRANSLATION if document.settings.target_language else Column.SOURCE
+        self._top, self._top_ids = 0, list[int]()
+        self._syncing = self._measuring = False
+        self.lines.refresh()
+        self.setModel(self.lines)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.setTabKeyNavigation(False)
+        self.setShowGrid(False)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # or its coming would re-wrap the text
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerItem)
+        quieten_when_idle(self.verticalScrollBar())
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self._least_height())
+        self._set_up_columns()
+        self.editor.hide()
+        self.editor.setStyleSheet(f"QPlainTextEdit {{ border-radius: 3px; padding: {PAD_Y - 5}px {PAD_X - 5}px; }}")
+        self.editor.tabbed.connect(self._edit_next)
+        self.editor.finished.connect(self.setFocus)
+        self.editor.left.connect(self.close_editor)
+        self.editor.textChanged.connect(self._measure)
+        self.lines.modelAboutToBeReset.connect(self._remember_top)
+        self.lines.modelReset.connect(self._restore)
+        self.selectionModel().selectionChanged.connect(self._publish_selection)
+        self.selectionModel().currentChanged.connect(self._follow_current)
+        document.changed.connect(self._follow_change)
+        document.lines_restyled.connect(self._restyle)
+        document.selection_changed.connect(self._show_selection)
+        document.reveal_requested.connect(self._reveal)
+        player.moved.connect(self._follow_playhead)
+
+    def search(self, search: Search) -> None:
+        self.close_editor()
+        self.lines.refresh(search)
+        self._document.select(key for key in self._document.selection if self.lines.position(key) is not None)
+        self._reveal(self._document.current_id)
+        self.viewport().update()
+
+    def step(self, direction: int) -> None:
+        """Go to the next or the previous line of those shown."""
+        position = self.lines.position(self._document.current_id)
+        if position is None:
+            rows = (self.lines.segment(at) for at in range(len(self.lines.ids)))
+            earlier = sum(1 for row in rows if row and row.start_ms < self._player.position_ms)
+            position = earlier - (direction > 0)
+        if row := self.lines.segment(max(0, min(position + direction, len(self.lines.ids) - 1))):
+            self._document.select([row.id], reveal=True)
+            self._player.seek(row.start_ms)
+
+    def open_editor(self, column: Column | None = None) -> None:
+        row = self._document.current
+        self.close_editor()
+        if row is None:
+            return
+        self._column = column or (self._column if self._column in _TYPED else Column.TRANSLATION)
+        self._document.select([row.id], reveal=True)
+        self._show_current()
+        self.editing = (row.id, self._column)
+        self._bind_editor()
+        self._measure()
+        self.editor.show()
+        self.editor.setFocus()
+
+    def close_editor(self) -> None:
+        if self.editing:
+            self.editing = None
+            self.editor.unbind()
+            if self.editor.hasFocus():
+                self.setFocus()
+            self.editor.hide()
+            self._measure()
+
+    def under_speaker(self) -> QPoint:
+        """Where the current line's menu of speakers opens."""
+        self._reveal(self._document.current_id)
+        cell = self.visualRect(self.lines.index(self.lines.position(self._document.current_id) or 0, Column.SPEAKER))
+        return self.viewport().mapToGlobal(cell.bottomLeft())
+
+    def scrollTo(self, index: Index, hint: QAbstractItemView.ScrollHint = QTableView.ScrollHint.EnsureVisible) -> None:
+        if index.isValid() and not self._syncing:
+            if not self.viewport().rect().contains(self.visualRect(index)):
+                for position in range(max(0, index.row() - _MEASURED_AROUND), index.row() + 1):
+                    self._fit_row(position)
+                self.updateGeometries()
+            super().scrollTo(index, hint)
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        super().scrollContentsBy(dx, dy)
+        self._measure()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._measure()
+
+    def keyboardSearch(self, search: str) -> None:
+        """Letters are shortcuts here."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Whole rows at once: a call into Python for each cell would wait for the interpreter's lock each time."""
+        columns = [(self.columnViewportPosition(column), self.columnWidth(column)) for column in Column]
+        with QPainter(self.viewport()) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            position = self.rowAt(event.rect().top())
+            while (
+                0 <= position < self.lines.rowCount()
+                and (y := self.rowViewportPosition(position)) <= event.rect().bottom()
+            ):
+                height = self.rowHeight(position)
+                self._cells.draw_row(painter, position, [QRect(x, y, width, height) for x, width in columns])
+                position += 1
+            if self.hasFocus() and self.currentIndex().isValid():
+                painter.setPen(QPen(theme.colour("accent"), 1))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawRoundedRect(
+                    self.visualRect(self.currentIndex()).toRectF().adjusted(0.5, 0.5, -0.5, -1.5), 3, 3
+                )
+            if not self.lines.rowCount():
+                painter.setPen(theme.colour("muted"))
+                empty = tr("No lines yet. Choose Dub, or drag in a lane of the timeline to add one.")
+                text = tr("No line matches.") if len(self._document.project.segments) else empty
+                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, text)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        row = self.lines.segment(self.rowAt(int(event.position().y())))
+        if row and event.button() == Qt.MouseButton.LeftButton and not event.modifiers():
+            self._document.reveal_requested.emit(row.id)
+            self._player.seek(row.start_ms)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        index = self.indexAt(event.position().toPoint())
+        if event.button() == Qt.MouseButton.LeftButton and (row := self.lines.segment(index.row())):
+            self._document.select([row.id])
+            self._activate(Column(index.column()))
+            if self.editing:
+                point = self.editor.viewport().mapFrom(self.viewport(), event.position().toPoint())
+                self.editor.setTextCursor(self.editor.cursorForPosition(point))
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self.menu_requested.emit(event.globalPos())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._activate(self._column)
+            return
+        before = self._document.current_id
+        super().keyPressEvent(event)
+        if (row := self._document.current) and row.id != before and len(self._document.selection) == 1:
+            self._document.reveal_requested.emit(row.id)
+            self._player.seek(row.start_ms)
+
+    def _edit_next(self, direction: int) -> None:
+        self.close_editor()
+        self.step(direction)
+        self.open_editor()
+
+    def _activate(self, column: Column) -> None:
+        if column in _TYPED:
+            self.open_editor(column)
+        elif column == Column.SPEAKER:
+            self.speaker_menu_requested.emit(self.under_speaker())
+        else:
+            self._player.play_lines(self._document.selected())
+
+    def _set_up_columns(self) -> None:
+        header, width = self.horizontalHeader(), self.fontMetrics().horizontalAdvance
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setHighlightSections(False)
+        header.setSectionsClickable(False)
+        header.setMinimumSectionSize(30)
+        longest = format_time(max(600_000, self._document.settings.source.duration_ms))
+        voice = max(width(tr("May be misheard")) + 6, width(tr("Voice and speed")))
+        for column, room in zip(
+            Column, (width("0000"), width(longest), width(tr("Speaker") + " 00") + 8), strict=False
+        ):
+            header.resizeSection(column, room + 2 * PAD_X)
+        header.resizeSection(Column.VOICE, voice + 2 * PAD_X + 2)
+        for column in (Column.SOURCE, Column.TRANSLATION):
+            header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
+        header.sectionResized.connect(self._measure)
+
+    def _least_height(self) -> int:
+        return 2 * self.fontMetrics().height() + 2 * PAD_Y + 1
+
+    def _fit_row(self, position: int) -> int:
+        texts = {column: self.lines.text(position, column) for column in (Column.SOURCE, Column.TRANSLATION)}
+        if self.editing and self.lines.position(self.editing[0]) == position and self.editing[1] in texts:
+            texts[self.editing[1]] = self.editor.text
+        heights = (self._cells.text_height(text, self.columnWidth(key), self.font()) for key, text in texts.items())
+        height = max(self._least_height(), *heights)
+        if height != self.rowHeight(position):
+            self.setRowHeight(position, height)
+        return height
+
+    def _measure(self) -> None:
+        """Only the rows in view get their true height, so opening and scrolling cost the same in any project."""
+        if self._measuring:
+            return
+        self._measuring = True
+        position, room = max(0, self.rowAt(0)), self.viewport().height()
+        while room > 0 and position < self.lines.rowCount():
+            room -= self._fit_row(position)
+            position += 1
+        self._measuring = False
+        if self.editing and (edited := self.lines.position(self.editing[0])) is not None:
+            self.editor.setGeometry(self.visualRect(self.lines.index(edited, self.editing[1])))
+
+    def _bind_editor(self) -> None:
+        if self.editing and (position := self.lines.position(self.editing[0])) is not None:
+            key, column = self.editing
+            self.editor.bind(self.lines.text(position, column), partial(self._typed_edit, key, column), [key])
+        else:
+            self.close_editor()
+
+    def _typed_edit(self, segment_id: int, column: Column, text: str) -> EditSegments:
+        if column == Column.SOURCE:
+            return self._document.line_edit([SetText(id=segment_id, source_text=text)])
+        if column == Column.TRANSLATION:
+            return self._document.line_edit([SetText(id=segment_id, target_text=text)])
+        match [parse_time(part) for part in re.split(r"[\s>–-]+", text.strip())]:
+            case [int(start_ms), int(end_ms)]:
+                retime = Retime(id=segment_id, start_ms=start_ms, end_ms=end_ms, spoken=self._habits.spoken)
+                return self._document.line_edit([retime])
+        raise invalid("window", tr("Give a start and an end, such as 1:02.500 and 1:05."))
+
+    def _follow_change(self, change: Change) -> None:
+        self._restyle(structural=True)
+        self._bind_editor()
+        if change.settings:
+            self.lines.headerDataChanged.emit(Qt.Orientation.Horizontal, Column.SOURCE, Column.TRANSLATION)
+
+    def _restyle(self, structural: bool = False) -> None:
+        if structural or self.lines.search.problem or self.lines.pending is not self._document.pending_lines:
+            self.lines.refresh()
+        self._measure()
+        self.viewport().update()
+
+    def _remember_top(self) -> None:
+        self._syncing = True
+        self._top = max(0, self.rowAt(0))
+        self._top_ids = self.lines.ids[self._top : self._top + _MEASURED_AROUND]
+
+    def _restore(self) -> None:
+        self._syncing = False
+        self.updateGeometries()
+        kept = (position for key in self._top_ids if (position := self.lines.position(key)) is not None)
+        self.verticalScrollBar().setValue(next(kept, self._top) if self._top else 0)
+        self._show_selection()
+        self._measure()
+
+    def _publish_selection(self) -> None:
+        if not self._syncing:
+            ranges, ids = self.selectionModel().selection(), self.lines.ids
+            chosen = [
+                key for at in range(ranges.count()) for key in ids[ranges.at(at).top() : ranges.at(at).bottom() + 1]
+            ]
+            current = self.lines.segment(self.currentIndex().row())
+            self._syncing = True
+            self._document.select(chosen, current.id if current else None)
+            self._syncing = False
+
+    def _follow_current(self, index: Index) -> None:
+        if index.isValid() and not self._syncing:
+            self._column = Column(index.column())
+            if self.selectionModel().isSelected(index):
+                self._publish_selection()
+
+    def _show_selection(self) -> None:
+        self.viewport().update()
+        if self._syncing:
+            return
+        if self.lines.search.narrows and None in map(self.lines.position, self._document.selection):
+            self.lines.refresh()
+        positions = sorted(at for key in self._document.selection if (at := self.lines.position(key)) is not None)
+        selection = QItemSelection()
+        for _, pairs in groupby(enumerate(positions), lambda pair: pair[1] - pair[0]):
+            run = [position for _, position in pairs]
+            selection.select(self.lines.index(run[0], 0), self.lines.index(run[-1], len(Column) - 1))
+        self._syncing = True
+        self.selectionModel().select(selection, _Flag.ClearAndSelect)
+        self._syncing = False
+        self._show_current()
+
+    def _show_current(self) -> None:
+        if (position := self.lines.position(self._document.current_id)) is not None:
+            self._syncing = True
+            self.selectionModel().setCurrentIndex(self.lines.index(position, self._column), _Flag.NoUpdate)
+            self._syncing = False
+
+    def _reveal(self, segment_id: int) -> None:
+        if (position := self.lines.position(segment_id)) is not None:
+            self.scrollTo(self.lines.index(position, self._column))
+
+    def _follow_playhead(self, time_ms: int) -> None:
+        under = self._document.project.segments.between(time_ms, time_ms + 1)
+        if (key := under[0].id if under else 0) != self._cells.playing_id:
+            self._cells.playing_id = key
+            self.viewport().update()
+            if self._player.rate and not self.editing and not self.underMouse():
+                self._reveal(key)

@@ -1,0 +1,31 @@
+"""Times and speeds as a person reads and types them."""
+
+import re
+
+from PySide6.QtCore import QLocale
+
+_TIME = re.compile(r"(?:(?:(\d{1,3}):)?(\d{1,4}):)?(\d{1,6})(?:[.,](\d{1,3}))?")
+
+
+def format_time(time_ms: float, decimals: int = 3) -> str:
+    """`1:02.500`, with hours only where there are any."""
+    seconds, thousandths = divmod(max(0, round(time_ms)), 1000)
+    minutes, seconds = divmod(seconds, 60)
+    whole = f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
+    return f"{whole}.{f'{thousandths:03}'[:decimals]}" if decimals else whole
+
+
+def parse_time(text: str) -> int | None:
+    """Takes `62.5`, `1:02.5` and `00:01:02,500` alike."""
+    if not (match := _TIME.fullmatch(text)):
+        return None
+    hours, minutes, seconds, fraction = match.groups("0")
+    return ((int(hours) * 60 + int(minutes)) * 60 + int(seconds)) * 1000 + int(fraction.ljust(3, "0"))
+
+
+def format_speed(acceleration: float) -> str:
+    return f"{QLocale().toString(acceleration, 'f', 2)}×"
+
+
+def format_seconds(duration_ms: int) -> str:
+    return f"{QLocale().toString(duration_ms / 1000, 'f', 2)} s"

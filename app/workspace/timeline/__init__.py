@@ -1,0 +1,1 @@
+"""The waveform, and a lane of lines for each speaker."""

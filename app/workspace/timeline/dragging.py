@@ -1,0 +1,120 @@
+"""Moving, trimming and drawing lines, as edits. Each stops at whatever is in its way, so it is never refused."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from core.commands.edit_segments import Add, AssignSpeaker, Move, Operation, Retime
+from core.model.change import Change
+from core.model.edits import MIN_NEW_WINDOW_MS, MIN_SHRUNK_WINDOW_MS, Draft
+from core.model.project import Project
+from core.model.segment import Segment, SpeakerId
+
+Edge = Literal["start", "end"]
+
+
+@dataclass(slots=True)
+class Habits:
+    """The timeline's switches."""
+
+    snap: bool = True
+    ripple: bool = False
+    spoken: bool = False
+    """Subtitles and ducking move with the window."""
+
+
+def change_of(project: Project, operations: Iterable[Operation]) -> Change:
+    draft = Draft(project)
+    for draft.operation, operation in enumerate(operations):
+        operation.apply(draft)
+    return draft.finish()
+
+
+def moved(
+    project: Project, rows: Sequence[Segment], delta_ms: int, habits: Habits, speaker_id: SpeakerId | None = None
+) -> list[Operation]:
+    """`rows` are in order of time. With ripple, every line after the first of them goes along."""
+    segments, ids = project.segments, {row.id for row in rows}
+    movers = [rows[0], segments.at(-1)] if habits.ripple else rows
+    earliest = max(
+        _gap_start(project, row) - row.start_ms
+        for row in (movers[:1] if habits.ripple else movers)
+        if not ((before := segments.before(row)) and before.id in ids)
+    )
+    latest = min(
+        _gap_end(project, row) - row.end_ms
+        for row in (movers[1:] if habits.ripple else movers)
+        if not ((after := segments.after(row)) and after.id in ids)
+    )
+    delta_ms = max(earliest, min(delta_ms, latest))
+    operations: list[Operation] = [
+        Move(id=row.id, delta_ms=delta_ms, ripple=habits.ripple, spoken=habits.spoken)
+        for row in (rows[:1] if habits.ripple else rows)
+        if delta_ms and delta_ms <= latest
+    ]
+    if speaker_id is not None:
+        name = project.speakers[speaker_id].name
+        operations += [AssignSpeaker(id=row.id, speaker_name=name) for row in rows if row.speaker_id != speaker_id]
+    return operations
+
+
+def trimmed(
+    project: Project, row: Segment, edge: Edge, time_ms: int, habits: Habits, push: bool = False
+) -> list[Operation]:
+    """With `push`, the neighbour's window gives way. With ripple, the lines after an end follow it."""
+    segments, duration_ms = project.segments, project.settings.source.duration_ms
+    start_ms, end_ms = row.start_ms, min(row.end_ms, duration_ms)
+    shortest_ms = _shortest(row)
+    others: list[Operation] = []
+    if edge == "start":
+        before = segments.before(row)
+        earliest = before.start_ms + _shortest(before) if before and push else _gap_start(project, row)
+        start_ms = max(earliest, min(time_ms, end_ms - shortest_ms))
+        if before and start_ms < before.end_ms:
+            others = [Retime(id=before.id, start_ms=before.start_ms, end_ms=start_ms, spoken=habits.spoken)]
+    elif (after := segments.after(row)) and habits.ripple:
+        end_ms = max(start_ms + shortest_ms, min(time_ms, end_ms + duration_ms - segments.at(-1).end_ms))
+        others = [Move(id=after.id, delta_ms=end_ms - row.end_ms, ripple=True, spoken=habits.spoken)]
+    else:
+        latest = after.end_ms - _shortest(after) if after and push else _gap_end(project, row)
+        end_ms = max(start_ms + shortest_ms, min(time_ms, latest))
+        if after and end_ms > after.start_ms:
+            others = [Retime(id=after.id, start_ms=end_ms, end_ms=after.end_ms, spoken=habits.spoken)]
+    if (start_ms, end_ms) == (row.start_ms, row.end_ms):
+        return []
+    return [Retime(id=row.id, start_ms=start_ms, end_ms=end_ms, spoken=habits.spoken), *others]
+
+
+def drawn(project: Project, from_ms: int, to_ms: int, speaker_id: SpeakerId) -> list[Operation]:
+    """A new line in the gap that holds `from_ms`. Nothing if there is no gap, or too little of it."""
+    segments, duration_ms = project.segments, project.settings.source.duration_ms
+    if segments.between(from_ms, from_ms + 1):
+        return []
+    start_ms, end_ms = max(0, min(from_ms, to_ms)), min(max(from_ms, to_ms), duration_ms)
+    for other in segments.between(start_ms, end_ms):
+        if other.start_ms > from_ms:
+            end_ms = min(end_ms, other.start_ms)
+        else:
+            start_ms = other.end_ms
+    if end_ms - start_ms < MIN_NEW_WINDOW_MS:
+        return []
+    return [Add(start_ms=start_ms, end_ms=end_ms, speaker_name=project.speakers[speaker_id].name)]
+
+
+def snapped(edges_ms: Iterable[int], targets_ms: Sequence[int], reach_ms: float) -> tuple[int, int | None]:
+    """How far to shift the edges so that one meets a target within reach, and that target."""
+    shifts = ((target - edge, target) for edge in edges_ms for target in targets_ms if abs(target - edge) <= reach_ms)
+    return min(shifts, key=lambda shift: abs(shift[0]), default=(0, None))
+
+
+def _shortest(row: Segment) -> int:
+    return min(MIN_SHRUNK_WINDOW_MS, row.window_ms)
+
+
+def _gap_start(project: Project, row: Segment) -> int:
+    return before.end_ms if (before := project.segments.before(row)) else 0
+
+
+def _gap_end(project: Project, row: Segment) -> int:
+    duration_ms = project.settings.source.duration_ms
+    return min(after.start_ms, duration_ms) if (after := project.segments.after(row)) else duration_ms

@@ -1,0 +1,199 @@
+"""What a person does to the selected lines, from a menu, a button or a key."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Literal
+
+from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QWidget
+
+from app.dialogs.base import Question
+from app.wording import downloads_text
+from app.workspace.document import Document
+from app.workspace.panels.even_out import preview_even_out
+from app.workspace.preview.player import Player
+from app.workspace.table.view import LinesTable
+from app.workspace.timeline import dragging
+from app.workspace.timeline.dragging import Edge, Habits
+from core.commands.base import Command, Reply
+from core.commands.edit_segments import AssignSpeaker, Delete, KeepOriginal, Merge, NewTake, Operation, SetText, Split
+from core.commands.history import ProjectHistory
+from core.commands.processing import RetranscribeProject, RetranslateSegments, RevoiceSegments
+from core.commands.receipts import Receipt
+from core.commands.window import Download, DownloadsFor
+from core.messages import tr
+from core.model.edits import MIN_NEW_WINDOW_MS
+from core.model.segment import Segment
+
+_NEW_LINE_MS = 2000
+_NUDGE_MS = 50
+
+
+class Verbs:
+    def __init__(self, document: Document, player: Player, habits: Habits, table: LinesTable, parent: QWidget) -> None:
+        self._document, self._player, self._habits = document, player, habits
+        self._table, self._parent = table, parent
+
+    def step_history(self, action: Literal["undo", "redo"]) -> None:
+        """Inside a text field it affects that field only. macOS gives the keys to the menu, not to the field."""
+        if isinstance(field := QApplication.focusWidget(), QLineEdit | QPlainTextEdit):
+            field.undo() if action == "undo" else field.redo()
+        else:
+            self._document.send(ProjectHistory(project_id=self._document.project.id, action=action), self._show_result)
+
+    def can_step_history(self, action: Literal["undo", "redo"]) -> bool:
+        history = self._document.history
+        typing = isinstance(QApplication.focusWidget(), QLineEdit | QPlainTextEdit)
+        return typing or (history.can_undo if action == "undo" else history.can_redo)
+
+    def copy(self) -> None:
+        rows = self._document.selected()
+        QApplication.clipboard().setText("\n".join(row.target_text or row.source_text for row in rows))
+
+    def add(self) -> None:
+        """At the playhead or, if a line is there, in the next gap that has room."""
+        project, current = self._document.project, self._document.current
+        start_ms = self._player.position_ms
+        for row in project.segments.between(start_ms, project.settings.source.duration_ms):
+            if row.start_ms - start_ms >= 3 * MIN_NEW_WINDOW_MS:
+                break
+            start_ms = row.end_ms
+        speaker_id = current.speaker_id if current else next(iter(project.speakers))
+        if operations := dragging.drawn(project, start_ms, start_ms + _NEW_LINE_MS, speaker_id):
+            self._document.edit(operations, self._begin_typing)
+        else:
+            self._document.session.notify(tr("There is no gap for a new line after the playhead. Make room first."))
+
+    def line_at_playhead(self) -> Segment | None:
+        at_ms = self._player.position_ms
+        return next(iter(self._document.project.segments.between(at_ms, at_ms + 1)), None)
+
+    def split(self) -> None:
+        if row := self.line_at_playhead():
+            self._table.close_editor()
+            self._document.edit([Split(id=row.id, at_ms=self._player.position_ms)])
+
+    def merge(self) -> None:
+        """One selected line merges with the next."""
+        document, rows = self._document, self._document.selected()
+        if len(rows) == 1 and (following := document.project.segments.after(rows[0])):
+            rows.append(following)
+        self._table.close_editor()
+        document.save(lambda: document.line_edit([Merge(ids=[row.id for row in rows])]))
+
+    def can_merge(self) -> bool:
+        document = self._document
+        return len(document.selection) > 1 or bool(
+            document.current and document.project.segments.after(document.current)
+        )
+
+    def delete(self) -> None:
+        document, rows = self._document, self._document.selected()
+        following = document.project.segments.after(rows[-1]) or document.project.segments.before(rows[0])
+
+        def move_on(receipt: Receipt | None) -> None:
+            if receipt and following:
+                document.select([following.id])
+
+        self._table.close_editor()
+        document.edit([Delete(id=row.id) for row in rows], move_on)
+
+    def nudge(self, direction: int) -> None:
+        document = self._document
+        document.edit(dragging.moved(document.project, document.selected(), direction * _NUDGE_MS, self._habits))
+
+    def trim_to_playhead(self, edge: Edge) -> None:
+        if row := self._document.current:
+            project = self._document.project
+            self._document.edit(dragging.trimmed(project, row, edge, self._player.position_ms, self._habits))
+
+    def assign(self, name: str) -> None:
+        self._each(lambda row: AssignSpeaker(id=row.id, speaker_name=name))
+
+    def new_take(self) -> None:
+        self._each(lambda row: NewTake(id=row.id))
+
+    def keeps_original(self) -> bool:
+        return bool(rows := self._document.selected()) and all(row.keep_original for row in rows)
+
+    def toggle_original(self) -> None:
+        keep = not self.keeps_original()
+        self._each(lambda row: KeepOriginal(id=row.id, keep=keep))
+
+    def confirm_source(self) -> None:
+        self._each(lambda row: SetText(id=row.id, source_text=row.source_text))
+
+    def even_out(self) -> None:
+        self._table.close_editor()
+        preview_even_out(self._document, self._parent)
+
+    def translate(self) -> None:
+        """The selection, or else the lines that have no translation."""
+        self._process(RetranslateSegments(**self._chosen()), translator=self._document.settings.translator)
+
+    def voice(self) -> None:
+        """The selection, or else the lines that need a voice."""
+        document = self._document
+        rows = document.selected() or document.project.segments
+        needy = [row for row in rows if (state := document.states.get(row.id)) is None or "unvoiced" in state.problems]
+        if needy or self._table.editing:
+            voices = {document.project.speakers[row.speaker_id].voice for row in needy}
+            self._process(RevoiceSegments(**self._chosen()), voices=sorted(voices))
+        else:
+            document.session.notify(tr("These lines need no voice. For another reading, choose New take."))
+
+    def transcribe_again(self) -> None:
+        document = self._document
+        command = RetranscribeProject(project_id=document.project.id)
+        start = partial(self._process, command, model=document.settings.model)
+        text = tr(
+            "New lines will replace the lines, their translations and the history. If the project has been edited, "
+            "a copy of it is first kept in the archive."
+        )
+        Question(self._parent, tr("Transcribe again?"), text, tr("Transcribe"), start, grave=True).open()
+
+    def _chosen(self) -> dict[str, Any]:
+        document = self._document
+        return {
+            "project_id": document.project.id,
+            "ids": sorted(document.selection) or None,
+            "missing": not document.selection,
+        }
+
+    def _process(
+        self, command: Command[Any], model: str | None = None, translator: str | None = None, voices: Sequence[str] = ()
+    ) -> None:
+        """Asks before any download."""
+        document, settings = self._document, self._document.settings
+
+        def confirm(reply: Reply[list[Download]]) -> None:
+            if reply.data:
+                start = partial(document.send, command)
+                Question(self._parent, tr("Download models?"), downloads_text(reply.data), tr("Download"), start).open()
+            else:
+                document.send(command)
+
+        query = DownloadsFor(
+            source_language=settings.source_language,
+            target_language=settings.target_language,
+            model=model,
+            translator=translator,
+            voices=list(voices),
+        )
+        self._table.close_editor()
+        document.when_saved(lambda: document.send(query, confirm))
+
+    def _each(self, operation: Callable[[Segment], Operation]) -> None:
+        self._table.editor.commit()
+        self._document.edit([operation(row) for row in self._document.selected()])
+
+    def _begin_typing(self, receipt: Receipt | None) -> None:
+        if receipt:
+            self._document.select(receipt.created_ids)
+            self._table.open_editor()
+
+    def _show_result(self, reply: Reply[Any]) -> None:
+        """What was undone may be out of sight."""
+        document = self._document
+        ids = [key for key in reply.data.applied if isinstance(key, int) and document.project.segments.get(key)]
+        if 0 < len(ids) <= 20 and not self._table.editing:
+            document.select(ids, reveal=True)

@@ -1,0 +1,57 @@
+"""What the views say about a line. Each colour comes with words, so that colour is never the only sign."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from PySide6.QtGui import QColor
+
+from app.theme import theme
+from app.workspace.document import Document
+from app.workspace.timecode import format_speed
+from core.messages import tr
+from core.model import review
+from core.model.segment import Segment
+from core.model.timing import NATURAL_ACCELERATION, Timing
+
+Tone = Literal["muted", "accent", "success", "warning", "danger"]
+
+PROBLEM_TONES: dict[review.Problem, Tone] = {
+    "untranslated": "accent",
+    "unvoiced": "accent",
+    "overrunning": "danger",
+    "tooFast": "warning",
+    "doubtful": "warning",
+    "glossaryMissed": "warning",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    text: str
+    tone: Tone
+
+
+def state_verdict(document: Document, row: Segment) -> Verdict:
+    state = document.states.get(row.id)
+    if row.id in document.pending_translations:
+        return Verdict(tr("Pending"), "muted")
+    if state is None:
+        return Verdict("", "muted")
+    if state.problems:
+        return Verdict(review.title(state.problems[0]), PROBLEM_TONES[state.problems[0]])
+    if state.voicing.state == "voiced":
+        return Verdict(tr("Voiced"), "success")
+    return Verdict(tr("Original sound") if row.keep_original else tr("Nothing to say"), "muted")
+
+
+def speed_verdict(fit: Timing) -> Verdict:
+    tone: Tone = "warning" if fit.applied_acceleration > NATURAL_ACCELERATION else "muted"
+    return Verdict(format_speed(fit.applied_acceleration), "danger" if fit.overrun_ms else tone)
+
+
+def speaker_colour(speaker_id: int) -> QColor:
+    return theme.speaker_colour(speaker_id - 1)
+
+
+def soft_colour(tone: Tone) -> QColor:
+    return theme.colour("hover" if tone == "muted" else f"{tone}_soft")

@@ -1,0 +1,215 @@
+"""The workspace: the table over the timeline, and beside them the preview over the panels."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from PySide6.QtCore import QByteArray, QEvent, QPoint, Qt
+from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QPlainTextEdit, QSplitter, QWidget
+
+from app.actions import Action, context_menu
+from app.dialogs.base import Sheet, frontmost
+from app.session import Session
+from app.widgets import Label, button, column, row
+from app.workspace.document import Document
+from app.workspace.fields import Field
+from app.workspace.menus import speaker_actions, workspace_actions
+from app.workspace.panels.history import HistoryPanel
+from app.workspace.panels.line import LinePanel
+from app.workspace.panels.settings import SettingsPanel
+from app.workspace.panels.speakers import SpeakersPanel
+from app.workspace.panels.tabs import PanelName, Tabs
+from app.workspace.panels.wording import WordingPanel
+from app.workspace.preview.panel import Preview
+from app.workspace.preview.player import Player
+from app.workspace.preview.screen import Screen, Subtitles
+from app.workspace.table.panel import LinesPanel
+from app.workspace.table.view import LinesTable
+from app.workspace.timeline.dragging import Habits
+from app.workspace.timeline.view import Timeline
+from app.workspace.toolbar import ToolButtons
+from app.workspace.verbs import Verbs
+from core.messages import tr
+from core.model.project import Project
+
+_IN_CONTEXT_MENU = ("play_line", "edit_text", "assign", "add", "split", "merge", "delete", "even_out")
+_VOICING_MENU = ("translate", "voice", "new_take", "keep_original")
+
+
+class _Layout(BaseModel):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    splitters: tuple[bytes, bytes, bytes]
+    snap: bool
+    subtitles: Subtitles
+
+
+class Workspace(QWidget):
+    def __init__(self, session: Session, project: Project, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.document = document = Document(session, project, self)
+        self.player = player = Player(document, self)
+        self.habits = Habits(spoken=not project.settings.target_language)
+        self.table = LinesTable(document, player, self.habits)
+        self.lines = LinesPanel(document, self.table)
+        self.timeline = Timeline(document, player, self.habits)
+        self.picture = Screen(document, player)
+        self.verbs = Verbs(document, player, self.habits, self.table, self)
+        self.editing, side, whole = self._splitters = tuple(
+            QSplitter(way, handleWidth=1, childrenCollapsible=False)
+            for way in (Qt.Orientation.Vertical, Qt.Orientation.Vertical, Qt.Orientation.Horizontal)
+        )
+        self.tools = ToolButtons(workspace_actions(self), self)
+        self.preview = Preview(player, self.picture, self.tools)
+        self.panels = Tabs(
+            {
+                "line": partial(LinePanel, document, self.verbs),
+                "speakers": partial(SpeakersPanel, document, player),
+                "wording": partial(WordingPanel, document),
+                "settings": partial(SettingsPanel, document, player, self.verbs),
+                "history": partial(HistoryPanel, document),
+            }
+        )
+        self._arranged = False
+        self.lines.lay_out(self.tools)
+        for splitter, parts in zip(
+            self._splitters,
+            ((self.lines, self._timeline_area()), (self.preview, self.panels), (self.editing, side)),
+            strict=True,
+        ):
+            for part in parts:
+                splitter.addWidget(part)
+        side.setCollapsible(1, True)
+        self.setLayout(column(whole))
+        self.setFocusProxy(self.table)
+        self.table.menu_requested.connect(self._show_menu)
+        self.table.speaker_menu_requested.connect(self._show_speakers)
+        self.timeline.menu_requested.connect(self._show_menu)
+        self.timeline.edit_requested.connect(self.table.open_editor)
+        self.timeline.line_step_requested.connect(self.table.step)
+        document.text_refused.connect(self._hand_back)
+        for signal in (document.changed, document.selection_changed, document.history_changed, player.state_changed):
+            signal.connect(self.tools.refresh)
+        player.moved.connect(lambda: None if player.rate else self.tools.refresh())
+        self.tools.refresh()
+
+    def menu_actions(self) -> list[Action]:
+        return list(self.tools.records.values())
+
+    def save_layout(self) -> bytes:
+        first, second, third = (bytes(splitter.saveState().data()) for splitter in self._splitters)
+        layout = _Layout(splitters=(first, second, third), snap=self.habits.snap, subtitles=self.picture.subtitles)
+        return layout.model_dump_json().encode() if self._arranged else b""
+
+    def restore_layout(self, saved: bytes) -> None:
+        try:
+            layout = _Layout.model_validate_json(saved)
+        except ValidationError:
+            return
+        pairs = zip(self._splitters, layout.splitters, strict=True)
+        self._arranged = all(splitter.restoreState(QByteArray(state)) for splitter, state in pairs)
+        self.habits.snap = layout.snap
+        self.picture.show_subtitles(layout.subtitles)
+        self.tools.refresh()
+
+    def select_lines(self, ids: Iterable[int]) -> None:
+        self.lines.show_everything()
+        self.document.select(ids)
+        if rows := self.document.selected():
+            self.document.select(self.document.selection, rows[0].id, reveal=True)
+            self.player.seek(rows[0].start_ms)
+        self.table.setFocus()
+
+    def shut(self) -> None:
+        """What is being typed is on its way to the library by the time that this returns."""
+        self.timeline.cancel_drag()
+        self.document.closing.emit()
+        for field in self.findChildren(Field):
+            field.unbind()
+        self.document.close()
+        self.timeline.waveforms.close()
+        self.player.close()
+
+    def show_panel(self, name: PanelName) -> QWidget:
+        side = self._splitters[1]
+        if not side.sizes()[1]:
+            side.setSizes([1, 1])
+        return self.panels.bring_up(name)
+
+    def play_lines(self) -> None:
+        self.table.editor.commit()
+        self.player.play_lines(self.document.selected())
+
+    def choose_speaker(self) -> None:
+        self._show_speakers(self.table.under_speaker())
+
+    def focus_next_area(self) -> None:
+        areas: list[QWidget] = [self.table, self.timeline, self.panels]
+        focused = QApplication.focusWidget()
+        inside = (at for at, area in enumerate(areas) if focused and (area is focused or area.isAncestorOf(focused)))
+        areas[(next(inside, -1) + 1) % len(areas)].setFocus(Qt.FocusReason.TabFocusReason)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not self._arranged:
+            self._arranged = True
+            editing, side, whole = self._splitters
+            width, height = self.width(), self.height()
+            side_width = max(400, width // 3)
+            lanes = min(len(self.document.project.speakers), 4)
+            timeline = min(height * 45 // 100, max(height * 30 // 100, 135 + 56 * lanes))
+            preview = min(height * 55 // 100, side_width * 9 // 16 + 42)
+            whole.setSizes([width - side_width, side_width])
+            editing.setSizes([height - timeline, timeline])
+            side.setSizes([preview, height - preview])
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            focused = QApplication.focusWidget()
+            presses = isinstance(focused, QAbstractButton) and event.key() == Qt.Key.Key_Space
+            if presses or (isinstance(focused, QComboBox) and event.text().isprintable() and event.text()):
+                event.accept()  # for someone who works by keyboard, the control comes before the shortcut
+                return True
+        return super().event(event)
+
+    def _timeline_area(self) -> QWidget:
+        def group(*ids: str) -> list[QWidget]:
+            return [self.tools.button(action_id) for action_id in ids]
+
+        area = QWidget()
+        bar = row(
+            *group("undo", "redo"),
+            14,
+            *group("add", "split", "merge", "delete"),
+            14,
+            self.tools.button("even_out", tr("Even out")),
+            None,
+            *group("snap", "ripple", "spoken"),
+            14,
+            *group("zoom_out", "zoom_in", "zoom_fit"),
+            spacing=2,
+            margins=(6, 3),
+        )
+        area.setLayout(column(bar, self.timeline, spacing=0))
+        return area
+
+    def _show_menu(self, point: QPoint) -> None:
+        records = self.tools.records
+        first, *others = (records[action_id] for action_id in (*_IN_CONTEXT_MENU, *_VOICING_MENU))
+        context_menu(self, [replace(first, section=-1), *others]).popup(point)
+
+    def _show_speakers(self, point: QPoint) -> None:
+        more = Action("speakers", tr("Speakers…"), partial(self.show_panel, "speakers"), "line", section=1)
+        context_menu(self, [*speaker_actions(self), more]).popup(point)
+
+    def _hand_back(self, text: str, reason: str) -> None:
+        dialog = Sheet(frontmost(self.window()), tr("This could not be saved"))
+        kept = QPlainTextEdit(readOnly=True)
+        kept.setAccessibleName(tr("What you typed"))
+        kept.setMaximumHeight(120)
+        kept.setPlainText(text)
+        dialog.accepted.connect(lambda: QApplication.clipboard().setText(text))
+        copy = button(tr("Copy and close"), dialog.accept, "primary")
+        dialog.lay_out(Label(reason, wrap=True), kept, primary=copy, dismiss=tr("Discard"))
+        dialog.open()
