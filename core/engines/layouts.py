@@ -107,7 +107,9 @@ def _stated_id(file: Path) -> str:
 
 
 def _copy_converted(source: Path, destination: Path, *required: str) -> None:
-    optional = (path.name for pattern in ("*vocabulary.*", "*config.json") for path in source.glob(pattern))
+    # The graphs are in a folder that another Dubroom installed.
+    patterns = ("*vocabulary.*", "*config.json", "*.onnx", "*.weights")
+    optional = (path.name for pattern in patterns for path in source.glob(pattern))
     for name in ("model.bin", *required, *optional):
         shutil.copyfile(source / name, destination / name)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from core.engines.loaded import usable_cores
-from core.engines.transcribe.runtime import open_graph
+from core.engines.onnx_runtime import open_graph
 from core.engines.voice.interface import Utterance
 from core.engines.voice.phonemes import breaths, espeak_phonemes
 from core.engines.voice.sound import Samples

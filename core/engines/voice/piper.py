@@ -1,33 +1,71 @@
 """Piper's voices."""
 
 import json
+import logging
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 from piper.config import PiperConfig, SynthesisConfig
 from piper.voice import PiperVoice
 
-from core.engines.transcribe.runtime import open_graph
+from core.engines.onnx_runtime import open_graph
 from core.engines.voice.interface import Utterance
 from core.engines.voice.phonemes import PHONEMIZER_LOCK, breaths
 from core.engines.voice.sound import Samples
 
+_log = logging.getLogger(__name__)
+
 _WEIGHTS = "voice.onnx"
 _CONFIG = "voice.json"
+_TUNED = "tuned.onnx"
+_REFERENCE = "reference.npy"
+_TOLERANCE = 1e-3
 
 
 def prepare_piper(weights: Path, destination: Path) -> None:
+    from core.engines.voice.tuning import tune  # deferred: speaking does without the onnx library
+
     shutil.copyfile(weights, destination / _WEIGHTS)
     shutil.copyfile(f"{weights}.json", destination / _CONFIG)
-    Piper(destination)
+    np.save(destination / _REFERENCE, _trial(_open(destination, _WEIGHTS)))
+    try:
+        tune(destination / _WEIGHTS, destination / _TUNED)
+    except Exception as error:  # the voice works all the same
+        _log.warning("%s can't be tuned: %s", weights.name, error)
+        (destination / _TUNED).unlink(missing_ok=True)
+
+
+def _open(folder: Path, network: str) -> PiperVoice:
+    config = PiperConfig.from_dict(json.loads((folder / _CONFIG).read_bytes()))
+    return PiperVoice(open_graph(folder / network), config, download_dir=folder.parent / ".piper")
+
+
+def _sound(voice: PiperVoice, ids: list[int], settings: SynthesisConfig) -> Samples:
+    return np.asarray(voice.phoneme_ids_to_audio(ids, settings))
+
+
+def _trial(voice: PiperVoice) -> Samples:
+    """A syllable or two without the usual randomness."""
+    return _sound(voice, [1, 0, 25, 0, 14, 0, 2], SynthesisConfig(noise_scale=0, noise_w_scale=0))
+
+
+def _tuned(folder: Path) -> PiperVoice | None:
+    """The tuned network, if it sounds like the publisher's here. It may have been made on another kind of CPU."""
+    try:
+        voice = _open(folder, _TUNED)
+        if np.abs(_trial(voice) - np.load(folder / _REFERENCE)).max() < _TOLERANCE:
+            return voice
+    except Exception as error:  # ONNX Runtime's errors have no common type
+        _log.info("%s runs untuned: %s", folder.name, error)
+    return None
 
 
 class Piper:
     def __init__(self, folder: Path) -> None:
-        config = PiperConfig.from_dict(json.loads((folder / _CONFIG).read_bytes()))
-        self._voice = PiperVoice(open_graph(folder / _WEIGHTS), config, download_dir=folder.parent / ".piper")
-        self.rate = config.sample_rate
+        self._voice = _tuned(folder) or _open(folder, _WEIGHTS)
+        self.rate = self._voice.config.sample_rate
 
     def sentences(self, utterance: Utterance, text: str) -> Iterator[Samples]:
         """The network draws fresh noise each time, so every take differs by itself."""
@@ -39,6 +77,4 @@ class Piper:
         for sentence in sentences:
             # Piper would skip unknown phonemes too, but would log them, and a line's text with them.
             for phonemes in breaths([phoneme for phoneme in sentence if phoneme in config.phoneme_id_map]):
-                sound = self._voice.phoneme_ids_to_audio(self._voice.phonemes_to_ids(list(phonemes)), settings)
-                assert not isinstance(sound, tuple)
-                yield sound
+                yield _sound(self._voice, self._voice.phonemes_to_ids(list(phonemes)), settings)

@@ -30,12 +30,14 @@ def join_sentences(sentences: Iterable[Samples], rate: int) -> Samples:
 def trimmed_wav(samples: Samples, rate: int) -> bytes:
     """Mono 16-bit WAV. Sound with nothing in it becomes a moment of silence, so that its line counts as voiced."""
     samples = _tightened(np.nan_to_num(samples), rate)
-    if not len(samples):
-        samples = np.zeros(rate * _SILENT_LINE_MS // 1000, np.float32)
+    return wav_bytes(samples if len(samples) else np.zeros(rate * _SILENT_LINE_MS // 1000, np.float32), rate)
+
+
+def wav_bytes(samples: Samples, rate: int) -> bytes:
     with io.BytesIO() as file:
         with wave.open(file, "wb") as wav:
             wav.setparams((1, 2, rate, len(samples), "NONE", ""))
-            wav.writeframes(np.rint(samples * 32767).astype("<i2").tobytes())
+            wav.writeframes(np.rint(samples.clip(-1, 1) * 32767).astype("<i2").tobytes())
         return file.getvalue()
 
 
