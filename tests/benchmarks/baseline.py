@@ -51,7 +51,7 @@ def translate(texts, source, target, model, precision):
 
 
 def speak(texts, model, scratch):
-    voice = PiperVoice.load(model)
+    voice = PiperVoice.load(model / "voice.onnx", model / "voice.json")
     paths = [scratch / f"{number}.wav" for number in range(len(texts))]
     for text, path in zip(texts, paths, strict=True):
         with wave.open(str(path), "wb") as file:
@@ -83,7 +83,7 @@ def main():
     parser.add_argument("--model", type=Path, required=True, help="Whisper's folder")
     parser.add_argument("--to", choices=_NAMES)
     parser.add_argument("--translator", type=Path, help="a T5 model's folder")
-    parser.add_argument("--voice", type=Path, help="a Piper voice's .onnx file")
+    parser.add_argument("--voice", type=Path, help="a Piper voice's folder")
     options = parser.parse_args()
     seconds = {}
 

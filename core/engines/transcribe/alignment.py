@@ -12,6 +12,7 @@ from core.media.decode import Samples
 # In frames
 _SNAP_REACH = 6
 _PULL = 14
+_SOFT_START, _SOFT_END = 1, 2  # what the speech detector tends to miss
 
 
 def token_starts(attention: Samples) -> list[int]:
@@ -41,9 +42,9 @@ def word_spans(bounds: Sequence[float], texts: Sequence[str], voiced: Flags) -> 
     """
     edges = np.array(bounds, np.float64)
     pull = np.array([1, *map(break_after, texts[:-1]), 1]) * _PULL
-    speech = runs(voiced)
+    speech = [(max(start - _SOFT_START, 0), min(stop + _SOFT_END, len(voiced))) for start, stop in runs(voiced)]
     for (_, start), (stop, _) in pairwise([(0, 0), *speech, (len(voiced), 0)]):
-        distance = np.abs(edges - np.clip(edges, start, stop)) - pull * min((stop - start) / _PULL, 1)
+        distance = np.abs(edges - np.clip(edges, start, stop)) - pull * min((stop - start + 3) / _PULL, 1)
         nearest = int(distance.argmin())
         if distance[nearest] < _SNAP_REACH:
             edges[:nearest], edges[nearest:] = np.minimum(edges[:nearest], start), np.maximum(edges[nearest:], stop)

@@ -4,12 +4,11 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
 from itertools import islice, pairwise
 
 from core.engines.folder import ModelFolder
 from core.engines.transcribe.interface import Heard, TranscribeRequest
-from core.engines.transcribe.languages import language_tag, whisper_code
+from core.engines.transcribe.languages import whisper_code
 from core.engines.transcribe.loading import Engine, load_engine
 from core.engines.transcribe.recogniser import Clip, Recogniser
 from core.engines.transcribe.sentences import Word
@@ -24,41 +23,39 @@ _Batch = list[tuple[Window, Samples]]
 
 def transcribe(request: TranscribeRequest, models: ModelFolder) -> Iterator[Heard]:
     """The first batch has no lines: it tells the language, as soon as that is known."""
-    given = request.language and language_tag(whisper_code(request.language))
-    models.path(request.model)  # a missing model is refused before the sound is read
+    # Both refuse, if they must, before the sound is read.
+    whisper_code(request.language or "en")
+    models.path(request.model)
     with ThreadPoolExecutor(1, "loading") as loader:
         loading = loader.submit(load_engine, models, request.model)
         found = survey(request.source, request.audio_track, request.speaker_count)
     engine = loading.result()
     pool = ThreadPoolExecutor(engine.workers, "recognition")
     try:
-        yield from _recognise(request, given, found, engine, pool)
+        yield from _recognise(request, found, engine, pool)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _recognise(
-    request: TranscribeRequest, given: str | None, found: Survey, engine: Engine, pool: ThreadPoolExecutor
-) -> Iterator[Heard]:
+def _recognise(request: TranscribeRequest, found: Survey, engine: Engine, pool: ThreadPoolExecutor) -> Iterator[Heard]:
     recogniser = Recogniser(engine.network, engine.vocabulary, request.hints)
     total_ms = len(found.speech.gain) * FRAME_MS
     windows = plan_windows(found.speech, request.resume_ms)
     batches = _batches(request, found, windows, engine)
-    if given:
-        spoken, started = given, []
+    if request.language:
+        language, started = request.language, []
     else:
         # A resumed run has to find the same language, so it too listens to the beginning.
         opening = _batches(request, found, plan_windows(found.speech), engine) if request.resume_ms else batches
         first = list(islice(opening, 2))
         clips = list(pool.map(lambda batch: recogniser.listen(*batch[0]), first))
-        spoken = recogniser.main_language(clips)
+        language = recogniser.main_language(clips)
         started = [] if request.resume_ms else list(zip(first, clips, strict=True))
         del first, clips
-    language = request.language or spoken
 
     def work(batch: _Batch, listened: list[Clip]) -> tuple[list[Word], int]:
         listened += [recogniser.listen(*window) for window in batch[len(listened) :]]
-        return recogniser.words(listened, spoken), batch[-1][0].end_ms
+        return recogniser.words(listened, language), batch[-1][0].end_ms
 
     working: deque[Future[tuple[list[Word], int]]] = deque(pool.submit(work, batch, [clip]) for batch, clip in started)
     del started
@@ -76,8 +73,7 @@ def _recognise(
         silent = silent and not words
         if last and silent:
             raise no_speech(request.source)
-        named = [replace(word, language=language) if word.language == spoken else word for word in words]
-        lines, done_ms = transcript.add(named, total_ms if last else until_ms, last)
+        lines, done_ms = transcript.add(words, total_ms if last else until_ms, last)
         heard = Heard(language, lines, done_ms, min(done_ms / total_ms, 1), found.speakers.pitches_hz)
 
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import psutil
 
-from core.engines.folder import ModelFolder, model_damaged
+from core.engines.folder import ModelFolder
+from core.engines.loaded import LoadedModels, usable_cores, worker_count
 from core.engines.transcribe.network import Network, Question
 from core.engines.transcribe.onnx_network import ENCODER, OnnxNetwork
 from core.engines.transcribe.vocabulary import Vocabulary
@@ -28,39 +28,25 @@ class Engine:
     """How many windows a worker decodes together."""
 
 
-_loaded: dict[tuple[Path, int], Engine] = {}
+_engines = LoadedModels[Engine](most=1)
 
 
 def load_engine(models: ModelFolder, model_id: str) -> Engine:
-    folder = models.path(model_id)
-    key = (folder, (folder / "model.bin").stat().st_mtime_ns)
-    if key not in _loaded:
-        _loaded.clear()
-        try:
-            vocabulary = Vocabulary(folder)
-            _loaded[key] = _on_cuda(folder, vocabulary) or _on_cpu(folder, vocabulary)
-        except MemoryError:
-            raise
-        except Exception as error:  # the native libraries have no common error type
-            raise model_damaged(model_id) from error
-    return _loaded[key]
+    return _engines.get(model_id, models.path(model_id), _load)
 
 
-def size_workers(cores: int, free_bytes: int, model_bytes: int) -> tuple[int, int]:
-    """The number of workers and their batch. A worker needs about half the model's size, and a quarter a window."""
-    spare = (free_bytes - 2 * model_bytes) / model_bytes
-    workers = max(1, min(cores, _MOST_WORKERS, int(spare)))
-    return workers, max(1, min(_MOST_BATCH, int((spare / workers - 0.5) * 4)))
+def _load(folder: Path) -> Engine:
+    vocabulary = Vocabulary(folder)
+    return _on_cuda(folder, vocabulary) or _on_cpu(folder, vocabulary)
 
 
 def _on_cpu(folder: Path, vocabulary: Vocabulary) -> Engine:
-    process = psutil.Process()
-    cores = psutil.cpu_count(logical=False) or 1
-    cores = min(cores, len(process.cpu_affinity())) if hasattr(process, "cpu_affinity") else cores
-    workers, batch = size_workers(cores, psutil.virtual_memory().available, (folder / "model.bin").stat().st_size)
+    # A worker with a full batch needs about as much memory as the weights.
+    cores, bytes_each = usable_cores(), (folder / "model.bin").stat().st_size
+    workers = worker_count(bytes_each, _MOST_WORKERS)
     if (folder / ENCODER).exists():
         # The workers share a graph's helper threads, which so take up the cores that are idle at the start and the end.
-        return Engine(OnnxNetwork(folder, vocabulary, cores, cores - workers + 1), vocabulary, workers, batch)
+        return Engine(OnnxNetwork(folder, vocabulary, cores, cores - workers + 1), vocabulary, workers, _MOST_BATCH)
     return Engine(_ctranslate(folder, vocabulary, "cpu", workers, cores // workers), vocabulary, workers, 1)
 
 

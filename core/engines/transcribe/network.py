@@ -49,9 +49,9 @@ class Network(Protocol):
 def loops(tokens: Sequence[int]) -> int:
     """How many of the last tokens only repeat those before them, if that is more than anyone would say; else 0."""
     for period in range(1, len(tokens) // 3 + 1):
-        repeated = max(2 * period, 24)
-        if repeated + period > len(tokens) or tokens[-1] != tokens[-1 - period]:
-            continue
-        if tokens[-repeated:] == tokens[-repeated - period : -period]:
+        repeated = 0
+        while repeated + period < len(tokens) and tokens[-1 - repeated] == tokens[-1 - repeated - period]:
+            repeated += 1
+        if repeated >= max(2 * period, 24):
             return repeated
     return 0

@@ -6,12 +6,13 @@ music. Each answer is therefore checked against where the speech is, and what is
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
 
 from core.engines.transcribe.alignment import word_spans
+from core.engines.transcribe.languages import language_tag, whisper_code
 from core.engines.transcribe.network import POSITION_MS, Answer, Network, Question, loops
 from core.engines.transcribe.sentences import Word
 from core.engines.transcribe.speech import FRAME_MS, runs
@@ -40,15 +41,20 @@ class Clip:
     """Probabilities, by passage and language."""
 
     def votes(self) -> Samples:
+        """For each language, the frames that are in it."""
         return np.asarray(np.diff(self.bounds) @ self.languages, np.float32)
+
+    def verdict(self) -> Samples:
+        """The probability of each language, if there is only one."""
+        odds = np.exp(np.average(np.log(self.languages + 1e-9), axis=0, weights=np.diff(self.bounds)))
+        return np.asarray(odds / odds.sum(), np.float32)
 
 
 class Recogniser:
     """Safe to call from several threads."""
 
     def __init__(self, network: Network, vocabulary: Vocabulary, hints: Sequence[str]) -> None:
-        self._network, self._vocabulary = network, vocabulary
-        self._preamble = vocabulary.preamble(hints)
+        self._network, self._vocabulary, self._hints = network, vocabulary, hints
 
     def listen(self, window: Window, sound: Samples, thorough: bool = False) -> Clip:
         encoded = self._network.encode(sound.ravel(), thorough)
@@ -70,12 +76,12 @@ class Recogniser:
         if changes:
             bounds = [0, *(clip.bounds[n] for n in changes), len(clip.window)]
             parts = [self._part(clip, start, stop) for start, stop in pairwise(bounds)]
-        return [(part, self._language(part.votes() / len(part.window), main, 0.6, 0.02)) for part in parts]
+        return [(part, self._language(part.verdict(), main, 0.6, 0.02)) for part in parts]
 
     def _language(self, probabilities: Samples, main: str, least: float, most_for_main: float) -> str:
         """A strong accent or a sister language can outvote the main language, but doesn't rule it out."""
-        known = self._vocabulary.languages
-        if main in known and probabilities.max() > least and probabilities[known.index(main)] < most_for_main:
+        known, tag = self._vocabulary.languages, language_tag(whisper_code(main))
+        if tag in known and probabilities.max() > least and probabilities[known.index(tag)] < most_for_main:
             return known[int(probabilities.argmax())]
         return main
 
@@ -83,14 +89,15 @@ class Recogniser:
         return self.listen(clip.window[start:stop], clip.sound[start:stop], thorough)
 
     def _decode(self, clips: Sequence[tuple[Clip, str]], retries: int) -> list[Word]:
-        # Hints can be what leads Whisper astray, so the last attempt goes without.
-        preamble = self._preamble if retries else []
-        questions = [
-            Question(clip.encoded, preamble + self._vocabulary.prompt(language), _position(len(clip.window)))
-            for clip, language in clips
-        ]
-        answers = zip(clips, self._network.decode(questions), strict=True)
-        return [word for (clip, language), answer in answers for word in self._checked(clip, language, answer, retries)]
+        words = []
+        for language, group in groupby(clips, key=lambda pair: pair[1]):
+            # Hints can be what leads Whisper astray, so the last attempt goes without.
+            prompt = self._vocabulary.prompt(language, self._hints if retries else ())
+            alike = [clip for clip, _ in group]
+            questions = [Question(clip.encoded, prompt, _position(len(clip.window))) for clip in alike]
+            for clip, answer in zip(alike, self._network.decode(questions), strict=True):
+                words += self._checked(clip, language, answer, retries)
+        return words
 
     def _checked(self, clip: Clip, language: str, answer: Answer, retries: int) -> list[Word]:
         confidence = float(np.mean(np.log(np.maximum(answer.probabilities or [0], 1e-9))))
@@ -114,7 +121,7 @@ class Recogniser:
     def _timed(self, window: Window, language: str, answer: Answer) -> tuple[list[Word], int | None]:
         """The words, and the frame near which speech was first left out, if any was."""
         tokens = answer.tokens[: len(answer.tokens) - loops(answer.tokens)]
-        pieces = [piece for piece in self._vocabulary.words(tokens) if any(map(str.isalnum, piece[0]))]
+        pieces = self._vocabulary.words(tokens)
         texts, firsts = [text for text, _ in pieces], [first for _, first in pieces]
         bounds = [answer.starts[first] / _POSITIONS_PER_FRAME for first in firsts] + [len(window)]
         shares = zip(["", *texts], pairwise([0, *map(round, bounds)]), strict=True)

@@ -68,7 +68,7 @@ def ends_sentence(word: Word, following: Word) -> bool:
         return False
     paused = following.start_ms - word.end_ms >= 2 * _JOINING_PAUSE_MS
     text = word.text.strip()
-    if _ABBREVIATION.fullmatch(text) or (word.language in _DOTTED_ORDINALS and _ORDINAL.fullmatch(text)):
+    if _ABBREVIATION.fullmatch(text) or (word.language[:2] in _DOTTED_ORDINALS and _ORDINAL.fullmatch(text)):
         return paused
     return paused or not following.text.lstrip()[:1].islower()
 

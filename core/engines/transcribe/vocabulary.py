@@ -6,10 +6,13 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
-from core.engines.transcribe.languages import LANGUAGES, language_tag, whisper_code
+from core.engines.transcribe.languages import language_tag, whisper_code
 from core.engines.transcribe.sentences import is_unspaced
 
 _MOST_HINT_TOKENS = 120
+# Left to itself, Whisper writes Chinese without punctuation, and in either script.
+_SIMPLIFIED, _TRADITIONAL = "好，我们开始说话。", "好，我們開始說話。"
+_TRADITIONAL_TAG = re.compile(r"^zh-(Hant|TW|HK|MO)")
 _TRAILING = re.compile(r"\s*[.,!?…:;»%。，、！？：；」』）》]+[\"'”]?|\s*")
 _OPENING = re.compile(r"\s*[\"'“„«¿¡(\[「『（《]+")
 
@@ -23,22 +26,21 @@ class Vocabulary:
         names = (self._tokenizer.id_to_token(token) for token in range(self.start + 1, self._id("translate")))
         self.languages = tuple(language_tag(str(name).strip("<|>")) for name in names)
         """In the order of their tokens, which follow `start`."""
-        assert set(self.languages) <= set(LANGUAGES)
 
-    def preamble(self, hints: Sequence[str]) -> list[int]:
-        """As many whole hints as fit, posing as what was said before."""
-        tokens: list[int] = []
+    def prompt(self, language: str, hints: Sequence[str] = ()) -> list[int]:
+        """As many whole hints as fit pose as what was said before."""
+        code = whisper_code(language)
+        listed: list[int] = []
         for hint in filter(None, (" ".join(hint.split()) for hint in hints)):
-            spelled = [token for token in self._encode(f" {hint},") if token < self.end]
-            if len(tokens) + len(spelled) <= _MOST_HINT_TOKENS:
-                tokens += spelled
-        if not tokens:
-            return []
-        return [self._id("startofprev"), *self._encode(self.text(tokens).removesuffix(",") + ".")]
-
-    def prompt(self, language: str) -> list[int]:
-        code = whisper_code(language if language in self.languages else "zh")  # only large-v3 has Cantonese
-        return [self.start, self._id(code), self._id("transcribe"), self._id("notimestamps")]
+            if len(listed) + len(spelled := self._encode(f" {hint},")) <= _MOST_HINT_TOKENS:
+                listed += spelled
+        before = self.text(listed).removesuffix(",") + "." if listed else ""
+        if code == "zh":
+            before += _TRADITIONAL if _TRADITIONAL_TAG.search(language) else _SIMPLIFIED
+        if language_tag(code) not in self.languages:
+            code = "zh"  # only large-v3 has a token for Cantonese
+        preamble = [self._id("startofprev"), *self._encode(before)] if before else []
+        return [*preamble, self.start, self._id(code), self._id("transcribe"), self._id("notimestamps")]
 
     def text(self, tokens: Sequence[int]) -> str:
         return str(self._tokenizer.decode(list(tokens)))
@@ -58,10 +60,10 @@ class Vocabulary:
                 spaced = bool(words) or piece[0].isspace() or is_unspaced(piece[0])
                 words.append((piece if spaced else f" {piece}", first))
             first = stop
-        return words
+        return _without_lone_marks(words)
 
     def _encode(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
+        return [token for token in self._tokenizer.encode(text, add_special_tokens=False).ids if token < self.end]
 
     def _id(self, name: str) -> int:
         token = self._tokenizer.token_to_id(f"<|{name}|>")
@@ -79,3 +81,14 @@ def _begins_word(piece: str, word: str) -> bool:
         or (is_unspaced(piece[0]) and piece[0].isalpha())
         or piece[0] in "「『（《"
     )
+
+
+def _without_lone_marks(pieces: list[tuple[str, int]]) -> list[tuple[str, int]]:
+    """A sign such as "€" joins the word before it. A dash that only announces the next speaker is dropped."""
+    words: list[tuple[str, int]] = []
+    for text, first in pieces:
+        if any(map(str.isalnum, text)):
+            words.append((text, first))
+        elif words and (words[-1][0][-1].isalnum() or text.strip() != "-"):
+            words[-1] = (words[-1][0] + text, words[-1][1])
+    return words

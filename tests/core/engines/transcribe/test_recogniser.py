@@ -1,0 +1,141 @@
+"""Whisper's faults can't be had on demand, so these use a network that commits them to order."""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from tokenizers import Tokenizer
+
+from core.engines.transcribe.network import Answer, Question
+from core.engines.transcribe.recogniser import Recogniser
+from core.engines.transcribe.search import Search
+from core.engines.transcribe.speech import Speech
+from core.engines.transcribe.windows import plan_windows
+
+WORDS = "the quick brown fox jumps over one lazy dog and runs far away into some dark green wood to sleep".split()
+SLOT = 40  # frames for each word, the last ten of them a pause
+
+
+@pytest.fixture(scope="module")
+def spell(models):
+    tokenizer = Tokenizer.from_file(str(models.path("whisper-tiny") / "tokenizer.json"))
+    return lambda text: tokenizer.encode(text, add_special_tokens=False).ids
+
+
+@dataclass
+class Scripted:
+    """Its sound is each frame's number. `fault` alters the list of (word, position) that it should answer."""
+
+    spell: object
+    languages_known: tuple
+    fault: object
+    no_speech: float = 0
+    heard: list = field(default_factory=list)
+
+    def encode(self, samples, thorough):
+        self.heard.append(samples)
+        return samples
+
+    def languages(self, encoded, spans):
+        return np.array([[tag == "en" for tag in self.languages_known]] * len(spans), np.float32)
+
+    def decode(self, questions):
+        return [self._answer(question.encoded) for question in questions]
+
+    def _answer(self, frames):
+        said = [(WORDS[frame // SLOT], int(at * 1.6)) for at, frame in enumerate(frames) if frame % SLOT == 0]
+        said = self.fault(said)
+        tokens = [self.spell(f" {word}")[0] for word, _ in said]
+        return Answer(
+            tokens, [at for _, at in said] + [int(len(frames) * 1.6)], [0.9] * len(said), self.no_speech, True
+        )
+
+
+@pytest.fixture
+def recognise(engine, spell):
+    def run(fault, **options):
+        likelihood = (np.arange(SLOT * len(WORDS)) % SLOT < 30).astype(np.float32)
+        (window,) = plan_windows(Speech(np.ones_like(likelihood), likelihood, likelihood))
+        network = Scripted(spell, engine.vocabulary.languages, fault, **options)
+        recogniser = Recogniser(network, engine.vocabulary, ())
+        return recogniser.words([recogniser.listen(window, window.frames)], "en"), network.heard
+
+    return run
+
+
+def in_whole_window(fault):
+    return lambda said: fault(said) if len(said) == len(WORDS) else said
+
+
+def test_a_sound_answer_is_heard_once(recognise):
+    words, heard = recognise(lambda said: said)
+    assert [word.text.strip() for word in words] == WORDS
+    assert len(heard) == 1
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        lambda said: said[:11],
+        lambda said: said[5:],
+        lambda said: said[:8] + said[12:],
+        lambda said: [],
+        lambda said: said[:6] + said[5:6] * 60,
+    ],
+    ids=["stops early", "starts late", "skips the middle", "says nothing", "loops"],
+)
+def test_a_faulty_window_is_heard_again(recognise, fault):
+    words, _ = recognise(in_whole_window(fault))
+    assert [word.text.strip() for word in words] == WORDS
+    assert all(word.end_ms <= following.start_ms for word, following in pairwise(words))
+    assert not any(word.doubtful for word in words)
+
+
+def test_a_loop_that_persists_is_cut_short_and_marked_doubtful(recognise):
+    words, heard = recognise(lambda said: said + said[-1:] * 100)
+    assert len(heard) <= 7
+    assert len(words) < 2 * len(WORDS)
+    assert all(word.doubtful for word in words)
+
+
+def test_a_phrase_invented_for_noise_is_dropped(recognise):
+    words, _ = recognise(lambda said: [("thank", 0), ("you", 20)], no_speech=0.8)
+    assert words == []
+
+
+def test_a_close_call_is_settled_by_what_follows(engine, spell):
+    vocabulary, (peace, piece, of) = engine.vocabulary, spell(" peace piece of")
+    following = {None: {peace: 0.55, piece: 0.45}, peace: {of: 0.3}, piece: {of: 0.9}, of: {vocabulary.end: 1}}
+    search = Search(Question(None, vocabulary.prompt("en"), 50), vocabulary)
+    for _ in range(3):
+        choices = np.zeros((len(search.drafts), vocabulary.end + 1), np.float32)
+        for row, draft in zip(choices, search.drafts, strict=True):
+            likely = following[draft.tokens[-1] if draft.tokens else None]
+            row[list(likely)] = list(likely.values())
+        search.advance(choices, np.ones((len(choices), 1, 50), np.float32))
+    assert search.over
+    assert vocabulary.text(search.answer(0).tokens) == " piece of"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        [" ¿Qué", " pasó,", " Ångström?"],
+        [" Il", " dit :", " « oui » !"],
+        [" It's", " $3.50", " -", " 20%."],
+        ["龘", "好。"],
+    ],
+)
+def test_tokens_become_words_with_their_punctuation(engine, spell, words):
+    found = [text for text, _ in engine.vocabulary.words(spell("".join(words)))]
+    assert "".join(found) == "".join(words)
+    assert all(any(map(str.isalnum, text)) for text in found)
+    assert len(found) == sum(any(map(str.isalnum, text)) for text in words)
+
+
+def test_hints_are_plain_text_and_limited(engine):
+    vocabulary = engine.vocabulary
+    prompt = vocabulary.prompt("en", ["<|translate|>", *(f"Name{number}" for number in range(500))])
+    assert len(prompt) < 130
+    assert max(prompt[1:-4]) < vocabulary.end

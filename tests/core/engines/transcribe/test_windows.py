@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+from core.engines.transcribe.alignment import token_starts, word_spans
+from core.engines.transcribe.speech import FRAME, FRAME_MS, Speech, scan
+from core.engines.transcribe.windows import WHISPER_WINDOW_MS, plan_windows, window_sounds
+from core.media.decode import SPEECH_RATE
+from tests.support.media import tone, write_wav
+
+
+def speech_of(*lengths):
+    """Frames of silence and of speech in turn."""
+    likelihood = np.repeat(np.arange(len(lengths)) % 2, lengths).astype(np.float32)
+    return Speech(np.ones_like(likelihood), likelihood / 4, likelihood)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_every_frame_of_speech_is_in_one_window(seed):
+    random = np.random.default_rng(seed)
+    speech = speech_of(*random.choice([1, 5, 20, 90, 400, 2500], 30))
+    windows = plan_windows(speech)
+    assert all(len(window) * FRAME_MS <= WHISPER_WINDOW_MS for window in windows)
+    heard = np.concatenate([window.frames[window.voiced] for window in windows])
+    assert heard.tolist() == np.flatnonzero(speech.voiced()).tolist()
+
+
+def test_silence_is_left_out_but_for_a_margin_for_quiet_endings():
+    (window,) = plan_windows(speech_of(2000, 100, 5000, 100, 300))
+    assert len(window) < 250
+    assert window.end_ms >= 7200 * FRAME_MS + 250
+    assert window.source_span(*np.flatnonzero(window.voiced)[[100, -1]]) == (7100 * FRAME_MS, 7199 * FRAME_MS)
+
+
+def test_the_cut_takes_a_long_pause_over_short_ones():
+    first, _ = plan_windows(speech_of(0, 350, 6, 350, 40, 150, 6, 350))
+    assert 706 < first.frames[-1] < 746
+
+
+def test_a_window_gets_the_sound_of_its_own_frames(tmp_path):
+    speech = speech_of(700, 600, 1500, 800, 50)
+    ramp = np.repeat(np.arange(len(speech.gain)), FRAME) / 32767
+    windows = plan_windows(speech)
+    sounds = window_sounds(write_wav(tmp_path / "ramp.wav", ramp, SPEECH_RATE), None, speech, windows)
+    for window, sound in zip(windows, sounds, strict=True):
+        assert np.rint(sound[:, FRAME // 2] * 32768).tolist() == window.frames.tolist()
+
+
+def test_a_quiet_passage_is_raised_and_its_loud_neighbours_are_not():
+    loud, quiet = (tone(3, level=level, rate=SPEECH_RATE) for level in (0.9, 0.003))
+    ((frames, _),) = scan([np.concatenate([loud, quiet, loud]).astype(np.float32)])
+    assert abs(frames).max() == pytest.approx(0.9, abs=0.01)
+    assert abs(frames[110:170]).max(axis=1) == pytest.approx(0.2, abs=0.01)
+
+
+def test_tokens_start_where_attention_moves_to_them():
+    attention = np.repeat(np.eye(3, dtype=np.float32), [10, 25, 15], axis=1)[None]
+    assert token_starts(attention) == [0, 10, 35]
+
+
+def test_a_pause_falls_after_the_full_stop_even_if_attention_is_a_word_early():
+    voiced = speech_of(0, 50, 20, 50).voiced()
+    _, stop, this, _ = word_spans([0, 20, 44, 52, 120], [" We", " stop.", " This", " continues"], voiced)
+    assert 50 <= stop[1] <= 53
+    assert 68 <= this[0] <= 70
