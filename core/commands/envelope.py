@@ -59,7 +59,7 @@ def error_envelope(error: DubroomError) -> dict[str, Any]:
         or mark("Tell the user why. Call search_help with the code. Never repeat paid work unasked.")
     )
     named = {"code": error.code.value, "message": error.message}
-    reply = Reply[dict[str, Any]]({}, error.message, "error", revision, next=advice)
+    reply: Reply[dict[str, Any]] = Reply({}, error.message, "error", revision, next=advice)
     return envelope(reply) | {"error": {**named, **details}, **named}
 
 
