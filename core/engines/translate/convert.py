@@ -1,4 +1,4 @@
-"""A publisher's T5 weights in 8 bits, as ONNX graphs for the CPU and in CTranslate2's format, without PyTorch."""
+"""A publisher's T5 weights to CTranslate2 int8, without PyTorch."""
 
 import json
 from pathlib import Path
@@ -8,8 +8,6 @@ import numpy as np
 from ctranslate2.specs import Activation, TransformerSpec
 from safetensors import safe_open
 from sentencepiece import SentencePieceProcessor
-
-from core.engines.translate.t5_graphs import write_graphs
 
 
 def convert_t5(downloaded: Path, destination: Path) -> None:
@@ -35,9 +33,6 @@ def convert_t5(downloaded: Path, destination: Path) -> None:
             for linear, parts in zip(attention.linear, groups, strict=True):
                 linear.weight = read(*(f"{at}.{module}.{part}" for part in parts))
 
-        tied = config.get("tie_word_embeddings", True)
-        projection = read("shared") * np.float32(config["d_model"] ** -0.5) if tied else read("lm_head")
-        write_graphs(read, config, projection, destination)
         for name, stack in (("encoder", spec.encoder), ("decoder", spec.decoder)):
             stack.scale_embeddings = False
             stack.layer_norm.gamma = read(f"{name}.final_layer_norm")
@@ -58,9 +53,12 @@ def convert_t5(downloaded: Path, destination: Path) -> None:
                 if gated:
                     layer.ffn.linear_0_noact.weight = read(f"{at}.DenseReluDense.wi_1")
 
+        tied = config.get("tie_word_embeddings", True)
         spec.encoder.embeddings[0].weight = read("shared")
         spec.decoder.embeddings.weight = read("shared")
-        spec.decoder.projection.weight = projection
+        spec.decoder.projection.weight = read("shared" if tied else "lm_head")
+        if tied:
+            spec.decoder.scale_outputs = config["d_model"] ** -0.5
 
     pieces = SentencePieceProcessor(model_proto=(downloaded / "spiece.model").read_bytes())
     tokens = [pieces.id_to_piece(number) for number in range(len(pieces))]

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+import ctranslate2
 from babel import Locale
 from sentencepiece import SentencePieceProcessor
 
 from core.engines.loaded import worker_count
-from core.engines.translate.t5_search import DECODER, T5Search
 from core.languages import base_language
 
 _BATCH_SENTENCES = 16
@@ -29,7 +29,7 @@ class Network(Protocol):
     """How wide a search is worth its time with this network."""
 
     def translate(self, sentences: Sequence[str], source: str, target: str, beam: int) -> list[list[Candidate]]:
-        """About `beam` candidates for each sentence, the best first."""
+        """Up to `beam` candidates for each sentence, the best first."""
 
 
 class T5:
@@ -37,20 +37,16 @@ class T5:
 
     def __init__(self, folder: Path) -> None:
         self._pieces = _sentencepiece(folder / "spiece.model")
-        # A model that came already converted has no graphs.
-        self._graphs = T5Search(folder, _workers()) if (folder / DECODER).exists() else None
-        self._translator = None if self._graphs else _translator(folder)
+        self._translator = _translator(folder)
 
     def translate(self, sentences: Sequence[str], source: str, target: str, beam: int) -> list[list[Candidate]]:
         names = Locale("en").languages
         task = f"translate {names[base_language(source)]} to {names[base_language(target)]}: "
-        inputs = self._pieces.encode([task + self._readable(text) for text in sentences], add_eos=True, num_threads=1)
-        results: Sequence[Sequence[tuple[Any, float]]] = (
-            self._graphs.search(inputs, beam)
-            if self._graphs
-            else _search(self._translator, list(map(self._pieces.id_to_piece, inputs)), beam, disable_unk=True)
-        )
-        return [[Candidate(self._pieces.decode(tokens), score) for tokens, score in found] for found in results]
+        inputs = [[*self._pieces.encode(task + self._readable(text), out_type=str), "</s>"] for text in sentences]
+        return [
+            [Candidate(self._pieces.decode(tokens), score) for tokens, score in found]
+            for found in _search(self._translator, inputs, beam, disable_unk=True)
+        ]
 
     def _readable(self, text: str) -> str:
         """T5 has no token for letters such as í and ñ. Without their accents, names and cognates survive."""
@@ -124,15 +120,10 @@ def _sentencepiece(path: Path) -> Any:
     return SentencePieceProcessor(model_proto=path.read_bytes())
 
 
-def _workers() -> int:
-    return worker_count(bytes_each=200 << 20, most=4)
-
-
 def _translator(folder: Path) -> Any:
-    import ctranslate2  # deferred: T5's graphs run without it
-
     # The compute type stays the model's own: some Argos packages only repeat one syllable when forced to 8 bits.
-    return ctranslate2.Translator(str(folder), inter_threads=_workers(), intra_threads=1)
+    workers = worker_count(bytes_each=150 << 20, most=4)
+    return ctranslate2.Translator(str(folder), inter_threads=workers, intra_threads=1)
 
 
 def _search(translator: Any, inputs: list[list[str]], beam: int, **options: Any) -> list[list[tuple[list[str], float]]]:
