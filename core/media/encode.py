@@ -10,11 +10,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from typing import Any, cast
+from itertools import chain
+from typing import Any
 
 import av
 import numpy as np
-from av.audio.codeccontext import AudioCodecContext
 
 from core.media.decode import Samples, audio_frame
 from core.media.editing.output import Track
@@ -24,6 +24,8 @@ Job = Callable[[], list["av.Packet[Any]"]]
 _AAC_FRAME = 1024
 _PIECE = 400 * _AAC_FRAME
 _MARGIN = 4 * _AAC_FRAME  # enough for two encoders to choose the same window shapes where their pieces meet
+_FEED = 16 * _AAC_FRAME  # PyAV copies what it is fed several times
+_PLANAR = av.AudioFormat("fltp")
 _MOST_THREADS = 4  # more would wait for the mixer
 
 
@@ -39,7 +41,7 @@ def _in_order(stream: av.AudioStream, jobs: Iterator[Job], threads: int) -> Trac
     with ThreadPoolExecutor(threads, "encode") as pool:
         coming: deque[Future[list[av.Packet[Any]]]] = deque()
         while True:
-            while len(coming) <= 2 * threads and (job := next(jobs, None)):
+            while len(coming) <= threads + 1 and (job := next(jobs, None)):
                 coming.append(pool.submit(job))
             if not coming:
                 return
@@ -71,8 +73,9 @@ def _pieces(encode: Callable[..., list["av.Packet[Any]"]], blocks: Iterable[Samp
 def _aac_piece(
     rate: int, bit_rate: int, options: dict[str, str], sound: Samples, position: int, start: float, end: float
 ) -> list["av.Packet[Any]"]:
-    frame = audio_frame(sound, rate, position)
-    encoder = cast(AudioCodecContext, av.CodecContext.create("aac", "w"))
-    encoder.sample_rate, encoder.layout, encoder.format = rate, frame.layout, frame.format
+    encoder = av.CodecContext.create("aac", "w")
+    encoder.sample_rate, encoder.layout, encoder.format = rate, av.AudioLayout(f"{sound.shape[1]}c"), _PLANAR
     encoder.bit_rate, encoder.options, encoder.thread_count = bit_rate, dict(options), 1
-    return [packet for packet in encoder.encode(frame) + encoder.encode(None) if start <= (packet.pts or 0) < end]
+    frames = (audio_frame(sound[at : at + _FEED], rate, position + at) for at in range(0, len(sound), _FEED))
+    packets = (packet for frame in chain(frames, [None]) for packet in encoder.encode(frame))
+    return [packet for packet in packets if start <= (packet.pts or 0) < end]

@@ -197,7 +197,7 @@ def speed_rows(programme, folder, minutes):
     again, growth = peak_growth_mb(lambda: export(edited, folder / "dub.mp4", lambda _: None))
     yield f"Export after an edit, {length}", f"{again:.1f} s", ""
     yield "... against the bare encode and mux", f"{again / bare:.2f}x of {bare:.1f} s", "1.3x or less"
-    yield "... memory that it adds", f"{growth:.0f} MB", "flat"
+    yield "... memory that it adds", f"{growth:.0f} MB", "only the MP4 indexes grow"
     yield "... sync at the end", f"{lag_ms(folder / 'dub.mp4', source, seconds * 1000 - 3000):.1f} ms", "within 40"
 
     more = [replace(lines[n % len(lines)], start_ms=4000 * n) for n in range(5000)]
