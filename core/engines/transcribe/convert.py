@@ -9,7 +9,8 @@ from ctranslate2.specs import WhisperSpec
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from core.engines.transcribe.graphs import quantise_rows, write_graphs
+from core.engines.onnx_writer import quantise_rows
+from core.engines.transcribe.graphs import write_graphs
 
 
 class _Weights:

@@ -55,7 +55,7 @@ def _recognise(request: TranscribeRequest, found: Survey, engine: Engine, pool: 
 
     def work(batch: _Batch, listened: list[Clip]) -> tuple[list[Word], int]:
         listened += [recogniser.listen(*window) for window in batch[len(listened) :]]
-        return recogniser.words(listened, language), batch[-1][0].end_ms
+        return recogniser.words(listened, language, bool(request.language)), batch[-1][0].end_ms
 
     working: deque[Future[tuple[list[Word], int]]] = deque(pool.submit(work, batch, [clip]) for batch, clip in started)
     del started

@@ -6,65 +6,20 @@ pass, and it reads the sound's keys and values, which are as large as its weight
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
-import onnx
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto
 
-from core.engines.transcribe.onnx_network import DECODER, ENCODER, HEAD_SIZE, PROBE
+from core.engines.onnx_writer import CONTRIB, Graph, quantise_rows, write_probe
+from core.engines.transcribe.onnx_network import DECODER, ENCODER, HEAD_SIZE
 from core.media.decode import Samples
 
-_CONTRIB = "com.microsoft"
 _BLOCK = 128
-_PAGE = 65536  # weights that start on a boundary of every system's pages are mapped, not read
-
-
-class _Graph:
-    """Writes weights out as they are added, so that only one is in memory at a time."""
-
-    def __init__(self, weights: BinaryIO) -> None:
-        self._weights = weights
-        self._graph = onnx.GraphProto(name="whisper")
-
-    def op(self, kind: str, *inputs: Any, domain: str = "", outputs: int = 1, **attributes: Any) -> Any:
-        """Inputs that are not names become constants."""
-        names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
-        results = [f"n{len(self._graph.node)}_{number}" for number in range(outputs)]
-        self._graph.node.append(helper.make_node(kind, names, results, domain=domain, **attributes))
-        return results[0] if outputs == 1 else results
-
-    def constant(self, value: Any) -> str:
-        array = np.asarray(value, np.float32 if isinstance(value, float) else None)
-        name = f"c{len(self._graph.initializer)}"
-        if array.nbytes < _PAGE:
-            self._graph.initializer.append(numpy_helper.from_array(array, name))
-            return name
-        self._weights.write(bytes(-self._weights.tell() % _PAGE))
-        kind = helper.np_dtype_to_tensor_dtype(array.dtype)
-        tensor = self._graph.initializer.add(name=name, dims=array.shape, data_type=kind)
-        tensor.data_location = TensorProto.EXTERNAL
-        place = {"location": Path(self._weights.name).name, "offset": self._weights.tell(), "length": array.nbytes}
-        for key, entry in place.items():
-            tensor.external_data.add(key=key, value=str(entry))
-        self._weights.write(array.tobytes())
-        return name
-
-    def input(self, name: str, shape: list[int | None], kind: int = TensorProto.FLOAT) -> str:
-        self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
-        return name
-
-    def output(self, name: str, value: str, kind: int = TensorProto.FLOAT) -> None:
-        self._graph.node.append(helper.make_node("Identity", [value], [name]))
-        self._graph.output.append(helper.make_tensor_value_info(name, kind, None))
-
-    def save(self, path: Path) -> None:
-        operators = [helper.make_opsetid("", 20), helper.make_opsetid(_CONTRIB, 1)]
-        path.write_bytes(helper.make_model(self._graph, opset_imports=operators, ir_version=10).SerializeToString())
 
 
 class _Whisper:
-    def __init__(self, graph: _Graph, read: Callable[[str], Samples], width: int) -> None:
+    def __init__(self, graph: Graph, read: Callable[[str], Samples], width: int) -> None:
         self.graph, self.op, self.read = graph, graph.op, read
         self.width, self.heads = width, width // HEAD_SIZE
 
@@ -74,32 +29,17 @@ class _Whisper:
     def bias(self, name: str) -> Samples:
         return np.zeros(self.width, np.float32) if name.endswith("k_proj") else self.read(f"{name}.bias")
 
-    def peak(self, x: str, axis: int) -> Any:
-        return self.op("Max", self.op("ReduceMax", self.op("Abs", x), [axis]), 1e-12)
-
 
 class _Encoder(_Whisper):
-    def quantised(self, x: str) -> tuple[str, str]:
-        """One scale for each position. A single scale for all, as is usual in ONNX, is ruined by Whisper's outliers."""
-        scale = self.op("Div", self.peak(x, -1), 127.0)
-        zeros = self.op(
-            "ConstantOfShape",
-            self.op("Shape", x, start=1, end=2),
-            value=numpy_helper.from_array(np.array([128], np.uint8)),
-        )
-        return self.op("QuantizeLinear", x, self.op("Reshape", scale, [-1]), zeros, axis=1), scale
-
     def product(self, x: tuple[str, str], name: str) -> Any:
         """Without the bias."""
-        weight, scales = quantise_rows(self.read(f"{name}.weight"))
-        inputs = (x[0], weight.T, 1.0, 1 / scales, np.uint8(128))
-        return self.op("Mul", self.op("MatMulIntegerToFloat", *inputs, domain=_CONTRIB), x[1])
+        return self.graph.product(x, self.read(f"{name}.weight"))
 
     def linear(self, x: tuple[str, str], name: str) -> Any:
         return self.op("Add", self.product(x, name), self.bias(name))
 
     def write(self, layers: int, decoder_layers: int) -> None:
-        op = self.op
+        op, quantised = self.op, self.graph.quantised
         x = self.graph.input("features", [1, self.read("encoder.conv1.weight").shape[1], None])
         for stride in (1, 2):
             weights = (self.read(f"encoder.conv{stride}.{part}") for part in ("weight", "bias"))
@@ -107,18 +47,18 @@ class _Encoder(_Whisper):
         places = op("Slice", self.read("encoder.embed_positions.weight"), [0], op("Shape", x, start=2))
         x = op("Add", op("Transpose", x, perm=[0, 2, 1]), places)
         for at in (f"encoder.layers.{number}" for number in range(layers)):
-            y = self.quantised(self.norm(x, f"{at}.self_attn_layer_norm"))
+            y = quantised(self.norm(x, f"{at}.self_attn_layer_norm"))
             query, value = (self.linear(y, f"{at}.self_attn.{part}_proj") for part in "qv")
             key = self.product(y, f"{at}.self_attn.k_proj")
-            heard = op("MultiHeadAttention", query, key, value, domain=_CONTRIB, num_heads=self.heads)
-            x = op("Add", x, self.linear(self.quantised(heard), f"{at}.self_attn.out_proj"))
-            inner = op("Gelu", self.linear(self.quantised(self.norm(x, f"{at}.final_layer_norm")), f"{at}.fc1"))
-            x = op("Add", x, self.linear(self.quantised(inner), f"{at}.fc2"))
-        y = self.quantised(self.norm(x, "encoder.layer_norm"))
+            heard = op("MultiHeadAttention", query, key, value, domain=CONTRIB, num_heads=self.heads)
+            x = op("Add", x, self.linear(quantised(heard), f"{at}.self_attn.out_proj"))
+            inner = op("Gelu", self.linear(quantised(self.norm(x, f"{at}.final_layer_norm")), f"{at}.fc1"))
+            x = op("Add", x, self.linear(quantised(inner), f"{at}.fc2"))
+        y = quantised(self.norm(x, "encoder.layer_norm"))
         for number in range(decoder_layers):
             for part, order in (("k", [0, 3, 1, 4, 2]), ("v", [0, 3, 1, 2, 4])):
                 table = self.product(y, f"decoder.layers.{number}.encoder_attn.{part}_proj")
-                scale = op("Div", self.peak(table, 1), 127.0)
+                scale = op("Div", self.graph.peak(table, 1), 127.0)
                 table = op("QuantizeLinear", op("Div", table, scale), 1.0, np.int8(0))
                 table = op("Transpose", op("Reshape", table, [1, 1, -1, self.heads, HEAD_SIZE]), perm=order)
                 self.graph.output(f"sound_{part}{number}", table, TensorProto.INT8)
@@ -133,7 +73,7 @@ class _Decoder(_Whisper):
 
     def product(self, x: str, blocks: tuple[str, str], shape: tuple[int, ...], *bias: Any) -> Any:
         options = {"N": shape[0], "K": shape[1], "bits": 8, "block_size": _BLOCK, "accuracy_level": 4}
-        return self.op("MatMulNBits", x, *blocks, *bias, domain=_CONTRIB, **options)
+        return self.op("MatMulNBits", x, *blocks, *bias, domain=CONTRIB, **options)
 
     def linear(self, x: str, *names: str) -> Any:
         weight = np.concatenate([self.read(f"{name}.weight") for name in names])
@@ -162,7 +102,7 @@ class _Decoder(_Whisper):
         query = op("Reshape", self.linear(x, f"{at}.q_proj"), by_sound)
         query = op("Mul", op("Mul", query, key_scale), HEAD_SIZE**-0.5)
         query = op("Transpose", op("Reshape", query, [0, 0, self.heads, HEAD_SIZE]), perm=[0, 2, 1, 3])
-        unit = op("Div", self.peak(query, -1), 127.0)
+        unit = op("Div", self.graph.peak(query, -1), 127.0)
         query = op("Div", query, unit)
         scores = op("Mul", self.times_table(query, op("Neg", query), keys, -1.0), unit)
         attention = op("Softmax", op("Add", scores, mask))
@@ -193,7 +133,7 @@ class _Decoder(_Whisper):
             past = [graph.input(f"past_{part}{number}", [None, self.heads, None, HEAD_SIZE]) for part in "kv"]
             inputs = [*op("Split", y, outputs=3, axis=2, num_outputs=3), "", "", "", *past]
             y, *present = op(
-                "MultiHeadAttention", *inputs, domain=_CONTRIB, outputs=3, num_heads=self.heads, unidirectional=1
+                "MultiHeadAttention", *inputs, domain=CONTRIB, outputs=3, num_heads=self.heads, unidirectional=1
             )
             for part, value in zip("kv", present, strict=True):
                 graph.output(f"present_{part}{number}", value)
@@ -209,13 +149,6 @@ class _Decoder(_Whisper):
         graph.output("attention", op("Concat", *aligning, axis=1))
 
 
-def quantise_rows(weight: Samples) -> tuple[np.ndarray, Samples]:
-    """The weight as int8, and what each row was multiplied by."""
-    rows = weight.reshape(len(weight), -1)
-    scales = 127 / np.maximum(np.abs(rows).max(axis=1), np.float32(1e-12))
-    return np.rint(rows * scales[:, None]).astype(np.int8).reshape(weight.shape), scales
-
-
 def write_graphs(
     read: Callable[[str], Samples],
     encoder_layers: int,
@@ -226,14 +159,9 @@ def write_graphs(
     """`read` gives a tensor by its name in the publisher's weights."""
     width = len(read("encoder.layer_norm.weight"))
     with (destination / ENCODER).with_suffix(".weights").open("wb") as weights:
-        _Encoder(graph := _Graph(weights), read, width).write(encoder_layers, decoder_layers)
+        _Encoder(graph := Graph(weights), read, width).write(encoder_layers, decoder_layers)
         graph.save(destination / ENCODER)
     with (destination / DECODER).with_suffix(".weights").open("wb") as weights:
-        _Decoder(graph := _Graph(weights), read, width).write(decoder_layers, alignment_heads)
+        _Decoder(graph := Graph(weights), read, width).write(decoder_layers, alignment_heads)
         graph.save(destination / DECODER)
-        graph = _Graph(weights)
-        product = graph.op(
-            "MatMulInteger", graph.input("rows", [2, 64], TensorProto.UINT8), np.full((64, 2), 127, np.int8)
-        )
-        graph.output("product", product, TensorProto.INT32)
-        graph.save(destination / PROBE)
+    write_probe(destination)

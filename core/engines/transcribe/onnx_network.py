@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from core.engines.onnx_runtime import open_graph, saturates
 from core.engines.transcribe.network import Answer, Question
-from core.engines.transcribe.runtime import open_graph
 from core.engines.transcribe.search import Search
 from core.engines.transcribe.spectra import HOP, whisper_features
 from core.engines.transcribe.vocabulary import Vocabulary
@@ -16,7 +16,6 @@ from core.media.decode import Samples
 # Graphs whose inputs or outputs change need new names. Folders installed before then run on CTranslate2.
 ENCODER = "encoder.onnx"
 DECODER = "decoder.onnx"
-PROBE = "saturation.onnx"
 HEAD_SIZE = 64
 _PADDING_STEPS, _FEWEST_STEPS = 200, 1800
 _SHORTENED_HEADS = 12  # only whisper-small was measured to lose nothing by a shorter input
@@ -31,7 +30,7 @@ class OnnxNetwork:
         config = json.loads((folder / "config.json").read_bytes())
         self._never = np.array([token for token in config["suppress_ids"] if token < vocabulary.end])
         self._never_first = np.array(config["suppress_ids_begin"])
-        self._encoder = open_graph(folder / ENCODER, encoder_threads, unsigned_weights=_saturates(folder))
+        self._encoder = open_graph(folder / ENCODER, encoder_threads, unsigned_weights=saturates(folder))
         self._decoder = open_graph(folder / DECODER, decoder_threads)
         self._bands = self._encoder.get_inputs()[0].shape[1]
         self._sound_names = [output.name for output in self._encoder.get_outputs()]
@@ -108,12 +107,6 @@ def _stacked(tensors: list[np.ndarray], padding: float) -> np.ndarray:
 
 def _rows(tensors: Tensors, rows: list[int]) -> Tensors:
     return {name: tensor[rows] for name, tensor in tensors.items()}
-
-
-def _saturates(folder: Path) -> bool:
-    """On x86 without VNNI, products with signed weights come out wrong. Unsigned ones are right, but slower."""
-    (product,) = open_graph(folder / PROBE).run(None, {"rows": np.full((2, 64), 255, np.uint8)})
-    return bool((product != 64 * 255 * 127).any())
 
 
 def _softmax(logits: Samples) -> Samples:

@@ -65,25 +65,27 @@ class Recogniser:
     def main_language(self, clips: Sequence[Clip]) -> str:
         return self._vocabulary.languages[int(np.sum([clip.votes() for clip in clips], axis=0).argmax())]
 
-    def words(self, clips: Sequence[Clip], language: str) -> list[Word]:
-        """The clips are decoded together, as each step then reads the weights once for all of them."""
-        return self._decode([part for clip in clips for part in self._by_language(clip, language)], _MOST_RETRIES)
+    def words(self, clips: Sequence[Clip], language: str, given: bool) -> list[Word]:
+        """The clips are decoded together, as each step then reads the weights once for all of them.
 
-    def _by_language(self, clip: Clip, main: str) -> list[tuple[Clip, str]]:
-        suspected = [self._language(row, main, 0.5, 0.05) for row in clip.languages]
-        changes = [n for n in range(1, len(suspected)) if suspected[n] != suspected[n - 1]]
-        parts = [clip]
-        if changes:
-            bounds = [0, *(clip.bounds[n] for n in changes), len(clip.window)]
-            parts = [self._part(clip, start, stop) for start, stop in pairwise(bounds)]
-        return [(part, self._language(part.verdict(), main, 0.6, 0.02)) for part in parts]
+        A passage is in another language only if the main one is all but ruled out, and more so if the user has `given`
+        it: a strong accent or a sister language can outvote it.
+        """
+        ruled_out = 0.01 if given else 0.05
+        parts = [part for clip in clips for part in self._by_language(clip, language, ruled_out)]
+        return self._decode(parts, _MOST_RETRIES)
 
-    def _language(self, probabilities: Samples, main: str, least: float, most_for_main: float) -> str:
-        """A strong accent or a sister language can outvote the main language, but doesn't rule it out."""
+    def _by_language(self, clip: Clip, main: str, ruled_out: float) -> list[tuple[Clip, str]]:
         known, tag = self._vocabulary.languages, language_tag(whisper_code(main))
-        if tag in known and probabilities.max() > least and probabilities[known.index(tag)] < most_for_main:
-            return known[int(probabilities.argmax())]
-        return main
+
+        def language(probabilities: Samples) -> str:
+            other = tag in known and probabilities.max() > 0.6 and probabilities[known.index(tag)] < ruled_out
+            return known[int(probabilities.argmax())] if other else main
+
+        changes = [n for n, (one, other) in enumerate(pairwise(map(language, clip.languages)), 1) if one != other]
+        bounds = [0, *(clip.bounds[n] for n in changes), len(clip.window)]
+        parts = [self._part(clip, start, stop) for start, stop in pairwise(bounds)] if changes else [clip]
+        return [(part, language(part.verdict())) for part in parts]
 
     def _part(self, clip: Clip, start: int, stop: int, thorough: bool = False) -> Clip:
         return self.listen(clip.window[start:stop], clip.sound[start:stop], thorough)

@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from onnxruntime import InferenceSession
 
-from core.engines.transcribe.runtime import open_graph
+from core.engines.onnx_runtime import open_graph
 from core.media.decode import SPEECH_RATE, Samples
 
 FRAME = 512

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from onnxruntime import InferenceSession
 
 import resources
-from core.engines.transcribe.runtime import open_graph
+from core.engines.onnx_runtime import open_graph
 from core.engines.transcribe.spectra import HOP, mel_power
 from core.engines.transcribe.speech import FRAME, FRAME_MS, Flags, runs
 from core.media.decode import SPEECH_RATE, Samples

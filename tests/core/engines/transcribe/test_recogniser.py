@@ -13,7 +13,8 @@ from core.engines.transcribe.search import Search
 from core.engines.transcribe.speech import Speech
 from core.engines.transcribe.windows import plan_windows
 
-WORDS = "the quick brown fox jumps over one lazy dog and runs far away into some dark green wood to sleep".split()
+SENTENCE = "the quick brown fox jumps over one lazy dog and runs far away into some dark green wood to sleep"
+WORDS = SENTENCE.split()
 SLOT = 40  # frames for each word, the last ten of them a pause
 
 
@@ -59,7 +60,7 @@ def recognise(engine, spell):
         (window,) = plan_windows(Speech(np.ones_like(likelihood), likelihood, likelihood))
         network = Scripted(spell, engine.vocabulary.languages, fault, **options)
         recogniser = Recogniser(network, engine.vocabulary, ())
-        return recogniser.words([recogniser.listen(window, window.frames)], "en"), network.heard
+        return recogniser.words([recogniser.listen(window, window.frames)], "en", True), network.heard
 
     return run
 
