@@ -1,5 +1,6 @@
 """The entry point. Imports are deferred: the proxy must answer in milliseconds, and the command line loads no Qt."""
 
+import gc
 import os
 import sys
 
@@ -24,6 +25,7 @@ def main() -> int:
         from app.cli.main import main as run_command
 
         return run_command(arguments)
+    gc.disable()  # imports make no garbage; the editor turns it on again once it is up
     from app.launch import main as open_editor
 
     files = [argument for argument in arguments if argument not in _EDITOR_OPTIONS]

@@ -93,5 +93,11 @@ class Command(Data, Generic[T]):
 
     model_config = ConfigDict(json_schema_extra=_require_of_assistants)
 
+    if not TYPE_CHECKING:
+
+        def __class_getitem__(cls, result):
+            # The result's type is for mypy alone. Pydantic would build a model for each, and slow every start.
+            return super().__class_getitem__(result) if isinstance(result, TypeVar) else cls
+
     def run(self, context: Context) -> Reply[T]:
         raise NotImplementedError
