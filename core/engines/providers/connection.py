@@ -19,6 +19,8 @@ from pydantic import BaseModel, ValidationError
 from core.engines.providers import refusals
 from core.engines.providers.address import Address
 from core.engines.providers.registry import Provider
+from core.errors import Code
+from core.messages import mark
 
 # Their records name the address, and at debug level the reply's headers.
 for _library in ("httpx2", "httpcore2"):
@@ -67,13 +69,17 @@ class Connection:
         url = address.url
         if url == provider.address and provider.dialect == "deepl" and key.endswith(":fx"):
             url = url.replace("//api.", "//api-free.")
-        self.client = httpx2.Client(
-            base_url=url,
-            headers=_credentials(provider, key),
-            timeout=httpx2.Timeout(self.timeout_s, connect=10.0),
-            follow_redirects=False,
-            trust_env=not address.is_loopback,  # a proxy would carry it off this computer
-        )
+        try:
+            self.client = httpx2.Client(
+                base_url=url,
+                headers=_credentials(provider, key),
+                timeout=httpx2.Timeout(self.timeout_s, connect=10.0),
+                follow_redirects=False,
+                trust_env=not address.is_loopback,  # a proxy would carry it off this computer
+            )
+        except (ImportError, ValueError, httpx2.InvalidURL):  # SOCKS needs an extra package
+            message = mark("{name} can't be reached through this computer's proxy. Set HTTPS_PROXY to an HTTP proxy.")
+            raise refusals.failure(provider, Code.PROVIDER_UNREACHABLE, message) from None
 
     def check_wanted(self) -> None:
         if self.halted.is_set() or self.stop.is_set():

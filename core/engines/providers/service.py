@@ -158,6 +158,9 @@ class Providers:
             return old.model_copy(update={"servers": {each: value for each, value in servers.items() if value}})
 
         self._settings.update(change)
+        address = self._address(provider)
+        if not (address and self._consents.given(provider.id, address.origin)):
+            self._consents.revoke(provider.id)  # a running job would go on sending to the old host
 
     def set_key(self, provider_id: str, key: str) -> None:
         provider = provider_named(provider_id)
@@ -210,13 +213,13 @@ class Providers:
             return address
         raise failure(provider, Code.INVALID_INPUT, mark("{name} has no address. Enter one in Settings → Providers."))
 
+    def _reads_environment(self, provider: Provider, address: Address) -> bool:
+        own_host = provider.is_cloud and address.origin == parse_address(provider, provider.address).origin
+        return self._use_environment and own_host
+
     def _key(self, provider: Provider, address: Address, or_none: bool) -> str:
         """With `or_none`, a locked keyring counts as holding no key."""
-        if (
-            self._use_environment
-            and provider.is_cloud
-            and address.origin == parse_address(provider, provider.address).origin
-        ):
+        if self._reads_environment(provider, address):
             for variable in provider.key_variables:
                 if os.environ.get(variable, "").strip():
                     return keys.clean_key(os.environ[variable])
@@ -231,7 +234,7 @@ class Providers:
         key = self._key(provider, address, or_none=not provider.is_cloud)
         if key or not provider.is_cloud:
             return key
-        if self._use_environment:
+        if self._reads_environment(provider, address):
             message = mark("{name} needs a key. Set {variable}, or enter the key in Settings → Providers.")
         else:
             message = mark("{name} needs a key. Enter it in Settings → Providers, never in a chat.")

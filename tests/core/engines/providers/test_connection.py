@@ -177,6 +177,13 @@ def test_consent_is_checked_again_before_a_retry(providers, connect):
     assert len(server.requests) == 1
 
 
+def test_moving_a_provider_to_another_host_stops_work_at_the_old_one(providers, connect):
+    server = connect("openai")
+    server.rule = lambda request: providers.set_address("openai", "") or Answer(429)
+    assert translate(providers, "openai").code == "externalAiConsentRequired"
+    assert len(server.requests) == 1
+
+
 def test_a_loopback_server_is_reached_without_the_proxy(providers, connect, monkeypatch):
     connect("server")
     with stand_in("server") as proxy:

@@ -98,6 +98,13 @@ def test_a_server_without_a_key_works_without_a_keyring(providers, connect):
         assert providers.fetch_offers("server")
 
 
+def test_a_proxy_of_an_unknown_kind_is_named(monkeypatch):
+    monkeypatch.setenv("https_proxy", "gopher://127.0.0.1:1")
+    deepl = PROVIDERS["deepl"]
+    error = refusal(Connection, deepl, parse_address(deepl, deepl.address), KEY, print, threading.Event())
+    assert "through this computer's proxy" in error.message
+
+
 def test_a_free_deepl_key_selects_the_free_host():
     deepl = PROVIDERS["deepl"]
     for key, host in (("abc:fx", "api-free.deepl.com"), ("abc", "api.deepl.com")):
