@@ -43,8 +43,8 @@ class Document(QObject):
     selection_changed = Signal()
     history_changed = Signal()
     reveal_requested = Signal(int)
-    closing = Signal()
-    """The last moment to save what is being typed."""
+    saving = Signal()
+    """Whatever is being typed must be saved now."""
     text_refused = Signal(str, str)
     """What a person typed, and why it could not be saved."""
 
@@ -173,8 +173,9 @@ class Document(QObject):
 
     def hold(self, holder: object, ids: Sequence[int] = ()) -> None:
         """Keep assistants and jobs off these lines or, with none, off the settings and speakers."""
-        self._holders.add(name := self._name(holder))
-        self.send(HoldLease(holder=name, project_id=self.project.id, segment_ids=list(ids), settings=not ids))
+        if not self.closed.is_set():
+            self._holders.add(name := self._name(holder))
+            self.send(HoldLease(holder=name, project_id=self.project.id, segment_ids=list(ids), settings=not ids))
 
     def release(self, holder: object) -> None:
         if (name := self._name(holder)) in self._holders:

@@ -39,6 +39,7 @@ class Field(QPlainTextEdit):
         self._stored = self._settled = ""
         """What the project has, and what the field held when it was last filled or saved."""
         self._saving = 0
+        document.saving.connect(self.commit)
 
     @property
     def text(self) -> str:

@@ -180,10 +180,11 @@ class Verbs:
             voices=list(voices),
         )
         self._table.close_editor()
+        document.saving.emit()
         document.when_saved(lambda: document.send(query, confirm))
 
     def _each(self, operation: Callable[[Segment], Operation]) -> None:
-        self._table.editor.commit()
+        self._document.saving.emit()
         self._document.edit([operation(row) for row in self._document.selected()])
 
     def _begin_typing(self, receipt: Receipt | None) -> None:

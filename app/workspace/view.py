@@ -12,9 +12,8 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QPlainTe
 from app.actions import Action, context_menu
 from app.dialogs.base import Sheet, frontmost
 from app.session import Session
-from app.widgets import Label, button, column, row
+from app.widgets import Label, button, column, named, row
 from app.workspace.document import Document
-from app.workspace.fields import Field
 from app.workspace.menus import speaker_actions, workspace_actions
 from app.workspace.panels.history import HistoryPanel
 from app.workspace.panels.line import LinePanel
@@ -122,12 +121,14 @@ class Workspace(QWidget):
             self.player.seek(rows[0].start_ms)
         self.table.setFocus()
 
+    def commit(self) -> None:
+        """Save whatever is being typed."""
+        self.document.saving.emit()
+
     def shut(self) -> None:
         """What is being typed is on its way to the library by the time that this returns."""
         self.timeline.cancel_drag()
-        self.document.closing.emit()
-        for field in self.findChildren(Field):
-            field.unbind()
+        self.commit()
         self.document.close()
         self.timeline.waveforms.close()
         self.player.close()
@@ -139,7 +140,7 @@ class Workspace(QWidget):
         return self.panels.bring_up(name)
 
     def play_lines(self) -> None:
-        self.table.editor.commit()
+        self.commit()
         self.player.play_lines(self.document.selected())
 
     def choose_speaker(self) -> None:
@@ -171,6 +172,8 @@ class Workspace(QWidget):
             if presses or (isinstance(focused, QComboBox) and event.text().isprintable() and event.text()):
                 event.accept()  # for someone who works by keyboard, the control comes before the shortcut
                 return True
+        if event.type() == QEvent.Type.WindowActivate:
+            self.player.open_source()  # the person may have moved it, or put it back
         return super().event(event)
 
     def _timeline_area(self) -> QWidget:
@@ -205,8 +208,7 @@ class Workspace(QWidget):
 
     def _hand_back(self, text: str, reason: str) -> None:
         dialog = Sheet(frontmost(self.window()), tr("This could not be saved"))
-        kept = QPlainTextEdit(readOnly=True)
-        kept.setAccessibleName(tr("What you typed"))
+        kept = named(QPlainTextEdit(readOnly=True), tr("What you typed"))
         kept.setMaximumHeight(120)
         kept.setPlainText(text)
         dialog.accepted.connect(lambda: QApplication.clipboard().setText(text))

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from app.dialogs.base import Sheet
-from app.widgets import Label, button
+from app.widgets import Label, button, table
 from app.workspace.document import Document
 from app.workspace.timecode import format_speed
 from core.commands.base import Reply
@@ -24,21 +24,15 @@ def preview_even_out(document: Document, parent: QWidget) -> None:
         if not changes:
             document.session.notify(tr("No hurried line has a pause beside it to stretch into."))
             return
-        table = QTreeWidget()
-        table.setAccessibleName(tr("Lines"))
-        table.setRootIsDecorated(False)
-        table.setProperty("kind", "rows")
-        table.setHeaderLabels(["#", tr("Translation"), tr("Now"), tr("After")])
+        lines = table(tr("Lines"), tr("Translation"), tr("Now"), tr("After"))
         for one, line in sorted(changes, key=lambda pair: pair[1].start_ms):
             speeds = map(format_speed, (one.acceleration_before, one.acceleration_after))
-            QTreeWidgetItem(table, [str(line.id), " ".join(line.target_text.split()), *speeds])
-        table.header().setStretchLastSection(False)
-        table.header().setDefaultSectionSize(60)
-        table.header().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
-        table.setFixedHeight(min(260, 36 + 30 * len(changes)))
+            QTreeWidgetItem(lines, [" ".join(line.target_text.split()), *speeds])
+        lines.header().setDefaultSectionSize(70)
+        lines.setFixedHeight(min(260, 36 + 30 * len(changes)))
         dialog = Sheet(parent, tr("Even out the pace"))
         text = Label(tr("These lines slow down by stretching into nearby pauses. The timeline shows how."), wrap=True)
-        dialog.lay_out(text, table, primary=button(tr("Even out"), dialog.accept, "primary"), width=520)
+        dialog.lay_out(text, lines, primary=button(tr("Even out"), dialog.accept, "primary"), width=520)
         rows = {line.id: replace(line, start_ms=one.start_ms, end_ms=one.end_ms) for one, line in changes}
         document.try_out(change_to(project, segments=rows))
         dialog.finished.connect(lambda: document.try_out(None))

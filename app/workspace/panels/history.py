@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QHeaderView, QTreeView, QWidget
 
 from app.icons import icon
 from app.theme import theme
-from app.widgets import column, plain_tip, row
+from app.widgets import column, named, plain_tip, row
 from app.workspace.document import Document
 from app.workspace.panels.tabs import MARGINS
 from app.workspace.table.model import ROOT, Index
@@ -24,9 +24,7 @@ class HistoryPanel(QWidget):
         super().__init__()
         self._document = document
         self.entries = _Entries(self)
-        self.list = QTreeView(rootIsDecorated=False, uniformRowHeights=True)
-        self.list.setAccessibleName(tr("History"))
-        self.list.setProperty("kind", "rows")
+        self.list = named(QTreeView(rootIsDecorated=False, uniformRowHeights=True), tr("History"), "rows")
         self.list.setModel(self.entries)
         self.list.setHeaderHidden(True)
         self.list.setMinimumHeight(60)

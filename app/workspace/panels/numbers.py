@@ -33,7 +33,7 @@ class Number(QDoubleSpinBox):
         self._pause.timeout.connect(self._commit)
         self.valueChanged.connect(lambda: self._pause.start())
         self.editingFinished.connect(self._commit)
-        document.closing.connect(self._commit)
+        document.saving.connect(self._commit)
 
     def show_value(self, value: float) -> None:
         if value != self._stored and not self._pause.isActive():

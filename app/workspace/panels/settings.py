@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QWidget
 
 from app.files import relink
 from app.pickers import EnginePicker, LanguagePicker, Picker
-from app.widgets import ElidedLabel, column, plain_tip, row
+from app.widgets import ElidedLabel, Form, Label, column, plain_tip, row
 from app.workspace.document import Document
 from app.workspace.panels.numbers import Number
-from app.workspace.panels.tabs import MARGINS, form
+from app.workspace.panels.tabs import MARGINS
 from app.workspace.preview.player import Player
 from app.workspace.toolbar import passive_button
 from app.workspace.verbs import Verbs
@@ -53,26 +53,20 @@ class SettingsPanel(QWidget):
         self.transcribe = passive_button(tr("Transcribe again…"), verbs.transcribe_again)
         self._source = ElidedLabel()
         self.relink = passive_button("", lambda: relink(session, self, document.project.id, player.open_source))
-        source = QWidget()
-        source.setLayout(line := row(self._source, self.relink))
-        line.setStretch(0, 1)
         controls: dict[str, QWidget] = {**self.pickers, **self.numbers}
 
-        def labelled(*names: str) -> list[tuple[str, QWidget]]:
-            return [(controls[name].accessibleName(), controls[name]) for name in names]
+        def section(title: str, *names: str) -> Form:
+            form = Form(*((controls[name].accessibleName(), controls[name]) for name in names), label_width=104)
+            form.insertRow(0, Label(title, "strong"))
+            return form
 
-        self._form = form(
-            tr("Languages"),
-            *labelled("source_language", "target_language", "translator"),
-            tr("Sound"),
-            *labelled("audio_mode", "duck_db", "dub_gain_db", "audio_track"),
-            tr("Transcript"),
-            *labelled("model", "speaker_count"),
-            ("", self.transcribe),
-            tr("Source"),
-            source,
-        )
-        self.setLayout(column(self._form, None, margins=MARGINS))
+        languages = section(tr("Languages"), "source_language", "target_language", "translator")
+        self._sound = section(tr("Sound"), "audio_mode", "duck_db", "dub_gain_db", "audio_track")
+        transcript = section(tr("Transcript"), "model", "speaker_count")
+        transcript.add("", row(self.transcribe, None))
+        source = column(Label(tr("Source"), "strong"), file := row(self._source, self.relink), spacing=4)
+        file.setStretch(0, 1)
+        self.setLayout(column(languages, self._sound, transcript, source, None, spacing=18, margins=MARGINS))
         document.changed.connect(self._show)
         player.source_opened.connect(self._show_source)
         self._show_source()
@@ -96,7 +90,7 @@ class SettingsPanel(QWidget):
         picker.clear()
         for number in range(len(tracks)):
             picker.addItem(tr("Track {number}", number=number + 1), number)
-        self._form.setRowVisible(picker, len(tracks) > 1)
+        self._sound.setRowVisible(picker, len(tracks) > 1)
         self.relink.setText(tr("Relink…") if self._player.problem else tr("Replace…"))
         self._show()
 

@@ -4,9 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Literal
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFormLayout, QFrame, QScrollArea, QTabWidget, QWidget
+from PySide6.QtWidgets import QFrame, QScrollArea, QTabWidget, QWidget
 
-from app.widgets import Label
 from core.messages import mark, tr
 
 PanelName = Literal["line", "speakers", "wording", "settings", "history"]
@@ -43,21 +42,3 @@ class Tabs(QTabWidget):
             self._areas[name].setWidget(self._panels[name])
         self.setCurrentWidget(self._areas[name])
         return self._panels[name]
-
-
-def form(*rows: tuple[str, QWidget] | str | QWidget) -> QFormLayout:
-    """A pair is a label and its control, and a text alone is a heading."""
-    layout = QFormLayout(horizontalSpacing=12, verticalSpacing=8)
-    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-    for one in rows:
-        if isinstance(one, tuple):
-            label = Label(one[0], "muted")
-            label.setMinimumHeight(one[1].sizeHint().height())
-            layout.addRow(label, one[1])
-        elif isinstance(one, str):
-            heading = Label(one, "strong")
-            heading.setContentsMargins(0, 10 if layout.rowCount() else 0, 0, 0)
-            layout.addRow(heading)
-        else:
-            layout.addRow(one)
-    return layout

@@ -76,7 +76,7 @@ class Glossary(QTableWidget):
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self._cells.commitData.connect(self._save)
         self._cells.closeEditor.connect(self._editor_closed)
-        document.closing.connect(self._commit)
+        document.saving.connect(self._commit)
 
     def add(self) -> None:
         self.setCurrentCell(self.rowCount() - 1, 0)
@@ -96,8 +96,7 @@ class Glossary(QTableWidget):
             for number, texts in enumerate(rows):
                 for place, text in enumerate(texts):
                     self.setItem(number, place, QTableWidgetItem(text))
-        shown = min(len(rows), _MOST_ROWS_SHOWN) * self.verticalHeader().defaultSectionSize()
-        self.setFixedHeight(shown + self.horizontalHeader().sizeHint().height() + 2)
+        self._fit()
 
     def _rows(self) -> list[tuple[str, ...]]:
         return [
@@ -109,10 +108,15 @@ class Glossary(QTableWidget):
         if self._cells.editor:
             self._cells.commitData.emit(self._cells.editor)
 
-    def _editor_closed(self) -> None:
-        self._cells.editor = None
-        self._document.release(self._cells)
-        self.catch_up()
+    def _editor_closed(self, editor: QWidget) -> None:
+        if editor is self._cells.editor:  # after Tab, the next one is already open
+            self._cells.editor = None
+            self._document.release(self._cells)
+            self.catch_up()
+
+    def _fit(self) -> None:
+        shown = min(self.rowCount(), _MOST_ROWS_SHOWN) * self.verticalHeader().defaultSectionSize()
+        self.setFixedHeight(shown + self.horizontalHeader().sizeHint().height() + 2)
 
     def _save(self) -> None:
         def saved(_: object) -> None:
@@ -123,6 +127,9 @@ class Glossary(QTableWidget):
             GlossaryItem(source=source or target or say_as, target=target or source or say_as, say_as=say_as)
             for source, target, say_as in filter(any, self._rows())
         ]
+        if any(self._rows()[-1]):
+            self.insertRow(self.rowCount())
+            self._fit()
         self._saving += 1
         typed = self._cells.editor.text() if self._cells.editor else ""
         self._document.save(lambda: self._document.settings_edit(glossary=items), saved, typed)

@@ -35,11 +35,9 @@ class LinesModel(QAbstractTableModel):
         self.pending: tuple[TimedLine, ...] = ()
         self._document = document
 
-    def refresh(self, search: Search | None = None) -> None:
-        """Until the search itself changes, a selected line stays, so that fixing it doesn't snatch it away."""
-        document = self._document
-        kept = document.selection if search is None else frozenset()
-        self.search = search = search or self.search
+    def refresh(self) -> None:
+        """A selected line stays, so that fixing it doesn't snatch it away."""
+        document, search, kept = self._document, self.search, self._document.selection
         rows, states = document.project.segments, document.states
         if search.narrows:
             ids: list[int] = [row.id for row in rows if row.id in kept or search.finds(row, states.get(row.id))]

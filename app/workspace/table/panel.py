@@ -7,9 +7,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QWidget
 
-from app.icons import icon
 from app.pickers import Picker
-from app.widgets import button, column, row
+from app.widgets import button, column, named, row, search_field
 from app.workspace.document import Document
 from app.workspace.table.finding import Search
 from app.workspace.table.view import LinesTable
@@ -29,16 +28,13 @@ class LinesPanel(QWidget):
     def __init__(self, document: Document, table: LinesTable) -> None:
         super().__init__()
         self._document, self._table = document, table
-        self.query = QLineEdit(placeholderText=tr("Find"), clearButtonEnabled=True)
-        self.query.addAction(icon("search", "muted"), QLineEdit.ActionPosition.LeadingPosition)
+        self.query = search_field(tr("Find"), self._search)
         self.query.setMinimumWidth(110)
         self.problem = Picker(tr("Show"), [(key, "") for key in (None, "any", *_PROBLEMS)])
         self.problem.setMinimumContentsLength(16)
         self.speaker = Picker(tr("Speaker"))
         self.speaker.setMinimumContentsLength(10)
-        self.replacement = QLineEdit(placeholderText=tr("Replace with"))
-        for field in (self.query, self.replacement):
-            field.setAccessibleName(field.placeholderText())
+        self.replacement = named(QLineEdit(placeholderText=tr("Replace with")), tr("Replace with"))
         scopes = [("translation", tr("In translations")), ("source", tr("In the source")), ("both", tr("In both"))]
         self.scope = Picker(tr("Where to replace"), scopes)
         self.match_case = QCheckBox(tr("Match case"))
@@ -48,7 +44,6 @@ class LinesPanel(QWidget):
         self.replacing.setLayout(row(self.replacement, self.scope, self.match_case, self.replace_one, self.replace_all))
         self._recount = QTimer(self, singleShot=True, interval=50)
         self._recount.timeout.connect(self._count)
-        self.query.textChanged.connect(self._search)
         self.query.returnPressed.connect(lambda: table.step(1))
         self.replacement.returnPressed.connect(self._replace_in_selection)
         for signal in (self.problem.chosen, self.speaker.chosen, self.match_case.toggled):

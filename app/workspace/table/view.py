@@ -90,9 +90,11 @@ class LinesTable(QTableView):
 
     def search(self, search: Search) -> None:
         self.close_editor()
-        self.lines.refresh(search)
-        self._document.select(key for key in self._document.selection if self.lines.position(key) is not None)
-        self._reveal(self._document.current_id)
+        document = self._document
+        document.select(row.id for row in document.selected() if search.finds(row, document.states.get(row.id)))
+        self.lines.search = search
+        self.lines.refresh()
+        self._reveal(document.current_id)
         self.viewport().update()
 
     def step(self, direction: int) -> None:

@@ -1,0 +1,136 @@
+from dataclasses import replace
+
+from PySide6.QtWidgets import QPlainTextEdit
+
+from app.workspace.table.model import Column
+from core.model.segment import Segments
+from core.model.terms import GlossaryEntry
+from tests.support.media import level_db
+from tests.support.projects import project_value
+
+
+def retype(editor, field, text):
+    field.setFocus()
+    editor.keys("Ctrl+A")
+    editor.type(text)
+
+
+def test_spoken_text_belongs_to_the_line_that_it_was_typed_for(editor):
+    editor.click_cell(1)
+    panel = editor.panel("line")
+    retype(editor, panel.spoken, "Tsai-le")
+    editor.keys("Alt+Down")
+    assert [editor.line(key).spoken_text for key in (1, 2)] == ["Tsai-le", ""]
+    assert panel.spoken.text == ""
+
+
+def test_a_line_gets_a_new_take_keeps_its_original_and_is_confirmed(open_editor, library):
+    project = project_value(2, voice="server:alto")
+    project = replace(project, segments=Segments(replace(row, doubtful=True) for row in project.segments))
+    library.projects.create(project)
+    editor = open_editor(project=project)
+    editor.record({1: 3000})
+    editor.click_cell(1)
+    panel = editor.panel("line")
+    assert panel.facts.text().startswith("3.00 s of speech in 2.00 s, at 1.50×.")
+    assert "May be misheard" in panel.advice.text()
+    for control in (panel.confirm, panel.take, panel.keep):
+        editor.click(control)
+    line = editor.line(1)
+    assert (line.doubtful, line.take, line.keep_original) == (False, 1, True)
+    assert editor.shown(1, Column.VOICE) == "Original sound"
+
+
+def test_space_presses_a_button_that_was_reached_by_keyboard(editor):
+    editor.click_cell(1)
+    editor.panel("line").take.setFocus()
+    editor.keys("Space")
+    assert (editor.line(1).take, editor.player.rate) == (1, 0)
+
+
+def test_speakers_are_added_renamed_sped_up_and_merged(editor):
+    panel = editor.panel("speakers")
+    editor.click(panel.add)
+    retype(editor, panel.cards[2].name, "Ana")
+    editor.keys("Return")
+    panel.cards[2].speed.setFocus()
+    editor.keys("Up", "Up", "Return")
+    editor.pick(panel.cards[2].voice, "espeak:de")
+    editor.click(panel.cards[1].more)
+    editor.choose("Merge into Ana")
+    (speaker,) = editor.project.speakers.values()
+    assert (speaker.name, speaker.speed, speaker.voice) == ("Ana", 1.1, "espeak:de")
+    assert (list(panel.cards), editor.shown(1, Column.SPEAKER)) == ([2], "Ana")
+    editor.table.setFocus()
+    editor.keys("Ctrl+Z")
+    assert sorted(panel.cards) == [1, 2]
+
+
+def test_a_voice_is_auditioned_without_moving_the_playhead(open_editor, loudspeakers):
+    editor = open_editor(voice="espeak:de")
+    editor.click(editor.panel("speakers").cards[1].listen)
+    editor.until(lambda: loudspeakers and len(loudspeakers[0].samples) > 14400)
+    assert level_db(loudspeakers[0].samples) > -30
+    assert (editor.player.position_ms, editor.labels()) == (0, [])
+
+
+def test_the_glossary_is_typed_cell_by_cell(editor):
+    panel = editor.panel("wording")
+    editor.click(panel.add)
+    for text in ("Line", "Reihe", "Rye-e"):
+        editor.type(text)
+        editor.keys("Tab")
+    assert editor.project.settings.glossary == (GlossaryEntry("Line", "Reihe", "Rye-e"),)
+    assert "glossaryMissed" in editor.document.states[1].problems
+    editor.type("line")
+    editor.keys("Return")
+    assert editor.dialog().findChild(QPlainTextEdit).toPlainText() == "line"
+    editor.answer(editor.dialog().dismiss)
+    panel.glossary.setCurrentCell(0, 0)
+    editor.click(panel.remove)
+    assert editor.project.settings.glossary == ()
+
+
+def test_closing_saves_what_is_being_typed_in_a_panel(open_editor):
+    editor = open_editor()
+    panel = editor.panel("wording")
+    retype(editor, panel.terms, "Dubroom")
+    editor.keys("Return", "Return")
+    editor.type(" Ana ")
+    retype(editor, panel.notes, "Informal.")
+    editor.space.shut()
+    assert (editor.project.settings.terms, editor.project.settings.notes) == (("Dubroom", "Ana"), "Informal.")
+    editor = open_editor()
+    editor.click(editor.panel("wording").add)
+    editor.type("Half")
+    editor.space.shut()
+    assert editor.project.settings.glossary == (GlossaryEntry("Half", "Half"),)
+
+
+def test_settings_are_saved_as_they_are_chosen_and_follow_undo(editor):
+    panel = editor.panel("settings")
+    for name, value in (("speaker_count", 3), ("model", "whisper-tiny"), ("target_language", "fr")):
+        editor.pick(panel.pickers[name], value)
+    assert editor.session.notes == ["The lines are still in the old language. Translate them again."]
+    retype(editor, panel.numbers["duck_db"], "-9")
+    editor.table.setFocus()
+    settings = editor.project.settings
+    assert (settings.speaker_count, settings.model, settings.target_language) == (3, "whisper-tiny", "fr")
+    assert settings.duck_db == -9
+    editor.keys("Ctrl+Z", "Ctrl+Z")
+    assert (panel.pickers["target_language"].value, panel.numbers["duck_db"].value()) == ("de", -18)
+    assert len(editor.labels()) == 4
+
+
+def test_a_voice_that_cannot_be_removed_is_refused_at_once(editor):
+    picker = editor.panel("settings").pickers["audio_mode"]
+    editor.pick(picker, "separate")
+    assert "only from surround sound" in editor.session.notes[0]
+    assert (picker.value, editor.labels()) == ("duck", [])
+
+
+def test_transcribing_again_is_confirmed_first(editor):
+    editor.click(editor.panel("settings").transcribe)
+    assert "New lines will replace" in editor.dialog().message.text()
+    editor.answer(editor.dialog().dismiss)
+    assert not editor.library.jobs.recent()

@@ -1,0 +1,164 @@
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QApplication, QTreeWidget
+
+from app.theme import theme
+from app.workspace.timeline import dragging
+from core.commands.edit_project import AddSpeaker, EditProject
+from core.model.segment import Segment, Segments
+from tests.support.projects import project_value
+
+ALT, SHIFT, CTRL = (getattr(Qt.KeyboardModifier, f"{name}Modifier") for name in ("Alt", "Shift", "Control"))
+
+
+def near(*times_ms):
+    return pytest.approx(times_ms, abs=40)
+
+
+def test_a_drag_is_shown_at_once_and_saved_as_one_step(editor):
+    editor.grab(editor.point(4000), editor.point(4500))
+    assert (editor.document.shown.segments.get(2).start_ms,) == near(3500)
+    assert editor.window_of(2) == (3000, 5000)
+    assert 2 in editor.library.leases.segment_ids(editor.id)
+    editor.let_go(editor.point(4500))
+    assert editor.window_of(2) == near(3500, 5500)
+    assert editor.line(2).spoken_start_ms == 3000
+    assert editor.labels() == ["Move: line 2"]
+    assert not editor.library.leases.segment_ids(editor.id)
+
+
+def test_escape_abandons_a_drag(editor):
+    editor.grab(editor.point(4000), editor.point(4500))
+    editor.keys("Escape")
+    editor.let_go(editor.point(4500))
+    assert (editor.labels(), editor.document.draft) == ([], None)
+
+
+def test_a_line_stops_at_its_neighbour_unless_shift_pushes_it(editor):
+    editor.drag(editor.point(4000), editor.point(9000))
+    assert editor.window_of(2) == (4000, 6000)
+    editor.drag(editor.point(5970), editor.point(6570), SHIFT)
+    assert (editor.window_of(2), editor.window_of(3)) == (near(4000, 6600), near(6600, 8000))
+
+
+def test_trimming_snaps_to_the_recordings_natural_length_unless_alt_is_held(editor):
+    editor.record({2: 2600})
+    editor.drag(editor.point(5000), editor.point(5520))
+    assert editor.window_of(2) == (3000, 5600)
+    editor.drag(editor.point(5600, lane=0), editor.point(5500, lane=0), ALT)
+    assert editor.window_of(2) == near(3000, 5500)
+    editor.drag(editor.point(3000), editor.point(5400))
+    assert editor.line(2).window_ms == 1000
+
+
+def test_ripple_takes_later_lines_along_and_subtitles_can_follow(editor):
+    editor.click_tool("ripple")
+    editor.click_tool("spoken")
+    editor.drag(editor.point(7000), editor.point(9000))
+    assert [row.start_ms for row in editor.project.segments] == near(0, 3000, 8000, 11000, 14000)
+    assert editor.line(5).untimed
+
+
+def test_selected_lines_move_together_and_into_another_speakers_lane(editor):
+    editor.library.bus.call(EditProject(project_id=editor.id, speakers=[AddSpeaker(name="Ana")]))
+    editor.settle()
+    editor.drag(editor.point(4000), editor.point(4000))
+    editor.drag(editor.point(10000), editor.point(10000), CTRL)
+    editor.drag(editor.point(10000), editor.point(10100, lane=2))
+    assert [(row.start_ms, row.speaker_id) for row in editor.project.segments][1:4] == [(3000, 2), (6000, 1), (9000, 2)]
+
+
+def test_dragging_in_a_gap_draws_a_line(editor):
+    editor.drag(editor.point(5300), editor.point(7000))
+    assert editor.window_of(6) == near(5300, 6000)
+    assert editor.document.selection == {6}
+
+
+def test_scrubbing_then_splitting_merging_and_adding_by_key(editor):
+    editor.drag(editor.point(1000, lane=0), editor.point(4000, lane=0))
+    assert (editor.player.position_ms,) == near(4000)
+    editor.keys("S")
+    assert [editor.line(key).target_text for key in (2, 6)] == ["Zeile", "2."]
+    editor.keys("Up", "M")
+    assert (editor.line(2).target_text, editor.window_of(2)) == ("Zeile 2.", (3000, 5000))
+    editor.keys("N")
+    editor.type("Neu")
+    editor.keys("Return")
+    assert (editor.line(6).target_text, editor.window_of(6)) == ("Neu", (5000, 6000))
+
+
+def test_keys_trim_and_nudge(editor):
+    editor.click_cell(2)
+    editor.player.seek(5500)
+    editor.keys("O", "Alt+Left", "Alt+Left")
+    assert editor.window_of(2) == (2900, 5400)
+
+
+def test_zooming_keeps_the_time_under_the_pointer(editor):
+    point = editor.point(9000)
+    turn = QPointF(point), QPointF(point), QPoint(), QPoint(0, 600), Qt.MouseButton.NoButton, CTRL
+    QApplication.sendEvent(editor.timeline.viewport(), QWheelEvent(*turn, Qt.ScrollPhase.NoScrollPhase, False))
+    plan = editor.timeline.plan
+    assert plan.end_ms - plan.start_ms < 7000
+    assert (plan.time_at(point.x()),) == near(9000)
+    editor.click_cell(1)
+    assert editor.timeline.plan.start_ms == 0
+    editor.keys("Ctrl+0")
+    assert editor.timeline.plan.end_ms >= 18000
+
+
+def test_the_waveforms_are_drawn_at_any_zoom(open_editor):
+    editor = open_editor(400, video=None)
+    for factor in (1, 1e-9, 1e9):
+        editor.timeline.zoom(factor)
+        editor.window.grab()
+    editor = open_editor()
+    editor.record({1: 1000})
+    editor.until(lambda: editor.timeline.waveforms.recordings)
+    image, plan = editor.timeline.viewport().grab().toImage(), editor.timeline.plan
+    colours = [image.pixelColor(editor.point(time_ms, lane=0)) for time_ms in (4500, 5500)]
+    assert colours == [theme.speaker_colour(0), theme.colour("outline")]
+    y = round(plan.block(editor.line(1)).bottom()) - 14
+    spoken, spare = (image.pixelColor(editor.point(time_ms).x(), y) for time_ms in (500, 1500))
+    assert spoken == theme.speaker_colour(0) != spare
+
+
+def test_evening_out_is_previewed_before_it_is_applied(editor):
+    editor.record({2: 2800})
+    editor.click_tool("even_out")
+    item = editor.dialog().findChild(QTreeWidget).topLevelItem(0)
+    assert [item.text(column) for column in range(3)] == ["Zeile 2.", "1.40×", "1.00×"]
+    assert (editor.document.shown.segments.get(2).window_ms, editor.line(2).window_ms) == (2800, 2000)
+    editor.answer(editor.dialog().primary)
+    assert editor.line(2).window_ms == 2800
+    editor.click_tool("even_out")
+    assert editor.session.notes == ["No hurried line has a pause beside it to stretch into."]
+
+
+@st.composite
+def projects(draw):
+    rows, end_ms = [], 0
+    spans = st.tuples(st.sampled_from([0, 60, 900]), st.sampled_from([100, 700, 1000, 2500]))
+    for key, (gap_ms, length_ms) in enumerate(draw(st.lists(spans, min_size=1, max_size=5)), 1):
+        start_ms, end_ms = end_ms + gap_ms, end_ms + gap_ms + length_ms
+        rows.append(Segment(key, start_ms, end_ms, start_ms, end_ms, 1))
+    return replace(project_value(0, duration_ms=end_ms + draw(st.sampled_from([0, 500]))), segments=Segments(rows))
+
+
+@given(projects(), st.data(), st.integers(-20_000, 20_000), st.booleans(), st.booleans())
+def test_no_drag_is_ever_refused(project, data, time_ms, ripple, push):
+    habits = dragging.Habits(ripple=ripple)
+    rows = sorted(data.draw(st.sets(st.sampled_from(list(project.segments)), min_size=1)), key=lambda row: row.id)
+    for operations in (
+        dragging.moved(project, rows, time_ms, habits),
+        dragging.trimmed(project, rows[0], "start", time_ms, habits, push),
+        dragging.trimmed(project, rows[0], "end", time_ms, habits, push),
+        dragging.drawn(project, abs(time_ms) // 2, data.draw(st.integers(-500, 20_000)), 1),
+    ):
+        after = dragging.change_of(project, operations).apply(project)
+        assert after.segments.at(-1).end_ms <= project.settings.source.duration_ms
