@@ -71,8 +71,13 @@ def test_a_cloud_dub_is_refused_until_the_person_allows_it_and_gives_nothing_awa
     assert call("list_segments", **project)["data"]["segments"][0]["targetText"] == "THIS IS WHAT WAS HEARD."
 
     studio.person(CheckProvider(provider="openai"))
-    assert "openai:talker" in json.dumps(call("list_capabilities", kind="models"))
-    call("list_capabilities"), call("list_projects"), call("get_project", **project)
+    models = call("list_capabilities", kind="models")
+    while "openai:talker" not in json.dumps(models):
+        assert models["data"]["nextCursor"]
+        models = call("list_capabilities", kind="models", cursor=models["data"]["nextCursor"])
+    call("list_capabilities", kind="providers")
+    call("list_projects")
+    call("get_project", **project)
     assert KEY not in repr(studio.person(ListProviders()))
     address = cloud.url.removeprefix("http://")
     for secret in (KEY, address):
