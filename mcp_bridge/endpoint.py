@@ -89,16 +89,15 @@ class Endpoint:
     def _listen(folder: Path) -> Listener:
         if sys.platform == "win32":
             return Listener(rf"\\.\pipe\dubroom-{os.urandom(16).hex()}")
-        else:
-            try:
-                listener = Listener(str(folder / _SOCKET_NAME), backlog=_BACKLOG)
-            except OSError:
-                # The path is past the limit of about 100 bytes, as TMPDIR may be too, or the disk holds no sockets.
-                spare = Path("/tmp") / f"{_SPARE_FOLDER_PREFIX}{os.urandom(8).hex()}"
-                spare.mkdir(mode=0o700)
-                listener = Listener(str(spare / _SOCKET_NAME), backlog=_BACKLOG)
-            os.chmod(str(listener.address), 0o600)
-            return listener
+        try:
+            listener = Listener(str(folder / _SOCKET_NAME), backlog=_BACKLOG)
+        except OSError:
+            # The path is past the limit of about 100 bytes, as TMPDIR may be too, or the disk holds no sockets.
+            spare = Path("/tmp") / f"{_SPARE_FOLDER_PREFIX}{os.urandom(8).hex()}"
+            spare.mkdir(mode=0o700)
+            listener = Listener(str(spare / _SOCKET_NAME), backlog=_BACKLOG)
+        os.chmod(str(listener.address), 0o600)
+        return listener
 
     def accept(self) -> Channel:
         """The next peer, not yet challenged."""

@@ -100,8 +100,6 @@ def start_app(library: Path) -> None:
     elif sys.platform == "darwin" and _FROZEN:
         run("/usr/bin/open", "-g", "-n", "-a", str(Path(sys.executable).parents[2]), "--args", "--background")
     else:
-        if sys.platform != "darwin" and not any(name in environment for name in _DISPLAY):
-            environment["QT_QPA_PLATFORM"] = "offscreen"  # this library has never been opened on a display
         # The shell forks a second time and exits, so the app is no descendant of the proxy.
         run("/bin/sh", "-c", '"$@" &', "sh", *program, "--background")
 

@@ -130,12 +130,12 @@ async def get_prompt(context: ServerRequestContext[Any], params: types.GetPrompt
     return types.GetPromptResult(description=workflow.description, messages=[message])
 
 
-async def check_arguments(context: ServerRequestContext[Any], call_next: CallNext) -> HandlerResult:
+async def check_arguments(ctx: ServerRequestContext[Any], call_next: CallNext) -> HandlerResult:
     """Middleware, because the SDK would refuse a value that is no string first, without naming its argument."""
-    if context.method == "prompts/get":
-        params = context.params or {}
+    if ctx.method == "prompts/get":
+        params = ctx.params or {}
         _check(params.get("name"), {} if params.get("arguments") is None else params["arguments"])
-    return await call_next(context)
+    return await call_next(ctx)
 
 
 def _check(name: object, arguments: object) -> None:

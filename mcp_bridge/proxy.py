@@ -205,13 +205,12 @@ def _cancelled_id(message: Message) -> RequestId | None:
 def _standard_descriptors() -> tuple[int, int]:
     """Not `sys.stdin` and `sys.stdout`, which a windowed build lacks even when the host has passed pipes."""
     if sys.platform == "win32":
-        import _winapi
+        import _winapi  # only Windows has these
         import msvcrt
 
         reading, writing = map(_winapi.GetStdHandle, (_winapi.STD_INPUT_HANDLE, _winapi.STD_OUTPUT_HANDLE))
         return msvcrt.open_osfhandle(reading, os.O_RDONLY), msvcrt.open_osfhandle(writing, os.O_WRONLY)
-    else:
-        return 0, 1
+    return 0, 1
 
 
 def main() -> int:

@@ -24,7 +24,6 @@ def new_key():
 def write_silent_source(path, seconds):
     """A tiny picture every two seconds, so that hours cost little."""
 
-
     return write_video(path, seconds=seconds, size=(16, 16), fps=Fraction(1, 2))
 
 
@@ -82,7 +81,11 @@ class Studio:
             texts = [f"Zeile {number}." for number in range(1, lines + 1)]
             subtitles["translationPath"] = str(write_subtitles(self.path(".srt"), texts))
         video = video or (self.video if lines <= 5 else self.long_video)
-        return {"videoPath": str(video), "sourceLanguage": "en", "targetLanguage": "de", "voice": VOICE} | subtitles | choices
+        return (
+            {"videoPath": str(video), "sourceLanguage": "en", "targetLanguage": "de", "voice": VOICE}
+            | subtitles
+            | choices
+        )
 
     def project(self, **choices):
         created = self.assistant.ok("create_project", requestKey=new_key(), **self.choices(**choices))

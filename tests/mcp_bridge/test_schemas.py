@@ -1,0 +1,79 @@
+"""The tool list, against what hosts accept and what the reference says."""
+
+import re
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from tests.support import tool_reference
+from tests.support.assistant import RawHost
+
+TOOLS = {
+    *("list_projects", "get_project", "list_segments", "review_project", "get_frame"),
+    *("edit_segments", "edit_project", "even_out_acceleration", "project_history"),
+    *("prepare_translation", "translate_video", "create_project", "duplicate_project"),
+    *("retranslate_segments", "revoice_segments", "retranscribe_project", "export_project"),
+    *("get_job_status", "list_jobs", "cancel_job", "request_access", "list_capabilities", "search_help"),
+    *("video_process", "video_extract_frame", "video_extract_frames", "video_thumbnail"),
+    *("video_extract_audio", "video_info", "video_merge", "video_validate"),
+}
+HINTS = {"readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"}
+
+
+def subschemas(schema):
+    yield schema
+    for inner in (*schema.get("properties", {}).values(), *schema.get("anyOf", ())):
+        yield from subschemas(inner)
+    for key in ("items", "additionalProperties"):
+        if isinstance(schema.get(key), dict):
+            yield from subschemas(schema[key])
+
+
+@pytest.fixture(scope="module")
+def listed(studio):
+    with RawHost(studio.folder) as host:
+        host.initialize()
+        return {tool["name"]: tool for tool in host.request("tools/list")["result"]["tools"]}
+
+
+def test_both_eras_list_the_same_tools(assistant, listed):
+    assert [tool.name for tool in assistant.ask("list_tools").tools] == list(listed)
+    assert listed.keys() >= TOOLS
+    assert len(listed) < 40
+
+
+@pytest.mark.parametrize("name", sorted(TOOLS))
+def test_a_tool_keeps_within_the_hosts_limits(listed, name):
+    tool = listed[name]
+    assert re.fullmatch(r"[a-z_]{1,64}", name)
+    assert 0 < len(tool["description"].encode()) < 2048
+    assert tool["title"]
+    assert {hint for hint, value in tool["annotations"].items() if isinstance(value, bool)} == HINTS
+    assert "outputSchema" not in tool
+    root = tool["inputSchema"]
+    Draft202012Validator.check_schema(root)
+    assert (root["type"], root["additionalProperties"]) == ("object", False)
+    assert "anyOf" not in root
+    for schema in subschemas(root):
+        assert not {"$ref", "$defs", "oneOf", "allOf", "prefixItems", "const"} & schema.keys()
+        assert "anyOf" in schema or schema["type"] != "array" or "items" in schema
+        assert set(schema.get("required", ())) <= schema.get("properties", {}).keys()
+
+
+def test_an_argument_named_like_a_schema_keyword_survives(listed):
+    assert {"format"} <= listed["video_extract_frame"]["inputSchema"]["properties"].keys()
+
+
+def test_no_tool_does_what_only_a_person_may(listed):
+    names = {
+        name
+        for tool in listed.values()
+        for part in subschemas(tool["inputSchema"])
+        for name in part.get("properties", ())
+    }
+    assert not [name for name in (*listed, *names) if re.search("(?i)grant|consent|api_?key|server|url|install$", name)]
+
+
+def test_the_reference_page_is_current():
+    page = tool_reference.PAGE.read_text(encoding="utf-8")
+    assert page == tool_reference.render(), "Run: python -m tests.support.tool_reference"
