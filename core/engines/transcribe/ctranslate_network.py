@@ -49,6 +49,9 @@ class CTranslateNetwork:
             answers.append(Answer(tokens, starts, probabilities, result.no_speech_prob, len(tokens) < most))
         return answers
 
+    def rest(self) -> None:
+        """CTranslate2 manages this by itself."""
+
     def _align(self, question: Question, tokens: list[int]) -> tuple[list[int], list[float]]:
         encoded = StorageView.from_array(question.encoded)
         (result,) = self._model.align(encoded, question.prompt[-4:-1], [tokens], 2 * question.positions)

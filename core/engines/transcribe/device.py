@@ -4,10 +4,10 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice, pairwise
+from itertools import chain, islice
 
 from core.engines.folder import ModelFolder
-from core.engines.transcribe.interface import Heard, TranscribeRequest
+from core.engines.transcribe.interface import Heard, HeardLine, TranscribeRequest
 from core.engines.transcribe.languages import whisper_code
 from core.engines.transcribe.loading import Engine, load_engine
 from core.engines.transcribe.recogniser import Clip, Recogniser
@@ -16,9 +16,8 @@ from core.engines.transcribe.speech import FRAME_MS
 from core.engines.transcribe.survey import Survey, no_speech, survey
 from core.engines.transcribe.transcript import Transcript
 from core.engines.transcribe.windows import Window, plan_windows, window_sounds
-from core.media.decode import Samples
 
-_Batch = list[tuple[Window, Samples]]
+_OPENING_WINDOWS = 2
 
 
 def transcribe(request: TranscribeRequest, models: ModelFolder) -> Iterator[Heard]:
@@ -35,37 +34,40 @@ def transcribe(request: TranscribeRequest, models: ModelFolder) -> Iterator[Hear
         yield from _recognise(request, found, engine, pool)
     finally:
         pool.shutdown(cancel_futures=True)
+    engine.network.rest()
 
 
 def _recognise(request: TranscribeRequest, found: Survey, engine: Engine, pool: ThreadPoolExecutor) -> Iterator[Heard]:
     recogniser = Recogniser(engine.network, engine.vocabulary, request.hints)
-    total_ms = len(found.speech.gain) * FRAME_MS
+
+    def listen(windows: list[Window]) -> Iterator[Future[Clip]]:
+        sounds = window_sounds(request.source, request.audio_track, found.speech, windows)
+        return (pool.submit(recogniser.listen, *pair) for pair in zip(windows, sounds, strict=True))
+
+    def decode(batch: list[Future[Clip]]) -> tuple[list[Word], int]:
+        # The pool starts its tasks in order, so these are under way and waiting for them can't deadlock.
+        listened = [clip.result() for clip in batch]
+        return recogniser.words(listened, language, bool(request.language)), listened[-1].window.end_ms
+
     windows = plan_windows(found.speech, request.resume_ms)
-    batches = _batches(request, found, windows, engine)
-    if request.language:
-        language, started = request.language, []
-    else:
+    clips, language = listen(windows), request.language or ""
+    if not language:
         # A resumed run has to find the same language, so it too listens to the beginning.
-        opening = _batches(request, found, plan_windows(found.speech), engine) if request.resume_ms else batches
-        first = list(islice(opening, 2))
-        clips = list(pool.map(lambda batch: recogniser.listen(*batch[0]), first))
-        language = recogniser.main_language(clips)
-        started = [] if request.resume_ms else list(zip(first, clips, strict=True))
-        del first, clips
+        opening = list(islice(listen(plan_windows(found.speech)) if request.resume_ms else clips, _OPENING_WINDOWS))
+        language = recogniser.main_language([clip.result() for clip in opening])
+        clips = clips if request.resume_ms else chain(iter(opening), clips)
+        del opening
+    batches = (pool.submit(decode, list(islice(clips, size))) for size in _batch_sizes(len(windows), engine))
 
-    def work(batch: _Batch, listened: list[Clip]) -> tuple[list[Word], int]:
-        listened += [recogniser.listen(*window) for window in batch[len(listened) :]]
-        return recogniser.words(listened, language, bool(request.language)), batch[-1][0].end_ms
-
-    working: deque[Future[tuple[list[Word], int]]] = deque(pool.submit(work, batch, [clip]) for batch, clip in started)
-    del started
+    total_ms = len(found.speech.gain) * FRAME_MS
     transcript = Transcript(found.speakers, request.resume_ms)
-    heard = Heard(language, (), request.resume_ms, request.resume_ms / total_ms, found.speakers.pitches_hz)
-    silent = not request.resume_ms
+    working: deque[Future[tuple[list[Word], int]]] = deque()
+    lines: tuple[HeardLine, ...] = ()
+    done_ms, silent = request.resume_ms, not request.resume_ms
     while True:
-        # The workers have enough in hand to go on while the caller translates and voices a batch.
-        working.extend(pool.submit(work, batch, []) for batch in islice(batches, 2 * engine.workers - len(working)))
-        yield heard
+        # The workers have enough in hand to go on while the caller is busy with a batch.
+        working.extend(islice(batches, 2 * engine.workers - len(working)))
+        yield Heard(language, lines, done_ms, min(done_ms / total_ms, 1), found.speakers.pitches_hz)
         if not working:
             return
         words, until_ms = working.popleft().result()
@@ -74,12 +76,9 @@ def _recognise(request: TranscribeRequest, found: Survey, engine: Engine, pool: 
         if last and silent:
             raise no_speech(request.source)
         lines, done_ms = transcript.add(words, total_ms if last else until_ms, last)
-        heard = Heard(language, lines, done_ms, min(done_ms / total_ms, 1), found.speakers.pitches_hz)
 
 
-def _batches(request: TranscribeRequest, found: Survey, windows: list[Window], engine: Engine) -> Iterator[_Batch]:
-    """As large as the engine takes, and as many for each worker, so that all finish together."""
-    count = min(len(windows), engine.workers * math.ceil(len(windows) / (engine.workers * engine.batch)))
-    sounds = zip(windows, window_sounds(request.source, request.audio_track, found.speech, windows), strict=True)
-    for start, stop in pairwise(len(windows) * number // max(count, 1) for number in range(count + 1)):
-        yield list(islice(sounds, stop - start))
+def _batch_sizes(windows: int, engine: Engine) -> list[int]:
+    """As many for each worker and the smallest last, so that the workers finish together."""
+    count = min(windows, engine.workers * math.ceil(windows / (engine.workers * engine.batch)))
+    return [len(range(first, windows, count)) for first in range(count)]

@@ -43,7 +43,10 @@ class Network(Protocol):
         """For each span of positions, the probability of each of the vocabulary's languages."""
 
     def decode(self, questions: Sequence[Question]) -> list[Answer]:
-        """Takes the likeliest token at every step. The prompts have one length."""
+        """The prompts have one length. What was encoded can be decoded only once."""
+
+    def rest(self) -> None:
+        """Gives back working memory, for the stages that follow."""
 
 
 def loops(tokens: Sequence[int]) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from onnxruntime import RunOptions
 
 from core.engines.onnx_runtime import open_graph, saturates
 from core.engines.transcribe.network import Answer, Question
@@ -55,8 +56,9 @@ class OnnxNetwork:
     def decode(self, questions: Sequence[Question]) -> list[Answer]:
         vocabulary = self._vocabulary
         going = searches = [Search(question, vocabulary) for question in questions]
-        sounds = {name: _stacked([one.encoded[name] for one in questions], 0) for name in self._sound_names}
         heard = [np.zeros((1, 1, 1, one.encoded["sound_k0"].shape[-1]), np.float32) for one in questions]
+        # Taken out of the questions, so that the sounds are not in memory twice.
+        sounds = {name: _stacked([one.encoded.pop(name) for one in questions], 0) for name in self._sound_names}
         sounds["mask"] = _stacked(heard, _UNHEARD)
         prompts = np.array([question.prompt for question in questions])
         place = prompts.shape[1]
@@ -75,15 +77,22 @@ class OnnxNetwork:
             if not kept:
                 return [search.answer(silence) for search, silence in zip(searches, no_speech, strict=True)]
             if len(kept) < len(going):
-                going, sounds = [going[number] for number in kept], _rows(sounds, kept)
+                going = [going[number] for number in kept]
+                _keep_rows(sounds, kept)
             widest = max(len(search.drafts) for search in going)
             drafts = [(search.drafts * widest)[:widest] for search in going]
             rows = [number * width + draft.parent for number, own in zip(kept, drafts, strict=True) for draft in own]
             if rows != list(range(len(logits))):
-                past = _rows(past, rows)
+                _keep_rows(past, rows)
             tokens = np.array([draft.tokens[-1:] for own in drafts for draft in own])
             logits, attention, past = self._step(tokens, place, [0], sounds | past)
             place += 1
+
+    def rest(self) -> None:
+        """ONNX Runtime frees its pool only at the end of a run, so this makes one of next to nothing."""
+        options = RunOptions()
+        options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+        self._encoder.run(None, {"features": np.zeros((1, self._bands, 4), np.float32)}, options)
 
     def _no_past(self, batch: int) -> Tensors:
         return {name: np.zeros((batch, heads, 0, HEAD_SIZE), np.float32) for name, heads in self._past_heads.items()}
@@ -105,8 +114,10 @@ def _stacked(tensors: list[np.ndarray], padding: float) -> np.ndarray:
     return stack
 
 
-def _rows(tensors: Tensors, rows: list[int]) -> Tensors:
-    return {name: tensor[rows] for name, tensor in tensors.items()}
+def _keep_rows(tensors: Tensors, rows: list[int]) -> None:
+    """One tensor at a time, which frees each as its successor is made."""
+    for name in tensors:
+        tensors[name] = tensors[name][rows]
 
 
 def _softmax(logits: Samples) -> Samples:

@@ -116,9 +116,10 @@ class Recogniser:
             # Whisper seldom skips what a window starts with, so the rest is heard again from the pause before the gap.
             cuts = [clip.window.best_cut(max(skip - 2 * _SHORTEST_PART, 1), skip + _LONGEST_WORD), size]
         cut_ms = clip.window[cuts[0] :].start_ms
-        parts = [(self._part(clip, start, stop, thorough=True), language) for start, stop in pairwise(cuts)]
+        thorough = retries == 1 or cuts == [0, size]
+        parts = [(self._part(clip, start, stop, thorough), language) for start, stop in pairwise(cuts)]
         kept = [replace(word, end_ms=min(word.end_ms, cut_ms)) for word in words if word.start_ms + 100 < cut_ms]
-        return kept + self._decode(parts, retries - 1 if size > 2 * _SHORTEST_PART else 0)
+        return kept + self._decode(parts, 0 if thorough else retries - 1)
 
     def _timed(self, window: Window, language: str, answer: Answer) -> tuple[list[Word], int | None]:
         """The words, and the frame near which speech was first left out, if any was."""
