@@ -1,5 +1,6 @@
 """The edits themselves. Each writes `destination` in the given format, and returns what the user should be told."""
 
+import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from pathlib import Path
@@ -15,7 +16,7 @@ from core.media.editing.subtitles import carry_subtitles
 from core.media.pictures.reader import PictureReader, require_picture, shown_at
 from core.media.probe import check_whole, open_media, origin, probe
 
-_OVERHANG_S = Fraction(1, 10)  # sound that outlasts the picture by less is its encoder's padding
+_OVERHANG_S = Fraction(1, 20)  # sound that outlasts the picture by less is its encoder's padding
 _SOUND_CODECS = {"mp3": "mp3", "wav": "pcm_s16le", "aac": "aac", "m4a": "aac"}
 
 
@@ -115,7 +116,7 @@ def _clip_length(source: Path) -> Fraction:
     with PictureReader(source, require_picture(source)) as reader:
         length, rate = reader.seconds(reader.end()), reader.rate
     duration = Fraction(probe(source).duration_ms, 1000)
-    if not duration - _OVERHANG_S < length <= duration + Fraction(1, 1000):
-        length = duration
+    if length < duration - _OVERHANG_S:  # the last frame stays until the sound ends
+        return math.ceil(duration * rate) / rate
     on_grid = round(length * rate) / rate  # undoes Matroska's rounding to milliseconds
     return on_grid if abs(on_grid - length) < 0.0015 else length

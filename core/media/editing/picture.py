@@ -1,4 +1,4 @@
-"""A picture track: copied or spliced where that is safe, and otherwise encoded, upright and with square pixels."""
+"""A picture track: copied or spliced where that is safe, and otherwise encoded."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -24,6 +24,7 @@ from core.messages import tr
 
 Source = tuple[Part, Picture]
 
+_HDR_FORMATS = ("mp4", "mov", "mkv")  # AVI takes no HEVC, and the VP9 encoder has only 8 bits
 _RGB = 0  # the "matrix" of frames that are not YUV
 
 
@@ -36,23 +37,27 @@ def carry_picture(output: Output, sources: Sequence[Source]) -> Track:
                 return copied(picture_copy(output, reader), part, picture)
     if track := spliced(output, sources):
         return track
+    if len(sources) == 1 and output.has_edit_lists:
+        stored = (picture.stored_width, picture.stored_height)
+        unturned = replace(picture, rotation=0, mirrored=False)
+        return encode_picture(output, [(part, unturned)], [Reshaping(stored, stored)], as_stored=True)
     first = unchanged(picture)
-    reshapings = [first, *(letterboxed(other, first.size) for _, other in sources[1:])]
-    return encode_picture(output, sources, reshapings, keep_codec=len(sources) == 1)
+    return encode_picture(output, sources, [first, *(letterboxed(other, first.size) for _, other in sources[1:])])
 
 
 def encode_picture(
-    output: Output, sources: Sequence[Source], reshapings: Sequence[Reshaping], keep_codec: bool = False
+    output: Output, sources: Sequence[Source], reshapings: Sequence[Reshaping], as_stored: bool = False
 ) -> Track:
+    """`as_stored` keeps the first source's codec if it can, and its aspect and rotation as tags, as a copy would."""
     part, picture = sources[0]
     transfers = set()
     for each, each_picture in sources:
         if each_picture.hdr:
             with PictureReader(each.path, each_picture) as reader:
                 transfers.add(reader.stream.color_trc)
-    hdr = all(each.hdr for _, each in sources) and len(transfers) == 1 and output.format != "avi"
+    hdr = all(each.hdr for _, each in sources) and len(transfers) == 1 and output.format in _HDR_FORMATS
     with PictureReader(part.path, picture) as reader:
-        as_before = keep_codec and picture.codec in ENCODERS and output.accepts(reader.stream)
+        as_before = as_stored and picture.codec in ("h264", "hevc")
         codec = "vp9" if output.format == "webm" else picture.codec if as_before else "hevc" if hdr else "h264"
         coding, matrix = _coding(Coding.of(reader.stream), reshapings[0].size, codec, hdr, picture.hdr)
         steady = len(sources) > 1 or output.format == "avi"
@@ -60,7 +65,8 @@ def encode_picture(
         stream = label(output.container.add_stream(ENCODERS[codec], rate, time_base=tick), reader.stream)
     assert isinstance(stream, av.VideoStream)
     output.picture_encoded = True
-    coding.apply(stream.codec_context, tick, rate)
+    replace(coding, sar=picture.sar if as_stored else Fraction(1)).apply(stream.codec_context, tick, rate)
+    stream.set_display_matrix(picture.display_matrix if as_stored else None)
     stream.codec_context.options = dict(WHOLE_SETTINGS[codec])
     if output.format == "avi":
         stream.codec_context.max_b_frames = 0  # AVI can't say when a reordered frame is shown

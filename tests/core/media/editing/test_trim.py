@@ -131,7 +131,8 @@ def test_where_a_splice_is_not_safe_the_stretch_is_encoded(tmp_path, name, optio
     assert untouched(result, source) == 0
 
 
-def test_rotation_aspect_tags_and_chapters_survive(tmp_path):
+@pytest.mark.parametrize("params", ["", "keyint=250"], ids=["spliced", "no keyframe to splice at"])
+def test_rotation_aspect_tags_and_chapters_survive(tmp_path, params):
     def describe(container):
         container.streams.video[0].set_display_rotation(-90)
         container.streams.video[0].sample_aspect_ratio = Fraction(3, 2)
@@ -144,7 +145,7 @@ def test_rotation_aspect_tags_and_chapters_survive(tmp_path):
             ]
         )
 
-    source = numbered_clip(tmp_path / "in.mp4", more_tracks=[noise(4, 7)], configure=describe)
+    source = numbered_clip(tmp_path / "in.mp4", more_tracks=[noise(4, 7)], params=params, configure=describe)
     result = cut(source, 1.4, 3.0)
     info = probe(result)
     assert (info.picture.width, info.picture.height, info.picture.rotation) == (96, 192, 90)
