@@ -53,7 +53,8 @@ def main(files: list[str], background: bool) -> int:
     application.setApplicationVersion(__version__)
     application.setWindowIcon(icon("dubroom"))
     application.setQuitOnLastWindowClosed(False)
-    note = Note(files=[os.path.abspath(path) for path in files], has_screen=has_screen())
+    paths = [os.fsencode(os.path.abspath(path)).decode(errors="replace") for path in files]
+    note = Note(files=paths, has_screen=has_screen())
     with _ending_on_signals(application):
         try:
             speak("")
@@ -73,6 +74,7 @@ def main(files: list[str], background: bool) -> int:
             # The window's thread gives way at each call into Qt, and by default would wait 5 ms for its next turn.
             sys.setswitchinterval(0.0005)
             gc.freeze()  # or every full collection would stall the window to walk all that was imported
+            gc.enable()
             return application.exec()
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from app.dialogs.base import frontmost
 from app.dialogs.new_dub import NewDubDialog
 from app.files import SUBTITLE_SUFFIXES
 from app.jobs.starting import DubQueue
@@ -56,7 +55,7 @@ class Opener(QObject):
         video, subtitles, spoken = self._videos.pop(0)
 
         def ask(reply: Reply[FileContents]) -> None:
-            dialog = NewDubDialog(self._session, frontmost(self._window), reply.data, subtitles, spoken)
+            dialog = NewDubDialog(self._session, self._window, reply.data, subtitles, spoken)
             dialog.started.connect(self.project_wanted)
             dialog.deferred.connect(self._queue.add)
             dialog.finished.connect(self._ask_next)

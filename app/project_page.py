@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from app.actions import Action
 from app.dialogs.export import ExportDialog
@@ -19,6 +19,7 @@ from app.wording import languages_text
 from app.workspace.view import Workspace
 from core.commands.base import Reply
 from core.commands.jobs import RecentJobs
+from core.commands.projects import OpenProject
 from core.commands.window import CheckSource
 from core.errors import DubroomError
 from core.events import Event, GrantsChanged, JobChanged, ProjectChanged
@@ -32,9 +33,11 @@ class ProjectPage(QWidget):
     project_wanted = Signal(str)
     jobs_wanted = Signal()
 
-    def __init__(self, session: Session, project: Project, parent: QWidget) -> None:
+    def __init__(self, session: Session, project: Project, parent: QWidget, has_news: bool) -> None:
+        """With `has_news`, its last job ended while the person was elsewhere."""
         super().__init__(parent)
         self._session = session
+        self._has_news = has_news
         self.project = project
         self.name = ElidedLabel(kind="heading")
         self._languages = Label(kind="muted")
@@ -57,10 +60,14 @@ class ProjectPage(QWidget):
         self._missing_frame = frame("header", column(self.missing, margins=(10, 6)))
         self.workspace = Workspace(session, project, self)
         self.job_bar = JobRow(session, "footer", closable=True)
-        layout = column(frame("header", header), self._missing_frame, self.workspace, self.job_bar, spacing=0)
+        top = frame("header", header)
+        layout = column(top, self._missing_frame, self.workspace, self.job_bar, spacing=0)
         layout.setStretchFactor(self.workspace, 1)
         self.setLayout(layout)
         self._missing_frame.hide()
+        for part in (top, self.job_bar):
+            for one in part.findChildren(QAbstractButton):
+                one.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # after a click, Space still plays
         self.job_bar.lines_wanted.connect(self.select_lines)
         session.event_received.connect(self._follow)
         session.send(RecentJobs(project_id=project.id, limit=1), self._show_last_job)
@@ -101,11 +108,13 @@ class ProjectPage(QWidget):
             self._check_source()  # the person may have moved the video, or put it back
 
     def _dub(self) -> None:
-        self.dub_button.setFocus()  # so that a line being typed in is saved first
-        dub_project(self._session, self, self.project)
+        self.workspace.commit()
+        # Asked for in order, the project comes back with that edit in it.
+        command = OpenProject(project_id=self.project.id)
+        self._session.send(command, lambda reply: dub_project(self._session, self, reply.data), owner=self)
 
     def _export(self) -> None:
-        self.export_button.setFocus()
+        self.workspace.commit()
         self._session.send(RecentJobs(project_id=self.project.id), self._open_export)
 
     def _open_export(self, reply: Reply[list[Job]]) -> None:
@@ -133,7 +142,7 @@ class ProjectPage(QWidget):
 
     def _show_last_job(self, reply: Reply[list[Job]]) -> None:
         for job in reply.data:
-            if self.job_bar.job is None and (job.active or job.can_continue):
+            if self.job_bar.job is None and (job.active or self._has_news or (job.can_continue and job.error)):
                 self._show_job(job)
 
     def _show_job(self, job: Job) -> None:

@@ -127,7 +127,9 @@ class Form(QFormLayout):
 def named(widget: W, name: str, kind: str = "") -> W:
     """With its name for screen readers, and the `kind` that resources/style.qss selects it by."""
     widget.setAccessibleName(name)
-    widget.setProperty("kind", kind)
+    if kind:
+        widget.setProperty("kind", kind)
+        widget.ensurePolished()  # or a list would lay out its first rows without the style's padding
     return widget
 
 

@@ -16,7 +16,7 @@ from PySide6.QtGui import (
     QKeySequence,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QStackedWidget
 from shiboken6 import isValid
 
 import resources
@@ -62,6 +62,7 @@ class MainWindow(QMainWindow):
         self._assistants = assistants
         self._layout = QSettings(str(session.library.folder / "window.ini"), QSettings.Format.IniFormat, self)
         self._wanted_id = ""
+        self._news: set[str | None] = set()
         self._may_close = False
         self._jobs: JobsDialog | None = None
         self._help: HelpDialog | None = None
@@ -129,7 +130,7 @@ class MainWindow(QMainWindow):
         self._help.show()
 
     def ask_for_access(self, request: AccessRequested) -> None:
-        AccessRequestDialog(self.session, frontmost(self), request).open()
+        AccessRequestDialog(self.session, self, request).open()
 
     def shut(self) -> None:
         """Close without a question, saving the layout and whatever is being typed."""
@@ -137,7 +138,8 @@ class MainWindow(QMainWindow):
         self._layout.setValue("geometry", self.saveGeometry())
         self._layout.sync()
         self._may_close = True
-        self.hide()
+        for window in (self, *self.findChildren(QDialog)):
+            window.hide()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         def quit_now() -> None:
@@ -181,15 +183,15 @@ class MainWindow(QMainWindow):
         if reply.data.id != self._wanted_id or (self.project_page and self.project_page.project.id == reply.data.id):
             return
         self._close_project()
-        self.project_page = page = ProjectPage(self.session, reply.data, self._pages)
+        self.project_page = page = ProjectPage(self.session, reply.data, self._pages, reply.data.id in self._news)
+        self._news.discard(reply.data.id)
         page.library_wanted.connect(self.show_library)
         page.project_wanted.connect(self.open_project)
         page.jobs_wanted.connect(self.show_jobs)
         page.windowTitleChanged.connect(self._show_title)
+        page.workspace.restore_layout(bytes(self._remembered("workspace").data()))
         self._pages.addWidget(page)
         self._pages.setCurrentWidget(page)
-        if layout := self._remembered("workspace"):
-            page.workspace.restore_layout(bytes(layout.data()))
         page.workspace.setFocus()
         if lines:
             page.select_lines(lines)
@@ -199,7 +201,8 @@ class MainWindow(QMainWindow):
     def _close_project(self) -> None:
         if page := self.project_page:
             self.project_page = None
-            self._layout.setValue("workspace", QByteArray(page.workspace.save_layout()))
+            if layout := page.workspace.save_layout():
+                self._layout.setValue("workspace", QByteArray(layout))
             page.shut()
             self._pages.removeWidget(page)
             page.deleteLater()
@@ -261,8 +264,12 @@ class MainWindow(QMainWindow):
         if isinstance(event, JobChanged) and not event.job.active:
             QApplication.alert(self)
             job, page = event.job, self.project_page
-            if not (page and page.project.id == job.project_id) and not QApplication.activeModalWidget():
-                self._show_toast(f"{job_title(job)}: {job.error.message if job.error else job_state(job)[0]}")
+            if page and page.project.id == job.project_id:
+                return
+            self._news.add(job.project_id)
+            if not QApplication.activeModalWidget():
+                ending = job.error.message if job.error else job_state(job)[0]
+                self._show_toast(" · ".join((job_title(job), ending, *(one.message for one in job.warnings[:2]))))
 
     def _show_toast(self, text: str) -> None:
         self.toast.setText(text)

@@ -1,4 +1,4 @@
-"""Sizes, lengths, languages and downloads as people read them."""
+"""Sizes, lengths, languages, tracks and downloads as people read them."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ from PySide6.QtCore import QLocale
 
 from core.commands.window import Download
 from core.languages import language_name
+from core.media.probe import AudioTrack, EmbeddedSubtitles
 from core.messages import tr
 from core.model.project import ProjectSettings
 
@@ -34,3 +35,7 @@ def downloads_text(downloads: Sequence[Download]) -> str:
         return tr("A translator for the detected language, if needed · about {size}", size=size)
 
     return "\n".join(map(one, downloads))
+
+
+def track_title(name: str, track: AudioTrack | EmbeddedSubtitles) -> str:
+    return " · ".join(filter(None, (name, track.language, " ".join(track.title.split())[:60])))

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QPushButton, QWidget
 
-from app.widgets import Label, Part, button, column
+from app.widgets import Label, Part, button, column, row
 from core.messages import tr
 
 
@@ -40,10 +40,12 @@ class Sheet(Dialog):
         self.dismiss = button(dismiss or tr("Cancel"), self.reject)
         buttons = QDialogButtonBox()
         roles = QDialogButtonBox.ButtonRole
-        for one, role in ((primary, roles.AcceptRole), (self.dismiss, roles.RejectRole), (extra, roles.HelpRole)):
-            if one:
-                buttons.addButton(one, role)
-        self._column = column(Label(self.windowTitle(), "heading", wrap=True), *parts, 4, buttons, spacing=14)
+        if primary:
+            buttons.addButton(primary, roles.AcceptRole)
+        buttons.addButton(self.dismiss, roles.RejectRole)
+        self._column = column(
+            Label(self.windowTitle(), "heading", wrap=True), *parts, 4, row(extra, None, buttons), spacing=14
+        )
         self._column.setContentsMargins(24, 20, 24, 20)
         self._column.setSizeConstraint(self._column.SizeConstraint.SetNoConstraint)
         self.setLayout(self._column)

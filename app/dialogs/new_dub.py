@@ -14,25 +14,26 @@ from app.icons import icon
 from app.pickers import EnginePicker, LanguagePicker, Picker
 from app.session import Session
 from app.widgets import Banner, ElidedLabel, Form, Label, Symbol, button, column, frame, row
-from app.wording import downloads_text, length_text
+from app.wording import downloads_text, length_text, track_title
 from core.commands.access import ChangeSettings, GrantPath
-from core.commands.base import Reply
+from core.commands.base import Command, Reply
 from core.commands.processing import Accepted
-from core.commands.starting import StartDub
+from core.commands.starting import Created, CreateProject, StartDub
 from core.commands.window import Download, DownloadsFor, FileContents, FileThumbnail
 from core.engines.providers.registry import is_remote
 from core.errors import Code, DubroomError
-from core.media.probe import AudioTrack, EmbeddedSubtitles
 from core.messages import current_language, tr
 
 _PICTURE_SIZE = (112, 63)
+_ROOMY_SCREEN = 820
+"""The height that shows every option and the file too."""
 
 
 class NewDubDialog(Sheet):
     started = Signal(str)
     """With the new project's id."""
     deferred = Signal(object)
-    """With the `StartDub` that has to wait for another job."""
+    """With the command that has to wait for another job."""
 
     def __init__(
         self,
@@ -58,7 +59,7 @@ class NewDubDialog(Sheet):
             self.lines.addItem(icon("subtitles"), path.name, str(path))
         for number, track in enumerate(info.subtitle_tracks):
             if track.is_text:
-                title = _track_title(tr("Subtitle track {number}", number=number + 1), track)
+                title = track_title(tr("Subtitle track {number}", number=number + 1), track)
                 self.lines.addItem(icon("subtitles"), title, number)
         if not self.lines.count():
             self.lines.addItem(tr("No sound: choose subtitles"), "")
@@ -68,7 +69,7 @@ class NewDubDialog(Sheet):
         roles = [("transcript", tr("In the spoken language")), ("translation", tr("Already translated"))]
         self.role = Picker(tr("The subtitles are"), roles)
         tracks = [
-            (number, _track_title(tr("Track {number}", number=number + 1), track))
+            (number, track_title(tr("Track {number}", number=number + 1), track))
             for number, track in enumerate(info.audio_tracks)
         ]
         self.track = Picker(tr("Audio track"), tracks)
@@ -86,7 +87,7 @@ class NewDubDialog(Sheet):
         )
         if any(track.has_centre for track in info.audio_tracks):
             self.audio.addItem(tr("Remove only its voices"), "separate")
-        self.transcript_only = QCheckBox(tr("Only transcribe, and dub later"))
+        self.transcript_only = QCheckBox(tr("Only get the lines, and dub later"))
         self._options = _form(self.model, self.translator, self.voice, self.speakers, self.audio)
         self._options.add("", self.transcript_only)
         self._folded = frame("", self._options)
@@ -95,7 +96,8 @@ class NewDubDialog(Sheet):
 
         self.downloads = Banner()
         self.start_button = button(tr("Dub"), self._start, "primary")
-        parts = (self._summary(), self._form, self._folded, self.downloads)
+        self._file = self._summary()
+        parts = (self._file, self._form, self._folded, self.downloads)
         self.lay_out(*parts, primary=self.start_button, extra=self._unfold, width=540)
         for picker in (self.source, self.target, self.role, self.model, self.translator, self.voice):
             picker.chosen.connect(self._refresh)
@@ -132,6 +134,7 @@ class NewDubDialog(Sheet):
 
     def _toggle_options(self) -> None:
         opening = self._folded.isHidden()
+        self._file.setHidden(opening and self.screen().availableSize().height() < _ROOMY_SCREEN)
         self._folded.setVisible(opening)
         self._unfold.setText(tr("Fewer options") if opening else tr("More options"))
         self._unfold.setIcon(icon("chevron-up" if opening else "chevron-right"))
@@ -160,11 +163,11 @@ class NewDubDialog(Sheet):
 
     def _refresh(self) -> None:
         recognises = self.lines.value == ""
-        self._options.setRowVisible(self.transcript_only, recognises)
-        dubs = not (recognises and self.transcript_only.isChecked())
-        translates = dubs and (recognises or self.role.value == "transcript")
+        is_translated = not recognises and self.role.value == "translation"
+        dubs = not self.transcript_only.isChecked()
+        translates = dubs and not is_translated
         self._form.setRowVisible(self.role, not recognises)
-        self.target.setEnabled(dubs)
+        self.target.setEnabled(dubs or is_translated)
         for picker, is_used in (
             (self.model, recognises),
             (self.speakers, recognises),
@@ -177,7 +180,7 @@ class NewDubDialog(Sheet):
         self.voice.set_languages("", self.target.value)
         self._query = query = DownloadsFor(
             source_language=self.source.value,
-            target_language=self.target.value if dubs else "",
+            target_language=self.target.value if self.target.isEnabled() else "",
             model=self.model.value if recognises else None,
             translator=self.translator.value if translates else None,
             voices=[self.voice.value] if dubs else [],
@@ -201,7 +204,9 @@ class NewDubDialog(Sheet):
         if any(download.name for download in downloads):
             self.start_button.setText(tr("Download and dub") if query.voices else tr("Download and transcribe"))
         else:
-            self.start_button.setText(tr("Dub") if query.voices else tr("Transcribe"))
+            self.start_button.setText(
+                tr("Dub") if query.voices else tr("Create") if query.model is None else tr("Transcribe")
+            )
 
     def _start(self) -> None:
         query, lines, info = self._query, self.lines.value, self._contents.info
@@ -211,7 +216,7 @@ class NewDubDialog(Sheet):
             subtitles = {"embedded_subtitles": lines, "embedded_subtitles_are": self.role.value}
         elif lines:
             subtitles = {f"{self.role.value}_path": lines}
-        command = StartDub(
+        command: Command[Any] = (StartDub if query.voices else CreateProject)(
             video_path=str(self._contents.path),
             source_language=query.source_language or None,
             target_language=query.target_language or None,
@@ -221,7 +226,6 @@ class NewDubDialog(Sheet):
             audio_mode=self.audio.value,
             audio_track=self.track.value if len(info.audio_tracks) > 1 else None,
             speaker_count=self.speakers.value,
-            transcript_only=not query.voices,
             **subtitles,
         )
 
@@ -243,7 +247,9 @@ class NewDubDialog(Sheet):
         else:
             send()
 
-    def _started(self, reply: Reply[Accepted]) -> None:
+    def _started(self, reply: Reply[Accepted | Created]) -> None:
+        if reply.warnings and not reply.data.job_id:
+            self._session.notify(" ".join(notice.message for notice in reply.warnings))
         self._remember_language()
         self.started.emit(reply.data.project_id)
         self.accept()
@@ -254,7 +260,3 @@ class NewDubDialog(Sheet):
 
 def _form(*pickers: Picker) -> Form:
     return Form(*((picker.accessibleName(), picker) for picker in pickers))
-
-
-def _track_title(name: str, track: AudioTrack | EmbeddedSubtitles) -> str:
-    return " · ".join(filter(None, (name, track.language, " ".join(track.title.split())[:60])))

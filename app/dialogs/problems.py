@@ -73,7 +73,8 @@ def show_problem(window: "MainWindow", problem: Problem) -> None:
 
 def ask_consent(parent: QWidget, state: ProviderState, agree: Callable[[], object]) -> None:
     title = tr("Send your content to {name}?", name=state.name)
-    question = Question(parent, title, state.consent_text, tr("Allow"), agree, dismiss=tr("Don't allow"))
+    text = state.consent_text.replace("\n", "\n\n").replace("\n\n•", "\n•")
+    question = Question(parent, title, text, tr("Allow"), agree, dismiss=tr("Don't allow"))
     question.prefer_dismissal()
     question.open()
 

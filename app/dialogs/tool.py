@@ -21,9 +21,13 @@ from core.commands.video_tools.base import Result, Running
 from core.commands.video_tools.editing import OPERATION_ARGUMENTS
 from core.errors import Code, DubroomError, Notice
 from core.events import Event, JobChanged
-from core.messages import tr
+from core.messages import mark, tr
 from core.model.job import Job
 
+_PLAINER = {
+    "type": mark("{field} must be a number, and a whole one for pixels."),
+    "required": mark("Fill in {field} first."),
+}
 _SUGGESTED_ENDINGS = {
     "video_extract_audio": ".mp3",
     "video_extract_frame": "_frame.png",
@@ -140,22 +144,17 @@ class ToolDialog(Sheet):
         if offer_to_replace(self, error, lambda: self._run(overwrite=True)):
             return
         if name in self.fields and error.code in (Code.INVALID_INPUT, Code.UNSUPPORTED_FORMAT):
-            is_mistyped = error.details.get("rule") == "type"
-            message = (
-                tr("{field} must be a number, and a whole one for pixels.", field=name)
-                if is_mistyped
-                else error.message
-            )
+            rule = str(error.details.get("rule"))
+            message = tr(_PLAINER[rule], field=name) if rule in _PLAINER else error.message
             self._reveal.hide()
-            self.banner.say(re.sub(r"\w+", lambda word: self._in_words(word[0], name, word.start()), message), "danger")
+            # Refusals name arguments as assistants spell them. "end" and "start" are also plain words, later on.
+            for argument in self.fields:
+                if argument == name or "_" in argument:
+                    message = re.sub(rf"\b{argument}\b", f"“{word_for(argument)}”", message, count=1)
+            self.banner.say(message, "danger")
             self.fields[name].entry.setFocus()
         else:
             self._session.report(error)
-
-    def _in_words(self, word: str, field: str, position: int) -> str:
-        """Refusals name arguments as assistants spell them."""
-        is_argument = word in self.fields and ("_" in word or (word == field and position == 0))
-        return f"“{word_for(word)}”" if is_argument else word
 
 
 def _worded(value: object) -> str:

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFrame, QProgressBar, QSizePolicy, QWidget
 
 from app.dialogs.problems import offer_to_replace
 from app.files import show_in_folder
+from app.icons import icon
 from app.session import Session
 from app.widgets import Banner, ElidedLabel, Label, Symbol, button, column, icon_button, named, row
 from app.wording import size_text
@@ -43,6 +44,7 @@ _TITLES = TOOL_TITLES | {
     "create_project": mark("Transcribe"),
     "install_models": mark("Install models"),
 }
+_WHOLE_DUBS = ("translate_video", "dub_project")
 _ENDINGS: dict[JobState, tuple[str, str, str]] = {
     "succeeded": (mark("Finished"), "check", "success"),
     "failed": (mark("Failed"), "warning", "danger"),
@@ -107,9 +109,21 @@ class JobRow(QFrame):
         self.error = Label(wrap=True)
         self._show_lines = button(tr("Show lines"), lambda: self.lines_wanted.emit(self._line_ids()))
         self.warnings = Banner(self._show_lines)
-        words = row(self.title, self.status, None) if kind == "footer" else column(self.title, self.status, spacing=0)
+        # Under the workspace the warnings keep to the bar's one line until they are unfolded.
+        self._folds = kind == "footer"
+        self.digest = ElidedLabel(kind="warning")
+        self.digest.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._unfold = button("", lambda: self.show_job(self.job), "quiet")
+        self._unfold.setCheckable(True)
+        self._unfold.setIcon(icon("warning", "warning"))
+        if self._folds:
+            words: QBoxLayout = row(self.title, self.status, self._unfold, self.digest)
+            words.setStretchFactor(self.digest, 1)
+        else:
+            words = column(self.title, self.status, spacing=0)
         top = row(self._symbol, words, self._bar, self._reveal, self._continue, self._cancel, self._close, spacing=10)
         top.setStretch(1, 1)
+        top.addStrut(30)  # as tall with buttons as without
         self.setLayout(column(top, self.error, self.warnings, spacing=6, margins=(12, 6 if kind == "footer" else 10)))
         self.hide()
         session.event_received.connect(self._follow)
@@ -132,7 +146,12 @@ class JobRow(QFrame):
         self._close.setVisible(self._closable and not job.active)
         self.error.say(job.error.message if job.error else "", colour)
         messages = list(dict.fromkeys(notice.message for notice in job.warnings))
-        self.warnings.say("\n".join(messages))
+        is_folded = self._folds and not self._unfold.isChecked()
+        self.warnings.say("" if is_folded else "\n".join(messages))
+        if self._folds:
+            self.digest.setText(" ".join(messages) if is_folded else "")
+            self._unfold.setText(tr("Warnings: {count}", count=len(messages)))
+            self._unfold.setVisible(bool(messages))
         self._show_lines.setVisible(bool(self._line_ids()))
 
     def _stop(self) -> None:
@@ -151,6 +170,8 @@ class JobRow(QFrame):
             details.append(_time_left(job.seconds_left))
         if job.result and "sizeBytes" in job.result:
             details.append(f"{Path(self._path()).name} ({size_text(job.result['sizeBytes'])})")
+        elif self._folds and job.state == "succeeded" and job.operation in _WHOLE_DUBS and not job.warnings:
+            details.append(tr("Press Space to listen, correct any line, then export."))
         if job.actor.kind == "assistant":
             details.append(tr("Started by {name}", name=job.actor.name[:60] or tr("an assistant")))
         return details

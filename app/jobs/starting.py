@@ -1,6 +1,7 @@
 """Starting dubs: a project's Dub button, and new dubs that wait their turn."""
 
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
@@ -9,10 +10,10 @@ from app.dialogs.base import Question
 from app.dialogs.projects import ask_language
 from app.session import Session
 from app.wording import downloads_text
-from core.commands.base import Reply
+from core.commands.base import Command, Reply
 from core.commands.edit_project import EditProject, SettingsPatch
 from core.commands.processing import DubProject
-from core.commands.starting import StartDub
+from core.commands.starting import CreateProject, StartDub
 from core.commands.window import Download, DownloadsForProject
 from core.errors import Code, DubroomError
 from core.events import Event, JobChanged
@@ -55,7 +56,7 @@ class DubQueue(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session = session
-        self._waiting: list[StartDub] = []
+        self._waiting: list[StartDub | CreateProject] = []
         self._is_trying = False
         session.event_received.connect(self._follow)
 
@@ -63,7 +64,7 @@ class DubQueue(QObject):
     def names(self) -> list[str]:
         return [Path(command.video_path).name for command in self._waiting]
 
-    def add(self, command: StartDub) -> None:
+    def add(self, command: StartDub | CreateProject) -> None:
         self._waiting.append(command)
         self._session.notify(tr("{name} will start when the running job ends.", name=self.names[-1]))
         self.changed.emit()
@@ -80,18 +81,19 @@ class DubQueue(QObject):
     def _try_next(self) -> None:
         if self._is_trying or not self._waiting:
             return
-        self._is_trying, command = True, self._waiting[0]
+        self._is_trying = True
+        command: Command[Any] = (first := self._waiting[0])
 
         def answered(answer: object) -> None:
             self._is_trying = False
             if isinstance(answer, DubroomError) and answer.code is Code.BUSY:
-                if answer.details.get("jobId", "") not in self._session.active_jobs and "jobId" in answer.details:
+                if (job_id := answer.details.get("jobId")) and job_id not in self._session.active_jobs:
                     self._try_next()  # that job ended while the refusal was on its way
                 return
             self._waiting = [other for other in self._waiting if other is not command]
             self.changed.emit()
             if isinstance(answer, DubroomError):
-                self._session.report(answer, lambda: self.add(command))
+                self._session.report(answer, lambda: self.add(first))
             self._try_next()
 
         self._session.send(command, answered, answered)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from app.dialogs.problems import ask_consent
@@ -37,6 +38,7 @@ class ProvidersPage(QWidget):
         self.keyring = Banner()
         self.providers = named(QListWidget(), tr("Providers"), "rows")
         self.providers.setFixedWidth(170)
+        self.providers.setIconSize(QSize(18, 18))
         for provider in PROVIDERS.values():
             self.providers.addItem(QListWidgetItem(icon("cloud", "muted"), provider.name))
         self._name = Label(kind="heading")

@@ -1,12 +1,25 @@
 import threading
 
 import pytest
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication
 
+from app.desktop import Desktop, speak
 from app.session import Session
 from app.theme import theme
+from core.commands.access import ChangeSettings
 from core.library import Library
+from core.model.history import PERSON
+from tests.support.media import tone, write_video
+from tests.support.models import download_server
+from tests.support.window import Person
+
+# What Qt says of a machine that has no screen or no sound, and nothing else, is no fault of a test.
+_HARMLESS = ("This plugin does not support", "Couldn't (load|resolve) pipewire", "pa_context_connect")
+
+
+def pytest_itemcollected(item):
+    item.add_marker(pytest.mark.qt_log_ignore(*_HARMLESS, extend=True))
 
 
 @pytest.fixture
@@ -16,7 +29,8 @@ def library(tmp_path):
     with Library(tmp_path / "library") as opened:
         yield opened
     for thread in set(threading.enumerate()) - before:
-        if not isinstance(thread, threading._DummyThread):  # Qt's own, which once called into Python
+        # Qt's own threads show as dummies once they have called Python, and AnyIO's pool retires by itself.
+        if not isinstance(thread, threading._DummyThread) and thread.name != "AnyIO worker thread":
             thread.join(5)
             assert not thread.is_alive(), f"The thread {thread.name} was leaked."
 
@@ -32,3 +46,51 @@ def session(qtbot, library):
     yield opened
     opened.close()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+@pytest.fixture
+def downloads(tmp_path, monkeypatch):
+    """No model is installed, and this server is the only place to get one. Name it before `person`."""
+    with download_server() as server:
+        monkeypatch.setenv("DUBROOM_MODELS", str(tmp_path / "models"))
+        monkeypatch.setenv("HF_ENDPOINT", server.url)
+        yield server
+
+
+@pytest.fixture
+def person(qtbot, library, tmp_path):
+    """In front of the whole app."""
+    QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, str(tmp_path))  # Qt's file dialog's
+    library.bus.call(ChangeSettings(exports_folder=str(tmp_path / "exports")))
+    desktop = Desktop(library)
+    desktop.show().resize(1280, 720)
+    yield (person := Person(desktop))
+    person.settle()
+    desktop.close()
+    for part in (desktop.window, desktop.session, desktop):
+        part.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    speak("en")
+
+
+@pytest.fixture
+def clip(tmp_path):
+    return write_video(tmp_path / "clip.mp4", tone(10))
+
+
+@pytest.fixture
+def held_job(library):
+    """Starts a job that stays at 40% of transcribing until it is cancelled, or `release` is set."""
+    release = threading.Event()
+
+    def hold(run):
+        run.enter("transcribing")
+        run.update(progress=0.4, seconds_left=200)
+        while not release.wait(0.01):
+            run.check()
+
+    def start(actor=PERSON, **options):
+        return library.jobs.start("dub_project", actor, hold, leased=True, **options)
+
+    start.release = release
+    return start

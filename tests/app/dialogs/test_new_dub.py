@@ -1,0 +1,128 @@
+import pytest
+
+from app.dialogs.export import ExportDialog
+from app.dialogs.new_dub import NewDubDialog
+from core.media.probe import probe
+from tests.support.media import level_db, read_sound, tone, write_video
+from tests.support.models import real_models
+
+CUES = "1\n00:00:01,000 --> 00:00:03,000\nGuten Morgen.\n\n2\n00:00:05,000 --> 00:00:07,000\nBis später.\n"
+
+
+@pytest.fixture
+def subtitles(tmp_path):
+    (tmp_path / "clip.de.srt").write_text(CUES, encoding="utf-8")
+    return tmp_path / "clip.de.srt"
+
+
+def choose_finished_lines(person, dialog):
+    person.pick(dialog.target, "German")
+    person.pick(dialog.role, "Already translated")
+    person.click("More options")
+    person.pick(dialog.voice, "eSpeak")
+
+
+def test_the_sample_is_dubbed_and_exported_with_real_models(person, tmp_path):
+    real_models("whisper-tiny", "flan-t5-base", "piper:en_US-ljspeech-medium")
+    person.click("Try the sample")
+    dialog = person.dialog(NewDubDialog)
+    assert (dialog.source.currentText(), dialog.target.currentText()) == ("Spanish", "English")
+    person.click("More options")
+    for picker, name in (
+        (dialog.model, "Whisper tiny"),
+        (dialog.translator, "FLAN"),
+        (dialog.voice, "Piper Ljspeech, en-US (med"),
+    ):
+        person.pick(picker, name)
+    person.click("Dub")
+    page = person.wait(lambda: person.window.project_page)
+    person.finish_jobs()
+    assert page.job_bar.status.text().startswith("Finished")
+    assert "beach" in " ".join(row.target_text for row in page.project.segments)
+    person.click("Export")
+    person.dialog(ExportDialog)
+    person.click("Export")
+    person.finish_jobs()
+    exported = tmp_path / "exports" / "sample.en.mp4"
+    assert probe(exported).picture and level_db(read_sound(exported)) > -40
+    assert person.button("Show in folder")
+
+
+def test_missing_models_are_named_and_sized_before_anything_is_downloaded(downloads, person, clip):
+    person.drop(clip)
+    dialog = person.dialog(NewDubDialog)
+    assert "Whisper small · 969 MB" in person.words() and "Piper" in person.words()
+    assert dialog.start_button.text() == "Download and dub"
+    person.pick(dialog.source, "German")
+    assert "Argos, German → English" in person.words()
+    person.click("More options")
+    person.click("Only get the lines, and dub later")
+    assert "Piper" not in person.words() and dialog.start_button.text() == "Download and transcribe"
+    assert not downloads.requests and not person.nameless(dialog)
+    person.click("Download and transcribe")
+    page = person.wait(lambda: person.window.project_page)
+    person.finish_jobs()
+    assert downloads.requests and "download" in page.job_bar.error.text() and person.button("Continue")
+
+
+def test_subtitles_dropped_with_a_video_become_its_lines(downloads, person, library, clip, subtitles):
+    person.drop(subtitles, clip)
+    dialog = person.dialog(NewDubDialog)
+    assert dialog.lines.currentText() == "clip.de.srt"
+    choose_finished_lines(person, dialog)
+    assert not dialog.downloads.isVisible()
+    person.click("Dub")
+    page = person.wait(lambda: person.window.project_page)
+    person.finish_jobs()
+    recordings = library.recordings.of(page.project)
+    assert [(row.target_text, recordings.voicing(row).state) for row in page.project.segments] == [
+        ("Guten Morgen.", "voiced"),
+        ("Bis später.", "voiced"),
+    ]
+    assert library.settings.read().target_language == "de"
+
+
+def test_subtitles_beside_a_video_are_offered_and_granted_only_if_chosen(
+    downloads, person, library, tmp_path, subtitles
+):
+    video = write_video(tmp_path / "clip.mkv", tone(8), more_tracks=[tone(8, 880)])
+    person.drop(video)
+    dialog = person.dialog(NewDubDialog)
+    assert dialog.lines.currentText() == "The speech"
+    assert [grant.path for grant in library.grants.all()] == [str(video)]
+    person.pick(dialog.lines, "clip.de.srt")
+    person.pick(dialog.source, "German")
+    person.pick(dialog.track, "Track 2")
+    person.click("More options")
+    person.click("Only get the lines, and dub later")
+    person.click("Create")
+    project = person.wait(lambda: person.window.project_page).project
+    assert [row.source_text for row in project.segments] == ["Guten Morgen.", "Bis später."]
+    assert project.settings.audio_track == 1 and not library.jobs.recent()
+    person.click("Dub")
+    person.wait(lambda: "Dub into which language?" in person.words())
+    person.click("Dub")
+    assert "Argos, German → English" in person.dialog().message.text()
+
+
+def test_a_dub_waits_for_the_running_job(downloads, person, library, clip, subtitles, held_job):
+    held_job()
+    person.drop(clip, subtitles)
+    choose_finished_lines(person, person.dialog(NewDubDialog))
+    person.click("Dub")
+    assert "Waiting to be dubbed: clip.mp4" in person.words() and not library.projects.cards()
+    held_job.release.set()
+    person.wait(library.projects.cards)
+    person.finish_jobs()
+    assert "Waiting" not in person.words() and library.jobs.recent()[0].state == "succeeded"
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("notes.txt", "notes.txt"), ("gone.mp4", "was not found"), ("lone.srt", "need their video"), ("", "folder")],
+)
+def test_a_drop_that_is_no_video_is_explained_and_grants_nothing(person, library, tmp_path, name, words):
+    (tmp_path / "notes.txt").write_text("Not a video.")
+    person.drop(tmp_path / name)
+    assert words in person.dialog().message.text()
+    assert not library.grants.all()

@@ -1,0 +1,65 @@
+from app.dialogs.tool import ToolDialog
+from app.jobs.row import TOOL_TITLES
+from core.commands.registry import tools
+from core.media.probe import probe
+
+
+def open_tool(person, name, video=None):
+    person.menu(name)
+    dialog = person.dialog(ToolDialog)
+    if video:
+        person.click("Choose…")
+        person.choose_file(video)
+    return dialog
+
+
+def run(person):
+    person.click("Run")
+    person.finish_jobs()
+
+
+def test_the_menu_has_a_form_for_every_video_tool(person):
+    assert set(TOOL_TITLES) == {name for name, command in tools().items() if command.tool.video_error}
+    for name in TOOL_TITLES:
+        assert not person.nameless(open_tool(person, name))
+        person.click("Run")
+        assert "Fill in “Video" in person.words()
+        person.click("Close")
+
+
+def test_a_trim_is_refused_in_the_forms_words_and_then_made(person, clip, tmp_path):
+    dialog = open_tool(person, "video_process", clip)
+    assert not dialog.fields["width"].widget.isVisible()
+    person.type(dialog.fields["start"].entry, "soon")
+    run(person)
+    assert "“Start in seconds” must be a number" in person.words()
+    person.type(dialog.fields["start"].entry, "1.5")
+    person.type(dialog.fields["end"].entry, "99")
+    run(person)
+    assert "“End in seconds” is past the video's end" in person.words()
+    person.type(dialog.fields["end"].entry, "4.5")
+    run(person)
+    (made,) = (tmp_path / "exports").iterdir()
+    assert f"Saved {made.name}." in person.words() and abs(probe(made).duration_ms - 3000) < 60
+
+
+def test_a_thumbnail_replaces_a_file_only_when_asked(person, clip, tmp_path):
+    (picture := tmp_path / "clip_thumbnail.jpg").write_text("mine")
+    open_tool(person, "video_thumbnail", clip)
+    run(person)
+    assert picture.read_text() == "mine"
+    person.click("Replace", person.dialog())
+    assert picture.read_bytes().startswith(b"\xff\xd8")
+
+
+def test_videos_are_merged_and_the_result_described(person, clip, tmp_path):
+    dialog = open_tool(person, "video_merge")
+    for _ in range(2):
+        person.click("Add videos…")
+        person.choose_file(clip)
+    person.type(dialog.fields["output_path"].entry, tmp_path / "twice.mp4")
+    run(person)
+    person.click("Close")
+    dialog = open_tool(person, "video_info", tmp_path / "twice.mp4")
+    run(person)
+    assert "Frames: 200" in dialog.report.toPlainText()

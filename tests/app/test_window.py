@@ -1,0 +1,92 @@
+import threading
+from collections import Counter
+
+import pytest
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QAction, QColor
+from PySide6.QtWidgets import QApplication, QWidget
+
+from app import desktop as desktop_module
+from app.desktop import Desktop
+from app.dialogs.access_request import AccessRequestDialog
+from app.theme import COLOURS
+from core.commands.projects import OpenProject
+from core.events import AccessRequested
+from core.model.history import Actor
+from tests.support.projects import add_project
+from tests.support.window import Person
+
+
+def test_no_shortcut_is_taken_twice_and_every_control_has_a_name(person, library, clip):
+    def check():
+        actions = person.window.menuBar().findChildren(QAction)
+        keys = Counter(key.toString() for action in actions for key in action.shortcuts())
+        assert max(keys.values()) == 1 and not person.nameless(person.window)
+
+    check()
+    person.open(add_project(library, 2, clip))
+    check()
+
+
+def test_the_layout_is_remembered(person, library):
+    person.window.resize(900, 500)
+    person.window.shut()
+    person.window.deleteLater()
+    person.desktop.window = None
+    assert person.desktop.show().height() == 500
+
+
+def test_answers_come_on_the_windows_thread_and_not_to_a_deleted_widget(session, qtbot, library):
+    command, threads, widget = OpenProject(project_id=add_project(library).id), [], QWidget()
+    session.send(command, lambda _: threads.append("deleted"), owner=widget)
+    widget.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    session.send(command, lambda _: threads.append(threading.current_thread()))
+    session.send(OpenProject(project_id="gone"))
+    qtbot.waitUntil(lambda: not session.awaited)
+    assert threads == [threading.main_thread()]
+    assert [(problem.error.code, problem.project_id) for problem in session.problems] == [("projectNotFound", "gone")]
+
+
+@pytest.fixture
+def hidden(qtbot, library, monkeypatch):
+    monkeypatch.setattr(desktop_module, "IDLE_WAIT_MS", 0)
+    desktop = Desktop(library)
+    desktop.endings = []
+    desktop.ended.connect(lambda: desktop.endings.append(True))
+    yield Person(desktop)
+    desktop.close()
+    for part in filter(None, (desktop.window, desktop)):
+        part.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def test_an_app_that_was_never_shown_ends_when_its_work_does(hidden, held_job):
+    held_job()
+    hidden.settle()
+    assert not hidden.desktop.endings
+    held_job.release.set()
+    hidden.wait(lambda: hidden.desktop.endings)
+    assert hidden.window is None
+
+
+def test_a_request_for_access_shows_a_hidden_app_for_good(hidden, library, held_job):
+    held_job()
+    library.access_requests.ask(AccessRequested("folder", "", Actor("assistant")))
+    assert "asks for a folder" in hidden.dialog(AccessRequestDialog).windowTitle()
+    held_job.release.set()
+    hidden.finish_jobs()
+    assert hidden.window.isVisible() and not hidden.desktop.endings
+
+
+@pytest.mark.parametrize("dark", [False, True])
+def test_text_has_enough_contrast(dark):
+    def luminance(name):
+        channels = QColor(COLOURS[name][dark]).getRgbF()[:3]
+        linear = (part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4 for part in channels)
+        return sum(weight * part for weight, part in zip((0.2126, 0.7152, 0.0722), linear, strict=True)) + 0.05
+
+    tones = ("accent", "success", "warning", "danger")
+    pairs = [(text, ground) for text in ("text", "muted", *tones) for ground in ("window", "surface")]
+    for pair in (*pairs, *((tone, f"{tone}_soft") for tone in tones), ("on_accent", "accent_fill")):
+        assert max(map(luminance, pair)) / min(map(luminance, pair)) >= 4.5, pair
