@@ -1,7 +1,6 @@
-"""A tool call as a command on the bus, and its reply as a tool result."""
+"""A tool call as a command on the bus, with its forms, progress and cancelling."""
 
 import asyncio
-import base64
 import threading
 from contextlib import suppress
 from dataclasses import replace
@@ -12,19 +11,18 @@ from mcp import types
 from mcp.server import ServerRequestContext
 
 from core.commands.base import Command, Reply
-from core.commands.envelope import as_text, envelope, error_envelope, notice_json, room_left, too_large
+from core.commands.envelope import envelope
 from core.commands.registry import tools
-from core.commands.video_tools.errors import video_error_type
-from core.errors import DubroomError
 from core.library import Library
+from core.logs import explained
 from core.messages import tr
 from core.model.history import Actor
 from mcp_bridge.forms import Asking, Forms
 from mcp_bridge.prompts import invalid_params
+from mcp_bridge.results import tool_result
 
 _CALLS_AT_ONCE = 64
 _NAME_CHARACTERS = 80
-_ECHOED_CHARACTERS = 1024
 
 
 class Caller:
@@ -43,21 +41,18 @@ class Caller:
             raise invalid_params("name", tr("There is no such tool. tools/list names them all."))
         assert command.tool
         arguments, forms, progress = params.arguments or {}, Forms(context, params), _Progress(context)
-        outcome: Reply[Any] | DubroomError
         try:
-            outcome = await self._run(context, command, arguments, progress)
-            while outcome.status == "needs_input":
-                if not (answers := await forms.ask(outcome.summary, envelope(outcome)["data"].get("questions", []))):
+            reply = await self._run(context, command, arguments, progress)
+            while reply.status == "needs_input":
+                if not (answers := await forms.ask(reply.summary, envelope(reply)["data"].get("questions", []))):
                     break
                 arguments = arguments | answers
-                outcome = await self._run(context, command, arguments, progress)
+                reply = await self._run(context, command, arguments, progress)
+            return tool_result(command.tool, arguments, reply)
         except Asking as asking:
             return asking.result
-        except DubroomError as error:
-            outcome = error
-        if command.tool.video_error:
-            return _video_result(outcome, command.tool.video_error, arguments)
-        return _envelope_result(outcome, command.tool.top_level)
+        except Exception as fault:
+            return tool_result(command.tool, arguments, explained(fault))
 
     async def _run(
         self,
@@ -111,32 +106,3 @@ def _host_name(context: ServerRequestContext[Any]) -> str:
     if not (params := context.session.client_params):
         return ""
     return " ".join((params.client_info.title or params.client_info.name).split())[:_NAME_CHARACTERS]
-
-
-def _envelope_result(outcome: Reply[Any] | DubroomError, top_level: tuple[str, ...]) -> types.CallToolResult:
-    body = error_envelope(outcome) if isinstance(outcome, DubroomError) else envelope(outcome, top_level)
-    # Commands keep to the budget themselves, by paging or by refusing before they write. This is the last guard.
-    if room_left(body) < 0:
-        return _envelope_result(too_large(), ())
-    content: list[types.ContentBlock] = [types.TextContent(text=as_text(body))]
-    if isinstance(outcome, Reply) and outcome.jpeg:
-        content.append(types.ImageContent(data=base64.b64encode(outcome.jpeg).decode(), mime_type="image/jpeg"))
-    return types.CallToolResult(content=content, structured_content=body, is_error=body["status"] == "error")
-
-
-def _video_result(
-    outcome: Reply[Any] | DubroomError, default_type: str, arguments: dict[str, Any]
-) -> types.CallToolResult:
-    body: dict[str, Any]
-    if isinstance(outcome, DubroomError):
-        about = {name: arguments.get(name) for name in ("video_path", "operation")}
-        about = {name: text for name, text in about.items() if isinstance(text, str) and len(text) < _ECHOED_CHARACTERS}
-        context = {**about, "code": outcome.code.value, **outcome.details}
-        error = {"type": video_error_type(outcome, default_type), "message": outcome.message, "context": context}
-        body = {"success": False, "error": error}
-    else:
-        body = {"success": True, "result": envelope(outcome)["data"]}
-        if outcome.warnings:
-            body["warnings"] = [notice_json(notice) for notice in outcome.warnings]
-    content: list[types.ContentBlock] = [types.TextContent(text=as_text(body))]
-    return types.CallToolResult(content=content, structured_content=body, is_error=not body["success"])

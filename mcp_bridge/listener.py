@@ -7,6 +7,7 @@ from collections.abc import Callable
 from multiprocessing.connection import answer_challenge, deliver_challenge
 from pathlib import Path
 
+from core.logs import place
 from mcp_bridge.endpoint import BROKEN, Channel, Endpoint, hang_up
 
 log = logging.getLogger(__name__)
@@ -71,8 +72,8 @@ class Listener:
                 self._count(-1)
         except BROKEN:
             log.info("A peer left, or did not know the endpoint's key.")
-        except Exception:
-            log.exception("An assistant's connection failed.")
+        except Exception as fault:
+            log.error("An assistant's connection failed with %s", place(fault))
         finally:
             with self._lock:
                 del self._threads[channel]

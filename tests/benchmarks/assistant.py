@@ -12,13 +12,16 @@ import tempfile
 import time
 from pathlib import Path
 
+from core.library import Library
 from mcp_bridge.launch import this_install
 from tests.support.assistant import RawHost, environment, handshake, running_app
-from tests.support.studio import Studio, write_silent_source
+from tests.support.projects import add_project, tone_wav
 
 SIZES = (1_000, 10_000)
 STARTS = 7
 CALLS = 60
+PAGES = min(SIZES) // 50
+"""So that no page is read twice, when its recordings would already be measured."""
 PLAIN_SERVER = """
 import anyio
 from mcp.server import Server
@@ -91,23 +94,32 @@ def medians(measures, rounds):
     ]
 
 
+def voiced_project(library, size):
+    """Every line has a recording, which a page has to find and measure."""
+    project, wav = add_project(library, size), tone_wav(100)
+    recordings = library.recordings.of(project)
+    recordings.path("").parent.mkdir(parents=True)
+    for segment in project.segments:
+        recordings.path(recordings.utterance(segment).key).write_bytes(wav)
+    return project.id
+
+
 def main():
     with tempfile.TemporaryDirectory() as scratch:
-        with Studio.open(Path(scratch)) as studio:
-            source = write_silent_source(studio.granted / "long.mkv", seconds=3 * max(SIZES) + 3)
-            projects = [studio.project(lines=size, video=source).id for size in SIZES]
-        with running_app(studio.folder), RawHost(studio.folder) as host:
+        with Library(folder := Path(scratch)) as library:
+            projects = [voiced_project(library, size) for size in SIZES]
+        with running_app(folder), RawHost(folder) as host:
             host.initialize()
             commands = ([*this_install()[0], "--mcp"], [sys.executable, "-c", PLAIN_SERVER])
-            proxy, plain = medians([lambda c=command: first_reply_ms(c, studio.folder) for command in commands], STARTS)
+            proxy, plain = medians([lambda c=command: first_reply_ms(c, folder) for command in commands], STARTS)
             sessions = [Session(host, *project) for project in zip(projects, SIZES, strict=True)]
             print("| Median of a call | 1,000 segments | 10,000 segments | Ratio | Target |\n|---|---|---|---|---|")
-            for title, target_ms, measure in (
-                ("A page of 50", 15, Session.page),
-                ("A one-line edit", 15, lambda session: session.edit(1)),
-                ("A batch of 100 operations", 100, lambda session: session.edit(100)),
+            for title, target_ms, rounds, measure in (
+                ("A page of 50", 15, PAGES, Session.page),
+                ("A one-line edit", 15, CALLS, lambda session: session.edit(1)),
+                ("A batch of 100 operations", 100, CALLS, lambda session: session.edit(100)),
             ):
-                small, large = medians([lambda s=session, m=measure: m(s) for session in sessions], CALLS)
+                small, large = medians([lambda s=session, m=measure: m(s) for session in sessions], rounds)
                 print(f"| {title} | {small:.1f} ms | {large:.1f} ms | {large / small:.2f} | {target_ms} ms, ratio 2 |")
     print("\n| First reply | Proxy | Plain SDK server | Times as fast | Target |\n|---|---|---|---|---|")
     print(f"| From process start | {proxy:.0f} ms | {plain:.0f} ms | {plain / proxy:.1f} | 10 |")

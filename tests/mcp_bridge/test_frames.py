@@ -4,10 +4,13 @@ import base64
 import io
 import json
 import shutil
+from fractions import Fraction
 
+import numpy as np
 import pytest
 from PIL import Image
 
+from core.commands import frames
 from core.commands.access import GrantPath, RevokeGrant
 from tests.support.media import write_video
 
@@ -102,3 +105,34 @@ def test_a_video_tool_answers_in_its_own_shape(studio, assistant):
     assert (result.structured_content["success"], error["type"]) == (False, "VideoReadError")
     assert error["context"].items() >= {("video_path", missing), ("operation", "rotate"), ("code", "videoNotFound")}
     assert assistant.refusal("video_info")["context"]["field"] == "video_path"
+
+
+def test_a_frame_is_upright_and_has_the_sources_display_aspect(studio):
+    def turn_and_widen(container):
+        container.streams.video[0].set_display_rotation(90)
+        container.streams.video[0].codec_context.sample_aspect_ratio = Fraction(2)
+
+    video = write_video(studio.path(".mp4"), seconds=2, configure=turn_and_widen)
+    assert frame(studio.assistant, studio.project(lines=1, video=video), timeMs=0)[1].size == (48, 128)
+
+
+def test_a_frame_that_would_be_too_heavy_comes_smaller(studio):
+    noise = np.random.default_rng(1).integers(0, 256, (1080, 1920, 3), np.uint8)
+    video = write_video(studio.path(".mp4"), seconds=1, size=(1920, 1080), fps=1, draw=lambda number: noise)
+    reply, picture, size = frame(studio.assistant, studio.project(lines=1, video=video), timeMs=0, maxWidth=1920)
+    assert picture.width == reply["data"]["width"] < 1920
+    assert size * 4 / 3 < 1_000_000
+
+
+def test_a_frame_has_a_deadline(project, monkeypatch):
+    monkeypatch.setattr(frames, "DEADLINE_S", 0)
+    assert project.call("get_frame", timeMs=5000)["code"] == "timedOut"
+
+
+def test_the_log_holds_no_picture_or_text(studio, project, caplog):
+    with caplog.at_level("INFO"):
+        result = studio.assistant.result("get_frame", projectId=project.id, timeMs=0)
+        project.edit({"op": "set_text", "id": 1, "targetText": "SECRET"})
+        project.call("edit_segments", operations="SECRET")
+    assert result.content[1].data[:40] not in caplog.text
+    assert "SECRET" not in caplog.text

@@ -6,6 +6,7 @@ import re
 import pytest
 from mcp import MCPError
 
+from core import help, messages
 from core.errors import Code
 from mcp_bridge.prompts import WORKFLOWS
 from tests.support.assistant import RawHost
@@ -119,6 +120,24 @@ def test_help_says_when_nothing_matches(studio):
 
 def test_help_has_a_remedy_for_every_error_code(studio):
     def explained(code):
-        return any(code in section["heading"] + section["text"] for section in studio.assistant.ok("search_help", query=code)["sections"])
+        return any(
+            code in section["heading"] + section["text"]
+            for section in studio.assistant.ok("search_help", query=code)["sections"]
+        )
 
     assert [code.value for code in Code if not explained(code.value)] == []
+
+
+def test_messages_come_from_the_catalog_and_codes_stay(studio, monkeypatch):
+    english = studio.assistant.call("get_job_status", jobId="none")
+    monkeypatch.setattr(messages, "_catalog", {english["message"]: "No existe.", english["next"]: "Llama."})
+    reply = studio.assistant.call("get_job_status", jobId="none")
+    assert (reply["code"], reply["error"]["message"], reply["next"]) == ("jobNotFound", "No existe.", "Llama.")
+
+
+@pytest.mark.parametrize(
+    ("text", "code"), [("x" * 40_000, "responseTooLarge"), ("\ud800", "internalError")], ids=["long", "broken"]
+)
+def test_a_reply_that_cannot_be_sent_becomes_a_refusal(studio, monkeypatch, text, code):
+    monkeypatch.setattr(help, "search", lambda query, limit: [help.Section("page", "Title", "", text)])
+    assert studio.assistant.refusal("search_help", query="anything")["code"] == code

@@ -11,8 +11,10 @@ from core.commands.access import ChangeSettings
 from core.commands.processing import RetranslateSegments
 from core.commands.projects import ArchiveProject
 from core.commands.providers import RemoveProviderKey, RevokeConsent, SetProviderAddress, SetProviderKey
+from core.errors import Notice
 from core.model.history import PERSON
 from tests.support.assistant import Assistant, RawHost, wait_until
+from tests.support.media import RATE, level_db, read_sound
 from tests.support.providers import KEY, Answer, stand_in
 from tests.support.studio import ProjectUnderTest, Studio, new_key
 
@@ -314,3 +316,35 @@ def test_an_export_within_an_allowance_needs_only_those_lines_and_warns(studio, 
     done = project.process("export_project", outputPath=output)
     assert [warning["code"] for warning in done["warnings"]] == ["freeTierLimited"]
     assert project.read()["completed"]
+
+
+def test_what_a_cancelled_job_had_saved_stays_and_is_not_paid_for_again(studio, provider):
+    project = studio.project(voice="openai:alloy")
+    project.edit(*({"op": "set_text", "id": line, "targetText": f"Nummer {line}."} for line in range(1, 5)))
+    provider.script.extend([Answer(), Answer()])
+    provider.hold()
+    job_id = project.do("revoice_segments", all=True)["jobId"]
+    wait_until(lambda: len(project.segments(filter={"voicingState": "voiced"})) == 2)
+    studio.assistant.call("cancel_job", jobId=job_id)
+    assert studio.assistant.finish(job_id)["state"] == "cancelled"
+    saved = [row["targetText"] for row in project.segments(filter={"voicingState": "voiced"})]
+    provider.release.set()
+    project.voiced()
+    assert [provider.paid_texts().count(text) for text in saved] == [1, 1]
+
+
+def test_an_export_uses_the_projects_audio_settings(studio, project):
+    def level_after_the_last_line(mode):
+        project.do("edit_project", settings={"audioMode": mode})
+        project.process("export_project", outputPath=str(output := studio.path(".wav")))
+        return level_db(read_sound(output)[13 * RATE :])
+
+    project.voiced()
+    assert level_after_the_last_line("duck") > -30 > -80 > level_after_the_last_line("replace")
+
+
+def test_a_job_stays_readable_when_a_warning_names_thousands_of_lines(studio):
+    warning = Notice("linesOverrun", "Too long.", tuple(range(1, 10_001)))
+    job = studio.library.jobs.start("test", PERSON, lambda run: run.warn(warning), leased=False)
+    reply = studio.assistant.call("get_job_status", jobId=job.id, waitMs=55_000)
+    assert (reply["status"], reply["warnings"][0]["segmentIds"][:2]) == ("ok", [1, 2])

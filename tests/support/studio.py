@@ -21,12 +21,6 @@ def new_key():
     return uuid.uuid4().hex
 
 
-def write_silent_source(path, seconds):
-    """A tiny picture every two seconds, so that hours cost little."""
-
-    return write_video(path, seconds=seconds, size=(16, 16), fps=Fraction(1, 2))
-
-
 def write_subtitles(path, texts):
     def stamp(ms):
         return f"{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02},{ms % 1000:03}"
@@ -58,7 +52,7 @@ class Studio:
         video, long_video = granted / "talk.mp4", granted / "lecture.mkv"
         if not video.exists():
             write_video(video, tone(15), fps=2)
-            write_silent_source(long_video, 1200)
+            write_video(long_video, seconds=1200, size=(16, 16), fps=Fraction(1, 2))
         with served_library(folder) as library:
             library.bus.call(ChangeSettings(exports_folder=str(root / "exports")))
             library.bus.call(GrantPath(path=str(granted)))
