@@ -148,7 +148,7 @@ def _weighed(planes: Samples, weights: Samples) -> Samples:
 def _frames(path: Path, track: int | None, start_s: float) -> Iterator[tuple[float | None, av.AudioFrame]]:
     """Decoded frames from `start_s` on, each with its time if it has one."""
     for seek in (True, False) if start_s > 1 else (False,):
-        with open_media(path) as container:
+        with open_media(path, quick=True) as container:
             stream = require_sound(path, container, track)
             zero, tick = float(origin(container)), float(stream.time_base or 0)
             if seek:

@@ -31,6 +31,7 @@ _DEMUXERS = (
     "mp3,aac,ac3,eac3,dts,wav,w64,aiff,caf,au,flac,amr,ape,wv"
 )
 _OPTIONS = {"protocol_whitelist": "file", "format_whitelist": _DEMUXERS, "enable_drefs": "0"}
+_MP4_SOUND = "aac,mp3float,mp2,ac3,eac3,dca,truehd,opus,libopus,vorbis,flac,alac,amrnb,amrwb"
 _GUESSED_LENGTH = {"mp3", "aac", "ac3", "eac3", "dts", "amr"}  # FFmpeg may work it out from the first frames' bit rate
 _UNCHECKED_LENGTH = {"matroska,webm", "flv", "flac", "asf"}  # one figure in the header stands for every stream
 _HDR_TRANSFERS = {16, 18}  # PQ and HLG, as numbered in ITU-T H.273
@@ -106,14 +107,19 @@ class MediaInfo:
 
 
 @contextmanager
-def open_media(path: Path) -> Iterator[InputContainer]:
-    """Use it in a `with` block. An FFmpeg error that leaves the block becomes videoUnreadable, so catch a writer's."""
+def open_media(path: Path, quick: bool = False) -> Iterator[InputContainer]:
+    """Use it in a `with` block. An FFmpeg error that leaves the block becomes videoUnreadable, so catch a writer's.
+
+    FFmpeg decodes some pictures as it opens a file. `quick` spares an MP4 that: its picture's pixel format, colours and
+    aspect may then be unknown until a frame is decoded.
+    """
     file_identity(path)
     try:
-        container = av.open(f"file:{path.absolute()}", "r", container_options=_OPTIONS, metadata_errors="replace")
+        options = _OPTIONS | {"codec_whitelist": _MP4_SOUND} if quick and _head(path)[4:8] == b"ftyp" else _OPTIONS
+        container = av.open(f"file:{path.absolute()}", "r", container_options=options, metadata_errors="replace")
     except PermissionError as error:
         raise _forbidden(path) from error
-    except av.FFmpegError as error:
+    except (av.FFmpegError, OSError) as error:
         raise _unreadable(path) from error
     try:
         with container:
@@ -154,7 +160,7 @@ def check_whole(path: Path) -> None:
             hours=LONGEST_HOURS,
         )
         raise DubroomError(Code.VIDEO_UNREADABLE, message)
-    with open_media(path) as container:
+    with open_media(path, quick=True) as container:
         if info.format.startswith("mov"):
             lasts = [entries[len(entries) - 1] for stream in container.streams if (entries := stream.index_entries)]
             cut = any(last.pos + last.size > file_identity(path)[0] for last in lasts)
@@ -217,7 +223,7 @@ def _forbidden(path: Path) -> DubroomError:
 
 @lru_cache(maxsize=32)
 def _probe(path: Path, _identity: tuple[int, int]) -> MediaInfo:
-    with open_media(path) as container:
+    with open_media(path, quick=True) as container:
         video, default = picture_stream(container), audio_stream(container, None)
         streams: list[Stream] = [*container.streams.audio, *([video] if video else [])]
         duration = _end(path, container, streams) - origin(container) if streams else 0
@@ -295,7 +301,7 @@ def _picture(path: Path, stream: av.VideoStream, duration: Fraction) -> Picture:
     rotation = round(math.degrees(math.atan2(-b, -a) if mirrored else math.atan2(b, a)) / 90) % 4 * 90
     sized = frame or stream.codec_context
     stored = (sized.width, sized.height) if sized else (0, 0)
-    sar = stream.sample_aspect_ratio or Fraction(1)
+    sar = stream.sample_aspect_ratio or (stream.codec_context.sample_aspect_ratio if frame else None) or Fraction(1)
     shown = (round(stored[0] * sar), stored[1])
     return Picture(
         index=stream.index,
@@ -308,7 +314,7 @@ def _picture(path: Path, stream: av.VideoStream, duration: Fraction) -> Picture:
         display_matrix=matrix,
         sar=sar,
         fps=fps,
-        frame_count=stream.frames or round(duration * fps),
+        frame_count=stream.frames or round(((stream.duration or 0) * (stream.time_base or 0) or duration) * fps),
         codec=codec_name(stream),
         hdr=frame is not None and frame.color_trc in _HDR_TRANSFERS,
         dolby_vision=frame is not None and any(kind.name.startswith("DOVI") for kind in frame.side_data),
@@ -338,10 +344,14 @@ def _last_packet_end(path: Path, indexes: list[int], start_us: int) -> Fraction:
     return max((end * time_base for time_base, end in ends.items()), default=Fraction(0))
 
 
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(256)
+
+
 def _declared_size(path: Path) -> int:
     """What a RIFF or Matroska header says the file's size is. 0 if it does not say, as in a live recording."""
-    with path.open("rb") as file:
-        head = file.read(256)
+    head = _head(path)
     if head.startswith(b"RIFF"):
         size = int.from_bytes(head[4:8], "little")
         return size if size < 0x7FFF0000 else 0
