@@ -155,7 +155,8 @@ class Document(QObject):
             refused(tr("That is empty, too long or too much to save. Correct it and try again."))
 
     def when_saved(self, function: Callable[[], object]) -> None:
-        """After the edits sent so far, which a read or a job could otherwise overtake."""
+        """Once `project` has all that was typed and sent so far, which could otherwise be missed or overwritten."""
+        self.saving.emit()
         self.send(ReadHistory(project_id=self.project.id, with_entries=False), lambda _: function())
 
     def edit(self, operations: Sequence[Operation], then: Callable[[Receipt | None], object] | None = None) -> None:

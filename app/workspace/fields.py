@@ -24,6 +24,8 @@ class Field(QPlainTextEdit):
 
     finished = Signal()
     """The person has pressed Enter or Escape."""
+    saved = Signal()
+    """Every save so far has been answered."""
     left = Signal()
     """The focus has gone to another widget of this window."""
 
@@ -62,7 +64,8 @@ class Field(QPlainTextEdit):
         self._document.release(self)
 
     def show_rows(self, rows: int) -> None:
-        self.setFixedHeight(rows * self.fontMetrics().lineSpacing() + 14)
+        self.setViewportMargins(4, 1, 4, 0)
+        self.setFixedHeight(rows * self.fontMetrics().lineSpacing() + 13)
 
     def commit(self) -> None:
         if self._saver and (text := self.text) != self._settled:
@@ -95,6 +98,8 @@ class Field(QPlainTextEdit):
 
     def _saved(self, receipt: Receipt | None) -> None:
         self._saving -= 1
+        if not self._saving:
+            self.saved.emit()
         self._catch_up()
 
     def _catch_up(self) -> None:

@@ -24,7 +24,7 @@ def parse_time(text: str) -> int | None:
 
 
 def format_speed(acceleration: float) -> str:
-    return f"{QLocale().toString(acceleration, 'f', 2)}×"
+    return f"{QLocale().toString(float(acceleration), 'f', 2)}×"
 
 
 def format_seconds(duration_ms: int) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Literal
 
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QWidget
 
 from app.dialogs.base import Question
@@ -11,6 +12,7 @@ from app.wording import downloads_text
 from app.workspace.document import Document
 from app.workspace.panels.even_out import preview_even_out
 from app.workspace.preview.player import Player
+from app.workspace.table.model import Column
 from app.workspace.table.view import LinesTable
 from app.workspace.timeline import dragging
 from app.workspace.timeline.dragging import Edge, Habits
@@ -45,6 +47,9 @@ class Verbs:
         typing = isinstance(QApplication.focusWidget(), QLineEdit | QPlainTextEdit)
         return typing or (history.can_undo if action == "undo" else history.can_redo)
 
+    def return_to_lines(self) -> None:
+        self._table.setFocus()
+
     def copy(self) -> None:
         rows = self._document.selected()
         QApplication.clipboard().setText("\n".join(row.target_text or row.source_text for row in rows))
@@ -67,10 +72,25 @@ class Verbs:
         at_ms = self._player.position_ms
         return next(iter(self._document.project.segments.between(at_ms, at_ms + 1)), None)
 
+    def can_split(self) -> bool:
+        return bool(self._table.editing or self.line_at_playhead())
+
     def split(self) -> None:
-        if row := self.line_at_playhead():
-            self._table.close_editor()
-            self._document.edit([Split(id=row.id, at_ms=self._player.position_ms)])
+        """At the playhead. A text that is being typed divides at its caret."""
+        document, table, at_ms = self._document, self._table, self._player.position_ms
+        row = document.project.segments.get(table.editing[0]) if table.editing else self.line_at_playhead()
+        indexes: dict[str, Any] = {}
+        if row and table.editing and table.editing[1] != Column.TIMES:
+            before = table.editor.textCursor()
+            before.clearSelection()
+            before.movePosition(QTextCursor.MoveOperation.Start, QTextCursor.MoveMode.KeepAnchor)
+            index = len(before.selectedText())
+            indexes = {"source_index" if table.editing[1] == Column.SOURCE else "target_index": index}
+            if not row.start_ms + MIN_NEW_WINDOW_MS <= at_ms <= row.end_ms - MIN_NEW_WINDOW_MS:
+                at_ms = row.start_ms + row.window_ms * index // max(1, len(table.editor.text))
+        if row:
+            table.close_editor()
+            document.save(lambda: document.line_edit([Split(id=row.id, at_ms=at_ms, **indexes)]))
 
     def merge(self) -> None:
         """One selected line merges with the next."""
@@ -180,12 +200,13 @@ class Verbs:
             voices=list(voices),
         )
         self._table.close_editor()
-        document.saving.emit()
         document.when_saved(lambda: document.send(query, confirm))
 
     def _each(self, operation: Callable[[Segment], Operation]) -> None:
-        self._document.saving.emit()
-        self._document.edit([operation(row) for row in self._document.selected()])
+        document, ids = self._document, [row.id for row in self._document.selected()]
+        document.when_saved(
+            lambda: document.edit([operation(row) for key in ids if (row := document.project.segments.get(key))])
+        )
 
     def _begin_typing(self, receipt: Receipt | None) -> None:
         if receipt:

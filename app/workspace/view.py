@@ -6,7 +6,7 @@ from functools import partial
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from PySide6.QtCore import QByteArray, QEvent, QPoint, Qt
-from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QPlainTextEdit, QSplitter, QWidget
 
 from app.actions import Action, context_menu
@@ -40,7 +40,7 @@ _VOICING_MENU = ("translate", "voice", "new_take", "keep_original")
 class _Layout(BaseModel):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
-    splitters: tuple[bytes, bytes, bytes]
+    splitters: dict[int, bytes]
     snap: bool
     subtitles: Subtitles
 
@@ -71,7 +71,8 @@ class Workspace(QWidget):
                 "history": partial(HistoryPanel, document),
             }
         )
-        self._arranged = False
+        self._moved: set[int] = set()
+        """The splitters that the person has set. The others follow the window's size and the number of speakers."""
         self.lines.lay_out(self.tools)
         for splitter, parts in zip(
             self._splitters,
@@ -80,6 +81,7 @@ class Workspace(QWidget):
         ):
             for part in parts:
                 splitter.addWidget(part)
+            splitter.splitterMoved.connect(partial(self._keep_splitter, splitter))
         side.setCollapsible(1, True)
         self.setLayout(column(whole))
         self.setFocusProxy(self.table)
@@ -88,6 +90,7 @@ class Workspace(QWidget):
         self.timeline.menu_requested.connect(self._show_menu)
         self.timeline.edit_requested.connect(self.table.open_editor)
         self.timeline.line_step_requested.connect(self.table.step)
+        document.changed.connect(lambda change: self._arrange() if change.speakers else None)
         document.text_refused.connect(self._hand_back)
         for signal in (document.changed, document.selection_changed, document.history_changed, player.state_changed):
             signal.connect(self.tools.refresh)
@@ -98,17 +101,18 @@ class Workspace(QWidget):
         return list(self.tools.records.values())
 
     def save_layout(self) -> bytes:
-        first, second, third = (bytes(splitter.saveState().data()) for splitter in self._splitters)
-        layout = _Layout(splitters=(first, second, third), snap=self.habits.snap, subtitles=self.picture.subtitles)
-        return layout.model_dump_json().encode() if self._arranged else b""
+        states = {number: bytes(self._splitters[number].saveState().data()) for number in self._moved}
+        layout = _Layout(splitters=states, snap=self.habits.snap, subtitles=self.picture.subtitles)
+        return layout.model_dump_json().encode()
 
     def restore_layout(self, saved: bytes) -> None:
         try:
             layout = _Layout.model_validate_json(saved)
         except ValidationError:
             return
-        pairs = zip(self._splitters, layout.splitters, strict=True)
-        self._arranged = all(splitter.restoreState(QByteArray(state)) for splitter, state in pairs)
+        for number, splitter in enumerate(self._splitters):
+            if splitter.restoreState(QByteArray(layout.splitters.get(number, b""))):
+                self._moved.add(number)
         self.habits.snap = layout.snap
         self.picture.show_subtitles(layout.subtitles)
         self.tools.refresh()
@@ -152,18 +156,8 @@ class Workspace(QWidget):
         inside = (at for at, area in enumerate(areas) if focused and (area is focused or area.isAncestorOf(focused)))
         areas[(next(inside, -1) + 1) % len(areas)].setFocus(Qt.FocusReason.TabFocusReason)
 
-    def showEvent(self, event: QShowEvent) -> None:
-        if not self._arranged:
-            self._arranged = True
-            editing, side, whole = self._splitters
-            width, height = self.width(), self.height()
-            side_width = max(400, width // 3)
-            lanes = min(len(self.document.project.speakers), 4)
-            timeline = min(height * 45 // 100, max(height * 30 // 100, 135 + 56 * lanes))
-            preview = min(height * 55 // 100, side_width * 9 // 16 + 42)
-            whole.setSizes([width - side_width, side_width])
-            editing.setSizes([height - timeline, timeline])
-            side.setSizes([preview, height - preview])
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
@@ -175,6 +169,21 @@ class Workspace(QWidget):
         if event.type() == QEvent.Type.WindowActivate:
             self.player.open_source()  # the person may have moved it, or put it back
         return super().event(event)
+
+    def _keep_splitter(self, splitter: QSplitter, _position: int, _index: int) -> None:
+        self._moved.add(self._splitters.index(splitter))
+
+    def _arrange(self) -> None:
+        width, height = self.width(), self.height()
+        side = max(400, width // 3)
+        lanes = min(len(self.document.project.speakers), 4)
+        timeline = min(height * 45 // 100, max(height * 34 // 100, 135 + 56 * lanes))
+        preview = min(height * 55 // 100, side * 9 // 16 + 42)
+        for number, sizes in enumerate(
+            ([height - timeline, timeline], [preview, height - preview], [width - side, side])
+        ):
+            if number not in self._moved:
+                self._splitters[number].setSizes(sizes)
 
     def _timeline_area(self) -> QWidget:
         def group(*ids: str) -> list[QWidget]:

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QFrame, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
-from app.widgets import Label, column, restyle, row
+from app.widgets import Label, column, frame, restyle, row
 from app.workspace.document import Document
 from app.workspace.fields import Field
 from app.workspace.panels.tabs import MARGINS
@@ -24,17 +24,17 @@ class LinePanel(QWidget):
         super().__init__()
         self._document, self._verbs = document, verbs
         self.title, self.facts, self.advice = Label(kind="strong"), Label(kind="muted", wrap=True), Label(wrap=True)
-        self._notice = QFrame()
-        self._notice.setLayout(column(self.advice, margins=(10, 7)))
+        self._notice = frame("", column(self.advice, margins=(10, 7)))
         self.spoken = Field(document, tr("Spoken text"))
-        self.spoken.setPlaceholderText(tr("Other words for the voice to say. Subtitles never show them."))
+        self.spoken.setPlaceholderText(tr("What the voice says instead of the translation, if anything"))
         self.spoken.show_rows(2)
+        self.spoken.finished.connect(verbs.return_to_lines)
+        self._speech = frame("", column(Label(self.spoken.accessibleName(), "muted"), self.spoken, spacing=3))
         self.keep = passive(QCheckBox(tr("Keep the original sound")))
         self.keep.clicked.connect(verbs.toggle_original)
         self.take = passive_button(tr("New take"), verbs.new_take)
         self.confirm = passive_button(tr("The source is right"), verbs.confirm_source)
-        self._controls = QWidget()
-        self._controls.setLayout(column(row(self.take, self.keep, None, spacing=14), self.spoken))
+        self._controls = frame("", column(row(self.take, self.keep, None, spacing=14), self._speech))
         heading = column(self.title, self.facts, spacing=2)
         self.setLayout(column(heading, self._notice, row(self.confirm, None), self._controls, None, margins=MARGINS))
         for signal in (document.selection_changed, document.changed, document.states_changed):
@@ -47,7 +47,7 @@ class LinePanel(QWidget):
         state = document.states.get(line.id) if line else None
         problems = state.problems if state else ()
         self._controls.setVisible(bool(count))
-        self.spoken.setVisible(bool(line))
+        self._speech.setVisible(bool(line))
         self.keep.setChecked(self._verbs.keeps_original())
         self.confirm.setVisible("doubtful" in problems)
         self._notice.setVisible(bool(problems))

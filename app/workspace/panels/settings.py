@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from app.files import relink
 from app.pickers import EnginePicker, LanguagePicker, Picker
 from app.widgets import ElidedLabel, Form, Label, column, plain_tip, row
+from app.wording import track_title
 from app.workspace.document import Document
 from app.workspace.panels.numbers import Number
 from app.workspace.panels.tabs import MARGINS
@@ -88,8 +89,8 @@ class SettingsPanel(QWidget):
         source, picker = self._player.source, self.pickers["audio_track"]
         tracks = source.info.audio_tracks if source else ()
         picker.clear()
-        for number in range(len(tracks)):
-            picker.addItem(tr("Track {number}", number=number + 1), number)
+        for number, track in enumerate(tracks):
+            picker.addItem(track_title(tr("Track {number}", number=number + 1), track), number)
         self._sound.setRowVisible(picker, len(tracks) > 1)
         self.relink.setText(tr("Relink…") if self._player.problem else tr("Replace…"))
         self._show()

@@ -92,8 +92,7 @@ class Player(QObject):
         """While looping, the selected lines repeat, or with none selected the whole project."""
         if self.problem:
             self.open_source()  # it may be back
-        rows = self._document.selected() if self.looping and rate > 0 else []
-        self._span = self._span_of_all(rows) if rows else None
+        self._span = self._loop_span() if rate > 0 else None
         start_ms, end_ms = self._span or (0, self.duration_ms)
         self._start(start_ms if rate > 0 and not start_ms <= self.position_ms < end_ms else self.position_ms, rate)
 
@@ -125,7 +124,8 @@ class Player(QObject):
     def seek(self, time_ms: float) -> None:
         time_ms = max(0, min(round(time_ms), self.duration_ms))
         if self._span and not self._span[0] <= time_ms < self._span[1]:
-            self._span = None
+            span = self._loop_span()
+            self._span = span if span and span[0] <= time_ms < span[1] else None
         if self.rate:
             self._start(time_ms, self.rate)
         else:
@@ -171,6 +171,10 @@ class Player(QObject):
         for thread in self._finishing:
             thread.join()
 
+    def _loop_span(self) -> tuple[int, int] | None:
+        rows = self._document.selected() if self.looping else []
+        return self._span_of_all(rows) if rows else None
+
     def _span_of_all(self, rows: list[Segment]) -> tuple[int, int]:
         return self.span_of(rows[0])[0], self.span_of(rows[-1])[1]
 
@@ -215,9 +219,7 @@ class Player(QObject):
 
     def _ask_for_frame(self) -> None:
         if self._pictures:
-            # Asked one tick early, a frame reaches the screen when its sound does.
-            lead_ms = _TICK_MS * self.rate if self._began else 0
-            self._pictures.show(max(0, self.position_ms + lead_ms), self._bounds, self.rate > 0)
+            self._pictures.show(self.position_ms, self._bounds, self.rate > 0)
 
     def _move(self, time_ms: int) -> None:
         self.position_ms, self._stepped_back = time_ms, False

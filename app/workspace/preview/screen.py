@@ -78,7 +78,7 @@ class Screen(QWidget):
                 painter.drawText(
                     area.adjusted(24, 0, -24, 0), problem, text_option(problem, Qt.AlignmentFlag.AlignCenter)
                 )
-            elif not self._document.settings.source.has_picture:
+            elif self._player.source and not self._player.source.info.picture:
                 side = min(72, self.height() // 3)
                 icon("sound", "disabled").paint(painter, (self.width() - side) // 2, self.height() // 4, side, side)
             self._draw_subtitle(painter, area)

@@ -12,6 +12,8 @@ from app.workspace.document import Document
 from app.workspace.table.model import Column, LinesModel
 from app.workspace.texts import text_option
 from app.workspace.verdicts import Verdict, soft_colour, speaker_colour, speed_verdict, state_verdict
+from core.jobs.translating import budget_chars
+from core.messages import tr
 from core.model.segment import Segment
 
 PAD_X, PAD_Y = 7, 6
@@ -42,6 +44,8 @@ class Cells:
     def __init__(self, document: Document, model: LinesModel) -> None:
         self.playing_id = 0
         """The line under the playhead."""
+        self.typing: tuple[int, int] | None = None
+        """The line whose translation is being typed, and its length so far."""
         self._document, self._model = document, model
 
     def text_height(self, text: str, width: int, font: QFont) -> int:
@@ -72,7 +76,11 @@ class Cells:
         self._draw_speaker(painter, row, first[Column.SPEAKER])
         self._draw_verdict(painter, state_verdict(document, row), first[Column.VOICE])
         second = first[Column.VOICE].translated(0, height + 1)
-        if fit := document.fit(row):
+        if self.typing and self.typing[0] == row.id and document.settings.target_language:
+            length, room = self.typing[1], budget_chars(document.project, row, row.window_ms)
+            painter.setPen(theme.colour("warning" if length > room else "muted"))
+            _draw_elided(painter, second.adjusted(6, 0, PAD_X, 0), tr("{count} of {room}", count=length, room=room))
+        elif fit := document.fit(row):
             speed = speed_verdict(fit)
             painter.setPen(theme.colour(speed.tone))
             painter.drawText(second.adjusted(6, 0, 0, 0), _LEFT, speed.text)

@@ -31,6 +31,8 @@ class LinesModel(QAbstractTableModel):
         super().__init__(document)
         self.search = Search()
         self.ids: list[int] = []
+        self.typed: dict[tuple[int, int], str] = {}
+        """Texts that are on their way to the library, by line and column."""
         self._positions: dict[int, int] = {}
         self.pending: tuple[TimedLine, ...] = ()
         self._document = document
@@ -61,6 +63,8 @@ class LinesModel(QAbstractTableModel):
         line = row or (self.pending[position - len(self.ids)] if position >= len(self.ids) else None)
         if line is None:
             return ""
+        if row and (row.id, column) in self.typed:
+            return self.typed[row.id, column]
         match column:
             case Column.TIMES:
                 return f"{format_time(line.start_ms)}\n{format_time(line.end_ms)}"

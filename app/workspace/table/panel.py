@@ -1,6 +1,7 @@
 """The table, under its search and filters."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import get_args
 
 from PySide6.QtCore import Qt, QTimer
@@ -19,7 +20,6 @@ from core.errors import invalid
 from core.messages import tr
 from core.model import review
 from core.model.change import Change
-from core.model.segment import Segment
 
 _PROBLEMS: tuple[review.Problem, ...] = get_args(review.Problem)
 
@@ -120,25 +120,25 @@ class LinesPanel(QWidget):
 
     def _replace_in_selection(self) -> None:
         """Then goes on to the next line that matches."""
-        rows = self._document.selected()
+        if ids := sorted(self._document.selection):
+            self._replace(ids)
         self._table.step(1)
-        if rows:
-            self._replace(rows)
 
     def _replace_everywhere(self) -> None:
-        self._replace(list(filter(None, map(self._document.project.segments.get, self._table.lines.ids))))
+        self._replace(self._table.lines.ids)
 
-    def _replace(self, rows: list[Segment]) -> None:
+    def _replace(self, ids: Sequence[int]) -> None:
         document, search = self._document, self._table.lines.search
         replacement, scope = self.replacement.text(), self.scope.value
 
         def command() -> EditSegments:
+            rows = filter(None, map(document.project.segments.get, ids))
             if operations := search.replacements(rows, replacement, scope):
                 return document.line_edit(operations)
             raise invalid("text", tr("There is nothing to replace there."))
 
         def tell(receipt: Receipt | None) -> None:
-            if receipt and len(rows) > 1:
+            if receipt and len(ids) > 1:
                 document.session.notify(tr("Replaced. Undo takes all of it back."))
 
-        document.save(command, tell)
+        document.when_saved(lambda: document.save(command, tell))

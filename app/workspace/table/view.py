@@ -24,6 +24,7 @@ from app.workspace.timeline.dragging import Habits
 from app.workspace.toolbar import quieten_when_idle
 from core.commands.edit_segments import EditSegments, Retime, SetText
 from core.errors import invalid
+from core.events import JobChanged
 from core.messages import tr
 from core.model.change import Change
 
@@ -77,7 +78,8 @@ class LinesTable(QTableView):
         self.editor.tabbed.connect(self._edit_next)
         self.editor.finished.connect(self.setFocus)
         self.editor.left.connect(self.close_editor)
-        self.editor.textChanged.connect(self._measure)
+        self.editor.textChanged.connect(self._follow_typing)
+        self.editor.saved.connect(self._forget_typing)
         self.lines.modelAboutToBeReset.connect(self._remember_top)
         self.lines.modelReset.connect(self._restore)
         self.selectionModel().selectionChanged.connect(self._publish_selection)
@@ -86,6 +88,7 @@ class LinesTable(QTableView):
         document.lines_restyled.connect(self._restyle)
         document.selection_changed.connect(self._show_selection)
         document.reveal_requested.connect(self._reveal)
+        document.session.event_received.connect(self._follow_jobs)
         player.moved.connect(self._follow_playhead)
 
     def search(self, search: Search) -> None:
@@ -118,7 +121,7 @@ class LinesTable(QTableView):
         self._show_current()
         self.editing = (row.id, self._column)
         self._bind_editor()
-        self._measure()
+        self._follow_typing()
         self.editor.show()
         self.editor.setFocus()
 
@@ -129,7 +132,7 @@ class LinesTable(QTableView):
             if self.editor.hasFocus():
                 self.setFocus()
             self.editor.hide()
-            self._measure()
+            self._follow_typing()
 
     def under_speaker(self) -> QPoint:
         """Where the current line's menu of speakers opens."""
@@ -177,9 +180,7 @@ class LinesTable(QTableView):
                 )
             if not self.lines.rowCount():
                 painter.setPen(theme.colour("muted"))
-                empty = tr("No lines yet. Choose Dub, or drag in a lane of the timeline to add one.")
-                text = tr("No line matches.") if len(self._document.project.segments) else empty
-                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, text)
+                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self._emptiness())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)
@@ -214,6 +215,18 @@ class LinesTable(QTableView):
         self.close_editor()
         self.step(direction)
         self.open_editor()
+
+    def _emptiness(self) -> str:
+        document = self._document
+        if len(document.project.segments):
+            return tr("No line matches.")
+        if any(job.project_id == document.project.id for job in document.session.active_jobs.values()):
+            return tr("Lines appear here as they are heard.")
+        return tr("No lines yet. Choose Dub, or drag in a lane of the timeline to add one.")
+
+    def _follow_jobs(self, event: object) -> None:
+        if isinstance(event, JobChanged) and not self.lines.rowCount():
+            self.viewport().update()
 
     def _activate(self, column: Column) -> None:
         if column in _TYPED:
@@ -266,6 +279,17 @@ class LinesTable(QTableView):
         if self.editing and (edited := self.lines.position(self.editing[0])) is not None:
             self.editor.setGeometry(self.visualRect(self.lines.index(edited, self.editing[1])))
 
+    def _follow_typing(self) -> None:
+        translating = self.editing and self.editing[1] == Column.TRANSLATION
+        self._cells.typing = (self.editing[0], len(self.editor.text)) if self.editing and translating else None
+        self._measure()
+        self.viewport().update()
+
+    def _forget_typing(self) -> None:
+        self.lines.typed.clear()
+        self._bind_editor()
+        self._restyle()
+
     def _bind_editor(self) -> None:
         if self.editing and (position := self.lines.position(self.editing[0])) is not None:
             key, column = self.editing
@@ -274,6 +298,7 @@ class LinesTable(QTableView):
             self.close_editor()
 
     def _typed_edit(self, segment_id: int, column: Column, text: str) -> EditSegments:
+        self.lines.typed[segment_id, column] = text
         if column == Column.SOURCE:
             return self._document.line_edit([SetText(id=segment_id, source_text=text)])
         if column == Column.TRANSLATION:

@@ -9,7 +9,7 @@ from core.model.segment import Segment, SpeakerId
 NAMES_WIDTH = 104
 RULER_HEIGHT = 22
 _LEAST_WAVE_HEIGHT = 44
-_LANE_HEIGHTS = (30, 64)
+_LANE_HEIGHTS = (30, 76)
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class Geometry:
 
     @property
     def lane_height(self) -> int:
-        share = (self.height - RULER_HEIGHT) // (len(self.lanes) + 1)
+        share = int((self.height - RULER_HEIGHT) / (len(self.lanes) + 1.1))
         return max(_LANE_HEIGHTS[0], min(share, _LANE_HEIGHTS[1]))
 
     @property

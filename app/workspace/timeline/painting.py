@@ -11,7 +11,7 @@ from PySide6.QtGui import QBrush, QColor, QFont, QFontMetrics, QImage, QPainter,
 
 from app.theme import theme
 from app.workspace.document import Document
-from app.workspace.timecode import format_time
+from app.workspace.timecode import format_speed, format_time
 from app.workspace.timeline.geometry import NAMES_WIDTH, RULER_HEIGHT, Geometry
 from app.workspace.verdicts import Verdict, soft_colour, speaker_colour, speed_verdict, state_verdict
 from core.media.waveform import Waveform
@@ -167,8 +167,11 @@ class Painting:
         metrics = painter.fontMetrics()
         left, right = max(block.left(), NAMES_WIDTH) + 5, min(block.right(), self._geometry.width) - 3
         line = QRectF(left, block.top() + 3, right - left, metrics.height())
+        if verdict.tone not in ("muted", "success") and metrics.horizontalAdvance(verdict.text) + 6 > line.width():
+            verdict = Verdict("!", verdict.tone)
         width = metrics.horizontalAdvance(verdict.text) + 8
-        if verdict.text and width <= line.width() + 2:
+        unremarkable = verdict.text == format_speed(1) and line.width() < 4 * width
+        if verdict.text and width <= line.width() + 2 and not unremarkable:
             below = not self._document.fit(row) and block.height() > 2 * line.height() + 6
             pill = QRectF(right - width, line.top(), width, line.height())
             if below:
@@ -180,7 +183,7 @@ class Painting:
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(soft_colour(verdict.tone))
                 painter.drawRoundedRect(pill, 3, 3)
-            painter.setPen(theme.colour(verdict.tone))
+            painter.setPen(theme.colour("text" if verdict.tone == "muted" else verdict.tone))
             painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, verdict.text)
         if line.width() > 24:
             text = self._document.pending_translations.get(row.id) or row.target_text or row.source_text

@@ -111,7 +111,7 @@ class Timeline(QAbstractScrollArea):
         with QPainter(self.viewport()) as painter:
             painter.drawPixmap(0, 0, self._picture)
             if self.hasFocus():
-                painter.fillRect(0, 0, NAMES_WIDTH - 1, 2, theme.colour("accent"))
+                painter.fillRect(0, 0, plan.width, 1, theme.colour("accent"))
             if self._gesture and self._gesture.snapped_ms is not None:
                 painter.fillRect(round(plan.x_of(self._gesture.snapped_ms)), 0, 1, plan.height, theme.colour("warning"))
             if NAMES_WIDTH <= (x := round(plan.x_of(self._playhead_ms))) <= plan.width:

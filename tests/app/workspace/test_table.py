@@ -43,6 +43,24 @@ def test_tab_saves_and_edits_the_next_line_and_escape_takes_typing_back(editor):
     assert editor.labels() == ["Edit text: line 1"]
 
 
+def test_a_line_opened_again_before_it_is_saved_has_what_was_typed(editor):
+    editor.edit_cell(1)
+    with editor.library.database.transaction():  # as when a job holds the database
+        editor.table.editor.selectAll()
+        editor.type("First\r")
+        editor.type("\r")
+        editor.type(" second\r")
+    assert editor.line(1).target_text == "First second"
+
+
+def test_a_line_splits_at_the_caret(editor):
+    editor.edit_cell(2)
+    editor.table.editor.setPlainText("😀 Ja, so ist es")
+    editor.keys("End", *["Left"] * 6, "Alt+Return")
+    assert [editor.line(key).target_text for key in (2, 6)] == ["😀 Ja, so", "ist es"]
+    assert editor.window_of(2) == (3000, 4200)
+
+
 def test_shortcut_keys_are_just_text_in_a_field(editor):
     editor.edit_cell(1)
     editor.keys("End")
@@ -221,7 +239,7 @@ def test_rows_grow_with_their_text_in_any_script(editor):
 
 def test_the_layout_is_remembered(open_editor):
     first = open_editor()
-    first.space.editing.setSizes([200, 400])
+    first.space.editing.moveSplitter(200, 1)
     first.click_tool("snap")
     second = open_editor()
     second.space.restore_layout(b"damaged")
