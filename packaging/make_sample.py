@@ -106,7 +106,7 @@ def main() -> None:
         audio = output.add_stream("aac", 48_000, layout="mono", bit_rate=80_000)
         audio.metadata["language"] = "spa"
         for number in range(count):
-            output.mux(video.encode(av.VideoFrame.from_image(frame(still, number / FPS))))
+            output.mux(video.encode(av.VideoFrame.from_ndarray(np.asarray(frame(still, number / FPS)))))
             start = number * Kokoro.rate // FPS
             block = av.AudioFrame.from_ndarray(sound[None, start : start + Kokoro.rate // FPS], "s16", "mono")
             block.sample_rate, block.pts, block.time_base = Kokoro.rate, start, Fraction(1, Kokoro.rate)

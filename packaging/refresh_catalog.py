@@ -12,12 +12,12 @@ from typing import Any
 import espeakng_loader
 import httpx2
 
-from core.engines.packages import CATALOG_FOLDER, hub_endpoint
+from core.engines.packages import CATALOG_FOLDER, PIPER_REPOSITORY, hub_endpoint
 from core.errors import DubroomError
 from core.languages import normalise_language
 
 ARGOS_INDEX = "https://raw.githubusercontent.com/argosopentech/argospm-index/main/index.json"
-PIPER_REPOSITORY = "rhasspy/piper-voices"
+WITHOUT_DICTIONARY = ("fo", "kaa")  # espeakng-loader lists these languages but can't speak them
 
 
 def fetch(url: str) -> Any:
@@ -69,7 +69,7 @@ def espeak() -> dict[str, Any]:
     voices = {"zh": "cmn", "no": "nb", "en": "en-US", "en-GB": "en", "fr-FR": "fr", "pt-PT": "pt", "es-MX": "es-419"}
     for file in sorted(Path(espeakng_loader.get_data_path(), "lang").rglob("*")):
         try:
-            if file.is_file() and normalise_language(file.name) == file.name:
+            if file.is_file() and file.name not in WITHOUT_DICTIONARY and normalise_language(file.name) == file.name:
                 voices.setdefault(file.name, file.name)
         except DubroomError:
             continue

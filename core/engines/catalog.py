@@ -32,6 +32,7 @@ _KOKORO_LANGUAGES = {"a": "en-US", "b": "en-GB", "e": "es", "f": "fr-FR", "h": "
 _QUALITY_ORDER = ("medium", "low", "high", "x_low")  # "high" is about eight times as slow
 _LISTED_SPEAKERS = 12
 _SIMILAR_SEMITONES = 4
+_LOW_VOICES_BELOW_HZ = 150
 _TYPICAL_PITCH_HZ = {"low": 115.0, "high": 205.0}
 
 
@@ -153,7 +154,8 @@ def _pitch_distance(first_hz: float | None, second_hz: float | None) -> float:
     """In steps wide enough that quality decides among similar voices. An unknown pitch beats only a far one."""
     if not first_hz or not second_hz:
         return 1.5
-    return abs(12 * math.log2(first_hz / second_hz)) // _SIMILAR_SEMITONES
+    other_register = (first_hz < _LOW_VOICES_BELOW_HZ) != (second_hz < _LOW_VOICES_BELOW_HZ)
+    return abs(12 * math.log2(first_hz / second_hz)) // _SIMILAR_SEMITONES + other_register
 
 
 def _person(voice: str) -> str:

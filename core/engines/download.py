@@ -37,7 +37,7 @@ def connect() -> httpx2.Client:
 
 def download_failed(model: str, cause: str) -> DubroomError:
     message = tr(
-        "{model} couldn't be downloaded: {cause}. Check the connection and try again, or install it from a file.",
+        "{model} couldn't be downloaded: {cause}. Try again later, choose another, or install it from a file.",
         model=model,
         cause=cause,
     )
@@ -91,7 +91,7 @@ def _fetch(client: httpx2.Client, file: RemoteFile, partial: Path, progress: Pro
             _receive(client, urls[0], file, partial, progress)
             return
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
-            raise _Refused(tr("{host} can't be reached", host=host)) from error
+            raise _Refused(tr("{host} can't be reached from this computer", host=host)) from error
         except (httpx2.InvalidURL, httpx2.UnsupportedProtocol) as error:
             raise _Refused(tr("the address of its mirror is not a web address")) from error
         except httpx2.HTTPStatusError as error:

@@ -42,7 +42,8 @@ def install_published(root: Path, model: ModelInfo, progress: Progress) -> None:
             downloads.mkdir(exist_ok=True)
             _check_room(downloads, package)
             with connect() as client:
-                for file in package.files:
+                # Checked files first, so that a hotel's sign-in page is noticed before it is kept as a small one.
+                for file in sorted(package.files, key=lambda file: not file.checksum):
                     download(client, file, downloads, model.id, partial(report, file))
             try:
                 source = unpack(downloads / package.weights.name, work) if package.layout == "argos" else downloads

@@ -14,7 +14,7 @@ from core.messages import tr
 
 _SEARCH_DEPTHS = ("*", "*/*", "*/*/*")
 _MAX_SEARCHED = 5000
-# Encoder width, encoder layers and decoder layers.
+_SHAPE_KEYS = ("model_type", "d_model", "d_ff", "encoder_layers", "decoder_layers")
 _SHAPES = {
     ("whisper", 384, 4, 4): "whisper-tiny",
     ("whisper", 512, 6, 6): "whisper-base",
@@ -22,8 +22,8 @@ _SHAPES = {
     ("whisper", 1024, 24, 24): "whisper-medium",
     ("whisper", 1280, 32, 32): "whisper-large-v3",
     ("whisper", 1280, 32, 4): "whisper-large-v3-turbo",
-    ("t5", 512, None, None): "t5-small",
-    ("t5", 768, None, None): "flan-t5-base",
+    ("t5", 512, 2048): "t5-small",
+    ("t5", 768, 2048): "flan-t5-base",
 }
 
 
@@ -37,7 +37,8 @@ def identify(source: Path) -> ModelInfo:
     if not ids:
         # Converted models say nothing of their origin, but people keep the name: faster-whisper-small.
         names = [(source if source.is_dir() else source.parent).name, *(file.parent.name for file in _files(source))]
-        ids = {model.id for model in all_models() if any(name.lower().endswith(model.id) for name in names)}
+        endings = {model.packages[0].name.lower(): model.id for model in all_models() if model.packages}
+        ids = {model_id for ending, model_id in endings.items() for name in set(names) if name.lower().endswith(ending)}
     if len(ids) > 1:
         ids.discard(KOKORO)
     if len(ids) > 1:
@@ -60,9 +61,11 @@ def locate(package: Package, source: Path) -> Path:
         found = [file for file in found if _stated_id(file.with_name("config.json")) in ("", package.name)]
     else:
         found = [file for file in files if file.name == package.weights.name]
-        voices = [file for file in (files if source.is_dir() else [source]) if file.suffix == ".onnx"]
-        if package.layout == "piper" and len(voices) == 1:  # a voice of one's own, in a catalog voice's place
-            found = voices
+        if package.layout == "piper" and (not found or source.suffix == ".onnx"):
+            # A voice of one's own, in a catalog voice's place.
+            networks = [file for file in (files if source.is_dir() else [source]) if file.suffix == ".onnx"]
+            found = [file for file in networks if _piper_config(file).exists()] or networks
+            found = found if len(found) == 1 else []
     if not found or not found[0].is_file():
         raise UnusableModel(tr("it doesn't hold the weights of {model}", model=package.name))
     return found[0]
@@ -76,7 +79,7 @@ def prepare(package: Package, weights: Path, destination: Path) -> None:
     except FileNotFoundError as error:
         raise UnusableModel(tr("{name} is missing", name=Path(error.filename or weights).name)) from error
     except Exception as error:  # the native libraries that read weights have no common error type
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if isinstance(error, MemoryError) or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
             raise
         raise UnusableModel(tr("its files are damaged, or are not those of {model}", model=package.name)) from error
 
@@ -102,8 +105,13 @@ def _stated_id(file: Path) -> str:
         return f"argos-{facts['from_code']}-{facts.get('to_code')}"
     if facts.get("model_type") == "style_text_to_speech_2":
         return KOKORO
-    shape = tuple(facts.get(key) for key in ("model_type", "d_model", "encoder_layers", "decoder_layers"))
+    shape = tuple(facts[key] for key in _SHAPE_KEYS if key in facts)
     return next((model_id for known, model_id in _SHAPES.items() if known == shape), "")
+
+
+def _piper_config(weights: Path) -> Path:
+    shortened = weights.with_suffix(".json")
+    return shortened if shortened.exists() else weights.with_suffix(".onnx.json")
 
 
 def _copy_converted(source: Path, destination: Path, *required: str) -> None:
@@ -155,7 +163,7 @@ def _prepare_argos(package: Package, weights: Path, destination: Path) -> None:
 def _prepare_piper(package: Package, weights: Path, destination: Path) -> None:
     from core.engines.voice.piper import prepare_piper
 
-    prepare_piper(weights, destination)
+    prepare_piper(weights, _piper_config(weights), destination)
 
 
 def _prepare_files(package: Package, weights: Path, destination: Path) -> None:

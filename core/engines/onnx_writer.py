@@ -60,7 +60,7 @@ class Graph:
         return self.op("Max", self.op("ReduceMax", self.op("Abs", x), [axis]), 1e-12)
 
     def quantised(self, x: str) -> tuple[str, str]:
-        """For a shape (1, positions, width). One scale for all positions, as is usual in ONNX, is ruined by outliers."""
+        """For a shape (1, positions, width). One scale for all positions, as ONNX has it, is ruined by outliers."""
         scale = self.op("Div", self.peak(x, -1), 127.0)
         middle = numpy_helper.from_array(np.array([128], np.uint8))
         zeros = self.op("ConstantOfShape", self.op("Shape", x, start=1, end=2), value=middle)

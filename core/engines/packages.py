@@ -10,6 +10,7 @@ import resources
 
 CATALOG_FOLDER = resources.FOLDER / "catalog"
 KOKORO = "kokoro-82m"
+PIPER_REPOSITORY = "rhasspy/piper-voices"
 
 Layout = Literal["whisper", "t5", "argos", "piper", "files"]
 
@@ -82,8 +83,8 @@ def piper_package(key: str) -> Package:
     size_bytes, checksum, _ = voices[key]
     locale, name, quality = key.split("-")
     path = f"{locale.partition('_')[0]}/{locale}/{name}/{quality}/{key}.onnx"
-    weights = _hub_file("rhasspy/piper-voices", voices["revision"], path, size_bytes, checksum)
-    config = _hub_file("rhasspy/piper-voices", voices["revision"], f"{path}.json", 5000)
+    weights = _hub_file(PIPER_REPOSITORY, voices["revision"], path, size_bytes, checksum)
+    config = _hub_file(PIPER_REPOSITORY, voices["revision"], f"{path}.json", 5000)
     return Package(f"piper-{key}", "piper", (config, weights))
 
 

@@ -22,13 +22,15 @@ from core.languages import language_name
 from core.messages import tr
 
 _LINES_AT_ONCE = 64
-_WIDE_BEAM = 5
+_WIDE_BEAM = 4
 # How far below the best's mean log-probability a shorter candidate may lie.
-_NEAR_BEST = 0.1
+_NEAR_BEST = 0.05
 # A line this much over its budget will sound rushed, so a wider search for a shorter wording is worth its time.
-_RUSHED = 1.15
+_RUSHED = 1.1
 # A translation's spoken length against its source's, beyond which words were lost or made up.
-_SHORTEST, _LONGEST, _LEEWAY_MS = 0.55, 2.0, 700
+_SHORTEST, _LONGEST, _LEEWAY_MS = 0.6, 2.0, 700
+_MAKESHIFT = -100.0  # the score of what was pieced together, below that of any whole translation
+_NUMBER = re.compile(r"\d+")
 _LOOP = re.compile(r"(\S.{0,30}?)\1{3}")
 
 _networks = LoadedModels[Network](most=2)
@@ -84,7 +86,7 @@ class _Route:
             masks.items(), self._plain([text for text, _ in masks.values()], wide=True), strict=True
         ):
             results[at] = [replace(one, text=text) for one in found if (text := unmasked(one.text, targets))]
-            results[at] = results[at] or [Candidate(self._around_terms(sentences[at]), 0)]
+            results[at] = results[at] or [Candidate(self._around_terms(sentences[at]), _MAKESHIFT)]
         return results
 
     def _around_terms(self, sentence: str) -> str:
@@ -109,16 +111,24 @@ def _checked(
     worded = list(dict.fromkeys(text for text in sentences if any(map(str.isalpha, text))))
     results: dict[str, list[Candidate]] = {}
     for text, found in zip(worded, network.translate(worded, source, target, beam) if worded else (), strict=True):
-        found = [replace(one, text=" ".join(one.text.split())) for one in found]
+        found = [replace(one, text=_tidied(one.text, text)) for one in found]
         found = [one for one in found if not _is_garbled(one.text, target, text, source)]
-        whole = [
-            one for one in found if spoken_ms(one.text, target) >= _SHORTEST * spoken_ms(text, source) - _LEEWAY_MS
-        ]
-        if not whole and cuts and len(parts := halves(text, source)) > 1:
-            best = [part[0].text for part in _checked(network, parts, source, target, beam, cuts - 1)]
-            whole = [Candidate(join_parts(best, target), 0)]
-        results[text] = whole or found
-    return [results.get(text) or [Candidate(text, 0)] for text in sentences]
+        least_ms = _SHORTEST * spoken_ms(text, source) - _LEEWAY_MS
+        results[text] = [one for one in found if spoken_ms(one.text, target) >= least_ms]
+        if not results[text] and cuts and len(parts := halves(text, source)) > 1:
+            joined = join_parts(
+                [part[0].text for part in _checked(network, parts, source, target, beam, cuts - 1)], target
+            )
+            # If the parts say no more than the whole did, the whole was merely terse.
+            if not found or len(joined) > 1.25 * len(found[0].text):
+                found = [Candidate(joined, _MAKESHIFT)]
+        results[text] = results[text] or found
+    return [results.get(text) or [Candidate(text, _MAKESHIFT)] for text in sentences]
+
+
+def _tidied(translation: str, text: str) -> str:
+    translation = " ".join(translation.split())
+    return translation[:1].upper() + translation[1:] if text[0].isupper() else translation
 
 
 def _is_garbled(translation: str, target: str, text: str, source: str) -> bool:
@@ -147,8 +157,9 @@ def _translate_lines(lines: list[SourceLine], route: _Route) -> list[Translation
         if line.budget_chars and spoken_chars(wording(at), route.target) > _RUSHED * line.budget_chars
         for text in sentences[at]
     ]
-    for text, found in zip(rushed, route.candidates(rushed, wide=True), strict=True):
-        candidates[text] = sorted({*candidates[text], *found}, key=lambda one: (-one.score, one.text))
+    if route.legs[-1].beam < _WIDE_BEAM:
+        for text, found in zip(rushed, route.candidates(rushed, wide=True), strict=True):
+            candidates[text] = sorted({*candidates[text], *found}, key=lambda one: (-one.score, one.text))
     return [Translation(line.id, wording(at) or "…") for at, line in enumerate(lines)]
 
 
@@ -164,10 +175,15 @@ def _fitted(sentences: list[list[Candidate]], budget_chars: int | None, language
             ((chosen[at].score - one.score) / saved, at, one)
             for at, found in enumerate(sentences)
             for one in found
-            if one.score >= found[0].score - _NEAR_BEST and (saved := length(chosen[at]) - length(one)) > 0
+            if _is_near(one, found[0]) and (saved := length(chosen[at]) - length(one)) > 0
         ]
         if not swaps:
             break
         _, at, one = min(swaps, key=lambda swap: swap[0])
         chosen[at] = one
     return join_parts([one.text for one in chosen], language)
+
+
+def _is_near(candidate: Candidate, best: Candidate) -> bool:
+    same_numbers = sorted(_NUMBER.findall(candidate.text)) == sorted(_NUMBER.findall(best.text))
+    return same_numbers and candidate.score >= best.score - _NEAR_BEST

@@ -15,6 +15,13 @@ from core.engines.loaded import worker_count
 from core.languages import base_language
 
 _BATCH_SENTENCES = 16
+_LEAST_BATCH = 6  # a smaller one takes almost as long, since every step reads all the weights
+# Now and then T5 answers in another of its languages than the one asked for. These words give that away.
+_TELLTALES = {
+    "de": {"der", "und", "ist", "nicht", "sie", "wir", "ich", "ein", "eine", "auf", "mit", "zu"},
+    "fr": {"vous", "nous", "les", "et", "est", "pour", "sur", "dans", "une", "pas", "que", "je"},
+    "ro": {"şi", "în", "să", "este", "pentru", "cu", "nu"},
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,8 +51,12 @@ class T5:
         task = f"translate {names[base_language(source)]} to {names[base_language(target)]}: "
         inputs = [[*self._pieces.encode(task + self._readable(text), out_type=str), "</s>"] for text in sentences]
         return [
-            [Candidate(self._pieces.decode(tokens), score) for tokens, score in found]
-            for found in _search(self._translator, inputs, beam, disable_unk=True)
+            [
+                Candidate(translation, score)
+                for tokens, score in found
+                if not _strayed(translation := self._pieces.decode(tokens), text, base_language(target))
+            ]
+            for text, found in zip(sentences, _search(self._translator, inputs, beam, disable_unk=True), strict=True)
         ]
 
     def _readable(self, text: str) -> str:
@@ -115,6 +126,11 @@ class _BytePairs:
         return str(self._joiner.detokenize(" ".join([*tokens, ""]).replace("@@ ", "").split()))
 
 
+def _strayed(translation: str, text: str, target: str) -> bool:
+    new_words = set(translation.lower().split()) - set(text.lower().split())
+    return any(len(new_words & words) > 1 for language, words in _TELLTALES.items() if language != target)
+
+
 def _sentencepiece(path: Path) -> Any:
     # By content, since the library can't open every path on Windows.
     return SentencePieceProcessor(model_proto=path.read_bytes())
@@ -127,13 +143,14 @@ def _translator(folder: Path) -> Any:
 
 
 def _search(translator: Any, inputs: list[list[str]], beam: int, **options: Any) -> list[list[tuple[list[str], float]]]:
+    share = -(-len(inputs) // translator.num_translators)
     results = translator.translate_batch(
         inputs,
         beam_size=beam,
         num_hypotheses=beam,
         return_scores=True,
-        max_batch_size=min(_BATCH_SENTENCES, -(-len(inputs) // translator.num_translators)),
-        max_decoding_length=3 * max(map(len, inputs)) + 10,
+        max_batch_size=min(_BATCH_SENTENCES, max(share, _LEAST_BATCH)),
+        max_decoding_length=2 * max(map(len, inputs)) + 16,
         **options,
     )
     return [list(zip(result.hypotheses, result.scores, strict=True)) for result in results]

@@ -21,7 +21,7 @@ _NOT_READ = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\[\]*_♩-♬\U0001f000-\U00
 
 _WORKERS = worker_count(bytes_each=200 << 20, most=8)
 _pool = ThreadPoolExecutor(_WORKERS, "voice")
-_pipers = LoadedModels[Piper](most=6)
+_pipers = LoadedModels[Piper](most=4)
 _kokoro = LoadedModels[Kokoro](most=1)
 
 _Voice = tuple[int, Callable[[Utterance, str], Iterator[Samples]]]
@@ -63,7 +63,7 @@ def _voice(voice_id: str, models: ModelFolder) -> _Voice:
         return Kokoro.rate, partial(_kokoro.get(voice_id, folder, Kokoro).sentences, style_folder=style_folder)
     if extra := missing_extra(name):
         message = tr(
-            "{model} needs an optional part of Piper. Add it with `pip install piper-tts[{extra}]`, or choose another voice.",
+            "{model} needs an optional part of Piper. Run `pip install piper-tts[{extra}]`, or choose another voice.",
             model=voice_id,
             extra=extra,
         )

@@ -4,6 +4,7 @@ import ctypes
 import os
 import threading
 from functools import cache
+from typing import Any
 
 import espeakng_loader
 import numpy as np
@@ -24,6 +25,7 @@ _BY_CHARACTER = 1
 _RATE_PARAMETER, _PITCH_PARAMETER = 1, 3
 _WORDS_PER_MINUTE = 175
 _PITCH_BY_TAKE = (50, 44, 56, 47, 53)
+_PARTICLES = {"は": "わ", "へ": "え", "では": "でわ", "には": "にわ", "こんにちは": "こんにちわ"}
 
 _lock = threading.Lock()  # the library has one global state
 _chunks: list[bytes] = []
@@ -40,7 +42,7 @@ _callback = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes
 
 def espeak_sound(utterance: Utterance, text: str) -> Samples:
     voice = catalog_data("espeak")[utterance.voice.removeprefix("espeak:")]
-    data = text.encode() + b"\0"
+    data = (_in_kana(text) if voice == "ja" else text).encode() + b"\0"
     with _lock:
         library = _library()
         if library.espeak_SetVoiceByName(voice.encode()):
@@ -50,7 +52,20 @@ def espeak_sound(utterance: Utterance, text: str) -> Samples:
         library.espeak_Synth(data, ctypes.c_size_t(len(data)), 0, _BY_CHARACTER, 0, _UTF8, None, None)
         sound = b"".join(_chunks)
         _chunks.clear()
-    return np.frombuffer(sound, np.int16) / np.float32(32768)
+    return np.divide(np.frombuffer(sound, np.int16), 32768, dtype=np.float32)
+
+
+def _in_kana(text: str) -> str:
+    """eSpeak NG says "Chinese letter" for every kanji, and reads two particles as they are spelled."""
+    words = _kana_reader().convert(text)
+    return " ".join(_PARTICLES.get(word["orig"], word["hira"]) for word in words)
+
+
+@cache
+def _kana_reader() -> Any:
+    from pykakasi.kakasi import Kakasi  # deferred: only Japanese needs its dictionary
+
+    return Kakasi()  # type: ignore[no-untyped-call]
 
 
 @cache

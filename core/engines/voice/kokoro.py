@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -31,6 +32,7 @@ class Kokoro:
     def __init__(self, folder: Path) -> None:
         self._ids: dict[str, int] = json.loads((folder / "tokenizer.json").read_bytes())["model"]["vocab"]
         self._network = open_graph(folder / "model.onnx", usable_cores())
+        self._turn = threading.Lock()  # one sentence takes every core, and hundreds of megabytes
 
     def sentences(self, utterance: Utterance, text: str, style_folder: Path) -> Iterator[Samples]:
         name = utterance.voice.removeprefix("kokoro:")
@@ -43,4 +45,6 @@ class Kokoro:
                 # There is a style for each length of sentence. Those of nearby lengths make the other takes.
                 style = styles[len(ids) + 7 * (utterance.take % 12)]
                 inputs = {"input_ids": [[0, *ids, 0]], "style": style, "speed": np.array([utterance.speed], np.float32)}
-                yield self._network.run(None, inputs)[0].ravel()
+                with self._turn:
+                    (sound,) = self._network.run(None, inputs)
+                yield sound.ravel()

@@ -8,9 +8,9 @@ _ALPHABETIC_CHARS_PER_SECOND = 15.0
 # Scripts in which a character is a syllable, or vowels go unwritten, have fewer.
 _CHARS_PER_SECOND = {
     "en": 16.0,
-    "de": 17.0,
-    "es": 17.0,
-    "fr": 17.5,
+    "de": 17.5,
+    "es": 17.5,
+    "fr": 18.5,
     "it": 17.0,
     "pt": 16.0,
     "nl": 16.5,
@@ -30,6 +30,7 @@ _CHARS_PER_SECOND = {
 }
 _SECONDS_PER_DIGIT = 0.33
 _DIGIT = re.compile(r"\d")
+_LATIN = re.compile(r"[A-Za-z]")
 _UNSPOKEN = re.compile(r"[\"“”„«»‹›()\[\]¿¡*]")
 
 
@@ -39,9 +40,11 @@ def chars_per_second(language: str) -> float:
 
 
 def spoken_chars(text: str, language: str) -> float:
-    """The length of plain text that takes as long to say, to compare with a line's budget. "1984" counts as about 20."""
+    """The length of plain text that takes as long to say, to compare with a budget. "1984" counts as about 20."""
     text, digits = _DIGIT.subn("", _UNSPOKEN.sub("", text))
-    return len(text) + digits * _SECONDS_PER_DIGIT * chars_per_second(language)
+    pace = chars_per_second(language)
+    text, latin = _LATIN.subn("", text) if pace < _ALPHABETIC_CHARS_PER_SECOND else (text, 0)
+    return len(text) + (digits * _SECONDS_PER_DIGIT + latin / _ALPHABETIC_CHARS_PER_SECOND) * pace
 
 
 def spoken_ms(text: str, language: str) -> int:

@@ -11,7 +11,7 @@ from piper.phonemize_espeak import EspeakPhonemizer
 PHONEMIZER_LOCK = threading.Lock()
 
 # Networks slur longer inputs, and their memory grows with the square of the length.
-_MOST_PHONEMES = 300
+_MOST_PHONEMES = 240
 
 
 def espeak_phonemes(text: str, espeak_voice: str) -> list[str]:

@@ -5,6 +5,7 @@ import logging
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from piper.config import PiperConfig, SynthesisConfig
@@ -19,27 +20,48 @@ _log = logging.getLogger(__name__)
 
 _WEIGHTS = "voice.onnx"
 _CONFIG = "voice.json"
-_TUNED = "tuned.onnx"
+_FRONT, _BACK = "front.onnx", "back.onnx"
 _REFERENCE = "reference.npy"
 _TOLERANCE = 1e-3
+# In positions at the seam, of which there are about 700 a second. The margin is more than the later layers can see.
+_PIECE, _MARGIN = 512, 20
 
 
-def prepare_piper(weights: Path, destination: Path) -> None:
+def prepare_piper(weights: Path, config: Path, destination: Path) -> None:
     from core.engines.voice.tuning import tune  # deferred: speaking does without the onnx library
 
     shutil.copyfile(weights, destination / _WEIGHTS)
-    shutil.copyfile(f"{weights}.json", destination / _CONFIG)
-    np.save(destination / _REFERENCE, _trial(_open(destination, _WEIGHTS)))
+    shutil.copyfile(config, destination / _CONFIG)
+    np.save(destination / _REFERENCE, _trial(_voice(destination, open_graph(destination / _WEIGHTS))))
     try:
-        tune(destination / _WEIGHTS, destination / _TUNED)
+        tune(destination / _WEIGHTS, destination / _FRONT, destination / _BACK)
     except Exception as error:  # the voice works all the same
         _log.warning("%s can't be tuned: %s", weights.name, error)
-        (destination / _TUNED).unlink(missing_ok=True)
+        for half in (_FRONT, _BACK):
+            (destination / half).unlink(missing_ok=True)
 
 
-def _open(folder: Path, network: str) -> PiperVoice:
+class _TunedNetwork:
+    """Stands in for the session of the whole network."""
+
+    def __init__(self, folder: Path) -> None:
+        self._front, self._back = open_graph(folder / _FRONT), open_graph(folder / _BACK)
+        self._seam = self._back.get_inputs()[0].name
+
+    def run(self, outputs: None, inputs: dict[str, np.ndarray]) -> list[Samples]:
+        (coarse,) = self._front.run(outputs, inputs)
+        pieces = []
+        for start in range(0, coarse.shape[2], _PIECE):
+            lead = min(start, _MARGIN)
+            piece = coarse[..., start - lead : start + _PIECE + _MARGIN]
+            sound = self._back.run(outputs, {self._seam: piece})[0].reshape(piece.shape[2], -1)
+            pieces.append(sound[lead : lead + _PIECE])
+        return [np.concatenate(pieces).ravel()]
+
+
+def _voice(folder: Path, network: Any) -> PiperVoice:
     config = PiperConfig.from_dict(json.loads((folder / _CONFIG).read_bytes()))
-    return PiperVoice(open_graph(folder / network), config, download_dir=folder.parent / ".piper")
+    return PiperVoice(network, config, download_dir=folder.parent / ".piper")
 
 
 def _sound(voice: PiperVoice, ids: list[int], settings: SynthesisConfig) -> Samples:
@@ -47,14 +69,14 @@ def _sound(voice: PiperVoice, ids: list[int], settings: SynthesisConfig) -> Samp
 
 
 def _trial(voice: PiperVoice) -> Samples:
-    """A syllable or two without the usual randomness."""
-    return _sound(voice, [1, 0, 25, 0, 14, 0, 2], SynthesisConfig(noise_scale=0, noise_w_scale=0))
+    """A syllable without the usual randomness, drawn out beyond one piece."""
+    return _sound(voice, [1, 0, 25, 0, 14, 0, 2], SynthesisConfig(length_scale=4, noise_scale=0, noise_w_scale=0))
 
 
 def _tuned(folder: Path) -> PiperVoice | None:
     """The tuned network, if it sounds like the publisher's here. It may have been made on another kind of CPU."""
     try:
-        voice = _open(folder, _TUNED)
+        voice = _voice(folder, _TunedNetwork(folder))
         if np.abs(_trial(voice) - np.load(folder / _REFERENCE)).max() < _TOLERANCE:
             return voice
     except Exception as error:  # ONNX Runtime's errors have no common type
@@ -64,7 +86,7 @@ def _tuned(folder: Path) -> PiperVoice | None:
 
 class Piper:
     def __init__(self, folder: Path) -> None:
-        self._voice = _tuned(folder) or _open(folder, _WEIGHTS)
+        self._voice = _tuned(folder) or _voice(folder, open_graph(folder / _WEIGHTS))
         self.rate = self._voice.config.sample_rate
 
     def sentences(self, utterance: Utterance, text: str) -> Iterator[Samples]:

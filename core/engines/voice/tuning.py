@@ -3,6 +3,9 @@
 Most of the time goes to one-dimensional convolutions. ONNX Runtime has much faster kernels, which keep channels in
 blocks as wide as the CPU's vectors, but it uses them only for pictures. So they are written into the graph here.
 The result suits only CPUs with that vector width.
+
+The network is also cut in two, before the layers that work at close to the sample rate. Those can then run on a piece
+at a time, which takes megabytes where a whole sentence takes hundreds.
 """
 
 from collections import Counter
@@ -15,20 +18,37 @@ from onnx import helper, numpy_helper
 from onnxruntime import GraphOptimizationLevel, InferenceSession, SessionOptions
 
 _BLOCKED = "com.microsoft.nchwc"
-# Channels are whole blocks of the widest kind, so that a graph moved to another CPU is wrong but stays within its buffers.
+# Channels are whole blocks of the widest kind, so that on another CPU a graph is wrong but stays within its buffers.
 _WIDEST_BLOCK = 16
 
 
-def tune(original: Path, destination: Path) -> None:
+def tune(original: Path, front: Path, back: Path) -> None:
     model = onnx.load_model_from_string(original.read_bytes())
-    if block := _block_size():
-        _Rewriter(model.graph, block).rewrite()
-        model.opset_import.append(helper.make_opsetid(_BLOCKED, 1))
-    # Folding the constants now saves most of the time that loading takes.
-    options = _quiet_options()
-    options.graph_optimization_level = GraphOptimizationLevel.ORT_ENABLE_EXTENDED
-    options.optimized_model_filepath = str(destination)
-    InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+    seam = [node for node in model.graph.node if node.op_type == "ConvTranspose"][1].input[0]
+    seam_value = helper.make_tensor_value_info(seam, onnx.TensorProto.FLOAT, [1, None, None])
+    halves = ((front, list(model.graph.input), seam_value), (back, [seam_value], model.graph.output[0]))
+    block = _block_size()
+    for path, inputs, output in halves:
+        part = _part(model, inputs, output)
+        if block:
+            _Rewriter(part.graph, block).rewrite()
+            part.opset_import.append(helper.make_opsetid(_BLOCKED, 1))
+        # Folding the constants now saves most of the time that loading takes.
+        options = _quiet_options()
+        options.graph_optimization_level = GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+        options.optimized_model_filepath = str(path)
+        InferenceSession(part.SerializeToString(), options, ["CPUExecutionProvider"])
+
+
+def _part(model: onnx.ModelProto, inputs: list[onnx.ValueInfoProto], output: onnx.ValueInfoProto) -> onnx.ModelProto:
+    given, needed, nodes = {value.name for value in inputs}, {output.name}, []
+    for node in reversed(model.graph.node):
+        if needed.intersection(node.output):
+            nodes.append(node)
+            needed |= set(node.input) - given
+    weights = [tensor for tensor in model.graph.initializer if tensor.name in needed]
+    graph = helper.make_graph(nodes[::-1], output.name, inputs, [output], weights)
+    return helper.make_model(graph, opset_imports=model.opset_import, ir_version=model.ir_version)
 
 
 def _quiet_options() -> SessionOptions:
@@ -52,7 +72,7 @@ def _block_size() -> int | None:
 
 
 def _as_convolution(weight: np.ndarray, stride: int, pad: int, block: int) -> np.ndarray:
-    """A transposed convolution's weight, as three taps that give each of its `stride` phases as channels of their own."""
+    """A transposed convolution's weight, as three taps that give each of its phases as channels of their own."""
     inputs, outputs, size = weight.shape
     taps = np.zeros((outputs // block, stride, block, inputs, 3), np.float32)
     for phase, tap in np.ndindex(stride, 3):
@@ -62,7 +82,7 @@ def _as_convolution(weight: np.ndarray, stride: int, pad: int, block: int) -> np
 
 
 class _Rewriter:
-    """Values stay in blocks from one convolution to the next, and are reordered only where another operator needs them."""
+    """Values stay in blocks from one convolution to the next, and are reordered only for other operators."""
 
     def __init__(self, graph: onnx.GraphProto, block: int) -> None:
         self._graph, self._block = graph, block
@@ -82,6 +102,7 @@ class _Rewriter:
                 for name in node.input:
                     self._unblock(name)
                 self._nodes.append(onnx.NodeProto.FromString(node.SerializeToString()))
+        self._unblock(self._graph.output[0].name)
         self._graph.ClearField("node")
         self._graph.node.extend(self._nodes)
 
@@ -102,7 +123,9 @@ class _Rewriter:
 
     def _unblock(self, name: str) -> None:
         if channels := self._channels.pop(name, None):
-            self._add("Squeeze", self._add("ReorderOutput", self._blocked[name], domain=_BLOCKED, channels=channels), [2])
+            self._add(
+                "Squeeze", self._add("ReorderOutput", self._blocked[name], domain=_BLOCKED, channels=channels), [2]
+            )
             self._nodes[-1].output[0] = name
 
     def _convolve(self, node: onnx.NodeProto) -> bool:

@@ -1,0 +1,104 @@
+import subprocess
+import sys
+
+import pytest
+
+from core.engines.catalog import (
+    all_models,
+    cast_voices,
+    find_model,
+    recognisers,
+    target_languages,
+    translators_for,
+    voices_for,
+)
+from core.engines.packages import catalog_data
+from core.languages import normalise_language
+
+LJSPEECH, JOHN, KRISTIN, NORMAN = (f"piper:en_US-{name}-medium" for name in ("ljspeech", "john", "kristin", "norman"))
+
+
+def ids(models):
+    return [model.id for model in models]
+
+
+def test_the_public_ids_are_all_there():
+    sizes = ("tiny", "base", "small", "medium", "large-v3", "large-v3-turbo")
+    others = {"argos-en-es", "t5-small", "flan-t5-base", LJSPEECH, "kokoro:ff_siwis", "espeak:de"}
+    assert {f"whisper-{size}" for size in sizes} | others <= set(ids(all_models()))
+    assert ids(recognisers())[:3] == ["whisper-small", "whisper-base", "whisper-tiny"]
+
+
+@pytest.mark.parametrize(
+    "model_id",
+    ["", "piper:", "piper:revision", f"{JOHN}:nobody", "argos-en-en", "argos-de-de", "argos-../x", "espeak:xx"],
+)
+def test_other_ids_are_unknown(model_id):
+    assert find_model(model_id) is None
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "expected"),
+    [
+        ("es", "en-GB", ["argos-es-en", "flan-t5-base"]),
+        ("en", "de", ["argos-en-de", "t5-small", "flan-t5-base"]),
+        ("en", "es", ["argos-en-es"]),
+        ("de", "es", ["argos-de-es"]),
+        ("no", "zh-TW", ["argos-nb-zt"]),
+        ("en", "pt-BR", ["argos-en-pb"]),
+        ("en", "en-GB", []),
+        ("en", "yo", []),
+    ],
+)
+def test_argos_comes_first_and_t5_only_where_it_works(source, target, expected):
+    assert ids(translators_for(source, target)) == expected
+
+
+def test_a_pair_without_a_package_goes_through_english():
+    assert [package.name for package in find_model("argos-de-es").packages] == ["argos-de-en", "argos-en-es"]
+    assert [package.name for package in find_model("argos-es-pt").packages] == ["argos-es-pt"]
+
+
+def test_voices_of_the_region_come_first_and_espeak_last():
+    assert voices_for("en")[0].id == LJSPEECH
+    assert voices_for("en-GB")[0].languages == ("en-GB",)
+    assert voices_for("pt-PT")[0].languages == ("pt-PT",)
+    french = ids(voices_for("fr"))
+    assert french.index("piper:fr_FR-upmc-medium:pierre") < french.index("kokoro:ff_siwis") < french.index("espeak:fr")
+    assert next(voice for voice in ids(voices_for("pt-BR")) if voice.startswith("espeak")) == "espeak:pt-BR"
+
+
+def test_every_target_language_is_a_valid_tag_with_a_voice():
+    languages = target_languages()
+    assert len(languages) > 100
+    assert [tag for tag in languages if normalise_language(tag) != tag or not voices_for(tag)] == []
+
+
+def test_notes_on_voices_name_only_voices_of_the_catalog():
+    notes = catalog_data("voices")
+    named = [*notes["preferred"], *notes["rough"], *notes["mislabelled"], *notes["speakers"], *notes["extras"]]
+    assert set(named) <= set(catalog_data("piper"))
+
+
+def test_speakers_get_distinct_voices_of_their_own_pitch():
+    assert cast_voices(ids(voices_for("en")), [110, 210, 130, 175]) == [JOHN, LJSPEECH, NORMAN, KRISTIN]
+
+
+def test_a_speaker_of_unknown_pitch_leaves_the_match_to_the_other():
+    assert cast_voices([LJSPEECH, JOHN], [None, 220]) == [JOHN, LJSPEECH]
+    assert cast_voices([LJSPEECH, JOHN], [None]) == [LJSPEECH]
+
+
+def test_one_person_is_not_cast_twice_in_two_qualities():
+    assert cast_voices([LJSPEECH, "piper:en_US-ljspeech-high", KRISTIN], [205, 205]) == [LJSPEECH, KRISTIN]
+
+
+def test_voices_repeat_by_pitch_before_espeak_is_cast():
+    assert cast_voices([LJSPEECH, JOHN, "espeak:en"], [200, 110, 115]) == [LJSPEECH, JOHN, JOHN]
+    assert cast_voices(["espeak:en", "espeak:en-GB"], [200, 110]) == ["espeak:en", "espeak:en"]
+
+
+def test_the_window_can_import_the_catalog_without_any_engine():
+    code = "import sys, core.engines.folder, core.engines.voice.pace; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"numpy", "ctranslate2", "onnxruntime", "httpx2"} & set(loaded)
