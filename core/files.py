@@ -3,8 +3,10 @@
 import errno
 import os
 import secrets
+import sys
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from core.errors import Code, DubroomError
@@ -21,22 +23,38 @@ def write_error(error: OSError, path: Path) -> DubroomError:
     return DubroomError(Code.OUTPUT_NOT_WRITABLE, message)
 
 
+def new_partial(path: Path) -> Path:
+    """Create an empty temporary file beside `path`. Not with `tempfile`, which can spin for hours on Windows."""
+    partial = path.with_name(f".{secrets.token_hex(6)}{PARTIAL_SUFFIX}")
+    partial.touch(exist_ok=False)
+    return partial
+
+
+def rename(source: Path, destination: Path) -> None:
+    """Windows refuses while anything has either name open, as a virus scanner briefly does, so there it waits."""
+    for _ in range(20 if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            source.replace(destination)
+            return
+        time.sleep(0.05)
+    source.replace(destination)
+
+
 @contextmanager
 def whole_file(path: Path, before_rename: Callable[[], object] | None = None) -> Iterator[Path]:
     """Yield an empty temporary file beside `path`, which takes that name only if the block succeeds.
 
     The temporary name has no media extension, so that nothing mistakes it for a result: name the format when writing.
     """
-    partial = path.with_name(f".{secrets.token_hex(6)}{PARTIAL_SUFFIX}")
     try:
-        partial.touch(exist_ok=False)
+        partial = new_partial(path)
         try:
             yield partial
             with partial.open("rb+") as file:
                 os.fsync(file.fileno())
             if before_rename:
                 before_rename()
-            partial.replace(path)
+            rename(partial, path)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:

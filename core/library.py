@@ -5,7 +5,7 @@ commands and jobs.
 """
 
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Self
 
@@ -59,13 +59,12 @@ class Library:
             self.outputs = Outputs(self.database, self.grants, self.projects)
             self.access_requests = AccessRequests(self.events)
             self.leases = Leases()
-            if worker is None:
-                opened.callback((worker := Worker()).close)
+            self._worker = worker or opened.enter_context(closing(Worker()))
             self.quick_voices = QuickVoices(self)
             opened.callback(self.quick_voices.close)
             self.bus = Bus(self)
             opened.callback(self.bus.close)
-            self.jobs = Jobs(self, worker)
+            self.jobs = Jobs(self, self._worker)
             opened.callback(self.jobs.close)
             with suppress(DubroomError):  # with the disk full, the library must still open for deleting projects
                 self.outputs.remove_leftovers()
@@ -74,6 +73,11 @@ class Library:
             sweeper.start()
             opened.callback(sweeper.join)
             self._opened = opened.pop_all()
+
+    def unload_models(self) -> None:
+        """Windows won't delete or replace a model that an idle worker still has mapped."""
+        for worker in (self._worker, self.quick_voices.worker):
+            worker.close_if_idle()
 
     def close(self) -> None:
         """Jobs that are still running end as `interrupted`."""

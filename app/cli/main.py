@@ -11,7 +11,7 @@ def main(arguments: list[str]) -> int:
     options = parse(arguments)
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(errors="backslashreplace")
+            reconfigure(encoding="utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     # Deferred, in this order: the worker loads its libraries on another core while this process loads the rest.

@@ -6,6 +6,7 @@ The library is never reachable through one.
 
 import os
 import sys
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -117,6 +118,10 @@ def _not_found(path: Path, field: str) -> DubroomError:
 
 
 def _inside(path: Path, root: Path) -> bool:
-    """Letter case counts only where the file system says that it does."""
+    """Letter case, and how accents are composed, count only where the file system says that they do."""
     head = Path(*path.parts[: len(root.parts)])
-    return head == root or (str(head).casefold() == str(root).casefold() and same_file(head, root))
+    return head == root or (_folded(head) == _folded(root) and same_file(head, root))
+
+
+def _folded(path: Path) -> str:
+    return unicodedata.normalize("NFC", str(path)).casefold()

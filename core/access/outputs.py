@@ -6,7 +6,6 @@ needs no grant, and leaves none.
 """
 
 import os
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,7 +14,7 @@ from sqlalchemy import delete, insert, select
 
 from core.access.grants import Grants, access_required, same_file
 from core.errors import Code, DubroomError, invalid
-from core.files import whole_file, write_error
+from core.files import new_partial, whole_file, write_error
 from core.messages import tr
 from core.model.history import Actor
 from core.store import schema
@@ -48,7 +47,7 @@ class Outputs:
                 resolved.parent.mkdir(parents=True, exist_ok=True)
             with suppress(FileNotFoundError):
                 resolved.stat()  # a name that is too long, or a loop of links
-            tempfile.TemporaryFile(dir=resolved.parent).close()
+            new_partial(resolved).unlink()
         except OSError as error:
             raise write_error(error, resolved) from error
         return resolved

@@ -101,6 +101,7 @@ class RemoveModel(Command[None]):
 
     def run(self, context: Context) -> Reply[None]:
         context.library.jobs.check_free()
+        context.library.unload_models()
         context.library.models.remove(self.model_id)
         context.library.events.publish(ModelsChanged())
         return Reply(None)
@@ -129,6 +130,7 @@ class Audition(Command[bytes]):
 
 
 def _installing(context: Context, task: Task) -> Reply[Job]:
+    context.library.unload_models()
     job = context.library.jobs.start("install_models", context.actor, task, leased=False, weights={"installing": 1})
     return Reply(job, status="accepted")
 

@@ -24,12 +24,12 @@ _MOST_LINES = 50
 class QuickVoices:
     def __init__(self, library: Library) -> None:
         self._library = library
-        self._worker = Worker()
+        self.worker = Worker()
         self._queue = ThreadPoolExecutor(1, "quick voices")
         self._closed = threading.Event()
 
     def say(self, utterance: Utterance, stop: threading.Event) -> bytes:
-        (spoken,) = self._worker.stream(stop, tasks.speak, [utterance], self._library.models)
+        (spoken,) = self.worker.stream(stop, tasks.speak, [utterance], self._library.models)
         return spoken.wav
 
     def voice_soon(self, project_id: ProjectId, segment_ids: Iterable[int]) -> None:
@@ -40,7 +40,7 @@ class QuickVoices:
     def close(self) -> None:
         self._closed.set()
         self._queue.shutdown(cancel_futures=True)
-        self._worker.close()
+        self.worker.close()
 
     def _voice(self, project_id: ProjectId, segment_ids: tuple[int, ...]) -> None:
         library = self._library

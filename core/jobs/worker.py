@@ -89,6 +89,13 @@ class Worker:
                 process.join()
                 pipe.close()
 
+    def close_if_idle(self) -> None:
+        if self._turn.acquire(blocking=False):
+            try:
+                self.close()
+            finally:
+                self._turn.release()
+
     def _exchange(
         self, stop: threading.Event, task: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Generator[Any, None, None]:
@@ -136,16 +143,9 @@ class Worker:
         with self._state:
             if self._idle_timer:
                 self._idle_timer.cancel()
-            self._idle_timer = threading.Timer(IDLE_SECONDS, self._end_unless_busy)
+            self._idle_timer = threading.Timer(IDLE_SECONDS, self.close_if_idle)
             self._idle_timer.daemon = True
             self._idle_timer.start()
-
-    def _end_unless_busy(self) -> None:
-        if self._turn.acquire(blocking=False):
-            try:
-                self.close()
-            finally:
-                self._turn.release()
 
 
 def _piped(operation: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:

@@ -7,6 +7,7 @@ import os
 import shutil
 import wave
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -109,7 +110,8 @@ class Recordings:
                 needed |= self._keys(state, state.segments if change.settings or change.speakers else rows)
         for path in (self._root / project.id / "recordings").glob("*"):
             if path.stem not in needed and not path.name.startswith(_PAID):
-                path.unlink(missing_ok=True)
+                with suppress(OSError):  # Windows keeps a file that something has open
+                    path.unlink()
 
     def _keys(self, project: Project, segments: Iterable[Segment]) -> set[str]:
         return {utterance.key for utterance in map(self.of(project).utterance, segments) if utterance}
