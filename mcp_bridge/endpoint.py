@@ -12,19 +12,19 @@ import socket
 import sys
 from contextlib import suppress
 from multiprocessing import AuthenticationError
-from multiprocessing.connection import Client, Listener
+from multiprocessing.connection import Client, Connection, Listener
 from pathlib import Path
 
 if sys.platform == "win32":
-    from multiprocessing.connection import PipeConnection as Channel
-else:
-    from multiprocessing.connection import Connection as Channel
+    from multiprocessing.connection import PipeConnection
 
-__all__ = ["BROKEN", "MAX_MESSAGE_BYTES", "Channel", "Endpoint", "connect", "descriptor_file", "hang_up", "withdraw"]
+    Channel = Connection | PipeConnection
+else:
+    Channel = Connection
 
 MAX_MESSAGE_BYTES = 4 * 2**20
-# Python 3.11 asserts that a challenge is well formed.
-BROKEN = (OSError, EOFError, AuthenticationError, AssertionError)
+# The standard library asserts that a challenge is well formed, and doesn't expect a pipe to be closed under a read.
+BROKEN = (OSError, EOFError, AuthenticationError, AssertionError, RuntimeError)
 """What a channel raises when its other end has gone, or is not Dubroom."""
 
 _BACKLOG = 64

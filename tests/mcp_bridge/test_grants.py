@@ -63,6 +63,7 @@ def readers(studio, path):
     yield "prepare_translation", {"videoPath": path, "outputPath": str(studio.path(".mp4"))}
     for tool in ("video_info", "video_validate"):
         yield tool, {"video_path": path}
+    yield "audio_transcribe", {"audio_path": path}
     yield "video_process", {"video_path": path, "operation": "rotate", "angle": 90}
     yield "video_thumbnail", {"video_path": path, "output_path": str(studio.path(".png"))}
     yield "video_extract_frame", {"video_path": path, "timestamp": 0, "output_path": str(studio.path(".png"))}

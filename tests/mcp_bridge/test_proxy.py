@@ -169,6 +169,15 @@ def test_the_app_closes_although_a_client_has_stopped_reading(tmp_path):
         assert not (tmp_path / "endpoint").exists()
 
 
+def test_the_proxy_ends_when_a_client_that_has_stopped_reading_closes_its_input(studio):
+    with RawHost(studio.folder, reads=False) as stalled:
+        stalled.send("initialize", handshake())
+        for _ in range(10):
+            stalled.send("tools/list")
+        stalled.process.stdin.close()
+        assert stalled.process.wait(30) == 0
+
+
 def test_a_descriptor_that_names_no_app_is_ignored(tmp_path):
     allow_assistants(tmp_path)
     with RawHost(tmp_path) as host:

@@ -15,7 +15,7 @@ TOOLS = {
     *("retranslate_segments", "revoice_segments", "retranscribe_project", "export_project"),
     *("get_job_status", "list_jobs", "cancel_job", "request_access", "list_capabilities", "search_help"),
     *("video_process", "video_extract_frame", "video_extract_frames", "video_thumbnail"),
-    *("video_extract_audio", "video_info", "video_merge", "video_validate"),
+    *("audio_transcribe", "video_extract_audio", "video_info", "video_merge", "video_validate"),
 }
 HINTS = {"readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"}
 
@@ -60,8 +60,12 @@ def test_a_tool_keeps_within_the_hosts_limits(listed, name):
         assert set(schema.get("required", ())) <= schema.get("properties", {}).keys()
 
 
-def test_an_argument_named_like_a_schema_keyword_survives(listed):
-    assert {"format"} <= listed["video_extract_frame"]["inputSchema"]["properties"].keys()
+def test_a_schema_requires_what_a_call_is_refused_without(listed):
+    schema = listed["edit_segments"]["inputSchema"]
+    assert set(schema["required"]) == {"projectId", "expectedRevision", "requestKey", "operations"}
+    operation = Draft202012Validator(schema["properties"]["operations"]["items"])
+    assert operation.is_valid({"op": "delete", "id": 1})
+    assert not operation.is_valid({"id": 1})
 
 
 def test_no_tool_does_what_only_a_person_may(listed):
