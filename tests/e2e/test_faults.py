@@ -1,0 +1,13 @@
+"""A short run of the fault harness. `python -m tests.benchmarks.faults` is the long one."""
+
+from tests.support.faults import Kills, crowd
+
+
+def test_killing_the_app_a_worker_a_proxy_or_an_install_loses_nothing(tmp_path):
+    tally = Kills(tmp_path, seed=1).run(8)
+    assert tally["edits acknowledged"] > 0
+    assert tally["installer", "install"] == 1
+
+
+def test_eight_assistants_and_a_person_lose_no_update(tmp_path):
+    assert crowd(tmp_path / "library", seconds=3) > 8

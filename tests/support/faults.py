@@ -1,0 +1,291 @@
+"""Kills the real app, worker, proxy and installer at seeded moments, and checks after each that nothing was lost."""
+
+import os
+import random
+import sqlite3
+import subprocess
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+
+import psutil
+
+from core.commands.access import GrantPath, HoldLease, ReleaseLease
+from core.commands.edit_segments import EditSegments, SetText
+from core.engines.catalog import find_model
+from core.engines.folder import ModelFolder
+from core.library import Library
+from core.media.probe import check_whole, probe
+from tests.support.argos import argos_package
+from tests.support.assistant import APP, ENDED, ROOT, RawHost, running_app, served_library, wait_until
+from tests.support.media import tone, write_video
+from tests.support.models import download_server, real_models
+from tests.support.projects import add_project, record
+
+LINES = 20
+KILLS = (
+    ("app", "edit"),
+    ("proxy", "edit"),
+    ("worker", "export"),
+    ("app", "voice"),
+    ("proxy", "voice"),
+    ("app", "export"),
+    ("worker", "voice"),
+    ("installer", "install"),
+    ("proxy", "export"),
+    ("app", "translate"),
+    ("worker", "translate"),
+)
+
+
+class Host(RawHost):
+    def __init__(self, folder):
+        super().__init__(folder, reads=False)
+
+    def read_line(self):
+        if not (line := self.process.stdout.readline()).endswith(b"\n"):
+            raise EOFError
+        return line
+
+    def __enter__(self):
+        self.initialize()
+        return self
+
+    def call(self, tool, **arguments):
+        return self.request("tools/call", {"name": tool, "arguments": arguments})["result"]["structuredContent"]
+
+    def revision(self, project_id):
+        return self.call("list_segments", projectId=project_id, limit=1, fields=["id"])["revision"]
+
+    def texts(self, project_id, field="targetText"):
+        rows = self.call("list_segments", projectId=project_id, fields=[field])["data"]["segments"]
+        return {row["id"]: row[field] for row in rows}
+
+    def finish(self, job_id):
+        while (reply := self.call("get_job_status", jobId=job_id, waitMs=30_000))["state"] not in ENDED:
+            pass
+        return reply
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+class Kills:
+    def __init__(self, folder, seed):
+        real_models("t5-small")
+        self.random = random.Random(seed)
+        self.folder, self.home, self.exports = folder, folder / "library", folder / "exports"
+        self.package = {find_model("argos-en-de").packages[0].weights.name: argos_package("en", "de", {"Hi": "Hallo"})}
+        self.exports.mkdir(parents=True)
+        write_video(folder / "video.mp4", tone(LINES * 3))
+        with Library(self.home) as library:
+            library.bus.call(GrantPath(path=str(self.exports)))
+            projects = {
+                work: add_project(library, LINES, folder / "video.mp4", translator="t5-small")
+                for work in ("edit", "voice", "translate", "export")
+            }
+            record(library, projects["export"].id, dict.fromkeys(range(1, LINES + 1), 2400))
+        self.ids = {work: project.id for work, project in projects.items()}
+        self.acknowledged = {row.id: row.target_text for row in projects["edit"].segments}
+        self.unanswered = None
+        self.serial = 0
+        self.seconds = {}
+        self.tally = Counter()
+        self.running = ExitStack()
+
+    def run(self, count):
+        with self.running:
+            self._start()
+            for number in range(count):
+                victim, work = KILLS[number % len(KILLS)]
+                if work == "install":
+                    self._kill_an_install()
+                else:
+                    self._kill(victim, work)
+                self.tally[victim, work] += 1
+        return self.tally
+
+    def _start(self):
+        self.running.close()
+        self.app = psutil.Process(self.running.enter_context(running_app(self.home)).pid)
+
+    def _kill(self, victim, work):
+        with Host(self.home) as host, Host(self.home) as editor, ThreadPoolExecutor(1) as pool:
+            if work != "edit" and work not in self.seconds:
+                started = time.monotonic()
+                assert host.finish(self._start_job(host, work))["state"] == "succeeded"
+                self.seconds[work] = time.monotonic() - started
+            job_id = None if work == "edit" else self._start_job(host, work)
+            stop = threading.Event()
+            editing = pool.submit(self._edit_until, editor, stop)
+            time.sleep(self.random.uniform(0.02, self.seconds.get(work, 0.3)))
+            children = self.app.children(recursive=True)
+            workers = [child for child in children if "--multiprocessing-fork" in child.cmdline()]
+            proxies = [host.process, editor.process]
+            if victim == "app":
+                self.app.suspend()  # it stops here, and its proxies go before they can start another
+            for process in {"app": [*proxies, self.app], "worker": workers, "proxy": proxies}[victim]:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+            stop.set()
+            editing.result()
+        if victim == "app":
+            wait_until(lambda: all(map(is_gone, children)), 20)
+            self._check_exports()
+            self._start()
+        self._check(victim, job_id)
+
+    def _start_job(self, host, work):
+        self.serial += 1
+        project_id = self.ids[work]
+
+        def send(tool, **arguments):
+            arguments |= {"expectedRevision": host.revision(project_id), "requestKey": f"{tool} {self.serial}"}
+            reply = host.call(tool, projectId=project_id, **arguments)
+            assert reply["status"] != "error", reply
+            return reply.get("jobId")
+
+        if work == "export":
+            extension = self.random.choice(("mp4", "mkv", "mov"))
+            return send("export_project", outputPath=str(self.exports / f"{self.serial}.{extension}"))
+        field = "targetText" if work == "voice" else "sourceText"
+        text = f"This is line {{}} of round {self.serial}."
+        send(
+            "edit_segments", operations=[{"op": "set_text", "id": n, field: text.format(n)} for n in self.acknowledged]
+        )
+        return send("revoice_segments" if work == "voice" else "retranslate_segments", all=True)
+
+    def _edit_until(self, host, stop):
+        revision, lines = host.revision(self.ids["edit"]), random.Random(self.serial)
+        while not stop.is_set():
+            texts = dict.fromkeys(lines.sample(sorted(self.acknowledged), 3), f"Text {revision}")
+            arguments = {
+                "projectId": self.ids["edit"],
+                "expectedRevision": revision,
+                "requestKey": f"edit {revision}",
+                "operations": [{"op": "set_text", "id": key, "targetText": text} for key, text in texts.items()],
+            }
+            self.unanswered = texts, arguments
+            try:
+                revision = host.call("edit_segments", **arguments)["revision"]
+            except (EOFError, OSError):
+                return  # the kill
+            self.acknowledged |= texts
+            self.unanswered = None
+            time.sleep(0.002)
+
+    def _check(self, victim, job_id):
+        with Host(self.home) as host:
+            if self.unanswered:
+                texts, arguments = self.unanswered
+                assert host.texts(self.ids["edit"]) in (self.acknowledged, self.acknowledged | texts)
+                assert host.call("edit_segments", **arguments)["revision"] == arguments["expectedRevision"] + 1
+                self.acknowledged |= texts
+                self.unanswered = None
+                self.tally["lost replies recovered"] += 1
+            assert host.texts(self.ids["edit"]) == self.acknowledged
+            self.tally["edits acknowledged"] = host.revision(self.ids["edit"]) - 1
+            if job_id:
+                job = host.call("get_job_status", jobId=job_id) if victim == "app" else host.finish(job_id)
+                outcome = job.get("error", {}).get("code", job["state"])
+                assert outcome in ("succeeded", {"app": "interrupted", "worker": "workerCrashed"}.get(victim)), job
+                self.tally[f"jobs {outcome}"] += 1
+            assert all(job["state"] in ENDED for job in host.call("list_jobs")["data"]["jobs"])
+        with closing(sqlite3.connect(f"{(self.home / 'library.sqlite').as_uri()}?mode=ro", uri=True)) as database:
+            assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+            assert database.execute("PRAGMA foreign_key_check").fetchall() == []
+        self._check_exports()
+        assert list(self.exports.iterdir()) == []
+
+    def _check_exports(self):
+        for path in self.exports.glob("[!.]*"):
+            check_whole(path)
+            assert abs(probe(path).duration_ms - LINES * 3000) < 100
+            path.unlink()
+
+    def _kill_an_install(self):
+        models = ModelFolder(self.folder / "models")
+        with download_server(self.package) as server:
+            variables = os.environ | {"DUBROOM_MODELS": str(models.root), "DUBROOM_ARGOS_ENDPOINT": server.url}
+
+            def install():
+                command = [*APP, "models", "install", "argos-en-de"]
+                return subprocess.Popen(
+                    command, cwd=ROOT, env=variables, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+                )
+
+            with install() as installer:
+                wait_until(lambda: server.requests)
+                time.sleep(self.random.uniform(0, 0.4))
+                installer.kill()
+            if models.is_installed("argos-en-de"):
+                models.path("argos-en-de")
+            assert install().wait() == 0
+        assert any(models.path("argos-en-de").rglob("model.bin"))
+        assert not any((models.root / ".partial").iterdir())
+        models.remove("argos-en-de")
+
+
+def crowd(folder, seconds, assistants=8):
+    """Assistants count upwards in the same few lines, by reading and writing back, while a person types in them.
+
+    Returns how many edits were acknowledged, having checked that each of them is in the counts.
+    """
+    with served_library(folder) as library, ThreadPoolExecutor(assistants + 1) as pool:
+        project_id = add_project(library, 4).id
+        library.bus.call(
+            EditSegments(project_id=project_id, operations=[SetText(id=n, target_text="0") for n in range(1, 5)])
+        )
+        connected = threading.Barrier(assistants + 1)
+
+        def turns(seed):
+            connected.wait(120)
+            choices, deadline = random.Random(seed), time.monotonic() + seconds
+            while time.monotonic() < deadline:
+                yield choices.randint(1, 4)
+                time.sleep(choices.uniform(0, 0.05))
+
+        def assistant(seed):
+            made = Counter()
+            with Host(folder) as host:
+                for turn, line in enumerate(turns(seed)):
+                    read = host.call("list_segments", projectId=project_id, filter={"ids": [line]})
+                    edit = {
+                        "op": "set_text",
+                        "id": line,
+                        "targetText": str(int(read["data"]["segments"][0]["targetText"]) + 1),
+                    }
+                    arguments = {
+                        "expectedRevision": read["revision"],
+                        "requestKey": f"{seed} {turn}",
+                        "operations": [edit],
+                    }
+                    reply = host.call("edit_segments", projectId=project_id, **arguments)
+                    assert reply.get("code") in (None, "revisionConflict", "editBusy"), reply
+                    made[line] += reply["status"] == "ok"
+            return made
+
+        def person():
+            made = Counter()
+            for line in turns(-1):
+                library.bus.call(HoldLease(holder="table", project_id=project_id, segment_ids=[line]))
+                seen = int(library.projects.get(project_id).segments.get(line).target_text)
+                time.sleep(0.05)
+                library.bus.call(
+                    EditSegments(project_id=project_id, operations=[SetText(id=line, target_text=str(seen + 1))])
+                )
+                library.bus.call(ReleaseLease(holder="table"))
+                made[line] += 1
+            return made
+
+        editors = [pool.submit(person), *(pool.submit(assistant, seed) for seed in range(assistants))]
+        made = sum((editor.result() for editor in editors), Counter())
+        assert Counter({row.id: int(row.target_text) for row in library.projects.get(project_id).segments}) == made
+        assert len(library.history.entries(project_id)) == made.total() + 1
+        return made.total()
