@@ -1,0 +1,154 @@
+"""What the frozen app holds, on all three systems. build.py draws the icons, runs this, and wraps the result."""
+
+import os
+import sys
+from pathlib import Path
+
+from PyInstaller.building.api import COLLECT, EXE, PYZ
+from PyInstaller.building.build_main import Analysis
+from PyInstaller.building.osx import BUNDLE
+from PyInstaller.config import CONF
+from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, copy_metadata
+from PyInstaller.utils.hooks.qt import pyside6_library_info
+
+HERE, WORK = Path(CONF["specpath"]), Path(CONF["workpath"])
+ROOT, ICONS = HERE.parent, WORK.parent
+sys.path[:0] = [str(ROOT), str(HERE)]
+
+from notices import write_notices
+
+from core import __version__
+from core.messages import available_languages
+
+# Each kind of plug-in that is kept, with the names that are kept if not all. The others would bring in Qt Quick, QML,
+# PDF and a second FFmpeg: the preview decodes with PyAV, and QAudioSink needs no media plug-in.
+QT_PLUGINS = {
+    "platforms": ("cocoa", "offscreen", "wayland", "windows", "xcb"),
+    "platformthemes": ("",),
+    "platforminputcontexts": ("compose", "ibus"),
+    "styles": ("",),
+    "iconengines": ("svg",),
+    "imageformats": ("jpeg", "svg"),
+    "wayland-decoration-client": ("",),
+    "wayland-shell-integration": ("xdg-shell",),
+}
+
+# Optional imports of our dependencies, which a developer's environment would satisfy.
+UNUSED_MODULES = """
+    PySide6.QtMultimediaWidgets PIL.AvifImagePlugin PIL.ImageQt PIL.ImageTk _curses _pytest ctranslate2.converters
+    faster_whisper fsspec huggingface_hub hypothesis lxml mcp.cli mypy onnx.reference pygments pytest readline rich
+    setuptools tkinter torch transformers yaml
+""".split()
+
+# Linux: what Python links, and the small libraries that desktops often lack. The rest must be the system's own, to
+# match its graphics drivers, fonts and sound server.
+SYSTEM_LIBRARIES = """
+    bz2 crypto expat ffi lzma mpdec sqlite3 ssl uuid
+    va va-drm xcb-cursor xcb-icccm xcb-image xcb-keysyms xcb-render-util xcb-shape xcb-util
+""".split()
+
+
+def own_modules():
+    """All of them, since commands are found by walking their package and the window's pages are imported by name."""
+    for package in ("app", "core", "mcp_bridge", "resources"):
+        for marker in (ROOT / package).rglob("__init__.py"):
+            for path in marker.parent.glob("*.py"):
+                yield ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+
+
+def kept_plugins(kind, every_plugin=pyside6_library_info.collect_plugins):
+    plugins = every_plugin(kind) if kind in QT_PLUGINS else []
+    return [plugin for plugin in plugins if any(name in Path(plugin[0]).name for name in QT_PLUGINS[kind])]
+
+
+def is_used(entry):
+    path = Path(entry[0])
+    if path.suffix == ".qm":
+        return path.stem in [f"qtbase_{language}" for language in available_languages()]
+    return path.name != "opengl32sw.dll"
+
+
+def windows_version():
+    from PyInstaller.utils.win32 import versioninfo as info  # it needs packages that only Windows installs
+
+    numbers = (*map(int, __version__.split(".")), 0)
+    texts = dict(ProductName="Dubroom", FileDescription="Dubroom", ProductVersion=__version__, FileVersion=__version__)
+    table = info.StringTable("040904B0", [info.StringStruct(*text) for text in texts.items()])
+    language = info.VarFileInfo([info.VarStruct("Translation", [0x0409, 0x04B0])])
+    return info.VSVersionInfo(info.FixedFileInfo(numbers, numbers), [info.StringFileInfo([table]), language])
+
+
+# Replaced before the analysis, so that the libraries which only the other plug-ins link are never collected.
+pyside6_library_info.collect_plugins = kept_plugins
+analysis = Analysis(
+    [str(HERE / "frozen_main.py")],
+    pathex=[str(ROOT)],
+    hiddenimports=sorted(own_modules()),
+    excludes=UNUSED_MODULES,
+    binaries=[
+        *collect_dynamic_libs("espeakng_loader"),
+        *(collect_dynamic_libs("ctranslate2") if sys.platform == "win32" else []),
+    ],
+    datas=[
+        *collect_data_files("resources"),
+        *collect_data_files("core.store.migrations", include_py_files=True),  # Alembic runs them as files
+        *collect_data_files("espeakng_loader", includes=["espeak-ng-data"]),
+        *collect_data_files("faster_whisper", includes=["assets/*.onnx"]),
+        *collect_data_files("piper", includes=["espeak-ng-data", "hebrew", "tashkeel"]),
+        *collect_data_files("py3langid"),
+        # These read their own version as they are imported.
+        *(entry for name in ("httpcore2", "httpx2", "onnx") for entry in copy_metadata(name)),
+    ],
+    # pydantic reads the descriptions of the tools' arguments from the source.
+    module_collection_mode={"core": "pyz+py"},
+)
+if sys.platform == "linux":
+    analysis.exclude_system_libraries([f"lib{name}.so*" for name in SYSTEM_LIBRARIES])
+
+modules = PYZ(analysis.pure)
+files = list(filter(is_used, analysis.binaries + analysis.datas))
+notices = write_notices(WORK, [Path(entry[1]) for entry in analysis.pure + files if entry[2] != "SYMLINK"])
+files.append((notices.name, str(notices), "DATA"))
+# This hook would load Qt into the proxy, the command line and every worker. PySide6's wheels find their plug-ins alone.
+scripts = [script for script in analysis.scripts if script[0] != "pyi_rth_pyside6"]
+
+
+def program(name, **options):
+    return EXE(modules, scripts, exclude_binaries=True, name=name, **options)
+
+
+if sys.platform == "win32":
+    look = dict(
+        icon=str(ICONS / "dubroom.ico"), version=windows_version(), manifest=str(HERE / "windows/dubroom.manifest")
+    )
+    # A shell doesn't wait for a program without a console, so there is a twin with one. build.py names it dubroom.com.
+    programs = [program("dubroom", console=False, **look), program("dubroom-console", console=True, **look)]
+elif sys.platform == "darwin":
+    identity, entitlements = os.environ.get("MACOS_SIGNING_IDENTITY") or None, HERE / "macos/entitlements.plist"
+    programs = [program("dubroom", console=False, codesign_identity=identity, entitlements_file=str(entitlements))]
+else:
+    programs = [program("dubroom")]
+
+folder = COLLECT(*programs, files, name="dubroom")
+
+if sys.platform == "darwin":
+    media = dict(
+        CFBundleTypeName="Video or sound",
+        CFBundleTypeRole="Viewer",
+        LSHandlerRank="Alternate",
+        LSItemContentTypes=["public.movie", "public.audio"],
+    )
+    BUNDLE(
+        folder,
+        name="Dubroom.app",
+        icon=str(ICONS / "dubroom.icns"),
+        bundle_identifier="org.dubroom.Dubroom",
+        version=__version__,
+        info_plist=dict(
+            CFBundleVersion=__version__,
+            CFBundleDocumentTypes=[media],
+            CFBundleLocalizations=available_languages(),
+            LSApplicationCategoryType="public.app-category.video",
+            LSMinimumSystemVersion="14.0",  # that of PyAV's and ONNX Runtime's wheels
+        ),
+    )

@@ -1,0 +1,138 @@
+"""An installed Dubroom, used from outside: its command line, worker, window and assistant connection.
+
+    DUBROOM_INSTALLED=dist/dubroom/dubroom python dev.py test tests/packaging/smoke.py
+
+The file's name keeps it out of the ordinary suite. The window needs a screen; on Linux, Xvfb and xdotool will do.
+"""
+
+import ctypes
+import json
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+import resources
+from core import __version__
+from mcp_bridge.schemas import listed_tools
+from tests.support import assistant as support
+from tests.support.assistant import ERAS, Assistant, is_served, wait_until
+from tests.support.home import prepare_home
+from tests.support.media import level_db, read_sound
+from tests.support.studio import new_key
+
+PROGRAM = Path(os.environ["DUBROOM_INSTALLED"]).absolute()
+CONSOLE = next(filter(Path.exists, (PROGRAM.with_suffix(".com"), PROGRAM)))
+ENGINES = {"model": "whisper-tiny", "translator": "flan-t5-base", "voice": "piper:en_US-ljspeech-medium"}
+
+_MACOS_WINDOWS = """
+ObjC.import("CoreGraphics");
+ObjC.deepUnwrap(ObjC.castRefToObject($.CGWindowListCopyWindowInfo($.kCGWindowListOptionOnScreenOnly, 0)))
+    .filter(window => window.kCGWindowLayer == 0).map(window => window.kCGWindowOwnerPID).join(" ")
+"""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def videos(tmp_path_factory):
+    """A granted folder with the sample, and the working folder of all that runs: the checkout is out of reach."""
+    folder = tmp_path_factory.mktemp("vídeos de año").resolve()
+    shutil.copy(resources.SAMPLE_VIDEO, folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.delenv("QT_QPA_PLATFORM")
+        patch.setattr(support, "APP", [str(PROGRAM)])
+        patch.setattr(support, "ROOT", folder)
+        yield folder
+
+
+@pytest.fixture
+def home(tmp_path, videos):
+    prepare_home(tmp_path, mcp=True, grants=[videos])
+    yield tmp_path.resolve()
+    for log in tmp_path.glob("*.log"):
+        assert "Unexpected" not in log.read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def dubbed(videos):
+    """The installed program downloads and converts whichever models are lacking."""
+    engines = [word for option, engine in ENGINES.items() for word in (f"--{option}", engine)]
+    return json.loads(dubroom("dub", "sample.mp4", "--to", "en", *engines, "--json", "--save-project", "town.dubroom"))
+
+
+def dubroom(*arguments):
+    done = subprocess.run([CONSOLE, *arguments], capture_output=True, encoding="utf-8", errors="replace")
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@contextmanager
+def ended_afterwards(home):
+    """Ends the app that the block causes to open `home`, whoever starts it."""
+    try:
+        yield
+    finally:
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if "dubroom" in " ".join(process.cmdline()) and process.environ().get("DUBROOM_HOME") == str(home):
+                    process.terminate()
+                    process.wait(30)
+
+
+def shows_a_window(pid):
+    if sys.platform == "win32":
+        return bool(ctypes.windll.user32.FindWindowW(None, "sample – Dubroom"))
+    if sys.platform == "darwin":
+        return str(pid) in subprocess.getoutput(f"osascript -l JavaScript -e '{_MACOS_WINDOWS}'").split()
+    return not subprocess.call(["xdotool", "search", "--all", "--onlyvisible", "--pid", str(pid), "--name", "^sample"])
+
+
+def assert_is_a_dub(path):
+    sound = read_sound(path)
+    assert len(sound) == pytest.approx(len(read_sound(resources.SAMPLE_VIDEO)), rel=0.005)
+    assert level_db(sound) > -35
+
+
+def test_it_is_this_version():
+    assert dubroom("--version").strip() == f"Dubroom {__version__}"
+
+
+def test_the_command_line_dubs_the_sample(dubbed):
+    assert dubbed["sourceLanguage"] == "es"
+    assert "beach" in " ".join(segment["targetText"] for segment in dubbed["segments"])
+    assert_is_a_dub(Path(dubbed["outputPath"]))
+
+
+def test_the_built_in_voice_speaks_given_lines(videos):
+    (videos / "lines.srt").write_text("1\n00:00:01,000 --> 00:00:18,000\n" + "Guten Tag. " * 12, encoding="utf-8")
+    dubroom("dub", "sample.mp4", "--to=de", "--translation=lines.srt", "--voice=espeak:de", "--audio=replace")
+    assert_is_a_dub(videos / "sample.de.mp4")
+
+
+def test_the_window_opens_a_project_and_serves_the_same_tools_as_the_source(home, dubbed):
+    command, variables = [PROGRAM, "town.dubroom"], {**os.environ, "DUBROOM_HOME": str(home)}
+    with subprocess.Popen(command, env=variables) as app, ended_afterwards(home):
+        wait_until(lambda: app.poll() is not None or (is_served(home) and shows_a_window(app.pid)), 120)
+        assert app.poll() is None
+        with Assistant(home) as assistant:
+            assert assistant.ask("list_tools").tools == listed_tools()
+            assert [project["name"] for project in assistant.ok("list_projects")["projects"]] == ["sample"]
+            assert "mcpDisabled" in str(assistant.ok("search_help", query="mcpDisabled"))
+
+
+@pytest.mark.parametrize("era", ERAS)
+def test_an_assistant_starts_the_closed_app_and_dubs(home, videos, dubbed, era):
+    source, output, still = (str(videos / name) for name in ("sample.mp4", f"{era}.mkv", f"{era}.webp"))
+    with ended_afterwards(home), Assistant(home, era) as assistant:
+        choices = {"videoPath": source, "outputPath": output, "targetLanguage": "en", "audioMode": "replace"}
+        plan = assistant.ok("prepare_translation", **choices, **ENGINES)
+        job = assistant.ok("translate_video", planId=plan["planId"], requestKey=new_key())
+        assert assistant.finish(job["jobId"])["state"] == "succeeded"
+        assistant.ok("video_extract_frame", video_path=output, timestamp=2, output_path=still)
+    assert_is_a_dub(Path(output))
+    assert Path(still).read_bytes()[8:12] == b"WEBP"
