@@ -11,6 +11,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 _DISPLAY = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
@@ -65,9 +66,8 @@ def this_install() -> tuple[list[str], dict[str, str]]:
         if os.environ.get(name):
             variables[name] = str(Path(os.environ[name]).expanduser().resolve())
     if _FROZEN:
-        # An AppImage is mounted somewhere new on each run. A host that is one passes its own APPIMAGE down.
-        mounted = "APPDIR" in os.environ and Path(sys.executable).is_relative_to(os.environ["APPDIR"])
-        return [os.environ.get("APPIMAGE", sys.executable) if mounted else sys.executable], variables
+        # A terminal on Windows runs the console twin, dubroom.com, which would open a console for an assistant.
+        return [sys.executable[:-3] + "exe" if sys.executable.lower().endswith(".com") else sys.executable], variables
     name = "dubroom.exe" if sys.platform == "win32" else "dubroom"
     started = Path(sys.argv[0]).absolute()
     for script in (
@@ -119,8 +119,9 @@ if sys.platform == "win32":
                 command, env=variables, cwd=folder, stdin=null, stdout=null, stderr=null, creationflags=flags
             )
 
-        if through_explorer and start(["powershell", "-NoProfile", "-Command", _THROUGH_EXPLORER]).wait() == 0:
-            return
+        with suppress(OSError):  # a host may strip PowerShell from the path
+            if through_explorer and start(["powershell", "-NoProfile", "-Command", _THROUGH_EXPLORER]).wait() == 0:
+                return
         try:
             start([*program, "--background"], subprocess.CREATE_BREAKAWAY_FROM_JOB)
         except PermissionError:  # the job forbids leaving it, so the app will end with the host

@@ -14,7 +14,7 @@ CLAUDE_CODE = ["claude", "mcp", "add", "--transport", "stdio", "--scope", "user"
 
 @pytest.fixture
 def frozen_at(monkeypatch):
-    for name in ("DUBROOM_HOME", "DUBROOM_MODELS", "APPDIR", "APPIMAGE"):
+    for name in ("DUBROOM_HOME", "DUBROOM_MODELS"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(launch, "_FROZEN", True)
     return lambda path: monkeypatch.setattr(sys, "executable", path)
@@ -49,13 +49,9 @@ def test_a_windows_path_is_quoted_so_that_the_shell_leaves_it_alone(frozen_at, p
     assert snippets("win32")[0].text == f'{" ".join(CLAUDE_CODE)} "--" {quoted} --mcp'
 
 
-def test_an_appimage_is_named_by_its_file_and_a_hosts_appimage_never(frozen_at, monkeypatch):
-    monkeypatch.setenv("APPDIR", "/mnt/image")
-    monkeypatch.setenv("APPIMAGE", "/apps/Some.AppImage")
-    frozen_at("/mnt/image/usr/bin/dubroom")
-    assert server(snippets()[1])["command"] == "/apps/Some.AppImage"
-    frozen_at("/opt/dubroom/dubroom")
-    assert server(snippets()[1])["command"] == "/opt/dubroom/dubroom"
+def test_an_editor_started_from_a_windows_terminal_names_the_program_without_a_console(frozen_at):
+    frozen_at(r"C:\Dubroom\dubroom.COM")
+    assert server(snippets("win32")[1])["command"] == r"C:\Dubroom\dubroom.exe"
 
 
 @pytest.mark.parametrize("has_script", [True, False])
