@@ -1,6 +1,6 @@
 """The video tools through the real proxy, beside ffmpeg, ffprobe and OpenCV, on generated 1080p H.264.
 
-Needs the ffmpeg and ffprobe programs. Each call gets a file name that Dubroom has not seen, so nothing is cached.
+Needs the ffmpeg and ffprobe programs. Unless a row says otherwise, its calls name files new to Dubroom.
 """
 
 import argparse
@@ -79,6 +79,7 @@ def comparisons(assistant, folder):
         outputs = {} if output is None else {field: str(folder / f"out{next(numbers)}{output}")}
         assert "job_id" not in assistant.ok(tool, **inputs, **outputs, **arguments)
 
+    ours("video_extract_frame", short, ".png", timestamp=0)  # the app has been in use
     out, image = folder / "baseline.mp4", folder / "baseline.png"
     trim = partial(ours, "video_process", long, ".mp4", operation="trim", start=29.5, end=89.5)
     yield (
@@ -113,6 +114,8 @@ def comparisons(assistant, folder):
     command = ["ffprobe", "-v", "error", "-show_format", "-show_streams", "-of", "json", str(long)]
     ffprobe = partial(subprocess.run, command, check=True, capture_output=True)
     yield "info", "ffprobe", 5, [(ffprobe, partial(ours, "video_info", long))] * 9
+    known = partial(assistant.ok, "video_info", video_path=fresh(long))
+    yield "info, on a file seen before", "ffprobe", 5, [(ffprobe, known)] * 9
     for name, (arguments, graph) in EDITS.items():
         baseline = partial(ffmpeg, f"-i {{}} -vf {graph} {SAME_SETTINGS} {{}}", short, out)
         yield (
@@ -138,7 +141,7 @@ def main():
             for work, beside, target, pairs in comparisons(assistant, folder):
                 if not only or any(word in work + beside for word in only):
                     times = [(seconds(baseline), seconds(dubroom)) for baseline, dubroom in pairs]
-                    middle = statistics.median if work == "info" else statistics.mean
+                    middle = statistics.median if beside == "ffprobe" else statistics.mean
                     theirs, mine = (middle(column) for column in zip(*times, strict=True))
                     rows.append((work, beside, f"{theirs:.3f}", f"{mine:.3f}", f"{theirs / mine:.2f}x", f"{target}x"))
     print_table(("Work", "Beside", "Its seconds", "Dubroom's seconds", "Ratio", "Target"), rows)

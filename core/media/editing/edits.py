@@ -14,13 +14,14 @@ from core.media.editing.reshaping import Reshaping
 from core.media.editing.sound import carry_sound, encoded_sound, sound_stream
 from core.media.editing.subtitles import carry_subtitles
 from core.media.pictures.reader import PictureReader, require_picture, shown_at
-from core.media.probe import check_whole, open_media, origin, probe
+from core.media.probe import Picture, check_whole, open_media, origin, probe
 
 _OVERHANG_S = Fraction(1, 20)  # sound that outlasts the picture by less is its encoder's padding
 _SOUND_CODECS = {"mp3": "mp3", "wav": "pcm_s16le", "aac": "aac", "m4a": "aac"}
 
 
 def convert(source: Path, destination: Path, file_format: str, progress: Progress) -> list[Notice]:
+    _whole_picture(source)
     return _write(all_of(source), destination, file_format, progress)
 
 
@@ -29,7 +30,7 @@ def trim(
 ) -> list[Notice]:
     """Starts with the frame on screen at `start_s`, and has as many whole frames as cover the length asked for."""
     start, length = Fraction(str(start_s)), Fraction(str(end_s)) - Fraction(str(start_s))
-    with PictureReader(source, require_picture(source)) as reader:
+    with PictureReader(source, _whole_picture(source)) as reader:
         first = _boundary(reader, start, after=False)
         end = _boundary(reader, min(first + length, Fraction(probe(source).duration_ms, 1000)), after=True)
     return _write([Part(source, first, max(end, first + Fraction(1, 1000)))], destination, file_format, progress)
@@ -51,6 +52,7 @@ def reshape(
     def pictures(output: Output, parts: Sequence[Part]) -> list[Track]:
         return [encode_picture(output, [(parts[0], each)], [reshaping]) for each in probe(source).pictures]
 
+    _whole_picture(source)
     return _write(all_of(source), destination, file_format, progress, pictures)
 
 
@@ -73,14 +75,19 @@ def extract_sound(source: Path, bit_rate: int, destination: Path, file_format: s
     return output.notices
 
 
+def _whole_picture(path: Path) -> Picture:
+    check_whole(path)
+    return require_picture(path)
+
+
 def _carry_pictures(output: Output, parts: Sequence[Part]) -> list[Track]:
     if len(parts) == 1:
-        return [carry_picture(output, [(parts[0], each)]) for each in probe(parts[0].path).pictures]
-    for part in (each for each in parts if len(probe(each.path).pictures) > 1):
-        with open_media(part.path) as container:
-            for other in set(probe(part.path).pictures) - {require_picture(part.path)}:
+        return [carry_picture(output, [(parts[0], each)]) for each in parts[0].info.pictures]
+    for part in parts:
+        for other in (each for each in part.info.pictures if each != part.info.picture):
+            with open_media(part.path) as container:
                 output.leave_out(container.streams[other.index])
-    return [carry_picture(output, [(part, require_picture(part.path)) for part in parts])]
+    return [carry_picture(output, [(part, part.info.picture) for part in parts if part.info.picture])]
 
 
 def _write(
@@ -90,9 +97,6 @@ def _write(
     progress: Progress,
     pictures: Callable[[Output, Sequence[Part]], list[Track]] = _carry_pictures,
 ) -> list[Notice]:
-    for path in dict.fromkeys(part.path for part in parts):
-        require_picture(path)
-        check_whole(path)
     # FFmpeg writes Dolby Vision's record only in its MP4 dialect, which QuickTime reads as well.
     muxed_as = "mp4" if file_format == "mov" and require_picture(parts[0].path).dolby_vision else file_format
     with Output(destination, muxed_as, lambda: progress(0.0)) as output:
@@ -113,7 +117,7 @@ def _boundary(reader: PictureReader, time: Fraction, after: bool) -> Fraction:
 
 
 def _clip_length(source: Path) -> Fraction:
-    with PictureReader(source, require_picture(source)) as reader:
+    with PictureReader(source, _whole_picture(source)) as reader:
         length, rate = reader.seconds(reader.end()), reader.rate
     duration = Fraction(probe(source).duration_ms, 1000)
     if length < duration - _OVERHANG_S:  # the last frame stays until the sound ends

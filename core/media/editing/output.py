@@ -59,7 +59,7 @@ class Output:
             options["avoid_negative_ts"] = "disabled"  # a shift would show as empty frames
         muxer = _MUXERS.get(file_format, file_format)
         self.container = av.open(f"file:{destination.absolute()}", "w", format=muxer, container_options=options)
-        self._codecs = self.container.supported_codecs - _UNWELCOME.get(file_format, set())
+        self._codecs = self.container.supported_codecs
 
     def __enter__(self) -> Self:
         return self
@@ -77,7 +77,11 @@ class Output:
             raise self._failed(error) from error
 
     def accepts(self, stream: Stream) -> bool:
-        return stream.codec_context is not None and stream.codec_context.name in self._codecs
+        return (
+            stream.codec_context is not None
+            and stream.codec_context.name in self._codecs
+            and codec_name(stream) not in _UNWELCOME.get(self.format, ())
+        )
 
     def copy_of(self, source: AnyStream) -> AnyStream:
         """A stream for `source`'s own packets."""
@@ -108,6 +112,9 @@ class Output:
                         times = {"start": round(span[0] * 1000), "end": round(span[1] * 1000)}
                         chapters.append({**chapter, **times, "id": len(chapters) + 1, "time_base": Fraction(1, 1000)})
         self.container.set_chapters(chapters)
+        if parts[0].start:
+            for tags in (self.container.metadata, *(stream.metadata for stream in self.container.streams)):
+                tags.pop("timecode", None)  # it is that of a frame that was cut
         return tracks
 
     def write(self, tracks: Sequence[Track], duration_s: float | Fraction, progress: Progress) -> None:
@@ -135,7 +142,9 @@ class Output:
                 tracks += self._take_cover(source, stream)
             elif stream.type == "attachment" and self.format == "mkv":
                 self.container.add_stream_from_template(stream)
-            elif stream.type == "attachment" or (stream.type == "data" and stream.name != "bin_data"):
+            elif stream.type == "data" and (stream.name == "bin_data" or "timecode" in stream.metadata):
+                continue  # chapters and the timecode, which the muxer writes anew
+            elif stream.type in ("attachment", "data"):
                 self.leave_out(stream)
         return tracks
 

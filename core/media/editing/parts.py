@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 
-from core.media.probe import probe
+from core.media.probe import MediaInfo, probe
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Part:
     """Times are exact seconds, so that rounding can't add up over many parts."""
 
@@ -19,6 +20,11 @@ class Part:
     """Where it begins in the result."""
     whole: bool = False
     """Nothing is cut from it, whatever `end` says."""
+
+    @cached_property
+    def info(self) -> MediaInfo:
+        """Kept here, as a merge may have more files than `probe` remembers."""
+        return probe(self.path)
 
     @property
     def until(self) -> Fraction:

@@ -18,7 +18,7 @@ from av.stream import Discard
 from core.media.decode import Samples, downmixed_blocks, stereo
 from core.media.editing.output import Output, Track, label
 from core.media.editing.parts import Part
-from core.media.probe import AudioTrack, channel_names, codec_name, open_media, origin, probe
+from core.media.probe import AudioTrack, channel_names, codec_name, open_media, origin
 
 _ENCODERS = {"opus": "libopus", "mp3": "libmp3lame"}
 _ENCODABLE = {"aac", "ac3", "eac3", "mp3", "opus", "flac", "alac", "pcm_s16le", "pcm_s24le", "pcm_s16be", "pcm_s24be"}
@@ -30,8 +30,8 @@ _BIT_RATE_PER_CHANNEL = 96_000
 def carry_sound(output: Output, parts: Sequence[Part], only: int | None = None) -> list[Track]:
     """The nth track of the result is the nth of each part, or silence where a part has none."""
     tracks: list[Track] = []
-    for number in range(max(len(probe(part.path).audio_tracks) for part in parts)) if only is None else [only]:
-        having = [part for part in parts if number < len(probe(part.path).audio_tracks)]
+    for number in range(max(len(part.info.audio_tracks) for part in parts)) if only is None else [only]:
+        having = [part for part in parts if number < len(part.info.audio_tracks)]
         known = [track for part in having if (track := _usable(part, number))]
         with open_media(having[0].path) as container:
             source = container.streams.audio[number]
@@ -42,14 +42,8 @@ def carry_sound(output: Output, parts: Sequence[Part], only: int | None = None) 
             elif output.accepts(source) and len(parts) > 1 and (filler := _filler(source, having, number)):
                 tracks.append(_joined(_copy_of(output, source), parts, number, filler))
             else:
-                own = (
-                    codec_name(source) in _ENCODABLE
-                    and output.accepts(source)
-                    and len({each.codec for each in known}) == 1
-                )
-                codec = codec_name(source) if own else {"webm": "opus", "avi": "ac3"}.get(output.format, "aac")
-                channels, rate = max(each.channels for each in known), max(each.sample_rate for each in known)
-                tracks.append(encoded_sound(label(sound_stream(output, codec, channels, rate), source), parts, number))
+                stream = label(_stream_for(output, source, known), source)
+                tracks.append(encoded_sound(stream, parts, number))
     return tracks
 
 
@@ -93,11 +87,17 @@ def _mix(target: tuple[str, ...], source: tuple[str, ...]) -> Samples:
     if len(source) > 2 and set(source) <= set(target):
         return np.array([[name == other for other in target] for name in source], np.float32)
     pair = stereo(source) / max(1.0, float(stereo(source).sum(axis=0).max()))  # so that the sum can't clip
-    return (
-        np.asarray(pair.mean(axis=1, keepdims=True))
-        if len(target) == 1
-        else np.pad(pair, ((0, 0), (0, len(target) - 2)))
-    )
+    if len(target) == 1:
+        return np.asarray(pair.mean(axis=1, keepdims=True))
+    return np.pad(pair, ((0, 0), (0, len(target) - 2)))
+
+
+def _stream_for(output: Output, source: av.AudioStream, tracks: Sequence[AudioTrack]) -> av.AudioStream:
+    """In the tracks' own codec if they share one that will do, and with room for the richest of them."""
+    codec = codec_name(source)
+    if codec not in _ENCODABLE or not output.accepts(source) or any(each.codec != codec for each in tracks):
+        codec = {"webm": "opus", "avi": "ac3"}.get(output.format, "aac")
+    return sound_stream(output, codec, max(each.channels for each in tracks), max(each.sample_rate for each in tracks))
 
 
 def _copy_of(output: Output, source: av.AudioStream) -> av.AudioStream:
@@ -107,7 +107,7 @@ def _copy_of(output: Output, source: av.AudioStream) -> av.AudioStream:
 
 
 def _usable(part: Part, number: int | None) -> AudioTrack | None:
-    track = probe(part.path).audio_track(number)
+    track = part.info.audio_track(number)
     return track if track and track.channels else None
 
 
@@ -153,7 +153,7 @@ def _filler(source: av.AudioStream, parts: Sequence[Part], number: int) -> bytes
         return None
     for part in parts[1:]:
         with open_media(part.path) as container:
-            if _format(container.streams.audio[number]) != _format(source):
+            if _format(container.streams.audio[number].codec_context) != _format(source.codec_context):
                 return None
     encoder = cast(AudioCodecContext, av.CodecContext.create(codec_name(source), "w"))
     encoder.sample_rate, encoder.layout, encoder.format = source.sample_rate, source.layout, av.AudioFormat("fltp")
@@ -164,19 +164,14 @@ def _filler(source: av.AudioStream, parts: Sequence[Part], number: int) -> bytes
         packets = encoder.encode(frame)
     except av.FFmpegError:
         return None
-    same = (encoder.extradata or b"")[:2] == _format(source)[
-        -1
-    ] and encoder.frame_size == source.codec_context.frame_size
-    return bytes(packets[-1]) if same else None
+    return bytes(packets[-1]) if _format(encoder) == _format(source.codec_context) else None
 
 
-def _format(stream: av.AudioStream) -> tuple[object, ...]:
-    codec = stream.codec_context
-    return (
-        (codec.name, codec.sample_rate, codec.layout.name, codec.frame_size, (codec.extradata or b"")[:2])
-        if codec
-        else ()
-    )
+def _format(codec: AudioCodecContext | None) -> tuple[object, ...]:
+    if codec is None:
+        return ()
+    # The first two bytes of AAC's configuration give its profile, rate and channels.
+    return codec.name, codec.sample_rate, codec.layout.name, codec.frame_size, (codec.extradata or b"")[:2]
 
 
 def _joined(stream: av.AudioStream, parts: Sequence[Part], number: int, filler: bytes) -> Track:

@@ -13,7 +13,7 @@ from av.subtitles.subtitle import AssSubtitle
 
 from core.media.editing.output import Output, Track, label
 from core.media.editing.parts import Part
-from core.media.probe import codec_name, open_media, origin, probe
+from core.media.probe import codec_name, open_media, origin
 from core.media.subtitles import escape
 
 _TEXT_CODECS = {"mp4": "mov_text", "mov": "mov_text", "mkv": "subrip", "webm": "webvtt"}
@@ -27,8 +27,8 @@ _PLAIN_STYLE = (
 def carry_subtitles(output: Output, parts: Sequence[Part]) -> list[Track]:
     """The nth track of the result is the nth of each part. One pass over a file serves all of its tracks."""
     streams: dict[int, tuple[Stream, bool]] = {}
-    for number in range(max(len(probe(part.path).subtitle_tracks) for part in parts)):
-        kinds = {part: tracks[number] for part in parts if number < len(tracks := probe(part.path).subtitle_tracks)}
+    for number in range(max(len(part.info.subtitle_tracks) for part in parts)):
+        kinds = {part: tracks[number] for part in parts if number < len(tracks := part.info.subtitle_tracks)}
         with open_media(next(iter(kinds)).path) as container:
             source = container.streams.subtitles[number]
             if output.accepts(source) and len({each.codec for each in kinds.values()}) == 1:
@@ -65,7 +65,7 @@ def _timed(packet: av.Packet[Any], stream: Stream, start: Fraction, end: Fractio
 
 def _carried(streams: dict[int, tuple[Stream, bool]], parts: Sequence[Part]) -> Track:
     latest: dict[int, int] = {}
-    for part in (each for each in parts if probe(each.path).subtitle_tracks):
+    for part in (each for each in parts if each.info.subtitle_tracks):
         with open_media(part.path) as container:
             sources = {each.index: streams[n] for n, each in enumerate(container.streams.subtitles) if n in streams}
             for other in container.streams:

@@ -34,7 +34,8 @@ def is_hdr(frame: av.VideoFrame) -> bool:
 def to_rgb(frame: av.VideoFrame, width: int, height: int) -> av.VideoFrame:
     """An 8-bit standard-range RGB frame of the given size."""
     frame.colorspace = matrix_of(frame)
-    flags = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+    scaler = Interpolation.BILINEAR if (width, height) == (frame.width, frame.height) else Interpolation.BICUBIC
+    flags = scaler | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
     pixels = "gbrp12le" if is_hdr(frame) else "rgb24"
     scaled = VideoReformatter().reformat(frame, width, height, pixels, interpolation=flags)
     if not is_hdr(frame):

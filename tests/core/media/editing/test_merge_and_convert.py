@@ -71,7 +71,7 @@ def test_matching_clips_are_copied(tmp_path, options):
 def test_a_hundred_clips_do_not_drift(tmp_path, matching):
     rate = Fraction(30000, 1001)
     first = numbered_clip(tmp_path / "a.mp4", 7 * 1001 / 30000, fps=rate)
-    other = first if matching else numbered_clip(tmp_path / "b.mkv", 0.28, rate=44100, size=(96, 72), sound=False)
+    other = first if matching else numbered_clip(tmp_path / "b.mkv", 0.28, size=(96, 72), sound=False)
     result = merged([first, other] * 49 + [other, first], tmp_path / "merged.mp4")
     last_at = 49 * 7 / rate + 50 * (7 / rate if matching else Fraction(28, 100))
     assert numbers(result)[-7:] == list(range(7))
