@@ -31,6 +31,8 @@ T = TypeVar("T")
 
 HIGHLIGHT_MS = 2500
 _SURVEYED_AT_ONCE = 250
+_VOICING_PATIENCE_MS = 15_000
+_MOST_AWAITED = 50
 
 
 class Document(QObject):
@@ -65,6 +67,7 @@ class Document(QObject):
         self.current_id = 0
         self.closed = threading.Event()
         self._tried: Change | None = None
+        self._awaited_voices: dict[int, int] = {}
         self._unsurveyed: dict[int, None] = {}
         self._surveying = False
         self._lists_history = False
@@ -91,6 +94,12 @@ class Document(QObject):
     def fit(self, row: Segment) -> Timing | None:
         state = self.states.get(row.id)
         return timing(row, state.voicing.duration_ms) if state and state.voicing.duration_ms else None
+
+    def is_being_voiced(self, segment_id: int) -> bool:
+        """The person has just changed what it says, and the new recording is expected at any moment."""
+        state = self.states.get(segment_id)
+        lacking = state is None or (state.voicing.state == "needsVoice" and state.voice_is_here)
+        return lacking and segment_id in self._awaited_voices
 
     def select(self, ids: Iterable[int], current_id: int | None = None, *, reveal: bool = False) -> None:
         existing = [key for key in ids if self.project.segments.get(key)]
@@ -136,8 +145,10 @@ class Document(QObject):
         def done(reply: Reply[Receipt]) -> None:
             for warning in reply.warnings:
                 self.session.notify(warning.message)
-            if then and not self.closed.is_set():
-                then(reply.data)
+            if not self.closed.is_set():
+                self._await_voices(reply.data, reply.revision or 0)
+                if then:
+                    then(reply.data)
 
         def refused(message: str) -> None:
             if typed and not self.closed.is_set():
@@ -201,7 +212,7 @@ class Document(QObject):
     def _follow(self, event: object) -> None:
         if isinstance(event, ProjectChanged) and event.project.id == self.project.id:
             if event.actor.kind == "assistant":
-                self._highlight(event.change.segments, event.project.revision)
+                self._mark(self.highlighted, event.change.segments, event.project.revision, HIGHLIGHT_MS)
             if event.project.revision > self.project.revision:
                 self._adopt(event.project, event.change)
         elif isinstance(event, RecordingsChanged) and event.project_id == self.project.id:
@@ -272,13 +283,24 @@ class Document(QObject):
         command = ReadHistory(project_id=self.project.id, with_entries=self._lists_history)
         self.send(command, read, lambda error: None)  # which means that the project is deleted, and about to close
 
-    def _highlight(self, ids: Iterable[Any], revision: int) -> None:
-        def fade() -> None:
-            self.highlighted = {key: since for key, since in self.highlighted.items() if since > revision}
+    def _await_voices(self, receipt: Receipt, revision: int) -> None:
+        ids = [key for key in receipt.invalidated_audio_ids if key in receipt.applied]
+        if 0 < len(ids) <= _MOST_AWAITED:
+            for key in ids:
+                self.states.pop(key, None)  # it tells of the old words
+            self._survey(ids)
+            self._mark(self._awaited_voices, ids, revision, _VOICING_PATIENCE_MS)
+
+    def _mark(self, marks: dict[int, int], ids: Iterable[Any], revision: int, duration_ms: int) -> None:
+        """For a while, which a later revision's mark starts afresh."""
+
+        def expire() -> None:
+            for key in [key for key, since in marks.items() if since <= revision]:
+                del marks[key]
             self.lines_restyled.emit()
 
-        self.highlighted |= dict.fromkeys(ids, revision)
-        QTimer.singleShot(HIGHLIGHT_MS, self, fade)
+        marks |= dict.fromkeys(ids, revision)
+        QTimer.singleShot(duration_ms, self, expire)
 
 
 def _difference(old: Project, new: Project) -> Change:

@@ -13,6 +13,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from app.workspace.document import Document
+from app.workspace.texts import text_option
 from core.commands.base import Command
 from core.commands.receipts import Receipt
 
@@ -42,6 +43,7 @@ class Field(QPlainTextEdit):
         """What the project has, and what the field held when it was last filled or saved."""
         self._saving = 0
         document.saving.connect(self.commit)
+        self.textChanged.connect(self._align)
 
     @property
     def text(self) -> str:
@@ -109,6 +111,11 @@ class Field(QPlainTextEdit):
             cursor = self.textCursor()
             cursor.setPosition(min(position, self.document().characterCount() - 1))
             self.setTextCursor(cursor)
+
+    def _align(self) -> None:
+        option = text_option(self.text)
+        if option.textDirection() != self.document().defaultTextOption().textDirection():
+            self.document().setDefaultTextOption(option)
 
     def _fill(self, text: str) -> None:
         self.setPlainText(text)

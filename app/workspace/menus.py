@@ -103,8 +103,9 @@ def _playback(space: Workspace) -> list[Action]:
     return [
         playback("play", lambda: tr("Pause") if player.rate else tr("Play"), player.toggle, shortcut="Space",
                  icon="play"),
-        playback("play_line", tr("Play the line"), space.play_lines, shortcut=("Shift+Space", "Ctrl+Return"),
-                 icon="play-line", enabled=lambda: bool(space.document.selection)),
+        playback("play_line", tr("Play the line"), partial(space.document.when_saved, player.play_lines),
+                 shortcut=("Shift+Space", "Ctrl+Return"), icon="play-line",
+                 enabled=lambda: bool(space.document.selection)),
         playback("loop", tr("Loop"), lambda: player.set_looping(not player.looping), shortcut="Ctrl+L", icon="loop",
                  checked=lambda: player.looping),
         playback("reverse", tr("Play backwards"), partial(player.shuttle, -1), shortcut="J", section=1),

@@ -27,7 +27,7 @@ def passive_button(text: str, on_click: Callable[[], object], kind: str = "", ic
 
 def quieten_when_idle(bar: QScrollBar) -> None:
     """For a bar that keeps its room: with nothing to scroll it shows no handle."""
-    bar.setStyleSheet("QScrollBar::handle:disabled { background: transparent; }")
+    bar.setStyleSheet("QScrollBar { background: palette(base); } QScrollBar::handle:disabled { background: none; }")
     bar.setEnabled(bar.maximum() > 0)
     bar.rangeChanged.connect(lambda _, maximum: bar.setEnabled(maximum > 0))
 

@@ -37,6 +37,8 @@ def state_verdict(document: Document, row: Segment) -> Verdict:
         return Verdict(tr("Pending"), "muted")
     if state is None:
         return Verdict("", "muted")
+    if document.is_being_voiced(row.id):
+        return Verdict(tr("Voicing…"), "muted")
     if state.problems:
         return Verdict(review.title(state.problems[0]), PROBLEM_TONES[state.problems[0]])
     if state.voicing.state == "voiced":

@@ -143,10 +143,6 @@ class Workspace(QWidget):
             side.setSizes([1, 1])
         return self.panels.bring_up(name)
 
-    def play_lines(self) -> None:
-        self.commit()
-        self.player.play_lines(self.document.selected())
-
     def choose_speaker(self) -> None:
         self._show_speakers(self.table.under_speaker())
 

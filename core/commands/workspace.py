@@ -35,6 +35,8 @@ class LineState:
     """The gravest first."""
     recording: str
     """Its key, or empty if the line has nothing to say."""
+    voice_is_here: bool
+    """It is installed on this computer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +77,13 @@ class SurveyLines(_OfSnapshot[dict[int, LineState]]):
         keys = {row.id: utterance.key if (utterance := recordings.utterance(row)) else "" for row in rows}
         voicings = {key: recordings.measure(name) if name else Voicing("empty") for key, name in keys.items()}
         review = reviewer(self.project, lambda row: voicings[row.id])
-        return Reply({row.id: LineState(voicings[row.id], tuple(review(row)), keys[row.id]) for row in rows})
+        here = {key: context.library.models.is_installed(one.voice) for key, one in self.project.speakers.items()}
+        return Reply(
+            {
+                row.id: LineState(voicings[row.id], tuple(review(row)), keys[row.id], here[row.speaker_id])
+                for row in rows
+            }
+        )
 
 
 class OpenSource(_OfSnapshot[OpenedSource]):

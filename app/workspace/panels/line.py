@@ -37,15 +37,15 @@ class LinePanel(QWidget):
         self._controls = frame("", column(row(self.take, self.keep, None, spacing=14), self._speech))
         heading = column(self.title, self.facts, spacing=2)
         self.setLayout(column(heading, self._notice, row(self.confirm, None), self._controls, None, margins=MARGINS))
-        for signal in (document.selection_changed, document.changed, document.states_changed):
+        for signal in (document.selection_changed, document.changed, document.lines_restyled):
             signal.connect(self._show)
         self._show()
 
     def _show(self) -> None:
         document, count = self._document, len(self._document.selection)
-        line = document.current if count == 1 else None
+        line = document.shown.segments.get(document.current_id) if count == 1 else None
         state = document.states.get(line.id) if line else None
-        problems = state.problems if state else ()
+        problems = state.problems if state and line and not document.is_being_voiced(line.id) else ()
         self._controls.setVisible(bool(count))
         self._speech.setVisible(bool(line))
         self.keep.setChecked(self._verbs.keeps_original())

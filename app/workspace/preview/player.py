@@ -46,7 +46,7 @@ class Player(QObject):
         self._document = document
         self._pictures: Pictures | None = None
         self._bounds = (640, 360)
-        self._stepped_back = False
+        self._stepped_back = self._awaits_voices = False
         self._span: tuple[int, int] | None = None
         self._sound: sound.Sound | None = None
         self._finishing: list[threading.Thread] = []
@@ -56,6 +56,7 @@ class Player(QObject):
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         document.changed.connect(self._follow_project)
+        document.lines_restyled.connect(self._follow_voices)
         document.sound_changed.connect(self.remix)
         document.session.event_received.connect(self._follow_grants)
         self.open_source()
@@ -96,8 +97,13 @@ class Player(QObject):
         start_ms, end_ms = self._span or (0, self.duration_ms)
         self._start(start_ms if rate > 0 and not start_ms <= self.position_ms < end_ms else self.position_ms, rate)
 
-    def play_lines(self, rows: list[Segment]) -> None:
-        if rows:
+    def play_lines(self) -> None:
+        """The selected ones. A line that was just corrected first gets its new recording."""
+        rows = self._document.selected()
+        if any(self._document.is_being_voiced(row.id) for row in rows) and self.listening != "original":
+            self.pause()
+            self._awaits_voices = True
+        elif rows:
             self._span = self._span_of_all(rows)
             self._start(self._span[0], 1)
 
@@ -122,7 +128,7 @@ class Player(QObject):
         self.state_changed.emit()
 
     def seek(self, time_ms: float) -> None:
-        time_ms = max(0, min(round(time_ms), self.duration_ms))
+        time_ms, self._awaits_voices = max(0, min(round(time_ms), self.duration_ms)), False
         if self._span and not self._span[0] <= time_ms < self._span[1]:
             span = self._loop_span()
             self._span = span if span and span[0] <= time_ms < span[1] else None
@@ -183,6 +189,10 @@ class Player(QObject):
             self.pause()
             self.seek(self.position_ms)
             self.open_source()
+
+    def _follow_voices(self) -> None:
+        if self._awaits_voices:
+            self.play_lines()
 
     def _follow_grants(self, event: object) -> None:
         if isinstance(event, GrantsChanged) and not self._document.closed.is_set():
@@ -272,7 +282,7 @@ class Player(QObject):
 
     def _halt(self) -> None:
         self._timer.stop()
-        self._began = None
+        self._began, self._awaits_voices = None, False
         self._drop_sound()
 
     def _drop_sound(self) -> None:

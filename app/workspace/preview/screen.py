@@ -75,9 +75,7 @@ class Screen(QWidget):
                 area.setBottom(picture.bottom())
             elif problem := self._player.problem.message if self._player.problem else self._player.picture_problem:
                 painter.setPen(Qt.GlobalColor.lightGray)
-                painter.drawText(
-                    area.adjusted(24, 0, -24, 0), problem, text_option(problem, Qt.AlignmentFlag.AlignCenter)
-                )
+                painter.drawText(area.adjusted(24, 0, -24, 0), problem, text_option(problem, centred=True))
             elif self._player.source and not self._player.source.info.picture:
                 side = min(72, self.height() // 3)
                 icon("sound", "disabled").paint(painter, (self.width() - side) // 2, self.height() // 4, side, side)
@@ -94,7 +92,7 @@ class Screen(QWidget):
             box.moveLeft(area.center().x() - box.width() / 2)
             painter.fillRect(box.toRect(), QColor(0, 0, 0, 175))
             painter.setPen(Qt.GlobalColor.white)
-            painter.drawText(box, line, text_option(line, Qt.AlignmentFlag.AlignCenter, wrap=False))
+            painter.drawText(box, line, text_option(line, centred=True, wrap=False))
             bottom = box.toRect().top()
 
     def _follow(self) -> None:

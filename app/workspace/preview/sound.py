@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 _BYTES_PER_MS = PER_MS * 8  # two channels of 32 bits
 _BUFFER_MS = 400
 """How long the window may stall without a gap in the sound, and how late an edit is heard while playing."""
+_PERIOD = 2048
+"""The samples that the device takes ahead of playing. More than Qt's default, as slack for a busy computer."""
 
 
 def open_sink() -> QAudioSink | None:
@@ -87,10 +89,11 @@ class Sound:
     def __init__(self, sink: QAudioSink, mix: PreviewMix, start_ms: int, end_ms: int, rate: int) -> None:
         self._sink = sink
         self._start_ms, self._end_ms, self._rate = start_ms, end_ms, rate
-        self._written_ms = 0
-        self._moved = (0, time.monotonic())
+        self._written_ms = self._taken_ms = self._heard_ms = 0
+        self._taken_at = self._waiting_since = time.monotonic()
         self._feeds = [Feed(mix, start_ms, end_ms, rate)]
         sink.setBufferFrameCount(_BUFFER_MS * PER_MS)
+        sink.setNativePeriodFrameCount(_PERIOD)
         self._device = sink.start()
 
     @property
@@ -100,7 +103,7 @@ class Sound:
     @property
     def lost(self) -> bool:
         """The device never opened, was unplugged, or has stopped taking sound."""
-        stuck = self._played_ms() < self._written_ms and time.monotonic() - self._moved[1] > 3
+        stuck = self._taken_ms < self._written_ms and time.monotonic() - self._waiting_since > 3
         return not self._device or self._sink.error().name != "NoError" or stuck
 
     def advance(self) -> tuple[int, bool]:
@@ -110,12 +113,16 @@ class Sound:
         if sound:
             self._device.write(sound)
             self._written_ms += len(sound) // _BYTES_PER_MS
-        played_ms = self._played_ms()
-        if played_ms != self._moved[0] or played_ms >= self._written_ms:
-            self._moved = (played_ms, time.monotonic())
-        if feed.ended and not sound and played_ms >= self._written_ms:
+        now, taken_ms = time.monotonic(), (self._sink.processedUSecs() + 500) // 1000
+        if taken_ms != self._taken_ms:
+            self._taken_ms, self._taken_at, self._waiting_since = taken_ms, now, now
+        elif taken_ms >= self._written_ms:
+            self._waiting_since = now
+        unheard_ms = max(0, round(_PERIOD / PER_MS - 1000 * (now - self._taken_at)))
+        self._heard_ms = max(self._heard_ms, taken_ms - unheard_ms)
+        if feed.ended and not sound and self._heard_ms >= self._written_ms:
             return self._end_ms, True
-        return self._start_ms + played_ms * self._rate, False
+        return self._start_ms + self._heard_ms * self._rate, False
 
     def change_to(self, mix: PreviewMix) -> None:
         """Without a gap: the new mix follows what the device already holds."""
@@ -128,9 +135,6 @@ class Sound:
         self._sink.reset()
         self._feeds[-1].stop()
         return [feed.thread for feed in self._feeds]
-
-    def _played_ms(self) -> int:
-        return (self._sink.processedUSecs() + 500) // 1000
 
 
 def _hurried(blocks: Iterator[Samples], rate: int) -> Iterator[Samples]:

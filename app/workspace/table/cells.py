@@ -55,8 +55,9 @@ class Cells:
         document, model, row = self._document, self._model, self._model.segment(position)
         whole = cells[0].united(cells[-1])
         highlighted = row is not None and row.id in document.highlighted
-        if highlighted or (row and row.id in document.selection):
-            painter.fillRect(whole, theme.colour("success_soft" if highlighted else "accent_soft"))
+        selected = row is not None and row.id in document.selection
+        if selected or highlighted:
+            painter.fillRect(whole, theme.colour("accent_soft" if selected else "success_soft"))
         painter.fillRect(whole.left(), whole.bottom(), whole.width(), 1, theme.colour("border"))
         if row and row.id == self.playing_id:
             painter.fillRect(whole.left(), whole.top(), 3, whole.height() - 1, theme.colour("accent"))

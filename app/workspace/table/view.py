@@ -234,7 +234,7 @@ class LinesTable(QTableView):
         elif column == Column.SPEAKER:
             self.speaker_menu_requested.emit(self.under_speaker())
         else:
-            self._player.play_lines(self._document.selected())
+            self._player.play_lines()
 
     def _set_up_columns(self) -> None:
         header, width = self.horizontalHeader(), self.fontMetrics().horizontalAdvance
@@ -244,14 +244,20 @@ class LinesTable(QTableView):
         header.setMinimumSectionSize(30)
         longest = format_time(max(600_000, self._document.settings.source.duration_ms))
         voice = max(width(tr("May be misheard")) + 6, width(tr("Voice and speed")))
-        for column, room in zip(
-            Column, (width("0000"), width(longest), width(tr("Speaker") + " 00") + 8), strict=False
-        ):
-            header.resizeSection(column, room + 2 * PAD_X)
+        header.resizeSection(Column.NUMBER, width("0000") + 2 * PAD_X)
+        header.resizeSection(Column.TIMES, width(longest) + 2 * PAD_X)
+        self._fit_names()
         header.resizeSection(Column.VOICE, voice + 2 * PAD_X + 2)
         for column in (Column.SOURCE, Column.TRANSLATION):
             header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
         header.sectionResized.connect(self._measure)
+
+    def _fit_names(self) -> None:
+        width = self.fontMetrics().horizontalAdvance
+        widest = max(
+            width(name) for name in (tr("Speaker"), *(one.name for one in self._document.project.speakers.values()))
+        )
+        self.setColumnWidth(Column.SPEAKER, min(widest, width("0" * 15)) + 15 + 2 * PAD_X)
 
     def _least_height(self) -> int:
         return 2 * self.fontMetrics().height() + 2 * PAD_Y + 1
@@ -312,6 +318,8 @@ class LinesTable(QTableView):
     def _follow_change(self, change: Change) -> None:
         self._restyle(structural=True)
         self._bind_editor()
+        if change.speakers:
+            self._fit_names()
         if change.settings:
             self.lines.headerDataChanged.emit(Qt.Orientation.Horizontal, Column.SOURCE, Column.TRANSLATION)
 
@@ -378,9 +386,13 @@ class LinesTable(QTableView):
             self.scrollTo(self.lines.index(position, self._column))
 
     def _follow_playhead(self, time_ms: int) -> None:
+        """A person who has scrolled away from what is playing is left where they are."""
         under = self._document.project.segments.between(time_ms, time_ms + 1)
         if (key := under[0].id if under else 0) != self._cells.playing_id:
             self._cells.playing_id = key
             self.viewport().update()
-            if self._player.rate and not self.editing and not self.underMouse():
-                self._reveal(key)
+            position = self.lines.position(key)
+            if position is not None and self._player.rate and not self.editing:
+                neighbour = self.lines.index(position - (1 if self._player.rate > 0 else -1), 0)
+                if self.viewport().rect().intersects(self.visualRect(neighbour)):
+                    self._reveal(key)

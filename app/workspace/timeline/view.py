@@ -57,6 +57,8 @@ class Timeline(QAbstractScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         quieten_when_idle(self.horizontalScrollBar())
+        quieten_when_idle(self.verticalScrollBar())
+        self.setStyleSheet("QAbstractScrollArea::corner { background: palette(base); border: none; }")
         self.setMinimumHeight(116)
         self.viewport().setMouseTracking(True)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -239,7 +241,8 @@ class Timeline(QAbstractScrollArea):
     def _reveal_line(self, segment_id: int) -> None:
         plan, row = self.plan, self._document.project.segments.get(segment_id)
         if row and not self._gesture:
-            if row.start_ms < plan.start_ms or row.end_ms > plan.end_ms:
+            watched = max(row.start_ms, plan.start_ms) <= self._playhead_ms <= min(row.end_ms, plan.end_ms)
+            if not watched and (row.start_ms < plan.start_ms or row.end_ms > plan.end_ms):
                 spare_ms = max(0, plan.end_ms - plan.start_ms - row.window_ms)
                 self.horizontalScrollBar().setValue(round(row.start_ms - spare_ms * 0.3))
             top = plan.lane_top(row.speaker_id)

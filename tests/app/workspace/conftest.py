@@ -34,6 +34,9 @@ class Loudspeaker:
     def setBufferFrameCount(self, count):
         self._room = count
 
+    def setNativePeriodFrameCount(self, count):
+        pass
+
     def start(self):
         return self
 

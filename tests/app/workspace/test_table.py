@@ -9,6 +9,7 @@ from core.commands.edit_project import AddSpeaker, EditProject
 from core.commands.edit_segments import EditSegments, SetText
 from core.events import PendingChanged
 from core.model.transcript import TimedLine
+from tests.support.models import real_models
 
 CTRL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
 
@@ -19,16 +20,18 @@ def set_texts(editor, texts):
     editor.settle()
 
 
-def test_a_corrected_translation_is_voiced_at_once(open_editor):
+def test_a_corrected_translation_is_voiced_at_once_and_playing_waits_for_that(open_editor, loudspeakers):
     editor = open_editor(voice="espeak:de")
     assert editor.shown(2, Column.VOICE) == "Needs a voice"
     editor.edit_cell(2)
     editor.keys("Ctrl+A")
     editor.type("Ja, klar.")
-    editor.keys("Return")
+    editor.keys("Ctrl+Return")
     assert editor.line(2).target_text == "Ja, klar."
+    editor.until(lambda: loudspeakers)
+    assert editor.shown(2, Column.VOICE) == "Voiced\n1.00×"
+    editor.keys("Return")
     assert editor.table.hasFocus()
-    editor.until(lambda: editor.shown(2, Column.VOICE) == "Voiced\n1.00×")
 
 
 def test_tab_saves_and_edits_the_next_line_and_escape_takes_typing_back(editor):
@@ -210,6 +213,18 @@ def test_voice_makes_the_selection_or_else_whatever_is_missing(open_editor):
     assert editor.until(lambda: not editor.library.jobs.active() and voiced()) == [2]
     editor.keys("Ctrl+Shift+A", "Ctrl+G")
     editor.until(lambda: voiced() == [1, 2, 3])
+
+
+def test_translate_replaces_only_the_selected_translations(open_editor):
+    real_models("t5-small")
+    editor = open_editor(3, translator="t5-small")
+    editor.edit_cell(2, Column.SOURCE)
+    editor.keys("Ctrl+A")
+    editor.type("Good morning.")
+    editor.click_tool("translate")
+    editor.until(lambda: editor.line(2).target_text != "Zeile 2.")
+    first, second, third = (row.target_text for row in editor.project.segments)
+    assert (first, "Morgen" in second, third) == ("Zeile 1.", True, "Zeile 3.")
 
 
 def test_translating_asks_before_it_downloads(open_editor):
