@@ -1,7 +1,12 @@
-"""Runs one command, and turns whatever goes wrong into one line and an exit status."""
+"""Runs one command, and turns whatever goes wrong into one line and an exit status.
 
+Imports are deferred and ordered: the worker loads its recogniser on one core while this process starts on another.
+"""
+
+import gc
 import signal
 import sys
+from argparse import Namespace
 from contextlib import closing
 
 from app.cli.arguments import parse
@@ -13,32 +18,51 @@ def main(arguments: list[str]) -> int:
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(encoding="utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return _run(options)
+    except BrokenPipeError:
+        return 0  # as in `dubroom models list | head`
+    except KeyboardInterrupt:
+        print("dubroom: stopped. Run the same command again to continue.", file=sys.stderr)
+    except Exception as fault:
+        from app.cli.terminal import complain
+        from core.logs import explained
 
-    # Deferred, in this order: the worker loads its libraries on another core while this process loads the rest.
+        complain(explained(fault))
+    return 1
+
+
+def _run(options: Namespace) -> int:
+    if options.command == "models":
+        from app.cli import models
+
+        _follow_settings()
+        return models.run(options)
+
     from core.jobs.worker import Worker
 
     with closing(Worker()) as worker:
-        try:
-            if options.command != "models" and not (
-                getattr(options, "transcript", "") or getattr(options, "translation", "")
-            ):
-                worker.preload("core.engines.transcribe.device")
-            from app.cli import models, videos
-            from app.cli.terminal import complain
-            from core.home import library_folder
-            from core.logs import explained, log_to
-            from core.messages import use_language
-            from core.settings import SettingsFile
+        gc.disable()  # imports make no garbage
+        if not (getattr(options, "transcript", None) or getattr(options, "translation", None)):
+            worker.preload("core.engines.transcribe.device")
+            from core.engines.folder import ModelFolder
+            from core.home import models_folder
+            from core.jobs import tasks
 
-            try:
-                log_to(library_folder())
-                use_language(SettingsFile(library_folder()).read().language)
-                return models.run(options) if options.command == "models" else videos.run(options, worker)
-            except BrokenPipeError:
-                return 0  # as in `dubroom models list | head`
-            except Exception as fault:
-                complain(explained(fault))
-                return 1
-        except KeyboardInterrupt:
-            print("dubroom: stopped. Run the same command again to continue.", file=sys.stderr)
-            return 1
+            worker.warm(tasks.load_recogniser, options.model, ModelFolder(models_folder()))
+        from app.cli import videos
+
+        gc.freeze()
+        gc.enable()
+        _follow_settings()
+        return videos.run(options, worker)
+
+
+def _follow_settings() -> None:
+    from core.home import library_folder
+    from core.logs import log_to
+    from core.messages import use_language
+    from core.settings import SettingsFile
+
+    log_to(library_folder())
+    use_language(SettingsFile(library_folder()).read().language)

@@ -6,9 +6,7 @@ from typing import NoReturn
 from tqdm import tqdm
 
 from core.errors import Code, DubroomError, Notice
-from core.library import Library
 from core.messages import tr
-from core.model.job import Job, stage_title
 
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
 _FLAGS = {
@@ -42,23 +40,6 @@ class ProgressBars:
         if self._bar is not None:
             self._bar.close()
         self._title, self._bar = "", None
-
-
-def follow(library: Library, job_id: str) -> Job:
-    """Show a job until it ends, and raise its error if it fails."""
-    bars = ProgressBars()
-
-    def show(job: Job) -> None:
-        if job.stage != "waiting":
-            bars.show(f"{stage_title(job.stage)} {job.detail}".strip(), job.stage_progress)
-
-    try:
-        job = library.jobs.wait(job_id, float("inf"), watch=show)
-    finally:
-        bars.close()
-    if job.error:
-        raise DubroomError(job.error.code, job.error.message)
-    return job
 
 
 def warn(notice: Notice) -> None:

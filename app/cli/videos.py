@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from app.cli.arguments import track_number
-from app.cli.terminal import agrees, complain, follow, warn
+from app.cli.terminal import ProgressBars, agrees, complain, warn
 from core.commands.access import GrantPath
 from core.commands.envelope import notice_json
 from core.commands.processing import ContinueJob
@@ -28,7 +28,7 @@ from core.media.formats import SUBTITLE_FORMATS, default_format, format_of
 from core.media.probe import file_identity, probe
 from core.messages import tr
 from core.model.history import PERSON
-from core.model.job import Job
+from core.model.job import Job, stage_title
 from core.model.project import Project
 from core.model.timing import timing
 from core.store.requests import fingerprint
@@ -74,7 +74,7 @@ def _process(video: Path, options: Namespace, worker: Worker, written: set[Path]
                 library.outputs.check(Path(project_file).absolute(), PERSON, options.overwrite, inputs)
             job_id = _start(library, arguments, inputs)
             worth_keeping = True
-            job = follow(library, job_id)
+            job = _follow(library, job_id)
             project = library.projects.get(job.project_id or "")
             if project_file:
                 from core.commands.project_files import SaveProjectFile  # deferred: few runs need it
@@ -111,6 +111,23 @@ def _start(library: Library, arguments: dict[str, Any], inputs: list[Path]) -> s
             if not agrees(library.providers.consent_text(error.details["provider"])):
                 raise
             bus.call(GiveConsent(provider=error.details["provider"]))
+
+
+def _follow(library: Library, job_id: str) -> Job:
+    """Show a job until it ends, and raise its error if it fails."""
+    bars = ProgressBars()
+
+    def show(job: Job) -> None:
+        if job.stage != "waiting":
+            bars.show(f"{stage_title(job.stage)} {job.detail}".strip(), job.stage_progress)
+
+    try:
+        job = library.jobs.wait(job_id, float("inf"), watch=show)
+    finally:
+        bars.close()
+    if job.error:
+        raise DubroomError(job.error.code, job.error.message)
+    return job
 
 
 def _arguments(video: Path, options: Namespace) -> dict[str, Any]:

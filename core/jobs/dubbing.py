@@ -99,11 +99,12 @@ def _dub(run: Run, accepted: Project) -> dict[str, Any] | None:
     if order.voice and order.fit and order.install:
         voicing.improve_cast(run)
     if order.translate:
-        for name in {speaker.voice for speaker in run.project().speakers.values()} if order.voice else ():
-            if name and not is_remote(name):
-                run.worker.warm(tasks.load_voice, name, library.models)
+        if order.voice and not is_remote(first := next(iter(run.project().speakers.values())).voice):
+            run.worker.warm(tasks.load_voice, first, library.models)
         translating.translate(run, project, translators)
     if order.voice:
+        if order.export:
+            run.worker.preload("core.media.export")
         whole = order.fit or order.transcribe or order.translate
         voiced = voicing.voice(run, run.project() if whole else accepted)
         if order.export and not any(is_remote(speaker.voice) for speaker in run.project().speakers.values()):
@@ -128,6 +129,10 @@ def _ready_translator(run: Run, project: Project, translators: dict[str, str], l
     (translators[language],) = choosing.obtain(run, choosing.translators(project.settings, language), "translator")
     if not is_remote(translators[language]):
         run.worker.warm(tasks.load_translator, translators[language], run.library.models)
+    if run.order.voice:
+        run.worker.warm(
+            tasks.measure_source, exporting.mix_plan(run.library, project, Path(project.settings.source.path))
+        )
 
 
 def _foresee_voices(library: Library, project: Project, order: Order) -> dict[str, int | None]:

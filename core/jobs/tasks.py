@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from core.engines.catalog import recognisers
 from core.engines.folder import ModelFolder
 from core.engines.transcribe.interface import Heard, TranscribeRequest
 from core.engines.translate.interface import TranslateRequest, Translation
@@ -29,16 +30,23 @@ def speak(utterances: Sequence[Utterance], models: ModelFolder) -> Iterator[Spok
     return device.speak(utterances, models)
 
 
-def prepare_mix(plan: MixPlan, progress: Callable[[float], None]) -> None:
-    from core.media import mixer
-
-    mixer.prepare(plan, progress)
-
-
 def export(plan: ExportPlan, destination: Path, progress: Callable[[float], None]) -> tuple[Notice, ...]:
     from core.media import export
 
     return export.export(plan, destination, progress)
+
+
+def load_recogniser(model_id: str, models: ModelFolder) -> None:
+    from core.engines.transcribe import loading
+
+    loading.load_engine(models, model_id or recognisers()[0].id)
+
+
+def measure_source(plan: MixPlan) -> None:
+    """For the export's loudness and the timeline's waveform."""
+    from core.media import mixer
+
+    mixer.prepare(plan)
 
 
 def load_translator(model_id: str, models: ModelFolder) -> None:
