@@ -94,7 +94,8 @@ def _invalidated(library: Library, before: Project, after: Project, change: Chan
     ids: list[int] = []
     for row in after.segments if everywhere else filter(None, (row for _, row in change.segments.values())):
         was = before.segments.get(row.id)
-        if new.utterance(row) != (old.utterance(was) if was else None) and new.voicing(row).state != "voiced":
+        differs = new.utterance(row) != (old.utterance(was) if was else None)
+        if differs and not row.keep_original and new.voicing(row).state != "voiced":
             ids.append(row.id)
     return ids
 

@@ -17,7 +17,7 @@ from core.model.project import ProjectId
 if TYPE_CHECKING:
     from core.library import Library
 
-_MOST_LINES = 50
+MOST_LINES = 50
 """A larger edit leaves its lines for a job, which shows progress and can be cancelled."""
 
 
@@ -34,7 +34,7 @@ class QuickVoices:
 
     def voice_soon(self, project_id: ProjectId, segment_ids: Iterable[int]) -> None:
         """If this fails the lines still need a voice, and the job that voices them will say why."""
-        if 0 < len(ids := tuple(segment_ids)) <= _MOST_LINES:
+        if 0 < len(ids := tuple(segment_ids)) <= MOST_LINES:
             self._queue.submit(self._voice, project_id, ids)
 
     def close(self) -> None:

@@ -211,7 +211,7 @@ def test_takes_pronunciations_and_kept_sound_change_the_voice_and_never_the_subt
         {"op": "set_text", "id": 2, "spokenText": "Zeile Nummer zwei."},
         {"op": "keep_original", "id": 3},
     )
-    assert receipt["invalidatedAudioIds"] == [1, 2, 3]
+    assert receipt["invalidatedAudioIds"] == [1, 2]
     glossary = [{"source": "line 4", "target": "Zeile 4", "sayAs": "Zeile Nummer vier"}]
     assert project.do("edit_project", settings={"glossary": glossary})["invalidatedAudioIds"] == [4]
     assert [one["state"] for one in project.column("voicing")] == ["needsVoice", "needsVoice", "empty", "needsVoice"]
