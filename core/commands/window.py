@@ -20,6 +20,7 @@ from core.jobs.sources import source_path
 from core.library import Library
 from core.media.formats import SUBTITLE_FORMATS, format_of
 from core.media.probe import MediaInfo, check_whole, probe
+from core.messages import tr
 from core.model.job import Destination
 from core.model.project import ProjectSettings, Source
 
@@ -72,8 +73,9 @@ class AllModels(Command[list[tuple[ModelInfo, bool]]]):
 @dataclass(frozen=True, slots=True)
 class Download:
     name: str
-    """Empty for the translator of a language that is yet to be detected, which may prove to be installed."""
     size_bytes: int
+    is_certain: bool = True
+    """False while it depends on what recognition will find."""
 
 
 class DownloadsFor(Command[list[Download]]):
@@ -86,6 +88,8 @@ class DownloadsFor(Command[list[Download]]):
     model: str | None
     translator: str | None
     voices: list[str]
+    """One for each speaker."""
+    may_have_more_speakers: bool = False
 
     def run(self, context: Context) -> Reply[list[Download]]:
         return Reply(list(self._lacking(context.library)))
@@ -99,11 +103,14 @@ class DownloadsFor(Command[list[Download]]):
             engines.append(choosing.translators(settings, source)[0])
             guessed = "" if source or self.translator else engines[-1]
         engines += filter(None, self.voices)
-        if "" in self.voices:
-            engines.append(choosing.voices(target)[0])
-        for engine in dict.fromkeys(engines):
-            if (model := catalog.find_model(engine)) and not library.models.is_installed(engine):
-                yield Download("" if engine == guessed else model.name, model.size_bytes)
+        best = choosing.voices(target)[: voicing.MOST_DOWNLOADED_VOICES] if "" in self.voices else []
+        engines += best[: len(self.voices)]
+        lacking = _not_installed(library, engines)
+        for model in lacking:
+            name = tr("A translator for the detected language, if needed") if model.id == guessed else model.name
+            yield Download(name, model.size_bytes, model.id != guessed)
+        if self.may_have_more_speakers and (more := _not_installed(library, [*engines, *best])[len(lacking) :]):
+            yield Download(tr("More voices, if several people speak"), sum(one.size_bytes for one in more), False)
 
 
 class DownloadsForProject(Command[list[Download] | None]):
@@ -126,6 +133,7 @@ class DownloadsForProject(Command[list[Download] | None]):
             target_language=settings.target_language,
             model=settings.model if is_empty else None,
             translator=settings.translator if translates else None,
+            may_have_more_speakers=is_empty,
             voices=[
                 one.voice if one.voice_chosen or (one.id in heard and not choosing.is_basic_voice(one.voice)) else ""
                 for one in project.speakers.values()
@@ -235,6 +243,12 @@ class ExportObstacles(Command[Obstacles]):
         project = library.projects.get(self.project_id)
         dub, subtitles = (exporting.blocked_ids(library, project, Destination(name)) for name in ("a.mp4", "a.srt"))
         return Reply(Obstacles(dub, subtitles, exporting.allowance_notice(library, project, require_full_dub=False)))
+
+
+def _not_installed(library: Library, engines: list[str]) -> list[ModelInfo]:
+    """Each download once, though several voices may share it."""
+    models = filter(None, map(catalog.find_model, engines))
+    return list({model.packages: model for model in models if not library.models.is_installed(model.id)}.values())
 
 
 def _choice(library: Library, model: ModelInfo) -> EngineChoice:

@@ -16,7 +16,7 @@ from core.model.project import Project
 from core.model.segment import Segment
 from core.store.recordings import ProjectRecordings
 
-_MOST_DOWNLOADED_VOICES = 4
+MOST_DOWNLOADED_VOICES = 4
 
 
 def selected(project: Project, selection: Selection) -> list[Segment]:
@@ -42,7 +42,7 @@ def improve_cast(run: Run) -> None:
     if not open_parts:
         return
     language = project.settings.target_language
-    choosing.obtain(run, choosing.voices(language), "voice", min(len(project.speakers), _MOST_DOWNLOADED_VOICES))
+    choosing.obtain(run, choosing.voices(language), "voice", min(len(project.speakers), MOST_DOWNLOADED_VOICES))
     with library.database.transaction():
         project = run.project()
         untouched = [speaker for speaker in open_parts if project.speakers.get(speaker.id) == speaker]
