@@ -1,7 +1,7 @@
 """Actions as records. Adding one to a list puts it in its menu and gives it its shortcut."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
@@ -53,9 +53,13 @@ class Action:
         return self.title if isinstance(self.title, str) else self.title()
 
     @property
+    def shortcuts(self) -> tuple[Shortcut, ...]:
+        return self.shortcut if isinstance(self.shortcut, tuple) else (self.shortcut,)
+
+    @property
     def keys(self) -> list[QKeySequence]:
         keys: list[QKeySequence] = []
-        for one in self.shortcut if isinstance(self.shortcut, tuple) else (self.shortcut,):
+        for one in self.shortcuts:
             for key in [QKeySequence(one)] if isinstance(one, str) else QKeySequence.keyBindings(one):
                 if key not in keys:  # twice would be ambiguous, and so do nothing
                     keys.append(key)
@@ -75,6 +79,14 @@ def fill_menu_bar(bar: QMenuBar, actions: Iterable[Action]) -> None:
         old.deleteLater()
     bar.clear()
     listed = list(actions)
+    # A desktop adds keys of its own to the standard ones, such as Ctrl+D to Delete on X11. A key that two actions
+    # share does nothing, so the action that names it outright gets it.
+    owners = {
+        QKeySequence(one).toString(): action for action in listed for one in action.shortcuts if isinstance(one, str)
+    }
+    for number, action in enumerate(listed):
+        keys = (key.toString() for key in action.keys)
+        listed[number] = replace(action, shortcut=tuple(key for key in keys if owners.get(key, action) is action))
     for name, title in _MENUS.items():
         if own := [action for action in listed if action.menu == name]:
             menu = QMenu(tr(title), bar)

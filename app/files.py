@@ -64,6 +64,7 @@ def choose_several(
     dialog.setFileMode(_MODES[mode])
     dialog.setOption(QFileDialog.Option.ShowDirsOnly, mode == "folder")
     dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+    dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
     if only:
         dialog.setNameFilters([only, f"{tr('All files')} (*)"])
     if mode == "save":

@@ -38,7 +38,7 @@ def hand_over(library: Path, note: Note, seconds: float) -> bool:
         time.sleep(0.02)
     try:
         path.unlink()
-    except FileNotFoundError:
+    except (FileNotFoundError, PermissionError):  # on Windows, the owner is reading it
         return True
     return False
 

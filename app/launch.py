@@ -48,7 +48,13 @@ def main(files: list[str], background: bool) -> int:
     if platforms is None:
         print(tr("There is no display for Dubroom's window. Use `dubroom dub` to work without one."), file=sys.stderr)
         return 1
-    application = _Application(["dubroom", "-platform", platforms] if platforms else ["dubroom"])
+    arguments = ["dubroom", "-platform", platforms] if platforms else ["dubroom"]
+    if sys.platform == "darwin":
+        # Cocoa sends each argument again as a file to open, and Qt drops only those that it was given.
+        arguments = [*sys.orig_argv, *sys.argv[1:]]
+        if background:
+            os.environ["QT_MAC_DISABLE_FOREGROUND_APPLICATION_TRANSFORM"] = "1"  # or Qt would take the focus
+    application = _Application(arguments)
     application.setApplicationName("Dubroom")
     application.setApplicationVersion(__version__)
     application.setWindowIcon(icon("dubroom"))

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -37,7 +37,7 @@ from app.settings.assistants import Assistants
 from app.settings.dialog import PageName, SettingsDialog
 from app.widgets import Label
 from core.commands.access import ChangeSettings
-from core.commands.base import Command, Reply
+from core.commands.base import Command, Data, Reply
 from core.commands.projects import OpenProject
 from core.commands.registry import tools
 from core.events import AccessRequested, Event, JobChanged
@@ -196,7 +196,7 @@ class MainWindow(QMainWindow):
         if lines:
             page.select_lines(lines)
         self._show_title(page.windowTitle())
-        self._fill_menus()
+        QTimer.singleShot(0, self, self._fill_menus)  # in a turn of its own, since this one has been long
 
     def _close_project(self) -> None:
         if page := self.project_page:
@@ -285,9 +285,14 @@ class MainWindow(QMainWindow):
         self.toast.setGeometry((self.width() - width) // 2, self.height() - height - 64, width, height)
 
 
+@cache
 def preload_workspace() -> None:
     """Off the window's thread, and only once the window is up: the workspace loads Qt Multimedia and NumPy."""
     import_module("app.project_page")
+    models: list[type[Data]] = [Data]
+    for model in models:  # each builds its validator on first use, which would be on the window's thread
+        model.model_rebuild()
+        models += model.__subclasses__()
 
 
 def _local_files(data: QMimeData) -> list[str]:

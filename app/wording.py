@@ -30,9 +30,7 @@ def languages_text(settings: ProjectSettings) -> str:
 def downloads_text(downloads: Sequence[Download]) -> str:
     def one(download: Download) -> str:
         size = size_text(download.size_bytes)
-        if download.name:
-            return f"{download.name} · {size}"
-        return tr("A translator for the detected language, if needed · about {size}", size=size)
+        return f"{download.name} · " + (size if download.is_certain else tr("about {size}", size=size))
 
     return "\n".join(map(one, downloads))
 

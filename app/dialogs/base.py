@@ -61,6 +61,11 @@ class Sheet(Dialog):
     def _fit(self) -> None:
         width = max(self._width, self._column.totalMinimumSize().width())
         self.setFixedSize(width, self._column.totalHeightForWidth(width))
+        room = self.screen().availableGeometry()
+        if self.isVisible() and (overhang := self.frameGeometry().bottom() - room.bottom()) > 0:
+            self.move(
+                self.x(), max(room.top(), self.y() - overhang)
+            )  # it has grown, and its buttons must stay in reach
 
 
 class Question(Sheet):

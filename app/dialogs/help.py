@@ -12,7 +12,16 @@ from core import help
 from core.help import Page, Section
 from core.messages import tr
 
-_FIRST = ("getting-started", "library")
+_FIRST = (
+    "getting-started",
+    "editing",
+    "speakers-and-voices",
+    "exporting",
+    "subtitles",
+    "library",
+    "settings",
+    "assistant",
+)
 _PLACE = Qt.ItemDataRole.UserRole
 
 
@@ -81,7 +90,7 @@ class HelpDialog(Dialog):
                 style.setTopMargin(22 if style.headingLevel() > 1 else 0)
                 wanted = block if block.text() == heading.replace("`", "") else wanted
             if not cursor.currentTable() and not style.nonBreakableLines():
-                style.setBottomMargin(4 if block.textList() else 8)
+                style.setBottomMargin(8)
             cursor.setBlockFormat(style)
             block = block.next()
         for table in document.rootFrame().childFrames():
@@ -90,6 +99,7 @@ class HelpDialog(Dialog):
                 look.setBorderBrush(theme.colour("border"))
                 look.setBorderStyle(QTextTableFormat.BorderStyle.BorderStyle_Solid)
                 look.setCellPadding(6)
+                look.setTopMargin(8)
                 look.setBottomMargin(12)
                 table.setFormat(look)
         if wanted:

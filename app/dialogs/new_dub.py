@@ -75,7 +75,6 @@ class NewDubDialog(Sheet):
         self.track = Picker(tr("Audio track"), tracks)
         self.track.set_value(next((number for number, track in enumerate(info.audio_tracks) if track.default), 0))
         self._form = _form(self.source, self.target, self.track, self.lines, self.role)
-        self._form.setRowVisible(self.track, len(tracks) > 1)
 
         self.model = EnginePicker(session, "recogniser")
         self.translator = EnginePicker(session, "translator")
@@ -99,7 +98,8 @@ class NewDubDialog(Sheet):
         self._file = self._summary()
         parts = (self._file, self._form, self._folded, self.downloads)
         self.lay_out(*parts, primary=self.start_button, extra=self._unfold, width=540)
-        for picker in (self.source, self.target, self.role, self.model, self.translator, self.voice):
+        self._form.setRowVisible(self.track, len(tracks) > 1)
+        for picker in (self.source, self.target, self.role, self.model, self.translator, self.voice, self.speakers):
             picker.chosen.connect(self._refresh)
         self.source.chosen.connect(self._forget_translator)
         self.target.chosen.connect(self._forget_translator)
@@ -184,6 +184,7 @@ class NewDubDialog(Sheet):
             model=self.model.value if recognises else None,
             translator=self.translator.value if translates else None,
             voices=[self.voice.value] if dubs else [],
+            may_have_more_speakers=recognises and self.speakers.value != 1,
         )
 
         def forecast(reply: Reply[list[Download]]) -> None:
@@ -201,7 +202,7 @@ class NewDubDialog(Sheet):
         if any(is_remote(engine or "") for engine in (query.model, query.translator, *query.voices)):
             notes.append(tr("A provider does part of this work, and may charge for it."))
         self.downloads.say("\n".join(notes), "accent", "download" if downloads else "cloud")
-        if any(download.name for download in downloads):
+        if any(download.is_certain for download in downloads):
             self.start_button.setText(tr("Download and dub") if query.voices else tr("Download and transcribe"))
         else:
             self.start_button.setText(

@@ -107,6 +107,7 @@ class JobRow(QFrame):
         self._reveal = button(tr("Show in folder"), lambda: show_in_folder(self._path()), icon_name="folder")
         self._close = icon_button("close", tr("Dismiss"), lambda: self.show_job(None))
         self.error = Label(wrap=True)
+        self.error.setContentsMargins(30, 0, 0, 0)
         self._show_lines = button(tr("Show lines"), lambda: self.lines_wanted.emit(self._line_ids()))
         self.warnings = Banner(self._show_lines)
         # Under the workspace the warnings keep to the bar's one line until they are unfolded.

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShowEvent
-from PySide6.QtWidgets import QStackedLayout, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from app.actions import Action, context_menu
 from app.dialogs.projects import ask_name, confirm_deletion, copy_for_language, save_project_file
@@ -54,7 +54,7 @@ class LibraryPage(QWidget):
         self._nothing = Label(kind="muted")
         self._nothing.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._welcome = self._make_welcome()
-        self._body = QStackedLayout()
+        self._body = QStackedWidget()
         for widget in (self.grid, self._nothing, self._welcome):
             self._body.addWidget(widget)
         body = column(self._waiting, self._body)

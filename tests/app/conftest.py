@@ -1,8 +1,8 @@
 import threading
 
 import pytest
-from PySide6.QtCore import QEvent, QSettings
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QEvent, QObject, QSettings, Qt
+from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
 from app.desktop import Desktop, speak
 from app.session import Session
@@ -16,6 +16,20 @@ from tests.support.window import Person
 
 # What Qt says of a machine that has no screen or no sound, and nothing else, is no fault of a test.
 _HARMLESS = ("This plugin does not support", "Couldn't (load|resolve) pipewire", "pa_context_connect")
+
+
+class _Strays(QObject):
+    """Notes any widget that is shown before it has a parent, which would flash as a window of its own."""
+
+    def __init__(self):
+        super().__init__()
+        self.seen = []
+
+    def eventFilter(self, watched, event):
+        is_shown = event.type() == QEvent.Type.Show and isinstance(watched, QWidget)
+        if is_shown and watched.windowType() == Qt.WindowType.Window and not isinstance(watched, QMainWindow):
+            self.seen.append(repr(watched))
+        return False
 
 
 def pytest_itemcollected(item):
@@ -62,15 +76,18 @@ def person(qtbot, library, tmp_path):
     """In front of the whole app."""
     QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, str(tmp_path))  # Qt's file dialog's
     library.bus.call(ChangeSettings(exports_folder=str(tmp_path / "exports")))
+    QApplication.instance().installEventFilter(strays := _Strays())
     desktop = Desktop(library)
     desktop.show().resize(1280, 720)
     yield (person := Person(desktop))
     person.settle()
+    QApplication.instance().removeEventFilter(strays)
     desktop.close()
     for part in (desktop.window, desktop.session, desktop):
         part.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     speak("en")
+    assert not strays.seen
 
 
 @pytest.fixture

@@ -3,10 +3,11 @@ from collections import Counter
 
 import pytest
 from PySide6.QtCore import QEvent
-from PySide6.QtGui import QAction, QColor
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtGui import QAction, QColor, QKeySequence
+from PySide6.QtWidgets import QApplication, QMenuBar, QWidget
 
 from app import desktop as desktop_module
+from app.actions import Action, fill_menu_bar
 from app.desktop import Desktop
 from app.dialogs.access_request import AccessRequestDialog
 from app.theme import COLOURS
@@ -19,13 +20,29 @@ from tests.support.window import Person
 
 def test_no_shortcut_is_taken_twice_and_every_control_has_a_name(person, library, clip):
     def check():
-        actions = person.window.menuBar().findChildren(QAction)
-        keys = Counter(key.toString() for action in actions for key in action.shortcuts())
+        records = (person.window.project_page or person.window.library_page).menu_actions()
+        items = {item.objectName(): item for item in person.window.menuBar().findChildren(QAction)}
+        keys = Counter(key.toString() for item in items.values() for key in item.shortcuts())
         assert max(keys.values()) == 1 and not person.nameless(person.window)
+        for record in records:
+            assert all(
+                QKeySequence(one) in items[record.id].shortcuts() for one in record.shortcuts if isinstance(one, str)
+            )
+        assert all(items[name].shortcuts() for name in ("new", "open", "settings", "quit", "jobs", "help"))
 
     check()
     person.open(add_project(library, 2, clip))
+    person.settle()
     check()
+
+
+def test_a_named_shortcut_wins_over_a_desktops_standard_key(qtbot):
+    qtbot.addWidget(bar := QMenuBar())
+    standard = Action("standard", "Copy", print, "edit", (QKeySequence.StandardKey.Copy, "F9"))
+    fill_menu_bar(bar, [standard, Action("named", "Other", print, "file", "Ctrl+C")])
+    assert bar.findChild(QAction, "named").shortcuts() == [QKeySequence("Ctrl+C")]
+    kept = bar.findChild(QAction, "standard").shortcuts()
+    assert QKeySequence("F9") in kept and QKeySequence("Ctrl+C") not in kept
 
 
 def test_the_layout_is_remembered(person, library):

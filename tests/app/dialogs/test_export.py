@@ -2,6 +2,7 @@ import pytest
 from PySide6.QtGui import QDesktopServices
 
 from app.dialogs.export import ExportDialog
+from app.dialogs.new_dub import NewDubDialog
 from core.media.probe import probe
 from tests.support.projects import add_project, record
 
@@ -40,6 +41,25 @@ def test_it_says_what_blocks_it_and_clears_that_away(person, project, tmp_path, 
     monkeypatch.setattr("sys.platform", "linux")
     person.click("Show in folder")
     assert opened == [str(tmp_path / "exports")]
+
+
+def test_an_exported_subtitle_track_can_start_a_project(person, library, project, tmp_path):
+    record(library, project.id, {2: 900})
+    person.open(project)
+    person.pick(open_export(person).tracks, "Translated")
+    person.click("Export")
+    person.finish_jobs()
+    person.drop(tmp_path / "exports" / "What_ A_B.de.mp4")
+    person.pick(person.dialog(NewDubDialog).lines, "Subtitle track 1")
+    person.click("More options")
+    person.click("Only get the lines, and dub later")
+    person.click("Create")
+    person.wait(lambda: person.window.project_page.project.id != project.id)
+    assert [row.source_text for row in person.window.project_page.project.segments] == [
+        "Zeile 1.",
+        "Zeile 2.",
+        "Zeile 3.",
+    ]
 
 
 def test_subtitles_need_no_voices_and_replace_a_file_only_when_asked(person, project, tmp_path):

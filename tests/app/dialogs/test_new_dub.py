@@ -52,6 +52,7 @@ def test_missing_models_are_named_and_sized_before_anything_is_downloaded(downlo
     person.drop(clip)
     dialog = person.dialog(NewDubDialog)
     assert "Whisper small · 969 MB" in person.words() and "Piper" in person.words()
+    assert "More voices, if several people speak · about" in person.words()
     assert dialog.start_button.text() == "Download and dub"
     person.pick(dialog.source, "German")
     assert "Argos, German → English" in person.words()
