@@ -32,6 +32,7 @@ _KOKORO_LANGUAGES = {"a": "en-US", "b": "en-GB", "e": "es", "f": "fr-FR", "h": "
 _QUALITY_ORDER = ("medium", "low", "high", "x_low")  # "high" is about eight times as slow
 _LISTED_SPEAKERS = 12
 _SIMILAR_SEMITONES = 4
+_SLOWNESS_STEPS = 1.25  # more than one step of pitch, and less than a change of register
 _LOW_VOICES_BELOW_HZ = 150
 _TYPICAL_PITCH_HZ = {"low": 115.0, "high": 205.0}
 
@@ -124,13 +125,13 @@ def target_languages() -> list[str]:
 def cast_voices(candidates: Sequence[str], pitches_hz: Sequence[float | None]) -> list[str]:
     """A voice for each speaker, from at least one candidate.
 
-    Speakers get different voices while there are any, each the first candidate of about their pitch. eSpeak NG is
-    cast only if there is nothing else.
+    Speakers get different voices while there are any, each the first candidate of about their pitch, and a fast one
+    before a slow one. eSpeak NG is cast only if there is nothing else.
     """
     voices = [voice for voice in candidates if not voice.startswith("espeak:")] or candidates[:1]
     voice_pitches = [model.pitch_hz if (model := find_model(voice)) else None for voice in voices]
     matches = sorted(
-        (_pitch_distance(pitch_hz, voice_hz), speaker, rank)
+        (_pitch_distance(pitch_hz, voice_hz) + _SLOWNESS_STEPS * _is_slow(voices[rank]), speaker, rank)
         for speaker, pitch_hz in enumerate(pitches_hz)
         for rank, voice_hz in enumerate(voice_pitches)
     )
@@ -155,7 +156,11 @@ def _pitch_distance(first_hz: float | None, second_hz: float | None) -> float:
     if not first_hz or not second_hz:
         return 1.5
     other_register = (first_hz < _LOW_VOICES_BELOW_HZ) != (second_hz < _LOW_VOICES_BELOW_HZ)
-    return abs(12 * math.log2(first_hz / second_hz)) // _SIMILAR_SEMITONES + other_register
+    return abs(12 * math.log2(first_hz / second_hz)) // _SIMILAR_SEMITONES + 2 * other_register
+
+
+def _is_slow(voice: str) -> bool:
+    return voice.startswith("kokoro:") or "-high" in voice
 
 
 def _person(voice: str) -> str:

@@ -11,6 +11,7 @@ import httpx2
 from core import __version__
 from core.engines.packages import RemoteFile
 from core.errors import Code, DubroomError
+from core.files import rename
 from core.messages import tr
 
 _CONNECT_SECONDS = 5
@@ -60,7 +61,7 @@ def download(client: httpx2.Client, file: RemoteFile, folder: Path, model: str, 
             resumed = partial.exists()
             _fetch(client, file, partial, progress)
             if not file.checksum or checksum_of(partial, like=file.checksum) == file.checksum:
-                partial.replace(whole)
+                rename(partial, whole)
                 continue
             partial.unlink()
             if not resumed:  # otherwise the fault may have been in the bytes that an earlier run left

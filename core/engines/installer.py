@@ -16,7 +16,7 @@ from core.engines.layouts import UnusableModel, identify, locate, prepare
 from core.engines.manifest import is_sound, write_manifest
 from core.engines.packages import Package, RemoteFile
 from core.errors import Code, DubroomError, invalid
-from core.files import write_error
+from core.files import rename, write_error
 from core.messages import tr
 
 # A download and what is made from it lie side by side until the install ends.
@@ -88,7 +88,7 @@ def remove_package(root: Path, package: Package) -> None:
     with _workspace(root, package.name) as work:
         _delete(work / "downloads")
         if (root / package.name).exists():
-            (root / package.name).rename(work / "replaced")
+            rename(root / package.name, work / "replaced")
 
 
 @contextmanager
@@ -137,5 +137,5 @@ def _publish(work: Path, folder: Path, version: str) -> None:
     _delete(work / "downloads")
     _delete(work / "unpacked")
     if folder.exists():
-        folder.rename(work / "replaced")
-    (work / "staged").rename(folder)
+        rename(folder, work / "replaced")
+    rename(work / "staged", folder)

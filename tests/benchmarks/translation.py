@@ -29,7 +29,8 @@ from core.languages import language_name
 from tests.benchmarks.corpus import arguments, print_table, word_error_rate
 from tests.support.models import real_models
 
-PAIRS = (("t5-small", "en", "de"), ("flan-t5-base", "es", "en"), ("flan-t5-base", "de", "en"))
+# The small model gets three times the lines: chrF on a few dozen swings by a point or more.
+PAIRS = (("t5-small", "en", "de", 3), ("flan-t5-base", "es", "en", 1), ("flan-t5-base", "de", "en", 1))
 VOICE = "piper:en_US-ljspeech-medium"
 RATE = 22_050
 # A segment is at most about this long.
@@ -66,8 +67,9 @@ def translations(model, source, target, texts, budgets):
     return [one.text for batch in batches for one in batch]
 
 
-def translation_rows(lines):
-    for model, source, target in PAIRS:
+def translation_rows(corpus, count):
+    for model, source, target, times in PAIRS:
+        lines = parallel_lines(corpus, count * times)
         real_models(model)
         budgets = [round(spoken_ms(text, source) / 1000 * chars_per_second(target)) for text in lines[source]]
         ways = (
@@ -114,13 +116,15 @@ def voice_rows(texts):
 
 def main():
     parser = arguments(__doc__)
-    parser.add_argument("--lines", type=int, default=60, help="how many to translate; a third as many are spoken")
+    parser.add_argument("--lines", type=int, default=54, help="how many to translate; a third as many are spoken")
     options = parser.parse_args()
-    lines = parallel_lines(options.corpus, options.lines)
+    lines = parallel_lines(options.corpus, options.lines // 3)
     times = ("Seconds", "Speed-up", "CPU seconds")
-    print_table(("Translator", "Way", "chrF", "% within 1.1 budgets", *times), translation_rows(lines))
+    print_table(
+        ("Translator", "Way", "chrF", "% within 1.1 budgets", *times), translation_rows(options.corpus, options.lines)
+    )
     print()
-    print_table(("Voice", "Way", "WER %", "Seconds of speech", *times), voice_rows(lines["en"][: options.lines // 3]))
+    print_table(("Voice", "Way", "WER %", "Seconds of speech", *times), voice_rows(lines["en"]))
 
 
 if __name__ == "__main__":

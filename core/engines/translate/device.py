@@ -25,6 +25,8 @@ _LINES_AT_ONCE = 64
 _WIDE_BEAM = 4
 # How far below the best's mean log-probability a shorter candidate may lie.
 _NEAR_BEST = 0.05
+# Less than this share of a sentence isn't heard, and more is usually a part of its meaning.
+_LEAST_SAVING, _MOST_SAVING = 0.03, 0.15
 # A line this much over its budget will sound rushed, so a wider search for a shorter wording is worth its time.
 _RUSHED = 1.1
 # A translation's spoken length against its source's, beyond which words were lost or made up.
@@ -175,7 +177,7 @@ def _fitted(sentences: list[list[Candidate]], budget_chars: int | None, language
             ((chosen[at].score - one.score) / saved, at, one)
             for at, found in enumerate(sentences)
             for one in found
-            if _is_near(one, found[0]) and (saved := length(chosen[at]) - length(one)) > 0
+            if _may_replace(one, found[0], language) and (saved := length(chosen[at]) - length(one)) > 0
         ]
         if not swaps:
             break
@@ -184,6 +186,7 @@ def _fitted(sentences: list[list[Candidate]], budget_chars: int | None, language
     return join_parts([one.text for one in chosen], language)
 
 
-def _is_near(candidate: Candidate, best: Candidate) -> bool:
+def _may_replace(candidate: Candidate, best: Candidate, language: str) -> bool:
+    saving = 1 - spoken_chars(candidate.text, language) / max(spoken_chars(best.text, language), 1)
     same_numbers = sorted(_NUMBER.findall(candidate.text)) == sorted(_NUMBER.findall(best.text))
-    return same_numbers and candidate.score >= best.score - _NEAR_BEST
+    return same_numbers and _LEAST_SAVING <= saving <= _MOST_SAVING and candidate.score >= best.score - _NEAR_BEST

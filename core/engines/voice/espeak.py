@@ -1,7 +1,7 @@
 """eSpeak NG, the voice of last resort: robotic, but built in for about a hundred languages."""
 
 import ctypes
-import os
+import sys
 import threading
 from functools import cache
 from typing import Any
@@ -72,7 +72,9 @@ def _kana_reader() -> Any:
 def _library() -> ctypes.CDLL:
     """Loaded with private symbols, so that it shares no state with the copy inside Piper."""
     library = ctypes.CDLL(espeakng_loader.get_library_path(), ctypes.RTLD_LOCAL)
-    if library.espeak_Initialize(_SYNCHRONOUS, 0, os.fsencode(espeakng_loader.get_data_path()), _DONT_EXIT) != RATE:
+    # It opens files with fopen(), which on Windows takes the ANSI code page and not UTF-8.
+    data_path = espeakng_loader.get_data_path().encode("mbcs" if sys.platform == "win32" else "utf-8", "replace")
+    if library.espeak_Initialize(_SYNCHRONOUS, 0, data_path, _DONT_EXIT) != RATE:
         raise _broken()
     library.espeak_SetSynthCallback(_callback)
     return library

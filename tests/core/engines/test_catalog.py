@@ -93,6 +93,11 @@ def test_one_person_is_not_cast_twice_in_two_qualities():
     assert cast_voices([LJSPEECH, "piper:en_US-ljspeech-high", KRISTIN], [205, 205]) == [LJSPEECH, KRISTIN]
 
 
+def test_a_slow_voice_is_cast_only_for_want_of_a_fast_one_of_that_register():
+    assert cast_voices([LJSPEECH, KRISTIN, "kokoro:af_heart"], [205, 215]) == [LJSPEECH, KRISTIN]
+    assert cast_voices([LJSPEECH, KRISTIN, "kokoro:am_adam"], [205, 135]) == [LJSPEECH, "kokoro:am_adam"]
+
+
 def test_voices_repeat_by_pitch_before_espeak_is_cast():
     assert cast_voices([LJSPEECH, JOHN, "espeak:en"], [200, 110, 115]) == [LJSPEECH, JOHN, JOHN]
     assert cast_voices(["espeak:en", "espeak:en-GB"], [200, 110]) == ["espeak:en", "espeak:en"]
