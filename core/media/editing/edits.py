@@ -30,7 +30,7 @@ def trim(
 ) -> list[Notice]:
     """Starts with the frame on screen at `start_s`, and has as many whole frames as cover the length asked for."""
     start, length = Fraction(str(start_s)), Fraction(str(end_s)) - Fraction(str(start_s))
-    with PictureReader(source, _whole_picture(source)) as reader:
+    with PictureReader(source, _whole_picture(source), quick=True) as reader:
         first = _boundary(reader, start, after=False)
         end = _boundary(reader, min(first + length, Fraction(probe(source).duration_ms, 1000)), after=True)
     return _write([Part(source, first, max(end, first + Fraction(1, 1000)))], destination, file_format, progress)
@@ -117,7 +117,7 @@ def _boundary(reader: PictureReader, time: Fraction, after: bool) -> Fraction:
 
 
 def _clip_length(source: Path) -> Fraction:
-    with PictureReader(source, _whole_picture(source)) as reader:
+    with PictureReader(source, _whole_picture(source), quick=True) as reader:
         length, rate = reader.seconds(reader.end()), reader.rate
     duration = Fraction(probe(source).duration_ms, 1000)
     if length < duration - _OVERHANG_S:  # the last frame stays until the sound ends

@@ -101,7 +101,7 @@ class Output:
         chapters: list[Any] = []
         tracks: list[Track] = []
         for part in parts:
-            with open_media(part.path) as source:
+            with open_media(part.path, quick=part is not parts[0]) as source:
                 if part is parts[0]:
                     tracks = self._take_tags(source)
                 for chapter in source.chapters():

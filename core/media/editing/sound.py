@@ -33,7 +33,7 @@ def carry_sound(output: Output, parts: Sequence[Part], only: int | None = None) 
     for number in range(max(len(part.info.audio_tracks) for part in parts)) if only is None else [only]:
         having = [part for part in parts if number < len(part.info.audio_tracks)]
         known = [track for part in having if (track := _usable(part, number))]
-        with open_media(having[0].path) as container:
+        with open_media(having[0].path, quick=True) as container:
             source = container.streams.audio[number]
             if source.codec_context is None:
                 output.leave_out(source)
@@ -121,7 +121,7 @@ def _can_cut(output: Output, parts: Sequence[Part], source: av.AudioStream, zero
 @contextmanager
 def _packets(path: Path, number: int, start: Fraction) -> Iterator[Iterator[tuple[Fraction, av.Packet[Any]]]]:
     """Each packet with its time from `start`. Some may come before it."""
-    with open_media(path) as container:
+    with open_media(path, quick=True) as container:
         stream = container.streams.audio[number]
         zero = origin(container) + start
         # Only MP4 indexes its sound. Elsewhere a seek may land late, and reading on is what is sure.
@@ -152,7 +152,7 @@ def _filler(source: av.AudioStream, parts: Sequence[Part], number: int) -> bytes
     if codec_name(source) not in _JOINABLE:
         return None
     for part in parts[1:]:
-        with open_media(part.path) as container:
+        with open_media(part.path, quick=True) as container:
             if _format(container.streams.audio[number].codec_context) != _format(source.codec_context):
                 return None
     encoder = cast(AudioCodecContext, av.CodecContext.create(codec_name(source), "w"))

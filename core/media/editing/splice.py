@@ -205,7 +205,7 @@ def _edge_encoder(source: _Source, global_header: bool = False) -> VideoCodecCon
 
 
 def _packets(cut: _Cut, packing: Bitstream | None, in_band: bool) -> Track:
-    with PictureReader(cut.part.path, cut.source.picture) as reader:
+    with PictureReader(cut.part.path, cut.source.picture, quick=True) as reader:
         yield from _edge(cut, reader, cut.head)
         yield from _copies(cut, reader, packing, in_band)
         yield from _edge(cut, reader, cut.tail)

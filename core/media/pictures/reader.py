@@ -48,9 +48,11 @@ def require_picture(path: Path) -> Picture:
 def count_frames(path: Path) -> int:
     """Only MP4 and MOV state it. Other files are counted, unless they are so large that an estimate must do."""
     picture = require_picture(path)
-    if probe(path).format.startswith("mov") or path.stat().st_size > _COUNTED_BYTES:
+    info = probe(path)
+    room = info.duration_ms * picture.fps / 1000 + 1  # the stated count includes frames that an edit list hides
+    if (info.format.startswith("mov") and picture.frame_count <= room) or path.stat().st_size > _COUNTED_BYTES:
         return picture.frame_count
-    with PictureReader(path, picture) as reader:
+    with PictureReader(path, picture, quick=True) as reader:
         return sum(not packet.is_discard for packet in reader.packets())
 
 
@@ -61,7 +63,11 @@ def shown_at(timed: av.Packet[Any] | av.VideoFrame) -> int:
 class PictureReader:
     """One thread's cursor in one picture stream: starting a read ends the one before it."""
 
-    def __init__(self, path: Path, picture: Picture, threads: int = 0, check: Check = go_on) -> None:
+    def __init__(
+        self, path: Path, picture: Picture, threads: int = 0, check: Check = go_on, quick: bool = False
+    ) -> None:
+        """With `quick`, frames come sooner, and `stream` may not know its pixel format, profile or colours."""
+        self._quick = quick
         self._check = check
         self.path = path
         self.picture = picture
@@ -161,7 +167,7 @@ class PictureReader:
 
     def _open(self) -> None:
         self._opened.close()
-        self._container = self._opened.enter_context(open_media(self.path))
+        self._container = self._opened.enter_context(open_media(self.path, quick=self._quick))
         self.stream = cast(av.VideoStream, self._container.streams[self.picture.index])
         for other in self._container.streams:
             other.discard = Discard.default if other is self.stream else Discard.all

@@ -44,7 +44,7 @@ def scaled_size(picture: Picture, scale: float) -> tuple[int, int]:
 
 
 def still(path: Path, time_s: float, size: tuple[int, int], check: Check = go_on) -> Image.Image:
-    with PictureReader(path, require_picture(path), check=check) as reader:
+    with PictureReader(path, require_picture(path), check=check, quick=True) as reader:
         return frame_image(next(reader.frames_at([reader.ticks(time_s)])), reader.picture, size)
 
 
@@ -53,7 +53,7 @@ def telling_time(path: Path) -> float:
     picture = require_picture(path)
     duration = Fraction(probe(path).duration_ms, 1000)
     best = (-1.0, 0.0)
-    with PictureReader(path, picture) as reader:
+    with PictureReader(path, picture, quick=True) as reader:
         for place in _THUMBNAIL_PLACES:
             frame = next(reader.frames_at([reader.ticks(duration * place)]))
             time_s = max(0.0, float(reader.seconds(shown_at(frame))))
@@ -71,7 +71,7 @@ def each_still(
     An error that it raises stops the rest.
     """
     picture = require_picture(path)
-    with PictureReader(path, picture) as reader:
+    with PictureReader(path, picture, quick=True) as reader:
         times = [reader.ticks(time_s) for time_s in times_s]
         runs = [list(run) for _, run in groupby(range(len(times)), key=lambda number: reader.run_of(times[number]))]
     cores = min(8, os.cpu_count() or 1)
@@ -86,7 +86,7 @@ def each_still(
 
     def work() -> None:
         try:
-            with PictureReader(path, picture, cores // workers, check) as own:
+            with PictureReader(path, picture, cores // workers, check, quick=True) as own:
                 while (run := queue.get()) is not None:
                     for number, frame in zip(run, own.frames_at([times[number] for number in run]), strict=False):
                         if failures:

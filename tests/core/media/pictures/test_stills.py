@@ -47,6 +47,12 @@ def test_at_a_variable_rate_a_frame_stays_until_the_next(tmp_path):
     assert [number_in(frame_at(paused, ms)) for ms in (999, 1000, 3500, 6039, 6040)] == [24, 25, 25, 25, 26]
 
 
+def test_frames_that_an_edit_list_hides_are_neither_shown_nor_counted(tmp_path):
+    whole = numbered_clip(tmp_path / "whole.mp4", 2, sound=False)
+    edited = retimed(whole, tmp_path / "edited.mp4", lambda time: time - Fraction(5, 25))
+    assert (number_in(frame_at(edited, 0)), count_frames(edited)) == (5, 45)
+
+
 def test_the_last_frame_stays_while_the_sound_goes_on(tmp_path):
     clip = numbered_clip(tmp_path / "clip.mp4", 1, sound=tone(3))
     assert number_in(frame_at(clip, 2500)) == 24
