@@ -96,6 +96,7 @@ analysis = Analysis(
         *collect_data_files("faster_whisper", includes=["assets/*.onnx"]),
         *collect_data_files("piper", includes=["espeak-ng-data", "hebrew", "tashkeel"]),
         *collect_data_files("py3langid"),
+        *collect_data_files("pykakasi"),
         # These read their own version as they are imported.
         *(entry for name in ("httpcore2", "httpx2", "onnx") for entry in copy_metadata(name)),
     ],

@@ -8,6 +8,7 @@ RequestExecutionLevel user
 
 !include LogicLib.nsh
 !include MUI2.nsh
+!include WinCore.nsh
 !include WinMessages.nsh
 !include WordFunc.nsh
 
@@ -70,9 +71,10 @@ LangString IN_USE ${LANG_SPANISH} "Dubroom está en uso. Ciérralo, y también l
 !macroend
 
 ; `sign` is + or -. A value past NSIS's string limit reads as empty, and writing that back would wipe the user's Path,
-; so Windows is asked for its size first, and a long one is left alone.
+; so Windows is asked for its size first (of any type, unexpanded), and a long one is left alone.
 !macro ChangePath sign
-    System::Call 'advapi32::RegGetValueW(p ${HKCU}, w "Environment", w "Path", i 0x1000FFFF, p 0, p 0, *i 0 r1) i .r2'
+    System::Call 'advapi32::RegGetValueW(p ${HKEY_CURRENT_USER}, w "Environment", w "Path", i 0x1000FFFF, \
+        p 0, p 0, *i 0 r1) i .r2'
     StrLen $0 ";;;$INSTDIR"
     IntOp $1 $1 / 2
     IntOp $1 $1 + $0

@@ -109,9 +109,11 @@ def test_the_command_line_dubs_the_sample(dubbed):
 
 
 def test_the_built_in_voice_speaks_given_lines(videos):
-    (videos / "lines.srt").write_text("1\n00:00:01,000 --> 00:00:18,000\n" + "Guten Tag. " * 12, encoding="utf-8")
-    dubroom("dub", "sample.mp4", "--to=de", "--translation=lines.srt", "--voice=espeak:de", "--audio=replace")
-    assert_is_a_dub(videos / "sample.de.mp4")
+    (videos / "lines.srt").write_text(
+        "1\n00:00:01,000 --> 00:00:18,000\n" + "今日は海で泳ぎます。" * 6, encoding="utf-8"
+    )
+    dubroom("dub", "sample.mp4", "--to=ja", "--translation=lines.srt", "--voice=espeak:ja", "--audio=replace")
+    assert_is_a_dub(videos / "sample.ja.mp4")
 
 
 def test_the_window_opens_a_project_and_serves_the_same_tools_as_the_source(home, dubbed):
