@@ -20,6 +20,7 @@ from core.commands.receipts import Receipt
 from core.commands.workspace import HistoryState, LineState, ReadHistory, SurveyLines
 from core.errors import DubroomError
 from core.events import ModelsChanged, PendingChanged, ProjectChanged, RecordingsChanged, SettingsChanged
+from core.jobs import quick
 from core.messages import tr
 from core.model.change import Change, change_to
 from core.model.project import Project, ProjectSettings
@@ -32,7 +33,6 @@ T = TypeVar("T")
 HIGHLIGHT_MS = 2500
 _SURVEYED_AT_ONCE = 250
 _VOICING_PATIENCE_MS = 15_000
-_MOST_AWAITED = 50
 
 
 class Document(QObject):
@@ -285,7 +285,7 @@ class Document(QObject):
 
     def _await_voices(self, receipt: Receipt, revision: int) -> None:
         ids = [key for key in receipt.invalidated_audio_ids if key in receipt.applied]
-        if 0 < len(ids) <= _MOST_AWAITED:
+        if 0 < len(ids) <= quick.MOST_LINES:
             for key in ids:
                 self.states.pop(key, None)  # it tells of the old words
             self._survey(ids)

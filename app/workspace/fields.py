@@ -8,7 +8,7 @@ is refused comes back through `Document.text_refused`.
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
@@ -121,3 +121,16 @@ class Field(QPlainTextEdit):
         self.setPlainText(text)
         self._settled = self.text
         self.moveCursor(QTextCursor.MoveOperation.End)
+
+
+class CellEditor(Field):
+    """A field in a table, where Tab goes to another line."""
+
+    tabbed = Signal(int)
+
+    def event(self, event: QEvent) -> bool:
+        pressed = event.key() if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress else None
+        if pressed in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab):
+            self.tabbed.emit(1 if pressed == Qt.Key.Key_Tab else -1)
+            return True
+        return super().event(event)

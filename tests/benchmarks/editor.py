@@ -187,7 +187,8 @@ def sync(folder, monitor):
         return not space.player.rate
 
     with Library(folder / "sync") as library, subprocess.Popen(command, stdout=subprocess.PIPE) as recorder:
-        threading.Thread(target=listen, daemon=True).start()
+        listener = threading.Thread(target=listen, daemon=True)
+        listener.start()
         session = Session(library)
         space = Workspace(session, add_project(library, 0, video))
         space.resize(1280, 720)
@@ -198,6 +199,7 @@ def sync(folder, monitor):
         space.shut()
         session.close()
         recorder.terminate()
+        listener.join()
     lags = [1000 * (flash - beep) for flash, beep in zip(seen, heard, strict=True)]
     yield (
         "Picture behind sound",

@@ -8,13 +8,22 @@ import re
 from functools import partial
 from itertools import groupby
 
-from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QPoint, QRect, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint, QRect, Qt, Signal
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QFocusEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from app.theme import theme
 from app.workspace.document import Document
-from app.workspace.fields import Field
+from app.workspace.fields import CellEditor
 from app.workspace.preview.player import Player
 from app.workspace.table.cells import PAD_X, PAD_Y, Cells
 from app.workspace.table.finding import Search
@@ -33,17 +42,6 @@ _TYPED = (Column.TIMES, Column.SOURCE, Column.TRANSLATION)
 _MEASURED_AROUND = 30
 
 
-class _CellEditor(Field):
-    tabbed = Signal(int)
-
-    def event(self, event: QEvent) -> bool:
-        pressed = event.key() if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress else None
-        if pressed in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab):
-            self.tabbed.emit(1 if pressed == Qt.Key.Key_Tab else -1)
-            return True
-        return super().event(event)
-
-
 class LinesTable(QTableView):
     menu_requested = Signal(QPoint)
     speaker_menu_requested = Signal(QPoint)
@@ -53,7 +51,7 @@ class LinesTable(QTableView):
         self.setAccessibleName(tr("Lines"))
         self.setStyleSheet("QTableView { border: none; }")
         self.lines = LinesModel(document)
-        self.editor = _CellEditor(document, tr("Text of the line"), parent=self.viewport())
+        self.editor = CellEditor(document, tr("Text of the line"), parent=self.viewport())
         self.editing: tuple[int, Column] | None = None
         self._document, self._player, self._habits = document, player, habits
         self._cells = Cells(document, self.lines)
@@ -156,6 +154,11 @@ class LinesTable(QTableView):
         super().resizeEvent(event)
         self._measure()
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._syncing, syncing = True, self._syncing  # Qt makes the first cell current, which nobody chose
+        super().focusInEvent(event)
+        self._syncing = syncing
+
     def keyboardSearch(self, search: str) -> None:
         """Letters are shortcuts here."""
 
@@ -172,7 +175,7 @@ class LinesTable(QTableView):
                 height = self.rowHeight(position)
                 self._cells.draw_row(painter, position, [QRect(x, y, width, height) for x, width in columns])
                 position += 1
-            if self.hasFocus() and self.currentIndex().isValid():
+            if self.hasFocus() and self._document.selection:
                 painter.setPen(QPen(theme.colour("accent"), 1))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawRoundedRect(
@@ -191,8 +194,7 @@ class LinesTable(QTableView):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         index = self.indexAt(event.position().toPoint())
-        if event.button() == Qt.MouseButton.LeftButton and (row := self.lines.segment(index.row())):
-            self._document.select([row.id])
+        if event.button() == Qt.MouseButton.LeftButton and self.lines.segment(index.row()):
             self._activate(Column(index.column()))
             if self.editing:
                 point = self.editor.viewport().mapFrom(self.viewport(), event.position().toPoint())
@@ -202,6 +204,9 @@ class LinesTable(QTableView):
         self.menu_requested.emit(event.globalPos())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not self._document.selection and event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Up, Qt.Key.Key_Return):
+            self.step(-1 if event.key() == Qt.Key.Key_Up else 1)
+            return
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._activate(self._column)
             return

@@ -135,7 +135,7 @@ class Painting:
             fit = document.fit(row)
             if fit:
                 tone = speed_verdict(fit).tone
-                ink = colour if tone == "muted" else theme.colour(tone)
+                ink = colour if tone == "muted" else theme.colour(tone).lighter(100 if theme.is_dark else 140)
                 self._recording(row, block, fit.planned_end_ms, ink, labelled)
             if fit and fit.overrun_ms:
                 overruns.append(QRectF(right, block.top(), fit.overrun_ms / geometry.ms_per_pixel, block.height()))

@@ -149,8 +149,7 @@ def test_several_lines_change_speaker_and_are_deleted_in_one_step_each(editor):
 
 
 def test_arrow_keys_select_and_take_the_playhead_along(editor):
-    editor.click_cell(1)
-    editor.keys("Down", "Alt+Down")
+    editor.keys("Down", "Down", "Alt+Down")
     assert (editor.document.selection, editor.player.position_ms) == ({3}, 6000)
     editor.keys("Shift+Down", "Ctrl+C")
     assert QApplication.clipboard().text() == "Zeile 3.\nZeile 4."

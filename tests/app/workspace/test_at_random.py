@@ -1,0 +1,80 @@
+import random
+from contextlib import suppress
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog
+
+from app.workspace.table.model import Column
+from core.commands import edit_project as speakers
+from core.commands import edit_segments as lines
+from core.commands.history import ProjectHistory
+from core.errors import DubroomError
+from core.model.history import Actor
+
+KEYS = "S M N T I O Del Up Down Right Shift+Down Return Return Escape Tab Alt+Left Alt+Right Alt+Down Alt+Return F2 F6"
+MORE_KEYS = "Ctrl+Z Ctrl+Z Ctrl+Shift+Z Ctrl+A Ctrl+Shift+F Ctrl+= Ctrl+0 Space J K Shift+Space Ctrl+L X Y"
+
+
+def interfere(editor, chance, step):
+    project = editor.library.projects.get(editor.id)
+    key, names = chance.randint(1, 9), [speaker.name for speaker in project.speakers.values()]
+    common = {"project_id": editor.id, "expected_revision": project.revision}
+    on_lines = [
+        lines.Delete(id=key),
+        lines.SetText(id=key, target_text=f"Schritt {step}"),
+        lines.Move(id=key, start_ms=chance.randrange(16_000)),
+        lines.AssignSpeaker(id=key, speaker_name=chance.choice(names)),
+        lines.Add(start_ms=(start_ms := chance.randrange(17_000)), end_ms=start_ms + 400),
+    ]
+    on_speakers = [speakers.AddSpeaker(name=str(step)), speakers.MergeSpeaker(name=names[0], into=names[-1])]
+    commands = [
+        *(lines.EditSegments(**common, request_key=str(step), operations=[one]) for one in on_lines),
+        *(speakers.EditProject(**common, request_key=str(step), speakers=[one]) for one in on_speakers),
+        ProjectHistory(**common, action="undo"),
+    ]
+    with suppress(DubroomError):
+        editor.library.bus.call(chance.choice(commands), Actor("assistant"))
+
+
+def test_whatever_both_do_the_views_show_what_is_saved(editor, loudspeakers):
+    chance = random.Random(4)
+    editor.record({1: 1500, 2: 2900, 3: 7000})
+
+    def anywhere(widget):
+        return QPoint(chance.randrange(widget.width()), chance.randrange(widget.height()))
+
+    for step in range(150):
+        table, timeline = editor.table.viewport(), editor.timeline.viewport()
+        match chance.randrange(10):
+            case 0:
+                editor.grab(anywhere(timeline), end := anywhere(timeline))
+                interfere(editor, chance, step)
+                editor.settle()
+                editor.let_go(end)
+            case 1:
+                QTest.mouseClick(table, Qt.MouseButton.LeftButton, pos=anywhere(table))
+            case 2 | 3:
+                interfere(editor, chance, step)
+            case 4:
+                editor.panel(chance.choice(["line", "speakers", "history"]))
+                editor.space.tools.records[chance.choice(["ripple", "spoken", "keep_original"])].trigger()
+            case _:
+                editor.keys(chance.choice(f"{KEYS} {MORE_KEYS}".split()))
+        editor.settle()
+        for dialog in editor.window.findChildren(QDialog):
+            dialog.reject()
+        while popup := QApplication.activePopupWidget():
+            popup.close()
+        editor.activate()
+        if not QApplication.focusWidget():
+            editor.space.setFocus()
+        project, model = editor.project, editor.table.lines
+        assert editor.document.shown == project
+        assert editor.document.selection <= set(model.ids)
+        assert {model.ids[index.row()] for index in editor.table.selectedIndexes()} == editor.document.selection
+        shown = [(key, editor.cell(key, Column.TRANSLATION).data()) for key in model.ids]
+        assert shown == [
+            (row.id, row.target_text) for row in project.segments if row.id in model.ids or not model.search.narrows
+        ]
+    assert not [problem for problem in editor.session.problems if problem.error.code == "internalError"]
