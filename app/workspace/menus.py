@@ -80,7 +80,8 @@ def _line(space: Workspace) -> list[Action]:
         line("split", lambda: tr("Split at the caret") if space.table.editing else tr("Split at the playhead"),
              verbs.split, shortcut=("S", "Alt+Return"), icon="split", section=1, enabled=verbs.can_split),
         line("merge", tr("Merge"), verbs.merge, shortcut="M", icon="merge", section=1, enabled=verbs.can_merge),
-        line("delete", tr("Delete"), verbs.delete, shortcut=(_Key.Delete, "Backspace"), icon="trash", section=1),
+        # Not the standard key, which on X11 includes Ctrl+D.
+        line("delete", tr("Delete"), verbs.delete, shortcut=("Del", "Backspace"), icon="trash", section=1),
         line("start_here", tr("Start at the playhead"), partial(verbs.trim_to_playhead, "start"), shortcut="I",
              section=2),
         line("end_here", tr("End at the playhead"), partial(verbs.trim_to_playhead, "end"), shortcut="O", section=2),
