@@ -190,13 +190,19 @@ class MainWindow(QMainWindow):
         page.jobs_wanted.connect(self.show_jobs)
         page.windowTitleChanged.connect(self._show_title)
         page.workspace.restore_layout(bytes(self._remembered("workspace").data()))
+        # Making the page and laying it out are both long, so each gets its own turn of the event loop.
+        QTimer.singleShot(0, page, partial(self._reveal, page, lines))
+
+    def _reveal(self, page: "ProjectPage", lines: Sequence[int]) -> None:
+        if page is not self.project_page:
+            return
         self._pages.addWidget(page)
         self._pages.setCurrentWidget(page)
         page.workspace.setFocus()
         if lines:
             page.select_lines(lines)
         self._show_title(page.windowTitle())
-        QTimer.singleShot(0, self, self._fill_menus)  # in a turn of its own, since this one has been long
+        self._fill_menus()
 
     def _close_project(self) -> None:
         if page := self.project_page:

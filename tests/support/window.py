@@ -127,7 +127,9 @@ class Person:
         self.wait(lambda: project.id in [card.id for card in grid.cards.cards])
         self.settle()
         self.click_row(grid, [card.id for card in grid.cards.cards].index(project.id))
-        return self.wait(lambda: self.window.project_page)
+        self.wait(lambda: self.window.project_page and self.window.project_page.isVisible())
+        self.settle()
+        return self.window.project_page
 
     def nameless(self, within):
         """What takes the keyboard's focus and has nothing for a screen reader to say."""
