@@ -28,6 +28,7 @@ jobs:
     timeout-minutes: 60
     env:
       DUBROOM_MODELS: ${{ github.workspace }}/build/models
+      PYTHONUTF8: "1" # for the tests' own files; the smoke test runs without it
     steps:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
