@@ -19,7 +19,8 @@ def write_error(error: OSError, path: Path) -> DubroomError:
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
         message = tr("The disk is full, so {name} was not saved. Free some space and try again.", name=path.name)
         return DubroomError(Code.DISK_FULL, message)
-    message = tr("{name} can't be written: {reason}. Choose another folder.", name=path.name, reason=error.strerror)
+    reason = tr("its folder does not exist") if error.errno in (errno.ENOENT, errno.ENOTDIR) else error.strerror
+    message = tr("{name} can't be written: {reason}. Choose another folder.", name=path.name, reason=reason)
     return DubroomError(Code.OUTPUT_NOT_WRITABLE, message)
 
 

@@ -172,7 +172,21 @@ class EditProject(OnProject[Receipt]):
                 raise
         change = choosing.with_voices(context.library, project, draft.finish(settings))
         label = tr("Change the project's settings") if change.settings else tr("Change speakers")
-        return commit(context, project, change, label, _language_notice(project, settings))
+        outdated = _language_notice(project, settings)
+        recast = (
+            speaker.voice
+            for old, speaker in change.speakers.values()
+            if speaker and not (old and old.voice == speaker.voice)
+        )
+        foreign = (
+            choosing.foreign_voice_notice(voice, settings.target_language)
+            for voice in recast
+            if settings.target_language
+        )
+        reply = commit(context, project, change, label, (*outdated, *dict.fromkeys(filter(None, foreign))))
+        if outdated:
+            return replace(reply, next=tr("When the user asks for it, call retranslate_segments with all: true."))
+        return reply
 
 
 class ReplaceSource(OnProject[Receipt]):

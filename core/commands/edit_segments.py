@@ -8,9 +8,12 @@ from core.commands.base import Context, Data, Reply, Tool
 from core.commands.fields import LineText, Milliseconds, Name, SegmentRef, Shift
 from core.commands.keyed import OnProject, once
 from core.commands.receipts import MAX_ROWS, Receipt, commit
-from core.errors import invalid
+from core.errors import Notice, invalid
 from core.messages import mark, tr
+from core.model.change import Change
 from core.model.edits import MAX_TEXT_LENGTH, Draft
+from core.model.project import Project
+from core.model.review import untranslated
 
 MAX_OPERATIONS = 100
 """In one batch of an assistant's. A person's find and replace has no such limit."""
@@ -193,4 +196,14 @@ class EditSegments(OnProject[Receipt]):
             label = tr("{action}: line {id}", action=action, id=next(iter(change.segments)))
         else:
             label = tr("{action}: {count} lines", action=action, count=len(change.segments))
-        return commit(context, project, change, label)
+        return commit(context, project, change, label, self._half_translated(project, change))
+
+    def _half_translated(self, project: Project, change: Change) -> tuple[Notice, ...]:
+        """Once merged with a translated line, a line's missing translation would show nowhere."""
+        ids = []
+        for merge in (operation for operation in self.operations if isinstance(operation, Merge)):
+            parts = list(filter(None, map(project.segments.get, merge.ids)))
+            if any(map(untranslated, parts)) and any(part.target_text for part in parts):
+                ids += [part.id for part in parts if part.id not in change.deleted_ids]
+        message = tr("Only part of the merged line is translated. Translate it again, or complete it.")
+        return (Notice("partlyTranslated", message, tuple(ids)),) if ids else ()

@@ -83,6 +83,6 @@ def room_left(fields: dict[str, Any]) -> int:
     return REPLY_BUDGET_BYTES - _FRAMING_BYTES - cost(fields)
 
 
-def too_large() -> DubroomError:
+def too_large(**details: str) -> DubroomError:
     message = tr("The reply would be over {maximum} bytes. Ask for less at a time.", maximum=REPLY_BUDGET_BYTES)
-    return DubroomError(Code.RESPONSE_TOO_LARGE, message, maximum=REPLY_BUDGET_BYTES)
+    return DubroomError(Code.RESPONSE_TOO_LARGE, message, maximum=REPLY_BUDGET_BYTES, **details)

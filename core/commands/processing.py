@@ -13,9 +13,11 @@ from core.commands.keyed import OnProject, once, replay
 from core.commands.read_segments import existing
 from core.errors import Notice, invalid
 from core.jobs import dubbing, exporting, translating, voicing
+from core.jobs.run import LISTED_IDS
 from core.messages import tr
 from core.model.job import Destination, JobState, Order, SubtitleText
 from core.model.project import Project
+from core.model.review import untranslated
 from core.store.requests import fingerprint
 
 _JOB_KEYS = ("jobId", "state")
@@ -54,12 +56,15 @@ class _Process(OnProject[Accepted]):
     def order(self, context: Context, project: Project) -> Order:
         raise NotImplementedError
 
+    def notices(self, project: Project) -> tuple[Notice, ...]:
+        return ()
+
     def run(self, context: Context) -> Reply[Accepted]:
         if earlier := replay(context, self.request_key, self.inputs(), Accepted):
             return earlier
         project = self.project(context)
         order = replace(self.order(context, project), install=context.actor.kind == "person")
-        warnings = dubbing.foresee(context.library, project, order).warnings
+        warnings = dubbing.foresee(context.library, project, order).warnings + self.notices(project)
         operation = self.tool.name if self.tool else "dub_project"
 
         def start() -> Reply[Accepted]:
@@ -110,6 +115,11 @@ class RevoiceSegments(_ProcessLines):
     def order(self, context: Context, project: Project) -> Order:
         rows = voicing.selected(project, self.chosen(project))
         return Order(voice=tuple(voicing.missing(context.library.recordings.of(project), rows)))
+
+    def notices(self, project: Project) -> tuple[Notice, ...]:
+        ids = tuple(row.id for row in voicing.selected(project, self.chosen(project)) if untranslated(row))
+        message = tr("Some of these lines have no translation yet, so they have nothing to say.")
+        return (Notice("nothingToVoice", message, ids[:LISTED_IDS]),) if ids else ()
 
 
 class RetranscribeProject(_Process):
@@ -166,8 +176,9 @@ class ContinueJob(Command[Accepted]):
     exclusive = False
 
     job_id: JobRef
+    output_path: FilePath | None = None
     overwrite: bool | None = None
-    """Left out, as the job had it."""
+    """Left out, as the job had it, like `output_path`."""
 
     def run(self, context: Context) -> Reply[Accepted]:
         library = context.library

@@ -4,7 +4,7 @@ import zlib
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -55,6 +55,8 @@ class GetProject(Command[Item]):
     exclusive = False
 
     project_id: ProjectRef
+    omit: list[Literal["notes", "glossary", "terms"]] = Field(default_factory=list, max_length=3)
+    """Settings to leave out, if the reply would be too large with them."""
 
     def run(self, context: Context) -> Reply[Item]:
         library = context.library
@@ -62,7 +64,7 @@ class GetProject(Command[Item]):
             card, project = library.projects.card(self.project_id), library.projects.get(self.project_id)
         settings, source = project.settings, project.settings.source
         lines = Counter(row.speaker_id for row in project.segments)
-        data = _card_json(card) | {
+        data: Item = _card_json(card) | {
             "source": {
                 "path": source.path if library.grants.covers(Path(source.path)) else None,
                 "durationMs": source.duration_ms,
@@ -93,13 +95,14 @@ class GetProject(Command[Item]):
                 for one in project.speakers.values()
             ],
         }
+        data["settings"] = {name: value for name, value in data["settings"].items() if name not in self.omit}
         summary = tr(
             "Lines: {lines}. Speakers: {speakers}.", lines=len(project.segments), speakers=len(project.speakers)
         )
         advice = tr("Read the lines with list_segments, or find those that need attention with review_project.")
         reply = Reply(data, summary, revision=project.revision, next=advice)
         if context.actor.kind != "person" and room_left(envelope(reply)) < 0:
-            raise too_large()
+            raise too_large(next=tr("Call get_project with omit, to leave out the glossary, terms or notes."))
         return reply
 
 

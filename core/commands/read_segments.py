@@ -183,9 +183,12 @@ class ReviewProject(Command[Item]):
         counts = Counter(problem for _, _, problems in found for problem in problems)
         data = {"projectId": project.id, "segments": segments, "nextCursor": cursor, "counts": dict(counts)}
         advice = tr("Fix them with edit_segments, even_out_acceleration or revoice_segments, as the user wishes.")
-        advice = more_advice(cursor) or (advice if found else tr("The project is ready for export_project."))
+        if not len(project.segments):
+            advice = tr("The project has no lines yet. See list_jobs for its transcription.")
+        elif not found:
+            advice = tr("The project is ready for export_project.")
         summary = tr("Lines that need attention: {count}.", count=len(found))
-        return Reply(data, summary, revision=project.revision, next=advice)
+        return Reply(data, summary, revision=project.revision, next=more_advice(cursor) or advice)
 
 
 def more_advice(cursor: str | None) -> str:

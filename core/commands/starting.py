@@ -85,11 +85,10 @@ class StartDub(Choices, Command[Accepted]):
         if self.transcript_only:
             order = Order(order.transcribe)
         if self.output_path:
-            destination = Destination(self.output_path, self.overwrite, self.subtitle_text)
-            order = replace(order, export=destination_for(context, project, destination, _inputs(context, self)))
+            order = replace(order, export=Destination(self.output_path, self.overwrite, self.subtitle_text))
             if format_of(Path(self.output_path)) in SUBTITLE_FORMATS:
                 order = replace(order, voice=(), fit=False)
-        order = replace(order, install=True)
+        order = _with_output(context, self, project, replace(order, install=True))
         warnings += dubbing.foresee(context.library, project, order).warnings
         return _start(context, project, order, warnings)
 
@@ -108,6 +107,8 @@ class Question(Data):
 class Prepared(Data):
     plan_id: str | None = None
     choices: dict[str, Any]
+    """Sent back as arguments, they prepare the same plan. Null is settled once the video has been heard."""
+    first_voice: str | None = None
     questions: list[Question] = Field(default_factory=list)
 
 
@@ -151,10 +152,17 @@ class PrepareTranslation(Choices, Command[Prepared]):
             question = Question(argument="targetLanguage", prompt=tr("Dub into which language?"), options=options)
             advice = tr("Ask the user, then call prepare_translation again with the answer.")
             return Reply(Prepared(choices=choices, questions=[question]), question.prompt, "needs_input", next=advice)
+        order = self.order(project)
+        forecast = dubbing.foresee(library, project, order)
+        choices |= {
+            "model": forecast.model or None,
+            "translator": forecast.translator or None,
+            "voice": self.voice or None,
+        }
         inputs = fingerprint("translate_video", choices)
         # A caller that lost its reply prepares the same plan again, when the job may already have written the output.
-        order = self.order(context, project, check_output=not library.requests.knows(inputs))
-        forecast = dubbing.foresee(library, project, order)
+        if not library.requests.knows(inputs):
+            _with_output(context, self, project, order)
         warnings += forecast.warnings + choosing.basic_voice_notice(
             [*project.speakers.values()], settings.target_language
         )
@@ -165,15 +173,12 @@ class PrepareTranslation(Choices, Command[Prepared]):
         plans[plan_id] = _Plan(self, inputs)
         if len(plans) > _MOST_PLANS:
             del plans[next(iter(plans))]
-        engines = {"model": forecast.model, "translator": forecast.translator, "voice": next(iter(forecast.voices), "")}
-        data = Prepared(plan_id=plan_id, choices=choices | {name: engine or None for name, engine in engines.items()})
+        data = Prepared(plan_id=plan_id, choices=choices, first_voice=next(iter(forecast.voices), None))
         advice = tr("Tell the user the choices and warnings. When they agree, call translate_video with this planId.")
         return Reply(data, tr("The plan is ready. Nothing has started."), "ready", warnings=warnings, next=advice)
 
-    def order(self, context: Context, project: Project, *, check_output: bool) -> Order:
+    def order(self, project: Project) -> Order:
         destination = Destination(self.output_path, self.overwrite)
-        if check_output:
-            destination = destination_for(context, project, destination, _inputs(context, self))
         return replace(_whole_order(project, self.voice), export=destination, require_full_dub=self.require_full_dub)
 
 
@@ -199,7 +204,7 @@ class TranslateVideo(Command[Accepted]):
         if earlier := replay(context, self.request_key, plan.inputs, Accepted):
             return earlier
         project, warnings = new_project(library, plan.request)
-        order = plan.request.order(context, project, check_output=True)
+        order = _with_output(context, plan.request, project, plan.request.order(project))
         warnings += dubbing.foresee(library, project, order).warnings
         return once(context, self.request_key, plan.inputs, Accepted, lambda: _start(context, project, order, warnings))
 
@@ -208,9 +213,11 @@ def _whole_order(project: Project, voice: str) -> Order:
     return Order(not len(project.segments), "missing", "missing", fit=True, named_voice=voice)
 
 
-def _inputs(context: Context, choices: Choices) -> list[Path]:
+def _with_output(context: Context, choices: Choices, project: Project, order: Order) -> Order:
+    """With its destination checked, and given its final name."""
     paths = filter(None, (choices.transcript_path, choices.translation_path))
-    return [context.library.grants.readable(path) for path in paths]
+    inputs = [context.library.grants.readable(path) for path in paths]
+    return replace(order, export=order.export and destination_for(context, project, order.export, inputs))
 
 
 def _start(context: Context, project: Project, order: Order, warnings: tuple[Notice, ...]) -> Reply[Accepted]:

@@ -21,8 +21,18 @@ _TYPES = {"int": "integer", "float": "number", "bool": "boolean", "string": "str
 
 
 def parse(command: type[C], arguments: Mapping[str, Any]) -> C:
+    """Some hosts send null for every field that they leave out, so a known field's null counts as its absence."""
+
+    def validated(values: object) -> C:
+        return command.model_validate_json(json.dumps(values), by_alias=True, by_name=False)
+
     try:
-        return command.model_validate_json(json.dumps(arguments), by_alias=True, by_name=False)
+        try:
+            return validated(arguments)
+        except ValidationError as error:
+            if any(problem["type"] == "extra_forbidden" for problem in error.errors()):
+                raise
+            return validated(_without_nulls(arguments))
     except ValidationError as error:
         raise refusal(error) from None
     except (ValueError, TypeError, RecursionError):
@@ -50,6 +60,12 @@ def refusal(error: ValidationError) -> DubroomError:
     limits = {name: value for key, value in problem.get("ctx", {}).items() if (name := _LIMITS.get(key))}
     rule, message = _explain(problem, field, next(iter(limits.values()), None))
     return invalid(field, message, rule=rule, operationIndex=index, **limits)
+
+
+def _without_nulls(value: object) -> object:
+    if isinstance(value, Mapping):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return [_without_nulls(item) for item in value] if isinstance(value, list) else value
 
 
 def _explain(problem: ErrorDetails, field: str, limit: object) -> tuple[str, str]:

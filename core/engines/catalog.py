@@ -86,7 +86,7 @@ def recognisers() -> list[ModelInfo]:
 
 def translators_for(source: str, target: str) -> list[ModelInfo]:
     """Best first. Empty if the two are one language."""
-    if _speaks(source, target):
+    if speaks(source, target):
         return []
     pair = f"{base_language(source)}-{base_language(target)}"
     t5_models = (model_id for model_id, pairs in _T5_PAIRS.items() if pair in pairs)
@@ -96,10 +96,10 @@ def translators_for(source: str, target: str) -> list[ModelInfo]:
 def voices_for(language: str) -> list[ModelInfo]:
     """Best first: good and fast Piper voices, then slower ones and Kokoro, then rough ones, and eSpeak NG last."""
     notes = catalog_data("voices")
-    ids = [f"kokoro:{name}" for name in notes["kokoro"] if _speaks(_KOKORO_LANGUAGES[name[0]], language)]
-    ids += [f"espeak:{tag}" for tag in catalog_data("espeak") if _speaks(tag, language)]
+    ids = [f"kokoro:{name}" for name in notes["kokoro"] if speaks(_KOKORO_LANGUAGES[name[0]], language)]
+    ids += [f"espeak:{tag}" for tag in catalog_data("espeak") if speaks(tag, language)]
     for key in catalog_data("piper"):
-        if _speaks(key.partition("-")[0].replace("_", "-"), language) and not missing_extra(key):
+        if speaks(key.partition("-")[0].replace("_", "-"), language) and not missing_extra(key):
             speakers = notes["speakers"].get(key, catalog_data("piper")[key][2][:_LISTED_SPEAKERS])
             ids += [f"piper:{key}:{speaker}" for speaker in speakers] or [f"piper:{key}"]
 
@@ -168,7 +168,7 @@ def _person(voice: str) -> str:
     return re.sub(r"-(x_low|low|medium|high)\b", "", voice)
 
 
-def _speaks(tag: str, language: str) -> bool:
+def speaks(tag: str, language: str) -> bool:
     return _language_family(tag) == _language_family(language)
 
 

@@ -189,5 +189,18 @@ def basic_voice_notice(speakers: Sequence[Speaker], language: str) -> tuple[Noti
     return ()
 
 
+def foreign_voice_notice(voice: str, language: str) -> Notice | None:
+    model = catalog.find_model(voice)
+    if model is None or any(catalog.speaks(tag, language) for tag in model.languages):
+        return None
+    message = tr(
+        "{voice} speaks {own}, so its {language} will be hard to understand. Choose another voice.",
+        voice=voice,
+        own=language_name(model.languages[0]),
+        language=language_name(language),
+    )
+    return Notice("voiceLanguage", message)
+
+
 def _ids(models: Sequence[ModelInfo]) -> list[str]:
     return list(dict.fromkeys(model.id for model in models))

@@ -39,36 +39,39 @@ class Forecast:
 def foresee(library: Library, project: Project, order: Order) -> Forecast:
     """Raise whatever can be known to fail before the long work, apart from the destination."""
     settings, model, translator = project.settings, "", ""
-    bills: list[Notice | None] = []
+    notices: list[Notice | None] = []
     if order.transcribe:
         if probe(source_path(library, settings.source)).audio_track(settings.audio_track) is None:
             raise DubroomError(Code.NO_AUDIO, tr("The video has no sound. Give its lines as a subtitle file."))
         model = choosing.best_ready(library, choosing.recognisers(settings), "recogniser", order.install)
         if is_remote(model):
-            bills.append(library.providers.billing(model, "recogniser", None, settings.source.duration_ms))
+            notices.append(library.providers.billing(model, "recogniser", None, settings.source.duration_ms))
         elif settings.source_language:
             whisper_code(settings.source_language)
+    advice = tr("Set it in edit_project's settings, then try again.")
     if (order.translate or order.voice) and not settings.target_language:
-        raise invalid("targetLanguage", tr("The project has no target language. Choose one first."))
+        raise invalid("targetLanguage", tr("The project has no target language. Choose one first."), next=advice)
     rows = voicing.selected(project, order.translate)
     rows = list(filter(translating.lacks_translation, rows)) if order.translate == "missing" else rows
     source = settings.source_language
     if order.translate and (rows or order.transcribe) and not choosing.same_language(source, settings.target_language):
         if not source and not order.transcribe:
-            raise invalid("sourceLanguage", tr("The project has no source language. Choose one first."))
+            raise invalid("sourceLanguage", tr("The project has no source language. Choose one first."), next=advice)
         best = choosing.best_ready(library, choosing.translators(settings, source), "translator", order.install)
         translator = best if source or settings.translator else ""
         if is_remote(best):
             characters = None if order.transcribe else sum(len(row.source_text) for row in rows)
-            bills.append(library.providers.billing(best, "translator", characters, None))
+            notices.append(library.providers.billing(best, "translator", characters, None))
     voices = _foresee_voices(library, project, order)
     for voice, characters in voices.items():
         if is_remote(voice):
-            bills.append(library.providers.billing(voice, "voice", characters, None))
+            notices.append(library.providers.billing(voice, "voice", characters, None))
+        else:
+            notices.append(choosing.foreign_voice_notice(voice, settings.target_language))
     if _dubs(order):
         _check_mix(library, project)
         exporting.allowance_notice(library, project, order.require_full_dub)
-    return Forecast(model, translator, tuple(voices), tuple(dict.fromkeys(filter(None, bills))))
+    return Forecast(model, translator, tuple(voices), tuple(dict.fromkeys(filter(None, notices))))
 
 
 def start(

@@ -10,6 +10,7 @@ import secrets
 import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -169,7 +170,8 @@ class Jobs:
             with self._library.database.transaction():
                 run.check()
                 run.update(state="running", stage="waiting" if run.job.order else "processing")
-            outcome = {"result": task(run), "progress": 1.0, "stage_progress": 1.0}
+            with closing(run):
+                outcome = {"result": task(run), "progress": 1.0, "stage_progress": 1.0}
         except Exception as fault:
             error = explained(fault)
             if self._closing and run.job.state != "cancelling":

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
@@ -21,7 +22,7 @@ R = TypeVar("R")
 
 _REPORT_SECONDS = 0.1
 _SAVE_SECONDS = 5
-_LISTED_IDS = 500
+LISTED_IDS = 500
 
 
 class Run:
@@ -30,6 +31,7 @@ class Run:
         self.job = job
         self.worker = worker
         self.stop = threading.Event()
+        self._owned = ExitStack()
         self._weights = weights
         self._fractions: dict[Stage, float] = {}
         self._entered = self._reported = self._saved = time.monotonic()
@@ -45,8 +47,18 @@ class Run:
         """In the worker process. Wrap a progress callback in `Relay`."""
         return self.worker.call(self.stop, task, *args, **kwargs)
 
-    def stream(self, task: Callable[P, Iterator[R]], *args: P.args, **kwargs: P.kwargs) -> Generator[R, None, None]:
-        return self.worker.stream(self.stop, task, *args, **kwargs)
+    def stream(self, task: Callable[P, Iterator[R]], *args: P.args, **kwargs: P.kwargs) -> Iterator[R]:
+        return self.own(self.worker.stream(self.stop, task, *args, **kwargs))
+
+    def own(self, results: Iterator[R]) -> Iterator[R]:
+        """End these with the job. A traceback would keep a suspended generator, and so its engine, busy for good."""
+        if isinstance(results, Generator):
+            self._owned.callback(results.close)
+        return results
+
+    def close(self) -> None:
+        self.stop.set()
+        self._owned.close()
 
     def check(self) -> None:
         if self.stop.is_set():
@@ -79,7 +91,7 @@ class Run:
         )
 
     def warn(self, *notices: Notice) -> None:
-        short = (replace(notice, segment_ids=notice.segment_ids[:_LISTED_IDS]) for notice in notices)
+        short = (replace(notice, segment_ids=notice.segment_ids[:LISTED_IDS]) for notice in notices)
         if notices:
             self.update(warnings=tuple(dict.fromkeys((*self.job.warnings, *short))))
 

@@ -1,7 +1,6 @@
 """The transcription step. Batches are saved under their input, so a later job takes up where one stopped."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from dataclasses import astuple, replace
 
 from pydantic import TypeAdapter
@@ -34,14 +33,13 @@ def hear(run: Run, request: TranscribeRequest) -> Iterator[Heard]:
         return
     request = replace(request, resume_ms=max((heard.done_ms for heard in saved if heard), default=0))
     if is_remote(request.model):
-        batches = library.providers.transcribe(request, run.stop)
+        batches = run.own(library.providers.transcribe(request, run.stop))
     else:
         batches = run.stream(tasks.transcribe, request, library.models)
-    with closing(heard for heard in batches) as arriving:
-        for heard in arriving:
-            library.results.add(_HEARD, [(key, heard)])
-            run.advance(heard.progress)
-            yield heard
+    for heard in batches:
+        library.results.add(_HEARD, [(key, heard)])
+        run.advance(heard.progress)
+        yield heard
     run.check()
     library.results.add(_HEARD, [(key, None)])
 
@@ -62,17 +60,16 @@ def transcribe(run: Run, accepted: Project, on_language: Callable[[str], object]
             hints = (*settings.terms, *(entry.source for entry in settings.glossary))
             named = settings.source_language or None
             request = TranscribeRequest(path, model, settings.audio_track, named, hints, settings.speaker_count)
-            with closing(heard for heard in hear(run, request)) as batches:
-                for heard in batches:
-                    if not language:
-                        on_language(language := named or heard.language)
-                    pitches_hz = heard.speaker_pitches_hz or pitches_hz
-                    for line in heard.lines:
-                        other = "" if choosing.same_language(line.language, language) else line.language
-                        lines.append(
-                            TimedLine(line.start_ms, line.end_ms, line.text, "", line.speaker, line.doubtful, other)
-                        )
-                    library.events.publish(PendingChanged(accepted.id, lines=tuple(lines)))
+            for heard in hear(run, request):
+                if not language:
+                    on_language(language := named or heard.language)
+                pitches_hz = heard.speaker_pitches_hz or pitches_hz
+                for line in heard.lines:
+                    other = "" if choosing.same_language(line.language, language) else line.language
+                    lines.append(
+                        TimedLine(line.start_ms, line.end_ms, line.text, "", line.speaker, line.doubtful, other)
+                    )
+                library.events.publish(PendingChanged(accepted.id, lines=tuple(lines)))
         lines = [line for line in lines if line.start_ms < settings.source.duration_ms]
         if not lines:
             forget(run, request)

@@ -1,7 +1,6 @@
 """The translation step. Results are staged as they arrive, and become one history entry however the step ends."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import astuple, dataclass, replace
 from itertools import groupby
 
@@ -60,14 +59,13 @@ def translate(run: Run, project: Project, chosen: dict[str, str]) -> None:
     run.enter("translating")
     pending: dict[int, str] = {}
     try:
-        with closing(staged for staged in _results(run, project, rows, chosen)) as arriving:
-            for batch, keep_original in arriving:
-                found = [(project.segments.get(one.id), one.text) for one in batch]
-                staged = [_Staged(row, text, target, keep_original) for row, text in found if row]
-                library.results.add(_STAGED, [(_staging_key(run), one) for one in staged])
-                pending |= {one.id: one.text for one in batch}
-                library.events.publish(PendingChanged(project.id, translations=tuple(pending.items())))
-                run.advance(len(pending) / len(rows))
+        for batch, keep_original in _results(run, project, rows, chosen):
+            found = [(project.segments.get(one.id), one.text) for one in batch]
+            staged = [_Staged(row, text, target, keep_original) for row, text in found if row]
+            library.results.add(_STAGED, [(_staging_key(run), one) for one in staged])
+            pending |= {one.id: one.text for one in batch}
+            library.events.publish(PendingChanged(project.id, translations=tuple(pending.items())))
+            run.advance(len(pending) / len(rows))
         run.check()
     finally:
         apply_translations(run)
@@ -175,7 +173,7 @@ def _paid(run: Run, request: TranslateRequest) -> Iterator[list[Translation]]:
     yield [Translation(line_id, text) for line_id, text in known.items()]
     if len(known) < len(keys):
         rest = tuple(replace(line, wanted=False) if line.id in known else line for line in lines)
-        for batch in run.library.providers.translate(replace(request, lines=rest), run.stop):
+        for batch in run.own(run.library.providers.translate(replace(request, lines=rest), run.stop)):
             results.add(_TEXT, [(keys[one.id], one.text) for one in batch])
             yield batch
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from core.engines import catalog
 from core.engines.providers.registry import is_remote
 from core.engines.voice.interface import Utterance
 from core.events import RecordingsChanged
@@ -42,7 +43,9 @@ def improve_cast(run: Run) -> None:
     if not open_parts:
         return
     language = project.settings.target_language
-    choosing.obtain(run, choosing.voices(language), "voice", min(len(project.speakers), MOST_DOWNLOADED_VOICES))
+    ranked = choosing.voices(language)
+    alike = catalog.cast_voices(ranked, [speaker.pitch_hz for speaker in open_parts])
+    choosing.obtain(run, list(dict.fromkeys([*alike, *ranked])), "voice", min(len(open_parts), MOST_DOWNLOADED_VOICES))
     with library.database.transaction():
         project = run.project()
         untouched = [speaker for speaker in open_parts if project.speakers.get(speaker.id) == speaker]
@@ -70,9 +73,10 @@ def voice(run: Run, project: Project) -> set[int]:
     done = 0
     for remote in (False, True):
         if batch := [one for one in utterances if is_remote(one.voice) == remote]:
-            spoken = (
-                library.providers.speak(batch, run.stop) if remote else run.stream(tasks.speak, batch, library.models)
-            )
+            if remote:
+                spoken = run.own(library.providers.speak(batch, run.stop))
+            else:
+                spoken = run.stream(tasks.speak, batch, library.models)
             for one in spoken:
                 recordings.save(one.key, one.wav)
                 library.events.publish(RecordingsChanged(project.id, tuple(lines[one.key])))

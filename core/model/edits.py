@@ -114,6 +114,7 @@ class Draft:
             source_text=_join([part.source_text for part in parts]),
             target_text=_join([part.target_text for part in parts]),
             spoken_text=_join([part.spoken_text or part.target_text for part in parts]) if respelled else "",
+            keep_original=all(part.keep_original for part in parts),
             doubtful=any(part.doubtful for part in parts),
         )
         if max(len(getattr(merged, name)) for name in _TEXTS) > MAX_TEXT_LENGTH:

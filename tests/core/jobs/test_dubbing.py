@@ -8,7 +8,7 @@ import pytest
 import resources
 from core.commands.access import GrantPath, HoldLease
 from core.commands.edit_project import ReplaceSource
-from core.commands.edit_segments import EditSegments, KeepOriginal, SetText
+from core.commands.edit_segments import EditSegments, KeepOriginal, Merge, SetText
 from core.commands.history import ProjectHistory
 from core.commands.processing import (
     ContinueJob,
@@ -178,3 +178,27 @@ def test_transcribing_again_clears_history_but_archives_the_edits_and_keeps_thos
     assert (len(rows), library.history.entries(project_id)) == (len(first.segments), [])
     (copy,) = [card for card in library.projects.cards() if card.archived]
     assert library.projects.get(copy.id).segments.get(1).source_text == "Antes."
+
+
+def test_a_job_that_fails_in_mid_stream_leaves_the_worker_free_for_the_next(library):
+    project = add_project(library, 30)
+    blocker = library.folder / "projects"
+    blocker.write_text("where the recordings should go")
+    assert finished(library, RevoiceSegments(project_id=project.id, all=True)).state == "failed"
+    blocker.unlink()
+    assert finished(library, RevoiceSegments(project_id=project.id, all=True)).state == "succeeded"
+
+
+def test_voicing_warns_of_a_foreign_voice_and_of_lines_with_nothing_to_say(library):
+    project = add_project(library, 2, voice="espeak:fr")
+    edit(library, project.id, SetText(id=2, target_text=""))
+    job = finished(library, RevoiceSegments(project_id=project.id, all=True))
+    assert warned(job) == {"voiceLanguage": (), "nothingToVoice": (2,)}
+
+
+def test_merging_never_hides_a_dub_or_a_missing_translation(library):
+    project = add_project(library, 3)
+    edit(library, project.id, KeepOriginal(id=1), SetText(id=3, target_text=""))
+    (warning,) = edit(library, project.id, Merge(ids=[1, 2, 3])).warnings
+    assert (warning.code, warning.segment_ids) == ("partlyTranslated", (1,))
+    assert not library.projects.get(project.id).segments.get(1).keep_original
