@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from core.errors import Code, DubroomError
+from core.errors import Code, DubroomError, invalid
 from core.messages import tr
 
 PARTIAL_SUFFIX = ".dubroom-part"
@@ -22,6 +22,15 @@ def write_error(error: OSError, path: Path) -> DubroomError:
     reason = tr("its folder does not exist") if error.errno in (errno.ENOENT, errno.ENOTDIR) else error.strerror
     message = tr("{name} can't be written: {reason}. Choose another folder.", name=path.name, reason=reason)
     return DubroomError(Code.OUTPUT_NOT_WRITABLE, message)
+
+
+def unicode_path(path: str) -> str:
+    """Refuses a name in an old encoding, which can be neither stored nor shown."""
+    try:
+        path.encode()
+    except UnicodeEncodeError:
+        raise invalid("path", tr("The name of the file, or of its folder, is not valid Unicode. Rename it.")) from None
+    return path
 
 
 def new_partial(path: Path) -> Path:

@@ -1,6 +1,7 @@
 """The settings file: JSON, replaced atomically, shared by the editor and the command line and read by the proxy."""
 
-import logging
+import json
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
@@ -10,8 +11,6 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from core.files import whole_file
 from core.home import settings_file
-
-log = logging.getLogger(__name__)
 
 
 class Settings(BaseModel):
@@ -40,18 +39,30 @@ class SettingsFile:
         self._path = settings_file(library)
 
     def read(self) -> Settings:
+        """A value that isn't valid takes its default, and the others stay."""
+        values = self._values() or {}
         try:
-            return Settings.model_validate_json(self._path.read_text(encoding="utf-8-sig"))
-        except FileNotFoundError:
-            return Settings()
-        except (ValidationError, UnicodeDecodeError):
-            log.warning("The settings file is not valid, so the defaults apply.")
-            return Settings()
+            return Settings.model_validate(values)
+        except ValidationError as error:
+            wrong = {problem["loc"][0] for problem in error.errors()}
+            return Settings.model_validate({name: value for name, value in values.items() if name not in wrong})
 
     def update(self, change: Callable[[Settings], Settings]) -> Settings:
         self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         with FileLock(self._path.with_suffix(".lock")):
+            if self._values() is None:
+                shutil.copyfile(self._path, self._path.with_suffix(".invalid.json"))
             settings = change(self.read())
             with whole_file(self._path) as partial:
                 partial.write_text(settings.model_dump_json(indent=2), encoding="utf-8")
         return settings
+
+    def _values(self) -> dict[str, object] | None:
+        """None for a file that is no JSON object."""
+        try:
+            values = json.loads(self._path.read_bytes())
+        except FileNotFoundError:
+            return {}
+        except ValueError:
+            return None
+        return values if isinstance(values, dict) else None

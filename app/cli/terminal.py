@@ -10,6 +10,7 @@ from core.messages import tr
 
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
 _FLAGS = {
+    **{name: f"--{name}" for name in ("model", "translator", "voice")},
     "targetLanguage": "--to",
     "sourceLanguage": "--from",
     "audioMode": "--audio",
@@ -48,8 +49,10 @@ def warn(notice: Notice) -> None:
 
 def complain(error: DubroomError, subject: str = "") -> None:
     message, field = " ".join(error.message.split()), error.details.get("field", "")
-    if field in _FLAGS:
-        message = message.replace(field, _FLAGS[field])
+    if field in _FLAGS and message.startswith(f"{field} "):
+        message = _FLAGS[field] + message.removeprefix(field)
+    if error.code is Code.INVALID_INPUT and field in ("model", "translator", "voice") and "models list" not in message:
+        message += " (dubroom models list)"
     if error.code is Code.OUTPUT_EXISTS:
         message += " (--overwrite)"
     print(f"dubroom: {subject + ': ' if subject else ''}{message}", file=sys.stderr)

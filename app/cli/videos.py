@@ -9,16 +9,19 @@ import os
 import shutil
 import sys
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from app.cli.arguments import track_number
 from app.cli.terminal import ProgressBars, agrees, complain, warn
+from core.access.grants import same_file
 from core.commands.access import GrantPath
 from core.commands.envelope import notice_json
 from core.commands.processing import ContinueJob
 from core.commands.starting import StartDub
 from core.errors import Code, DubroomError, invalid
+from core.files import unicode_path
 from core.home import library_folder
 from core.jobs.worker import Worker
 from core.languages import normalise_language
@@ -35,19 +38,16 @@ from core.store.requests import fingerprint
 
 
 def run(options: Namespace, worker: Worker) -> int:
-    for field, name in (("--to", "target"), ("--from", "source")):
-        if (tag := getattr(options, name, None)) is not None:
-            setattr(options, name, normalise_language(tag, field))
     many = len(options.videos) > 1
-    if many and options.output and not Path(options.output).is_dir():
-        raise invalid("output", tr("With several videos, -o must be a folder that exists."))
+    if many and options.output and not _is_folder(options.output):
+        raise invalid("output", tr("With several videos, -o must be a folder."))
     status = 0
     written: set[Path] = set()
     for video in options.videos:
         if many:
             print(video, file=sys.stderr)
         try:
-            report = _process(Path(video).expanduser().absolute(), options, worker, written)
+            report = _process(_full(video), options, worker, written)
         except Exception as fault:
             error, status = explained(fault), 1
             complain(error, video if many else "")
@@ -60,18 +60,23 @@ def run(options: Namespace, worker: Worker) -> int:
 
 def _process(video: Path, options: Namespace, worker: Worker, written: set[Path]) -> dict[str, Any]:
     arguments = _arguments(video, options)
-    if output := arguments["outputPath"]:
-        if Path(output) in written:
-            raise invalid("output", tr("Another of these videos has the same name. Dub this one on its own, with -o."))
-        written.add(Path(output))
     inputs = [Path(path) for key in ("videoPath", "transcriptPath", "translationPath") if (path := arguments.get(key))]
-    name = fingerprint(arguments | {"overwrite": None}, [file_identity(path) for path in inputs])
-    folder = library_folder() / "runs" / name
+    kind = None
+    if output := _output(video, options):
+        if output in written:
+            raise invalid("output", tr("Another of these videos has the same name. Dub this one on its own, with -o."))
+        if any(same_file(output, given) for given in (*inputs, *options.videos)):
+            raise invalid("output", tr("The output would replace a source file. Choose another name."))
+        written.add(output)
+        kind = "subtitles" if format_of(output) in SUBTITLE_FORMATS else "dub"
+    # The output's name is left out, so that a run which couldn't write it goes on with another.
+    folder = library_folder() / "runs" / fingerprint(arguments, kind, [file_identity(path) for path in inputs])
+    arguments |= {"outputPath": output and str(output), "overwrite": options.overwrite}
     worth_keeping = folder.exists()
     try:
-        with Library(folder, beside=library_folder(), worker=worker) as library:
+        with _private_library(folder, worker) as library:
             if project_file := getattr(options, "save_project", None):
-                library.outputs.check(Path(project_file).absolute(), PERSON, options.overwrite, inputs)
+                library.outputs.check(_full(project_file), PERSON, options.overwrite, inputs)
             job_id = _start(library, arguments, inputs)
             worth_keeping = True
             job = _follow(library, job_id)
@@ -79,7 +84,7 @@ def _process(video: Path, options: Namespace, worker: Worker, written: set[Path]
             if project_file:
                 from core.commands.project_files import SaveProjectFile  # deferred: few runs need it
 
-                path = str(Path(project_file).absolute())
+                path = str(_full(project_file))
                 library.bus.call(SaveProjectFile(project_id=project.id, path=path, overwrite=options.overwrite))
             for notice in job.warnings:
                 warn(notice)
@@ -93,6 +98,16 @@ def _process(video: Path, options: Namespace, worker: Worker, written: set[Path]
             shutil.rmtree(folder, ignore_errors=True)
 
 
+def _private_library(folder: Path, worker: Worker) -> Library:
+    try:
+        return Library(folder, beside=library_folder(), worker=worker)
+    except DubroomError as error:
+        if error.code not in (Code.LIBRARY_DAMAGED, Code.LIBRARY_TOO_NEW):
+            raise
+    shutil.rmtree(folder)  # it held only a run that can be made again
+    return Library(folder, beside=library_folder(), worker=worker)
+
+
 def _start(library: Library, arguments: dict[str, Any], inputs: list[Path]) -> str:
     bus = library.bus
     for path in inputs:
@@ -101,7 +116,10 @@ def _start(library: Library, arguments: dict[str, Any], inputs: list[Path]) -> s
     while True:
         try:
             if earlier:
-                return bus.call(ContinueJob(job_id=earlier.id, overwrite=arguments["overwrite"])).data.job_id
+                again = ContinueJob(
+                    job_id=earlier.id, output_path=arguments["outputPath"], overwrite=arguments["overwrite"]
+                )
+                return bus.call(again).data.job_id
             return bus.call(bus.parse(StartDub, arguments)).data.job_id
         except DubroomError as error:
             if error.code is not Code.EXTERNAL_AI_CONSENT_REQUIRED:
@@ -131,12 +149,9 @@ def _follow(library: Library, job_id: str) -> Job:
 
 
 def _arguments(video: Path, options: Namespace) -> dict[str, Any]:
-    output = _output(video, options)
     arguments = {
         "videoPath": str(video),
-        "outputPath": output and str(output),
-        "overwrite": options.overwrite,
-        "sourceLanguage": options.source,
+        "sourceLanguage": None if options.source is None else normalise_language(options.source, "--from"),
         "model": options.model,
         "speakerCount": options.speakers,
         "audioTrack": options.audio_track,
@@ -147,9 +162,9 @@ def _arguments(video: Path, options: Namespace) -> dict[str, Any]:
         if (track := track_number(given := getattr(options, role))) is not None:
             arguments |= {"embeddedSubtitles": track, "embeddedSubtitlesAre": role}
         elif given is not None:
-            arguments[f"{role}Path"] = str(Path(given).expanduser().absolute())
+            arguments[f"{role}Path"] = str(_full(given))
     return arguments | {
-        "targetLanguage": options.target,
+        "targetLanguage": normalise_language(options.target, "--to"),
         "translator": options.translator,
         "voice": options.voice,
         "audioMode": options.audio,
@@ -161,15 +176,27 @@ def _arguments(video: Path, options: Namespace) -> dict[str, Any]:
 
 def _output(video: Path, options: Namespace) -> Path | None:
     has_picture = probe(video).picture is not None
-    given = Path(options.output).expanduser().absolute() if options.output else None
-    in_folder = given is not None and (given.is_dir() or options.output.endswith(("/", os.sep)))
+    given = _full(options.output) if options.output else None
+    in_folder = given is not None and _is_folder(options.output)
+    if given and in_folder:
+        with suppress(OSError):  # the check of the output then says why
+            given.mkdir(parents=True, exist_ok=True)
     if options.command == "transcribe":
         if given and not in_folder and format_of(given) not in SUBTITLE_FORMATS:
             raise invalid("output", tr("A transcript is a subtitle file. End its name in .srt, .vtt or .ass."))
         return given / f"{video.stem}.srt" if given and in_folder else given
     if given and not in_folder:
         return given
-    return (given or video.parent) / f"{video.stem}.{options.target}.{default_format(video, has_picture)}"
+    language = normalise_language(options.target, "--to")
+    return (given or video.parent) / f"{video.stem}.{language}.{default_format(video, has_picture)}"
+
+
+def _is_folder(output: str) -> bool:
+    return output.endswith(("/", os.sep)) or _full(output).is_dir()
+
+
+def _full(path: str) -> Path:
+    return Path(unicode_path(path)).expanduser().absolute()
 
 
 def _report(library: Library, project: Project, job: Job) -> dict[str, Any]:

@@ -19,7 +19,8 @@ class AccessRequests:
     def ask(self, request: AccessRequested) -> Future[Grant | None]:
         """Asking again joins the open request, or fetches an answer that came between two calls."""
         with self._lock:
-            is_new = self.pending is None and self._asker != (request.actor, request.kind)
+            same_asker = self._asker is not None and self._asker[0] == request.actor
+            is_new = self._asker != (request.actor, request.kind) and (self.pending is None or same_asker)
             if is_new:
                 self.pending, self._answer, self._asker = request, Future(), (request.actor, request.kind)
             answer = self._answer

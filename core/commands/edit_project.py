@@ -37,7 +37,8 @@ class SettingsPatch(Data):
     """Only the fields that are given change."""
 
     name: ProjectName | None = None
-    source_language: Language | None = None
+    source_language: Annotated[str, Field(max_length=35)] | None = None
+    """Empty detects it at the next transcription."""
     target_language: Language | None = None
     """Existing translations stay as they are. To keep this language too, use duplicate_project."""
     model: EngineId | None = None
@@ -65,7 +66,7 @@ class SettingsPatch(Data):
     def applied_to(self, settings: ProjectSettings) -> ProjectSettings:
         values: dict[str, Any] = {name: value for name, value in self if value is not None}
         for name, field in (("source_language", "sourceLanguage"), ("target_language", "targetLanguage")):
-            if name in values:
+            if values.get(name):
                 values[name] = normalise_language(values[name], field)
         choosing.check_known(self.model or "", "recogniser")
         choosing.check_known(self.translator or "", "translator")

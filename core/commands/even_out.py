@@ -8,8 +8,7 @@ from core.commands.base import Context, Data, Reply, Tool
 from core.commands.fields import SegmentRef
 from core.commands.keyed import OnProject, once
 from core.commands.read_segments import existing
-from core.commands.receipts import MAX_ROWS, Receipt, commit, receipt
-from core.errors import invalid
+from core.commands.receipts import MAX_ROWS, Receipt, check_rows, commit, receipt
 from core.messages import tr
 from core.model.change import Change
 from core.model.fitting import even_out
@@ -51,9 +50,7 @@ class EvenOutAcceleration(OnProject[EvenOutReceipt]):
     def _edit(self, context: Context) -> Reply[EvenOutReceipt]:
         project = self.project(context)
         limit = None if context.actor.kind == "person" else MAX_ROWS
-        if limit and len(self.ids or ()) > limit:
-            message = tr("One batch can change at most {maximum} rows. Split it.", maximum=limit)
-            raise invalid("ids", message, rule="maximumRows", operationIndex=None, maximum=limit)
+        check_rows(context, len(self.ids or ()), "ids")
         voicing = context.library.recordings.of(project).voicing
         rows = existing(project, self.ids) if self.ids else project.segments
         lengths = {row.id: length for row in rows if (length := voicing(row).duration_ms)}

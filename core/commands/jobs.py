@@ -12,10 +12,11 @@ from core.commands.fields import JobRef, ProjectRef
 from core.commands.history import timestamp
 from core.commands.paging import Item, Limit
 from core.errors import DubroomError, Notice
-from core.messages import tr
+from core.messages import mark, tr
 from core.model.job import Job, stage_title
 
-_JOB_KEYS = ("jobId", "state", "progress")
+JOB_KEYS = ("jobId", "state", "progress")
+WAIT_ADVICE = mark("Call get_job_status with this jobId and a waitMs, until the job ends.")
 
 
 class GetJobStatus(Command[Item]):
@@ -25,7 +26,7 @@ class GetJobStatus(Command[Item]):
     doesn't stop the job: cancel_job does. Relay every warning, and never repeat failed paid work unless the user asks.
     """
 
-    tool = Tool("get_job_status", "Follow a job", read_only=True, top_level=_JOB_KEYS)
+    tool = Tool("get_job_status", "Follow a job", read_only=True, top_level=JOB_KEYS)
     exclusive = False
 
     job_id: JobRef
@@ -41,7 +42,7 @@ class GetJobStatus(Command[Item]):
 class CancelJob(Command[Item]):
     """Stop a job. What it has already saved stays. A job that has ended is left as it is."""
 
-    tool = Tool("cancel_job", "Cancel a job", destructive=True, top_level=_JOB_KEYS)
+    tool = Tool("cancel_job", "Cancel a job", destructive=True, top_level=JOB_KEYS)
     exclusive = False
 
     job_id: JobRef
@@ -116,7 +117,7 @@ def _status(context: Context, job: Job) -> Reply[Item]:
         return Reply(data, error.message, "error", revision, warnings, advice, error)
     if job.active:
         summary = f"{stage_title(job.stage)}: {job.progress:.0%}"
-        advice = tr("Call get_job_status with this jobId and a waitMs, until the job ends.")
+        advice = tr(WAIT_ADVICE)
     elif job.state == "cancelled":
         summary, advice = tr("The job was cancelled."), tr("Tell the user. list_segments shows what had been saved.")
     else:

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from core.commands.base import Command, Context, Data, Reply, Tool
 from core.commands.fields import FilePath, JobRef, SegmentRef
+from core.commands.jobs import JOB_KEYS, WAIT_ADVICE
 from core.commands.keyed import OnProject, once, replay
 from core.commands.read_segments import existing
 from core.errors import Notice, invalid
@@ -19,8 +20,6 @@ from core.model.job import Destination, JobState, Order, SubtitleText
 from core.model.project import Project
 from core.model.review import untranslated
 from core.store.requests import fingerprint
-
-_JOB_KEYS = ("jobId", "state")
 
 
 class Accepted(Data):
@@ -36,8 +35,7 @@ def accept(
 ) -> Reply[Accepted]:
     job = dubbing.start(context.library, operation, context.actor, project, order, warnings)
     data = Accepted(job_id=job.id, operation=operation, project_id=project.id, accepted_revision=project.revision)
-    advice = tr("Call get_job_status with this jobId and a waitMs, until the job ends.")
-    return Reply(data, tr("The job is accepted."), "accepted", project.revision, warnings, advice)
+    return Reply(data, tr("The job is accepted."), "accepted", project.revision, warnings, tr(WAIT_ADVICE))
 
 
 def destination_for(
@@ -96,7 +94,7 @@ class RetranslateSegments(_ProcessLines):
     translations are one history entry, and need revoice_segments.
     """
 
-    tool = Tool("retranslate_segments", "Translate lines", destructive=True, open_world=True, top_level=_JOB_KEYS)
+    tool = Tool("retranslate_segments", "Translate lines", destructive=True, open_world=True, top_level=JOB_KEYS)
 
     def order(self, context: Context, project: Project) -> Order:
         rows = voicing.selected(project, self.chosen(project))
@@ -110,7 +108,7 @@ class RevoiceSegments(_ProcessLines):
     are kept; for another reading, first use edit_segments' new_take. The revision doesn't change.
     """
 
-    tool = Tool("revoice_segments", "Voice lines", open_world=True, top_level=_JOB_KEYS)
+    tool = Tool("revoice_segments", "Voice lines", open_world=True, top_level=JOB_KEYS)
 
     def order(self, context: Context, project: Project) -> Order:
         rows = voicing.selected(project, self.chosen(project))
@@ -129,7 +127,7 @@ class RetranscribeProject(_Process):
     Call it only when the user asks.
     """
 
-    tool = Tool("retranscribe_project", "Transcribe again", destructive=True, open_world=True, top_level=_JOB_KEYS)
+    tool = Tool("retranscribe_project", "Transcribe again", destructive=True, open_world=True, top_level=JOB_KEYS)
 
     def order(self, context: Context, project: Project) -> Order:
         return Order(transcribe=True)
@@ -142,7 +140,7 @@ class ExportProject(_Process):
     the error exportBlocked lists blockedSegmentIds.
     """
 
-    tool = Tool("export_project", "Export", destructive=True, top_level=_JOB_KEYS)
+    tool = Tool("export_project", "Export", destructive=True, top_level=JOB_KEYS)
 
     output_path: FilePath
     """The extension picks the format: mp4, mov, mkv, webm; m4a, mp3, wav, flac, ogg; or srt, vtt, ass."""
@@ -190,7 +188,8 @@ class ContinueJob(Command[Accepted]):
             order = replace(order, transcribe=False)  # the lines have come from elsewhere since
         if order.export:
             overwrite = order.export.overwrite if self.overwrite is None else self.overwrite
-            order = replace(order, export=destination_for(context, project, replace(order.export, overwrite=overwrite)))
+            wanted = replace(order.export, path=self.output_path or order.export.path, overwrite=overwrite)
+            order = replace(order, export=destination_for(context, project, wanted))
         forecast = dubbing.foresee(library, project, order)
         with library.database.transaction():
             library.jobs.retire(job)

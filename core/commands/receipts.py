@@ -12,6 +12,7 @@ from core.library import Library
 from core.messages import tr
 from core.model.change import Change
 from core.model.project import Project
+from core.model.segment import Segment
 
 MAX_ROWS = 200
 """That one edit of an assistant's may touch."""
@@ -35,14 +36,18 @@ class Receipt(Data):
     """A list holds only its first thousand ids, as after undoing a whole translation."""
 
 
+def check_rows(context: Context, count: int, field: str) -> None:
+    if context.actor.kind != "person" and count > MAX_ROWS:
+        message = tr("One batch can change at most {maximum} rows. Split it.", maximum=MAX_ROWS)
+        raise invalid(field, message, rule="maximumRows", operationIndex=None, maximum=MAX_ROWS)
+
+
 def commit(
     context: Context, project: Project, change: Change, label: str, warnings: tuple[Notice, ...] = ()
 ) -> Reply[Receipt]:
     """One history entry, unless nothing changes. Call it inside the command's transaction."""
     library, actor = context.library, context.actor
-    if actor.kind != "person" and len(change.segments) + len(change.speakers) > MAX_ROWS:
-        message = tr("One batch can change at most {maximum} rows. Split it.", maximum=MAX_ROWS)
-        raise invalid("operations", message, rule="maximumRows", operationIndex=None, maximum=MAX_ROWS)
+    check_rows(context, len(change.segments) + len(change.speakers), "operations")
     library.leases.check(project.id, change, actor)
     after, entry_id = library.history.commit(project, change, actor, label)
     return receipt(context, project, after, change, entry_id, warnings)
@@ -74,6 +79,8 @@ def receipt(
     )
     surviving = [key for key, (_, row) in change.segments.items() if row][:100]
     advice = tr("Check with list_segments and filter.ids {ids}.", ids=surviving) if surviving else ""
+    if outdated := [key for key, (old, new) in change.segments.items() if old and new and _outdates(old, new)][:100]:
+        advice += " " + tr("The source text of {ids} changed and their translation didn't: check it.", ids=outdated)
     if invalidated:
         advice += " " + tr("The lines in invalidatedAudioIds need revoice_segments, when the user asks for it.")
     summary = tr("The change is saved.") if after is not before else tr("Nothing changed.")
@@ -98,6 +105,10 @@ def _invalidated(library: Library, before: Project, after: Project, change: Chan
         if differs and not row.keep_original and new.voicing(row).state != "voiced":
             ids.append(row.id)
     return ids
+
+
+def _outdates(before: Segment, after: Segment) -> bool:
+    return before.source_text != after.source_text and before.target_text == after.target_text != ""
 
 
 def _other_writes(change: Change) -> list[str]:

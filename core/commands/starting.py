@@ -10,6 +10,7 @@ from pydantic import Field
 from core.commands.base import Command, Context, Data, Reply, Tool
 from core.commands.choices import Choices, new_project
 from core.commands.fields import FilePath, RequestKey
+from core.commands.jobs import JOB_KEYS
 from core.commands.keyed import Keyed, once, replay
 from core.commands.processing import Accepted, accept, destination_for
 from core.engines import catalog
@@ -23,7 +24,6 @@ from core.model.project import Project
 from core.store.requests import fingerprint
 
 _MOST_PLANS = 100
-_JOB_KEYS = ("jobId", "state")
 
 
 class Created(Data):
@@ -153,16 +153,23 @@ class PrepareTranslation(Choices, Command[Prepared]):
             advice = tr("Ask the user, then call prepare_translation again with the answer.")
             return Reply(Prepared(choices=choices, questions=[question]), question.prompt, "needs_input", next=advice)
         order = self.order(project)
-        forecast = dubbing.foresee(library, project, order)
+        forecast = dubbing.foresee(library, project, replace(order, require_full_dub=False))
         choices |= {
             "model": forecast.model or None,
             "translator": forecast.translator or None,
             "voice": self.voice or None,
         }
         inputs = fingerprint("translate_video", choices)
-        # A caller that lost its reply prepares the same plan again, when the job may already have written the output.
-        if not library.requests.knows(inputs):
+        try:
             _with_output(context, self, project, order)
+        except DubroomError as error:
+            # A caller that lost its reply prepares the same plan again, when its job may have written the output.
+            if not library.requests.knows(inputs):
+                raise
+            message = tr(
+                "This dub was started before, and only its requestKey will be accepted. {why}", why=error.message
+            )
+            warnings += (Notice(error.code.value, message),)
         warnings += forecast.warnings + choosing.basic_voice_notice(
             [*project.speakers.values()], settings.target_language
         )
@@ -189,7 +196,7 @@ class TranslateVideo(Command[Accepted]):
     or a reconnection, prepare the same choices again and reuse the requestKey: you get the same job, not a second one.
     """
 
-    tool = Tool("translate_video", "Dub a video", destructive=True, open_world=True, top_level=_JOB_KEYS)
+    tool = Tool("translate_video", "Dub a video", destructive=True, open_world=True, top_level=JOB_KEYS)
     exclusive = False
 
     plan_id: str = Field(min_length=1, max_length=100)

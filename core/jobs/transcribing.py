@@ -16,6 +16,7 @@ from core.media.probe import file_identity
 from core.messages import tr
 from core.model.history import JOB
 from core.model.project import Project
+from core.model.segment import Segments
 from core.model.transcript import TimedLine, with_transcript
 from core.store.projects import new_project_id
 from core.store.requests import fingerprint
@@ -97,7 +98,11 @@ def _replace_transcript(
         raise DubroomError(Code.SOURCE_CHANGED, tr("The project's source was replaced meanwhile. Transcribe it again."))
     held = library.leases.segment_ids(project.id)
     edited = [row for row in project.segments if row != accepted.segments.get(row.id) or row.id in held]
-    if len(project.segments) and (project.revision > 1 or any(row.target_text for row in project.segments)):
+    deleted = Segments(row for row in accepted.segments if not project.segments.get(row.id))
+    lines = [line for line in lines if not deleted.between(line.start_ms, line.end_ms)]
+    # Lines that a project had from the start came from subtitles or from another project, and may hold anyone's work.
+    worked_on = project.revision == 1 or library.history.entries(project.id, limit=1)
+    if len(project.segments) and (worked_on or any(row.target_text for row in project.segments)):
         name = tr("{name} (before transcribing again)", name=project.settings.name)
         copy = replace(project, id=new_project_id(), revision=1, settings=replace(project.settings, name=name))
         library.projects.create(copy, archived=True)
@@ -106,7 +111,7 @@ def _replace_transcript(
     change = choosing.with_voices(library, project, change, run.order.named_voice, anew=not len(project.segments))
     library.history.clear(project.id)
     library.projects.save(project, change, JOB)
-    run.warn(*stale_notice([row.id for row in edited]))
+    run.warn(*stale_notice([row.id for row in (*edited, *deleted)]))
 
 
 def _key(request: TranscribeRequest) -> str:

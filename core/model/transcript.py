@@ -41,7 +41,7 @@ def with_transcript(
 
     Speakers are matched in order, so that the names and voices that a person chose survive a new transcript.
     """
-    speakers = _speakers(project, sorted({line.speaker for line in lines}), names, pitches_hz)
+    speakers = _speakers(project, sorted({line.speaker for line in lines} or {0}), names, pitches_hz)
     kept = Segments(keep)
     free_ids = (SegmentId(number) for number in count(1) if not kept.get(number))
     rows: dict[SegmentId, Segment | None] = {old.id: kept.get(old.id) for old in project.segments}

@@ -110,9 +110,17 @@ def test_an_interrupted_run_goes_on_without_redoing_finished_work(tmp_path):
         first.send_signal(signal.SIGINT)
         assert "Run the same command again" in first.stderr.read()
     assert (first.returncode, os.listdir(tmp_path)) == (1, [])
-    second = report(*arguments)
+    second = report(*arguments[:-1], f"{tmp_path}/new folder/")
+    assert second["outputPath"] == str(tmp_path / "new folder" / "sample.en.mp4")
     assert "transcribing" not in second["stageSeconds"]
     assert all(line["targetText"] for line in second["segments"])
+
+
+def test_one_videos_dub_never_replaces_another_of_the_videos(video):
+    other = shutil.copy(video, video.with_name("video.de.mp4"))
+    done = dubroom("dub", video, other, "--to", "de", "--translation", "track:0", "--overwrite")
+    assert "would replace a source file" in done.stderr
+    assert other.read_bytes() == video.read_bytes()
 
 
 def cut_short(path):
