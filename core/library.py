@@ -91,11 +91,17 @@ class Library:
 
     def _sweep_recordings(self) -> None:
         for project_id in self.history.shortened():
-            with suppress(DubroomError, OSError), self.database.transaction():
-                if not any(job.project_id == project_id for job in self.jobs.active()):
+            with suppress(DubroomError, OSError):
+                with self.database.transaction():
+                    project = self.projects.get(project_id)
                     ways = [self.history.steps(project_id, last_id) for last_id in (0, 2**62)]
-                    self.recordings.sweep(self.projects.get(project_id), *ways)
-                    self.history.swept(project_id)
+                unused = self.recordings.unused(project, *ways)  # slow, so edits go on meanwhile
+                with self.database.transaction():
+                    idle = not any(job.project_id == project_id for job in self.jobs.active())
+                    if idle and self.projects.get(project_id).revision == project.revision:
+                        for path in unused:
+                            path.unlink()
+                        self.history.swept(project_id)
 
 
 def _lock(folder: Path) -> ExitStack:

@@ -7,7 +7,7 @@ from pydantic import Field
 from core.commands.base import Context, Data, Reply, Tool
 from core.commands.fields import LineText, Milliseconds, Name, SegmentRef, Shift
 from core.commands.keyed import OnProject, once
-from core.commands.receipts import MAX_ROWS, Receipt, commit
+from core.commands.receipts import MAX_ROWS, Receipt, check_rows, commit
 from core.errors import Notice, invalid
 from core.messages import mark, tr
 from core.model.change import Change
@@ -190,6 +190,7 @@ class EditSegments(OnProject[Receipt]):
         for draft.operation, operation in enumerate(self.operations):
             operation.apply(draft)
         change = draft.finish()
+        check_rows(context, len(change.segments), "operations")
         labels = {operation.label for operation in self.operations}
         action = tr(labels.pop()) if len(labels) == 1 else tr("Edit")
         if len(change.segments) == 1:

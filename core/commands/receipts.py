@@ -38,7 +38,9 @@ class Receipt(Data):
 
 def check_rows(context: Context, count: int, field: str) -> None:
     if context.actor.kind != "person" and count > MAX_ROWS:
-        message = tr("One batch can change at most {maximum} rows. Split it.", maximum=MAX_ROWS)
+        message = tr(
+            "One batch can change at most {maximum} rows. Split it, and move later lines first.", maximum=MAX_ROWS
+        )
         raise invalid(field, message, rule="maximumRows", operationIndex=None, maximum=MAX_ROWS)
 
 
@@ -47,7 +49,6 @@ def commit(
 ) -> Reply[Receipt]:
     """One history entry, unless nothing changes. Call it inside the command's transaction."""
     library, actor = context.library, context.actor
-    check_rows(context, len(change.segments) + len(change.speakers), "operations")
     library.leases.check(project.id, change, actor)
     after, entry_id = library.history.commit(project, change, actor, label)
     return receipt(context, project, after, change, entry_id, warnings)
@@ -96,10 +97,8 @@ def receipt(
 
 def _invalidated(library: Library, before: Project, after: Project, change: Change) -> list[int]:
     old, new = library.recordings.of(before), library.recordings.of(after)
-    spoken = {(one.target_language, one.glossary) for one in (before.settings, after.settings)}
-    everywhere = change.speakers or len(spoken) > 1
     ids: list[int] = []
-    for row in after.segments if everywhere else filter(None, (row for _, row in change.segments.values())):
+    for row in change.lines_that_may_sound_different(after):
         was = before.segments.get(row.id)
         differs = new.utterance(row) != (old.utterance(was) if was else None)
         if differs and not row.keep_original and new.voicing(row).state != "voiced":

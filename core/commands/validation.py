@@ -21,7 +21,7 @@ _TYPES = {"int": "integer", "float": "number", "bool": "boolean", "string": "str
 
 
 def parse(command: type[C], arguments: Mapping[str, Any]) -> C:
-    """Some hosts send null for every field that they leave out, so a known field's null counts as its absence."""
+    """Some hosts send null for every field that they leave out, and 5.0 for 5, so those are read as they are meant."""
 
     def validated(values: object) -> C:
         return command.model_validate_json(json.dumps(values), by_alias=True, by_name=False)
@@ -32,7 +32,7 @@ def parse(command: type[C], arguments: Mapping[str, Any]) -> C:
         except ValidationError as error:
             if any(problem["type"] == "extra_forbidden" for problem in error.errors()):
                 raise
-            return validated(_without_nulls(arguments))
+            return validated(_as_meant(arguments))
     except ValidationError as error:
         raise refusal(error) from None
     except (ValueError, TypeError, RecursionError):
@@ -62,10 +62,12 @@ def refusal(error: ValidationError) -> DubroomError:
     return invalid(field, message, rule=rule, operationIndex=index, **limits)
 
 
-def _without_nulls(value: object) -> object:
+def _as_meant(value: object) -> object:
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
     if isinstance(value, Mapping):
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
-    return [_without_nulls(item) for item in value] if isinstance(value, list) else value
+        return {key: _as_meant(item) for key, item in value.items() if item is not None}
+    return [_as_meant(item) for item in value] if isinstance(value, list) else value
 
 
 def _explain(problem: ErrorDetails, field: str, limit: object) -> tuple[str, str]:

@@ -30,6 +30,16 @@ class Change:
     def deleted_ids(self) -> list[SegmentId]:
         return [segment_id for segment_id, (_, after) in self.segments.items() if after is None]
 
+    def lines_that_may_sound_different(self, after: Project) -> list[Segment]:
+        """Those that it touches, or all if it changes how lines are said."""
+        ways = {(one.target_language, one.glossary) for one in self.settings or ()}
+        voices = [
+            (old.voice, old.speed) != (new.voice, new.speed) for old, new in self.speakers.values() if old and new
+        ]
+        if len(ways) > 1 or any(voices):
+            return list(after.segments)
+        return [row for _, row in self.segments.values() if row]
+
     def inverse(self) -> "Change":
         return Change(
             (self.settings[1], self.settings[0]) if self.settings else None,

@@ -21,14 +21,9 @@ def phrase_pattern(phrases: tuple[str, ...]) -> re.Pattern[str]:
     Scripts from Thai upwards in Unicode put no space between words, or attach particles, so they have no word edge.
     """
     letter = r"[^\W\u0e00-\u1dff\u2e80-\U0010ffff]"
-
-    def whole(phrase: str) -> str:
-        before = f"(?<!{letter})" if re.match(letter, phrase) else ""
-        after = f"(?!{letter})" if re.match(letter, phrase[-1]) else ""
-        return f"{before}{re.escape(phrase)}{after}"
-
+    edge = f"(?:(?<!{letter})|(?!{letter}))"
     longest_first = sorted(filter(None, phrases), key=len, reverse=True)
-    return re.compile("|".join(map(whole, longest_first)) or "(?!)", re.IGNORECASE)
+    return re.compile(f"{edge}(?:{'|'.join(map(re.escape, longest_first)) or '(?!)'}){edge}", re.IGNORECASE)
 
 
 def respeller(glossary: tuple[GlossaryEntry, ...]) -> Callable[[str], str]:

@@ -7,7 +7,6 @@ import os
 import shutil
 import wave
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -99,19 +98,16 @@ class Recordings:
     def delete(self, project_id: str) -> None:
         shutil.rmtree(self._root / project_id, ignore_errors=True)
 
-    def sweep(self, project: Project, *paths_through_history: list[Change]) -> None:
-        """Delete the recordings that no state of the project uses. Those that were paid for always stay."""
+    def unused(self, project: Project, *paths_through_history: list[Change]) -> list[Path]:
+        """The recordings that no state of the project uses, apart from those that were paid for."""
         needed = self._keys(project, project.segments)
         for steps in paths_through_history:
             state = project
             for change in steps:
                 state = change.apply(state)
-                rows = filter(None, (after for _, after in change.segments.values()))
-                needed |= self._keys(state, state.segments if change.settings or change.speakers else rows)
-        for path in (self._root / project.id / "recordings").glob("*"):
-            if path.stem not in needed and not path.name.startswith(_PAID):
-                with suppress(OSError):  # Windows keeps a file that something has open
-                    path.unlink()
+                needed |= self._keys(state, change.lines_that_may_sound_different(state))
+        paths = (self._root / project.id / "recordings").glob("*")
+        return [path for path in paths if path.stem not in needed and not path.name.startswith(_PAID)]
 
     def _keys(self, project: Project, segments: Iterable[Segment]) -> set[str]:
         return {utterance.key for utterance in map(self.of(project).utterance, segments) if utterance}

@@ -119,8 +119,9 @@ def test_with_an_allowance_every_line_is_voiced_but_only_the_first_are_heard(stu
     assert level_db(sound[3 * RATE : 4 * RATE]) > -40 > -80 > level_db(sound[6 * RATE :])
 
 
-def test_a_required_full_dub_of_too_many_subtitles_is_refused_at_once(studio, choices, allowance):
-    reply = studio.assistant.call("prepare_translation", **choices, requireFullDub=True)
+def test_a_required_full_dub_of_too_many_subtitles_is_refused_as_it_starts(studio, choices, allowance):
+    plan = studio.assistant.ok("prepare_translation", **choices, requireFullDub=True)
+    reply = studio.assistant.call("translate_video", planId=plan["planId"], requestKey=new_key())
     assert reply["code"] == "freeTierLimited"
     assert "requireFullDub" in reply["next"]
 
@@ -152,3 +153,14 @@ def test_every_catalog_can_be_paged_to_its_end(studio, kind):
         names += [(item.get("id") or item["code"], item.get("kind")) for item in page[kind]]
         cursor = {"cursor": page["nextCursor"]}
     assert len(set(names)) == len(names) > 5
+
+
+def test_a_plans_own_choices_recover_its_job_even_from_a_host_that_sends_nulls(studio, choices):
+    plan, key = studio.assistant.ok("prepare_translation", **choices), new_key()
+    job_id = studio.assistant.ok("translate_video", planId=plan["planId"], requestKey=key)["jobId"]
+    assert studio.assistant.ok("get_job_status", jobId=job_id, waitMs=55_000.0)["state"] == "succeeded"
+    again = studio.assistant.call("prepare_translation", **plan["choices"], overwrite_=None)
+    assert again["code"] == "invalidInput"
+    again = studio.assistant.call("prepare_translation", **plan["choices"] | {"audioMode": None})
+    assert [warning["code"] for warning in again["warnings"]] == ["outputExists"]
+    assert studio.assistant.ok("translate_video", planId=again["planId"], requestKey=key)["jobId"] == job_id
