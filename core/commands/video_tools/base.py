@@ -1,6 +1,8 @@
 """What the video tools share: their arguments, their output files, and running as a job."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -10,8 +12,10 @@ from pydantic import ConfigDict, Field
 from core.commands.base import Command, Context, Data, Reply
 from core.commands.envelope import cost
 from core.errors import Code, DubroomError, invalid
+from core.files import write_error
 from core.jobs.run import Run
-from core.jobs.worker import cancelled
+from core.jobs.worker import Relay, cancelled
+from core.media.editing.parts import LongWork
 from core.media.formats import MIME_TYPES
 from core.media.probe import probe
 from core.messages import tr
@@ -99,14 +103,42 @@ class Target:
     field: str = "output_path"
 
     def checked(self) -> "Target":
-        self.context.library.outputs.check(self.path, self.context.actor, self.overwrite, self.inputs, self.field)
+        if not _missing_folders(self.context, self.path.parent, self.field):  # or else nothing is in its way
+            self.context.library.outputs.check(self.path, self.context.actor, self.overwrite, self.inputs, self.field)
         return self
 
     def write(self, make: Callable[[Path], Item]) -> Item:
         """`make` fills a temporary file, which takes the name only if it returns."""
         outputs = self.context.library.outputs
-        with outputs.writing(self.path, self.context.actor, self.overwrite, self.inputs, self.field) as partial:
+        with (
+            made_folder(self.context, self.path.parent, self.field),
+            outputs.writing(self.path, self.context.actor, self.overwrite, self.inputs, self.field) as partial,
+        ):
             return make(partial)
+
+
+@contextmanager
+def made_folder(context: Context, folder: Path, field: str) -> Iterator[None]:
+    """The folders that had to be made go again if the block fails and leaves them empty."""
+    missing = _missing_folders(context, folder, field)
+    try:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise write_error(error, folder) from error
+        yield
+    except BaseException:
+        for each in missing:
+            with suppress(OSError):
+                each.rmdir()
+        raise
+
+
+def apart_if_long(run: Run, task: Callable[..., Item], *arguments: object) -> Item:
+    """Calls `task(*arguments, progress)`: here if it is brief, and otherwise in the job's worker process."""
+    with suppress(LongWork):
+        return task(*arguments, run.report, brief=True)
+    return run.call(task, *arguments, Relay(run.report))
 
 
 def granted_input(context: Context, path: str, field: str = "video_path") -> Path:
@@ -120,7 +152,7 @@ def granted_output(context: Context, path: str, field: str = "output_path") -> P
 def chosen_format(output: Path, extensions: Mapping[str, str], named: str | None, field: str, default: str) -> str:
     """From the argument `field` if it was `named`, and else from the output's extension. The two must agree."""
     implied = extensions.get(output.suffix.lower().removeprefix("."))
-    if output.suffix and implied is None:
+    if output.suffix and implied is None and not output.suffix[1:].isdigit():  # "frame_1.5" has no extension
         choices = ", ".join(f".{each}" for each in extensions)
         message = tr("This tool can't write that kind of file. End output_path in {choices}.", choices=choices)
         raise DubroomError(Code.UNSUPPORTED_FORMAT, message, field="output_path")
@@ -168,6 +200,15 @@ def fitting(items: Iterable[Item], as_json: Callable[[Item], object]) -> list[It
             break
         kept.append(item)
     return kept
+
+
+def _missing_folders(context: Context, folder: Path, field: str) -> list[Path]:
+    """Innermost first. Refuses to make one above a grant, as when the granted drive has been unplugged."""
+    missing = [each for each in (folder, *folder.parents) if not os.path.lexists(each)]
+    for each in missing:
+        if not context.library.grants.exports_folder().is_relative_to(each):
+            granted_output(context, str(each), field)
+    return missing
 
 
 def _past_the_end(field: str, duration: float) -> DubroomError:

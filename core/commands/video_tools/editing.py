@@ -1,5 +1,6 @@
 """The tools that make a video from one or more others."""
 
+import os
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -21,6 +22,7 @@ from core.commands.video_tools.base import (
     VideoPath,
     VideoTool,
     Written,
+    apart_if_long,
     checked_span,
     chosen_format,
     duration_s,
@@ -31,15 +33,14 @@ from core.commands.video_tools.base import (
 from core.errors import DubroomError, Notice, invalid
 from core.jobs.run import Run
 from core.media.editing import edits, reshaping
-from core.media.editing.output import Progress
 from core.media.editing.reshaping import FilterName, Reshaping
 from core.media.pictures.reader import require_picture
 from core.media.probe import Picture
 from core.messages import tr
 
 Operation = Literal["resize", "crop", "rotate", "trim", "filter", "convert"]
-Edit = Callable[[Path, str, Progress], Sequence[Notice]]
-"""Given the destination and its format."""
+Edit = Callable[..., Sequence[Notice]]
+"""One of `edits`, with the arguments before its destination already given."""
 
 OPERATION_ARGUMENTS: dict[Operation, tuple[str, ...]] = {
     "resize": ("width", "height"),
@@ -66,7 +67,7 @@ class _Editing(VideoTool):
     def make(self, context: Context, edit: Edit, target: Target, file_format: str) -> Reply[Result]:
         def work(run: Run) -> Result:
             began = time.monotonic()
-            run.warn(*target.write(lambda partial_file: edit(partial_file, file_format, run.report)))
+            run.warn(*target.write(lambda partial_file: apart_if_long(run, edit, partial_file, file_format)))
             picture = require_picture(target.path)
             return WrittenVideo(
                 output_path=str(target.path),
@@ -176,9 +177,10 @@ class ProcessVideo(_Editing):
     def _automatic_path(self, context: Context, source: Path, label: str, file_format: str) -> Path:
         grants = context.library.grants
         stem = f"{source.stem[:_LONGEST_STEM]}_{label}"
-        folder = source.parent if grants.covers(source.with_name(stem), writing=True) else grants.exports_folder()
+        beside = grants.covers(source.with_name(stem), writing=True) and os.access(source.parent, os.W_OK)
+        folder = source.parent if beside else grants.exports_folder()
         paths = (folder / f"{stem}{f'_{number}' if number > 1 else ''}.{file_format}" for number in count(1))
-        return next(path for path in paths if self.overwrite or not path.exists())
+        return next(path for path in paths if self.overwrite or not os.path.lexists(path))
 
 
 class MergeVideos(_Editing):

@@ -4,7 +4,15 @@ from pathlib import Path
 
 from core.commands.base import Context, Reply, Tool
 from core.commands.video_tools import errors
-from core.commands.video_tools.base import Result, VideoPath, VideoTool, duration_s, granted_input, megabytes
+from core.commands.video_tools.base import (
+    Result,
+    VideoPath,
+    VideoTool,
+    apart_if_long,
+    duration_s,
+    granted_input,
+    megabytes,
+)
 from core.errors import Code, DubroomError
 from core.jobs.run import Run
 from core.media.editing.validation import check_plays
@@ -87,7 +95,7 @@ class ValidateVideo(VideoTool):
                 verdict = Verdict(
                     is_valid=True, has_audio=bool(info.audio_tracks), format=_container(source), codec=codec
                 )
-                check_plays(source, run.report)
+                apart_if_long(run, check_plays, source)
             except DubroomError as error:
                 if error.code not in _FAULTS:
                     raise

@@ -16,6 +16,7 @@ from core.commands.video_tools.base import (
     VideoPath,
     VideoTool,
     Written,
+    apart_if_long,
     chosen_format,
     duration_s,
     fitting,
@@ -86,7 +87,7 @@ class ExtractAudio(VideoTool):
         target = Target(context, output, self.overwrite, [source]).checked()
 
         def work(run: Run) -> Result:
-            target.write(lambda partial: extract_sound(source, bit_rate, partial, file_format, run.report))
+            target.write(lambda partial: apart_if_long(run, extract_sound, source, bit_rate, partial, file_format))
             return WrittenSound(
                 output_path=str(output),
                 duration=duration_s(output),

@@ -28,9 +28,9 @@ from core.commands.video_tools.base import (
     fitting,
     granted_input,
     granted_output,
+    made_folder,
 )
 from core.errors import invalid
-from core.files import write_error
 from core.jobs.run import Run
 from core.jobs.worker import cancelled
 from core.media.pictures.reader import PictureReader, require_picture
@@ -144,22 +144,14 @@ class ExtractFrames(VideoTool):
                 written.append(paths[number])
                 run.report(len(written) / len(paths))
 
-            made = [each for each in (folder, *folder.parents) if not os.path.lexists(each)]
-            for each in made:
-                granted_output(context, str(each), "output_directory")
-            try:
-                folder.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise write_error(error, folder) from error
-            try:
-                each_still(source, times, save, run.check)
-            except BaseException:
-                with suppress(OSError):
+            with made_folder(context, folder, "output_directory"):
+                try:
+                    each_still(source, times, save, run.check)
+                except BaseException:
                     for path in set(written) - existing:
-                        path.unlink(missing_ok=True)
-                    for each in made:
-                        each.rmdir()
-                raise
+                        with suppress(OSError):
+                            path.unlink()
+                    raise
             listed = fitting(zip(map(str, paths), times, strict=True), list)
             return WrittenFrames(
                 frame_count=len(paths),

@@ -1,8 +1,9 @@
 """A whole picture track moved into another container, packet for packet."""
 
 import heapq
+import math
 from collections.abc import Sequence
-from itertools import chain, islice
+from itertools import chain, count, islice
 
 import av
 
@@ -20,9 +21,11 @@ def fits(output: Output, reader: PictureReader) -> bool:
     picture = reader.picture
     if not output.accepts(reader.stream) or not reader.timed:
         return False
-    # Outside MP4 and MOV, few players would turn a picture, and an aspect is kept only if the bitstream states it.
+    if output.has_edit_lists or output.format == "mkv":
+        return True
+    # Elsewhere, few players would turn a picture, and an aspect is kept only if the bitstream states it.
     stated = reader.stream.codec_context.sample_aspect_ratio if picture.codec in _STATES_ASPECT else None
-    return output.has_edit_lists or (not picture.rotation and not picture.mirrored and picture.sar == (stated or 1))
+    return not picture.rotation and not picture.mirrored and picture.sar == (stated or 1)
 
 
 def picture_copy(output: Output, reader: PictureReader) -> av.VideoStream:
@@ -34,7 +37,7 @@ def picture_copy(output: Output, reader: PictureReader) -> av.VideoStream:
     return stream
 
 
-def copied(stream: av.VideoStream, part: Part, picture: Picture) -> Track:
+def copied(output: Output, stream: av.VideoStream, part: Part, picture: Picture) -> Track:
     """Decoding times are made anew: Matroska has none, and some cameras' come after the frame is shown."""
     with PictureReader(part.path, picture) as reader:
         zero, packets = reader.ticks(0), _needed(reader.packets())
@@ -45,8 +48,16 @@ def copied(stream: av.VideoStream, part: Part, picture: Picture) -> Track:
         first = min(map(shown_at, sample)) - zero
         due = [first - ahead * reader.step for ahead in range(delay, 0, -1)]
         latest = first - delay * reader.step - 1
+        stated_end = (reader.stream.start_time or 0) + (reader.stream.duration or 0) - zero
+        end, hidden = stated_end if reader.hides_frames() else math.inf, count(stated_end)
         for packet in chain(sample, packets):
             time = shown_at(packet) - zero
+            if packet.is_discard and time >= end:
+                # A frame that others need, but that was cut. It is given next to no time, and then hidden again.
+                output.early_ends[stream.index] = stated_end * reader.tick
+                time, packet.duration = next(hidden), 1
+            elif time < end < time + (packet.duration or 0):
+                packet.duration = stated_end - time
             packet.dts = latest = max(latest + 1, heapq.heappushpop(due, time))
             packet.pts, packet.stream = max(time, latest), stream
             yield packet

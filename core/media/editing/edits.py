@@ -1,4 +1,7 @@
-"""The edits themselves. Each writes `destination` in the given format, and returns what the user should be told."""
+"""The edits themselves. Each writes `destination` in the given format, and returns what the user should be told.
+
+With `brief`, one that would encode for long raises `LongWork` instead.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -8,7 +11,7 @@ from pathlib import Path
 from core.errors import Notice
 from core.media.decode import require_sound
 from core.media.editing.output import Output, Progress, Track
-from core.media.editing.parts import Part, all_of
+from core.media.editing.parts import LongWork, Part, all_of, check_brief
 from core.media.editing.picture import carry_picture, encode_picture
 from core.media.editing.reshaping import Reshaping
 from core.media.editing.sound import carry_sound, encoded_sound, sound_stream
@@ -17,35 +20,44 @@ from core.media.pictures.reader import PictureReader, require_picture, shown_at
 from core.media.probe import Picture, check_whole, open_media, origin, probe
 
 _OVERHANG_S = Fraction(1, 20)  # sound that outlasts the picture by less is its encoder's padding
+_BRIEF_SOUND_S = 600
 _SOUND_CODECS = {"mp3": "mp3", "wav": "pcm_s16le", "aac": "aac", "m4a": "aac"}
 
 
-def convert(source: Path, destination: Path, file_format: str, progress: Progress) -> list[Notice]:
+def convert(source: Path, destination: Path, file_format: str, progress: Progress, brief: bool = False) -> list[Notice]:
     _whole_picture(source)
-    return _write(all_of(source), destination, file_format, progress)
+    return _write(all_of(source), destination, file_format, progress, brief)
 
 
 def trim(
-    source: Path, start_s: float, end_s: float, destination: Path, file_format: str, progress: Progress
+    source: Path,
+    start_s: float,
+    end_s: float,
+    destination: Path,
+    file_format: str,
+    progress: Progress,
+    brief: bool = False,
 ) -> list[Notice]:
     """Starts with the frame on screen at `start_s`, and has as many whole frames as cover the length asked for."""
     start, length = Fraction(str(start_s)), Fraction(str(end_s)) - Fraction(str(start_s))
     with PictureReader(source, _whole_picture(source), quick=True) as reader:
         first = _boundary(reader, start, after=False)
         end = _boundary(reader, min(first + length, Fraction(probe(source).duration_ms, 1000)), after=True)
-    return _write([Part(source, first, max(end, first + Fraction(1, 1000)))], destination, file_format, progress)
+    return _write([Part(source, first, max(end, first + Fraction(1, 1000)))], destination, file_format, progress, brief)
 
 
-def merge(sources: Sequence[Path], destination: Path, file_format: str, progress: Progress) -> list[Notice]:
+def merge(
+    sources: Sequence[Path], destination: Path, file_format: str, progress: Progress, brief: bool = False
+) -> list[Notice]:
     parts: list[Part] = []
     for source in sources:
         progress(0.0)
         parts.append(Part(source, Fraction(0), _clip_length(source), parts[-1].until if parts else Fraction(0)))
-    return _write(parts, destination, file_format, progress)
+    return _write(parts, destination, file_format, progress, brief)
 
 
 def reshape(
-    source: Path, reshaping: Reshaping, destination: Path, file_format: str, progress: Progress
+    source: Path, reshaping: Reshaping, destination: Path, file_format: str, progress: Progress, brief: bool = False
 ) -> list[Notice]:
     """Further picture tracks get the same treatment, so that none keeps what a crop or a blur was meant to remove."""
 
@@ -53,13 +65,17 @@ def reshape(
         return [encode_picture(output, [(parts[0], each)], [reshaping]) for each in probe(source).pictures]
 
     _whole_picture(source)
-    return _write(all_of(source), destination, file_format, progress, pictures)
+    return _write(all_of(source), destination, file_format, progress, brief, pictures)
 
 
-def extract_sound(source: Path, bit_rate: int, destination: Path, file_format: str, progress: Progress) -> list[Notice]:
+def extract_sound(
+    source: Path, bit_rate: int, destination: Path, file_format: str, progress: Progress, brief: bool = False
+) -> list[Notice]:
     """The default track, from time zero, so that a time in the result is the same time in the video."""
     check_whole(source)
     [part] = all_of(source)
+    if brief and part.end > _BRIEF_SOUND_S:
+        raise LongWork
     with open_media(source) as container:
         sound = require_sound(source, container, None)
         channels, rate, tags = sound.channels, sound.sample_rate, dict(container.metadata)
@@ -95,12 +111,15 @@ def _write(
     destination: Path,
     file_format: str,
     progress: Progress,
+    brief: bool,
     pictures: Callable[[Output, Sequence[Part]], list[Track]] = _carry_pictures,
 ) -> list[Notice]:
     # FFmpeg writes Dolby Vision's record only in its MP4 dialect, which QuickTime reads as well.
     muxed_as = "mp4" if file_format == "mov" and require_picture(parts[0].path).dolby_vision else file_format
     with Output(destination, muxed_as, lambda: progress(0.0)) as output:
         tracks = [*pictures(output, parts), *carry_sound(output, parts), *carry_subtitles(output, parts)]
+        if brief and output.picture_encoded:
+            check_brief(parts)
         output.write([*tracks, *output.describe_as(parts)], parts[-1].until, progress)
     return list(dict.fromkeys(output.notices))
 

@@ -5,53 +5,15 @@ name those when they tidy the decoder's references. Only slice headers (ITU-T H.
 and the frames that were cut go unmentioned. The coded pictures are untouched.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+from core.media.pictures.bits import PAST_HEADER, Bits, golomb
 
 _SLICE, _IDR, _SPS, _PPS = 1, 5, 7, 8
 _P, _B, _I = 0, 1, 2
 _PROFILES_WITH_CHROMA_FORMAT = {44, 83, 86, 100, 110, 118, 122, 128, 134, 135, 138, 139, 244}
-_NEEDS_ESCAPE = re.compile(b"\0\0(?=[\0-\3]|\\Z)")
-_PAST_HEADER = re.compile(b"(?s).{1024}.*?[^\0-\3]")  # ends where escaping starts afresh
 _IDR_ID = 9  # it must differ from that of an IDR picture next to it, and encoders use 0 and 1
-
-
-class _Bits:
-    """Reads a unit's fields in order. `edited` gives the unit back with the replacements made."""
-
-    def __init__(self, unit: bytes) -> None:
-        payload = unit[1:].replace(b"\0\0\3", b"\0\0")
-        self._bits = f"{int.from_bytes(payload):0{8 * len(payload)}b}"
-        self._kept = ""
-        self._copied = self.at = 0
-
-    def fixed(self, width: int) -> int:
-        self.at += width
-        return int(self._bits[self.at - width : self.at], 2)
-
-    def golomb(self) -> int:
-        """Also steps over a signed one."""
-        return self.fixed(2 * (self._bits.index("1", self.at) - self.at) + 1) - 1
-
-    def replace(self, since: int, bits: str) -> None:
-        """Put `bits` in place of all that was read from position `since`."""
-        self._kept += self._bits[self._copied : since] + bits
-        self._copied = self.at
-
-    def edited(self, realign: bool) -> bytes:
-        """With `realign`, what follows the header starts on a byte, as arithmetic coding needs."""
-        self.replace(self.at, "")
-        if realign:
-            bits = self._kept + "1" * (-len(self._kept) % 8) + self._bits[self.at + -self.at % 8 :]
-        else:
-            bits = self._kept + self._bits[self.at :].rstrip("0")
-            bits += "0" * (-len(bits) % 8)
-        return _NEEDS_ESCAPE.sub(b"\0\0\3", int(bits, 2).to_bytes(len(bits) // 8))
-
-
-def _golomb(value: int) -> str:
-    return f"{value + 1:0{2 * (value + 1).bit_length() - 1}b}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,26 +70,26 @@ class Reentry:
     def _read_parameter_sets(self, units: Sequence[bytes]) -> None:
         for unit in units:
             if unit[0] & 31 == _SPS:
-                self._sequences.update(_sequence(_Bits(unit)))
+                self._sequences.update(_sequence(Bits(unit)))
             elif unit[0] & 31 == _PPS:
-                self._settings.update(_settings(_Bits(unit)))
+                self._settings.update(_settings(Bits(unit)))
 
     def _slice(self, unit: bytes) -> tuple[bytes, dict[int, int] | None]:
         """Also gives the references held after it, if it is one."""
-        start = _PAST_HEADER.match(unit)
-        bits = _Bits(start[0] if start else unit)
+        start = PAST_HEADER.match(unit)
+        bits = Bits(start[0] if start else unit)
         _, kind, settings = bits.golomb(), bits.golomb() % 5, self._settings.get(bits.golomb())
         sequence = self._sequences.get(settings.sequence_id) if settings else None
         entry, reference = self._count == 0, unit[0] >> 5 != 0
         if settings is None or sequence is None or kind > _I or (entry and not (kind == _I and reference)):
             raise ValueError("not a kind of slice that can be renumbered")
         if start and not settings.arithmetic:  # all that follows the header moves by some bits
-            at, start, bits = bits.at, None, _Bits(unit)
+            at, start, bits = bits.at, None, Bits(unit)
             bits.at = at
 
         at, number = bits.at, bits.fixed(sequence.number_bits)
         new_number = f"{self._count % (1 << sequence.number_bits):0{sequence.number_bits}b}"
-        bits.replace(at, new_number + _golomb(_IDR_ID) * entry)
+        bits.replace(at, new_number + golomb(_IDR_ID) * entry)
         if sequence.order_bits:
             at, order = bits.at, bits.fixed(sequence.order_bits)
             self._first_order = order if self._first_order is None else self._first_order
@@ -144,7 +106,7 @@ class Reentry:
         header = bytes([unit[0] & ~31 | (_IDR if entry else _SLICE)])
         return header + bits.edited(settings.arithmetic) + (unit[start.end() :] if start else b""), held
 
-    def _predictions(self, bits: _Bits, kind: int, number: int, sequence: _Sequence, settings: _Settings) -> None:
+    def _predictions(self, bits: Bits, kind: int, number: int, sequence: _Sequence, settings: _Settings) -> None:
         lists, wrap = 2 if kind == _B else 1, 1 << sequence.number_bits
         if kind == _B:
             bits.fixed(1)
@@ -157,9 +119,9 @@ class Reentry:
                     count = self._count_of(named)
                     if operation > 1 or count is None:
                         raise ValueError("a frame depends on one from before the keyframe")
-                    spelled += _golomb(0) + _golomb((new_named - count - 1) % wrap)
+                    spelled += golomb(0) + golomb((new_named - count - 1) % wrap)
                     new_named = count
-                bits.replace(at, spelled + _golomb(3))
+                bits.replace(at, spelled + golomb(3))
         if settings.weighted[kind]:
             for _ in range(1 + sequence.chroma):
                 bits.golomb()
@@ -168,7 +130,7 @@ class Reentry:
                     for _ in range(values * bits.fixed(1)):
                         bits.golomb()
 
-    def _marking(self, bits: _Bits, number: int, sequence: _Sequence) -> dict[int, int]:
+    def _marking(self, bits: Bits, number: int, sequence: _Sequence) -> dict[int, int]:
         """The references that stay."""
         at, explicit, released = bits.at, bits.fixed(1), []
         while explicit and (operation := bits.golomb()):
@@ -182,15 +144,15 @@ class Reentry:
         if self._count == 0:
             bits.replace(at, "00")
         elif explicit:
-            releases = "".join(_golomb(1) + _golomb(self._count - count - 1) for count in released)
-            bits.replace(at, f"1{releases}{_golomb(0)}")
+            releases = "".join(golomb(1) + golomb(self._count - count - 1) for count in released)
+            bits.replace(at, f"1{releases}{golomb(0)}")
         return {count: self._held[count] for count in staying}
 
     def _count_of(self, number: int) -> int | None:
         return max((count for count, each in self._held.items() if each == number), default=None)
 
 
-def _sequence(bits: _Bits) -> dict[int, _Sequence]:
+def _sequence(bits: Bits) -> dict[int, _Sequence]:
     """By its id. Empty if slices that use it can't be renumbered."""
     profile, _, identity, chroma = bits.fixed(8), bits.fixed(16), bits.golomb(), 1
     if profile in _PROFILES_WITH_CHROMA_FORMAT:
@@ -212,7 +174,7 @@ def _sequence(bits: _Bits) -> dict[int, _Sequence]:
     return {identity: _Sequence(chroma != 0, number_bits, order_bits, references)} if frames_only else {}
 
 
-def _settings(bits: _Bits) -> dict[int, _Settings]:
+def _settings(bits: Bits) -> dict[int, _Settings]:
     """By its id. Empty if slices that use it can't be renumbered."""
     identity, sequence_id, arithmetic, bottom_order = bits.golomb(), bits.golomb(), bits.fixed(1), bits.fixed(1)
     if bits.golomb():  # slice groups

@@ -16,6 +16,7 @@ import av
 from av.stream import Disposition, Stream
 
 from core.errors import Code, DubroomError, Notice
+from core.media.editing.edit_list import end_track
 from core.media.editing.parts import Part
 from core.media.pictures.reader import Check, go_on
 from core.media.probe import codec_name, open_media, origin
@@ -53,6 +54,9 @@ class Output:
         self.notices: list[Notice] = []
         self.picture_encoded = False
         """Whether a whole picture track had to be encoded."""
+        self.early_ends: dict[int, Fraction] = {}
+        """By stream index: when a track that stores hidden frames after its end is to stop."""
+        self._destination = destination
         # Dolby Vision's record is written only as an "unofficial" extension.
         options = {"movflags": "+faststart", "strict": "unofficial"} if self.has_edit_lists else {}
         if file_format == "avi":
@@ -70,6 +74,8 @@ class Output:
                 self.container.close()
             except av.FFmpegError as failure:
                 raise self._failed(failure) from failure
+            for number, end_s in self.early_ends.items():
+                end_track(self._destination, number, end_s)
             return
         with suppress(av.FFmpegError):
             self.container.close()

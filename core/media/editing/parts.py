@@ -8,6 +8,8 @@ from pathlib import Path
 
 from core.media.probe import MediaInfo, probe
 
+BRIEF_PIXELS = 1920 * 1080 * 30 * 30  # beyond half a minute of HD, starting a process adds only a few per cent
+
 
 @dataclass(frozen=True)
 class Part:
@@ -35,6 +37,17 @@ class Part:
         """Where a span of the source lands in the result. None if all of it is cut."""
         start, end = max(start, self.start), end if self.whole else min(end, self.end)
         return (start - self.start + self.at, end - self.start + self.at) if start < end else None
+
+
+class LongWork(Exception):
+    """Raised, before the work begins, by a task that was to run only if it is `brief`."""
+
+
+def check_brief(parts: Sequence[Part]) -> None:
+    """For work on every frame of the parts."""
+    pictures = ((part.end - part.start, each) for part in parts for each in part.info.pictures)
+    if sum(seconds * each.fps * each.width * each.height for seconds, each in pictures) > BRIEF_PIXELS:
+        raise LongWork
 
 
 def all_of(path: Path) -> Sequence[Part]:

@@ -33,8 +33,10 @@ def carry_picture(output: Output, sources: Sequence[Source]) -> Track:
     part, picture = sources[0]
     if len(sources) == 1 and part.whole and output.format != "avi":
         with PictureReader(part.path, picture) as reader:
-            if fits(output, reader) and (output.has_edit_lists or not reader.hides_frames()):
-                return copied(picture_copy(output, reader), part, picture)
+            # A transport stream's HEVC may change its parameter sets on the way, which only `spliced` looks for.
+            unrecorded = picture.codec == "hevc" and (reader.stream.codec_context.extradata or b"")[:1] != b"\1"
+            if fits(output, reader) and not unrecorded and (output.has_edit_lists or not reader.hides_frames()):
+                return copied(output, picture_copy(output, reader), part, picture)
     if track := spliced(output, sources):
         return track
     if len(sources) == 1 and output.has_edit_lists:

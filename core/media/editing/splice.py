@@ -25,9 +25,9 @@ from av.video.frame import PictureType
 from core.media.editing.copying import fits, picture_copy, ranks_of
 from core.media.editing.encoders import EDGE_SETTINGS, ENCODERS, Coding
 from core.media.editing.h264_entry import Reentry
-from core.media.editing.nal import Bitstream
 from core.media.editing.output import Output, Track
 from core.media.editing.parts import Part
+from core.media.pictures.nal import Bitstream
 from core.media.pictures.reader import PictureReader, shown_at
 from core.media.probe import Picture, damaged
 
@@ -35,6 +35,7 @@ _H264_PROFILES = {"Baseline": "baseline", "Constrained Baseline": "baseline", "M
 _FIRST_SPARE_SET = 7  # the id of the edges' H.264 parameter sets, clear of the low ones that encoders use
 _PROVING_FRAMES = 40  # well past the last frame that could still name one from before the keyframe
 _FINE_TICK = Fraction(1, 90000)
+_X265_OUTPUT = Bitstream(hevc=True, length_size=0, parameter_sets=())
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +78,15 @@ class _Cut:
     renumbered: bool
     """The body starts at an open-GOP keyframe of H.264."""
     sets_in_band: bool
-    """Its keyframes bring parameter sets, which would linger into the next part."""
+    """Its packets bring parameter sets of their own, which would linger into the next part."""
+
+    @property
+    def order(self) -> list[int]:
+        return [*self.head, *self.body, *self.tail]
+
+    def placed(self, time: int) -> Fraction:
+        """In seconds of the result."""
+        return max(0, time - self.start) * self.source.tick + self.part.at
 
 
 def spliced(output: Output, sources: Sequence[tuple[Part, Picture]]) -> Track | None:
@@ -91,6 +100,8 @@ def spliced(output: Output, sources: Sequence[tuple[Part, Picture]]) -> Track | 
             return None
         cuts.append(cut)
     first = cuts[0].source
+    if output.format == "avi" and not _steady_if_reordered(cuts):
+        return None
     edged = any(cut.head or cut.tail for cut in cuts)
     try:
         edge_sets = (_edge_encoder(first, global_header=True).extradata or b"") if edged else b""
@@ -103,13 +114,27 @@ def spliced(output: Output, sources: Sequence[tuple[Part, Picture]]) -> Track | 
     packing = first.bitstream
     if packing and in_band:
         packing = replace(packing, length_size=0)  # muxers turn start codes back into lengths, and rebuild the record
-        stream.codec_context.extradata = packing.packed(packing.parameter_sets) + (b"" if packing.hevc else edge_sets)
-        if packing.hevc and output.has_edit_lists:
-            stream.codec_tag = "hev1"  # hvc1 forbids parameter sets among the frames
+        if packing.hevc:
+            spare = Bitstream.of("hevc", _X265_OUTPUT.with_spare_ids(edge_sets))
+            recorded = not differ and packing.has_room_for(spare)
+            edge_sets = packing.packed(each for each in spare.parameter_sets if each not in packing.parameter_sets)
+            edge_sets *= recorded
+            if output.has_edit_lists:  # for hvc1, the muxer takes the parameter sets out from among the frames
+                stream.codec_tag = "hvc1" if recorded else "hev1"
+        stream.codec_context.extradata = packing.packed(packing.parameter_sets) + edge_sets
+    elif packing and packing.hevc and differ and output.has_edit_lists:
+        stream.codec_tag = "hev1"
     tick = first.tick if all(cut.source.tick == first.tick for cut in cuts) else _FINE_TICK
     stream.time_base = tick = 1 / first.rate if output.format == "avi" else tick
     packets = chain.from_iterable(_packets(cut, packing, in_band) for cut in cuts)
     return _timed(packets, cuts, stream, tick, output.format == "avi")
+
+
+def _steady_if_reordered(cuts: list[_Cut]) -> bool:
+    """AVI times frames in decoding order, so a gap among reordered ones would be shown in the wrong place."""
+    rate = cuts[0].source.rate
+    slots = sorted(round(cut.placed(time) * rate) for cut in cuts for time in cut.order)
+    return all(cut.body == sorted(cut.body) for cut in cuts) or slots[-1] - slots[0] == len(slots) - 1
 
 
 def _plan(part: Part, reader: PictureReader) -> _Cut | None:
@@ -120,9 +145,11 @@ def _plan(part: Part, reader: PictureReader) -> _Cut | None:
     keys: list[tuple[int, bool]] = []
     sets_in_band = False
     for packet in reader.packets(start, end):
+        # HEVC's sets may come with any frame, and an hvc1 track would lose them.
+        examined = packet.is_keyframe or source.picture.codec == "hevc"
+        units = source.bitstream.units(bytes(packet)) if source.bitstream and examined else []
+        sets_in_band |= bool(source.bitstream and source.bitstream.has_other_sets(units))
         if packet.is_keyframe and not packet.is_discard:
-            units = source.bitstream.units(bytes(packet)) if source.bitstream else []
-            sets_in_band |= bool(source.bitstream and source.bitstream.has_parameter_sets(units))
             keys.append((len(order), not source.bitstream or source.bitstream.is_entry(units)))
         order.append(None if packet.is_discard else shown_at(packet))
     shown = sorted(time for time in order if time is not None)
@@ -221,12 +248,23 @@ def _copies(cut: _Cut, reader: PictureReader, packing: Bitstream | None, in_band
             continue
         units = bitstream.units(bytes(packet))
         units = reentry.rewritten(units) if reentry else bitstream.closed(units) if shown_at(packet) == key else units
-        copy = av.Packet(packing.packed(bitstream.self_contained(units) if in_band and packet.is_keyframe else units))
-        copy.pts, copy.is_keyframe = packet.pts, packet.is_keyframe
-        yield copy
+        units = bitstream.self_contained(units) if in_band and packet.is_keyframe else units
+        yield _refilled(packet, packing.packed(units))
+
+
+def _refilled(packet: av.Packet[Any], data: bytes) -> av.Packet[Any]:
+    copy = av.Packet(data)
+    copy.pts, copy.is_keyframe = packet.pts, packet.is_keyframe
+    return copy
 
 
 def _edge(cut: _Cut, reader: PictureReader, times: list[int]) -> Track:
+    hevc = cut.source.picture.codec == "hevc"
+    for packet in _encoded(cut, reader, times):
+        yield _refilled(packet, _X265_OUTPUT.with_spare_ids(bytes(packet))) if hevc else packet
+
+
+def _encoded(cut: _Cut, reader: PictureReader, times: list[int]) -> Track:
     if times:
         encoder = _edge_encoder(cut.source)
         # Asking by time keeps the count right even where a damaged frame does not decode.
@@ -238,13 +276,9 @@ def _edge(cut: _Cut, reader: PictureReader, times: list[int]) -> Track:
 
 def _timed(packets: Track, cuts: list[_Cut], stream: av.VideoStream, tick: Fraction, numbered: bool) -> Track:
     """`numbered` is for AVI, which has a slot for each frame and no notion of their order on screen."""
-
-    def placed(cut: _Cut, time: int) -> int:
-        return round((max(0, time - cut.start) * cut.source.tick + cut.part.at) / tick)
-
-    order = [placed(cut, time) for cut in cuts for time in (*cut.head, *cut.body, *cut.tail)]
+    order = [round(cut.placed(time) / tick) for cut in cuts for time in cut.order]
     ranks, delay = ranks_of(order)
-    slots = [*sorted(order), placed(cuts[-1], cuts[-1].end)]
+    slots = [*sorted(order), round(cuts[-1].placed(cuts[-1].end) / tick)]
     for rank in range(1, len(slots)):
         slots[rank] = max(slots[rank], slots[rank - 1] + 1)
     step = max(1, round(1 / cuts[0].source.rate / tick))

@@ -7,6 +7,7 @@ import av
 
 from core.errors import Code, DubroomError
 from core.media.editing.output import Progress
+from core.media.editing.parts import all_of, check_brief
 from core.media.pictures.reader import require_picture
 from core.media.probe import check_whole, open_media, origin, probe
 from core.messages import tr
@@ -14,10 +15,12 @@ from core.messages import tr
 _REPORT_EVERY = 30  # packets
 
 
-def check_plays(path: Path, progress: Progress) -> None:
+def check_plays(path: Path, progress: Progress, brief: bool = False) -> None:
     """Decodes all of the picture and sound, and raises at the first fault."""
     picture = require_picture(path)
     check_whole(path)
+    if brief:
+        check_brief(all_of(path))
     duration = Fraction(probe(path).duration_ms, 1000)
     time, frames = Fraction(0), 0
     with open_media(path) as container:

@@ -19,6 +19,7 @@ import av
 from av.stream import Discard
 
 from core.errors import Code, DubroomError
+from core.media.pictures.nal import Bitstream
 from core.media.probe import Picture, check_whole, damaged, open_media, origin, probe
 from core.messages import tr
 
@@ -221,16 +222,18 @@ class PictureReader:
     ) -> Iterator[av.VideoFrame]:
         """Leaves out frames that no other frame needs and that are known to be off screen at each `wanted` time."""
         decoder = self.stream.codec_context
-        may_skip, latest = self._may_skip(), -math.inf
+        bitstream, latest = self._skippable(), -math.inf
         slots: deque[int] = deque()
         for packet in chain(packets, [None]):
             if packet is not None and not self.timed:
                 slots.append(shown_at(packet))
-            elif packet is not None and may_skip:
+            elif packet is not None and bitstream:
                 time, due = shown_at(packet), bisect_left(wanted, shown_at(packet))
                 unwanted = time < latest <= wanted[due] if due < len(wanted) else not keep_later
-                decoder.skip_frame = "NONREF" if unwanted and time > self._first else "DEFAULT"
                 latest = latest if packet.is_discard else max(latest, time)
+                # Not with the decoder's own `skip_frame`, where a skipped packet still takes a thread's turn.
+                if unwanted and time > self._first and bitstream.is_disposable(bitstream.units(bytes(packet))):
+                    continue
             try:
                 frames = decoder.decode(packet)
             except av.FFmpegError:
@@ -241,9 +244,8 @@ class PictureReader:
                 frame.time_base = self.tick
                 yield frame
 
-    def _may_skip(self) -> bool:
-        if self.picture.codec == "hevc":
-            # With several temporal layers, a "non-reference" picture may still be needed by a higher one.
-            record = self.stream.codec_context.extradata or b""
-            return len(record) > 21 and record[0] == 1 and (record[21] >> 3) & 7 == 1
-        return self.picture.codec in ("h264", "mpeg2video")
+    def _skippable(self) -> Bitstream | None:
+        codec, record = self.picture.codec, self.stream.codec_context.extradata or b""
+        # With several temporal layers, HEVC's "non-reference" picture may still be needed by a higher one.
+        one_layer = len(record) > 21 and record[0] == 1 and (record[21] >> 3) & 7 == 1
+        return Bitstream.of(codec, record) if codec == "h264" or (codec == "hevc" and one_layer) else None

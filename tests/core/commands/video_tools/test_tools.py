@@ -1,6 +1,7 @@
 """The video tools as an assistant meets them: a real client, through the real proxy."""
 
 import json
+import multiprocessing
 import shutil
 import threading
 from pathlib import Path
@@ -9,11 +10,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from core.commands.access import GrantPath
+from core.commands.access import ChangeSettings, GrantPath
 from core.commands.video_tools import base, stills
 from core.commands.video_tools.editing import ProcessVideo
 from core.engines.voice.device import speak
 from core.engines.voice.interface import Utterance
+from core.media.editing import parts
 from core.media.editing.output import Output
 from core.media.probe import probe
 from core.model.history import PERSON
@@ -91,6 +93,42 @@ def test_an_automatic_name_is_a_free_one_in_the_exports_folder_when_only_the_fil
     assert paths == [str(root / "exports" / f"alone_trimmed_0-1{end}.mp4") for end in ("", "_2")]
 
 
+def test_missing_folders_are_made_and_go_again_if_the_work_fails(assistant, video, folder):
+    deep = folder / "new" / "folder"
+    silent = str(write_video(folder / "silent.mp4"))
+    assistant.refusal("video_extract_audio", video_path=silent, output_path=str(deep / "a.mp3"))
+    assert names(folder) == ["clip.mp4", "silent.mp4"]
+    assistant.ok("video_process", video_path=video, operation="trim", end=1, output_path=str(deep / "a.mp4"))
+    assistant.ok("video_thumbnail", video_path=video, output_path=str(deep / "small" / "a.jpg"))
+    assert (names(deep), names(deep / "small")) == (["a.mp4", "small"], ["a.jpg"])
+
+
+def test_only_the_exports_folder_is_made_from_above_a_grant(assistant, library, video, root):
+    (gone := root / "drive" / "videos").mkdir(parents=True)
+    library.bus.call(GrantPath(path=str(gone)))
+    shutil.rmtree(gone.parent)
+    error = assistant.refusal("video_thumbnail", video_path=video, output_path=str(gone / "a.jpg"))
+    assert (error["context"]["code"], gone.parent.exists()) == ("pathAccessRequired", False)
+    library.bus.call(ChangeSettings(exports_folder=str(exports := root / "Videos" / "Dubroom")))
+    try:
+        assistant.ok("video_extract_frames", video_path=video, interval=9, output_directory=str(exports / "frames"))
+    finally:
+        library.bus.call(ChangeSettings(exports_folder=str(root / "exports")))
+    assert names(exports / "frames") == ["frame_0000.png"]
+
+
+def test_a_long_encoding_runs_in_a_worker_whose_crash_fails_only_that_job(assistant, video, folder, held, monkeypatch):
+    monkeypatch.setattr(parts, "BRIEF_PIXELS", 0)  # `held` would stop an encoding in this process for good
+    result = assistant.ok("video_process", video_path=video, operation="resize", width=64)
+    assert numbers(result["output_path"]) == list(range(100))
+    others = set(multiprocessing.active_children())
+    call = assistant.start("video_process", video_path=video, operation="resize", width=4000)
+    [worker] = wait_until(lambda: set(multiprocessing.active_children()) - others)
+    worker.kill()
+    assert call.result().structured_content["error"]["context"]["code"] == "workerCrashed"
+    assert names(folder) == ["clip.mp4", "clip_resized_64x48.mp4"]
+
+
 def test_merge_joins_in_order_and_an_odd_size_is_warned_of(assistant, video, folder):
     other = str(numbered_clip(folder / "other.mp4", 1, first=200))
     result = assistant.ok("video_merge", video_paths=[other, video], output_path=str(folder / "both.mp4"))
@@ -107,6 +145,7 @@ def test_merge_joins_in_order_and_an_odd_size_is_warned_of(assistant, video, fol
         ("a.JPEG", {}, "JPEG"),
         ("a.webp", {"format": "webp"}, "WEBP"),
         ("a", {"format": "jpg"}, "JPEG"),
+        ("at_1.5", {"format": None}, "PNG"),
     ],
 )
 def test_a_frame_is_saved_in_the_format_named(assistant, video, folder, name, arguments, kind):

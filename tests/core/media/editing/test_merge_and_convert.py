@@ -4,6 +4,7 @@ import av
 import numpy as np
 import pytest
 
+from core.media.editing.edit_list import end_track
 from core.media.editing.edits import convert, extract_sound, merge, trim
 from core.media.pictures.stills import frame_at
 from core.media.probe import probe
@@ -144,7 +145,7 @@ def test_convert_copies_what_the_container_takes_and_encodes_the_rest(tmp_path, 
     assert times(back) == pytest.approx(np.arange(50) / 25, abs=0.001)
 
 
-@pytest.mark.parametrize("extension", ["avi", "webm", "mov"])
+@pytest.mark.parametrize("extension", ["avi", "webm", "mov", "mkv"])
 def test_a_turned_anamorphic_video_looks_the_same_in_any_container(tmp_path, extension):
     def turn(container):
         container.streams.video[0].set_display_rotation(-90)
@@ -153,6 +154,7 @@ def test_a_turned_anamorphic_video_looks_the_same_in_any_container(tmp_path, ext
     source = write_video(tmp_path / "in.mp4", draw=quadrants, configure=turn)
     image = frame_at(converted(source, tmp_path / f"out.{extension}"), 500)
     assert (image.size, corners(image)) == ((48, 128), "BRWG")
+    assert probe(tmp_path / f"out.{extension}").picture.rotation == (90 if extension in ("mov", "mkv") else 0)
 
 
 def test_hdr_is_tone_mapped_for_a_container_that_cannot_hold_it(tmp_path):
@@ -167,6 +169,30 @@ def test_converting_does_not_bring_back_frames_that_were_edited_out(tmp_path, ex
     whole = numbered_clip(tmp_path / "whole.mp4", 2, sound=False)
     source = retimed(whole, tmp_path / "edited.mp4", lambda time: time - Fraction(5, 25))
     assert numbers(converted(source, tmp_path / f"out.{extension}")) == list(range(5, 50))
+
+
+@pytest.mark.parametrize("extension", ["mp4", "mov"])
+def test_a_frame_that_is_stored_past_the_end_for_others_to_refer_to_stays_hidden(tmp_path, extension):
+    source = numbered_clip(tmp_path / "in.mp4", 2, sound=False)
+    end_track(source, 0, Fraction(27, 25))  # frames 25 and 26 need frame 28
+    assert numbers(source) == list(range(27))
+    result = converted(source, tmp_path / f"out.{extension}")
+    assert (numbers(result), untouched(result, source)) == (list(range(27)), 27)
+    assert probe(result).duration_ms == pytest.approx(1080, abs=1)
+
+
+def test_reordered_frames_with_a_gap_keep_their_times_in_an_avi(tmp_path):
+    steady = numbered_clip(tmp_path / "steady.mp4", 2, sound=False)
+    source = retimed(steady, tmp_path / "paused.mp4", lambda time: time + Fraction(3, 25) * (time > 1))
+    assert numbers(converted(source, tmp_path / "out.avi")) == [*range(26), 25, 25, 25, *range(26, 50)]
+
+
+def test_hevc_whose_parameter_sets_change_on_the_way_keeps_them(tmp_path):
+    hevc = {"video_codec": "libx265", "sound": False}
+    first = numbered_clip(tmp_path / "a.ts", 1, start=1, **hevc)
+    second = numbered_clip(tmp_path / "b.ts", 1, start=2, first=25, params="signhide=0:cbqpoffs=6", **hevc)
+    (source := tmp_path / "both.ts").write_bytes(first.read_bytes() + second.read_bytes())
+    assert untouched(converted(source, tmp_path / "out.mp4"), first, second) == 50
 
 
 def test_subtitles_follow_a_conversion_a_trim_and_a_merge(tmp_path):

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from core.errors import Code, DubroomError
 from core.media.editing.edits import trim
+from core.media.pictures.nal import Bitstream
 from core.media.pictures.stills import frame_at
 from core.media.probe import probe
 from tests.support.clips import (
@@ -88,6 +89,18 @@ def test_a_trimmed_video_can_be_sought_in_and_trimmed_again(clips, kind, tmp_pat
     twice = cut(once, 0.12, 3.0)
     assert numbers(twice) == list(range(8, 80))
     assert untouched(twice, clips[kind]) > 60
+
+
+@pytest.mark.parametrize("kind", ["hevc", "hevc open GOP", "hevc open GOP, matroska"])
+def test_trimmed_hevc_has_all_its_parameter_sets_in_the_record_as_apple_requires(clips, kind, tmp_path):
+    once = cut(clips[kind], 0.2, 3.8, tmp_path / "once.mp4")
+    for result in (once, cut(once, 0.12, 3.0, tmp_path / "twice.mov")):
+        with av.open(str(result)) as container:
+            stream = container.streams.video[0]
+            bitstream = Bitstream.of("hevc", stream.codec_context.extradata)
+            kinds = {bitstream.kind(unit) for each in container.demux(stream) for unit in bitstream.units(bytes(each))}
+            assert (stream.codec_tag, bitstream.sequence_count, kinds & {32, 33, 34}) == ("hvc1", 2, set())
+        assert untouched(result, clips[kind]) > 60
 
 
 def test_a_time_between_frames_starts_with_the_frame_on_screen_and_keeps_the_sound_with_it(clips):

@@ -1,13 +1,19 @@
-"""As much of the H.264 and HEVC bitstreams as splicing needs: which NAL units a packet holds."""
+"""As much of the H.264 and HEVC bitstreams as seeking and splicing need: which NAL units a packet holds."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from core.media.pictures.bits import PAST_HEADER, Bits, golomb
+
 _START_CODE = re.compile(b"\0{2,}\1")
 _H264_IDR, _H264_SPS, _H264_PPS, _H264_DELIMITER = 5, 7, 8, 9
 _HEVC_BLA_N_LP, _HEVC_CRA, _HEVC_VPS, _HEVC_SPS, _HEVC_PPS, _HEVC_DELIMITER = 18, 21, 32, 33, 34, 35
 _HEVC_ENTRIES = range(16, 22)
+# Beside the slices that nothing refers to: delimiters, filler and supplemental information.
+_H264_DISPOSABLE, _HEVC_DISPOSABLE = {1, 6, 9, 12}, {0, 2, 4, 6, 8, 35, 38, 39, 40}
+_HEVC_SPARE_ID = 15  # its code is one byte longer than that of 0, so what follows it stays aligned
+_HEVC_BEFORE_SPS_ID = 100  # bits of layer counts, profile, tier and level, in a stream with one temporal layer
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,9 +55,47 @@ class Bitstream:
         """Whether decoding can start afresh here with no more than `closed` does to it."""
         return any(self.kind(unit) in (_HEVC_ENTRIES if self.hevc else (_H264_IDR,)) for unit in units)
 
-    def has_parameter_sets(self, units: Sequence[bytes]) -> bool:
+    def is_disposable(self, units: Sequence[bytes]) -> bool:
+        """Whether every other frame of a stream with one temporal layer decodes the same without this packet."""
+        if self.hevc:
+            return all(self.kind(unit) in _HEVC_DISPOSABLE for unit in units)
+        return all(unit[0] in _H264_DISPOSABLE for unit in units)  # the whole byte, so its reference bits are 0
+
+    def has_other_sets(self, units: Sequence[bytes]) -> bool:
+        """Whether they hold a parameter set that the container's record lacks."""
         kinds = (_HEVC_VPS, _HEVC_SPS, _HEVC_PPS) if self.hevc else (_H264_SPS, _H264_PPS)
-        return any(self.kind(unit) in kinds for unit in units)
+        return any(self.kind(unit) in kinds and unit not in self.parameter_sets for unit in units)
+
+    def has_room_for(self, spare: "Bitstream") -> bool:
+        """Whether one record can hold HEVC's own sets and those made by `with_spare_ids`, with no id used twice."""
+        for unit in set(self.parameter_sets) - set(spare.parameter_sets):
+            bits, kind = Bits(unit[1:]), self.kind(unit)
+            if kind == _HEVC_VPS and bits.fixed(4) == _HEVC_SPARE_ID:
+                return False
+            if kind == _HEVC_PPS and _HEVC_SPARE_ID in (bits.golomb(), bits.golomb()):
+                return False
+        return True
+
+    def with_spare_ids(self, data: bytes) -> bytes:
+        """x265's output, with parameter sets that can stand beside a source's. It has no option for their ids."""
+        return self.packed(map(self._with_spare_id, self.units(data)))
+
+    def _with_spare_id(self, unit: bytes) -> bytes:
+        kind = self.kind(unit)
+        if kind > _HEVC_PPS:
+            return unit
+        start = PAST_HEADER.match(unit)
+        head = start[0] if start else unit
+        bits = Bits(head[1:])
+        if kind in (_HEVC_VPS, _HEVC_SPS):
+            bits.fixed(4)
+            bits.replace(0, f"{_HEVC_SPARE_ID:04b}")
+        if kind != _HEVC_VPS:
+            bits.at += {_HEVC_SPS: _HEVC_BEFORE_SPS_ID, _HEVC_PPS: 0}.get(kind, 1 + (kind in _HEVC_ENTRIES))
+            for _ in range(1 + (kind == _HEVC_PPS)):  # a PPS has its own id and its SPS's
+                at, _ = bits.at, bits.golomb()
+                bits.replace(at, golomb(_HEVC_SPARE_ID))
+        return unit[:2] + bits.edited(realign=False) + unit[len(head) :]
 
     def closed(self, units: Sequence[bytes]) -> list[bytes]:
         """HEVC's open-GOP keyframe, marked as a broken link: the standard's own way to start again at a splice."""
