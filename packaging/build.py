@@ -106,7 +106,7 @@ def linux_archive() -> Path:
         shutil.copy(path, FROZEN)
     archive = DIST / f"{STEM}-linux-{platform.machine()}.tar.gz"
     with tarfile.open(archive, "w:gz", compresslevel=6) as tar:
-        tar.add(FROZEN, FROZEN.name, filter=lambda file: file.replace(uid=0, gid=0, uname="", gname=""))
+        tar.add(FROZEN, FROZEN.name, filter=lambda file: file.replace(uid=0, gid=0, uname="", gname="", deep=False))
     return archive
 
 
