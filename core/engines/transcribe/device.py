@@ -4,7 +4,7 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain, islice
+from itertools import islice
 
 from core.engines.folder import ModelFolder
 from core.engines.transcribe.interface import Heard, HeardLine, TranscribeRequest
@@ -15,9 +15,7 @@ from core.engines.transcribe.sentences import Word
 from core.engines.transcribe.speech import FRAME_MS
 from core.engines.transcribe.survey import Survey, no_speech, survey
 from core.engines.transcribe.transcript import Transcript
-from core.engines.transcribe.windows import Window, plan_windows, window_sounds
-
-_OPENING_WINDOWS = 2
+from core.engines.transcribe.windows import Window, plan_windows, spread_over, window_sounds
 
 
 def transcribe(request: TranscribeRequest, models: ModelFolder) -> Iterator[Heard]:
@@ -42,7 +40,8 @@ def _recognise(request: TranscribeRequest, found: Survey, engine: Engine, pool: 
 
     def listen(windows: list[Window]) -> Iterator[Future[Clip]]:
         sounds = window_sounds(request.source, request.audio_track, found.speech, windows)
-        return (pool.submit(recogniser.listen, *pair) for pair in zip(windows, sounds, strict=True))
+        for window, sound in zip(windows, sounds, strict=True):
+            yield sampled.pop(window.span_ms, None) or pool.submit(recogniser.listen, window, sound)
 
     def decode(batch: list[Future[Clip]]) -> tuple[list[Word], int]:
         # The pool starts its tasks in order, so these are under way and waiting for them can't deadlock.
@@ -50,13 +49,13 @@ def _recognise(request: TranscribeRequest, found: Survey, engine: Engine, pool: 
         return recogniser.words(listened, language, bool(request.language)), listened[-1].window.end_ms
 
     windows = plan_windows(found.speech, request.resume_ms)
-    clips, language = listen(windows), request.language or ""
-    if not language:
-        # A resumed run has to find the same language, so it too listens to the beginning.
-        opening = list(islice(listen(plan_windows(found.speech)) if request.resume_ms else clips, _OPENING_WINDOWS))
-        language = recogniser.main_language([clip.result() for clip in opening])
-        clips = clips if request.resume_ms else chain(iter(opening), clips)
-        del opening
+    sampled: dict[tuple[int, int], Future[Clip]] = {}
+    if not (language := request.language or ""):
+        # A resumed run has to find the same language, so it too samples the whole. The samples wait for their turn.
+        for window in spread_over(plan_windows(found.speech) if request.resume_ms else windows):
+            sampled[window.span_ms] = next(listen([window]))
+        language = recogniser.main_language([clip.result() for clip in sampled.values()])
+    clips = listen(windows)
     batches = (pool.submit(decode, list(islice(clips, size))) for size in _batch_sizes(len(windows), engine))
 
     total_ms = len(found.speech.gain) * FRAME_MS

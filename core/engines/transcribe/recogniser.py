@@ -1,7 +1,7 @@
 """Windows of speech to timed words.
 
-Whisper fails quietly: it skips a sentence, loops, translates a passage in another language, or invents words for
-music. Each answer is therefore checked against where the speech is, and what is suspect is heard again on its own.
+Whisper fails quietly: it skips a sentence, loops, leaves out all punctuation, translates a passage in another language,
+or invents words for music. Each answer is therefore checked, and what is suspect is heard again on its own.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ import numpy as np
 from core.engines.transcribe.alignment import word_spans
 from core.engines.transcribe.languages import language_tag, whisper_code
 from core.engines.transcribe.network import POSITION_MS, Answer, Network, Question, loops
-from core.engines.transcribe.sentences import Word
+from core.engines.transcribe.sentences import Word, break_after
 from core.engines.transcribe.speech import FRAME_MS, runs
 from core.engines.transcribe.vocabulary import Vocabulary
 from core.engines.transcribe.windows import Window
@@ -22,10 +22,12 @@ from core.media.decode import Samples
 
 _POSITIONS_PER_FRAME = FRAME_MS / POSITION_MS
 _MOST_RETRIES = 2
+_NEVER_PUNCTUATED = ("th", "lo")
 # In frames
 _SHORTEST_PASSAGE = 60
 _LONGEST_WORD = 36
 _SHORTEST_PART = 60
+_LONGEST_UNPUNCTUATED = 150
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,8 +100,21 @@ class Recogniser:
             alike = [clip for clip, _ in group]
             questions = [Question(clip.encoded, prompt, _position(len(clip.window))) for clip in alike]
             for clip, answer in zip(alike, self._network.decode(questions), strict=True):
-                words += self._checked(clip, language, answer, retries)
+                heard = self._checked(clip, language, answer, retries)
+                words += self._punctuated(clip, language, heard) if retries == _MOST_RETRIES else heard
         return words
+
+    def _punctuated(self, clip: Clip, language: str, words: list[Word]) -> list[Word]:
+        """Without punctuation there are no sentences to translate, and speakers run into each other."""
+        size = len(clip.window)
+        usual = clip.window.voiced.sum() <= _LONGEST_UNPUNCTUATED or whisper_code(language) in _NEVER_PUNCTUATED
+        if usual or all(word.doubtful for word in words) or _has_punctuation(words):
+            return words
+        prompt, clip = self._vocabulary.prompt(language, self._hints, punctuate=True), self._part(clip, 0, size)
+        [answer] = self._network.decode([Question(clip.encoded, prompt, _position(size))])
+        again = self._checked(clip, language, answer, 0)
+        sound = _has_punctuation(again) and not all(word.doubtful for word in again)
+        return again if sound and _letters(again) >= 0.95 * _letters(words) else words
 
     def _checked(self, clip: Clip, language: str, answer: Answer, retries: int) -> list[Word]:
         confidence = float(np.mean(np.log(np.maximum(answer.probabilities or [0], 1e-9))))
@@ -139,6 +154,14 @@ class Recogniser:
 
 def _position(frame: int) -> int:
     return round(frame * _POSITIONS_PER_FRAME)
+
+
+def _has_punctuation(words: Sequence[Word]) -> bool:
+    return any(break_after(word.text) for word in words)
+
+
+def _letters(words: Sequence[Word]) -> int:
+    return sum(character.isalnum() for word in words for character in word.text)
 
 
 def _longest_saying(text: str) -> int:

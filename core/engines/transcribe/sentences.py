@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from core.engines.transcribe.interface import HeardLine
+from core.languages import base_language
 
 LONGEST_LINE_MS = 12_000
 _BREAKING_PAUSE_MS = 1500
@@ -19,6 +20,8 @@ _CLAUSE_END = re.compile(rf"[,;:—–，、；：،؛]{_CLOSERS}")
 _ABBREVIATION = re.compile(
     r"\W*((?!I\.)[A-ZÀ-ÞА-Я]|([^\W\d]\.)+[^\W\d]|z|Mrs?|Ms|Dra?|Prof|St|Mt|Sra?|Srta|Sig|Mme|Mlle|Hr|Fr|Nr|vs|bzw|ca)\."
 )
+_HAN_OR_KANA = "[\u3041-\u30ff\u3400-\u9fff]"
+_NARROW_MARK = re.compile(rf"(?:(?<={_HAN_OR_KANA})|(?=. *{_HAN_OR_KANA}))([,;:?!]) *")
 _ORDINAL = re.compile(r"\d{1,2}\.")
 _DOTTED_ORDINALS = {"cs", "da", "de", "et", "fi", "hr", "hu", "is", "lv", "nn", "no", "pl", "sk", "sl", "sr", "tr"}
 
@@ -40,7 +43,7 @@ def cut_lines(words: Sequence[Word]) -> list[HeardLine]:
     for group in group_words(words):
         first = group[0]
         start_ms = max(first.start_ms, lines[-1].end_ms if lines else 0)
-        text = "".join(word.text for word in group).strip()
+        text = _with_wide_marks("".join(word.text for word in group).strip(), first.language)
         doubtful = any(word.doubtful for word in group)
         end_ms = max(group[-1].end_ms, start_ms + 1)
         lines.append(HeardLine(start_ms, end_ms, text, first.language, first.speaker, doubtful))
@@ -88,6 +91,14 @@ def is_unspaced(character: str) -> bool:
     """Whether it belongs to a script that is written without spaces between words."""
     scripts = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
     return unicodedata.name(character, "").startswith(scripts)
+
+
+def _with_wide_marks(text: str, language: str) -> str:
+    """Whisper puts Latin commas and question marks into Chinese and Japanese."""
+    if (base := base_language(language)) not in ("zh", "yue", "ja"):
+        return text
+    wide = dict(zip(",;:?!", "、；：？！" if base == "ja" else "，；：？！", strict=True))
+    return _NARROW_MARK.sub(lambda mark: wide[mark[1]], text)
 
 
 def _must_part(word: Word, following: Word) -> bool:

@@ -21,6 +21,7 @@ Flags = NDArray[np.bool_]
 
 _BLOCK_FRAMES = 1000
 _CONTEXT = 64  # samples of the frame before, which the detector reads with each frame
+_WARMING_FRAMES = 30
 _RAISED_PEAK = 0.2
 _MOST_GAIN = 100
 _LEVEL_REACH = 24  # frames: a lull of up to twice this is a pause, and a longer one is a quiet passage
@@ -82,7 +83,9 @@ def amplified(frames: Samples, gain: Samples) -> Samples:
 
 def scan(blocks: Iterable[Samples]) -> Iterator[tuple[Samples, Speech]]:
     """Successive blocks of frames, already amplified, each with what was found in it."""
-    hidden = cell = np.zeros((1, 1, 128), np.float32)
+    # From a blank state the detector is slow to believe in speech that is there from the first moment.
+    blank, lull = np.zeros((1, 1, 128), np.float32), np.zeros((_WARMING_FRAMES, _CONTEXT + FRAME), np.float32)
+    _, hidden, cell = _detector().run(None, {"input": lull, "h": blank, "c": blank})
     context = np.zeros((1, _CONTEXT), np.float32)
     earlier = np.zeros(0, np.float32)
     for frames, later in pairwise(chain(framed(blocks), [np.zeros((1, FRAME), np.float32)])):

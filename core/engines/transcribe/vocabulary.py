@@ -11,7 +11,9 @@ from core.engines.transcribe.sentences import is_unspaced
 
 _MOST_HINT_TOKENS = 120
 # Left to itself, Whisper writes Chinese without punctuation, and in either script.
-_SIMPLIFIED, _TRADITIONAL = "好，我们开始说话。", "好，我們開始說話。"
+_SIMPLIFIED = "好，我们开始说话。", "以下是普通话的句子。"
+_TRADITIONAL = "好，我們開始說話。", "以下是普通話的句子。"
+_PUNCTUATED = " OK, OK."  # of no language in particular
 _TRADITIONAL_TAG = re.compile(r"^zh-(Hant|TW|HK|MO)")
 _TRAILING = re.compile(r"\s*[.,!?…:;»%。，、！？：；」』）》]+[\"'”]?|\s*")
 _OPENING = re.compile(r"\s*[\"'“„«¿¡(\[「『（《]+")
@@ -27,8 +29,8 @@ class Vocabulary:
         self.languages = tuple(language_tag(str(name).strip("<|>")) for name in names)
         """In the order of their tokens, which follow `start`."""
 
-    def prompt(self, language: str, hints: Sequence[str] = ()) -> list[int]:
-        """As many whole hints as fit pose as what was said before."""
+    def prompt(self, language: str, hints: Sequence[str] = (), punctuate: bool = False) -> list[int]:
+        """As many whole hints as fit pose as what was said before. So does an example, to `punctuate` like."""
         code = whisper_code(language)
         listed: list[int] = []
         for hint in filter(None, (" ".join(hint.split()) for hint in hints)):
@@ -36,7 +38,10 @@ class Vocabulary:
                 listed += spelled
         before = self.text(listed).removesuffix(",") + "." if listed else ""
         if code == "zh":
-            before += _TRADITIONAL if _TRADITIONAL_TAG.search(language) else _SIMPLIFIED
+            usual, example = _TRADITIONAL if _TRADITIONAL_TAG.search(language) else _SIMPLIFIED
+            before += example if punctuate else usual
+        elif punctuate:
+            before += _PUNCTUATED
         if language_tag(code) not in self.languages:
             code = "zh"  # only large-v3 has a token for Cantonese
         preamble = [self._id("startofprev"), *self._encode(before)] if before else []

@@ -15,6 +15,7 @@ from core.media.decode import Samples, speech_blocks
 WHISPER_WINDOW_MS = 30_000
 _LEAD, _TAIL = 6, 9  # frames kept around speech: the detector is late for soft onsets and deaf to quiet endings
 _CUT_SPACING = 32
+_SAMPLES = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +41,10 @@ class Window:
     @property
     def end_ms(self) -> int:
         return int(self.frames[-1] + 1) * FRAME_MS
+
+    @property
+    def span_ms(self) -> tuple[int, int]:
+        return self.start_ms, self.end_ms
 
     def source_span(self, start: float, stop: float) -> tuple[int, int]:
         """Where a span of the window's frames lies in the source, in milliseconds."""
@@ -74,6 +79,12 @@ def plan_windows(speech: Speech, from_ms: int = 0, longest_ms: int = WHISPER_WIN
         chosen.append(int(previous[chosen[-1]]))
     windows = (whole[start:stop] for start, stop in pairwise(cuts[chosen[::-1]]))
     return [window for window in windows if window.voiced.any()]
+
+
+def spread_over(windows: Sequence[Window]) -> list[Window]:
+    """A few that tell the main language. The first few would not: a video may open with a song or a guest."""
+    count = min(len(windows), _SAMPLES)
+    return [windows[(2 * number + 1) * len(windows) // (2 * count)] for number in range(count)]
 
 
 def window_sounds(source: Path, track: int | None, speech: Speech, windows: Sequence[Window]) -> Iterator[Samples]:

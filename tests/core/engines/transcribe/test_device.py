@@ -1,6 +1,7 @@
 """Real speech through the real whisper-tiny."""
 
 import shutil
+from functools import partial
 from itertools import pairwise
 
 import jiwer
@@ -10,8 +11,10 @@ import pytest
 import resources
 from core.engines.folder import ModelFolder
 from core.engines.manifest import write_manifest
+from core.engines.transcribe import device
 from core.engines.transcribe.device import transcribe
 from core.engines.transcribe.interface import TranscribeRequest
+from core.engines.transcribe.windows import plan_windows
 from core.errors import Code, DubroomError
 from core.media.decode import SPEECH_RATE
 from tests.support.media import read_sound, silence, tone, write_video, write_wav
@@ -95,6 +98,16 @@ def test_a_passage_in_another_language_keeps_it(say, models, tmp_path):
     assert batches[0].language == "en"
     assert {line.language for line in foreign} == {"es"}
     assert error_rate(SENTENCES, [line for line in lines_of(batches) if line.language == "en"]) < 0.1
+
+
+def test_an_opening_in_another_language_does_not_decide_the_main_one(say, models, tmp_path, monkeypatch):
+    monkeypatch.setattr(device, "plan_windows", partial(plan_windows, longest_ms=5000))
+    spanish = read_sound(resources.SAMPLE_VIDEO, SPEECH_RATE)[4 * SPEECH_RATE : 12 * SPEECH_RATE]
+    path, spans = recording(tmp_path / "guest.wav", [spanish, *map(say, SENTENCES)])
+    batches = hear(path, models)
+    assert batches[0].language == "en"
+    assert "es" in {line.language for line in lines_of(batches) if line.start_ms < spans[0][1]}
+    assert error_rate(SENTENCES, [line for line in lines_of(batches) if line.start_ms > spans[0][1]]) < 0.1
 
 
 def test_a_given_language_keeps_its_region(narration, models):

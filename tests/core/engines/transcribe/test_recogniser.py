@@ -32,6 +32,7 @@ class Scripted:
     languages_known: tuple
     fault: object
     no_speech: float = 0
+    punctuates: object = bool
     heard: list = field(default_factory=list)
 
     def encode(self, samples, thorough):
@@ -42,12 +43,14 @@ class Scripted:
         return np.array([[tag == "en" for tag in self.languages_known]] * len(spans), np.float32)
 
     def decode(self, questions):
-        return [self._answer(question.encoded) for question in questions]
+        return [self._answer(question.encoded, question.prompt) for question in questions]
 
-    def _answer(self, frames):
+    def _answer(self, frames, prompt):
         said = [(WORDS[frame // SLOT], int(at * 1.6)) for at, frame in enumerate(frames) if frame % SLOT == 0]
-        said = self.fault(said)
-        tokens = [self.spell(f" {word}")[0] for word, _ in said]
+        said = [(f" {word}", at) for word, at in self.fault(said)]
+        if 2 < len(said) <= len(WORDS) and self.punctuates(prompt):
+            said.append((".", said[-1][1] + 10))
+        tokens = [self.spell(word)[0] for word, _ in said]
         return Answer(
             tokens, [at for _, at in said] + [int(len(frames) * 1.6)], [0.9] * len(said), self.no_speech, True
         )
@@ -71,7 +74,7 @@ def in_whole_window(fault):
 
 def test_a_sound_answer_is_heard_once(recognise):
     words, heard = recognise(lambda said: said)
-    assert [word.text.strip() for word in words] == WORDS
+    assert [word.text.strip(" .") for word in words] == WORDS
     assert len(heard) == 1
 
 
@@ -88,7 +91,7 @@ def test_a_sound_answer_is_heard_once(recognise):
 )
 def test_a_faulty_window_is_heard_again(recognise, fault):
     words, _ = recognise(in_whole_window(fault))
-    assert [word.text.strip() for word in words] == WORDS
+    assert [word.text.strip(" .") for word in words] == WORDS
     assert all(word.end_ms <= following.start_ms for word, following in pairwise(words))
     assert not any(word.doubtful for word in words)
 
@@ -98,6 +101,17 @@ def test_a_loop_that_persists_is_cut_short_and_marked_doubtful(recognise):
     assert len(heard) <= 7
     assert len(words) < 2 * len(WORDS)
     assert all(word.doubtful for word in words)
+
+
+def test_a_window_without_punctuation_is_heard_again_after_an_example(recognise, spell):
+    words, heard = recognise(lambda said: said, punctuates=lambda prompt: spell(".")[0] in prompt)
+    assert ("".join(word.text for word in words), len(heard)) == (f" {SENTENCE}.", 2)
+
+
+def test_punctuation_is_not_bought_with_lost_words(recognise, spell):
+    faults = iter([lambda said: said, lambda said: said[:12]])
+    words, _ = recognise(lambda said: next(faults)(said), punctuates=lambda prompt: spell(".")[0] in prompt)
+    assert "".join(word.text for word in words) == f" {SENTENCE}"
 
 
 def test_a_phrase_invented_for_noise_is_dropped(recognise):

@@ -74,3 +74,15 @@ def test_no_word_is_lost_and_no_lines_overlap(steps):
     assert "".join(line.text for line in lines).replace(" ", "") == "".join(word.text.strip() for word in words)
     assert all(0 < line.end_ms - line.start_ms <= LONGEST_LINE_MS for line in lines)
     assert all(line.end_ms <= following.start_ms for line, following in pairwise(lines))
+
+
+@pytest.mark.parametrize(
+    ("language", "heard", "written"),
+    [
+        ("zh-TW", "開往Sintra,票價1,200元, 10:30出發嗎?", "開往Sintra，票價1,200元，10:30出發嗎？"),
+        ("ja", "はい,そうです!", "はい、そうです！"),
+        ("en", "It means 你好, right?", "It means 你好, right?"),
+    ],
+)
+def test_chinese_and_japanese_get_their_own_punctuation(language, heard, written):
+    assert cut_lines([Word(0, 2000, heard, language)])[0].text == written
