@@ -75,7 +75,8 @@ class Connection:
                 headers=_credentials(provider, key),
                 timeout=httpx2.Timeout(self.timeout_s, connect=10.0),
                 follow_redirects=False,
-                trust_env=not address.is_loopback,  # a proxy would carry it off this computer
+                # A proxy would carry a loopback request off this computer, and could read an unencrypted one's key.
+                trust_env=address.is_encrypted and not address.is_loopback,
             )
         except (ImportError, ValueError, httpx2.InvalidURL):  # SOCKS needs an extra package
             message = mark("{name} can't be reached through this computer's proxy. Set HTTPS_PROXY to an HTTP proxy.")

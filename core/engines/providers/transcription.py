@@ -1,12 +1,13 @@
 """Speech recognised by a provider. Finding speech, speakers and lines stays on this computer, so silence isn't sent.
 
-The windows are the same in every run. Each one's answer is kept until the caller has saved its lines, so a resumed run
-pays for none again, whatever order they arrived in.
+The windows are the same in every run, and a cloud's answers are kept. So none is paid for again by a resumed run, by
+one with another number of speakers, or by the command line dubbing the video into another language.
 """
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from babel import Locale
@@ -22,7 +23,7 @@ from core.engines.transcribe.languages import LANGUAGES, language_tag, whisper_c
 from core.engines.transcribe.sentences import LONGEST_LINE_MS, Word, cut_lines
 from core.engines.transcribe.speech import FRAME_MS
 from core.engines.transcribe.survey import Survey, survey
-from core.engines.transcribe.windows import Window, plan_windows, window_sounds
+from core.engines.transcribe.windows import Window, plan_windows, spread_over, window_sounds
 from core.engines.voice.sound import wav_bytes
 from core.errors import Code
 from core.media.decode import SPEECH_RATE, Samples
@@ -32,7 +33,6 @@ from core.messages import mark
 TIMED_WINDOW_MS = 120_000
 """Under 4 MB as WAV, where OpenAI takes 25."""
 _DOUBTFUL_LOGPROB = -1.0
-_MOST_WINDOWS_WITHOUT_LANGUAGE = 3
 _WHISPER_NAMES = {"bengali": "bn", "myanmar": "my", "nynorsk": "nn", "moldavian": "ro", "maori": "mi"}
 
 
@@ -40,6 +40,8 @@ _WHISPER_NAMES = {"bengali": "bn", "myanmar": "my", "nynorsk": "nn", "moldavian"
 class _Part:
     number: int
     count: int
+    samples: frozenset[int]
+    """The numbers of the parts that tell the main language. They are sent first."""
     window: Window
     question: object
     survey: Survey
@@ -61,22 +63,19 @@ def transcribe(
         return [(part, answer)]
 
     arrived: dict[int, tuple[_Part, openai.Transcription]] = {}
-    characters: Counter[str] = Counter()
-    number = 0
+    number, main = 0, request.language or ""
     for part, answer in concurrently(connection, _parts(connection, engine, request), work, late=lambda _: None):
         arrived[part.number] = part, answer
-        characters[request.language or _language(answer)] += len(answer.text)
-        main = next((language for language, _ in characters.most_common() if language), "")
-        if not main and len(arrived) >= min(part.count, _MOST_WINDOWS_WITHOUT_LANGUAGE):
-            message = mark("{name} didn't say which language it heard. Choose the source language and try again.")
-            raise refusals.failure(engine.provider, Code.UNSUPPORTED_LANGUAGE, message)
+        if not main and part.samples <= arrived.keys():
+            main = _main_language(engine, [arrived[sample] for sample in sorted(part.samples)])
         while main and number in arrived:
             part, answer = arrived.pop(number)
             number += 1
             speakers = part.survey.speakers
             words = speakers.label(_words(answer, part.window, request.language or _language(answer) or main))
             yield Heard(main, tuple(cut_lines(words)), part.window.end_ms, number / part.count, speakers.pitches_hz)
-            unclaimed.forget(part.question)
+            if not engine.provider.is_cloud:  # it is free, and may run another model under this name tomorrow
+                unclaimed.forget(part.question)
 
 
 def _parts(connection: Connection, engine: Engine, request: TranscribeRequest) -> Iterator[tuple[_Part, Samples]]:
@@ -86,9 +85,25 @@ def _parts(connection: Connection, engine: Engine, request: TranscribeRequest) -
     rests = (window[int(np.searchsorted(window.frames, request.resume_ms / FRAME_MS)) :] for window in planned)
     windows = [window for window in rests if window.voiced.any()]
     asked = replace(request, resume_ms=0, speaker_count=None), file_identity(request.source)
-    sounds = window_sounds(request.source, request.audio_track, found.speech, windows)
-    for number, (window, sound) in enumerate(zip(windows, sounds, strict=True)):
-        yield _Part(number, len(windows), window, (asked, window.start_ms, window.end_ms), found), sound
+    numbers = {window.span_ms: number for number, window in enumerate(windows)}
+    sampled = [] if request.language else spread_over(windows)
+    samples = frozenset(numbers[window.span_ms] for window in sampled)
+    others = [window for number, window in enumerate(windows) if number not in samples]
+    for group in chain(([window] for window in sampled), [others]):
+        sounds = window_sounds(request.source, request.audio_track, found.speech, group)
+        for window, sound in zip(group, sounds, strict=True):
+            yield _Part(numbers[window.span_ms], len(windows), samples, window, (asked, window.span_ms), found), sound
+
+
+def _main_language(engine: Engine, samples: list[tuple[_Part, openai.Transcription]]) -> str:
+    frames: Counter[str] = Counter()
+    for part, answer in samples:
+        if language := _language(answer):
+            frames[language] += int(part.window.voiced.sum())
+    if not frames:
+        message = mark("{name} didn't say which language it heard. Choose the source language and try again.")
+        raise refusals.failure(engine.provider, Code.UNSUPPORTED_LANGUAGE, message)
+    return frames.most_common(1)[0][0]
 
 
 def _language(answer: openai.Transcription) -> str:

@@ -1,4 +1,4 @@
-"""Answers that were paid for but that no job has saved, such as one that arrived after a cancel."""
+"""Answers that were paid for and that no job holds, such as one that arrived after a cancel."""
 
 import hashlib
 from pathlib import Path

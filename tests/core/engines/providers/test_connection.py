@@ -5,11 +5,16 @@ import logging
 import threading
 import time
 import traceback
+from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 
 from core.engines.providers import connection
+from core.engines.providers.address import parse_address
+from core.engines.providers.registry import PROVIDERS
 from core.engines.transcribe.interface import TranscribeRequest
+from core.errors import DubroomError
 from tests.support.providers import KEY, Answer, error_body, stand_in, translation_request, until_failure, utterances
 
 ENGINES = [
@@ -193,3 +198,15 @@ def test_a_loopback_server_is_reached_without_the_proxy(providers, connect, monk
             monkeypatch.setenv(name, proxy.url)
         assert translate(providers, "server:any") is None
         assert not proxy.requests
+
+
+def test_an_unencrypted_server_is_reached_without_the_proxy_which_would_read_its_key(monkeypatch):
+    with stand_in("server") as server, stand_in("server") as proxy:
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", proxy.url)
+        elsewhere = replace(parse_address(PROVIDERS["server"], server.url), is_loopback=False)
+        link = connection.Connection(PROVIDERS["server"], elsewhere, "secret", lambda: None, threading.Event())
+        with link.client, suppress(DubroomError):
+            link.get("models")
+        assert (len(server.requests), len(proxy.requests)) == (1, 0)

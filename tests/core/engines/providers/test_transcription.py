@@ -1,3 +1,4 @@
+import shutil
 import threading
 from dataclasses import replace
 
@@ -87,16 +88,39 @@ def test_a_resumed_run_pays_only_for_the_part_that_failed(providers, connect, tm
     sizes = sorted(len(each.body["file"]) for each in server.requests)
     assert len(sizes) == 3
     server.requests.clear()
+    shutil.rmtree(tmp_path / "providers/unclaimed")
 
     def second_fails(each):
         wait_until(lambda: len(server.requests) == 3)
         return Answer(500 if len(each.body["file"]) == sizes[1] else None)
 
     server.rule = second_fails
+    request = replace(request, language="en")
     [batch], first, error = hear(providers, request)
     assert error.code == "providerFailed"
     server.rule = lambda each: Answer()
     _, rest, _ = hear(providers, replace(request, resume_ms=batch.done_ms))
     assert first + rest == whole
     assert sorted(len(each.body["file"]) for each in server.requests if each.served) == sizes
-    assert not list((tmp_path / "providers/unclaimed").iterdir())
+
+
+@pytest.mark.parametrize(("model", "requests"), [("openai:whisper-1", 1), ("server:any", 2)])
+def test_a_cloud_is_not_paid_again_for_another_number_of_speakers(providers, connect, talk, model, requests):
+    server, request = connect(model), TranscribeRequest(talk[0], model)
+    assert hear(providers, request)[1] and hear(providers, replace(request, speaker_count=2))[1]
+    assert len(server.requests) == requests
+
+
+def test_an_opening_in_another_language_does_not_decide_the_main_one(providers, connect, tmp_path):
+    server, request = connect("openai"), TranscribeRequest(tmp_path / "long.wav", "openai:gpt-transcribe")
+    write_speech(request.source, [f"{SENTENCES[1][:-1]} and {'again ' * (7 + count)}." for count in (0, 2, 4)])
+
+    def spanish_first(each):
+        wait_until(lambda: len(server.requests) == 3)
+        opening = len(each.body["file"]) == min(len(other.body["file"]) for other in server.requests)
+        return Answer(body={"text": "Hola. " * 30 if opening else "Hello.", "language": "es" if opening else "en"})
+
+    server.rule = spanish_first
+    batches, lines, _ = hear(providers, request)
+    assert {batch.language for batch in batches} == {"en"}
+    assert (lines[0].language, lines[-1].language) == ("es", "en")
