@@ -34,6 +34,7 @@ _OPTIONS = {"protocol_whitelist": "file", "format_whitelist": _DEMUXERS, "enable
 _MP4_SOUND = "aac,mp3float,mp2,ac3,eac3,dca,truehd,opus,libopus,vorbis,flac,alac,amrnb,amrwb"
 _GUESSED_LENGTH = {"mp3", "aac", "ac3", "eac3", "dts", "amr"}  # FFmpeg may work it out from the first frames' bit rate
 _UNCHECKED_LENGTH = {"matroska,webm", "flv", "flac", "asf"}  # one figure in the header stands for every stream
+_LARGEST_OGG_PAGE = 65307
 _HDR_TRANSFERS = {16, 18}  # PQ and HLG, as numbered in ITU-T H.273
 _TEXT_SUBTITLES = {"subrip", "ass", "ssa", "webvtt", "mov_text", "text"}
 
@@ -164,12 +165,19 @@ def check_whole(path: Path) -> None:
         if info.format.startswith("mov"):
             lasts = [entries[len(entries) - 1] for stream in container.streams if (entries := stream.index_entries)]
             cut = any(last.pos + last.size > file_identity(path)[0] for last in lasts)
-        elif info.format in ("flv", "flac"):
+        # The frame that states an MP3's length also delays its start. Without it, FFmpeg's length is a guess.
+        elif info.format in ("flv", "flac") or (info.format == "mp3" and info.start_ms):
             cut = info.start_ms + info.duration_ms < 0.95 * (container.duration or 0) / 1000 - 500
+        elif info.format == "ogg":
+            cut = _ends_inside_ogg_page(path)
         else:
             cut = _declared_size(path) > file_identity(path)[0]
     if cut:
-        message = tr("{name} is incomplete: it stops before its end. Copy or download it again.", name=path.name)
+        message = tr(
+            "{name} is incomplete: it stops before its end. Copy or download it again, or convert it to keep what is "
+            "there.",
+            name=path.name,
+        )
         raise DubroomError(Code.VIDEO_UNREADABLE, message)
 
 
@@ -347,6 +355,15 @@ def _last_packet_end(path: Path, indexes: list[int], start_us: int) -> Fraction:
 def _head(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(256)
+
+
+def _ends_inside_ogg_page(path: Path) -> bool:
+    """A page's 27th byte counts the bytes that follow it, whose sum is the size of the rest."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - _LARGEST_OGG_PAGE))
+        _, mark, rest = file.read().rpartition(b"OggS\0")
+    page = mark + rest
+    return bool(mark) and (len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]]))
 
 
 def _declared_size(path: Path) -> int:

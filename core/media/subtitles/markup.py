@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 
 from core.media.plans import SubtitleFormat
 from core.media.subtitles.layout import join_lines
@@ -16,7 +17,7 @@ _TAG = re.compile(
 _READING_AID = re.compile(r"<rt>[^<]*", re.I)
 _BREAK = re.compile(r"(?i:<br ?/?>)|\\N")
 _ENTITY = re.compile(r"&#?\w{1,32};")
-_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 _ASS_DRAWING = re.compile(r"\{[^{}]*\\p[1-9][^{}]*\}[^{]*")
 _ASS_OVERRIDE = re.compile(r"\{[^{}]*\}")
 
@@ -48,4 +49,5 @@ def plain_from_ass(text: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    return join_lines(_INVISIBLE.sub("", text).splitlines())
+    """Accents are joined to their letters: translators and voices don't know them apart."""
+    return join_lines(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).splitlines())

@@ -2,7 +2,7 @@
 
 import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import charset_normalizer
@@ -37,6 +37,7 @@ _CODE_PAGES = {
     "cp949": "ko",
 }
 """Those that subtitles are saved in, with their languages. Of two that fit a file equally well, the first is taken."""
+_TELLING_CHARACTERS = 30
 
 _TIME = r"(?:(\d{1,3}):)?([0-5]?\d):([0-5]?\d)(?:[.,:](\d{1,3})\d*)?"
 _TIMING = re.compile(rf"{_TIME}\s*(?:[-–—]{{1,3}} ?>|→)\s*{_TIME}(?:\s.*)?")
@@ -51,14 +52,30 @@ _ASS_EVENT = re.compile(r"^[ \t]*Dialogue:[^,\n]*,.*", re.M)
 
 def read_cues(path: Path, language: str = "") -> tuple[Cue, ...]:
     """Reads SRT, WebVTT, ASS or SSA, whatever the extension says. Knowing `language` tells code pages apart."""
-    text = re.sub(r"\r*\n|\r", "\n", _read_text(path, language)).replace("\ufeff", "")
+    likely = _code_pages(language)
+    text, encodings = _read_text(path, likely or list(_CODE_PAGES))
+    text = re.sub(r"\r*\n|\r", "\n", text).replace("\ufeff", "")
     lines = [line.strip() for line in text.split("\n")]
     is_ass = _ASS_EVENT.search(text) and not any(map(_TIMING.fullmatch, lines))
     cues = tidy(_ass_cues(path, lines) if is_ass else _timed_cues(path, lines))
     if not cues:
         message = tr("{name} holds no subtitles. Choose an SRT, WebVTT or ASS file with timed text.", name=path.name)
         raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
+    if not likely and _may_be_misread(cues, encodings):
+        message = tr(
+            "{name} is in an old encoding, which can't be told from its text alone. Choose its language, or save it as "
+            "UTF-8.",
+            name=path.name,
+        )
+        raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
     return cues
+
+
+def language_of(cues: Sequence[Cue]) -> str:
+    """From the text, since subtitles need not be in the language of the speech."""
+    import py3langid  # deferred: it loads a model
+
+    return str(py3langid.classify(" ".join(cue.text for cue in cues[:500]))[0])
 
 
 def tidy(cues: Iterable[Cue]) -> tuple[Cue, ...]:
@@ -66,7 +83,22 @@ def tidy(cues: Iterable[Cue]) -> tuple[Cue, ...]:
     return tuple(sorted(dict.fromkeys(cue for cue in cues if cue.text), key=lambda cue: cue.start_ms))
 
 
-def _read_text(path: Path, language: str) -> str:
+def _code_pages(language: str) -> list[str]:
+    return [name for name, languages in _CODE_PAGES.items() if base_language(language) in languages.split()]
+
+
+def _may_be_misread(cues: Sequence[Cue], encodings: set[str]) -> bool:
+    """Czech read as Western still looks Czech, and any few bytes look like Chinese or Russian."""
+    special = sum(not character.isascii() for cue in cues for character in cue.text)
+    if not special or encodings.intersection(_UNICODE):
+        return False
+    if "cp1252" not in encodings and special < _TELLING_CHARACTERS:
+        return True
+    return encodings.isdisjoint(_code_pages(language_of(cues)) or encodings)
+
+
+def _read_text(path: Path, code_pages: list[str]) -> tuple[str, set[str]]:
+    """The text, and the encodings that give it."""
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_BYTES:
@@ -80,8 +112,7 @@ def _read_text(path: Path, language: str) -> str:
     except OSError as error:
         message = tr("{name} can't be read: {reason}. Choose it again.", name=path.name, reason=error.strerror)
         raise DubroomError(Code.SUBTITLES_UNREADABLE, message) from error
-    likely = [name for name, languages in _CODE_PAGES.items() if base_language(language) in languages.split()]
-    encodings = [*_UNICODE, *(likely or _CODE_PAGES)]
+    encodings = [*_UNICODE, *code_pages]
     matches = charset_normalizer.from_bytes(content, cp_isolation=encodings, steps=1, chunk_size=20_000, threshold=99)
     # Text is hardly ever valid UTF-8 by accident, but the ranking takes a few odd symbols in it for a code page.
     utf_8 = [match for match in matches if match.encoding == "utf_8" and b"\0" not in content]
@@ -89,7 +120,7 @@ def _read_text(path: Path, language: str) -> str:
     if match is None:
         message = tr("{name} is not text in a known encoding. Save it as UTF-8 and try again.", name=path.name)
         raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
-    return str(match)
+    return str(match), set(match.could_be_from_charset)
 
 
 def _bad_times(path: Path, line: int) -> DubroomError:

@@ -123,10 +123,12 @@ def test_a_pipe_is_refused_without_waiting_for_it(tmp_path):
         ("a.flv", None),
         ("a.wav", None),
         ("a.flac", None),
+        ("a.mp3", None),
+        ("a.ogg", None),
     ],
 )
 def test_half_a_file_is_refused(tmp_path, name, options):
-    write = write_sound if name in ("a.wav", "a.flac") else write_video
+    write = write_sound if name in ("a.wav", "a.flac", "a.mp3", "a.ogg") else write_video
     path = write(tmp_path / name, tone(5, rate=16000), rate=16000, options=options)
     check_whole(path)
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])

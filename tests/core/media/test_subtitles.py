@@ -1,3 +1,5 @@
+import unicodedata
+
 import av
 import pytest
 from hypothesis import given, settings
@@ -25,6 +27,9 @@ def read(tmp_path):
     [
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
+        lambda text: text.encode("cp1252"),
+        lambda text: unicodedata.normalize("NFD", text),
+        lambda text: text.replace("zählt", "\x1b[32mzählt\x1b[0m"),
         lambda text: text.encode("utf-16-be"),
         lambda text: text.replace("\n", "\r\n"),
         lambda text: text.replace("\n", "\r"),
@@ -55,6 +60,23 @@ def test_files_as_people_save_them_read_alike(read, save):
 )
 def test_legacy_code_pages_read_right(read, encoding, language, text):
     assert read(SRT.format(text).encode(encoding), language)[0].text == text
+
+
+@pytest.mark.parametrize(
+    ("encoding", "language", "text"),
+    [
+        ("cp1250", "pl", "Dziękuję, że jesteś tutaj z nami."),
+        ("cp1254", "tr", "Yarın sabah görüşürüz, değil mi?"),
+        ("cp1251", "ru", "Привет."),
+        ("cp1255", "he", "שלום, מה שלומך?"),
+        ("gb18030", "zh", "你好。"),
+    ],
+)
+def test_a_code_page_that_could_be_another_needs_its_language(read, encoding, language, text):
+    content = SRT.format(text).encode(encoding)
+    with pytest.raises(DubroomError, match=r"old encoding.* Choose its language, or save it as UTF-8"):
+        read(content)
+    assert read(content, language)[0].text == text
 
 
 @pytest.mark.parametrize(
