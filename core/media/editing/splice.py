@@ -131,10 +131,12 @@ def spliced(output: Output, sources: Sequence[tuple[Part, Picture]]) -> Track | 
 
 
 def _steady_if_reordered(cuts: list[_Cut]) -> bool:
-    """AVI times frames in decoding order, so a gap among reordered ones would be shown in the wrong place."""
+    """AVI times frames in decoding order, so reordered ones need one delay throughout, and no gap."""
+    if all(cut.body == sorted(cut.body) for cut in cuts):
+        return True
     rate = cuts[0].source.rate
     slots = sorted(round(cut.placed(time) * rate) for cut in cuts for time in cut.order)
-    return all(cut.body == sorted(cut.body) for cut in cuts) or slots[-1] - slots[0] == len(slots) - 1
+    return not any(cut.head or cut.tail for cut in cuts) and slots[-1] - slots[0] == len(slots) - 1
 
 
 def _plan(part: Part, reader: PictureReader) -> _Cut | None:

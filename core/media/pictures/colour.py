@@ -37,7 +37,8 @@ def to_rgb(frame: av.VideoFrame, width: int, height: int) -> av.VideoFrame:
     scaler = Interpolation.BILINEAR if (width, height) == (frame.width, frame.height) else Interpolation.BICUBIC
     flags = scaler | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
     pixels = "gbrp12le" if is_hdr(frame) else "rgb24"
-    scaled = VideoReformatter().reformat(frame, width, height, pixels, interpolation=flags)
+    # Each thread sets up a scaler of its own, which for one frame soon costs more than it saves.
+    scaled = VideoReformatter().reformat(frame, width, height, pixels, interpolation=flags, threads=2)
     if not is_hdr(frame):
         return scaled
     signal = scaled.to_ndarray()

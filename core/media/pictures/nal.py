@@ -10,8 +10,8 @@ _START_CODE = re.compile(b"\0{2,}\1")
 _H264_IDR, _H264_SPS, _H264_PPS, _H264_DELIMITER = 5, 7, 8, 9
 _HEVC_BLA_N_LP, _HEVC_CRA, _HEVC_VPS, _HEVC_SPS, _HEVC_PPS, _HEVC_DELIMITER = 18, 21, 32, 33, 34, 35
 _HEVC_ENTRIES = range(16, 22)
-# Beside the slices that nothing refers to: delimiters, filler and supplemental information.
-_H264_DISPOSABLE, _HEVC_DISPOSABLE = {1, 6, 9, 12}, {0, 2, 4, 6, 8, 35, 38, 39, 40}
+# Beside the slices that nothing refers to: delimiters, filler, supplemental information and Dolby Vision's data.
+_H264_DISPOSABLE, _HEVC_DISPOSABLE = {1, 6, 9, 12}, {0, 2, 4, 6, 8, 35, 38, 39, 40, 62}
 _HEVC_SPARE_ID = 15  # its code is one byte longer than that of 0, so what follows it stays aligned
 _HEVC_BEFORE_SPS_ID = 100  # bits of layer counts, profile, tier and level, in a stream with one temporal layer
 

@@ -23,6 +23,7 @@ ImageFormat = Literal["png", "jpg", "webp"]
 _TURNS = {90: Image.Transpose.ROTATE_270, 180: Image.Transpose.ROTATE_180, 270: Image.Transpose.ROTATE_90}
 _THUMBNAIL_PLACES = (0.1, 0.25, 0.4, 0.55, 0.7, 0.85, 0.97, 0.03, 0.175, 0.325, 0.475, 0.625, 0.775, 0.91, 0.0, 1.0)
 _ENOUGH_DETAIL = 24
+_CORES = min(8, os.cpu_count() or 1)
 
 
 def frame_at(
@@ -44,7 +45,7 @@ def scaled_size(picture: Picture, scale: float) -> tuple[int, int]:
 
 
 def still(path: Path, time_s: float, size: tuple[int, int], check: Check = go_on) -> Image.Image:
-    with PictureReader(path, require_picture(path), check=check, quick=True) as reader:
+    with PictureReader(path, require_picture(path), _CORES, check, quick=True) as reader:
         return frame_image(next(reader.frames_at([reader.ticks(time_s)])), reader.picture, size)
 
 
@@ -74,11 +75,10 @@ def each_still(
     with PictureReader(path, picture, quick=True) as reader:
         times = [reader.ticks(time_s) for time_s in times_s]
         runs = [list(run) for _, run in groupby(range(len(times)), key=lambda number: reader.run_of(times[number]))]
-    cores = min(8, os.cpu_count() or 1)
     # Saving an image costs more than decoding a frame, so a long run is worth decoding twice to share it out.
-    longest = max(4, -(-len(times) // cores))
+    longest = max(4, -(-len(times) // _CORES))
     runs = [run[first : first + longest] for run in runs for first in range(0, len(run), longest)]
-    workers = min(cores, len(runs))
+    workers = min(_CORES, len(runs))
     queue: SimpleQueue[list[int] | None] = SimpleQueue()
     for run in [*runs, *[None] * workers]:
         queue.put(run)
@@ -86,7 +86,7 @@ def each_still(
 
     def work() -> None:
         try:
-            with PictureReader(path, picture, cores // workers, check, quick=True) as own:
+            with PictureReader(path, picture, _CORES // workers, check, quick=True) as own:
                 while (run := queue.get()) is not None:
                     for number, frame in zip(run, own.frames_at([times[number] for number in run]), strict=False):
                         if failures:

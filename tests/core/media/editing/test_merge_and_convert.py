@@ -187,6 +187,11 @@ def test_reordered_frames_with_a_gap_keep_their_times_in_an_avi(tmp_path):
     assert numbers(converted(source, tmp_path / "out.avi")) == [*range(26), 25, 25, 25, *range(26, 50)]
 
 
+def test_an_avi_has_no_splice_of_reordered_and_plain_frames(tmp_path):
+    trim(numbered_clip(tmp_path / "in.mp4", 2), 0.2, 1.8, result := tmp_path / "out.avi", "avi", no_progress)
+    assert (numbers(result), times(result)) == (list(range(5, 45)), pytest.approx(np.arange(40) / 25))
+
+
 def test_hevc_whose_parameter_sets_change_on_the_way_keeps_them(tmp_path):
     hevc = {"video_codec": "libx265", "sound": False}
     first = numbered_clip(tmp_path / "a.ts", 1, start=1, **hevc)
