@@ -28,10 +28,9 @@ NOTARY_OPTIONS = {"--apple-id": "APPLE_ID", "--team-id": "APPLE_TEAM_ID", "--pas
 
 
 def run(*command: str | Path) -> None:
+    """A failure doesn't repeat the arguments, which may hold a password."""
     if status := subprocess.call(command):
-        sys.exit(
-            f"{Path(command[0]).name} failed with status {status}."
-        )  # not its arguments, which may hold a password
+        sys.exit(f"{Path(command[0]).name} failed with status {status}.")
 
 
 def draw_icons() -> None:
@@ -57,14 +56,11 @@ def windows_installer() -> Path:
     shutil.copy(BUILD / "dubroom" / NOTICES, FROZEN)
     installer = DIST / f"{STEM}-windows-x64-setup.exe"
     values = {"VERSION": __version__, "FROZEN": FROZEN, "ICON": BUILD / "dubroom.ico", "INSTALLER": installer}
-    makensis = shutil.which("makensis") or shutil.which(
-        "makensis", path=os.path.expandvars(r"%ProgramFiles(x86)%\NSIS")
-    )
-    if not makensis:
+    usual_folder = os.path.expandvars(r"%ProgramFiles(x86)%\NSIS")
+    if not (makensis := shutil.which("makensis") or shutil.which("makensis", path=usual_folder)):
         sys.exit("makensis was not found. Install NSIS 3.")
-    run(
-        makensis, "-V2", "-WX", *(f"-D{name}={value}" for name, value in values.items()), HERE / "windows/installer.nsi"
-    )
+    definitions = (f"-D{name}={value}" for name, value in values.items())
+    run(makensis, "-V2", "-WX", "-INPUTCHARSET", "UTF8", *definitions, HERE / "windows/installer.nsi")
     return installer
 
 
@@ -74,20 +70,8 @@ def macos_image() -> Path:
     run("ditto", DIST / "Dubroom.app", contents / "Dubroom.app")
     shutil.copy(BUILD / "dubroom" / NOTICES, contents)
     (contents / "Applications").symlink_to("/Applications")
-    run(
-        "hdiutil",
-        "create",
-        "-ov",
-        "-volname",
-        "Dubroom",
-        "-fs",
-        "HFS+",
-        "-format",
-        "ULMO",
-        "-srcfolder",
-        contents,
-        image,
-    )
+    options = ("-ov", "-volname", "Dubroom", "-fs", "HFS+", "-format", "ULMO")
+    run("hdiutil", "create", *options, "-srcfolder", contents, image)
     if not (identity := os.environ.get("MACOS_SIGNING_IDENTITY")):
         print("Not signed: MACOS_SIGNING_IDENTITY is not set.")
         return image
