@@ -150,7 +150,11 @@ class Output:
                 self.container.add_stream_from_template(stream)
             elif stream.type == "data" and (stream.name == "bin_data" or "timecode" in stream.metadata):
                 continue  # chapters and the timecode, which the muxer writes anew
-            elif stream.type in ("attachment", "data"):
+            elif stream.type == "data":
+                message = tr("Data tracks, such as a camera's motion data, were left out. Picture and sound are whole.")
+                if (notice := Notice("trackLeftOut", message)) not in self.notices:
+                    self.notices.append(notice)
+            elif stream.type == "attachment":
                 self.leave_out(stream)
         return tracks
 

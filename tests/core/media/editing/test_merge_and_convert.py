@@ -192,6 +192,16 @@ def test_an_avi_has_no_splice_of_reordered_and_plain_frames(tmp_path):
     assert (numbers(result), times(result)) == (list(range(5, 45)), pytest.approx(np.arange(40) / 25))
 
 
+def test_data_tracks_are_left_out_with_one_warning_for_all(tmp_path):
+    def add_data(container):
+        for _ in range(2):
+            container.add_data_stream("klv")
+
+    source = numbered_clip(tmp_path / "in.ts", 1, configure=add_data)
+    [notice] = convert(source, tmp_path / "out.mp4", "mp4", no_progress)
+    assert (notice.code, notice.message[:11]) == ("trackLeftOut", "Data tracks")
+
+
 def test_hevc_whose_parameter_sets_change_on_the_way_keeps_them(tmp_path):
     hevc = {"video_codec": "libx265", "sound": False}
     first = numbered_clip(tmp_path / "a.ts", 1, start=1, **hevc)
