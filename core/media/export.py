@@ -23,7 +23,7 @@ from core.media.subtitles import fit_cues
 from core.messages import tr
 
 _CODECS = {"webm": "opus", "ogg": "opus", "mp3": "mp3", "wav": "pcm_s16le", "flac": "flac"}
-_BIT_RATES = {"aac": 80_000, "opus": 64_000, "mp3": 96_000}  # for each channel
+_BIT_RATES = {"aac": 80_000, "opus": 64_000}  # for each channel
 # MOV stores a Macintosh language number, which FFmpeg finds only under its own spelling.
 _MOV_LANGUAGES = {
     "cs": "ces",
@@ -82,6 +82,8 @@ def _dub(output: Output, mixer: Mixer, language: str) -> Track:
     stream = sound_stream(output, codec, channels, Mixer.RATE, channels * _BIT_RATES.get(codec, 0))
     if codec == "opus":
         stream.codec_context.options = {"compression_level": "5"}  # the default, 10, takes two thirds longer
+    elif codec == "mp3":  # at a fixed bit rate, LAME turns the sound down by up to half a decibel
+        stream.codec_context.options = {"flags": "+qscale", "global_quality": "2*QP2LAMBDA"}
     elif output.format == "wav":
         output.container.container_options["rf64"] = "auto"  # past 4 GB
     stream.disposition = Disposition.default | Disposition.dub
@@ -136,9 +138,8 @@ def _notices(output: Output, plan: ExportPlan, info: MediaInfo, mixer: Mixer) ->
         yield Notice("voiceNotSeparated", message)
     if len(info.audio_tracks) > 1:
         message = tr(
-            "The source has {count} audio tracks, and only track {number} was used.",
+            "The source has {count} audio tracks. Only the one that was dubbed is in the export.",
             count=len(info.audio_tracks),
-            number=1 + next((n for n, each in enumerate(info.audio_tracks) if each is original), 0),
         )
         yield Notice("audioTracksLeftOut", message)
     if mixer.duration_ms > plan.mix.duration_ms:

@@ -4,6 +4,7 @@ It keeps no state between spans, so any span sounds as it does within the whole,
 video's length. Making a mixer reads no sound.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
@@ -23,6 +24,7 @@ _QUIETEST_LUFS = -22.8  # -23, with room for what encoding takes away
 _USUAL_LUFS = -19.0  # until the source is measured, and for one with no speech to match
 _SPEECH_MARGIN_MS = 80  # recognised times miss the faint edges of words
 _BLOCK_MS = 1000
+_OVERHANG_MS = 300
 
 
 def can_separate(info: MediaInfo, track: int | None) -> bool:
@@ -90,7 +92,7 @@ class Mixer:
             powers = cached_levels(plan.source, plan.audio_track, plan.cache, "powers")
         original = None if powers is None else _speech_loudness(powers, speech)
         # A mono file measures 3 LU less than the same sound on two channels.
-        quietest = _QUIETEST_LUFS + 3.01 * self.is_mono
+        quietest = _QUIETEST_LUFS + 3.01 * self.is_mono + _lost_at_edges(self._starts, ends)
         self._lufs = round(max(_USUAL_LUFS if original is None else original, quietest), 1) + plan.dub_gain_db
 
     def blocks(self, start_ms: int = 0, end_ms: int | None = None, dub_only: bool = False) -> Iterator[Samples]:
@@ -161,6 +163,12 @@ def _speech_loudness(powers: Samples, speech: NDArray[np.int64]) -> float | None
     background, average = np.quantile(spoken, 0.2), spoken.mean()
     # A sound that never lets up has no such moments.
     return loudness(np.maximum(spoken - background, 0) if background < 0.6 * average else spoken)
+
+
+def _lost_at_edges(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> float:
+    """In LU. A meter's blocks reach into the pauses, so a dub of short lines measures less than each of its lines."""
+    paused_ms = _OVERHANG_MS + np.clip(starts[1:] - ends[:-1], 0, _OVERHANG_MS).sum()
+    return min(10 * math.log10(1 + paused_ms / max((ends - starts).sum(), 1)), 1.5)
 
 
 def _silence(start_ms: int, end_ms: int) -> Iterator[Samples]:

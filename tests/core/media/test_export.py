@@ -198,3 +198,9 @@ def test_a_source_that_changes_meanwhile_is_reported(tmp_path):
 
     with pytest.raises(DubroomError, match="changed during the export"):
         export(ExportPlan(mix_plan(source), "mp4", "de", "fr"), tmp_path / "out", progress)
+
+
+def test_an_mp3_is_as_loud_as_the_mix(tmp_path):
+    mix = mix_plan(write_sound(tmp_path / "a.wav", tone(2)))
+    levels = [level_db(read_sound(exported(mix, format)[0])[24000:72000]) for format in ("mp3", "wav")]
+    assert levels[0] == pytest.approx(levels[1], abs=0.1)

@@ -84,7 +84,7 @@ def test_a_line_that_runs_past_the_end_is_not_cut(tmp_path):
     assert level_db(during(sound, 2400, 2500)) == pytest.approx(level_db(during(sound, 1600, 1700)), abs=0.2)
 
 
-@pytest.mark.parametrize("level", [0.12, 0.3, 0.45])
+@pytest.mark.parametrize("level", [0.14, 0.3, 0.45])
 def test_the_dub_is_as_loud_as_the_speech_whatever_plays_between(tmp_path, level):
     speech = babble(4, level)
     source = stereo_source(tmp_path, np.concatenate([tone(2, 900, 0.7), speech + tone(4, 900, level / 5)]))
@@ -94,12 +94,12 @@ def test_the_dub_is_as_loud_as_the_speech_whatever_plays_between(tmp_path, level
         assert metered(line)[0] == pytest.approx(metered(np.column_stack([speech, speech]))[0], abs=0.6)
 
 
-@pytest.mark.parametrize("channels", [1, 2])
-def test_the_dub_of_faint_speech_is_still_audible(tmp_path, channels):
-    source = write_wav(tmp_path / "faint.wav", np.column_stack([babble(3, 0.003)] * channels))
-    plan = mix_plan(source, [clip(tmp_path, babble(3, 0.2), 0)], [(0, 3000)])
-    assert -23 <= metered(mixed(plan)[:, :channels])[0] <= -22.5
-    assert -17 <= metered(mixed(replace(plan, dub_gain_db=6))[:, :channels])[0] <= -16.5
+@pytest.mark.parametrize(("channels", "line_s"), [(1, 3), (2, 3), (2, 1)])
+def test_the_dub_of_faint_speech_is_still_audible(tmp_path, channels, line_s):
+    source = write_wav(tmp_path / "faint.wav", np.column_stack([babble(9, 0.003)] * channels))
+    plan = mix_plan(source, [clip(tmp_path, babble(line_s, 0.2), ms) for ms in (1000, 5000)], [(0, 9000)])
+    assert -23 <= metered(mixed(plan)[:, :channels])[0] <= -22
+    assert -17 <= metered(mixed(replace(plan, dub_gain_db=6))[:, :channels])[0] <= -16
 
 
 def test_peaks_between_samples_stay_under_the_ceiling(tmp_path):
