@@ -43,9 +43,9 @@ def wrap(text: str, language: str) -> list[str]:
         return [text] if text else []
     # For each place where a line may start: the least cost of all that precedes it, and where that line started.
     best = {0: (0, 0)}
-    starts = [0]
+    starts, japanese = [0], bool(_HIRAGANA.search(text))
     for end in range(1, len(text) + 1):
-        if (cost := _break_cost(text, end)) is None:
+        if (cost := _break_cost(text, end, japanese)) is None:
             continue
         right = columns[end - (text[end - 1] == " ")]
         starts = [start for start in starts if right - columns[start] <= limit] or starts[-1:]
@@ -92,7 +92,7 @@ def _columns(character: str) -> int:
     return 2 if unicodedata.east_asian_width(character) in "WF" else 1
 
 
-def _break_cost(text: str, position: int) -> int | None:
+def _break_cost(text: str, position: int, japanese: bool) -> int | None:
     """Of starting a line at `position`. None where that would tear a letter from its marks."""
     if position == len(text):
         return 0
@@ -112,7 +112,9 @@ def _break_cost(text: str, position: int) -> int | None:
         return 100
     if before in "-–—" and text[position - 3 : position - 2] in ("", " "):
         return 1000  # The dash that opens another speaker's words belongs with them.
-    # Japanese particles and endings, in hiragana, follow their word, and a run of katakana is one word.
-    if not spaced and (_HIRAGANA.match(after) or _KATAKANA_PAIR.match(before + after)):
-        return 800
-    return 200 if _HIRAGANA.match(before) else 300
+    if spaced or not japanese:
+        return 300
+    # A Japanese phrase ends in the hiragana of its particle or ending. Keeping it whole is worth another line.
+    if _HIRAGANA.match(after):
+        return _LINE_COST + (2000 if _HIRAGANA.match(before) else 4000)
+    return 200 if _HIRAGANA.match(before) else _LINE_COST + (6000 if _KATAKANA_PAIR.match(before + after) else 3000)

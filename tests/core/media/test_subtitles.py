@@ -220,3 +220,11 @@ def test_no_text_becomes_markup_or_another_cue(tmp_path_factory, format, pieces)
     assert last == cues[1]
     read_back = ["".join(part.text.split()).replace("｛", "{").replace("｝", "}") for part in parts]
     assert read_back == ["".join(shown.text.split()) for shown in fit_cues(cues[:1], "en")]
+
+
+def test_japanese_takes_another_line_rather_than_break_a_word():
+    assert wrap("明日の午後から国際宇宙航空研究開発機構の記者会見が行われます。", "ja") == [
+        "明日の午後から",
+        "国際宇宙航空研究開発機構の",
+        "記者会見が行われます。",
+    ]
