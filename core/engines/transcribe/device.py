@@ -41,7 +41,8 @@ def _recognise(request: TranscribeRequest, found: Survey, engine: Engine, pool: 
     def listen(windows: list[Window]) -> Iterator[Future[Clip]]:
         sounds = window_sounds(request.source, request.audio_track, found.speech, windows)
         for window, sound in zip(windows, sounds, strict=True):
-            yield sampled.pop(window.span_ms, None) or pool.submit(recogniser.listen, window, sound)
+            span = window.span_ms
+            yield sampled.pop(span) if span in sampled else pool.submit(recogniser.listen, window, sound)
 
     def decode(batch: list[Future[Clip]]) -> tuple[list[Word], int]:
         # The pool starts its tasks in order, so these are under way and waiting for them can't deadlock.

@@ -15,6 +15,10 @@ _MOST_GROUPS = 24
 _GROUP_SIZE = 6
 _USUAL_COHESION = 0.74
 _SAME_PERSON = 0.915
+_SAME_SOUND = 0.95
+_REMEMBERED = 4000  # voiceprints, or about an hour of speech
+_BLOCK = 256
+_AROUND = 3
 _PAUSE_MS = 250
 
 
@@ -53,7 +57,7 @@ class Speakers:
 
 def find_speakers(prints: Voiceprints, count: int | None) -> Speakers:
     """With a `count`, there are that many, unless there is too little speech to divide."""
-    reliable = np.diff(prints.spans_ms)[:, 0] >= _RELIABLE_MS
+    reliable = (np.diff(prints.spans_ms)[:, 0] >= _RELIABLE_MS) & ~_repeats(prints)
     if reliable.sum() < max(count or 0, 2):
         reliable[:] = True
     if reliable.sum() < 2:
@@ -63,6 +67,23 @@ def find_speakers(prints: Voiceprints, count: int | None) -> Speakers:
     order = list(dict.fromkeys(groups.tolist()))
     pitches = tuple(_median(prints.pitches_hz[reliable][groups == group]) for group in order)
     return Speakers(prints.spans_ms, prints.vectors @ unit(_sums(vectors, groups))[order].T, pitches)
+
+
+def _repeats(prints: Voiceprints) -> np.ndarray:
+    """Which voiceprints are of sound that was played before, as in a replay or a loop.
+
+    Copies are so alike that a group of them would pass for a person of its own.
+    """
+    vectors, spans = prints.vectors, prints.spans_ms
+    copies = np.zeros(len(vectors), np.bool_)
+    for first in range(0, len(vectors), _BLOCK):
+        block = slice(first, first + _BLOCK)
+        earlier = slice(max(0, first - _REMEMBERED), block.stop)
+        apart = spans[earlier, 1] <= spans[block, :1]
+        copies[block] = (apart & (vectors[block] @ vectors[earlier].T > _SAME_SOUND)).any(axis=1)
+    # A copy that is cut at other places is less alike, but stands among ones that are plain to see.
+    around = np.convolve(copies, np.ones(2 * _AROUND + 1))[_AROUND:-_AROUND] if len(copies) else copies
+    return np.asarray(around > _AROUND)
 
 
 def _cost_of_change(word: Word, following: Word) -> float:

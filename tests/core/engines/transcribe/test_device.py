@@ -14,6 +14,7 @@ from core.engines.manifest import write_manifest
 from core.engines.transcribe import device
 from core.engines.transcribe.device import transcribe
 from core.engines.transcribe.interface import TranscribeRequest
+from core.engines.transcribe.speech import FRAME, scan
 from core.engines.transcribe.windows import plan_windows
 from core.errors import Code, DubroomError
 from core.media.decode import SPEECH_RATE
@@ -88,6 +89,13 @@ def test_speech_at_minus_50_db_is_heard_between_loud_passages(say, models, tmp_p
     lines = lines_of(hear(path, models))
     assert error_rate(SENTENCES, lines) < 0.1
     assert_timed(lines, spans)
+
+
+def test_speech_from_the_first_moment_is_found_as_readily_as_later(say):
+    speech = say(SENTENCES[0])[3000:]
+    speech = (speech + np.random.default_rng(0).normal(0, 0.08, len(speech))).astype(np.float32)
+    at_once, later = (next(scan([np.pad(speech, (lead, 0))]))[1].likelihood for lead in (0, 30 * FRAME))
+    assert at_once[:20] == pytest.approx(later[30:50], abs=0.1)
 
 
 def test_a_passage_in_another_language_keeps_it(say, models, tmp_path):
