@@ -33,16 +33,6 @@ _LEFT = {"FL", "FLC", "WL", "DL"}
 _RIGHT = {"FR", "FRC", "WR", "DR"}
 
 
-def sound_blocks(
-    path: Path, track: int | None, rate: int, channels: int, start_ms: int = 0, end_ms: int | None = None
-) -> Iterator[Samples]:
-    """Blocks of shape (samples, channels), mono or stereo, up to `end_ms` or else the end of the file.
-
-    Each channel is contiguous in memory: `block.tobytes()` interleaves them, and `np.ascontiguousarray` does too.
-    """
-    return downmixed_blocks(path, track, rate, stereo if channels == 2 else _mono, start_ms, end_ms)
-
-
 def speech_blocks(path: Path, track: int | None, start_ms: int = 0, end_ms: int | None = None) -> Iterator[Samples]:
     """One-dimensional 16 kHz blocks, mixed for the sake of the dialogue."""
     polarity = 1.0
@@ -58,6 +48,10 @@ def speech_blocks(path: Path, track: int | None, start_ms: int = 0, end_ms: int 
 def downmixed_blocks(
     path: Path, track: int | None, rate: int, downmix: Downmix, start_ms: int = 0, end_ms: int | None = None
 ) -> Iterator[Samples]:
+    """Blocks of shape (samples, channels), up to `end_ms` or else the end of the file.
+
+    Each channel is contiguous in memory: `block.tobytes()` interleaves them, and `np.ascontiguousarray` does too.
+    """
     position = start_ms * rate // 1000
     end = (probe(path).duration_ms if end_ms is None else end_ms) * rate // 1000
     width = downmix(("FC",)).shape[1]
@@ -131,10 +125,6 @@ def require_sound(path: Path, container: InputContainer, track: int | None) -> a
     else:
         message = tr("{name} has no sound. Choose another file, or dub it from a subtitle file.", name=path.name)
     raise DubroomError(Code.NO_AUDIO, message)
-
-
-def _mono(names: tuple[str, ...]) -> Samples:
-    return np.asarray(stereo(names).mean(axis=1, keepdims=True))
 
 
 def _weighed(planes: Samples, weights: Samples) -> Samples:

@@ -18,7 +18,7 @@ import av
 import numpy as np
 import psutil
 
-from core.media.decode import audio_frame, sound_blocks
+from core.media.decode import audio_frame
 from core.media.export import export
 from core.media.mixer import Mixer, prepare
 from core.media.plans import ExportPlan, Span
@@ -174,8 +174,8 @@ def peak_growth_mb(work):
 
 
 def lag_ms(path, other, start_ms):
-    one, two = (np.concatenate(list(sound_blocks(p, None, RATE, 1, start_ms, start_ms + 2000))) for p in (path, other))
-    match = np.fft.irfft(np.fft.rfft(one[:, 0]) * np.fft.rfft(two[:, 0]).conj())
+    one, two = (read_sound(p, span_ms=(start_ms, start_ms + 2000)) for p in (path, other))
+    match = np.fft.irfft(np.fft.rfft(one) * np.fft.rfft(two).conj())
     return ((match.argmax() + RATE) % (2 * RATE) - RATE) / 48
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from core.media.decode import sound_blocks
+from core.media.decode import downmixed_blocks, stereo
 
 RATE = 48000
 _LAYOUTS = {1: "mono", 2: "stereo", 6: "5.1"}
@@ -44,10 +44,10 @@ def write_wav(path, sound, rate=RATE):
     return Path(path)
 
 
-def read_sound(path, rate=RATE, channels=1, track=None):
-    """All of a file's sound on its timeline: one-dimensional if mono."""
-    sound = np.concatenate(list(sound_blocks(Path(path), track, rate, channels)))
-    return sound[:, 0] if channels == 1 else sound
+def read_sound(path, rate=RATE, channels=1, track=None, span_ms=(0, None)):
+    """A file's sound on its timeline: one-dimensional if mono."""
+    sound = np.concatenate(list(downmixed_blocks(Path(path), track, rate, stereo, *span_ms)))
+    return sound.mean(axis=1) if channels == 1 else sound
 
 
 def write_sound(path, sound, rate=RATE, **options):

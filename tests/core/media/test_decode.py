@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from core.errors import Code, DubroomError
-from core.media.decode import sound_blocks, speech_blocks
+from core.media.decode import speech_blocks
 from core.media.waveform import waveform
 from tests.support.media import level_db, read_sound, silence, tone, tone_db, write_sound, write_video, write_wav
 
@@ -32,7 +32,7 @@ def test_late_lost_and_short_sound_stays_on_the_timeline(tmp_path, extension):
 @pytest.mark.parametrize("extension", ["m4a", "mp3", "flac", "wav", "ogg"])
 def test_a_seek_gives_the_same_samples_as_reading_through(tmp_path, extension):
     path = write_sound(tmp_path / f"a.{extension}", tone(4) * np.linspace(0, 1, 4 * 48000))
-    part = np.concatenate(list(sound_blocks(path, None, 48000, 1, 2500, 3500)))[:, 0]
+    part = read_sound(path, span_ms=(2500, 3500))
     assert level_db(part - read_sound(path)[120000:168000]) < -60
 
 
