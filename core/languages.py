@@ -31,10 +31,15 @@ def base_language(tag: str) -> str:
 
 
 def language_name(tag: str) -> str:
-    """In the language of the interface."""
+    """In the language of the interface, to stand alone."""
+    word = language_word(tag)
+    return word[:1].upper() + word[1:]
+
+
+def language_word(tag: str) -> str:
+    """As it is written inside a sentence."""
     base, _, rest = tag.partition("-")
-    name = _names(current_language()).get(base, base)
-    return name[:1].upper() + name[1:] + (f" ({rest})" if rest else "")
+    return _names(current_language()).get(base, base) + (f" ({rest})" if rest else "")
 
 
 @cache

@@ -23,7 +23,7 @@ def use_language(language: str) -> None:
         from babel.messages.pofile import read_po  # deferred: English starts without it
 
         with (resources.FOLDER / "translations" / f"{_language}.po").open("rb") as file:
-            _catalog = {str(entry.id): str(entry.string) for entry in read_po(file) if entry.id and entry.string}
+            _catalog = {str(entry.id): str(entry.string) for entry in read_po(file) if entry.string and not entry.fuzzy}
 
 
 def current_language() -> str:

@@ -10,6 +10,7 @@ from argparse import Namespace
 from contextlib import closing
 
 from app.cli.arguments import parse
+from core.messages import tr, use_language
 
 
 def main(arguments: list[str]) -> int:
@@ -23,7 +24,7 @@ def main(arguments: list[str]) -> int:
     except BrokenPipeError:
         return 0  # as in `dubroom models list | head`
     except KeyboardInterrupt:
-        print("dubroom: stopped. Run the same command again to continue.", file=sys.stderr)
+        print("dubroom:", tr("Stopped. Run the same command again to continue."), file=sys.stderr)
     except Exception as fault:
         from app.cli.terminal import complain
         from core.logs import explained
@@ -41,7 +42,7 @@ def _run(options: Namespace) -> int:
 
     from core.jobs.worker import Worker
 
-    with closing(Worker()) as worker:
+    with closing(Worker(for_many_videos=len(options.videos) > 1)) as worker:
         gc.disable()  # imports make no garbage
         if not (getattr(options, "transcript", None) or getattr(options, "translation", None)):
             worker.preload("core.engines.transcribe.device")
@@ -61,7 +62,6 @@ def _run(options: Namespace) -> int:
 def _follow_settings() -> None:
     from core.home import library_folder
     from core.logs import log_to
-    from core.messages import use_language
     from core.settings import SettingsFile
 
     log_to(library_folder())

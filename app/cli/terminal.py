@@ -51,7 +51,7 @@ def complain(error: DubroomError, subject: str = "") -> None:
     message, field = " ".join(error.message.split()), error.details.get("field", "")
     if field in _FLAGS and message.startswith(f"{field} "):
         message = _FLAGS[field] + message.removeprefix(field)
-    if error.code is Code.INVALID_INPUT and field in ("model", "translator", "voice") and "models list" not in message:
+    if error.code is Code.INVALID_INPUT and message.startswith(("--model ", "--translator ", "--voice ")):
         message += " (dubroom models list)"
     if error.code is Code.OUTPUT_EXISTS:
         message += " (--overwrite)"

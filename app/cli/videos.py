@@ -28,7 +28,7 @@ from core.languages import normalise_language
 from core.library import Library
 from core.logs import explained
 from core.media.formats import SUBTITLE_FORMATS, default_format, format_of
-from core.media.probe import file_identity, probe
+from core.media.probe import probe
 from core.messages import tr
 from core.model.history import PERSON
 from core.model.job import Job, stage_title
@@ -70,7 +70,7 @@ def _process(video: Path, options: Namespace, worker: Worker, written: set[Path]
         written.add(output)
         kind = "subtitles" if format_of(output) in SUBTITLE_FORMATS else "dub"
     # The output's name is left out, so that a run which couldn't write it goes on with another.
-    folder = library_folder() / "runs" / fingerprint(arguments, kind, [file_identity(path) for path in inputs])
+    folder = library_folder() / "runs" / fingerprint(arguments, kind, [_stamp(path) for path in inputs])
     arguments |= {"outputPath": output and str(output), "overwrite": options.overwrite}
     worth_keeping = folder.exists()
     try:
@@ -189,6 +189,11 @@ def _output(video: Path, options: Namespace) -> Path | None:
         return given
     language = normalise_language(options.target, "--to")
     return (given or video.parent) / f"{video.stem}.{language}.{default_format(video, has_picture)}"
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    """None for a file that isn't there, which the command itself then refuses."""
+    return (path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else None
 
 
 def _is_folder(output: str) -> bool:

@@ -119,7 +119,9 @@ def _from_subtitles(library: Library, choices: Choices, project: Project) -> tup
     ]
     if translation:
         lines = [replace(line, target_text=cue.text) for line, cue in zip(lines, timed, strict=True)]
-    language = settings.source_language or (_language_of(transcript) if transcript else "")
+    language = settings.source_language
+    if transcript and not language:  # from the text, since subtitles need not be in the language of the speech
+        language = normalise_language(subtitles.language_of(transcript), "sourceLanguage")
     late = len(translation or transcript) - len(timed)
     message = tr("Subtitles that start after the video's end were left out: {count}.", count=late)
     return with_transcript(project, lines, language, names), (Notice("subtitlesPastTheEnd", message),) if late else ()
@@ -138,10 +140,3 @@ def _beside(translation: Sequence[Cue], transcript: Sequence[Cue]) -> list[str]:
             at += 1
         texts[at].append(cue.text)
     return [" ".join(parts)[:MAX_TEXT_LENGTH] for parts in texts]
-
-
-def _language_of(cues: Sequence[Cue]) -> str:
-    """From the text, since subtitles need not be in the language of the speech."""
-    import py3langid  # deferred: it loads a model
-
-    return normalise_language(py3langid.classify(" ".join(cue.text for cue in cues[:500]))[0], "sourceLanguage")

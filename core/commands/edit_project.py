@@ -209,7 +209,7 @@ class ReplaceSource(OnProject[Receipt]):
 
 def check_audio_track(count: int, track: int | None) -> None:
     if track is not None and track >= count:
-        message = tr("The video has {count} audio tracks, counted from 0. Choose one of them.", count=count)
+        message = tr("Audio tracks in the video: {count}, counted from 0. Choose one of them.", count=count)
         raise invalid("audioTrack", message, minimum=0, maximum=count - 1)
 
 

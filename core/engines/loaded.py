@@ -1,5 +1,7 @@
 """Models that stay loaded in a worker process, and how many threads may run them."""
 
+import ctypes
+import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
@@ -49,3 +51,9 @@ class LoadedModels(Generic[_Model]):
                     raise model_damaged(model_id) from error
             self._models.move_to_end(key)
             return self._models[key]
+
+    def clear(self) -> None:
+        with self._lock:
+            self._models.clear()
+        if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+            trim(0)  # glibc keeps what its threads have freed

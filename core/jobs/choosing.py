@@ -15,7 +15,7 @@ from core.engines.transcribe.languages import LANGUAGES
 from core.errors import Code, DubroomError, Notice, invalid
 from core.events import ModelsChanged
 from core.jobs.worker import Relay, Worker
-from core.languages import base_language, language_name
+from core.languages import base_language, language_word
 from core.messages import tr
 from core.model.change import Change, change_to
 from core.model.project import Project, ProjectSettings, Speaker
@@ -69,7 +69,7 @@ def translators(settings: ProjectSettings, source: str) -> list[str]:
     ranked = _ids([model for language in sources for model in catalog.translators_for(language, target)])
     if ranked := [model for model in ranked if named in ("", model)]:
         return ranked
-    languages = {"source": language_name(source) if source else "…", "target": language_name(target)}
+    languages = {"source": language_word(source) if source else "…", "target": language_word(target)}
     if named:
         message = tr(
             "{model} can't translate {source} → {target}. Choose another translator.", model=named, **languages
@@ -86,7 +86,7 @@ def voices(language: str) -> list[str]:
     if ranked := _ids(catalog.voices_for(language)):
         return ranked
     message = tr(
-        "No voice on this computer speaks {language}. Use a provider's voice.", language=language_name(language)
+        "No voice on this computer speaks {language}. Use a provider's voice.", language=language_word(language)
     )
     raise DubroomError(Code.UNSUPPORTED_LANGUAGE, message, field="targetLanguage")
 
@@ -183,7 +183,7 @@ def basic_voice_notice(speakers: Sequence[Speaker], language: str) -> tuple[Noti
     if any(is_basic_voice(speaker.voice) and not speaker.voice_chosen for speaker in speakers):
         message = tr(
             "No natural voice for {language} is installed, so the dub sounds robotic. See Settings → Models.",
-            language=language_name(language),
+            language=language_word(language),
         )
         return (Notice("basicVoice", message),)
     return ()
@@ -196,8 +196,8 @@ def foreign_voice_notice(voice: str, language: str) -> Notice | None:
     message = tr(
         "{voice} speaks {own}, so its {language} will be hard to understand. Choose another voice.",
         voice=voice,
-        own=language_name(model.languages[0]),
-        language=language_name(language),
+        own=language_word(model.languages[0]),
+        language=language_word(language),
     )
     return Notice("voiceLanguage", message)
 

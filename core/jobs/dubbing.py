@@ -13,7 +13,7 @@ from core.errors import Code, DubroomError, Notice, invalid
 from core.jobs import choosing, exporting, tasks, transcribing, translating, voicing
 from core.jobs.run import Run
 from core.jobs.sources import source_path
-from core.languages import language_name
+from core.languages import language_word
 from core.media.formats import SUBTITLE_FORMATS, format_of
 from core.media.probe import probe
 from core.messages import tr
@@ -23,6 +23,9 @@ from core.model.project import Project
 
 if TYPE_CHECKING:
     from core.library import Library
+
+_SHORT_VIDEO_MS = 180_000
+"""Up to here, the moment saved by loading the translator during recognition is worth the memory."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +100,8 @@ def _dub(run: Run, accepted: Project) -> dict[str, Any] | None:
     if order.transcribe:
         transcribing.transcribe(run, accepted, partial(_ready_translator, run, accepted, translators))
         project = run.project()
+        if order.translate and not (run.worker.for_many_videos or is_remote(project.settings.model)):
+            run.worker.warm(tasks.unload_recogniser)
         if _dubs(order):
             exporting.allowance_notice(library, project, order.require_full_dub)
     if order.voice and order.fit and order.install:
@@ -125,12 +130,12 @@ def _ready_translator(run: Run, project: Project, translators: dict[str, str], l
         return
     if choosing.same_language(language, project.settings.target_language):
         message = tr(
-            "The video is already in {language}, so its lines are only voiced.", language=language_name(language)
+            "The video is already in {language}, so its lines are only voiced.", language=language_word(language)
         )
         run.warn(Notice("sameLanguage", message))
         return
     (translators[language],) = choosing.obtain(run, choosing.translators(project.settings, language), "translator")
-    if not is_remote(translators[language]):
+    if not is_remote(translators[language]) and project.settings.source.duration_ms < _SHORT_VIDEO_MS:
         run.worker.warm(tasks.load_translator, translators[language], run.library.models)
     if run.order.voice:
         run.worker.warm(

@@ -31,9 +31,12 @@ def source_path(library: Library, source: Source) -> Path:
     try:
         path = library.grants.readable(source.path)
     except DubroomError as error:
-        if error.code is not Code.VIDEO_NOT_FOUND and Path(source.path).is_absolute():
+        if not Path(source.path).is_absolute():
+            message = tr("This project came from a file. Relink it to its video, {name}, in Dubroom.", name=source.path)
+        elif error.code is Code.VIDEO_NOT_FOUND:
+            message = tr("{name} can't be found. Put it back, or relink the project in Dubroom.", name=_name(source))
+        else:
             raise
-        message = tr("{name} can't be found. Put it back, or relink the project in Dubroom.", name=_name(source))
         raise DubroomError(Code.VIDEO_NOT_FOUND, message) from error
     if abs(probe(path).duration_ms - source.duration_ms) > _SAME_LENGTH_MS:
         raise _changed(source)

@@ -42,6 +42,12 @@ def load_recogniser(model_id: str, models: ModelFolder) -> None:
     loading.load_engine(models, model_id or recognisers()[0].id)
 
 
+def unload_recogniser() -> None:
+    from core.engines.transcribe import loading
+
+    loading.unload_engine()
+
+
 def measure_source(plan: MixPlan) -> None:
     """For the export's loudness and the timeline's waveform."""
     from core.media import mixer

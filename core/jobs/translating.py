@@ -14,7 +14,7 @@ from core.events import PendingChanged
 from core.jobs import choosing, tasks
 from core.jobs.run import Run
 from core.jobs.transcribing import stale_notice
-from core.languages import language_name
+from core.languages import language_word
 from core.messages import tr
 from core.model.change import change_to
 from core.model.fitting import room_ms
@@ -127,7 +127,7 @@ def _results(
                 raise
             message = tr(
                 "Some lines are in {language}, for which no translator is installed. They keep their original sound.",
-                language=language_name(language),
+                language=language_word(language),
             )
             run.warn(Notice("otherLanguageKept", message, tuple(row.id for row in wanted)))
             yield copies, True

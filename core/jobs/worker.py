@@ -55,7 +55,9 @@ def cancelled() -> DubroomError:
 class Worker:
     """Runs one task at a time. A task is a module-level function, and its arguments and results can be pickled."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, for_many_videos: bool = False) -> None:
+        self.for_many_videos = for_many_videos
+        """Then every model stays loaded. Otherwise the recogniser makes way for the translator and the voices."""
         self._turn = threading.Lock()
         self._state = threading.RLock()
         self._child: tuple[BaseProcess, _Pipe] | None = None

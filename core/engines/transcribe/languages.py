@@ -1,7 +1,7 @@
 """The languages that Whisper knows. Light to import."""
 
 from core.errors import Code, DubroomError
-from core.languages import base_language, language_name
+from core.languages import base_language, language_word
 from core.messages import tr
 
 _CODES = """
@@ -22,7 +22,7 @@ def whisper_code(tag: str) -> str:
     if language_tag(code) not in LANGUAGES:
         message = tr(
             "Speech in {language} can't be recognised. Give a transcript as a subtitle file instead.",
-            language=language_name(tag),
+            language=language_word(tag),
         )
         raise DubroomError(Code.UNSUPPORTED_LANGUAGE, message, field="sourceLanguage")
     return code

@@ -35,6 +35,10 @@ def load_engine(models: ModelFolder, model_id: str) -> Engine:
     return _engines.get(model_id, models.path(model_id), _load)
 
 
+def unload_engine() -> None:
+    _engines.clear()
+
+
 def _load(folder: Path) -> Engine:
     vocabulary = Vocabulary(folder)
     return _on_cuda(folder, vocabulary) or _on_cpu(folder, vocabulary)

@@ -18,7 +18,7 @@ from core.engines.translate.sentences import halves, join_parts, split_sentences
 from core.engines.translate.terms import Terms, unmasked
 from core.engines.voice.pace import spoken_chars, spoken_ms
 from core.errors import Code, DubroomError
-from core.languages import language_name
+from core.languages import language_word
 from core.messages import tr
 
 _LINES_AT_ONCE = 64
@@ -57,8 +57,8 @@ def _check_pair(request: TranslateRequest) -> None:
         message = tr(
             "{model} doesn't translate from {source} to {target}. Choose another translator.",
             model=request.translator,
-            source=language_name(source),
-            target=language_name(target),
+            source=language_word(source),
+            target=language_word(target),
         )
         raise DubroomError(Code.UNSUPPORTED_LANGUAGE, message, field="translator")
 

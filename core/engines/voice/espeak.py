@@ -1,7 +1,9 @@
 """eSpeak NG, the voice of last resort: robotic, but built in for about a hundred languages."""
 
 import ctypes
+import os
 import sys
+import tempfile
 import threading
 from functools import cache
 from typing import Any
@@ -24,6 +26,7 @@ _UTF8 = 1
 _BY_CHARACTER = 1
 _RATE_PARAMETER, _PITCH_PARAMETER = 1, 3
 _WORDS_PER_MINUTE = 175
+_LONGEST_PATH = 150
 _PITCH_BY_TAKE = (50, 44, 56, 47, 53)
 _PARTICLES = {"は": "わ", "へ": "え", "では": "でわ", "には": "にわ", "こんにちは": "こんにちわ"}
 
@@ -73,11 +76,21 @@ def _library() -> ctypes.CDLL:
     """Loaded with private symbols, so that it shares no state with the copy inside Piper."""
     library = ctypes.CDLL(espeakng_loader.get_library_path(), ctypes.RTLD_LOCAL)
     # It opens files with fopen(), which on Windows takes the ANSI code page and not UTF-8.
-    data_path = espeakng_loader.get_data_path().encode("mbcs" if sys.platform == "win32" else "utf-8", "replace")
+    data_path = _data_folder().encode("mbcs" if sys.platform == "win32" else "utf-8", "replace")
     if library.espeak_Initialize(_SYNCHRONOUS, 0, data_path, _DONT_EXIT) != RATE:
         raise _broken()
     library.espeak_SetSynthCallback(_callback)
     return library
+
+
+def _data_folder() -> str:
+    """eSpeak NG cuts a longer path short, so that gets a link, which must stay since voices are read on demand."""
+    folder = str(espeakng_loader.get_data_path())
+    if sys.platform != "win32" and len(os.fsencode(folder)) > _LONGEST_PATH:
+        link = os.path.join(tempfile.mkdtemp(prefix="dubroom-", dir="/tmp"), "espeak-ng-data")
+        os.symlink(folder, link)
+        return link
+    return folder
 
 
 def _broken() -> DubroomError:

@@ -58,3 +58,9 @@ def test_a_sentence_that_spans_two_batches_becomes_one_line():
     assert 900 <= done_ms <= 1000
     lines, done_ms = transcript.add(words[3:], 5000, last=True)
     assert ([line.text for line in lines], done_ms) == (["We will wait."], 5000)
+
+
+def test_sound_that_is_played_again_brings_no_new_people():
+    once = prints_of([0] * 40 + [1] * 40)
+    laps = [Voiceprints(once.spans_ms + lap * 80_000, once.vectors, once.pitches_hz) for lap in range(12)]
+    assert labels(find_speakers(Voiceprints.join(laps), None), 960) == ([0] * 40 + [1] * 40) * 12
