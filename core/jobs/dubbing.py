@@ -120,7 +120,9 @@ def _dub(run: Run, accepted: Project) -> dict[str, Any] | None:
         if order.fit:
             voicing.fit(run, voiced)
     if order.export:
-        return exporting.export(run, run.project() if order.voice or order.transcribe else accepted, order.export)
+        return exporting.export(
+            run, run.project() if order.transcribe or order.translate or order.voice else accepted, order.export
+        )
     return None
 
 

@@ -81,6 +81,14 @@ def test_a_transcript_is_translated_from_the_language_of_its_text_without_qt(vid
     assert "import 'PySide6" not in done.stderr
 
 
+def test_subtitles_are_translated_into_a_bilingual_file(video, tmp_path):
+    real_models("t5-small")
+    (tmp_path / "lines.srt").write_text(SUBTITLES.format("The house is small.", "The water is cold."))
+    options = ["--transcript", tmp_path / "lines.srt", "--translator", "t5-small", "--subtitles", "both"]
+    report("dub", video, "--to", "de", *options, "-o", tmp_path / "both.vtt")
+    assert "Das Haus ist klein.\nThe house is small." in (tmp_path / "both.vtt").read_text(encoding="utf-8")
+
+
 def test_an_existing_file_is_replaced_only_when_asked(video, german):
     output = video.with_name("video.de.mp4")
     output.write_text("mine")
