@@ -111,7 +111,7 @@ def test_a_line_that_never_comes_is_named_and_the_others_are_kept(providers, con
     server.rule = lambda request: Answer(content=lambda entries: [e for e in entries if "Nobody" not in e["opening"]])
     done, error = translate(providers, "openai", *LINES)
     assert list(done) == [1, 2, 4]
-    assert error.details["segmentIds"] == [3] and "no usable translation of segments 3" in error.message
+    assert error.details["segmentIds"] == [3] and "no usable translation of lines 3" in error.message
 
 
 def test_a_server_without_structured_replies_is_asked_plainly(providers, connect):
