@@ -99,6 +99,8 @@ class Desktop(QObject):
         if project_id:
             window.open_project(project_id)
         window.show_settings()
+        if request := self.session.library.access_requests.pending:
+            window.ask_for_access(request)
 
 
 def has_screen() -> bool:

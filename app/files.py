@@ -1,11 +1,12 @@
 """Picking files and folders, and showing them. Picking is what grants."""
 
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
-from PySide6.QtCore import QProcess, Qt, QUrl
+from PySide6.QtCore import QDir, QProcess, QStandardPaths, Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
@@ -14,6 +15,8 @@ from core.commands.access import GrantPath
 from core.commands.base import Reply
 from core.commands.edit_project import ReplaceSource
 from core.commands.receipts import Receipt
+from core.errors import DubroomError
+from core.files import unicode_path
 from core.messages import tr
 
 OnPicked = Callable[[str], object]
@@ -69,17 +72,33 @@ def choose_several(
         dialog.setNameFilters([only, f"{tr('All files')} (*)"])
     if mode == "save":
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    if dialog.directory() == QDir.current():  # nothing was picked yet, and the app may have been started anywhere
+        videos = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.MoviesLocation)
+        dialog.setDirectory(videos if os.path.isdir(videos) else QDir.homePath())
     if start:
         dialog.selectFile(str(start))
     dialog.accepted.connect(lambda: on_picked([str(Path(path)) for path in dialog.selectedFiles()]))
     dialog.open()
 
 
+def is_usable(session: Session, path: str) -> bool:
+    """Reports a name in an old encoding. Qt hands it over with U+FFFD for each byte that it could not read."""
+    try:
+        unicode_path(path if os.path.exists(path) else path.replace("\ufffd", "\udcff"))
+    except DubroomError as error:
+        session.report(error)
+        return False
+    return True
+
+
 def granting(session: Session, owner: QWidget, on_granted: OnPicked | None = None) -> OnPicked:
     """For `choose`: grants the pick, and passes on its resolved path."""
-    return lambda path: session.send(
-        GrantPath(path=path), lambda reply: on_granted and on_granted(reply.data.path), owner=owner
-    )
+
+    def grant(path: str) -> None:
+        if is_usable(session, path):
+            session.send(GrantPath(path=path), lambda reply: on_granted and on_granted(reply.data.path), owner=owner)
+
+    return grant
 
 
 def pick_video(session: Session, parent: QWidget, on_picked: OnPicked) -> None:

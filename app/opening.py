@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from app.dialogs.new_dub import NewDubDialog
-from app.files import SUBTITLE_SUFFIXES
+from app.files import SUBTITLE_SUFFIXES, is_usable
 from app.jobs.starting import DubQueue
 from app.session import Session
 from core.commands.base import Reply
@@ -31,7 +31,7 @@ class Opener(QObject):
 
     def open(self, paths: Sequence[str], spoken: str = "") -> None:
         """Subtitles go with the video whose name they share, or else with the only video."""
-        files = [Path(path) for path in paths]
+        files = [Path(path) for path in paths if is_usable(self._session, path)]
         subtitles = [path for path in files if path.suffix.lower() in SUBTITLE_SUFFIXES]
         projects = [path for path in files if path.suffix.lower() == SUFFIX]
         videos = [path for path in files if path not in subtitles and path not in projects]

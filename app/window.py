@@ -1,5 +1,6 @@
 """The main window: the library or one project, the menus, and whatever the session has to tell the person."""
 
+import gc
 import os
 from collections.abc import Sequence
 from functools import cache, partial
@@ -130,6 +131,8 @@ class MainWindow(QMainWindow):
         self._help.show()
 
     def ask_for_access(self, request: AccessRequested) -> None:
+        for earlier in self.findChildren(AccessRequestDialog):
+            earlier.withdraw()
         AccessRequestDialog(self.session, self, request).open()
 
     def shut(self) -> None:
@@ -198,7 +201,7 @@ class MainWindow(QMainWindow):
             return
         self._pages.addWidget(page)
         self._pages.setCurrentWidget(page)
-        page.workspace.setFocus()
+        page.workspace.table.setFocus()
         if lines:
             page.select_lines(lines)
         self._show_title(page.windowTitle())
@@ -293,12 +296,13 @@ class MainWindow(QMainWindow):
 
 @cache
 def preload_workspace() -> None:
-    """Off the window's thread, and only once the window is up: the workspace loads Qt Multimedia and NumPy."""
+    """Off the window's thread, and only once the window is up: the workspace loads NumPy and Pillow."""
     import_module("app.project_page")
     models: list[type[Data]] = [Data]
     for model in models:  # each builds its validator on first use, which would be on the window's thread
         model.model_rebuild()
         models += model.__subclasses__()
+    gc.freeze()  # as at the launch
 
 
 def _local_files(data: QMimeData) -> list[str]:

@@ -3,9 +3,11 @@
 Each connection has an event loop and threads of its own, so a client that stops reading stalls only itself.
 """
 
+import gc
 import uuid
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from functools import cache
 from typing import Any, cast
 
 import anyio
@@ -47,8 +49,10 @@ class _ChannelLines:
         pass
 
 
+@cache
 def warm_up() -> None:
     listed_tools()
+    gc.freeze()  # or every full collection would hold up all threads to walk the SDK's types
 
 
 def serve(library: Library, channel: Channel) -> None:

@@ -1,9 +1,9 @@
 """An assistant asks for a file or a folder. Only what the person picks here is granted."""
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from app.dialogs.base import Sheet
-from app.files import choose, media_filter
+from app.files import choose, is_usable, media_filter
 from app.session import Session
 from app.widgets import Label, button, column, frame
 from core.commands.access import DeclineAccess, GrantPath
@@ -36,8 +36,17 @@ class AccessRequestDialog(Sheet):
             "primary",
         )
         self.lay_out(quote, Label(effect, wrap=True), primary=pick, dismiss=tr("Decline"))
-        pick.setFocus()
+        # It comes unasked, perhaps in the middle of a sentence, whose spaces and Enter must answer nothing.
+        self.primary = None
+        self.setFocus()
         self.rejected.connect(lambda: session.send(DeclineAccess()))
 
+    def withdraw(self) -> None:
+        """Without an answer, which would go to the request that has taken its place."""
+        for picker in self.findChildren(QDialog):
+            picker.reject()
+        self.accept()
+
     def _grant(self, path: str) -> None:
-        self._session.send(GrantPath(path=path, answers=True), lambda _: self.accept(), owner=self)
+        if is_usable(self._session, path):
+            self._session.send(GrantPath(path=path, answers=True), lambda _: self.accept(), owner=self)

@@ -192,6 +192,7 @@ class ExportDialog(Sheet):
 
     def _clear_obstacles(self) -> None:
         project = self._project
+        self.name.setFocus()  # the button is about to go, and would leave Enter with Cancel
         if self._kinds.checkedId() == _SUBTITLES and len(project.segments) and project.settings.target_language:
             self._session.send(RetranslateSegments(project_id=project.id, missing=True))
         else:

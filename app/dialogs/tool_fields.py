@@ -12,6 +12,7 @@ from app.files import choose, granting, media_filter
 from app.pickers import LanguagePicker, Picker
 from app.session import Session
 from app.widgets import button, column, frame, icon_button, named, row
+from app.workspace.timecode import parse_time
 from core.messages import mark, tr
 
 INPUTS = ("video_path", "audio_path")
@@ -85,6 +86,7 @@ class Field:
 
 def make_field(session: Session, name: str, schema: dict[str, Any], required: bool) -> Field:
     schema = next((option | schema for option in schema.get("anyOf", ()) if option["type"] != "null"), schema)
+    required = required or name == "angle"  # which shows only for the operation that needs it
     default = "" if required else tr("Automatic") if schema.get("default") is None else str(schema["default"])
     if name == "language":
         languages = LanguagePicker(word_for(name), spoken=True, empty=tr("Detect automatically"))
@@ -106,6 +108,8 @@ def make_field(session: Session, name: str, schema: dict[str, Any], required: bo
 
 def _number(text: str) -> float | str | None:
     """What is no number goes on as text, for the command to refuse. A decimal point works in every locale."""
+    if ":" in text and (time_ms := parse_time(text)) is not None:
+        return time_ms / 1000
     for locale in (QLocale.c(), QLocale()):
         locale.setNumberOptions(QLocale.NumberOption.RejectGroupSeparator)
         value, is_number = locale.toDouble(text)

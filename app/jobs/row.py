@@ -1,14 +1,16 @@
 """One job: what it is doing or how it ended, and what can be done about it."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QBoxLayout, QFrame, QProgressBar, QSizePolicy, QWidget
 
+from app.dialogs.base import Question
 from app.dialogs.problems import offer_to_replace
-from app.files import show_in_folder
+from app.files import choose, show_in_folder
 from app.icons import icon
 from app.session import Session
 from app.widgets import Banner, ElidedLabel, Label, Symbol, button, column, icon_button, named, row
@@ -16,7 +18,7 @@ from app.wording import size_text
 from core.commands.jobs import CancelJob
 from core.commands.processing import ContinueJob
 from core.engines import catalog
-from core.errors import DubroomError
+from core.errors import Code, DubroomError
 from core.events import Event, JobChanged
 from core.messages import mark, tr
 from core.model.job import Job, JobState, stage_title
@@ -44,6 +46,7 @@ _TITLES = TOOL_TITLES | {
     "create_project": mark("Transcribe"),
     "install_models": mark("Install models"),
 }
+_ABOUT_THE_PLACE = (Code.OUTPUT_NOT_WRITABLE, Code.DISK_FULL)
 _WHOLE_DUBS = ("translate_video", "dub_project")
 _ENDINGS: dict[JobState, tuple[str, str, str]] = {
     "succeeded": (mark("Finished"), "check", "success"),
@@ -76,12 +79,23 @@ def result_path(result: Mapping[str, Any]) -> str:
     return str(result.get("path") or result.get("output_path") or next(iter(result.get("output_paths", ())), ""))
 
 
-def continue_job(session: Session, parent: QWidget, job: Job, overwrite: bool | None = None) -> None:
-    def refused(error: DubroomError) -> None:
-        if not offer_to_replace(parent, error, lambda: continue_job(session, parent, job, overwrite=True)):
-            session.report(error, lambda: continue_job(session, parent, job, overwrite), job.project_id)
+def continue_job(session: Session, parent: QWidget, job: Job, **changes: Any) -> None:
+    """`changes` are `overwrite` once the person agrees, and `output_path` once they have picked another."""
 
-    session.send(ContinueJob(job_id=job.id, overwrite=overwrite), on_error=refused, owner=parent)
+    def again(**more: Any) -> None:
+        continue_job(session, parent, job, **changes | more)
+
+    def refused(error: DubroomError) -> None:
+        if error.code in _ABOUT_THE_PLACE and job.order and (export := job.order.export):
+            title, name = tr("Save it elsewhere?"), Path(Path(export.path).name)
+            pick = partial(
+                choose, parent, title, "save", lambda path: again(output_path=path, overwrite=False), start=name
+            )
+            Question(parent, title, error.message, tr("Choose…"), pick).open()
+        elif not offer_to_replace(parent, error, lambda: again(overwrite=True)):
+            session.report(error, again, job.project_id)
+
+    session.send(ContinueJob(job_id=job.id, **changes), on_error=refused, owner=parent)
 
 
 class JobRow(QFrame):
@@ -138,6 +152,7 @@ class JobRow(QFrame):
         self._symbol.show_icon("clock" if job.active else _ENDINGS[job.state][1], colour)
         self.title.setText(" · ".join(filter(None, (job_title(job), self._subject))))
         self.status.setText(" · ".join(filter(None, (state, *self._details(job)))))
+        self._bar.setMaximum(0 if job.active and not fraction_done(job) else 1000)  # it moves while a model loads
         self._bar.setValue(round(fraction_done(job) * 1000))
         self._bar.setVisible(job.active)
         self._cancel.setVisible(job.active)

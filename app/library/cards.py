@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex, Qt, QTimer, Signal
-from PySide6.QtGui import QPixmap
+from PySide6.QtGui import QGuiApplication, QPixmap
 
 from app.jobs.row import fraction_done, job_state
 from app.session import Session
@@ -22,7 +22,8 @@ from core.store.projects import ProjectCard
 
 Index = QModelIndex | QPersistentModelIndex
 
-_KEPT_PICTURES = 80  # about 0.7 MB each, and more than a screen shows
+_KEPT_PICTURES = 80  # more than a screen shows
+_PICTURE_WIDTH = 340  # about a card's
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +87,8 @@ class CardModel(QAbstractListModel):
         def arrived(answer: object) -> None:
             picture = QPixmap()
             is_picture = isinstance(answer, Reply) and picture.loadFromData(answer.data)
+            if picture.width() > (width := round(_PICTURE_WIDTH * QGuiApplication.primaryScreen().devicePixelRatio())):
+                picture = picture.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
             if len(self._pictures) >= _KEPT_PICTURES:
                 del self._pictures[next(iter(self._pictures))]
             self._pictures[key], self._is_fetching = picture if is_picture else None, False

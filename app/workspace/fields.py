@@ -1,8 +1,8 @@
 """Text fields that lose nothing.
 
 While a field has the focus it holds a lease. What was typed is saved when the focus leaves, whether for another
-widget or another program, and no update from elsewhere replaces it before that. Text that
-is refused comes back through `Document.text_refused`.
+widget or another program, and no update from elsewhere replaces it before that. A field takes no more than can be
+saved, and text that is refused all the same comes back through `Document.text_refused`.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,6 +16,8 @@ from app.workspace.document import Document
 from app.workspace.texts import text_option
 from core.commands.base import Command
 from core.commands.receipts import Receipt
+from core.messages import tr
+from core.model.edits import MAX_TEXT_LENGTH
 
 Saver = Callable[[str], Command[Receipt]]
 
@@ -31,8 +33,15 @@ class Field(QPlainTextEdit):
     """The focus has gone to another widget of this window."""
 
     def __init__(
-        self, document: Document, name: str, *, multiline: bool = False, parent: QWidget | None = None
+        self,
+        document: Document,
+        name: str,
+        excess: Callable[[str], int] = lambda text: len(text) - MAX_TEXT_LENGTH,
+        *,
+        multiline: bool = False,
+        parent: QWidget | None = None,
     ) -> None:
+        """`excess` says by how much a text is too long to be saved."""
         super().__init__(parent, tabChangesFocus=True)
         self.setAccessibleName(name)
         self._document = document
@@ -42,7 +51,9 @@ class Field(QPlainTextEdit):
         self._stored = self._settled = ""
         """What the project has, and what the field held when it was last filled or saved."""
         self._saving = 0
+        self._excess, self._taken = excess, ""
         document.saving.connect(self.commit)
+        self.textChanged.connect(self._limit)
         self.textChanged.connect(self._align)
 
     @property
@@ -112,12 +123,28 @@ class Field(QPlainTextEdit):
             cursor.setPosition(min(position, self.document().characterCount() - 1))
             self.setTextCursor(cursor)
 
+    def _limit(self) -> None:
+        """A paste that is too long is refused whole, so it is still on the clipboard."""
+        text, cursor = self.text, self.textCursor()
+        if self._excess(text) <= max(0, self._excess(self._taken)):
+            self._taken = text
+            return
+        from_end = self.document().characterCount() - cursor.position()
+        cursor.joinPreviousEditBlock()
+        cursor.select(QTextCursor.SelectionType.Document)
+        cursor.insertText(self._taken)
+        cursor.endEditBlock()
+        cursor.setPosition(max(0, self.document().characterCount() - from_end))
+        self.setTextCursor(cursor)
+        self._document.session.notify(tr("That is more than this field can hold. Shorten it."))
+
     def _align(self) -> None:
         option = text_option(self.text)
         if option.textDirection() != self.document().defaultTextOption().textDirection():
             self.document().setDefaultTextOption(option)
 
     def _fill(self, text: str) -> None:
+        self._taken = text
         self.setPlainText(text)
         self._settled = self.text
         self.moveCursor(QTextCursor.MoveOperation.End)

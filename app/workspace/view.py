@@ -84,7 +84,6 @@ class Workspace(QWidget):
             splitter.splitterMoved.connect(partial(self._keep_splitter, splitter))
         side.setCollapsible(1, True)
         self.setLayout(column(whole))
-        self.setFocusProxy(self.table)
         self.table.menu_requested.connect(self._show_menu)
         self.table.speaker_menu_requested.connect(self._show_speakers)
         self.timeline.menu_requested.connect(self._show_menu)

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QAction, QColor, QKeySequence
-from PySide6.QtWidgets import QApplication, QMenuBar, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMenuBar, QWidget
 
 from app import desktop as desktop_module
 from app.actions import Action, fill_menu_bar
@@ -94,6 +94,40 @@ def test_a_request_for_access_shows_a_hidden_app_for_good(hidden, library, held_
     held_job.release.set()
     hidden.finish_jobs()
     assert hidden.window.isVisible() and not hidden.desktop.endings
+
+
+def test_a_request_for_access_ignores_stray_keys_and_gives_way_to_the_next(person, library, tmp_path):
+    library.access_requests.ask(AccessRequested("file", "", Actor("assistant")))
+    dialog = person.dialog(AccessRequestDialog)
+    for key in ("Space", "Return"):
+        person.press(key)
+        assert person.front is dialog
+    person.press("Tab")
+    person.press("Space")
+    person.dialog(QFileDialog)
+    answer = library.access_requests.ask(AccessRequested("folder", "", Actor("assistant")))
+    person.wait(lambda: "asks for a folder" in person.words())
+    person.settle()
+    assert person.window.findChildren(QDialog) == [person.front] and not answer.done()
+    (tmp_path / "videos").mkdir()
+    person.click("Choose a folder…")
+    person.choose_file(tmp_path / "videos")
+    assert answer.result(0).is_folder and person.front is person.window
+
+
+def test_tab_reaches_every_control_of_a_project(person, library, clip):
+    page = person.open(add_project(library, 3, clip))
+    reached = set()
+    while (focused := person.window.focusWidget()) not in reached:
+        reached.add(focused)
+        person.press("Tab")
+    space = page.workspace
+    assert {space.lines.query, space.lines.problem, space.table, space.timeline, page.export_button} <= reached
+
+
+def test_a_name_in_an_old_encoding_is_refused_with_its_remedy(person, tmp_path):
+    person.drop(tmp_path / "caf\ufffd.mp4")  # as Qt reads it
+    assert "not valid Unicode. Rename it." in person.words(person.dialog())
 
 
 @pytest.mark.parametrize("dark", [False, True])

@@ -25,11 +25,16 @@ from app.theme import theme
 from app.workspace.view import Workspace
 from core.commands.access import GrantPath
 from core.commands.processing import RevoiceSegments
+from core.commands.projects import DeleteProject
+from core.events import PendingChanged
 from core.library import Library
 from core.media.probe import probe
 from core.media.waveform import waveform
+from core.model.change import change_to
+from core.model.history import JOB
 from core.model.project import Speaker
 from core.model.segment import Segment, Segments
+from core.model.transcript import TimedLine
 from tests.benchmarks.corpus import print_table
 from tests.support.media import silence, tone, write_video
 from tests.support.projects import add_project, project_value, tone_wav
@@ -147,6 +152,12 @@ def measure(folder, project_id, size):
         drag = frames(lambda number: mouse(timeline, QEvent.Type.MouseMove, point + QPointF(number % 24 - 12, 0)))
         timeline.cancel_drag()
         yield "Drag a line", drag, ""
+        space.select_lines([2])
+        space.habits.ripple, point = True, timeline.plan.block(space.document.current).center()
+        mouse(timeline, QEvent.Type.MouseButtonPress, point)
+        drag = frames(lambda number: mouse(timeline, QEvent.Type.MouseMove, point + QPointF(number % 24 - 12, 0)))
+        timeline.cancel_drag()
+        yield "Drag a line and, with ripple, all after it", drag, ""
 
         space.select_lines([1])
         session.send(RevoiceSegments(project_id=project_id, missing=True))
@@ -158,8 +169,36 @@ def measure(folder, project_id, size):
         run_until(lambda: True, 3000)
         yield "Processor use while idle", f"{(time.process_time() - began) / 3:.2%}", "0"
         space.shut()
+        yield from transcription(session, window, space.document.project)
         window.close()
         session.close()
+
+
+def transcription(session, window, finished):
+    """Another thread does to an empty project what a job does: shows lines as they come, then applies them all."""
+    library, rows = session.library, list(finished.segments)
+    empty = replace(finished, id=project_value(0).id, revision=1, segments=Segments())
+    library.projects.create(empty)
+    window.setCentralWidget(space := Workspace(session, empty, window))
+    run_until(lambda: space.timeline.waveforms.original and not session.awaited)
+
+    def hear():
+        lines = tuple(TimedLine(row.start_ms, row.end_ms, row.source_text) for row in rows)
+        for count in range(100, LINES + 1, 100):
+            library.events.publish(PendingChanged(empty.id, lines[:count]))
+            time.sleep(0.05)
+
+    def land():
+        with library.database.transaction():
+            library.projects.save(empty, change_to(empty, segments={row.id: row for row in rows}), JOB)
+        library.events.publish(PendingChanged(empty.id))
+
+    for name, step in ((f"while {LINES} lines are heard", hear), ("as they land in the project", land)):
+        session.run(step)
+        yield f"Longest stall {name}", f"{run_until(lambda: not session.awaited):.0f} ms", "100 ms"
+    assert len(space.document.states) == LINES
+    space.shut()
+    library.bus.call(DeleteProject(project_id=empty.id))
 
 
 def sync(folder, monitor):

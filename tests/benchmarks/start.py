@@ -57,16 +57,20 @@ def work(window):
     from PySide6.QtCore import QEventLoop, Qt, QTimer
 
     from app.dialogs.new_dub import NewDubDialog
+    from core.commands.access import ChangeSettings
     from tests.support.window import Person
 
     def rest(seconds):
         QTimer.singleShot(seconds * 1000, (loop := QEventLoop()).quit)
         loop.exec()
 
+    def megabytes():
+        return psutil.Process().memory_info().rss / 1e6
+
     rest(4)
     spent = time.process_time()
     rest(5)
-    idle = {"cpu": (time.process_time() - spent) / 5 * 100, "megabytes": psutil.Process().memory_info().rss / 1e6}
+    idle = {"cpu": (time.process_time() - spent) / 5 * 100, "megabytes": megabytes()}
     person, ticks, stalls = Person(SimpleNamespace(window=window, session=window.session)), [], {}
     timer = QTimer(window, interval=2, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
@@ -91,6 +95,12 @@ def work(window):
     watch("starting the dub and opening its project", lambda: person.click("Dub"))
     watch("while the dub runs", wait_for_jobs)
     assert window.project_page.job_bar.job.state == "succeeded"
+    rest(2)
+    idle["working"] = megabytes()
+    window.session.send(ChangeSettings(mcp_enabled=True))
+    watch("as assistant access is turned on", lambda: rest(4))
+    idle["assisted"] = megabytes()
+    watch("at the first Play", window.project_page.workspace.player.play)
     print(json.dumps({"idle": idle, "stalls": stalls}), flush=True)
     window.close()
 
@@ -129,6 +139,8 @@ def main():
         ("Beside an empty Qt window (times)", app / bare, ""),
         ("Idle CPU (% of a core)", seen["idle"]["cpu"], "none"),
         ("Idle memory (MB)", round(seen["idle"]["megabytes"]), "under 250"),
+        ("The same after a dub, with its project open (MB)", round(seen["idle"]["working"]), "under 250"),
+        ("The same with assistant access on (MB)", round(seen["idle"]["assisted"]), "under 250"),
         *((f"Longest stall {name} (ms)", round(stall), "under 100") for name, stall in seen["stalls"].items()),
     ]
     print_table(("Measure", "Dubroom", "Target"), rows)

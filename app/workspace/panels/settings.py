@@ -80,8 +80,8 @@ class SettingsPanel(QWidget):
                 check_separable(source.info, document.settings.audio_track)
             return document.settings_edit(**{name: value})
 
-        if value == "" and name.endswith("language"):
-            self._show()  # a language that is known can be changed, but not forgotten
+        if value == "" and name == "target_language":
+            self._show()  # it can be changed, but not forgotten
         else:
             document.save(command, lambda _: self._show())
 

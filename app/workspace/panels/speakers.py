@@ -30,6 +30,9 @@ from core.commands.edit_project import (
 from core.messages import tr
 from core.model.project import Speaker
 from core.model.segment import SpeakerId
+from core.model.transcript import speaker_name
+
+_LONGEST_NAME = 100
 
 
 class SpeakersPanel(QWidget):
@@ -61,7 +64,7 @@ class SpeakersPanel(QWidget):
 
     def _add(self) -> None:
         document = self._document
-        names = (tr("Speaker {number}", number=number) for number in count(len(document.project.speakers) + 1))
+        names = map(speaker_name, count(len(document.project.speakers) + 1))
         name = next(name for name in names if not document.project.speaker_named(name))
         document.save(lambda: document.speaker_edit(AddSpeaker(name=name)))
 
@@ -71,7 +74,7 @@ class SpeakerCard(QFrame):
         super().__init__()
         self.setProperty("kind", "card")
         self._document, self._speaker, self._line_count = document, speaker, 0
-        self.name = Field(document, tr("Name"))
+        self.name = Field(document, tr("Name"), lambda name: len(name) - _LONGEST_NAME)
         self.name.show_rows(1)
         self._lines = Label(kind="muted")
         self.more = passive(icon_button("more", tr("Merge or remove"), self._show_menu))

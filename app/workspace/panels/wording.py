@@ -20,7 +20,7 @@ from app.workspace.fields import Field
 from app.workspace.panels.tabs import MARGINS
 from app.workspace.table.model import Index
 from app.workspace.toolbar import passive
-from core.commands.edit_project import EditProject, GlossaryItem
+from core.commands.edit_project import MAX_NOTES_LENGTH, MAX_PHRASES, EditProject, GlossaryItem
 from core.messages import tr
 
 _LONGEST_PHRASE = 200
@@ -32,10 +32,10 @@ class WordingPanel(QWidget):
         super().__init__()
         self._document = document
         self.glossary = Glossary(document)
-        self.terms = Field(document, tr("Names to leave untranslated"), multiline=True)
+        self.terms = Field(document, tr("Names to leave untranslated"), _excess_of_terms, multiline=True)
         self.terms.setPlaceholderText(tr("One on each line. They also help recognition."))
         self.terms.show_rows(3)
-        self.notes = Field(document, tr("Notes"), multiline=True)
+        self.notes = Field(document, tr("Notes"), lambda text: len(text) - MAX_NOTES_LENGTH, multiline=True)
         self.notes.setPlaceholderText(tr("Tone, audience, who is who. Assistants and language models read these."))
         self.notes.show_rows(5)
         self.add = passive(icon_button("plus", tr("Add a phrase"), self.glossary.add))
@@ -54,6 +54,11 @@ class WordingPanel(QWidget):
 
     def _terms_edit(self, text: str) -> EditProject:
         return self._document.settings_edit(terms=[line for line in text.splitlines() if line.strip()])
+
+
+def _excess_of_terms(text: str) -> int:
+    lengths = [len(line.strip()) for line in text.splitlines() if line.strip()]
+    return max(len(lengths) - MAX_PHRASES, max(lengths, default=0) - _LONGEST_PHRASE)
 
 
 class Glossary(QTableWidget):

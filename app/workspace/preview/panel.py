@@ -1,6 +1,5 @@
 """The screen and its transport."""
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from app.icons import icon
@@ -9,7 +8,7 @@ from app.widgets import Label, column, row
 from app.workspace.preview.player import Player
 from app.workspace.preview.screen import Screen
 from app.workspace.timecode import format_time
-from app.workspace.toolbar import ToolButtons
+from app.workspace.toolbar import ToolButtons, passive
 from core.commands.workspace import Listening
 from core.messages import mark, tr
 
@@ -27,7 +26,7 @@ class Preview(QWidget):
         self._time.setFixedSize(self._time.fontMetrics().size(0, "0:00:00.00  -4× "))
         self.listening = Picker(tr("Listen to"), ((key, tr(name)) for key, name in LISTENING.items()))
         self.listening.setMinimumContentsLength(8)
-        self.listening.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        passive(self.listening)
         self.listening.chosen.connect(player.listen_to)
         before, after, line, loop = map(tools.button, ("frame_back", "frame_on", "play_line", "loop"))
         transport = row(before, self._play, after, line, loop, 6, self._time, None, self.listening, spacing=2)

@@ -13,7 +13,7 @@ from app.widgets import button, column, named, row, search_field
 from app.workspace.document import Document
 from app.workspace.table.finding import Search
 from app.workspace.table.view import LinesTable
-from app.workspace.toolbar import ToolButtons
+from app.workspace.toolbar import ToolButtons, passive
 from core.commands.edit_segments import EditSegments
 from core.commands.receipts import Receipt
 from core.errors import invalid
@@ -29,11 +29,12 @@ class LinesPanel(QWidget):
         super().__init__()
         self._document, self._table = document, table
         self.query = search_field(tr("Find"), self._search)
-        self.query.setMinimumWidth(110)
-        self.problem = Picker(tr("Show"), [(key, "") for key in (None, "any", *_PROBLEMS)])
+        self.problem = passive(Picker(tr("Show"), [(key, "") for key in (None, "any", *_PROBLEMS)]))
         self.problem.setMinimumContentsLength(16)
-        self.speaker = Picker(tr("Speaker"))
-        self.speaker.setMinimumContentsLength(10)
+        self.speaker = passive(Picker(tr("Speaker")))
+        self.speaker.setMinimumContentsLength(len(tr("All speakers")) * 3 // 4)
+        for control in (self.query, self.problem, self.speaker):
+            control.setMinimumWidth(110)
         self.replacement = named(QLineEdit(placeholderText=tr("Replace with")), tr("Replace with"))
         scopes = [("translation", tr("In translations")), ("source", tr("In the source")), ("both", tr("In both"))]
         self.scope = Picker(tr("Where to replace"), scopes)

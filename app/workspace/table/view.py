@@ -255,7 +255,8 @@ class LinesTable(QTableView):
         header.resizeSection(Column.VOICE, voice + 2 * PAD_X + 2)
         for column in (Column.SOURCE, Column.TRANSLATION):
             header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
-        header.sectionResized.connect(self._measure)
+        # Queued: while it stretches its columns, the header still tells their old widths.
+        header.sectionResized.connect(self._measure, Qt.ConnectionType.QueuedConnection)
 
     def _fit_names(self) -> None:
         width = self.fontMetrics().horizontalAdvance

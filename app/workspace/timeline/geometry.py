@@ -9,7 +9,7 @@ from core.model.segment import Segment, SpeakerId
 NAMES_WIDTH = 104
 RULER_HEIGHT = 22
 _LEAST_WAVE_HEIGHT = 44
-_LANE_HEIGHTS = (28, 76)
+_LANE_HEIGHTS = (26, 76)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 A drag holds a lease and shows the real edit as a draft. Nothing is saved before the release, which is one undo step.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QMouseEvent
@@ -17,10 +17,12 @@ from app.workspace.timeline.geometry import NAMES_WIDTH, RULER_HEIGHT, Geometry
 from core.commands.edit_segments import Operation
 from core.commands.receipts import Receipt
 from core.errors import DubroomError
-from core.model.segment import Segment
+from core.model.project import Project
+from core.model.segment import Segment, Segments
 
 _GRIP_PIXELS = 6
 _SNAP_PIXELS = 7
+_RIPPLE_SHOWN = 160
 _Modifier = Qt.KeyboardModifier
 
 
@@ -127,7 +129,7 @@ class _Edit(Gesture):
         self._dragged = True
         self._operations = self._edit(plan, point, modifiers)
         try:
-            document.try_out(dragging.change_of(document.project, self._operations))
+            document.try_out(dragging.change_of(self._near(), self._operations))
         except DubroomError:  # such as for a line that lies past the end of a replaced source
             self._operations = []
             document.try_out(None)
@@ -150,6 +152,14 @@ class _Edit(Gesture):
     @property
     def _extends(self) -> bool:
         return bool(self._modifiers & _Modifier.ShiftModifier and self._grip and not self._grip.edge)
+
+    def _near(self) -> Project:
+        """Of a ripple, the draft shows only the first lines, so that it costs the same in any project."""
+        project, segments = self._document.project, self._document.project.segments
+        if not (self._habits.ripple and self._grip):
+            return project
+        places = [segments.position(row) for row in (self._grip.row, *self._document.selected())]
+        return replace(project, segments=Segments(segments.rows(max(0, min(places) - 1), max(places) + _RIPPLE_SHOWN)))
 
     def _saved(self, receipt: Receipt | None) -> None:
         self._document.try_out(None)

@@ -21,6 +21,8 @@ from core.model.segment import Segment, SpeakerId
 _MOST_BLOCKS = 150
 """With more lines in view, a lane is drawn as one strip."""
 _LABELLED_WIDTH = 36
+_LIFT = 0.6
+"""As a power of the level, so that a quiet speaker shows beside a loud one."""
 _TICKS_MS = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 30_000, *(60_000 * n for n in (1, 2, 5, 10, 30, 60)))
 _MIDDLE_LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute
 
@@ -88,7 +90,7 @@ class Painting:
                 spoken = self._covered((row.spoken_start_ms, row.spoken_end_ms) for row in rows)
                 colours[spoken] = speaker_colour(speaker_id).rgba()
             peaks = waveform.peaks(geometry.start_ms, geometry.end_ms, self._columns)
-            self._wave(area.adjusted(0, 4, 0, -4), peaks / _loudest(waveform), colours)
+            self._wave(area.adjusted(0, 4, 0, -4), (peaks / _loudest(waveform)) ** _LIFT, colours)
         if len(selected) <= _MOST_BLOCKS:
             for x in (geometry.x_of(ms) for row in selected for ms in (row.start_ms, row.end_ms)):
                 painter.fillRect(QRectF(round(x), area.top(), 1, area.height()), theme.colour("accent"))

@@ -29,6 +29,7 @@ def test_it_says_what_blocks_it_and_clears_that_away(person, project, tmp_path, 
     dialog = open_export(person)
     person.click("Dub them")
     person.wait(dialog.export_button.isEnabled)
+    assert dialog.focusWidget() is dialog.name
     person.pick(dialog.format, "MKV")
     person.pick(dialog.tracks, "Both")
     person.click("Keep the original as a second audio track")

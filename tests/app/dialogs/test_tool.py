@@ -37,7 +37,7 @@ def test_a_trim_is_refused_in_the_forms_words_and_then_made(person, clip, tmp_pa
     person.type(dialog.fields["end"].entry, "99")
     run(person)
     assert "“End in seconds” is past the video's end" in person.words()
-    person.type(dialog.fields["end"].entry, "4.5")
+    person.type(dialog.fields["end"].entry, "0:04.5")
     run(person)
     (made,) = (tmp_path / "exports").iterdir()
     assert f"Saved {made.name}." in person.words() and abs(probe(made).duration_ms - 3000) < 60

@@ -1,7 +1,7 @@
 from app.jobs.recent import JobsDialog
 from core.errors import Notice
 from core.model.history import PERSON, Actor
-from core.model.job import Order
+from core.model.job import Destination, Order
 from tests.support.projects import add_project
 
 
@@ -24,6 +24,19 @@ def test_continue_finishes_what_a_stopped_job_left(person, library, clip, held_j
     person.finish_jobs()
     assert page.job_bar.status.text().startswith("Finished")
     assert {library.recordings.of(project).voicing(row).state for row in project.segments} == {"voiced"}
+
+
+def test_continue_asks_for_another_place_when_the_exports_folder_has_gone(person, library, clip, held_job, tmp_path):
+    project = add_project(library, 2, clip)
+    held_job(project_id=project.id, order=Order(export=Destination(str(tmp_path / "gone" / "talk.srt"))))
+    person.open(project)
+    person.click("Cancel")
+    person.click("Continue")
+    assert "its folder does not exist" in person.words(person.dialog())
+    person.click("Choose…")
+    person.choose_file(tmp_path / "talk.srt")
+    person.finish_jobs()
+    assert "Zeile 2." in (tmp_path / "talk.srt").read_text()
 
 
 def test_warnings_wait_for_the_project_to_be_opened_and_lead_to_their_lines(person, library, clip):

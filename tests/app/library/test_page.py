@@ -93,7 +93,7 @@ def test_a_project_file_opens_as_a_project_that_asks_for_its_video(person, libra
     assert person.window.toast.text() == "Saved travel.dubroom."
     person.drop(tmp_path / "travel.dubroom")
     page = person.wait(lambda: person.window.project_page.project.id != project.id and person.window.project_page)
-    person.wait(lambda: "clip.mp4 can't be found" in person.words())
+    person.wait(lambda: "Relink it to its video, clip.mp4" in person.words())
     person.click("Relink…", page.missing)
     person.choose_file(clip)
     person.wait(lambda: not page.missing.isVisible())

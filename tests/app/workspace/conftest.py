@@ -73,7 +73,7 @@ class Editor:
         self.window.resize(1280, 640)
         self.window.show()
         self.activate()
-        self.space.setFocus()
+        self.table.setFocus()
         self.settle()
 
     @property

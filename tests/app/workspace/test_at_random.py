@@ -68,7 +68,7 @@ def test_whatever_both_do_the_views_show_what_is_saved(editor, loudspeakers):
             popup.close()
         editor.activate()
         if not QApplication.focusWidget():
-            editor.space.setFocus()
+            editor.table.setFocus()
         project, model = editor.project, editor.table.lines
         assert editor.document.shown == project
         assert editor.document.selection <= set(model.ids)

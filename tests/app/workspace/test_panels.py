@@ -3,10 +3,13 @@ from dataclasses import replace
 from PySide6.QtWidgets import QPlainTextEdit
 
 from app.workspace.table.model import Column
+from core.commands.providers import SetProviderAddress
 from core.model.segment import Segments
 from core.model.terms import GlossaryEntry
 from tests.support.media import level_db
+from tests.support.models import real_models
 from tests.support.projects import project_value
+from tests.support.providers import stand_in
 
 
 def retype(editor, field, text):
@@ -72,6 +75,40 @@ def test_a_voice_is_auditioned_without_moving_the_playhead(open_editor, loudspea
     editor.until(lambda: loudspeakers and len(loudspeakers[0].samples) > 14400)
     assert level_db(loudspeakers[0].samples) > -30
     assert (editor.player.position_ms, editor.labels()) == (0, [])
+
+
+def test_a_voice_is_downloaded_for_its_audition(downloads, open_editor, loudspeakers):
+    voice = "piper:en_US-ljspeech-medium"
+    for name, suffix in (("voice.onnx", "onnx"), ("voice.json", "onnx.json")):
+        downloads.files[f"en_US-ljspeech-medium.{suffix}"] = (real_models(voice).path(voice) / name).read_bytes()
+    editor = open_editor(voice=voice, target_language="en", source_language="de")
+    editor.click(editor.panel("speakers").cards[1].listen)
+    assert editor.dialog().windowTitle() == "Download the voice?" and not downloads.requests
+    editor.answer(editor.dialog().primary)
+    editor.until(lambda: not editor.session.active_jobs)
+    assert editor.library.models.is_installed(voice)
+    editor.until(lambda: loudspeakers and len(loudspeakers[0].samples) > 14400)
+    assert level_db(loudspeakers[0].samples) > -30
+    assert not editor.panel("speakers").cards[1].voice.download_bytes
+
+
+def test_a_providers_voice_is_auditioned(editor, loudspeakers):
+    with stand_in("server") as server:
+        editor.library.bus.call(SetProviderAddress(provider="server", address=server.url))
+        editor.click(editor.panel("speakers").cards[1].listen)
+        assert not editor.session.problems
+        editor.until(lambda: loudspeakers and len(loudspeakers[0].samples) > 14400)
+    assert [request.body["input"] for request in server.requests if request.body] == ["Zeile 1."]
+    assert level_db(loudspeakers[0].samples) > -30
+
+
+def test_names_and_notes_take_no_more_than_can_be_saved(editor):
+    panel = editor.panel("wording")
+    for field, too_much in ((panel.terms, "x" * 200), (panel.terms, "\nx" * 500), (panel.notes, "x" * 8000)):
+        retype(editor, field, "Ana")
+        field.insertPlainText(too_much)
+    editor.space.shut()
+    assert (editor.project.settings.terms, editor.project.settings.notes) == (("Ana",), "Ana")
 
 
 def test_the_glossary_is_typed_cell_by_cell(editor):

@@ -98,15 +98,36 @@ def test_typing_is_saved_however_the_person_leaves(editor, leave):
     assert not editor.library.leases.segment_ids(editor.id)
 
 
-def test_text_that_is_refused_is_handed_back(editor):
+def test_a_line_takes_no_more_than_can_be_saved_so_that_closing_loses_nothing(editor):
     editor.edit_cell(1)
-    editor.table.editor.insertPlainText("x" * 5000)
-    typed = editor.table.editor.text
+    editor.keys("Home")
+    editor.type("Gut. ")
+    QApplication.clipboard().setText("x" * 5000)
+    editor.keys("Ctrl+V")
+    assert "more than this field can hold" in editor.session.notes[0]
+    editor.type("So. ")
+    editor.space.shut()
+    assert editor.line(1).target_text == "Gut. So. Zeile 1."
+
+
+def test_text_that_is_refused_is_handed_back(editor):
+    editor.edit_cell(1, Column.TIMES)
+    editor.keys("Ctrl+A")
+    editor.type("soon")
     editor.keys("Return")
     dialog = editor.dialog()
-    assert dialog.findChild(QPlainTextEdit).toPlainText() == typed
+    assert dialog.findChild(QPlainTextEdit).toPlainText() == "soon"
     editor.answer(dialog.primary)
-    assert (QApplication.clipboard().text(), editor.line(1).target_text) == (typed, "Zeile 1.")
+    assert (QApplication.clipboard().text(), editor.window_of(1)) == ("soon", (0, 2000))
+
+
+def test_rows_shrink_again_when_their_text_gets_more_room(editor):
+    editor.edit_cell(1)
+    editor.type(" und noch mehr" * 8)
+    editor.keys("Return")
+    narrow = editor.table.rowHeight(0)
+    editor.window.resize(1900, 640)
+    editor.until(lambda: editor.table.rowHeight(0) < narrow, 5)
 
 
 def test_a_window_can_be_typed(editor):

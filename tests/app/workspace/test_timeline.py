@@ -11,7 +11,7 @@ from app.theme import theme
 from app.workspace.timeline import dragging
 from core.commands.edit_project import AddSpeaker, EditProject
 from core.model.segment import Segment, Segments
-from tests.support.projects import project_value
+from tests.support.projects import add_project, project_value
 
 ALT, SHIFT, CTRL = (getattr(Qt.KeyboardModifier, f"{name}Modifier") for name in ("Alt", "Shift", "Control"))
 
@@ -62,6 +62,16 @@ def test_ripple_takes_later_lines_along_and_subtitles_can_follow(editor):
     editor.drag(editor.point(7000), editor.point(9000))
     assert [row.start_ms for row in editor.project.segments] == near(0, 3000, 8000, 11000, 14000)
     assert editor.line(5).untimed
+
+
+def test_a_ripple_that_is_only_partly_drafted_moves_every_later_line(open_editor, library):
+    editor = open_editor(project=add_project(library, 400))
+    editor.click_tool("ripple")
+    editor.grab(editor.point(4000), editor.point(5500))
+    shift_ms = editor.document.shown.segments.get(3).start_ms - 6000
+    editor.let_go(editor.point(5500))
+    assert shift_ms > 1000
+    assert [row.start_ms - row.spoken_start_ms for row in editor.project.segments] == [0] + [shift_ms] * 399
 
 
 def test_selected_lines_move_together_and_into_another_speakers_lane(editor):
