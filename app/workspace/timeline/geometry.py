@@ -25,7 +25,8 @@ class Geometry:
     @property
     def lane_height(self) -> int:
         share = int((self.height - RULER_HEIGHT) / (len(self.lanes) + 1.1))
-        return max(_LANE_HEIGHTS[0], min(share, _LANE_HEIGHTS[1]))
+        fitting = (self.height - RULER_HEIGHT - _LEAST_WAVE_HEIGHT) // len(self.lanes)
+        return max(_LANE_HEIGHTS[0], min(share, fitting, _LANE_HEIGHTS[1]))
 
     @property
     def lanes_top(self) -> int:
