@@ -30,6 +30,10 @@ def base_language(tag: str) -> str:
     return tag.partition("-")[0]
 
 
+def same_language(first: str, second: str) -> bool:
+    return base_language(first) == base_language(second)
+
+
 def language_name(tag: str) -> str:
     """In the language of the interface, to stand alone."""
     word = language_word(tag)

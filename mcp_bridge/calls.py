@@ -18,8 +18,7 @@ from core.logs import explained
 from core.messages import tr
 from core.model.history import Actor
 from mcp_bridge.forms import Asking, Forms
-from mcp_bridge.prompts import invalid_params
-from mcp_bridge.results import tool_result
+from mcp_bridge.results import invalid_params, tool_result
 
 _CALLS_AT_ONCE = 64
 _NAME_CHARACTERS = 80

@@ -4,12 +4,12 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from mcp import MCPError, types
+from mcp import types
 from mcp.server import ServerRequestContext
 from mcp.server.context import CallNext, HandlerResult
 
-from core.errors import Code
 from core.messages import tr
+from mcp_bridge.results import invalid_params
 
 MAX_ARGUMENT_CHARACTERS = 4096
 
@@ -154,8 +154,3 @@ def _check(name: object, arguments: object) -> None:
             raise invalid_params(argument, message)
         if argument in workflow.required and not value.strip():
             raise invalid_params(argument, tr("{name} is required.", name=argument))
-
-
-def invalid_params(field: str, message: str) -> MCPError:
-    """The request is never echoed."""
-    return MCPError(types.INVALID_PARAMS, message, {"code": Code.INVALID_INPUT.value, "field": field, "request": None})

@@ -3,12 +3,12 @@
 import base64
 from typing import Any
 
-from mcp import types
+from mcp import MCPError, types
 
 from core.commands.base import Reply, Tool
 from core.commands.envelope import as_text, envelope, error_envelope, room_left, too_large
 from core.commands.video_tools.errors import video_error_type
-from core.errors import DubroomError
+from core.errors import Code, DubroomError
 
 _ECHOED_CHARACTERS = 1024
 
@@ -41,3 +41,8 @@ def _video_error(error: DubroomError, default_type: str, arguments: dict[str, An
     context = {**about, "code": error.code.value, **error.details}
     described = {"type": video_error_type(error, default_type), "message": error.message, "context": context}
     return {"success": False, "error": described}
+
+
+def invalid_params(field: str, message: str) -> MCPError:
+    """The request is never echoed."""
+    return MCPError(types.INVALID_PARAMS, message, {"code": Code.INVALID_INPUT.value, "field": field, "request": None})

@@ -22,6 +22,7 @@ from core.commands.processing import ContinueJob
 from core.commands.starting import StartDub
 from core.errors import Code, DubroomError, invalid
 from core.files import unicode_path
+from core.fingerprint import fingerprint
 from core.home import library_folder
 from core.jobs.worker import Worker
 from core.languages import normalise_language
@@ -34,7 +35,6 @@ from core.model.history import PERSON
 from core.model.job import Job, stage_title
 from core.model.project import Project
 from core.model.timing import timing
-from core.store.requests import fingerprint
 
 
 def run(options: Namespace, worker: Worker) -> int:

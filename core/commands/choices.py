@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Literal
 
 from core.commands.base import Data
-from core.commands.edit_project import check_audio_track
 from core.commands.fields import EngineId, FilePath, Language, ProjectName, SpeakerCount, TrackNumber
 from core.errors import Code, DubroomError, Notice, invalid
-from core.jobs import choosing
-from core.jobs.sources import describe_source
+from core.jobs import casting, choosing
+from core.jobs.sources import check_audio_track, describe_source
 from core.languages import normalise_language
 from core.library import Library
 from core.media.plans import Cue
@@ -79,7 +78,7 @@ def new_project(library: Library, choices: Choices) -> tuple[Project, tuple[Noti
     first = Speaker(SpeakerId(1), speaker_name(1))
     project = Project(new_project_id(), 0, settings, {first.id: first}, Segments())
     change, warnings = _from_subtitles(library, choices, project)
-    return choosing.with_voices(library, project, change, choices.voice).apply(project), warnings
+    return casting.with_voices(library, project, change, choices.voice).apply(project), warnings
 
 
 def _from_subtitles(library: Library, choices: Choices, project: Project) -> tuple[Change, tuple[Notice, ...]]:

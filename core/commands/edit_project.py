@@ -10,9 +10,9 @@ from core.commands.fields import EngineId, FilePath, Language, Name, ProjectName
 from core.commands.keyed import OnProject, once
 from core.commands.receipts import Receipt, commit
 from core.errors import DubroomError, Notice, invalid
-from core.jobs import choosing
-from core.jobs.sources import describe_source, source_path
-from core.languages import normalise_language
+from core.jobs import casting, choosing
+from core.jobs.sources import check_audio_track, describe_source, source_path
+from core.languages import normalise_language, same_language
 from core.media.probe import probe
 from core.messages import tr
 from core.model.casting import MAX_SPEAKERS, SpeakerDraft
@@ -171,7 +171,7 @@ class EditProject(OnProject[Receipt]):
             except DubroomError as error:
                 error.details["operationIndex"] = draft.operation
                 raise
-        change = choosing.with_voices(context.library, project, draft.finish(settings))
+        change = casting.with_voices(context.library, project, draft.finish(settings))
         label = tr("Change the project's settings") if change.settings else tr("Change speakers")
         outdated = _language_notice(project, settings)
         recast = (
@@ -180,7 +180,7 @@ class EditProject(OnProject[Receipt]):
             if speaker and not (old and old.voice == speaker.voice)
         )
         foreign = (
-            choosing.foreign_voice_notice(voice, settings.target_language)
+            casting.foreign_voice_notice(voice, settings.target_language)
             for voice in recast
             if settings.target_language
         )
@@ -207,14 +207,8 @@ class ReplaceSource(OnProject[Receipt]):
         return commit(context, project, change, tr("Replace the source"), warnings)
 
 
-def check_audio_track(count: int, track: int | None) -> None:
-    if track is not None and track >= count:
-        message = tr("Audio tracks in the video: {count}, counted from 0. Choose one of them.", count=count)
-        raise invalid("audioTrack", message, minimum=0, maximum=count - 1)
-
-
 def _language_notice(project: Project, settings: ProjectSettings) -> tuple[Notice, ...]:
-    moved = not choosing.same_language(project.settings.target_language, settings.target_language)
+    moved = not same_language(project.settings.target_language, settings.target_language)
     if moved and any(row.target_text for row in project.segments):
         return (Notice("translationsOutdated", tr("The lines are still in the old language. Translate them again.")),)
     return ()

@@ -1,6 +1,7 @@
 """A reply as assistants get it, and the budget that it must fit."""
 
 import json
+from datetime import UTC, datetime
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -86,3 +87,7 @@ def room_left(fields: dict[str, Any]) -> int:
 def too_large(**details: str) -> DubroomError:
     message = tr("The reply would be over {maximum} bytes. Ask for less at a time.", maximum=REPLY_BUDGET_BYTES)
     return DubroomError(Code.RESPONSE_TOO_LARGE, message, maximum=REPLY_BUDGET_BYTES, **details)
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")

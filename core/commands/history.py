@@ -1,11 +1,11 @@
 """The history that people and assistants share."""
 
-from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from core.commands.base import Command, Context, Reply, Tool
+from core.commands.envelope import timestamp
 from core.commands.fields import ProjectRef, Revision
 from core.commands.keyed import expect
 from core.commands.paging import CursorText, Limit, Pager
@@ -14,10 +14,6 @@ from core.errors import invalid
 from core.messages import tr
 from core.model.change import Change, combined
 from core.model.project import Project
-
-
-def timestamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
 
 class ProjectHistory(Command[Receipt | dict[str, Any]]):

@@ -7,9 +7,8 @@ from typing import Annotated
 from pydantic import Field
 
 from core.commands.base import Command, Context, Reply, Tool
-from core.commands.envelope import notice_json
+from core.commands.envelope import notice_json, timestamp
 from core.commands.fields import JobRef, ProjectRef
-from core.commands.history import timestamp
 from core.commands.paging import Item, Limit
 from core.errors import DubroomError, Notice
 from core.messages import mark, tr

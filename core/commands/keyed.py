@@ -11,9 +11,9 @@ from pydantic import TypeAdapter
 from core.commands.base import Command, Context, Reply
 from core.commands.fields import ProjectRef, RequestKey, Revision
 from core.errors import Code, DubroomError, Notice
+from core.fingerprint import fingerprint
 from core.messages import tr
 from core.model.project import Project
-from core.store.requests import fingerprint
 
 T = TypeVar("T")
 

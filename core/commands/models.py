@@ -5,8 +5,7 @@ from typing import Literal
 
 from core.commands.base import Command, Context, Reply, Tool
 from core.commands.fields import EngineId, FilePath, Language, LineText, Speed
-from core.commands.paging import CursorText, Item, Limit, Pager
-from core.commands.read_segments import more_advice
+from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
 from core.engines import catalog
 from core.engines.catalog import ModelInfo
 from core.engines.folder import known_model
@@ -54,7 +53,7 @@ class ListCapabilities(Command[Item]):
             data["languages"] = [{"code": one["code"], "name": one["name"]} for one in data["languages"]]
             for kind in ("models", "voices"):
                 usable = [one for one in data[kind] if one["installed"]]
-                data[kind] = [one for one in usable if language or not choosing.is_basic_voice(one["id"])][:20]
+                data[kind] = [one for one in usable if language or not catalog.is_basic_voice(one["id"])][:20]
             return Reply(data, summary, next=advice + " " + tr("Give a kind to see all of that kind."))
         pager = Pager(self.cursor, 0, self.kind, language)
         items = list(enumerate(_catalog(library, self.kind, language)))[pager.start :]
@@ -168,7 +167,7 @@ def _catalog(library: Library, kind: str, language: str) -> list[Item]:
             or base_language(language) in map(base_language, model.languages)
         )
     ]
-    items.sort(key=lambda item: (not item["installed"], choosing.is_basic_voice(item["id"])))
+    items.sort(key=lambda item: (not item["installed"], catalog.is_basic_voice(item["id"])))
     offers = (offer for one in kinds for offer in library.providers.offers(one))
     return items + [
         {"id": offer.id, "kind": offer.kind, "name": offer.name, "provider": offer.provider, "installed": None}

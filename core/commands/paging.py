@@ -8,8 +8,8 @@ from pydantic import Field
 
 from core.commands.envelope import REPLY_BUDGET_BYTES, cost, too_large
 from core.errors import Code, DubroomError, invalid
+from core.fingerprint import fingerprint
 from core.messages import tr
-from core.store.requests import fingerprint
 
 Limit = Annotated[int, Field(ge=1, le=100, description="The most items in a page.")]
 CursorText = Annotated[
@@ -49,3 +49,7 @@ class Pager:
                 return page, f"{self._query}-{self._revision:x}-{position:x}"
             page.append(item)
         return page, None
+
+
+def more_advice(cursor: str | None) -> str:
+    return tr("There is more: call again with cursor set to nextCursor, and the same arguments.") if cursor else ""

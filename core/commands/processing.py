@@ -13,13 +13,13 @@ from core.commands.jobs import JOB_KEYS, WAIT_ADVICE
 from core.commands.keyed import OnProject, once, replay
 from core.commands.read_segments import existing
 from core.errors import Notice, invalid
+from core.fingerprint import fingerprint
 from core.jobs import dubbing, exporting, translating, voicing
 from core.jobs.run import LISTED_IDS
 from core.messages import tr
 from core.model.job import Destination, JobState, Order, SubtitleText
 from core.model.project import Project
 from core.model.review import untranslated
-from core.store.requests import fingerprint
 
 
 class Accepted(Data):

@@ -9,15 +9,13 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from core.commands.base import Command, Context, Data, Reply, Tool
-from core.commands.envelope import envelope, room_left, too_large
+from core.commands.envelope import envelope, room_left, timestamp, too_large
 from core.commands.fields import Language, ProjectName, ProjectRef
-from core.commands.history import timestamp
 from core.commands.keyed import Keyed, once
-from core.commands.paging import CursorText, Item, Limit, Pager
-from core.commands.read_segments import more_advice
+from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
 from core.engines.providers.registry import is_remote
 from core.errors import Code, DubroomError
-from core.jobs import choosing
+from core.jobs import casting
 from core.languages import language_name, normalise_language
 from core.messages import tr
 from core.model.change import change_to
@@ -159,7 +157,7 @@ class DuplicateProject(Keyed[Copy]):
             translator = old.translator if is_remote(old.translator) else ""
             settings = replace(old, name=name, target_language=language, translator=translator, glossary=())
             rows = {row.id: replace(row, target_text="", spoken_text="", take=0) for row in original.segments}
-            change = choosing.with_voices(library, original, change_to(original, settings, segments=rows))
+            change = casting.with_voices(library, original, change_to(original, settings, segments=rows))
         copy = replace(change.apply(original), id=new_project_id(), revision=1)
         library.projects.create(copy)
         library.recordings.copy(original, copy)

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from core.commands.base import Command, Context, Data, Reply, Tool
 from core.commands.fields import Milliseconds, Name, ProjectRef, SegmentRef
-from core.commands.paging import CursorText, Item, Limit, Pager
+from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
 from core.errors import invalid
 from core.jobs.translating import budget_chars
 from core.messages import tr
@@ -189,10 +189,6 @@ class ReviewProject(Command[Item]):
             advice = tr("The project is ready for export_project.")
         summary = tr("Lines that need attention: {count}.", count=len(found))
         return Reply(data, summary, revision=project.revision, next=more_advice(cursor) or advice)
-
-
-def more_advice(cursor: str | None) -> str:
-    return tr("There is more: call again with cursor set to nextCursor, and the same arguments.") if cursor else ""
 
 
 def _problem(problem: Problem) -> Item:

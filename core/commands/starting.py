@@ -15,13 +15,13 @@ from core.commands.keyed import Keyed, once, replay
 from core.commands.processing import Accepted, accept, destination_for
 from core.engines import catalog
 from core.errors import Code, DubroomError, Notice
-from core.jobs import choosing, dubbing, exporting
+from core.fingerprint import fingerprint
+from core.jobs import casting, dubbing, exporting
 from core.languages import language_name
 from core.media.formats import SUBTITLE_FORMATS, format_of
 from core.messages import tr
 from core.model.job import Destination, Order, SubtitleText
 from core.model.project import Project
-from core.store.requests import fingerprint
 
 _MOST_PLANS = 100
 
@@ -170,7 +170,7 @@ class PrepareTranslation(Choices, Command[Prepared]):
                 "This dub was started before, and only its requestKey will be accepted. {why}", why=error.message
             )
             warnings += (Notice(error.code.value, message),)
-        warnings += forecast.warnings + choosing.basic_voice_notice(
+        warnings += forecast.warnings + casting.basic_voice_notice(
             [*project.speakers.values()], settings.target_language
         )
         if allowance := library.settings.read().dub_allowance:

@@ -17,9 +17,11 @@ from core.errors import DubroomError, Notice
 from core.files import whole_file
 from core.jobs import choosing, exporting, translating, voicing
 from core.jobs.sources import source_path
+from core.languages import same_language
 from core.library import Library
 from core.media.formats import SUBTITLE_FORMATS, format_of
-from core.media.probe import MediaInfo, check_whole, probe
+from core.media.probe import MediaInfo, probe
+from core.media.wholeness import check_whole
 from core.messages import tr
 from core.model.job import Destination
 from core.model.project import ProjectSettings, Source
@@ -99,7 +101,7 @@ class DownloadsFor(Command[list[Download]]):
         settings = ProjectSettings("", Source("", 0), target, source, self.model or "", self.translator or "")
         engines = [] if self.model is None else choosing.recognisers(settings)[:1]
         guessed = ""
-        if self.translator is not None and not choosing.same_language(source, target):
+        if self.translator is not None and not same_language(source, target):
             engines.append(choosing.translators(settings, source)[0])
             guessed = "" if source or self.translator else engines[-1]
         engines += filter(None, self.voices)
@@ -135,7 +137,7 @@ class DownloadsForProject(Command[list[Download] | None]):
             translator=settings.translator if translates else None,
             may_have_more_speakers=is_empty,
             voices=[
-                one.voice if one.voice_chosen or (one.id in heard and not choosing.is_basic_voice(one.voice)) else ""
+                one.voice if one.voice_chosen or (one.id in heard and not catalog.is_basic_voice(one.voice)) else ""
                 for one in project.speakers.values()
             ],
         )

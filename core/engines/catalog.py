@@ -1,8 +1,5 @@
 """The models that Dubroom knows, and which is best for a job. Nothing here looks at what is installed."""
 
-import math
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Literal
@@ -31,9 +28,6 @@ _SAME_LANGUAGE = {"no": "nb", "nn": "nb", "fil": "tl"}
 _KOKORO_LANGUAGES = {"a": "en-US", "b": "en-GB", "e": "es", "f": "fr-FR", "h": "hi", "i": "it", "p": "pt-BR"}
 _QUALITY_ORDER = ("medium", "low", "high", "x_low")  # "high" is about eight times as slow
 _LISTED_SPEAKERS = 12
-_SIMILAR_SEMITONES = 4
-_SLOWNESS_STEPS = 1.25  # more than one step of pitch, and less than a change of register
-_LOW_VOICES_BELOW_HZ = 150
 _TYPICAL_PITCH_HZ = {"low": 115.0, "high": 205.0}
 
 
@@ -122,50 +116,14 @@ def target_languages() -> list[str]:
     return sorted({*bases, *map(base_language, catalog_data("espeak")), *regional, "zh-Hant"} - {"no"})
 
 
-def cast_voices(candidates: Sequence[str], pitches_hz: Sequence[float | None]) -> list[str]:
-    """A voice for each speaker, from at least one candidate.
-
-    Speakers get different voices while there are any, each the first candidate of about their pitch, and a fast one
-    before a slow one. eSpeak NG is cast only if there is nothing else.
-    """
-    voices = [voice for voice in candidates if not voice.startswith("espeak:")] or candidates[:1]
-    voice_pitches = [model.pitch_hz if (model := find_model(voice)) else None for voice in voices]
-    matches = sorted(
-        (_pitch_distance(pitch_hz, voice_hz) + _SLOWNESS_STEPS * _is_slow(voices[rank]), speaker, rank)
-        for speaker, pitch_hz in enumerate(pitches_hz)
-        for rank, voice_hz in enumerate(voice_pitches)
-    )
-    cast: dict[int, str] = {}
-    while matches and len(cast) < len(pitches_hz):  # each round uses a person's voice once
-        taken = set()
-        for _, speaker, rank in matches:
-            if speaker not in cast and (person := _person(voices[rank])) not in taken:
-                cast[speaker] = voices[rank]
-                taken.add(person)
-    return [cast[speaker] for speaker in range(len(pitches_hz))]
+def is_basic_voice(voice: str) -> bool:
+    return voice.startswith("espeak:")
 
 
 def missing_extra(piper_key: str) -> str | None:
     """The optional part of Piper that this voice reads its text with, if that isn't installed."""
     extra, module = catalog_data("voices")["extras"].get(piper_key, (None, None))
     return extra if module and find_spec(module) is None else None
-
-
-def _pitch_distance(first_hz: float | None, second_hz: float | None) -> float:
-    """In steps wide enough that quality decides among similar voices. An unknown pitch beats only a far one."""
-    if not first_hz or not second_hz:
-        return 1.5
-    other_register = (first_hz < _LOW_VOICES_BELOW_HZ) != (second_hz < _LOW_VOICES_BELOW_HZ)
-    return abs(12 * math.log2(first_hz / second_hz)) // _SIMILAR_SEMITONES + 2 * other_register
-
-
-def _is_slow(voice: str) -> bool:
-    return voice.startswith("kokoro:") or "-high" in voice
-
-
-def _person(voice: str) -> str:
-    """One person's recordings often make several Piper models, which sound alike."""
-    return re.sub(r"-(x_low|low|medium|high)\b", "", voice)
 
 
 def speaks(tag: str, language: str) -> bool:

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 from core.engines.providers.registry import is_remote
 from core.engines.transcribe.languages import whisper_code
 from core.errors import Code, DubroomError, Notice, invalid
-from core.jobs import choosing, exporting, tasks, transcribing, translating, voicing
+from core.jobs import casting, choosing, exporting, tasks, transcribing, translating, voicing
 from core.jobs.run import Run
 from core.jobs.sources import source_path
-from core.languages import language_word
+from core.languages import language_word, same_language
 from core.media.formats import SUBTITLE_FORMATS, format_of
 from core.media.probe import probe
 from core.messages import tr
@@ -57,7 +57,7 @@ def foresee(library: Library, project: Project, order: Order) -> Forecast:
     rows = voicing.selected(project, order.translate)
     rows = list(filter(translating.lacks_translation, rows)) if order.translate == "missing" else rows
     source = settings.source_language
-    if order.translate and (rows or order.transcribe) and not choosing.same_language(source, settings.target_language):
+    if order.translate and (rows or order.transcribe) and not same_language(source, settings.target_language):
         if not source and not order.transcribe:
             raise invalid("sourceLanguage", tr("The project has no source language. Choose one first."), next=advice)
         best = choosing.best_ready(library, choosing.translators(settings, source), "translator", order.install)
@@ -70,7 +70,7 @@ def foresee(library: Library, project: Project, order: Order) -> Forecast:
         if is_remote(voice):
             notices.append(library.providers.billing(voice, "voice", characters, None))
         else:
-            notices.append(choosing.foreign_voice_notice(voice, settings.target_language))
+            notices.append(casting.foreign_voice_notice(voice, settings.target_language))
     if _dubs(order):
         _check_mix(library, project)
         exporting.allowance_notice(library, project, order.require_full_dub)
@@ -130,7 +130,7 @@ def _ready_translator(run: Run, project: Project, translators: dict[str, str], l
     """As soon as the language is known, so that a pair with no translator fails before the rest is transcribed."""
     if not run.order.translate:
         return
-    if choosing.same_language(language, project.settings.target_language):
+    if same_language(language, project.settings.target_language):
         message = tr(
             "The video is already in {language}, so its lines are only voiced.", language=language_word(language)
         )

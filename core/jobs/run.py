@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from core.errors import Notice
 from core.jobs.worker import Worker, cancelled
+from core.messages import tr
 from core.model.job import Job, Order, Stage
 from core.model.project import Project
 
@@ -110,3 +111,8 @@ class Run:
         seconds[self.job.stage] = seconds.get(self.job.stage, 0.0) + now - self._entered
         self._entered = now
         return {"stage_seconds": seconds}
+
+
+def stale_notice(segment_ids: list[int]) -> tuple[Notice, ...]:
+    message = tr("Some lines were edited while the job ran. The edits were kept, and its results for them discarded.")
+    return (Notice("staleResultsDiscarded", message, tuple(sorted(segment_ids))),) if segment_ids else ()

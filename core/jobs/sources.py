@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.errors import Code, DubroomError
-from core.media.probe import check_whole, file_identity, probe
+from core.errors import Code, DubroomError, invalid
+from core.media.probe import file_identity, probe
+from core.media.wholeness import check_whole
 from core.messages import tr
 from core.model.project import Source
 
@@ -72,3 +73,9 @@ def _changed(source: Source) -> DubroomError:
 
 def _name(source: Source) -> str:
     return Path(source.path).name
+
+
+def check_audio_track(count: int, track: int | None) -> None:
+    if track is not None and track >= count:
+        message = tr("Audio tracks in the video: {count}, counted from 0. Choose one of them.", count=count)
+        raise invalid("audioTrack", message, minimum=0, maximum=count - 1)

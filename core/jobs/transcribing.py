@@ -7,11 +7,13 @@ from pydantic import TypeAdapter
 
 from core.engines.providers.registry import is_remote
 from core.engines.transcribe.interface import Heard, TranscribeRequest
-from core.errors import Code, DubroomError, Notice
+from core.errors import Code, DubroomError
 from core.events import PendingChanged
-from core.jobs import choosing, tasks
-from core.jobs.run import Run
+from core.fingerprint import fingerprint
+from core.jobs import casting, choosing, tasks
+from core.jobs.run import Run, stale_notice
 from core.jobs.sources import unchanged_source
+from core.languages import same_language
 from core.media.probe import file_identity
 from core.messages import tr
 from core.model.history import JOB
@@ -19,7 +21,6 @@ from core.model.project import Project
 from core.model.segment import Segments
 from core.model.transcript import TimedLine, with_transcript
 from core.store.projects import new_project_id
-from core.store.requests import fingerprint
 
 _HEARD = TypeAdapter(Heard | None)
 """None marks the end of a finished transcript."""
@@ -66,7 +67,7 @@ def transcribe(run: Run, accepted: Project, on_language: Callable[[str], object]
                     on_language(language := named or heard.language)
                 pitches_hz = heard.speaker_pitches_hz or pitches_hz
                 for line in heard.lines:
-                    other = "" if choosing.same_language(line.language, language) else line.language
+                    other = "" if same_language(line.language, language) else line.language
                     lines.append(
                         TimedLine(line.start_ms, line.end_ms, line.text, "", line.speaker, line.doubtful, other)
                     )
@@ -83,11 +84,6 @@ def transcribe(run: Run, accepted: Project, on_language: Callable[[str], object]
     finally:
         library.events.publish(PendingChanged(accepted.id))
     run.advance(1)
-
-
-def stale_notice(segment_ids: list[int]) -> tuple[Notice, ...]:
-    message = tr("Some lines were edited while the job ran. The edits were kept, and its results for them discarded.")
-    return (Notice("staleResultsDiscarded", message, tuple(sorted(segment_ids))),) if segment_ids else ()
 
 
 def _replace_transcript(
@@ -108,7 +104,7 @@ def _replace_transcript(
         library.projects.create(copy, archived=True)
         library.recordings.copy(project, copy)
     change = with_transcript(project, lines, language, pitches_hz=pitches_hz, keep=edited)
-    change = choosing.with_voices(library, project, change, run.order.named_voice, anew=not len(project.segments))
+    change = casting.with_voices(library, project, change, run.order.named_voice, anew=not len(project.segments))
     library.history.clear(project.id)
     library.projects.save(project, change, JOB)
     run.warn(*stale_notice([row.id for row in (*edited, *deleted)]))

@@ -11,10 +11,10 @@ from core.engines.translate.interface import SourceLine, TranslateRequest, Trans
 from core.engines.voice.pace import chars_per_second
 from core.errors import Code, DubroomError, Notice
 from core.events import PendingChanged
+from core.fingerprint import fingerprint
 from core.jobs import choosing, tasks
-from core.jobs.run import Run
-from core.jobs.transcribing import stale_notice
-from core.languages import language_word
+from core.jobs.run import Run, stale_notice
+from core.languages import language_word, same_language
 from core.messages import tr
 from core.model.change import change_to
 from core.model.fitting import room_ms
@@ -22,7 +22,6 @@ from core.model.history import JOB
 from core.model.project import Project
 from core.model.segment import Segment
 from core.model.speech import speakable
-from core.store.requests import fingerprint
 
 _UNNOTICED_ACCELERATION = 1.15
 
@@ -113,7 +112,7 @@ def _results(
     for language, group in groupby(sorted(rows, key=language_of), key=language_of):
         wanted = list(group)
         copies = [Translation(row.id, row.source_text) for row in wanted]
-        if choosing.same_language(language, settings.target_language):
+        if same_language(language, settings.target_language):
             yield copies, False
             continue
         try:

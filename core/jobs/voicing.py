@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from core.engines import catalog
 from core.engines.providers.registry import is_remote
 from core.engines.voice.interface import Utterance
+from core.engines.voice.matching import cast_voices
 from core.events import RecordingsChanged
-from core.jobs import choosing, tasks
-from core.jobs.run import Run
-from core.jobs.transcribing import stale_notice
+from core.jobs import casting, choosing, tasks
+from core.jobs.run import Run, stale_notice
 from core.messages import tr
 from core.model.fitting import even_out
 from core.model.history import JOB
@@ -38,18 +38,18 @@ def improve_cast(run: Run) -> None:
     open_parts = [
         speaker
         for speaker in project.speakers.values()
-        if not speaker.voice_chosen and (speaker.id not in heard or choosing.is_basic_voice(speaker.voice))
+        if not speaker.voice_chosen and (speaker.id not in heard or catalog.is_basic_voice(speaker.voice))
     ]
     if not open_parts:
         return
     language = project.settings.target_language
     ranked = choosing.voices(language)
-    alike = catalog.cast_voices(ranked, [speaker.pitch_hz for speaker in open_parts])
+    alike = cast_voices(ranked, [speaker.pitch_hz for speaker in open_parts])
     choosing.obtain(run, list(dict.fromkeys([*alike, *ranked])), "voice", min(len(open_parts), MOST_DOWNLOADED_VOICES))
     with library.database.transaction():
         project = run.project()
         untouched = [speaker for speaker in open_parts if project.speakers.get(speaker.id) == speaker]
-        change = choosing.cast(project, untouched, choosing.installed_voices(library, project.settings.target_language))
+        change = casting.cast(project, untouched, casting.installed_voices(library, project.settings.target_language))
         library.history.commit(project, change, JOB, tr("Choose voices"))
 
 
@@ -62,9 +62,7 @@ def voice(run: Run, project: Project) -> set[int]:
     recordings = library.recordings.of(project)
     wanted = missing(recordings, rows)
     speaking = {row.speaker_id for row in rows if row.id in wanted}
-    run.warn(
-        *choosing.basic_voice_notice([project.speakers[key] for key in speaking], project.settings.target_language)
-    )
+    run.warn(*casting.basic_voice_notice([project.speakers[key] for key in speaking], project.settings.target_language))
     run.enter("voicing")
     lines: dict[str, list[int]] = {}
     for segment_id, utterance in wanted.items():

@@ -13,13 +13,13 @@ from pathlib import Path
 from core.engines.providers.registry import is_remote
 from core.engines.voice.interface import Utterance
 from core.files import whole_file
+from core.fingerprint import fingerprint
 from core.model.change import Change
 from core.model.project import Project
 from core.model.review import Voicing
 from core.model.segment import Segment
 from core.model.speech import speakable
 from core.model.terms import respeller
-from core.store.requests import fingerprint
 
 _PAID = "paid-"
 _EMPTY = Voicing("empty")

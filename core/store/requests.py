@@ -1,8 +1,5 @@
 """Request keys, which let a caller that lost a reply ask again without the work being done twice."""
 
-import hashlib
-import json
-
 from sqlalchemy import insert, select
 
 from core.errors import Code, DubroomError
@@ -11,11 +8,6 @@ from core.store import schema
 from core.store.database import Database
 
 _requests = schema.requests.c
-
-
-def fingerprint(*inputs: object) -> str:
-    """Of JSON values. Recordings are named by it, so its output must never change."""
-    return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:32]
 
 
 class Requests:

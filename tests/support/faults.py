@@ -17,7 +17,8 @@ from core.commands.edit_segments import EditSegments, SetText
 from core.engines.catalog import find_model
 from core.engines.folder import ModelFolder
 from core.library import Library
-from core.media.probe import check_whole, probe
+from core.media.probe import probe
+from core.media.wholeness import check_whole
 from tests.support.argos import argos_package
 from tests.support.assistant import APP, ENDED, ROOT, RawHost, running_app, served_library, wait_until
 from tests.support.media import tone, write_video

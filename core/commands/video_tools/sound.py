@@ -32,7 +32,8 @@ from core.jobs import choosing, transcribing
 from core.jobs.run import Run
 from core.media.decode import require_sound
 from core.media.editing.edits import extract_sound
-from core.media.probe import check_whole, open_media
+from core.media.probe import open_media
+from core.media.wholeness import check_whole
 from core.messages import tr
 
 _FORMATS = {"mp3": "mp3", "wav": "wav", "aac": "aac", "m4a": "aac"}

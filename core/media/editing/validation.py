@@ -9,7 +9,8 @@ from core.errors import Code, DubroomError
 from core.media.editing.output import Progress
 from core.media.editing.parts import all_of, check_brief
 from core.media.pictures.reader import require_picture
-from core.media.probe import check_whole, open_media, origin, probe
+from core.media.probe import open_media, origin, probe
+from core.media.wholeness import check_whole
 from core.messages import tr
 
 _REPORT_EVERY = 30  # packets

@@ -20,7 +20,8 @@ from av.stream import Discard
 
 from core.errors import Code, DubroomError
 from core.media.pictures.nal import Bitstream
-from core.media.probe import Picture, check_whole, damaged, open_media, origin, probe
+from core.media.probe import Picture, damaged, open_media, origin, probe
+from core.media.wholeness import check_whole
 from core.messages import tr
 
 Check = Callable[[], None]

@@ -3,16 +3,9 @@ import sys
 
 import pytest
 
-from core.engines.catalog import (
-    all_models,
-    cast_voices,
-    find_model,
-    recognisers,
-    target_languages,
-    translators_for,
-    voices_for,
-)
+from core.engines.catalog import all_models, find_model, recognisers, target_languages, translators_for, voices_for
 from core.engines.packages import catalog_data
+from core.engines.voice.matching import cast_voices
 from core.languages import normalise_language
 
 LJSPEECH, JOHN, KRISTIN, NORMAN = (f"piper:en_US-{name}-medium" for name in ("ljspeech", "john", "kristin", "norman"))
