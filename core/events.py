@@ -16,6 +16,7 @@ from core.model.project import Project, ProjectId
 from core.model.transcript import TimedLine
 from core.settings import Settings
 
+AccessKind = Literal["file", "folder"]
 log = logging.getLogger(__name__)
 
 
@@ -70,7 +71,7 @@ class ModelsChanged:
 class AccessRequested:
     """An assistant asks the person to pick a file or a folder. `reason` is the assistant's own text."""
 
-    kind: Literal["file", "folder"]
+    kind: AccessKind
     reason: str
     actor: Actor
 

@@ -15,8 +15,12 @@ from core.messages import tr
 PARTIAL_SUFFIX = ".dubroom-part"
 
 
+def is_disk_full(error: Exception) -> bool:
+    return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+
+
 def write_error(error: OSError, path: Path) -> DubroomError:
-    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if is_disk_full(error):
         message = tr("The disk is full, so {name} was not saved. Free some space and try again.", name=path.name)
         return DubroomError(Code.DISK_FULL, message)
     reason = tr("its folder does not exist") if error.errno in (errno.ENOENT, errno.ENOTDIR) else error.strerror

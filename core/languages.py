@@ -46,6 +46,11 @@ def language_word(tag: str) -> str:
     return _names(current_language()).get(base, base) + (f" ({rest})" if rest else "")
 
 
+def english_name(tag: str) -> str:
+    """For a model to read. Empty if there is none."""
+    return _names("en").get(base_language(tag), "")
+
+
 @cache
 def _names(language: str) -> dict[str, str]:
     return dict(Locale(language).languages)

@@ -1,12 +1,12 @@
 """The log. It holds no transcript, picture or key, so a fault is logged by type and place, without its text."""
 
-import errno
 import logging
 import traceback
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from core.errors import Code, DubroomError
+from core.files import is_disk_full
 from core.messages import tr
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ def explained(error: Exception) -> DubroomError:
     """Any exception as a member of the error family."""
     if isinstance(error, DubroomError):
         return error
-    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+    if is_disk_full(error):
         return DubroomError(Code.DISK_FULL, tr("The disk is full. Free some space and try again."))
     log.error("Unexpected %s", place(error))
     message = tr(

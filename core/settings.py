@@ -12,6 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from core.files import whole_file
 from core.home import settings_file
 
+Theme = Literal["system", "light", "dark"]
+
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="allow")
@@ -19,7 +21,7 @@ class Settings(BaseModel):
     mcp_enabled: bool = False
     language: str = ""
     """Of the interface. Empty follows the system."""
-    theme: Literal["system", "light", "dark"] = "system"
+    theme: Theme = "system"
     target_language: str = ""
     """The last one dubbed into, offered first for the next video."""
     exports_folder: str = ""

@@ -2,18 +2,18 @@
 
 import time
 from contextlib import suppress
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
 from core.access.grants import Grant
 from core.access.leases import Lease
 from core.commands.base import Command, Context, Reply, Tool
-from core.commands.fields import FilePath, ProjectRef
+from core.commands.fields import FilePath, ProjectRef, WaitMs
 from core.commands.paging import Item
-from core.events import AccessRequested, SettingsChanged
+from core.events import AccessKind, AccessRequested, SettingsChanged
 from core.messages import tr
-from core.settings import Settings
+from core.settings import Settings, Theme
 
 
 class GrantPath(Command[Grant]):
@@ -60,10 +60,10 @@ class RequestAccess(Command[Item]):
     tool = Tool("request_access", "Ask for a file or folder", idempotent=False)
     exclusive = False
 
-    kind: Literal["file", "folder"] = "file"
+    kind: AccessKind = "file"
     reason: str = Field(default="", max_length=300)
     """One sentence for the user, saying what you need and why."""
-    wait_ms: Annotated[int, Field(ge=0, le=55_000)] = 45_000
+    wait_ms: WaitMs = 45_000
 
     def run(self, context: Context) -> Reply[Item]:
         library = context.library
@@ -111,7 +111,7 @@ class ChangeSettings(Command[Settings]):
 
     mcp_enabled: bool = False
     language: str = ""
-    theme: Literal["system", "light", "dark"] = "system"
+    theme: Theme = "system"
     target_language: str = ""
     exports_folder: str = ""
     dub_allowance: Annotated[int, Field(ge=1)] | None = None

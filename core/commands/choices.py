@@ -18,7 +18,7 @@ from core.messages import tr
 from core.model.casting import MAX_SPEAKERS
 from core.model.change import Change
 from core.model.edits import MAX_TEXT_LENGTH
-from core.model.project import AudioMode, Project, ProjectSettings, Speaker
+from core.model.project import AudioMode, Project, ProjectSettings, Speaker, SubtitleTracks
 from core.model.segment import Segments, SpeakerId
 from core.model.transcript import TimedLine, speaker_name, with_transcript
 from core.store.projects import new_project_id
@@ -51,7 +51,7 @@ class Choices(Data):
     embedded_subtitles_are: Literal["transcript", "translation"] = "transcript"
     keep_original_track: bool = False
     """Exports get the original as a second audio track."""
-    subtitle_tracks: Literal["none", "source", "translated", "both"] = "none"
+    subtitle_tracks: SubtitleTracks = "none"
     """The soft subtitles in exports."""
 
 
@@ -107,14 +107,13 @@ def _from_subtitles(library: Library, choices: Choices, project: Project) -> tup
     if any(len(cue.text) > MAX_TEXT_LENGTH for cue in (*transcript, *translation)):
         message = tr("A subtitle has over {maximum} characters. Split it into shorter ones.", maximum=MAX_TEXT_LENGTH)
         raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
-    names = list(dict.fromkeys(cue.speaker[:100].strip() or speaker_name(1) for cue in timed))[:MAX_SPEAKERS]
+    speakers = [cue.speaker[:100].strip() or speaker_name(1) for cue in timed]
+    names = list(dict.fromkeys(speakers))[:MAX_SPEAKERS]
     numbers = {name: number for number, name in enumerate(names)}
     sources = _beside(timed, transcript) if translation else [cue.text for cue in timed]
     lines = [
-        TimedLine(
-            cue.start_ms, cue.end_ms, source, speaker=numbers.get(cue.speaker[:100].strip() or speaker_name(1), 0)
-        )
-        for cue, source in zip(timed, sources, strict=True)
+        TimedLine(cue.start_ms, cue.end_ms, source, speaker=numbers.get(speaker, 0))
+        for cue, source, speaker in zip(timed, sources, speakers, strict=True)
     ]
     if translation:
         lines = [replace(line, target_text=cue.text) for line, cue in zip(lines, timed, strict=True)]

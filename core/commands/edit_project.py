@@ -17,7 +17,7 @@ from core.media.probe import probe
 from core.messages import tr
 from core.model.casting import MAX_SPEAKERS, SpeakerDraft
 from core.model.change import change_to
-from core.model.project import AudioMode, Project, ProjectSettings
+from core.model.project import MAX_DUB_GAIN_DB, MIN_DUCK_DB, AudioMode, Project, ProjectSettings, SubtitleTracks
 from core.model.terms import GlossaryEntry
 
 MAX_NOTES_LENGTH = 8000
@@ -50,11 +50,11 @@ class SettingsPatch(Data):
     """Counted from 0."""
     audio_mode: AudioMode | None = None
     """duck lowers the original under the dub, replace drops it, and separate removes only its voice."""
-    duck_db: Annotated[float, Field(ge=-60, le=0)] | None = None
-    dub_gain_db: Annotated[float, Field(ge=-20, le=20)] | None = None
+    duck_db: Annotated[float, Field(ge=MIN_DUCK_DB, le=0)] | None = None
+    dub_gain_db: Annotated[float, Field(ge=-MAX_DUB_GAIN_DB, le=MAX_DUB_GAIN_DB)] | None = None
     keep_original_track: bool | None = None
     """Exports get the original as a second audio track."""
-    subtitle_tracks: Literal["none", "source", "translated", "both"] | None = None
+    subtitle_tracks: SubtitleTracks | None = None
     """The soft subtitles in exports."""
     notes: Annotated[str, Field(max_length=MAX_NOTES_LENGTH)] | None = None
     """Guidance for translators that read it."""

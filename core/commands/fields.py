@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field, StringConstraints
 
 from core.model.edits import MAX_TEXT_LENGTH
+from core.model.project import MAX_SPEED, MIN_SPEED
 
 _DAY_MS = 86_400_000
 
@@ -22,12 +23,13 @@ RequestKey = Annotated[
 ]
 Milliseconds = Annotated[int, Field(ge=0, le=30 * _DAY_MS)]
 Shift = Annotated[int, Field(ge=-30 * _DAY_MS, le=30 * _DAY_MS)]
+WaitMs = Annotated[int, Field(ge=0, le=55_000)]
 LineText = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 ProjectName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=255)]
 FilePath = Annotated[str, Field(min_length=1, max_length=4096)]
 Language = Annotated[str, Field(min_length=1, max_length=35)]
 EngineId = Annotated[str, Field(max_length=200)]
-Speed = Annotated[float, Field(ge=0.5, le=2)]
+Speed = Annotated[float, Field(ge=MIN_SPEED, le=MAX_SPEED)]
 SpeakerCount = Annotated[int, Field(ge=1, le=20)]
 TrackNumber = Annotated[int, Field(ge=0, le=999)]

@@ -14,12 +14,13 @@ from core.errors import Code, DubroomError, invalid
 from core.jobs.sources import unchanged_source
 from core.jobs.worker import cancelled
 from core.media.pictures.stills import frame_at, image_bytes
-from core.messages import tr
+from core.messages import mark, tr
 
 DEADLINE_S = 30
 _DEFAULT_EDGE = 1280
 _WIDEST, _TALLEST = 1920, 1080
 _AIM_BYTES = 700_000  # hosts refuse a result of over 1 MB, and Base64 adds a third
+_ADVICE = mark("Call list_segments with filter.timeMs to read what is said at that time.")
 _one_at_a_time = threading.Lock()
 
 
@@ -65,7 +66,7 @@ class GetFrame(Command[Frame]):
             return self._read(context, check)
         except DubroomError as error:
             if error.code in (Code.PATH_ACCESS_REQUIRED, Code.VIDEO_NOT_FOUND, Code.NO_PICTURE):
-                error.details["next"] = tr("Call list_segments with filter.timeMs to read what is said at that time.")
+                error.details["next"] = tr(_ADVICE)
             raise
         finally:
             _one_at_a_time.release()
@@ -87,7 +88,7 @@ class GetFrame(Command[Frame]):
             bytes=len(jpeg),
         )
         summary = tr("The frame at {time} ms, {width}×{height}.", time=self.time_ms, width=width, height=height)
-        advice = tr("Call list_segments with filter.timeMs to read what is said at that time.")
+        advice = tr(_ADVICE)
         return Reply(frame, summary, revision=card.revision, next=advice, jpeg=jpeg)
 
     def _jpeg(self, path: Path, check: Callable[[], None]) -> tuple[bytes, tuple[int, int]]:

@@ -2,13 +2,10 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
-
-from pydantic import Field
 
 from core.commands.base import Command, Context, Reply, Tool
 from core.commands.envelope import notice_json, timestamp
-from core.commands.fields import JobRef, ProjectRef
+from core.commands.fields import JobRef, ProjectRef, WaitMs
 from core.commands.paging import Item, Limit
 from core.errors import DubroomError, Notice
 from core.messages import mark, tr
@@ -29,7 +26,7 @@ class GetJobStatus(Command[Item]):
     exclusive = False
 
     job_id: JobRef
-    wait_ms: Annotated[int, Field(ge=0, le=55_000)] = 0
+    wait_ms: WaitMs = 0
 
     def run(self, context: Context) -> Reply[Item]:
         def watch(job: Job) -> None:

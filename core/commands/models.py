@@ -1,7 +1,7 @@
 """Models and voices: what there is, and a person's installing, removing and auditioning of them."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from core.commands.base import Command, Context, Reply, Tool
 from core.commands.fields import EngineId, FilePath, Language, LineText, Speed
@@ -9,7 +9,7 @@ from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
 from core.engines import catalog
 from core.engines.catalog import ModelInfo
 from core.engines.folder import known_model
-from core.engines.providers.registry import PROVIDERS, Kind, is_remote
+from core.engines.providers.registry import KINDS, PROVIDERS, is_remote
 from core.engines.transcribe.languages import LANGUAGES
 from core.engines.voice.interface import Utterance
 from core.events import ModelsChanged
@@ -22,8 +22,8 @@ from core.library import Library
 from core.messages import tr
 from core.model.job import Job
 
-_CATALOGS = ("languages", "providers", "models", "voices")
-_KINDS: tuple[Kind, ...] = ("recogniser", "translator", "voice")
+Listing = Literal["languages", "providers", "models", "voices"]
+_CATALOGS: tuple[Listing, ...] = get_args(Listing)
 
 
 class ListCapabilities(Command[Item]):
@@ -37,7 +37,7 @@ class ListCapabilities(Command[Item]):
     tool = Tool("list_capabilities", "List languages and engines", read_only=True, top_level=_CATALOGS)
     exclusive = False
 
-    kind: Literal["languages", "providers", "models", "voices"] | None = None
+    kind: Listing | None = None
     language: Language | None = None
     """Only voices that speak it, and translators into or out of it."""
     limit: Limit = 100
@@ -134,7 +134,7 @@ def _installing(context: Context, task: Task) -> Reply[Job]:
     return Reply(job, status="accepted")
 
 
-def _catalog(library: Library, kind: str, language: str) -> list[Item]:
+def _catalog(library: Library, kind: Listing, language: str) -> list[Item]:
     if kind == "languages":
         targets = catalog.target_languages()
         tags = [tag for tag in sorted({*LANGUAGES, *targets}) if base_language(language) in ("", base_language(tag))]
@@ -149,13 +149,13 @@ def _catalog(library: Library, kind: str, language: str) -> list[Item]:
         ]
     if kind == "providers":
         return [
-            {"id": "device", "name": tr("This computer"), "kinds": list(_KINDS), "cloud": False},
+            {"id": "device", "name": tr("This computer"), "kinds": list(KINDS), "cloud": False},
             *(
                 {"id": one.id, "name": one.name, "kinds": [*one.suggested], "cloud": one.is_cloud}
                 for one in PROVIDERS.values()
             ),
         ]
-    kinds = _KINDS[2:] if kind == "voices" else _KINDS[:2]
+    kinds = KINDS[2:] if kind == "voices" else KINDS[:2]
     models = catalog.voices_for(language) if language and kind == "voices" else catalog.all_models()
     items = [
         _model_json(library, model)

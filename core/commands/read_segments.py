@@ -14,7 +14,7 @@ from core.errors import invalid
 from core.jobs.translating import budget_chars
 from core.messages import tr
 from core.model.project import Project
-from core.model.review import Problem, Voicing, remedy, reviewer
+from core.model.review import Problem, Voicing, VoicingState, remedy, reviewer
 from core.model.segment import Segment
 from core.model.timing import timing
 
@@ -85,7 +85,7 @@ class Filter(Data):
     ids: Annotated[list[SegmentRef], Field(max_length=1000)] | None = None
     speaker: Name | None = None
     """The exact name."""
-    voicing_state: Literal["empty", "needsVoice", "voiced"] | None = None
+    voicing_state: VoicingState | None = None
     needs_acceleration: Annotated[float, Field(ge=1)] | None = None
     """Lines whose requiredAcceleration is above this. 1 finds every line that is sped up."""
     text_contains: Annotated[str, Field(max_length=1000)] | None = None

@@ -13,8 +13,10 @@ from core.engines.packages import (
     kokoro_style_package,
     piper_package,
 )
-from core.languages import base_language, language_name
+from core.errors import Code, DubroomError
+from core.languages import base_language, language_name, language_word
 from core.messages import tr
+from core.writing import is_traditional_chinese
 
 Kind = Literal["recogniser", "translator", "voice", "support"]
 
@@ -87,6 +89,17 @@ def translators_for(source: str, target: str) -> list[ModelInfo]:
     return _found(f"argos-{_argos_code(source)}-{_argos_code(target)}", *t5_models)
 
 
+def wrong_translator(model_id: str, source: str, target: str) -> DubroomError:
+    """`source` is empty while it is unknown."""
+    message = tr(
+        "{model} can't translate {source} → {target}. Choose another translator.",
+        model=model_id,
+        source=language_word(source) or "…",
+        target=language_word(target),
+    )
+    return DubroomError(Code.UNSUPPORTED_LANGUAGE, message, field="translator")
+
+
 def voices_for(language: str) -> list[ModelInfo]:
     """Best first: good and fast Piper voices, then slower ones and Kokoro, then rough ones, and eSpeak NG last."""
     notes = catalog_data("voices")
@@ -135,9 +148,7 @@ def _language_family(tag: str) -> str:
 
 
 def _argos_code(tag: str) -> str:
-    base, *rest = tag.split("-")
-    traditional = base == "zh" and "Hans" not in rest and {"Hant", "TW", "HK", "MO"}.intersection(rest)
-    return "zt" if traditional else "pb" if tag == "pt-BR" else _language_family(tag)
+    return "zt" if is_traditional_chinese(tag) else "pb" if tag == "pt-BR" else _language_family(tag)
 
 
 def _found(*model_ids: str) -> list[ModelInfo]:

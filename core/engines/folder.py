@@ -20,6 +20,14 @@ def known_model(model_id: str) -> ModelInfo:
     raise invalid("model", tr("There is no model or voice with that id. `dubroom models list` shows them all."))
 
 
+def not_installed(model_id: str) -> DubroomError:
+    message = tr(
+        "{model} is not installed. Install it in Settings → Models, or with `dubroom models install {model}`.",
+        model=model_id,
+    )
+    return DubroomError(Code.MODEL_NOT_INSTALLED, message, model=model_id)
+
+
 def model_damaged(model_id: str) -> DubroomError:
     message = tr("{model} is damaged. Install it again to repair it: `dubroom models install {model}`.", model=model_id)
     return DubroomError(Code.MODEL_DAMAGED, message, model=model_id)
@@ -41,11 +49,7 @@ class ModelFolder:
         """The folder of each of the model's packages. Refuses a model that is missing or was altered."""
         model = known_model(model_id)
         if not self._has(model):
-            message = tr(
-                "{model} is not installed. Install it in Settings, or with `dubroom models install {model}`.",
-                model=model_id,
-            )
-            raise DubroomError(Code.MODEL_NOT_INSTALLED, message, model=model_id)
+            raise not_installed(model_id)
         folders = [self.root / package.name for package in model.packages]
         if not all(map(is_sound, folders)):
             raise model_damaged(model_id)

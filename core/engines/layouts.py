@@ -1,6 +1,5 @@
 """How each kind of model lies in its publisher's folder: telling which it is, and making it ready to run."""
 
-import errno
 import json
 import shutil
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from typing import Any
 
 from core.engines.catalog import ModelInfo, all_models, find_model
 from core.engines.packages import KOKORO, Package
+from core.files import is_disk_full
 from core.messages import tr
 
 _SEARCH_DEPTHS = ("*", "*/*", "*/*/*")
@@ -79,7 +79,7 @@ def prepare(package: Package, weights: Path, destination: Path) -> None:
     except FileNotFoundError as error:
         raise UnusableModel(tr("{name} is missing", name=Path(error.filename or weights).name)) from error
     except Exception as error:  # the native libraries that read weights have no common error type
-        if isinstance(error, MemoryError) or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+        if isinstance(error, MemoryError) or is_disk_full(error):
             raise
         raise UnusableModel(tr("its files are damaged, or are not those of {model}", model=package.name)) from error
 

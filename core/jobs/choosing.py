@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from core.engines import catalog
 from core.engines.catalog import ModelInfo
-from core.engines.providers.registry import Kind, engine_named, is_remote
+from core.engines.folder import not_installed
+from core.engines.providers.registry import FIELDS, Kind, engine_named, is_remote
 from core.engines.transcribe.languages import LANGUAGES
 from core.errors import Code, DubroomError, Notice, invalid
 from core.events import ModelsChanged
@@ -22,17 +23,16 @@ if TYPE_CHECKING:
     from core.jobs.run import Run
     from core.library import Library
 
-FIELDS: dict[Kind, str] = {"recogniser": "model", "translator": "translator", "voice": "voice"}
 
 _PATIENCE_SECONDS = 20
 """After failed downloads have taken this long, the network is taken to be down."""
 
 
-def check_known(engine: str, kind: Kind, field: str = "") -> None:
+def check_known(engine: str, kind: Kind) -> None:
     if is_remote(engine):
         engine_named(engine, kind)
     elif engine and getattr(catalog.find_model(engine), "kind", None) != kind:
-        field = field or FIELDS[kind]
+        field = FIELDS[kind]
         raise invalid(field, tr("{field} names nothing that Dubroom has. Choose from its list of models.", field=field))
 
 
@@ -42,8 +42,7 @@ def check_ready(library: Library, engine: str, kind: Kind, install: bool) -> Non
     if is_remote(engine):
         library.providers.check(engine, kind)
     elif not install and not library.models.is_installed(engine):
-        message = tr("{model} is not installed. Install it in Dubroom, under Settings → Models.", model=engine)
-        raise DubroomError(Code.MODEL_NOT_INSTALLED, message, model=engine)
+        raise not_installed(engine)
 
 
 def recognisers(settings: ProjectSettings) -> list[str]:
@@ -59,17 +58,14 @@ def translators(settings: ProjectSettings, source: str) -> list[str]:
     ranked = _ids([model for language in sources for model in catalog.translators_for(language, target)])
     if ranked := [model for model in ranked if named in ("", model)]:
         return ranked
-    languages = {"source": language_word(source) if source else "…", "target": language_word(target)}
     if named:
-        message = tr(
-            "{model} can't translate {source} → {target}. Choose another translator.", model=named, **languages
-        )
-    else:
-        message = tr(
-            "No translator on this computer covers {source} → {target}. Use a provider, or translated subtitles.",
-            **languages,
-        )
-    raise DubroomError(Code.UNSUPPORTED_LANGUAGE, message, field="translator" if named else "targetLanguage")
+        raise catalog.wrong_translator(named, source, target)
+    message = tr(
+        "No translator on this computer covers {source} → {target}. Use a provider, or translated subtitles.",
+        source=language_word(source) or "…",
+        target=language_word(target),
+    )
+    raise DubroomError(Code.UNSUPPORTED_LANGUAGE, message, field="targetLanguage")
 
 
 def voices(language: str) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import astuple, replace
 from pydantic import TypeAdapter
 
 from core.engines.providers.registry import is_remote
-from core.engines.transcribe.interface import Heard, TranscribeRequest
+from core.engines.transcribe.interface import Heard, TranscribeRequest, no_speech
 from core.errors import Code, DubroomError
 from core.events import PendingChanged
 from core.fingerprint import fingerprint
@@ -75,8 +75,7 @@ def transcribe(run: Run, accepted: Project, on_language: Callable[[str], object]
         lines = [line for line in lines if line.start_ms < settings.source.duration_ms]
         if not lines:
             forget(run, request)
-            message = tr("No speech was found. Check the audio track, or give the lines as a subtitle file.")
-            raise DubroomError(Code.NO_SPEECH, message)
+            raise no_speech(request.source)
         with library.database.transaction():
             _replace_transcript(run, accepted, lines, language, pitches_hz)
             run.narrow(transcribe=False)

@@ -10,8 +10,9 @@ import numpy as np
 from av.filter import Graph
 
 from core.errors import Code, DubroomError
-from core.media.decode import Samples, audio_frame
+from core.media.decode import audio_frame
 from core.media.loudness import PER_MS, RATE, limit, loudness, step_powers
+from core.media.samples import Samples, read_wav
 from core.messages import tr
 
 TAIL_MS = 60
@@ -43,9 +44,7 @@ def clip_sound(path: Path, acceleration: float, lufs: float) -> Samples:
 
 def _read(path: Path) -> tuple[Samples, int]:
     try:
-        with wave.open(str(path)) as file:
-            samples = np.frombuffer(file.readframes(file.getnframes()), "<i2", file.getnframes())
-            return samples / np.float32(32768), file.getframerate()
+        return read_wav(path)
     except (OSError, EOFError, ValueError, wave.Error) as error:
         message = tr("A line's recording is missing or damaged. Generate the voices again.")
         raise DubroomError(Code.MEDIA_FAILED, message) from error

@@ -14,13 +14,12 @@ import av
 import numpy as np
 from av.container import InputContainer
 from av.stream import Discard
-from numpy.typing import NDArray
 
 from core.errors import Code, DubroomError
 from core.media.probe import audio_stream, channel_names, damaged, open_media, origin, probe
+from core.media.samples import Samples
 from core.messages import tr
 
-Samples = NDArray[np.float32]
 Downmix = Callable[[tuple[str, ...]], Samples]
 """Gives the weights, one row for each named channel and one column for each channel of the result."""
 

@@ -16,8 +16,9 @@ from typing import Any
 import av
 import numpy as np
 
-from core.media.decode import Samples, audio_frame
+from core.media.decode import audio_frame
 from core.media.editing.output import Track
+from core.media.samples import Samples
 
 Job = Callable[[], list["av.Packet[Any]"]]
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from core.media.decode import Samples
+from core.media.samples import Samples
 
 RATE = 48000
 PER_MS = RATE // 1000

@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 
 from core.errors import Code, DubroomError
 from core.media.clips import TAIL_MS, clip_sound
-from core.media.decode import Samples, downmixed_blocks, stereo
+from core.media.decode import downmixed_blocks, stereo
 from core.media.levels import cached_levels, levels
 from core.media.loudness import CONTEXT_MS, PER_MS, RATE, STEP_MS, between_ms, limit_blocks, loudness
 from core.media.plans import MixPlan, Span
 from core.media.probe import MediaInfo, probe
+from core.media.samples import Samples
 from core.messages import tr
 
 _QUIETEST_LUFS = -22.8  # -23, with room for what encoding takes away

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from core.media.decode import Samples
 from core.media.levels import PEAK_MS, levels
+from core.media.samples import Samples
 
 _COARSE = 64  # fine peaks to a coarse one
 

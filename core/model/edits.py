@@ -4,7 +4,6 @@ Windows are checked when the batch ends, so one operation may take the room that
 the operation and its rule, and never repeats the caller's text.
 """
 
-import re
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -14,12 +13,12 @@ from core.messages import tr
 from core.model.change import Change, change_to
 from core.model.project import Project
 from core.model.segment import Segment, SegmentId, SpeakerId
+from core.writing import is_chinese_or_japanese, is_unspaced
 
 MIN_SHRUNK_WINDOW_MS = 1000
 MIN_NEW_WINDOW_MS = 100
 MAX_TEXT_LENGTH = 5000
 
-_UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 _TEXTS = ("source_text", "target_text", "spoken_text")
 _WINDOW = ("start_ms", "end_ms")
 _EVERYTHING = (*_TEXTS, *_WINDOW, "speaker_id", "take", "keep_original")
@@ -199,7 +198,7 @@ class Draft:
 
     def _cut(self, text: str, index: int | None, portion: float, field: str) -> tuple[str, str]:
         if index is None:
-            breaks = [at for at in range(1, len(text)) if text[at].isspace() or _UNSPACED.match(text, at - 1)]
+            breaks = [at for at in range(1, len(text)) if text[at].isspace() or _needs_no_space(text[at - 1])]
             breaks = [at for at in breaks if text[at].isspace() or text[at].isalnum()]
             # A break after punctuation wins over a slightly nearer one inside a phrase.
             index = min(
@@ -216,6 +215,10 @@ class Draft:
 def _join(texts: list[str]) -> str:
     joined = ""
     for text in filter(None, map(str.strip, texts)):
-        spaced = joined and not (_UNSPACED.match(joined[-1]) and _UNSPACED.match(text))
+        spaced = joined and not (_needs_no_space(joined[-1]) and _needs_no_space(text[0]))
         joined += f" {text}" if spaced else text
     return joined
+
+
+def _needs_no_space(character: str) -> bool:
+    return is_unspaced(character) or is_chinese_or_japanese(character)

@@ -7,7 +7,13 @@ from core.model.segment import Segments, SpeakerId
 from core.model.terms import GlossaryEntry
 
 ProjectId = NewType("ProjectId", str)
+SubtitleTracks = Literal["none", "source", "translated", "both"]
 AudioMode = Literal["duck", "replace", "separate"]
+
+MIN_SPEED, MAX_SPEED = 0.5, 2
+MIN_DUCK_DB = -60
+MAX_DUB_GAIN_DB = 20
+"""Either way."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +56,7 @@ class ProjectSettings:
     duck_db: float = -18.0
     dub_gain_db: float = 0.0
     keep_original_track: bool = False
-    subtitle_tracks: Literal["none", "source", "translated", "both"] = "none"
+    subtitle_tracks: SubtitleTracks = "none"
     notes: str = ""
     glossary: tuple[GlossaryEntry, ...] = ()
     terms: tuple[str, ...] = ()

@@ -11,6 +11,7 @@ from core.model.speech import speakable
 from core.model.terms import phrase_pattern
 from core.model.timing import NATURAL_ACCELERATION, timing
 
+VoicingState = Literal["empty", "needsVoice", "voiced"]
 Problem = Literal["untranslated", "unvoiced", "overrunning", "tooFast", "doubtful", "glossaryMissed"]
 
 _WORDS: dict[Problem, tuple[str, str]] = {
@@ -25,7 +26,7 @@ _WORDS: dict[Problem, tuple[str, str]] = {
 
 @dataclass(frozen=True, slots=True)
 class Voicing:
-    state: Literal["empty", "needsVoice", "voiced"]
+    state: VoicingState
     """`empty` when there is nothing to say, which includes a line that keeps its original sound."""
     duration_ms: int | None = None
 

@@ -2,10 +2,11 @@
 
 import re
 
+from core.writing import SENTENCE_ENDS
+
 _SQUARE = re.compile(r"\[[^\[\]]*\]|［[^［］]*］|【[^【】]*】")
 _ROUND = re.compile(r"\([^()]*\)|（[^（）]*）|(?<![\w*])\*[^*\s][^*]*\*(?![\w*])")
 _NOTES = re.compile(r"[♩♪♫♬🎵🎶]")
-_SENTENCE_ENDS = ".!?…。！？؟।"
 _DASHES = "-–—"
 _LEADING_MARKS = re.compile(r"^(?:[\s:：>]|[-–—](?!\d))+")
 _LONGEST_DESCRIPTION_WORDS = 5
@@ -28,8 +29,8 @@ def _describes_sound(match: re.Match[str]) -> bool:
     """A description stands between sentences. Inside one, or as a sentence of its own, it is the speaker's aside."""
     inside = match[0][1:-1].strip()
     before = match.string[max(0, match.start() - 4) : match.start()].rstrip(" \"'”’»」")
-    between_sentences = not before or before[-1] in _SENTENCE_ENDS + _DASHES + ":：)）*>"
+    between_sentences = not before or before[-1] in SENTENCE_ENDS + _DASHES + ":：)）*>"
     if not between_sentences:
         return False
-    is_sentence = inside.endswith(tuple(_SENTENCE_ENDS)) or len(inside.split()) > _LONGEST_DESCRIPTION_WORDS
+    is_sentence = inside.endswith(tuple(SENTENCE_ENDS)) or len(inside.split()) > _LONGEST_DESCRIPTION_WORDS
     return not (before and is_sentence) and not any(character.isdigit() for character in inside)

@@ -18,7 +18,7 @@ from core.errors import Code, DubroomError
 from core.messages import tr
 from core.model.casting import MAX_SPEAKERS
 from core.model.edits import MAX_TEXT_LENGTH
-from core.model.project import Project, ProjectSettings, Speaker
+from core.model.project import MAX_DUB_GAIN_DB, MAX_SPEED, MIN_DUCK_DB, MIN_SPEED, Project, ProjectSettings, Speaker
 from core.model.segment import Segment, Segments
 from core.store.projects import new_project_id
 from core.store.recordings import Recordings
@@ -87,7 +87,7 @@ def _project(contents: _Contents) -> Project:
     segments, settings = Segments(contents.segments), contents.settings
     sound = (
         0 < len({speaker.name for speaker in speakers.values()}) == len(contents.speakers) <= MAX_SPEAKERS
-        and all(0.5 <= speaker.speed <= 2 and 0 < speaker.id < 2**31 for speaker in speakers.values())
+        and all(MIN_SPEED <= speaker.speed <= MAX_SPEED and 0 < speaker.id < 2**31 for speaker in speakers.values())
         and len({row.id for row in segments}) == len(segments)
         and all(0 < row.id < 2**31 and row.speaker_id in speakers for row in segments)
         and all(0 <= row.start_ms < row.end_ms < 2**32 for row in segments)
@@ -97,8 +97,8 @@ def _project(contents: _Contents) -> Project:
         )
         and all(before.end_ms <= after.start_ms for before, after in pairwise(segments))
         and settings.source.duration_ms > 0
-        and -60 <= settings.duck_db <= 0
-        and -20 <= settings.dub_gain_db <= 20
+        and MIN_DUCK_DB <= settings.duck_db <= 0
+        and abs(settings.dub_gain_db) <= MAX_DUB_GAIN_DB
     )
     if not sound:
         raise ValueError

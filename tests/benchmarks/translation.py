@@ -24,8 +24,8 @@ from core.engines.translate.interface import SourceLine, TranslateRequest
 from core.engines.voice.device import speak
 from core.engines.voice.interface import Utterance
 from core.engines.voice.pace import chars_per_second, spoken_chars, spoken_ms
-from core.engines.voice.sound import wav_bytes
 from core.languages import language_name
+from core.media.samples import wav_bytes
 from tests.benchmarks.corpus import arguments, print_table, word_error_rate
 from tests.support.models import real_models
 

@@ -16,8 +16,9 @@ from av.filter import Graph
 from core.commands.workspace import PreviewMix
 from core.errors import DubroomError
 from core.logs import explained
-from core.media.decode import Samples, audio_frame
+from core.media.decode import audio_frame
 from core.media.loudness import PER_MS, RATE
+from core.media.samples import Samples
 
 if TYPE_CHECKING:
     from PySide6.QtMultimedia import QAudioSink

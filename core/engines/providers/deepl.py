@@ -13,13 +13,13 @@ from core.engines.providers.registry import Offer, offer
 from core.engines.translate.interface import SourceLine, TranslateRequest, Translation
 from core.languages import base_language
 from core.model.terms import phrase_pattern
+from core.writing import is_traditional_chinese
 
 _RENAMED = {"no": "NB", "fil": "TL"}
 _TARGETS = {"en": "EN-US", "pt": "PT-PT", "zh": "ZH-HANS"}
 _VARIANTS = (
     ("en-(GB|AU|IE|IN|NZ|ZA)", "EN-GB"),
     ("pt-BR", "PT-BR"),
-    ("zh-(Hant.*|TW|HK|MO)", "ZH-HANT"),
     ("es-(?!ES).+", "ES-419"),
 )
 _CONTEXT_CHARACTERS = 10_000
@@ -96,5 +96,7 @@ def _source_code(tag: str) -> str:
 
 
 def _target_code(tag: str) -> str:
+    if is_traditional_chinese(tag):
+        return "ZH-HANT"
     variants = (code for pattern, code in _VARIANTS if re.fullmatch(pattern, tag))
     return next(variants, _TARGETS.get(base_language(tag), _source_code(tag)))

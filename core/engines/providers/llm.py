@@ -13,13 +13,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from babel import Locale
-
 from core.engines.providers import refusals
 from core.engines.providers.batches import Script, batched
 from core.engines.providers.registry import Provider
 from core.engines.translate.interface import SourceLine, TranslateRequest, Translation
-from core.languages import base_language
+from core.engines.voice.pace import RUSHED
+from core.languages import english_name
 from core.model.speech import speakable
 from core.model.terms import phrase_pattern
 
@@ -37,8 +36,6 @@ _SHORTEN = """\
 - Each line's "draft" is too long to be spoken in time. Give a shorter translation that fits "maxCharacters", is still \
 a natural sentence, and keeps the meaning, the names and the numbers.
 """
-_RUSHED = 1.1
-"""Times the budget. Up to here, speaking a little faster is better than losing words."""
 _ENTRY_START = re.compile(r'\{\s*"(?:id|opening|translation)"')
 _THINKING = re.compile(r"\s*<think>.*?(?:</think>|$)", re.S)
 
@@ -143,8 +140,8 @@ class LlmTranslator:
             lines=[row(line) for line in shown],
         )
         rules = _RULES.format(
-            source=_english_name(request.source_language),
-            target=_english_name(request.target_language),
+            source=_described(request.source_language),
+            target=_described(request.target_language),
             task=_SHORTEN if drafts else "",
         )
         return Prompt(
@@ -156,8 +153,8 @@ def _filled(**fields: object) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value}
 
 
-def _english_name(tag: str) -> str:
-    name = Locale("en").languages.get(base_language(tag))
+def _described(tag: str) -> str:
+    name = english_name(tag)
     return f"{name} ({tag})" if name else "the language that they are in"
 
 
@@ -166,7 +163,7 @@ def _translations(texts: Mapping[int, str]) -> list[list[Translation]]:
 
 
 def _is_rushed(line: SourceLine, text: str) -> bool:
-    return bool(line.budget_chars and len(speakable(text)) > line.budget_chars * _RUSHED)
+    return bool(line.budget_chars and len(speakable(text)) > line.budget_chars * RUSHED)
 
 
 def _too_long(line: SourceLine) -> int:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from core.errors import invalid
 from core.messages import mark, tr
@@ -10,7 +10,9 @@ from core.messages import mark, tr
 Kind = Literal["recogniser", "translator", "voice"]
 Dialect = Literal["openai", "anthropic", "deepl", "elevenlabs"]
 
-_FIELDS = {"recogniser": "model", "translator": "translator", "voice": "voice"}
+KINDS: tuple[Kind, ...] = get_args(Kind)
+FIELDS: dict[Kind, str] = {"recogniser": "model", "translator": "translator", "voice": "voice"}
+"""The argument that names an engine of each kind."""
 _NAME = re.compile(r"[^\x00-\x1f\x7f]{1,200}")
 _VOICE = re.compile(r"[\w(][\w ()+.,:-]*")
 
@@ -55,8 +57,7 @@ class Offer:
 
 
 def _own_server(provider_id: str, title: str) -> Provider:
-    kinds: dict[Kind, tuple[str, ...]] = {"recogniser": (), "translator": (), "voice": ()}
-    return Provider(provider_id, title, "openai", kinds, voice_model="tts-1", parallel=2)
+    return Provider(provider_id, title, "openai", dict.fromkeys(KINDS, ()), voice_model="tts-1", parallel=2)
 
 
 PROVIDERS = {
@@ -135,16 +136,16 @@ def engine_named(engine_id: str, kind: Kind) -> Engine:
     provider = PROVIDERS.get(provider_id)
     if provider is None or kind not in provider.suggested:
         able = ", ".join(each.id for each in PROVIDERS.values() if kind in each.suggested)
-        raise invalid(_FIELDS[kind], tr("That provider doesn't do this work. Choose one of {ids}.", ids=able))
+        raise invalid(FIELDS[kind], tr("That provider doesn't do this work. Choose one of {ids}.", ids=able))
     if provider.dialect == "deepl":
         if name:
-            raise invalid(_FIELDS[kind], tr("DeepL has no models to choose from. Name it as deepl."))
+            raise invalid(FIELDS[kind], tr("DeepL has no models to choose from. Name it as deepl."))
         return Engine(provider, "")
     name = name or next(iter(provider.suggested[kind]), "")
     model, _, voice = name.rpartition("/") if kind == "voice" else (name, "", "")
     if not _NAME.fullmatch(name) or (kind == "voice" and not _VOICE.fullmatch(voice)):
         message = tr("Name one of the provider's models or voices after a colon, as in {id}:NAME.", id=provider.id)
-        raise invalid(_FIELDS[kind], message)
+        raise invalid(FIELDS[kind], message)
     return Engine(provider, model or provider.voice_model, voice)
 
 

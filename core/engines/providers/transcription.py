@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
-from babel import Locale
 
 from core.engines.providers import openai, refusals
 from core.engines.providers.connection import Connection
@@ -24,10 +23,11 @@ from core.engines.transcribe.sentences import LONGEST_LINE_MS, Word, cut_lines
 from core.engines.transcribe.speech import FRAME_MS
 from core.engines.transcribe.survey import Survey, survey
 from core.engines.transcribe.windows import Window, plan_windows, spread_over, window_sounds
-from core.engines.voice.sound import wav_bytes
 from core.errors import Code
-from core.media.decode import SPEECH_RATE, Samples
+from core.languages import english_name
+from core.media.decode import SPEECH_RATE
 from core.media.probe import file_identity
+from core.media.samples import Samples, wav_bytes
 from core.messages import mark
 
 TIMED_WINDOW_MS = 120_000
@@ -56,9 +56,7 @@ def transcribe(
         part, sound = task
         if kept := unclaimed.find(part.question):
             return [(part, connection.parse(openai.Transcription, kept))]
-        answer = openai.transcribe(
-            connection, engine.model, wav_bytes(sound.ravel().clip(-1, 1), SPEECH_RATE), code, request.hints
-        )
+        answer = openai.transcribe(connection, engine.model, wav_bytes(sound.ravel(), SPEECH_RATE), code, request.hints)
         unclaimed.keep(part.question, answer.model_dump_json().encode())
         return [(part, answer)]
 
@@ -108,7 +106,7 @@ def _main_language(engine: Engine, samples: list[tuple[_Part, openai.Transcripti
 
 def _language(answer: openai.Transcription) -> str:
     said = (answer.languages[0].code if answer.languages else answer.language or "").lower()
-    names = {str(Locale("en").languages.get(tag)).lower(): tag for tag in LANGUAGES} | _WHISPER_NAMES
+    names = {english_name(tag).lower(): tag for tag in LANGUAGES} | _WHISPER_NAMES
     tag = names.get(said) or language_tag(said.partition("-")[0])
     return tag if tag in LANGUAGES else ""
 

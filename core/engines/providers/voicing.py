@@ -13,6 +13,7 @@ from core.engines.providers.registry import engine_named
 from core.engines.providers.unclaimed import Unclaimed
 from core.engines.voice.interface import Spoken, Utterance
 from core.engines.voice.sound import trimmed_wav
+from core.media.samples import from_pcm
 
 _DEMUXERS = {"format_whitelist": "wav,mp3,flac,ogg", "protocol_whitelist": "none"}
 """Some servers ignore the format that is asked for."""
@@ -31,9 +32,7 @@ def _record(connection: Connection, utterance: Utterance) -> bytes:
     engine = engine_named(utterance.voice, "voice")
     try:
         if engine.provider.is_cloud and "realtime" in engine.model:
-            pcm, rate = realtime.speak(connection, engine, utterance), realtime.RATE
-            samples = np.frombuffer(pcm, "<i2").astype(np.float32)
-            samples /= 32768
+            samples, rate = from_pcm(realtime.speak(connection, engine, utterance)), realtime.RATE
         else:
             adapter = elevenlabs if engine.provider.dialect == "elevenlabs" else openai
             file = io.BytesIO(adapter.speak(connection, engine, utterance))

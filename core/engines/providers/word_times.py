@@ -10,9 +10,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from core.engines.transcribe.sentences import Word, ends_clause, ends_sentence, is_unspaced
+from core.engines.transcribe.sentences import Word, ends_clause, ends_sentence
 from core.engines.transcribe.speech import FRAME_MS
 from core.engines.transcribe.windows import Window
+from core.writing import is_unspaced
 
 _PAUSE_FRAMES = 6
 _SENTENCE_PULL_FRAMES = 25

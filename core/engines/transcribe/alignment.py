@@ -7,7 +7,7 @@ import numpy as np
 
 from core.engines.transcribe.sentences import break_after
 from core.engines.transcribe.speech import Flags, runs
-from core.media.decode import Samples
+from core.media.samples import Samples
 
 # In frames
 _SNAP_REACH = 6

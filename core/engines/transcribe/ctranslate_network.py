@@ -11,7 +11,7 @@ from core.engines.transcribe.languages import language_tag
 from core.engines.transcribe.network import Answer, Question
 from core.engines.transcribe.spectra import whisper_features
 from core.engines.transcribe.vocabulary import Vocabulary
-from core.media.decode import Samples
+from core.media.samples import Samples
 
 
 class CTranslateNetwork:

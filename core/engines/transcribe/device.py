@@ -7,13 +7,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 
 from core.engines.folder import ModelFolder
-from core.engines.transcribe.interface import Heard, HeardLine, TranscribeRequest
+from core.engines.transcribe.interface import Heard, HeardLine, TranscribeRequest, no_speech
 from core.engines.transcribe.languages import whisper_code
 from core.engines.transcribe.loading import Engine, load_engine
 from core.engines.transcribe.recogniser import Clip, Recogniser
 from core.engines.transcribe.sentences import Word
 from core.engines.transcribe.speech import FRAME_MS
-from core.engines.transcribe.survey import Survey, no_speech, survey
+from core.engines.transcribe.survey import Survey, survey
 from core.engines.transcribe.transcript import Transcript
 from core.engines.transcribe.windows import Window, plan_windows, spread_over, window_sounds
 

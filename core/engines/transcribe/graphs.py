@@ -13,7 +13,7 @@ from onnx import TensorProto
 
 from core.engines.onnx_writer import CONTRIB, Graph, quantise_rows, write_probe
 from core.engines.transcribe.onnx_network import DECODER, ENCODER, HEAD_SIZE
-from core.media.decode import Samples
+from core.media.samples import Samples
 
 _BLOCK = 128
 

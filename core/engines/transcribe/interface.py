@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from core.errors import Code, DubroomError
+from core.messages import tr
+
 
 @dataclass(frozen=True, slots=True)
 class TranscribeRequest:
@@ -43,3 +46,10 @@ class Heard:
     progress: float
     speaker_pitches_hz: tuple[float | None, ...] = ()
     """By speaker number. The last batch that has any is right."""
+
+
+def no_speech(source: Path) -> DubroomError:
+    message = tr(
+        "No speech was found in {name}. Choose another audio track, or dub it from a subtitle file.", name=source.name
+    )
+    return DubroomError(Code.NO_SPEECH, message)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from core.media.decode import Samples
+from core.media.samples import Samples
 
 POSITION_MS = 20
 """The encoder's output has one position for each 20 ms."""

@@ -12,7 +12,7 @@ from core.engines.transcribe.network import Answer, Question
 from core.engines.transcribe.search import Search
 from core.engines.transcribe.spectra import HOP, whisper_features
 from core.engines.transcribe.vocabulary import Vocabulary
-from core.media.decode import Samples
+from core.media.samples import Samples
 
 # Graphs whose inputs or outputs change need new names. Folders installed before then run on CTranslate2.
 ENCODER = "encoder.onnx"

@@ -18,7 +18,7 @@ from core.engines.transcribe.sentences import Word, break_after
 from core.engines.transcribe.speech import FRAME_MS, runs
 from core.engines.transcribe.vocabulary import Vocabulary
 from core.engines.transcribe.windows import Window
-from core.media.decode import Samples
+from core.media.samples import Samples
 
 _POSITIONS_PER_FRAME = FRAME_MS / POSITION_MS
 _MOST_RETRIES = 2

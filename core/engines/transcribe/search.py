@@ -11,7 +11,7 @@ import numpy as np
 from core.engines.transcribe.alignment import token_starts
 from core.engines.transcribe.network import Answer, Question, loops
 from core.engines.transcribe.vocabulary import Vocabulary
-from core.media.decode import Samples
+from core.media.samples import Samples
 
 _CLOSE_CALL = 0.3  # the runner-up's probability, as a share of the best
 _LOOK_AHEAD = 3

@@ -1,13 +1,13 @@
 """Timed words to lines: whole sentences, or clauses where a sentence is too long to dub. Light to import."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from core.engines.transcribe.interface import HeardLine
 from core.languages import base_language
+from core.writing import uses_no_spaces
 
 LONGEST_LINE_MS = 12_000
 _BREAKING_PAUSE_MS = 1500
@@ -87,17 +87,11 @@ def break_after(text: str) -> float:
     return 0.5 if _CLAUSE_END.search(text) else 0
 
 
-def is_unspaced(character: str) -> bool:
-    """Whether it belongs to a script that is written without spaces between words."""
-    scripts = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
-    return unicodedata.name(character, "").startswith(scripts)
-
-
 def _with_wide_marks(text: str, language: str) -> str:
     """Whisper puts Latin commas and question marks into Chinese and Japanese."""
-    if (base := base_language(language)) not in ("zh", "yue", "ja"):
+    if not uses_no_spaces(language):
         return text
-    wide = dict(zip(",;:?!", "、；：？！" if base == "ja" else "，；：？！", strict=True))
+    wide = dict(zip(",;:?!", "、；：？！" if base_language(language) == "ja" else "，；：？！", strict=True))
     return _NARROW_MARK.sub(lambda mark: wide[mark[1]], text)
 
 

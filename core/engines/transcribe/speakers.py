@@ -8,7 +8,7 @@ import numpy as np
 
 from core.engines.transcribe.sentences import Word, break_after, ends_sentence
 from core.engines.transcribe.voiceprints import Voiceprints, unit
-from core.media.decode import Samples
+from core.media.samples import Samples
 
 _RELIABLE_MS = 800  # a shorter voiceprint says more about the syllable than about the person
 _MOST_GROUPS = 24

@@ -5,7 +5,8 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from core.media.decode import SPEECH_RATE, Samples
+from core.media.decode import SPEECH_RATE
+from core.media.samples import Samples
 
 HOP = 160
 _SIZE = 400

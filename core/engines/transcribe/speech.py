@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from onnxruntime import InferenceSession
 
 from core.engines.onnx_runtime import open_graph
-from core.media.decode import SPEECH_RATE, Samples
+from core.media.decode import SPEECH_RATE
+from core.media.samples import Samples
 
 FRAME = 512
 FRAME_MS = FRAME * 1000 // SPEECH_RATE

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from core.engines.transcribe.interface import no_speech
 from core.engines.transcribe.speakers import Speakers, find_speakers
 from core.engines.transcribe.speech import Speech, scan
 from core.engines.transcribe.voiceprints import Voiceprints, take_voiceprints
-from core.errors import Code, DubroomError
 from core.media.decode import speech_blocks
-from core.messages import tr
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,10 +31,3 @@ def survey(
     if not speech.voiced().any():
         raise no_speech(source)
     return Survey(speech, find_speakers(Voiceprints.join(prints), speaker_count))
-
-
-def no_speech(source: Path) -> DubroomError:
-    message = tr(
-        "No speech was found in {name}. Choose another audio track, or dub it from a subtitle file.", name=source.name
-    )
-    return DubroomError(Code.NO_SPEECH, message)

@@ -7,14 +7,13 @@ from pathlib import Path
 from tokenizers import Tokenizer
 
 from core.engines.transcribe.languages import language_tag, whisper_code
-from core.engines.transcribe.sentences import is_unspaced
+from core.writing import is_traditional_chinese, is_unspaced
 
 _MOST_HINT_TOKENS = 120
 # Left to itself, Whisper writes Chinese without punctuation, and in either script.
 _SIMPLIFIED = "好，我们开始说话。", "以下是普通话的句子。"
 _TRADITIONAL = "好，我們開始說話。", "以下是普通話的句子。"
 _PUNCTUATED = " OK, OK."  # of no language in particular
-_TRADITIONAL_TAG = re.compile(r"^zh-(Hant|TW|HK|MO)")
 _TRAILING = re.compile(r"\s*[.,!?…:;»%。，、！？：；」』）》]+[\"'”]?|\s*")
 _OPENING = re.compile(r"\s*[\"'“„«¿¡(\[「『（《]+")
 
@@ -38,7 +37,7 @@ class Vocabulary:
                 listed += spelled
         before = self.text(listed).removesuffix(",") + "." if listed else ""
         if code == "zh":
-            usual, example = _TRADITIONAL if _TRADITIONAL_TAG.search(language) else _SIMPLIFIED
+            usual, example = _TRADITIONAL if is_traditional_chinese(language) else _SIMPLIFIED
             before += example if punctuate else usual
         elif punctuate:
             before += _PUNCTUATED

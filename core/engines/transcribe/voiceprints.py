@@ -11,7 +11,8 @@ import resources
 from core.engines.onnx_runtime import open_graph
 from core.engines.transcribe.spectra import HOP, mel_power
 from core.engines.transcribe.speech import FRAME, FRAME_MS, Flags, runs
-from core.media.decode import SPEECH_RATE, Samples
+from core.media.decode import SPEECH_RATE
+from core.media.samples import Samples
 
 _ENCODER = resources.FOLDER / "voice_encoder" / "encoder.onnx"
 _BANDS, _SIZE = 40, 256

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.engines.transcribe.speech import FRAME_MS, Flags, Speech, amplified, framed, runs
-from core.media.decode import Samples, speech_blocks
+from core.media.decode import speech_blocks
+from core.media.samples import Samples
 
 WHISPER_WINDOW_MS = 30_000
 _LEAD, _TAIL = 6, 9  # frames kept around speech: the detector is late for soft onsets and deaf to quiet endings

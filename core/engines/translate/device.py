@@ -9,17 +9,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from core.engines.catalog import translators_for
+from core.engines.catalog import translators_for, wrong_translator
 from core.engines.folder import ModelFolder, known_model
 from core.engines.loaded import LoadedModels
 from core.engines.translate.interface import SourceLine, TranslateRequest, Translation
 from core.engines.translate.networks import T5, Argos, Candidate, Network
 from core.engines.translate.sentences import halves, join_parts, split_sentences
 from core.engines.translate.terms import Terms, unmasked
-from core.engines.voice.pace import spoken_chars, spoken_ms
-from core.errors import Code, DubroomError
-from core.languages import language_word
-from core.messages import tr
+from core.engines.voice.pace import RUSHED, spoken_chars, spoken_ms
 
 _LINES_AT_ONCE = 64
 _WIDE_BEAM = 4
@@ -27,8 +24,6 @@ _WIDE_BEAM = 4
 _NEAR_BEST = 0.05
 # Less than this share of a sentence isn't heard, and more is usually a part of its meaning.
 _LEAST_SAVING, _MOST_SAVING = 0.03, 0.15
-# A line this much over its budget will sound rushed, so a wider search for a shorter wording is worth its time.
-_RUSHED = 1.1
 # A translation's spoken length against its source's, beyond which words were lost or made up.
 _SHORTEST, _LONGEST, _LEEWAY_MS = 0.6, 2.0, 700
 _MAKESHIFT = -100.0  # the score of what was pieced together, below that of any whole translation
@@ -54,13 +49,7 @@ def translate(request: TranslateRequest, models: ModelFolder) -> Iterator[list[T
 def _check_pair(request: TranslateRequest) -> None:
     source, target = request.source_language, request.target_language
     if known_model(request.translator).id not in (model.id for model in translators_for(source, target)):
-        message = tr(
-            "{model} doesn't translate from {source} to {target}. Choose another translator.",
-            model=request.translator,
-            source=language_word(source),
-            target=language_word(target),
-        )
-        raise DubroomError(Code.UNSUPPORTED_LANGUAGE, message, field="translator")
+        raise wrong_translator(request.translator, source, target)
 
 
 def _legs(model_id: str, models: ModelFolder) -> list[Network]:
@@ -156,7 +145,7 @@ def _translate_lines(lines: list[SourceLine], route: _Route) -> list[Translation
     rushed = [
         text
         for at, line in enumerate(lines)
-        if line.budget_chars and spoken_chars(wording(at), route.target) > _RUSHED * line.budget_chars
+        if line.budget_chars and spoken_chars(wording(at), route.target) > RUSHED * line.budget_chars
         for text in sentences[at]
     ]
     if route.legs[-1].beam < _WIDE_BEAM:

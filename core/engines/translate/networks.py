@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import ctranslate2
-from babel import Locale
 from sentencepiece import SentencePieceProcessor
 
 from core.engines.loaded import worker_count
-from core.languages import base_language
+from core.languages import base_language, english_name
 
 _BATCH_SENTENCES = 16
 _LEAST_BATCH = 6  # a smaller one takes almost as long, since every step reads all the weights
@@ -47,8 +46,7 @@ class T5:
         self._translator = _translator(folder)
 
     def translate(self, sentences: Sequence[str], source: str, target: str, beam: int) -> list[list[Candidate]]:
-        names = Locale("en").languages
-        task = f"translate {names[base_language(source)]} to {names[base_language(target)]}: "
+        task = f"translate {english_name(source)} to {english_name(target)}: "
         inputs = [[*self._pieces.encode(task + self._readable(text), out_type=str), "</s>"] for text in sentences]
         return [
             [

@@ -8,9 +8,9 @@ from itertools import accumulate, pairwise
 from core.engines.transcribe.sentences import Word, ends_clause, ends_sentence
 from core.engines.voice.pace import spoken_ms
 from core.languages import base_language
+from core.writing import uses_no_spaces
 
 _LONGEST_MS = 20_000
-_UNSPACED_LANGUAGES = {"zh", "ja", "yue"}
 # Up to a space, or to the end of full-width punctuation, which no space follows. A French "?" stays with its word.
 _WORD = re.compile(r"\s*\S[^\s。！？，、；]{0,39}(?:[。！？，、；]+[”’」』）]*|(?:\s[?!:;»]+(?!\S))*)")
 
@@ -38,7 +38,7 @@ def halves(sentence: str, language: str) -> list[str]:
 
 
 def join_parts(parts: list[str], language: str) -> str:
-    return ("" if base_language(language) in _UNSPACED_LANGUAGES else " ").join(filter(None, parts))
+    return ("" if uses_no_spaces(language) else " ").join(filter(None, parts))
 
 
 def _short_enough(sentence: str, language: str) -> Iterator[str]:

@@ -12,8 +12,9 @@ from core.engines.voice import espeak
 from core.engines.voice.interface import Spoken, Utterance
 from core.engines.voice.kokoro import Kokoro
 from core.engines.voice.piper import Piper
-from core.engines.voice.sound import Samples, join_sentences, trimmed_wav
+from core.engines.voice.sound import join_sentences, trimmed_wav
 from core.errors import Code, DubroomError, invalid
+from core.media.samples import Samples
 from core.messages import tr
 
 # Control characters are commands to eSpeak NG, double brackets hold phonemes for Piper, and the rest would be named.

@@ -9,12 +9,11 @@ from functools import cache
 from typing import Any
 
 import espeakng_loader
-import numpy as np
 
 from core.engines.packages import catalog_data
 from core.engines.voice.interface import Utterance
-from core.engines.voice.sound import Samples
 from core.errors import Code, DubroomError
+from core.media.samples import Samples, from_pcm
 from core.messages import tr
 
 RATE = 22_050
@@ -55,7 +54,7 @@ def espeak_sound(utterance: Utterance, text: str) -> Samples:
         library.espeak_Synth(data, ctypes.c_size_t(len(data)), 0, _BY_CHARACTER, 0, _UTF8, None, None)
         sound = b"".join(_chunks)
         _chunks.clear()
-    return np.divide(np.frombuffer(sound, np.int16), 32768, dtype=np.float32)
+    return from_pcm(sound)
 
 
 def _in_kana(text: str) -> str:

@@ -4,6 +4,9 @@ import re
 
 from core.languages import base_language
 
+RUSHED = 1.1
+"""Times a line's budget. Up to here, speaking a little faster is better than looking for fewer words."""
+
 _ALPHABETIC_CHARS_PER_SECOND = 15.0
 # Scripts in which a character is a syllable, or vowels go unwritten, have fewer.
 _CHARS_PER_SECOND = {

@@ -14,7 +14,7 @@ from piper.voice import PiperVoice
 from core.engines.onnx_runtime import open_graph
 from core.engines.voice.interface import Utterance
 from core.engines.voice.phonemes import PHONEMIZER_LOCK, breaths
-from core.engines.voice.sound import Samples
+from core.media.samples import Samples
 
 _log = logging.getLogger(__name__)
 

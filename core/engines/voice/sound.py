@@ -1,13 +1,11 @@
 """A voice's raw output to a recording: even in level, with no silence at its ends and no slack in its pauses."""
 
-import io
-import wave
 from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
-Samples = NDArray[np.float32]
+from core.media.samples import Samples, wav_bytes
 
 _FRAME_MS = 10
 # Levels are relative to the line's loud frames. A final "f" or "th" lies 35 to 45 dB below them.
@@ -31,14 +29,6 @@ def trimmed_wav(samples: Samples, rate: int) -> bytes:
     """Mono 16-bit WAV. Sound with nothing in it becomes a moment of silence, so that its line counts as voiced."""
     samples = _tightened(np.nan_to_num(samples), rate)
     return wav_bytes(samples if len(samples) else np.zeros(rate * _SILENT_LINE_MS // 1000, np.float32), rate)
-
-
-def wav_bytes(samples: Samples, rate: int) -> bytes:
-    with io.BytesIO() as file:
-        with wave.open(file, "wb") as wav:
-            wav.setparams((1, 2, rate, len(samples), "NONE", ""))
-            wav.writeframes(np.rint(samples.clip(-1, 1) * 32767).astype("<i2").tobytes())
-        return file.getvalue()
 
 
 def _near(marked: NDArray[np.bool_], ms: int) -> NDArray[np.bool_]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import heapq
 import re
 import time
@@ -16,6 +15,7 @@ import av
 from av.stream import Disposition, Stream
 
 from core.errors import Code, DubroomError, Notice
+from core.files import is_disk_full
 from core.media.editing.edit_list import end_track
 from core.media.editing.parts import Part
 from core.media.pictures.reader import Check, go_on
@@ -173,7 +173,7 @@ class Output:
         return []
 
     def _failed(self, error: av.FFmpegError) -> DubroomError:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if is_disk_full(error):
             message = tr("The disk is full, so the file was not saved. Free some space and try again.")
             return DubroomError(Code.DISK_FULL, message)
         message = tr(

@@ -15,10 +15,11 @@ import numpy as np
 from av.audio.codeccontext import AudioCodecContext
 from av.stream import Discard
 
-from core.media.decode import Samples, downmixed_blocks, stereo
+from core.media.decode import downmixed_blocks, stereo
 from core.media.editing.output import Output, Track, label
 from core.media.editing.parts import Part
 from core.media.probe import AudioTrack, channel_names, codec_name, open_media, origin
+from core.media.samples import Samples
 
 _ENCODERS = {"opus": "libopus", "mp3": "libmp3lame"}
 _ENCODABLE = {"aac", "ac3", "eac3", "mp3", "opus", "flac", "alac", "pcm_s16le", "pcm_s24le", "pcm_s16be", "pcm_s24be"}

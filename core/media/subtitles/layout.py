@@ -9,18 +9,17 @@ from itertools import accumulate, pairwise
 
 from core.languages import base_language
 from core.media.plans import Cue
+from core.writing import SENTENCE_ENDS, is_chinese_or_japanese
 
 LINE_COLUMNS = 42
 WIDE_LINE_COLUMNS = 32
 """Sixteen characters of Chinese, Japanese or Korean."""
 LINES_PER_CUE = 2
 
-_UNSPACED = re.compile("[\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff]")
 _HIRAGANA = re.compile("[\u3041-\u309f]")
 _KATAKANA_PAIR = re.compile("[\u30a1-\u30ff]{2}")
 _NEVER_FIRST = frozenset("、。，．・：；？！…ー〜）」』】〕〉》”’,.:;?!)]»%々ぁぃぅぇぉっゃゅょァィゥェォッャュョ")
 _NEVER_LAST = frozenset("（「『【〔〈《“‘([«¿¡")
-_SENTENCE_END = frozenset(".!?…。！？؟।")
 _CLAUSE_END = frozenset(",;:、，；：،")
 _LINE_COST = 10_000
 _INSIDE_WORD_COST = 100_000
@@ -29,7 +28,7 @@ _INSIDE_WORD_COST = 100_000
 def join_lines(lines: Iterable[str]) -> str:
     """Undoes wrapping: a break becomes a space, except between characters of a script that has none."""
     kept = [" ".join(words) for line in lines if (words := line.split())]
-    gaps = ("" if _UNSPACED.match(a[-1]) and _UNSPACED.match(b[0]) else " " for a, b in pairwise(kept))
+    gaps = ("" if is_chinese_or_japanese(a[-1]) and is_chinese_or_japanese(b[0]) else " " for a, b in pairwise(kept))
     return "".join(line + next(gaps, "") for line in kept)
 
 
@@ -104,9 +103,9 @@ def _break_cost(text: str, position: int, japanese: bool) -> int | None:
         before = text[position - 2]
     if (after in _NEVER_FIRST and not (spaced and after in ".…")) or before in _NEVER_LAST:
         return 2 * _INSIDE_WORD_COST
-    if not (spaced or _UNSPACED.match(before) or _UNSPACED.match(after)):
+    if not (spaced or is_chinese_or_japanese(before) or is_chinese_or_japanese(after)):
         return _INSIDE_WORD_COST
-    if before in _SENTENCE_END:
+    if before in SENTENCE_ENDS:
         return 0
     if before in _CLAUSE_END:
         return 100

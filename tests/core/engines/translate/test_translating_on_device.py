@@ -78,7 +78,7 @@ def test_threads_can_translate_at_once():
 
 
 def test_a_pair_that_the_model_cannot_do_is_refused():
-    with pytest.raises(DubroomError, match="doesn't translate from English to Spanish") as refusal:
+    with pytest.raises(DubroomError, match="can't translate English → Spanish") as refusal:
         translated("Hello.", target="es")
     assert refusal.value.code == Code.UNSUPPORTED_LANGUAGE
 
