@@ -10,6 +10,7 @@ from core.messages import current_language, tr
 
 _NOT_LANGUAGES = {"und", "mul", "zxx", "root"}
 _RENAMED = {"iw": "he", "in": "id", "jw": "jv"}
+_SYNONYMS = {"no": "nb", "fil": "tl"}
 
 
 def normalise_language(tag: str, field: str = "language") -> str:
@@ -30,8 +31,13 @@ def base_language(tag: str) -> str:
     return tag.partition("-")[0]
 
 
+def usual_code(tag: str) -> str:
+    """One code for a language that has two: Whisper hears `no`, and the translators write `nb`."""
+    return _SYNONYMS.get(base_language(tag), base_language(tag))
+
+
 def same_language(first: str, second: str) -> bool:
-    return base_language(first) == base_language(second)
+    return usual_code(first) == usual_code(second)
 
 
 def language_name(tag: str) -> str:

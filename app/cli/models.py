@@ -9,7 +9,7 @@ from app.cli.terminal import ProgressBars
 from core.engines import catalog
 from core.engines.folder import ModelFolder, known_model
 from core.home import models_folder
-from core.languages import base_language, normalise_language
+from core.languages import normalise_language
 from core.messages import tr
 
 
@@ -36,11 +36,10 @@ def _install(folder: ModelFolder, model_id: str) -> None:
 
 
 def _list(folder: ModelFolder, options: Namespace) -> None:
-    language = base_language(normalise_language(options.language, "--language")) if options.language else ""
+    language = normalise_language(options.language, "--language") if options.language else ""
     for model in catalog.all_models():
         installed = folder.is_installed(model.id)
-        serves = not (language and model.languages) or language in map(base_language, model.languages)
-        if not serves or (options.installed and not (installed and model.size_bytes)):
+        if (language and not model.serves(language)) or (options.installed and not (installed and model.size_bytes)):
             continue
         if options.json:
             facts = {"id": model.id, "kind": model.kind, "name": model.name, "languages": model.languages}

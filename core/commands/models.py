@@ -158,14 +158,7 @@ def _catalog(library: Library, kind: Listing, language: str) -> list[Item]:
     kinds = KINDS[2:] if kind == "voices" else KINDS[:2]
     models = catalog.voices_for(language) if language and kind == "voices" else catalog.all_models()
     items = [
-        _model_json(library, model)
-        for model in models
-        if model.kind in kinds
-        and (
-            kind == "voices"
-            or not (language and model.languages)
-            or base_language(language) in map(base_language, model.languages)
-        )
+        _model_json(library, one) for one in models if one.kind in kinds and (not language or one.serves(language))
     ]
     items.sort(key=lambda item: (not item["installed"], catalog.is_basic_voice(item["id"])))
     offers = (offer for one in kinds for offer in library.providers.offers(one))
@@ -182,6 +175,7 @@ def _model_json(library: Library, model: ModelInfo) -> Item:
         "name": model.name,
         "provider": "device",
         "languages": list(model.languages),
+        **({"pairs": model.pairs} if model.kind == "translator" else {}),
         "sizeBytes": model.size_bytes,
         "installed": library.models.is_installed(model.id),
     }

@@ -14,7 +14,7 @@ from core.engines.packages import (
     piper_package,
 )
 from core.errors import Code, DubroomError
-from core.languages import base_language, language_name, language_word
+from core.languages import base_language, language_name, language_word, usual_code
 from core.messages import tr
 from core.writing import is_traditional_chinese
 
@@ -26,7 +26,6 @@ _T5_PAIRS = {
     "flan-t5-base": ("de-en", "es-en", "fr-en", "ro-en", "en-de", "en-fr"),
 }
 _ARGOS_TAGS = {"zt": "zh-Hant", "pb": "pt-BR"}
-_SAME_LANGUAGE = {"no": "nb", "nn": "nb", "fil": "tl"}
 _KOKORO_LANGUAGES = {"a": "en-US", "b": "en-GB", "e": "es", "f": "fr-FR", "h": "hi", "i": "it", "p": "pt-BR"}
 _QUALITY_ORDER = ("medium", "low", "high", "x_low")  # "high" is about eight times as slow
 _LISTED_SPEAKERS = 12
@@ -46,6 +45,14 @@ class ModelInfo:
     packages: tuple[Package, ...] = ()
     pitch_hz: float | None = None
     """A voice's usual pitch, where known."""
+
+    def serves(self, language: str) -> bool:
+        return not self.languages or any(speaks(tag, language) for tag in self.languages)
+
+    @property
+    def pairs(self) -> list[tuple[str, ...]]:
+        """A translator's directions, each a source and a target."""
+        return [tuple(pair.split("-")) for pair in _T5_PAIRS.get(self.id, ())] or [self.languages]
 
 
 def find_model(model_id: str) -> ModelInfo | None:
@@ -144,7 +151,8 @@ def speaks(tag: str, language: str) -> bool:
 
 
 def _language_family(tag: str) -> str:
-    return _SAME_LANGUAGE.get(base_language(tag), base_language(tag))
+    """Nynorsk has no models of its own."""
+    return "nb" if base_language(tag) == "nn" else usual_code(tag)
 
 
 def _argos_code(tag: str) -> str:

@@ -70,7 +70,7 @@ def basic_voice_notice(speakers: Sequence[Speaker], language: str) -> tuple[Noti
 
 def foreign_voice_notice(voice: str, language: str) -> Notice | None:
     model = catalog.find_model(voice)
-    if model is None or any(catalog.speaks(tag, language) for tag in model.languages):
+    if model is None or model.serves(language):
         return None
     message = tr(
         "{voice} speaks {own}, so its {language} will be hard to understand. Choose another voice.",

@@ -176,6 +176,10 @@ def test_usage_errors_and_the_version():
     assert dubroom("--version").stdout.split() == ["Dubroom", __version__]
 
 
+def test_norwegian_voices_are_listed_under_either_code():
+    assert "piper:no_NO" in dubroom("models", "list", "--language", "nb").stdout
+
+
 def test_models_are_listed_with_what_is_installed():
     real_models("whisper-tiny")
     listed = [json.loads(line) for line in dubroom("models", "list", "--json").stdout.splitlines()]

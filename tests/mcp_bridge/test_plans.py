@@ -164,3 +164,9 @@ def test_a_plans_own_choices_recover_its_job_even_from_a_host_that_sends_nulls(s
     again = studio.assistant.call("prepare_translation", **plan["choices"] | {"audioMode": None})
     assert [warning["code"] for warning in again["warnings"]] == ["outputExists"]
     assert studio.assistant.ok("translate_video", planId=again["planId"], requestKey=key)["jobId"] == job_id
+
+
+def test_two_codes_for_one_language_need_no_translator(studio):
+    languages = {"sourceLanguage": "no", "targetLanguage": "nb", "voice": "espeak:nb"}
+    choices = studio.choices(translated=False, outputPath=str(studio.path(".mp4")), **languages)
+    assert studio.assistant.finish(start(studio.assistant, choices, new_key())["jobId"])["state"] == "succeeded"

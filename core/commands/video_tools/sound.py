@@ -30,6 +30,7 @@ from core.engines.transcribe.languages import whisper_code
 from core.errors import invalid
 from core.jobs import choosing, transcribing
 from core.jobs.run import Run
+from core.languages import normalise_language
 from core.media.decode import require_sound
 from core.media.editing.edits import extract_sound
 from core.media.probe import open_media
@@ -126,13 +127,13 @@ class TranscribeAudio(VideoTool):
 
     def run(self, context: Context) -> Reply[Result]:
         source = granted_input(context, self.audio_path, "audio_path")
-        if self.language:
-            whisper_code(self.language)
+        if language := self.language and normalise_language(self.language):
+            whisper_code(language)
         check_whole(source)
         with open_media(source) as container:
             require_sound(source, container, None)
         model = choosing.best_ready(context.library, [each.id for each in catalog.recognisers()], "recogniser", False)
-        request = TranscribeRequest(source, model, language=self.language)
+        request = TranscribeRequest(source, model, language=language)
 
         def work(run: Run) -> Result:
             batches = list(transcribing.hear(run, request))
@@ -147,7 +148,7 @@ class TranscribeAudio(VideoTool):
                 transcribing.forget(run, request)
             return Transcript(
                 text=" ".join(line.text for line in listed),
-                language=batches[0].language if batches else self.language or "",
+                language=batches[0].language if batches else language or "",
                 duration=duration_s(source),
                 segments=listed,
                 next_start=lines[len(listed)].start if len(listed) < len(lines) else None,

@@ -23,7 +23,7 @@ def read_embedded_cues(path: Path, track: int) -> tuple[Cue, ...]:
             name=path.name,
             count=len(tracks),
         )
-        raise invalid("subtitleTrack", message)
+        raise invalid("embeddedSubtitles", message)
     if not tracks[track].is_text:
         message = tr(
             "That subtitle track of {name} holds pictures, not text. Choose a text track or a subtitle file, or have "

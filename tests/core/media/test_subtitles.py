@@ -161,8 +161,9 @@ def test_embedded_text_is_read_and_pictures_are_refused(tmp_path):
             packet.stream = track
             film.mux(packet)
     assert read_embedded_cues(video, 0) == read_cues(source)
-    with pytest.raises(DubroomError, match="no such subtitle track: it has 1"):
+    with pytest.raises(DubroomError, match="no such subtitle track: it has 1") as refusal:
         read_embedded_cues(video, 1)
+    assert refusal.value.details["field"] == "embeddedSubtitles"
     (tmp_path / "disc.mkv").write_bytes(video.read_bytes().replace(b"S_TEXT/UTF8", b"S_HDMV/PGS\0"))
     with pytest.raises(DubroomError, match="holds pictures, not text"):
         read_embedded_cues(tmp_path / "disc.mkv", 0)

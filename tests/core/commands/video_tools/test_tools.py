@@ -225,6 +225,7 @@ def test_extracted_sound_is_transcribed_a_page_at_a_time(assistant, folder, monk
     assert (first["language"], rest["next_start"]) == ("en", None)
     assert "very good today" in first["text"]
     assert "the river" in rest["text"]
+    assert assistant.ok("audio_transcribe", audio_path=audio, language="EN")["language"] == "en"
     assert rest["segments"][0]["start"] == pytest.approx(len(sounds[0]) / 48000 + 1, abs=0.4)
 
 
