@@ -26,7 +26,11 @@ _NEXT = {
     Code.PLAN_NOT_FOUND: mark("Call prepare_translation again with the same choices, and keep your requestKey."),
     Code.RESPONSE_TOO_LARGE: mark("Ask for fewer fields or rows."),
     Code.PATH_ACCESS_REQUIRED: mark("Call request_access, which asks the user to pick the file or folder in Dubroom."),
-    Code.EXPORT_BLOCKED: mark("If the user agrees, call retranslate_segments and revoice_segments with missing: true."),
+    Code.EXPORT_BLOCKED: mark(
+        "If the user agrees, fill in translations with edit_segments or retranslate_segments, then call "
+        "revoice_segments with missing: true."
+    ),
+    Code.OUTPUT_EXISTS: mark("Ask the user for another name, or whether to send overwrite: true."),
     Code.FREE_TIER_LIMITED: mark("Tell the user. Don't drop requireFullDub or retry unless they ask."),
     Code.MODEL_NOT_INSTALLED: _ASK_THE_PERSON,
     Code.EXTERNAL_AI_CONSENT_REQUIRED: _ASK_THE_PERSON,

@@ -53,7 +53,8 @@ class EvenOutAcceleration(OnProject[EvenOutReceipt]):
         check_rows(context, len(self.ids or ()), "ids")
         voicing = context.library.recordings.of(project).voicing
         rows = existing(project, self.ids) if self.ids else project.segments
-        lengths = {row.id: length for row in rows if (length := voicing(row).duration_ms)}
+        found = {row.id: voicing(row) for row in rows}
+        lengths = {key: one.duration_ms for key, one in found.items() if one.duration_ms}
         if not self.ids:
             fast = sorted(
                 (row for row in rows if lengths.get(row.id, 0) > row.window_ms),
@@ -76,10 +77,15 @@ class EvenOutAcceleration(OnProject[EvenOutReceipt]):
             saved = replace(
                 receipt(context, project, project, Change(), None),
                 summary=tr("Lines that would get more room: {count}.", count=len(changes)),
-                next=tr("To apply this, send the same ids without preview and with a new requestKey."),
+                next=tr("To apply this, send the same ids without preview and with a new requestKey.")
+                if changes
+                else tr("There is nothing to apply."),
             )
         else:
             saved = commit(context, project, change, tr("Even out the pace"))
         ids = self.ids or sorted(map(int, lengths))
         data = EvenOutReceipt(**dict(saved.data), preview=self.preview, ids=ids, changes=changes)
-        return Reply(data, saved.summary, revision=saved.revision, next=saved.next)
+        advice = saved.next
+        if any(one.state == "needsVoice" for one in found.values()):
+            advice += " " + tr("Lines without a recording were left out: they need revoice_segments first.")
+        return Reply(data, saved.summary, revision=saved.revision, next=advice)

@@ -31,7 +31,8 @@ class ListCapabilities(Command[Item]):
 
     With no kind you get the languages, the providers, and the models and voices that are ready to use. Give a kind,
     and perhaps a language, to page through everything of that kind. Only the user can install a model or set up a
-    provider, in Dubroom's Settings.
+    provider, in Dubroom's Settings. A translator works only in its pairs, each [from, to]. Empty languages means any,
+    and installed is null for a provider's engine.
     """
 
     tool = Tool("list_capabilities", "List languages and engines", read_only=True, top_level=_CATALOGS)

@@ -24,7 +24,10 @@ from core.store.projects import ProjectCard, new_project_id
 
 
 class ListProjects(Command[Item]):
-    """List the projects in Dubroom's library, the newest first, whether or not they are open."""
+    """List the projects in Dubroom's library, the newest first, whether or not they are open.
+
+    To edit one, use its own revision, not the list's.
+    """
 
     tool = Tool("list_projects", "List projects", read_only=True)
     exclusive = False

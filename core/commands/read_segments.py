@@ -12,7 +12,7 @@ from core.commands.fields import Milliseconds, Name, ProjectRef, SegmentRef
 from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
 from core.errors import invalid
 from core.jobs.translating import budget_chars
-from core.messages import tr
+from core.messages import mark, tr
 from core.model.project import Project
 from core.model.review import Problem, Voicing, VoicingState, remedy, reviewer
 from core.model.segment import Segment
@@ -31,6 +31,7 @@ FieldName = Literal[
     "spoken",
     "flags",
 ]
+_NO_LINES = mark("The project has no lines yet. See list_jobs for its transcription.")
 _USUAL_FIELDS: list[FieldName] = list(get_args(FieldName)[:8])
 
 
@@ -145,8 +146,8 @@ class ListSegments(Command[Item]):
         segments, cursor = pager.page(((at, describe(project, row, fields, voicing)) for at, row in rows), self.limit)
         data = {"projectId": project.id, "segments": segments, "nextCursor": cursor, "total": len(project.segments)}
         summary = tr("Lines in this page: {count}.", count=len(segments))
-        advice = more_advice(cursor) or tr("To change lines, call edit_segments with this revision.")
-        return Reply(data, summary, revision=project.revision, next=advice)
+        advice = tr("To change lines, call edit_segments with this revision.") if project.segments else tr(_NO_LINES)
+        return Reply(data, summary, revision=project.revision, next=more_advice(cursor) or advice)
 
 
 class ReviewProject(Command[Item]):
@@ -184,7 +185,7 @@ class ReviewProject(Command[Item]):
         data = {"projectId": project.id, "segments": segments, "nextCursor": cursor, "counts": dict(counts)}
         advice = tr("Fix them with edit_segments, even_out_acceleration or revoice_segments, as the user wishes.")
         if not len(project.segments):
-            advice = tr("The project has no lines yet. See list_jobs for its transcription.")
+            advice = tr(_NO_LINES)
         elif not found:
             advice = tr("The project is ready for export_project.")
         summary = tr("Lines that need attention: {count}.", count=len(found))

@@ -20,7 +20,7 @@ from core.jobs import casting, dubbing, exporting
 from core.languages import language_name
 from core.media.formats import SUBTITLE_FORMATS, format_of
 from core.messages import tr
-from core.model.job import Destination, Order, SubtitleText
+from core.model.job import Destination, JobState, Order, SubtitleText
 from core.model.project import Project
 
 _MOST_PLANS = 100
@@ -32,6 +32,7 @@ class Created(Data):
     """None when the lines came from subtitles, and are already there."""
     operation: str
     accepted_revision: int
+    state: JobState | None = None
 
 
 class CreateProject(Choices, Keyed[Created]):
@@ -42,7 +43,7 @@ class CreateProject(Choices, Keyed[Created]):
     call revoice_segments, even_out_acceleration and export_project.
     """
 
-    tool = Tool("create_project", "Create a project", open_world=True, top_level=("jobId",))
+    tool = Tool("create_project", "Create a project", open_world=True, top_level=JOB_KEYS)
     exclusive = False
 
     def run(self, context: Context) -> Reply[Created]:
@@ -60,7 +61,7 @@ class CreateProject(Choices, Keyed[Created]):
             )
             if order.transcribe:
                 job = accept(context, "create_project", project, order, warnings)
-                data = data.model_copy(update={"job_id": job.data.job_id})
+                data = data.model_copy(update={"job_id": job.data.job_id, "state": job.data.state})
                 return Reply(data, job.summary, job.status, job.revision, job.warnings, job.next)
             summary = tr("The project is ready, with its lines.")
             return Reply(data, summary, "ok", project.revision, warnings, tr("Read them with list_segments."))
@@ -182,6 +183,11 @@ class PrepareTranslation(Choices, Command[Prepared]):
             del plans[next(iter(plans))]
         data = Prepared(plan_id=plan_id, choices=choices, first_voice=next(iter(forecast.voices), None))
         advice = tr("Tell the user the choices and warnings. When they agree, call translate_video with this planId.")
+        if order.transcribe and not (settings.source_language or forecast.translator):
+            advice += " " + tr(
+                "The translator is chosen once the language is heard, and the job fails if none is installed for it. "
+                "Give sourceLanguage to check that now."
+            )
         return Reply(data, tr("The plan is ready. Nothing has started."), "ready", warnings=warnings, next=advice)
 
     def order(self, project: Project) -> Order:

@@ -10,6 +10,7 @@ from core import help, messages
 from core.errors import Code
 from mcp_bridge.prompts import WORKFLOWS
 from tests.support.assistant import RawHost
+from tests.support.models import real_models
 
 
 @pytest.mark.parametrize("version", ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"])
@@ -141,3 +142,23 @@ def test_messages_come_from_the_catalog_and_codes_stay(studio, monkeypatch):
 def test_a_reply_that_cannot_be_sent_becomes_a_refusal(studio, monkeypatch, text, code):
     monkeypatch.setattr(help, "search", lambda query, limit: [help.Section("page", "Title", "", text)])
     assert studio.assistant.refusal("search_help", query="anything")["code"] == code
+
+
+def test_evening_out_lines_without_recordings_points_to_voicing(project):
+    advice = project.assistant.call("even_out_acceleration", **project.keyed(preview=True))["next"]
+    assert "nothing to apply" in advice
+    assert "revoice_segments" in advice
+
+
+def test_a_plan_says_when_its_translator_is_still_unchecked(studio):
+    real_models("whisper-tiny", "t5-small")
+    choices = {"videoPath": str(studio.video), "outputPath": str(studio.path(".mp4")), "targetLanguage": "de"}
+    assert "sourceLanguage" in studio.assistant.call("prepare_translation", **choices)["next"]
+    assert "sourceLanguage" not in studio.assistant.call("prepare_translation", **choices, sourceLanguage="en")["next"]
+
+
+def test_a_translator_lists_its_directions(studio):
+    models = studio.assistant.ok("list_capabilities", kind="models", language="ro")["models"]
+    pairs = {model["id"]: model.get("pairs") for model in models}
+    assert pairs["t5-small"] == [["en", "de"], ["en", "fr"], ["en", "ro"]]
+    assert pairs["argos-ro-en"] == [["ro", "en"]]
