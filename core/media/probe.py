@@ -21,6 +21,7 @@ from av.container import InputContainer
 from av.stream import Disposition, Stream
 
 from core.errors import Code, DubroomError
+from core.media.pictures.nal import Bitstream
 from core.messages import tr
 
 # Demuxers that hold all of their media themselves. MOV follows references to other files only with `enable_drefs`.
@@ -249,15 +250,19 @@ def _audio_track(stream: av.AudioStream, default: bool) -> AudioTrack:
 
 def _first_frame(stream: av.VideoStream) -> av.VideoFrame | None:
     """PyAV shows a display matrix only on a decoded frame. Draining the decoder gets it without decoding any more."""
-    container = cast(InputContainer, stream.container)
-    stream.codec_context.options = {"skip_loop_filter": "all"}
+    container, decoder = cast(InputContainer, stream.container), stream.codec_context
+    decoder.options = {"skip_loop_filter": "all", "ec": "0"}
     with suppress(av.FFmpegError):
         for packet in islice(container.demux(stream), 1000):
             if packet.is_keyframe:
-                # A copy, as the decoder drops a packet from before an edit list's start.
-                if frames := stream.decode(av.Packet(packet)) or stream.decode(None):
+                data = bytes(packet)  # a copy, as the decoder drops a packet from before an edit list's start
+                if codec_name(stream) == "h264" and decoder.extradata:
+                    # No pixel is looked at, so the slices' headers will do.
+                    bits = Bitstream.of("h264", decoder.extradata)
+                    data = bits.packed(unit[:256] if bits.kind(unit) in (1, 5) else unit for unit in bits.units(data))
+                if frames := stream.decode(av.Packet(data)) or stream.decode(None):
                     return frames[0]
-                stream.codec_context.flush_buffers()
+                decoder.flush_buffers()
     return None
 
 
