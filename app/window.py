@@ -37,10 +37,10 @@ from app.session import Problem, Session
 from app.settings.assistants import Assistants
 from app.settings.dialog import PageName, SettingsDialog
 from app.widgets import Label
-from core.commands.access import ChangeSettings
 from core.commands.base import Command, Data, Reply
 from core.commands.projects import OpenProject
 from core.commands.registry import tools
+from core.commands.settings import ChangeSettings
 from core.events import AccessRequested, Event, JobChanged
 from core.messages import tr
 from core.model.project import Project

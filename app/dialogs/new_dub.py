@@ -15,9 +15,10 @@ from app.pickers import EnginePicker, LanguagePicker, Picker
 from app.session import Session
 from app.widgets import Banner, ElidedLabel, Form, Label, Symbol, button, column, frame, row
 from app.wording import downloads_text, length_text, track_title
-from core.commands.access import ChangeSettings, GrantPath
+from core.commands.access import GrantPath
 from core.commands.base import Command, Reply
 from core.commands.processing import Accepted
+from core.commands.settings import ChangeSettings
 from core.commands.starting import Created, CreateProject, StartDub
 from core.commands.window import Download, DownloadsFor, FileContents, FileThumbnail
 from core.engines.providers.registry import is_remote

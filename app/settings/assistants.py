@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QWidget
 
 from app.session import Session
 from app.widgets import Banner, Label, button, column, row
-from core.commands.access import ChangeSettings
+from core.commands.settings import ChangeSettings
 from core.errors import DubroomError
 from core.messages import tr
 from mcp_bridge.service import AssistantService

@@ -12,10 +12,10 @@ from pydantic import ValidationError
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from app.session import Session
-from core.commands.access import HoldLease, ReleaseLease
 from core.commands.base import Command, Reply
 from core.commands.edit_project import EditProject, SettingsPatch, SpeakerOperation
 from core.commands.edit_segments import EditSegments, Operation
+from core.commands.leases import HoldLease, ReleaseLease
 from core.commands.receipts import Receipt
 from core.commands.workspace import HistoryState, LineState, ReadHistory, SurveyLines
 from core.errors import DubroomError

@@ -1,19 +1,16 @@
-"""Grants, leases and settings. An assistant can only ask; a person decides."""
+"""Access to files. An assistant can only ask; a person decides."""
 
 import time
 from contextlib import suppress
-from typing import Annotated
 
 from pydantic import Field
 
 from core.access.grants import Grant
-from core.access.leases import Lease
 from core.commands.base import Command, Context, Reply, Tool
-from core.commands.fields import FilePath, ProjectRef, WaitMs
+from core.commands.fields import FilePath, WaitMs
 from core.commands.paging import Item
-from core.events import AccessKind, AccessRequested, SettingsChanged
+from core.events import AccessKind, AccessRequested
 from core.messages import tr
-from core.settings import Settings, Theme
 
 
 class GrantPath(Command[Grant]):
@@ -83,42 +80,3 @@ class RequestAccess(Command[Item]):
         return Reply(
             data | {"state": "declined"}, tr("The user declined."), next=tr("Don't ask again unless they say so.")
         )
-
-
-class HoldLease(Command[None]):
-    """While a person types in or drags something. Each `holder`, such as a widget, has one lease at a time."""
-
-    holder: str
-    project_id: ProjectRef
-    segment_ids: list[int] = Field(default_factory=list)
-    settings: bool = False
-
-    def run(self, context: Context) -> Reply[None]:
-        context.library.leases.hold(self.holder, Lease(self.project_id, frozenset(self.segment_ids), self.settings))
-        return Reply(None)
-
-
-class ReleaseLease(Command[None]):
-    holder: str
-
-    def run(self, context: Context) -> Reply[None]:
-        context.library.leases.release(self.holder)
-        return Reply(None)
-
-
-class ChangeSettings(Command[Settings]):
-    """Only the fields that are given change."""
-
-    mcp_enabled: bool = False
-    language: str = ""
-    theme: Theme = "system"
-    target_language: str = ""
-    exports_folder: str = ""
-    dub_allowance: Annotated[int, Field(ge=1)] | None = None
-
-    def run(self, context: Context) -> Reply[Settings]:
-        library = context.library
-        values = {name: getattr(self, name) for name in self.model_fields_set}
-        settings = library.settings.update(lambda old: old.model_copy(update=values))
-        library.database.after_commit(lambda: library.events.publish(SettingsChanged(settings)))
-        return Reply(settings)

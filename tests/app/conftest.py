@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 from app.desktop import Desktop, speak
 from app.session import Session
 from app.theme import theme
-from core.commands.access import ChangeSettings
+from core.commands.settings import ChangeSettings
 from core.library import Library
 from core.model.history import PERSON
 from tests.support.media import tone, write_video

@@ -57,7 +57,7 @@ def work(window):
     from PySide6.QtCore import QEventLoop, Qt, QTimer
 
     from app.dialogs.new_dub import NewDubDialog
-    from core.commands.access import ChangeSettings
+    from core.commands.settings import ChangeSettings
     from tests.support.window import Person
 
     def rest(seconds):

@@ -2,8 +2,8 @@ import threading
 
 import pytest
 
-from core.commands.access import ChangeSettings
 from core.commands.providers import GiveConsent, RevokeConsent, SetProviderAddress, SetProviderKey
+from core.commands.settings import ChangeSettings
 from tests.support.assistant import ERAS, Assistant, wait_until
 from tests.support.providers import KEY, Answer, MemoryKeyring, stand_in, using_keyring
 from tests.support.studio import Studio

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from core.commands.access import HoldLease, ReleaseLease
+from core.commands.leases import HoldLease, ReleaseLease
 from core.events import ProjectChanged
 from tests.support.studio import VOICE, ProjectUnderTest, new_key
 

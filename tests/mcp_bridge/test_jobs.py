@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from core.commands.access import ChangeSettings
 from core.commands.processing import RetranslateSegments
 from core.commands.projects import ArchiveProject
 from core.commands.providers import RemoveProviderKey, RevokeConsent, SetProviderAddress, SetProviderKey
+from core.commands.settings import ChangeSettings
 from core.errors import Notice
 from core.model.history import PERSON
 from tests.support.assistant import Assistant, RawHost, wait_until

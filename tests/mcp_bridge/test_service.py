@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from core.commands.access import ChangeSettings
+from core.commands.settings import ChangeSettings
 from core.library import Library
 from mcp_bridge import launch
 from mcp_bridge.endpoint import MAX_MESSAGE_BYTES, connect, descriptor_file

@@ -12,8 +12,9 @@ from contextlib import ExitStack, closing, suppress
 
 import psutil
 
-from core.commands.access import GrantPath, HoldLease, ReleaseLease
+from core.commands.access import GrantPath
 from core.commands.edit_segments import EditSegments, SetText
+from core.commands.leases import HoldLease, ReleaseLease
 from core.engines.catalog import find_model
 from core.engines.folder import ModelFolder
 from core.library import Library

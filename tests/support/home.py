@@ -6,7 +6,8 @@ python -m tests.support.home DIR [--mcp] [--grant PATH]... [--allowance N]
 import argparse
 from pathlib import Path
 
-from core.commands.access import ChangeSettings, GrantPath
+from core.commands.access import GrantPath
+from core.commands.settings import ChangeSettings
 from core.library import Library
 
 

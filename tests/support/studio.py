@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
-from core.commands.access import ChangeSettings, GrantPath
+from core.commands.access import GrantPath
+from core.commands.settings import ChangeSettings
 from core.library import Library
 from tests.support.assistant import Assistant, served_library
 from tests.support.media import tone, write_video

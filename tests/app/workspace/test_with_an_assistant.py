@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 
 from app.workspace import document
 from app.workspace.table.model import Column
-from core.commands.access import ChangeSettings
 from core.commands.edit_segments import Delete, EditSegments, SetText
+from core.commands.settings import ChangeSettings
 from core.model.history import Actor
 from mcp_bridge.service import AssistantService
 from tests.support.assistant import Assistant

@@ -6,10 +6,11 @@ import shutil
 import pytest
 
 import resources
-from core.commands.access import GrantPath, HoldLease
+from core.commands.access import GrantPath
 from core.commands.edit_project import ReplaceSource
 from core.commands.edit_segments import EditSegments, KeepOriginal, Merge, SetText
 from core.commands.history import ProjectHistory
+from core.commands.leases import HoldLease
 from core.commands.processing import (
     ContinueJob,
     DubProject,

@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 
-from core.commands.access import ChangeSettings, GrantPath
+from core.commands.access import GrantPath
+from core.commands.settings import ChangeSettings
 from tests.support.assistant import Assistant, served_library
 from tests.support.clips import numbered_clip
 

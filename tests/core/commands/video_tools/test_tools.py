@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from core.commands.access import ChangeSettings, GrantPath
+from core.commands.access import GrantPath
+from core.commands.settings import ChangeSettings
 from core.commands.video_tools import base, stills
 from core.commands.video_tools.editing import ProcessVideo
 from core.engines.voice.device import speak

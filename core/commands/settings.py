@@ -1,0 +1,27 @@
+"""The app's own settings. Only a person changes them."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from core.commands.base import Command, Context, Reply
+from core.events import SettingsChanged
+from core.settings import Settings, Theme
+
+
+class ChangeSettings(Command[Settings]):
+    """Only the fields that are given change."""
+
+    mcp_enabled: bool = False
+    language: str = ""
+    theme: Theme = "system"
+    target_language: str = ""
+    exports_folder: str = ""
+    dub_allowance: Annotated[int, Field(ge=1)] | None = None
+
+    def run(self, context: Context) -> Reply[Settings]:
+        library = context.library
+        values = {name: getattr(self, name) for name in self.model_fields_set}
+        settings = library.settings.update(lambda old: old.model_copy(update=values))
+        library.database.after_commit(lambda: library.events.publish(SettingsChanged(settings)))
+        return Reply(settings)
