@@ -15,7 +15,7 @@ from core.library import Library
 from core.media.plans import Cue
 from core.media.probe import probe
 from core.messages import tr
-from core.model.casting import MAX_SPEAKERS
+from core.model.casting import MAX_NAME_LENGTH, MAX_SPEAKERS
 from core.model.change import Change
 from core.model.edits import MAX_TEXT_LENGTH
 from core.model.project import AudioMode, Project, ProjectSettings, Speaker, SubtitleTracks
@@ -107,7 +107,7 @@ def _from_subtitles(library: Library, choices: Choices, project: Project) -> tup
     if any(len(cue.text) > MAX_TEXT_LENGTH for cue in (*transcript, *translation)):
         message = tr("A subtitle has over {maximum} characters. Split it into shorter ones.", maximum=MAX_TEXT_LENGTH)
         raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
-    speakers = [cue.speaker[:100].strip() or speaker_name(1) for cue in timed]
+    speakers = [cue.speaker[:MAX_NAME_LENGTH].strip() or speaker_name(1) for cue in timed]
     names = list(dict.fromkeys(speakers))[:MAX_SPEAKERS]
     numbers = {name: number for number, name in enumerate(names)}
     sources = _beside(timed, transcript) if translation else [cue.text for cue in timed]

@@ -22,14 +22,15 @@ from core.model.terms import GlossaryEntry
 
 MAX_NOTES_LENGTH = 8000
 MAX_PHRASES = 500
+MAX_PHRASE_LENGTH = 200
 
-Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_PHRASE_LENGTH)]
 
 
 class GlossaryItem(Data):
     source: Phrase
     target: Phrase
-    say_as: str = Field(default="", max_length=200)
+    say_as: str = Field(default="", max_length=MAX_PHRASE_LENGTH)
     """How the voice pronounces the target. Subtitles never show it."""
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
+from core.model.casting import MAX_NAME_LENGTH
 from core.model.edits import MAX_TEXT_LENGTH
 from core.model.project import MAX_SPEED, MIN_SPEED
 
@@ -25,7 +26,7 @@ Milliseconds = Annotated[int, Field(ge=0, le=30 * _DAY_MS)]
 Shift = Annotated[int, Field(ge=-30 * _DAY_MS, le=30 * _DAY_MS)]
 WaitMs = Annotated[int, Field(ge=0, le=55_000)]
 LineText = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME_LENGTH)]
 ProjectName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=255)]
 FilePath = Annotated[str, Field(min_length=1, max_length=4096)]
 Language = Annotated[str, Field(min_length=1, max_length=35)]

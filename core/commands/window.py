@@ -1,6 +1,5 @@
 """What only the window asks: the engines to offer, what a file holds, and what a dub or an export still needs."""
 
-import io
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,10 +11,9 @@ from core.commands.fields import FilePath, ProjectRef
 from core.engines import catalog
 from core.engines.catalog import ModelInfo
 from core.engines.providers.registry import Kind
-from core.engines.transcribe.languages import LANGUAGES
 from core.errors import DubroomError, Notice
 from core.files import whole_file
-from core.jobs import choosing, exporting, translating, voicing
+from core.jobs import casting, choosing, exporting, translating, voicing
 from core.jobs.sources import source_path
 from core.languages import same_language
 from core.library import Library
@@ -55,10 +53,9 @@ class EngineChoices(Command[list[EngineChoice]]):
         elif target and self.kind == "voice":
             models = catalog.voices_for(target)
         elif target:
-            sources = [self.source_language] if self.source_language else ["en", *LANGUAGES]
-            models = [model for source in sources for model in catalog.translators_for(source, target)]
+            models = catalog.translators_into(target, self.source_language)
         offers = [EngineChoice(one.id, one.name, is_remote=True) for one in library.providers.offers(self.kind)]
-        return Reply([*dict.fromkeys(_choice(library, model) for model in models), *offers])
+        return Reply([*(_choice(library, model) for model in models), *offers])
 
 
 class AllModels(Command[list[tuple[ModelInfo, bool]]]):
@@ -129,17 +126,14 @@ class DownloadsForProject(Command[list[Download] | None]):
         recordings = context.library.recordings.of(project)
         if not translates and not voicing.missing(recordings, rows):
             return Reply(None)
-        heard = {row.speaker_id for row in rows if recordings.voicing(row).state == "voiced"}
+        open_parts = casting.open_parts(context.library, project)
         query = DownloadsFor(
             source_language=settings.source_language,
             target_language=settings.target_language,
             model=settings.model if is_empty else None,
             translator=settings.translator if translates else None,
             may_have_more_speakers=is_empty,
-            voices=[
-                one.voice if one.voice_chosen or (one.id in heard and not catalog.is_basic_voice(one.voice)) else ""
-                for one in project.speakers.values()
-            ],
+            voices=["" if one in open_parts else one.voice for one in project.speakers.values()],
         )
         return Reply(query.run(context).data)
 
@@ -189,11 +183,10 @@ class FileThumbnail(Command[bytes]):
     path: FilePath
 
     def run(self, context: Context) -> Reply[bytes]:
-        from core.media.pictures.stills import thumbnail  # deferred: it loads NumPy and Pillow
+        from core.media.pictures.stills import image_bytes, thumbnail  # deferred: it loads NumPy and Pillow
 
-        encoded = io.BytesIO()
-        thumbnail(context.library.grants.readable(self.path), _THUMBNAIL_WIDTH).save(encoded, "JPEG", quality=85)
-        return Reply(encoded.getvalue())
+        image = thumbnail(context.library.grants.readable(self.path), _THUMBNAIL_WIDTH)
+        return Reply(image_bytes(image, "jpg", quality=85))
 
 
 class ProjectThumbnail(Command[bytes]):

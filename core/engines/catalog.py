@@ -13,6 +13,7 @@ from core.engines.packages import (
     kokoro_style_package,
     piper_package,
 )
+from core.engines.transcribe.languages import LANGUAGES
 from core.errors import Code, DubroomError
 from core.languages import base_language, language_name, language_word, usual_code
 from core.messages import tr
@@ -94,6 +95,12 @@ def translators_for(source: str, target: str) -> list[ModelInfo]:
     pair = f"{base_language(source)}-{base_language(target)}"
     t5_models = (model_id for model_id, pairs in _T5_PAIRS.items() if pair in pairs)
     return _found(f"argos-{_argos_code(source)}-{_argos_code(target)}", *t5_models)
+
+
+def translators_into(target: str, source: str) -> list[ModelInfo]:
+    """Best first. While `source` is empty because it is unknown, those from any language that can be recognised."""
+    sources = [source] if source else dict.fromkeys(("en", *LANGUAGES))
+    return list({model.id: model for language in sources for model in translators_for(language, target)}.values())
 
 
 def wrong_translator(model_id: str, source: str, target: str) -> DubroomError:

@@ -24,6 +24,14 @@ def installed_voices(library: Library, language: str) -> list[str]:
     return [voice.id for voice in catalog.voices_for(language) if library.models.is_installed(voice.id)]
 
 
+def open_parts(library: Library, project: Project) -> list[Speaker]:
+    """The speakers who got their voice by default, unless a natural one has already spoken for them."""
+    voicing = library.recordings.of(project).voicing
+    heard = {row.speaker_id for row in project.segments if voicing(row).state == "voiced"}
+    speakers = project.speakers.values()
+    return [one for one in speakers if not one.voice_chosen and (one.id not in heard or is_basic_voice(one.voice))]
+
+
 def cast(project: Project, speakers: Sequence[Speaker], candidates: Sequence[str]) -> Change:
     """Give these speakers voices like their own, and unlike the other speakers' where there are enough."""
     recast = {speaker.id for speaker in speakers}

@@ -11,7 +11,6 @@ from core.engines import catalog
 from core.engines.catalog import ModelInfo
 from core.engines.folder import not_installed
 from core.engines.providers.registry import FIELDS, Kind, engine_named, is_remote
-from core.engines.transcribe.languages import LANGUAGES
 from core.errors import Code, DubroomError, Notice, invalid
 from core.events import ModelsChanged
 from core.jobs.worker import Relay, Worker
@@ -54,9 +53,7 @@ def translators(settings: ProjectSettings, source: str) -> list[str]:
     named, target = settings.translator, settings.target_language
     if is_remote(named):
         return [named]
-    sources = [source] if source else dict.fromkeys(("en", *LANGUAGES))
-    ranked = _ids([model for language in sources for model in catalog.translators_for(language, target)])
-    if ranked := [model for model in ranked if named in ("", model)]:
+    if ranked := [model for model in _ids(catalog.translators_into(target, source)) if named in ("", model)]:
         return ranked
     if named:
         raise catalog.wrong_translator(named, source, target)
@@ -126,4 +123,4 @@ def install(run: Run, model_id: str, worker: Worker) -> None:
 
 
 def _ids(models: Sequence[ModelInfo]) -> list[str]:
-    return list(dict.fromkeys(model.id for model in models))
+    return [model.id for model in models]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from core.engines import catalog
 from core.engines.providers.registry import is_remote
 from core.engines.voice.interface import Utterance
 from core.engines.voice.matching import cast_voices
@@ -31,15 +30,9 @@ def missing(recordings: ProjectRecordings, rows: Iterable[Segment]) -> dict[int,
 
 
 def improve_cast(run: Run) -> None:
-    """Fetch the best voices for speakers who got theirs by default, unless a natural one has already spoken."""
+    """Fetch the best voices for the parts that are still open."""
     library, project = run.library, run.project()
-    recordings = library.recordings.of(project)
-    heard = {row.speaker_id for row in project.segments if recordings.voicing(row).state == "voiced"}
-    open_parts = [
-        speaker
-        for speaker in project.speakers.values()
-        if not speaker.voice_chosen and (speaker.id not in heard or catalog.is_basic_voice(speaker.voice))
-    ]
+    open_parts = casting.open_parts(library, project)
     if not open_parts:
         return
     language = project.settings.target_language

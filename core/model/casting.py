@@ -9,6 +9,7 @@ from core.model.project import Project, ProjectSettings, Speaker
 from core.model.segment import SpeakerId
 
 MAX_SPEAKERS = 100
+MAX_NAME_LENGTH = 100
 
 
 class SpeakerDraft:

@@ -28,11 +28,10 @@ from core.commands.edit_project import (
     UpdateSpeaker,
 )
 from core.messages import tr
+from core.model.casting import MAX_NAME_LENGTH
 from core.model.project import Speaker
 from core.model.segment import SpeakerId
 from core.model.transcript import speaker_name
-
-_LONGEST_NAME = 100
 
 
 class SpeakersPanel(QWidget):
@@ -74,7 +73,7 @@ class SpeakerCard(QFrame):
         super().__init__()
         self.setProperty("kind", "card")
         self._document, self._speaker, self._line_count = document, speaker, 0
-        self.name = Field(document, tr("Name"), lambda name: len(name) - _LONGEST_NAME)
+        self.name = Field(document, tr("Name"), lambda name: len(name) - MAX_NAME_LENGTH)
         self.name.show_rows(1)
         self._lines = Label(kind="muted")
         self.more = passive(icon_button("more", tr("Merge or remove"), self._show_menu))

@@ -20,10 +20,9 @@ from app.workspace.fields import Field
 from app.workspace.panels.tabs import MARGINS
 from app.workspace.table.model import Index
 from app.workspace.toolbar import passive
-from core.commands.edit_project import MAX_NOTES_LENGTH, MAX_PHRASES, EditProject, GlossaryItem
+from core.commands.edit_project import MAX_NOTES_LENGTH, MAX_PHRASE_LENGTH, MAX_PHRASES, EditProject, GlossaryItem
 from core.messages import tr
 
-_LONGEST_PHRASE = 200
 _MOST_ROWS_SHOWN = 10
 
 
@@ -58,7 +57,7 @@ class WordingPanel(QWidget):
 
 def _excess_of_terms(text: str) -> int:
     lengths = [len(line.strip()) for line in text.splitlines() if line.strip()]
-    return max(len(lengths) - MAX_PHRASES, max(lengths, default=0) - _LONGEST_PHRASE)
+    return max(len(lengths) - MAX_PHRASES, max(lengths, default=0) - MAX_PHRASE_LENGTH)
 
 
 class Glossary(QTableWidget):
@@ -148,5 +147,5 @@ class _Cells(QStyledItemDelegate):
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
         self._document.hold(self)
-        self.editor = QLineEdit(parent, maxLength=_LONGEST_PHRASE)
+        self.editor = QLineEdit(parent, maxLength=MAX_PHRASE_LENGTH)
         return self.editor
