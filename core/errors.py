@@ -1,5 +1,6 @@
 """The one error family. A refusal has a stable code, a message that names cause and remedy, and details as data."""
 
+import errno
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -82,3 +83,7 @@ class Notice:
     code: str
     message: str
     segment_ids: tuple[int, ...] = ()
+
+
+def is_disk_full(error: Exception) -> bool:
+    return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)

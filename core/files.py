@@ -9,14 +9,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from core.errors import Code, DubroomError, invalid
+from core.errors import Code, DubroomError, invalid, is_disk_full
 from core.messages import tr
 
 PARTIAL_SUFFIX = ".dubroom-part"
-
-
-def is_disk_full(error: Exception) -> bool:
-    return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
 
 
 def write_error(error: OSError, path: Path) -> DubroomError:

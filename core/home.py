@@ -12,10 +12,9 @@ def _data_folder() -> Path:
     if sys.platform == "win32":
         # Not AppData: packaged hosts redirect it for their children, which would then see another library.
         return Path.home() / ".dubroom"
-    elif sys.platform == "darwin":
+    if sys.platform == "darwin":
         return Path.home() / "Library" / "Application Support" / "Dubroom"
-    else:
-        return Path.home() / ".local" / "share" / "dubroom"
+    return Path.home() / ".local" / "share" / "dubroom"
 
 
 def library_folder() -> Path:

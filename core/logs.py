@@ -5,8 +5,7 @@ import traceback
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from core.errors import Code, DubroomError
-from core.files import is_disk_full
+from core.errors import Code, DubroomError, is_disk_full
 from core.messages import tr
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from typing import Any
 
 from core.engines.catalog import ModelInfo, all_models, find_model
 from core.engines.packages import KOKORO, Package
-from core.files import is_disk_full
+from core.errors import is_disk_full
 from core.messages import tr
 
 _SEARCH_DEPTHS = ("*", "*/*", "*/*/*")

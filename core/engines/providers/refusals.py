@@ -67,8 +67,7 @@ def malformed(provider: Provider) -> DubroomError:
 
 def untranslated(provider: Provider, ids: list[int]) -> DubroomError:
     message = mark(
-        "{name} gave no usable translation of lines {ids}. The others are kept. Type these, or try another "
-        "translator."
+        "{name} gave no usable translation of lines {ids}. The others are kept. Type these, or try another translator."
     )
     error = failure(provider, Code.PROVIDER_FAILED, message, ids=", ".join(map(str, ids)))
     error.details["segmentIds"] = ids

@@ -14,8 +14,7 @@ from typing import Any, Self, TypeVar
 import av
 from av.stream import Disposition, Stream
 
-from core.errors import Code, DubroomError, Notice
-from core.files import is_disk_full
+from core.errors import Code, DubroomError, Notice, is_disk_full
 from core.media.editing.edit_list import end_track
 from core.media.editing.parts import Part
 from core.media.pictures.reader import Check, go_on
