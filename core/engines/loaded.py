@@ -6,7 +6,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import psutil
 
@@ -32,7 +32,8 @@ def worker_count(bytes_each: int, most: int) -> int:
 class LoadedModels(Generic[_Model]):
     """The most recently used few. Threads that want the same model wait for one load; a reinstalled one loads anew."""
 
-    def __init__(self, most: int) -> None:
+    def __init__(self, kind: str, most: int) -> None:
+        _caches.append((kind, self))
         self._most = most
         self._lock = threading.Lock()
         self._models: OrderedDict[tuple[Path, int], _Model] = OrderedDict()
@@ -55,5 +56,14 @@ class LoadedModels(Generic[_Model]):
     def clear(self) -> None:
         with self._lock:
             self._models.clear()
-        if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-            trim(0)  # glibc keeps what its threads have freed
+
+
+_caches: list[tuple[str, LoadedModels[Any]]] = []
+
+
+def unload(kinds: tuple[str, ...]) -> None:
+    for kind, cache in _caches:
+        if kind in kinds:
+            cache.clear()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)  # glibc keeps what its threads have freed

@@ -98,19 +98,20 @@ def _dub(run: Run, accepted: Project) -> dict[str, Any] | None:
     library, order, project = run.library, run.order, accepted
     translators: dict[str, str] = {}
     if order.transcribe:
+        _make_room(run, "translator", "voice")
         transcribing.transcribe(run, accepted, partial(_ready_translator, run, accepted, translators))
         project = run.project()
-        if order.translate and not (run.worker.for_many_videos or is_remote(project.settings.model)):
-            run.worker.warm(tasks.unload_recogniser)
         if _dubs(order):
             exporting.allowance_notice(library, project, order.require_full_dub)
     if order.voice and order.fit and order.install:
         voicing.improve_cast(run)
     if order.translate:
+        _make_room(run, "recogniser")
         if order.voice and not is_remote(first := next(iter(run.project().speakers.values())).voice):
             run.worker.warm(tasks.load_voice, first, library.models)
         translating.translate(run, project, translators)
     if order.voice:
+        _make_room(run, "recogniser", *(["translator"] if order.translate else []))
         if order.export:
             run.worker.preload("core.media.export")
         whole = order.fit or order.transcribe or order.translate
@@ -124,6 +125,12 @@ def _dub(run: Run, accepted: Project) -> dict[str, Any] | None:
             run, run.project() if order.transcribe or order.translate or order.voice else accepted, order.export
         )
     return None
+
+
+def _make_room(run: Run, *kinds: str) -> None:
+    """Memory peaks at the largest stage, not at their sum. A model loads again in well under a second."""
+    if not run.worker.for_many_videos:
+        run.worker.warm(tasks.unload, kinds)
 
 
 def _ready_translator(run: Run, project: Project, translators: dict[str, str], language: str) -> None:

@@ -42,10 +42,10 @@ def load_recogniser(model_id: str, models: ModelFolder) -> None:
     loading.load_engine(models, model_id or recognisers()[0].id)
 
 
-def unload_recogniser() -> None:
-    from core.engines.transcribe import loading
+def unload(kinds: tuple[str, ...]) -> None:
+    from core.engines import loaded
 
-    loading.unload_engine()
+    loaded.unload(kinds)
 
 
 def measure_source(plan: MixPlan) -> None:

@@ -57,7 +57,7 @@ class Worker:
 
     def __init__(self, *, for_many_videos: bool = False) -> None:
         self.for_many_videos = for_many_videos
-        """Then every model stays loaded. Otherwise the recogniser makes way for the translator and the voices."""
+        """Then every model stays loaded. Otherwise each stage's models make way for the next one's."""
         self._turn = threading.Lock()
         self._state = threading.RLock()
         self._child: tuple[BaseProcess, _Pipe] | None = None

@@ -28,15 +28,11 @@ class Engine:
     """How many windows a worker decodes together."""
 
 
-_engines = LoadedModels[Engine](most=1)
+_engines = LoadedModels[Engine]("recogniser", most=1)
 
 
 def load_engine(models: ModelFolder, model_id: str) -> Engine:
     return _engines.get(model_id, models.path(model_id), _load)
-
-
-def unload_engine() -> None:
-    _engines.clear()
 
 
 def _load(folder: Path) -> Engine:

@@ -30,7 +30,7 @@ _MAKESHIFT = -100.0  # the score of what was pieced together, below that of any 
 _NUMBER = re.compile(r"\d+")
 _LOOP = re.compile(r"(\S.{0,30}?)\1{3}")
 
-_networks = LoadedModels[Network](most=2)
+_networks = LoadedModels[Network]("translator", most=2)
 
 
 def load(model_id: str, models: ModelFolder) -> None:

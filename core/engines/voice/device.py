@@ -22,8 +22,8 @@ _NOT_READ = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\[\]*_♩-♬\U0001f000-\U00
 
 _WORKERS = worker_count(bytes_each=200 << 20, most=8)
 _pool = ThreadPoolExecutor(_WORKERS, "voice")
-_pipers = LoadedModels[Piper](most=3)
-_kokoro = LoadedModels[Kokoro](most=1)
+_pipers = LoadedModels[Piper]("voice", most=3)
+_kokoro = LoadedModels[Kokoro]("voice", most=1)
 
 _Voice = tuple[int, Callable[[Utterance, str], Iterator[Samples]]]
 """A sample rate, and what makes the sound of each sentence."""
