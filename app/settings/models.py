@@ -30,8 +30,8 @@ class ModelsPage(QWidget):
         self._models: dict[str, tuple[ModelInfo, bool]] = {}
         self.search = search_field(tr("Search by name or language"), self._filter)
         kinds = [("recogniser", tr("Recognisers")), ("translator", tr("Translators")), ("voice", tr("Voices"))]
-        self.kind = Picker(tr("Show"), [("", tr("All models")), ("installed", tr("Installed")), *kinds])
-        self.models = table(tr("Models"), tr("Name"), tr("Kind"), tr("Download"), tr("State"))
+        self.kind = Picker(tr("Show"), [("", tr("All models")), ("installed", tr("Installed models")), *kinds])
+        self.models = table(tr("Models"), tr("Name"), tr("Kind"), tr("Size"), tr("State"))
         self._about = ElidedLabel(kind="muted")
         self.job_row = JobRow(session, closable=True)
         self._from_disk = button(tr("Install from disk…"), self._offer_disk)

@@ -22,6 +22,8 @@ class AccessRequests:
             same_asker = self._asker is not None and self._asker[0] == request.actor
             is_new = self._asker != (request.actor, request.kind) and (self.pending is None or same_asker)
             if is_new:
+                if self.pending:
+                    self._answer.set_result(None)  # its asker has moved on to this one
                 self.pending, self._answer, self._asker = request, Future(), (request.actor, request.kind)
             answer = self._answer
         if is_new:

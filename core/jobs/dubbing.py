@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from core.library import Library
 
 _SHORT_VIDEO_MS = 180_000
-"""Up to here, the moment saved by loading the translator during recognition is worth the memory."""
+"""Up to here, the moment saved by loading models a stage early is worth the memory."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,13 +107,10 @@ def _dub(run: Run, accepted: Project) -> dict[str, Any] | None:
         voicing.improve_cast(run)
     if order.translate:
         _make_room(run, "recogniser")
-        if order.voice and not is_remote(first := next(iter(run.project().speakers.values())).voice):
-            run.worker.warm(tasks.load_voice, first, library.models)
+        _ready_voices(run)
         translating.translate(run, project, translators)
     if order.voice:
         _make_room(run, "recogniser", *(["translator"] if order.translate else []))
-        if order.export:
-            run.worker.preload("core.media.export")
         whole = order.fit or order.transcribe or order.translate
         voiced = voicing.voice(run, run.project() if whole else accepted)
         if order.export and not any(is_remote(speaker.voice) for speaker in run.project().speakers.values()):
@@ -150,6 +147,17 @@ def _ready_translator(run: Run, project: Project, translators: dict[str, str], l
         run.worker.warm(
             tasks.measure_source, exporting.mix_plan(run.library, project, Path(project.settings.source.path))
         )
+
+
+def _ready_voices(run: Run) -> None:
+    """While the translator works, which on a few lines leaves a core idle."""
+    project = run.project()
+    voices = dict.fromkeys(project.speakers[row.speaker_id].voice for row in project.segments if run.order.voice)
+    for voice in list(voices)[: 3 if project.settings.source.duration_ms < _SHORT_VIDEO_MS else 1]:
+        if not is_remote(voice):
+            run.worker.warm(tasks.load_voice, voice, run.library.models)
+    if _dubs(run.order):
+        run.worker.preload("core.media.export")
 
 
 def _foresee_voices(library: Library, project: Project, order: Order) -> dict[str, int | None]:

@@ -16,7 +16,7 @@ from core.model.project import Project
 from core.model.segment import Segment
 from core.store.recordings import ProjectRecordings
 
-MOST_DOWNLOADED_VOICES = 4
+MOST_DOWNLOADED_VOICES = 5
 
 
 def selected(project: Project, selection: Selection) -> list[Segment]:

@@ -45,8 +45,12 @@ def compare(name, options, models, scratch):
     video = media.write_video(scratch / f"{name}.mp4", programme.samples)
     dubroom(video, scratch)  # installs the voices that it casts, and fills the disk cache as earlier use would have
     runs = {f"Baseline, {precision}": baseline(video, precision, models, scratch) for precision in options.precisions}
-    fastest = min((seconds for seconds, _, _ in runs.values()), default=None)
-    runs["Dubroom"] = dubroom(video, scratch)
+    faster = min(options.precisions, key=lambda precision: runs[f"Baseline, {precision}"][0])
+    rival, runs["Dubroom"] = f"Baseline, {faster}", dubroom(video, scratch)
+    for _ in range(options.rounds - 1):  # in turns, keeping each one's best, since a machine's speed drifts
+        runs[rival] = min(runs[rival], baseline(video, faster, models, scratch), key=lambda run: run[0])
+        runs["Dubroom"] = min(runs["Dubroom"], dubroom(video, scratch), key=lambda run: run[0])
+    fastest = runs[rival][0]
     for way, (seconds, stages, transcript) in runs.items():
         parts = ", ".join(f"{stage} {spent:.1f}" for stage, spent in stages.items())
         errors = media.word_error_rate(programme.text, transcript)
@@ -54,7 +58,7 @@ def compare(name, options, models, scratch):
             f"{programme.seconds:.0f} s, {language}",
             way,
             seconds,
-            fastest / seconds if fastest else "",
+            fastest / seconds,
             errors,
             parts,
         )
@@ -63,7 +67,8 @@ def compare(name, options, models, scratch):
 def main():
     parser = media.arguments(__doc__)
     parser.add_argument("--videos", nargs="+", choices=VIDEOS, default=["short", "long"])
-    parser.add_argument("--precisions", nargs="*", choices=["float32", "int8"], default=["float32", "int8"])
+    parser.add_argument("--precisions", nargs="+", choices=["float32", "int8"], default=["float32", "int8"])
+    parser.add_argument("--rounds", type=int, default=2)
     options = parser.parse_args()
     models = ModelFolder(models_folder())
     for model in MODELS.values():

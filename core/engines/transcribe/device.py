@@ -55,7 +55,11 @@ def _recognise(request: TranscribeRequest, found: Survey, engine: Engine, pool: 
         # A resumed run has to find the same language, so it too samples the whole. The samples wait for their turn.
         for window in spread_over(plan_windows(found.speech) if request.resume_ms else windows):
             sampled[window.span_ms] = next(listen([window]))
-        language = recogniser.main_language([clip.result() for clip in sampled.values()])
+        voters = list(sampled.values())
+        # Workers that the samples would leave idle make a start on the rest.
+        for window in [one for one in windows if one.span_ms not in sampled][: -len(voters) % engine.workers]:
+            sampled[window.span_ms] = next(listen([window]))
+        language = recogniser.main_language([clip.result() for clip in voters])
     clips = listen(windows)
     batches = (pool.submit(decode, list(islice(clips, size))) for size in _batch_sizes(len(windows), engine))
 

@@ -9,15 +9,19 @@ from core.engines.catalog import find_model, is_basic_voice
 _SIMILAR_SEMITONES = 4
 _SLOWNESS_STEPS = 1.25  # more than one step of pitch, and less than a change of register
 _LOW_VOICES_BELOW_HZ = 150
+_ENOUGH_VOICES = 5  # with this many, one more person of their own is not worth a voice that takes eight times as long
 
 
 def cast_voices(candidates: Sequence[str], pitches_hz: Sequence[float | None]) -> list[str]:
     """A voice for each speaker, from at least one candidate.
 
     Speakers get different voices while there are any, each the first candidate of about their pitch, and a fast one
-    before a slow one. eSpeak NG is cast only if there is nothing else.
+    before a slow one, which is left out if there are enough others. eSpeak NG is cast only if there is nothing
+    else.
     """
     voices = [voice for voice in candidates if not is_basic_voice(voice)] or candidates[:1]
+    if len(fast := [voice for voice in voices if not _is_slow(voice)]) >= _ENOUGH_VOICES:
+        voices = fast
     voice_pitches = [model.pitch_hz if (model := find_model(voice)) else None for voice in voices]
     matches = sorted(
         (_pitch_distance(pitch_hz, voice_hz) + _SLOWNESS_STEPS * _is_slow(voices[rank]), speaker, rank)

@@ -91,6 +91,11 @@ def test_a_slow_voice_is_cast_only_for_want_of_a_fast_one_of_that_register():
     assert cast_voices([LJSPEECH, KRISTIN, "kokoro:am_adam"], [205, 135]) == [LJSPEECH, "kokoro:am_adam"]
 
 
+def test_a_slow_voice_is_left_out_where_there_are_five_fast_ones():
+    fast = [LJSPEECH, KRISTIN, JOHN, "piper:en_US-norman-medium", "piper:en_US-bryce-medium"]
+    assert set(cast_voices([*fast, "piper:en_GB-cori-high"], [200, 200, 200, 110, 110, 110])) == set(fast)
+
+
 def test_voices_repeat_by_pitch_before_espeak_is_cast():
     assert cast_voices([LJSPEECH, JOHN, "espeak:en"], [200, 110, 115]) == [LJSPEECH, JOHN, JOHN]
     assert cast_voices(["espeak:en", "espeak:en-GB"], [200, 110]) == ["espeak:en", "espeak:en"]
