@@ -13,7 +13,12 @@ from core.home import models_folder
 from tests.benchmarks import corpus as media
 
 MODELS = {"--model": "whisper-small", "--translator": "flan-t5-base", "--voice": "piper:en_US-ljspeech-medium"}
-VIDEOS = {"short": ("es", slice(2, 6)), "medium": ("es", slice(None)), "long": ("de", slice(None))}
+VIDEOS = {
+    "short": ("es", slice(2, 6)),
+    "minute": ("de", slice(3, 8)),
+    "medium": ("es", slice(None)),
+    "long": ("de", slice(None)),
+}
 
 
 def timed(arguments, scratch):
@@ -66,7 +71,7 @@ def compare(name, options, models, scratch):
 
 def main():
     parser = media.arguments(__doc__)
-    parser.add_argument("--videos", nargs="+", choices=VIDEOS, default=["short", "long"])
+    parser.add_argument("--videos", nargs="+", choices=VIDEOS, default=list(VIDEOS))
     parser.add_argument("--precisions", nargs="+", choices=["float32", "int8"], default=["float32", "int8"])
     parser.add_argument("--rounds", type=int, default=2)
     options = parser.parse_args()
