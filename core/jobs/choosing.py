@@ -90,7 +90,7 @@ def obtain(run: Run, ranked: Sequence[str], kind: Kind, count: int = 1) -> list[
     ready: list[str] = []
     failures: list[tuple[str, DubroomError]] = []
     wasted = 0.0
-    with closing(Worker()) as installer:  # converting takes memory that the warm worker would keep
+    with closing(Worker()) as installer:  # the warm worker may be busy, and would keep what converting takes
         for engine in ranked:
             if len(ready) == count:
                 break
@@ -99,7 +99,7 @@ def obtain(run: Run, ranked: Sequence[str], kind: Kind, count: int = 1) -> list[
             elif run.order.install and wasted < _PATIENCE_SECONDS:
                 stage, started = run.job.stage, time.monotonic()
                 try:
-                    install(run, engine, installer)
+                    install(run, engine, run.worker if kind == "voice" else installer)
                     ready.append(engine)
                 except DubroomError as error:
                     if error.code is not Code.DOWNLOAD_FAILED:
