@@ -14,11 +14,13 @@ from app.window import MainWindow, preload_workspace
 from core.events import AccessRequested, Event, SettingsChanged
 from core.languages import base_language
 from core.library import Library
+from core.memory import give_back_freed_memory
 from core.messages import available_languages, current_language, use_language
 
 FIRST_WAIT_MS = 30_000
 """For the proxy that started a hidden app to connect."""
 IDLE_WAIT_MS = 5_000
+SETTLE_MS = 2_000
 
 
 class Desktop(QObject):
@@ -34,6 +36,8 @@ class Desktop(QObject):
         self._idle = QTimer(self, singleShot=True)
         self._idle.timeout.connect(self._step_aside)
         self._idle.start(FIRST_WAIT_MS)
+        self._settled = QTimer(self, singleShot=True, interval=SETTLE_MS)
+        self._settled.timeout.connect(give_back_freed_memory)
         self._assistants.changed.connect(self._watch_idleness)
         self.session.event_received.connect(self._follow)
         self._inbox = Inbox(library.folder, self._wants, lambda note: self.show(note.files), self)
@@ -74,6 +78,7 @@ class Desktop(QObject):
         self.ended.emit()
 
     def _watch_idleness(self) -> None:
+        self._settled.start()
         if self.window or self._assistants.service.connections or self.session.active_jobs:
             self._idle.stop()
         elif not self._idle.isActive():

@@ -23,6 +23,7 @@ from core.errors import Code, DubroomError
 from core.home import library_folder
 from core.library import Library
 from core.logs import explained, log_to
+from core.memory import share_one_heap
 from core.messages import tr
 from core.settings import SettingsFile
 
@@ -44,6 +45,7 @@ class _Application(QApplication):
 
 
 def main(files: list[str], background: bool) -> int:
+    share_one_heap()
     platforms = _platforms(background)
     if platforms is None:
         print(tr("There is no display for Dubroom's window. Use `dubroom dub` to work without one."), file=sys.stderr)

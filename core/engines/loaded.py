@@ -1,7 +1,5 @@
 """Models that stay loaded in a worker process, and how many threads may run them."""
 
-import ctypes
-import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
@@ -13,6 +11,7 @@ import psutil
 from core.engines.folder import model_damaged
 from core.engines.manifest import MANIFEST
 from core.errors import DubroomError
+from core.memory import give_back_freed_memory
 
 _Model = TypeVar("_Model")
 
@@ -65,5 +64,4 @@ def unload(kinds: tuple[str, ...]) -> None:
     for kind, cache in _caches:
         if kind in kinds:
             cache.clear()
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)  # glibc keeps what its threads have freed
+    give_back_freed_memory()

@@ -95,7 +95,7 @@ def work(window):
     watch("starting the dub and opening its project", lambda: person.click("Dub"))
     watch("while the dub runs", wait_for_jobs)
     assert window.project_page.job_bar.job.state == "succeeded"
-    rest(2)
+    rest(3)
     idle["working"] = megabytes()
     window.session.send(ChangeSettings(mcp_enabled=True))
     watch("as assistant access is turned on", lambda: rest(4))

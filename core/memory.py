@@ -1,0 +1,20 @@
+"""glibc keeps what each thread has freed, tens of megabytes in all. Other systems' allocators need none of this."""
+
+import ctypes
+import sys
+
+_M_ARENA_MAX = -8
+
+
+def share_one_heap() -> None:
+    """For a process whose threads mostly wait. Call it before they start."""
+    _glibc("mallopt", _M_ARENA_MAX, 1)
+
+
+def give_back_freed_memory() -> None:
+    _glibc("malloc_trim", 0)
+
+
+def _glibc(name: str, *arguments: int) -> None:
+    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
+        function(*arguments)
