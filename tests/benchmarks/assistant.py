@@ -15,7 +15,7 @@ from pathlib import Path
 from core.library import Library
 from mcp_bridge.launch import this_install
 from tests.support.assistant import RawHost, environment, handshake, running_app
-from tests.support.projects import add_project, tone_wav
+from tests.support.projects import voiced_project
 
 SIZES = (1_000, 10_000)
 STARTS = 7
@@ -92,16 +92,6 @@ def medians(measures, rounds):
     return [
         statistics.median(times) for times in zip(*([run() for run in measures] for _ in range(rounds)), strict=True)
     ]
-
-
-def voiced_project(library, size):
-    """Every line has a recording, which a page has to find and measure."""
-    project, wav = add_project(library, size), tone_wav(100)
-    recordings = library.recordings.of(project)
-    recordings.path("").parent.mkdir(parents=True)
-    for segment in project.segments:
-        recordings.path(recordings.utterance(segment).key).write_bytes(wav)
-    return project.id
 
 
 def main():

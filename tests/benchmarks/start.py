@@ -95,6 +95,7 @@ def work(window):
     watch("starting the dub and opening its project", lambda: person.click("Dub"))
     watch("while the dub runs", wait_for_jobs)
     assert window.project_page.job_bar.job.state == "succeeded"
+    idle["dub"] = sum(window.project_page.job_bar.job.stage_seconds.values())
     rest(3)
     idle["working"] = megabytes()
     window.session.send(ChangeSettings(mcp_enabled=True))
@@ -137,6 +138,7 @@ def main():
     rows = [
         ("Window up, with its cards (s)", app, "under 1.5"),
         ("Beside an empty Qt window (times)", app / bare, ""),
+        ("Dubbing the sample, without an export (s)", seen["idle"]["dub"], ""),
         ("Idle CPU (% of a core)", seen["idle"]["cpu"], "none"),
         ("Idle memory (MB)", round(seen["idle"]["megabytes"]), "under 250"),
         ("The same after a dub, with its project open (MB)", round(seen["idle"]["working"]), "under 250"),

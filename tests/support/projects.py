@@ -50,3 +50,13 @@ def record(library, project_id, durations_ms):
     recordings = library.recordings.of(project)
     for segment_id, duration_ms in durations_ms.items():
         recordings.save(recordings.utterance(project.segments.get(segment_id)).key, tone_wav(duration_ms))
+
+
+def voiced_project(library, count, duration_ms=100):
+    """Every line has a recording, so small that thousands take no room. Returns the project's id."""
+    project, wav = add_project(library, count), tone_wav(duration_ms, rate=200)
+    recordings = library.recordings.of(project)
+    recordings.path("any").parent.mkdir(parents=True)
+    for row in project.segments:
+        recordings.path(recordings.utterance(row).key).write_bytes(wav)
+    return project.id
