@@ -71,6 +71,13 @@ class Host(RawHost):
         return reply
 
 
+def is_worker(process):
+    try:
+        return "--multiprocessing-fork" in process.cmdline()
+    except psutil.NoSuchProcess:
+        return False
+
+
 def is_gone(process):
     try:
         return process.status() == psutil.STATUS_ZOMBIE
@@ -125,10 +132,10 @@ class Kills:
                 self.seconds[work] = time.monotonic() - started
             job_id = None if work == "edit" else self._start_job(host, work)
             stop = threading.Event()
-            editing = pool.submit(self._edit_until, editor, stop)
+            editing = pool.submit(self._edit_until, editor, editor.revision(self.ids["edit"]), stop)
             time.sleep(self.random.uniform(0.02, self.seconds.get(work, 0.3)))
             children = self.app.children(recursive=True)
-            workers = [child for child in children if "--multiprocessing-fork" in child.cmdline()]
+            workers = [child for child in children if is_worker(child)]
             proxies = [host.process, editor.process]
             if victim == "app":
                 self.app.suspend()  # it stops here, and its proxies go before they can start another
@@ -163,8 +170,8 @@ class Kills:
         )
         return send("revoice_segments" if work == "voice" else "retranslate_segments", all=True)
 
-    def _edit_until(self, host, stop):
-        revision, lines = host.revision(self.ids["edit"]), random.Random(self.serial)
+    def _edit_until(self, host, revision, stop):
+        lines = random.Random(revision)
         while not stop.is_set():
             texts = dict.fromkeys(lines.sample(sorted(self.acknowledged), 3), f"Text {revision}")
             arguments = {
