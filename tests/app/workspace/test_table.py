@@ -266,7 +266,7 @@ def test_a_running_jobs_results_show_as_pending(editor):
 
 
 def test_rows_grow_with_their_text_in_any_script(editor):
-    set_texts(editor, {2: "これは長い文です。" * 12, 3: "12 مرحبا بكم. " * 20})
+    set_texts(editor, {2: "これは長い文です。" * 40, 3: "12 مرحبا بكم. " * 20})
     assert editor.table.rowHeight(0) < min(editor.table.rowHeight(1), editor.table.rowHeight(2))
     directions = [text_option(text).textDirection() for text in ("12 مرحبا", "«Hi» שלום")]
     assert directions == [Qt.LayoutDirection.RightToLeft, Qt.LayoutDirection.LeftToRight]
