@@ -22,7 +22,7 @@ _ADAPTERS: dict[type[Any], TypeAdapter[Any]] = {}
 
 def replay(context: Context, key: str, inputs: str, result: type[T]) -> Reply[T] | None:
     saved = context.library.requests.find(key, inputs) if key else None
-    return None if saved is None else _restore(saved, result)
+    return None if saved is None else Reply(*_adapter(result).validate_json(saved))
 
 
 def once(context: Context, key: str, inputs: str, result: type[T], work: Callable[[], Reply[T]]) -> Reply[T]:
@@ -63,10 +63,6 @@ def expect(project: Project, revision: int) -> Project:
         )
         raise DubroomError(Code.REVISION_CONFLICT, message, field="expectedRevision")
     return project
-
-
-def _restore(saved: str, result: type[T]) -> Reply[T]:
-    return Reply(*_adapter(result).validate_json(saved))
 
 
 def _adapter(result: type[Any]) -> TypeAdapter[Any]:

@@ -50,10 +50,10 @@ def voice(run: Run, project: Project) -> set[int]:
     """Returns the ids of the lines that got a recording."""
     library = run.library
     rows = selected(project, run.order.voice)
-    for name in {one.voice for one in missing(library.recordings.of(project), rows).values()}:
-        choosing.obtain(run, [name] if name else choosing.voices(project.settings.target_language), "voice")
     recordings = library.recordings.of(project)
     wanted = missing(recordings, rows)
+    for name in {one.voice for one in wanted.values()}:
+        choosing.obtain(run, [name] if name else choosing.voices(project.settings.target_language), "voice")
     speaking = {row.speaker_id for row in rows if row.id in wanted}
     run.warn(*casting.basic_voice_notice([project.speakers[key] for key in speaking], project.settings.target_language))
     run.enter("voicing")
