@@ -8,7 +8,7 @@ from PyInstaller.building.api import COLLECT, EXE, PYZ
 from PyInstaller.building.build_main import Analysis
 from PyInstaller.building.osx import BUNDLE
 from PyInstaller.config import CONF
-from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, collect_submodules, copy_metadata
 from PyInstaller.utils.hooks.qt import pyside6_library_info
 
 HERE, WORK = Path(CONF["specpath"]), Path(CONF["workpath"])
@@ -83,7 +83,8 @@ pyside6_library_info.collect_plugins = kept_plugins
 analysis = Analysis(
     [str(HERE / "frozen_main.py")],
     pathex=[str(ROOT)],
-    hiddenimports=sorted(own_modules()),
+    # chardet's compiled modules import others, which the analysis can't see.
+    hiddenimports=[*sorted(own_modules()), *collect_submodules("chardet")],
     excludes=UNUSED_MODULES,
     binaries=[
         *collect_dynamic_libs("espeakng_loader"),
@@ -92,6 +93,7 @@ analysis = Analysis(
     datas=[
         *collect_data_files("resources"),
         *collect_data_files("core.store.migrations", include_py_files=True),  # Alembic runs them as files
+        *collect_data_files("chardet"),
         *collect_data_files("espeakng_loader", includes=["espeak-ng-data"]),
         *collect_data_files("faster_whisper", includes=["assets/*.onnx"]),
         *collect_data_files("piper", includes=["espeak-ng-data", "hebrew", "tashkeel"]),
