@@ -116,10 +116,8 @@ def open_media(path: Path, quick: bool = False) -> Iterator[InputContainer]:
     try:
         options = _OPTIONS | {"codec_whitelist": _MP4_SOUND} if quick and file_head(path)[4:8] == b"ftyp" else _OPTIONS
         container = av.open(f"file:{path.absolute()}", "r", container_options=options, metadata_errors="replace")
-    except PermissionError as error:
-        raise _forbidden(path) from error
     except (av.FFmpegError, OSError) as error:
-        raise _unreadable(path) from error
+        raise read_error(path, error) from error
     try:
         with container:
             yield container
@@ -187,6 +185,11 @@ def codec_name(stream: Stream) -> str:
 def damaged(path: Path) -> DubroomError:
     message = tr("{name} is damaged and can't be read. Copy or download it again, or convert it.", name=path.name)
     return DubroomError(Code.VIDEO_UNREADABLE, message)
+
+
+def read_error(path: Path, error: Exception) -> DubroomError:
+    """What to tell the user about a file that exists but could not be opened."""
+    return _forbidden(path) if isinstance(error, PermissionError) else _unreadable(path)
 
 
 def _unreadable(path: Path) -> DubroomError:
