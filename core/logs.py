@@ -1,7 +1,12 @@
-"""The log. It holds no transcript, picture or key, so a fault is logged by type and place, without its text."""
+"""The log. It holds no transcript, picture or key.
+
+So a fault is logged by type and place, without its text. So is whatever a library logs, since libraries quote their
+input.
+"""
 
 import logging
 import traceback
+from collections.abc import Callable
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
@@ -9,12 +14,44 @@ from core.errors import Code, DubroomError, is_disk_full
 from core.messages import tr
 
 log = logging.getLogger(__name__)
+_OWN_PACKAGES = ("app", "core", "mcp_bridge")
+
+
+class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return super().format(_without_library_text(record))
+
+
+class _Forwarder(logging.Handler):
+    def __init__(self, send: Callable[[logging.LogRecord], None]) -> None:
+        super().__init__()
+        self._send = send
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._send(_without_library_text(record))
 
 
 def log_to(library: Path) -> None:
     library.mkdir(parents=True, exist_ok=True, mode=0o700)
     handler = RotatingFileHandler(library / "dubroom.log", "a", 1_000_000, 1, "utf-8", delay=True)
-    logging.basicConfig(handlers=[handler], format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    handler.setFormatter(_Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    logging.basicConfig(handlers=[handler])
+
+
+def forward_log(send: Callable[[logging.LogRecord], None]) -> None:
+    """For a worker process: hand each warning or error to `send`, as a record that can be pickled."""
+    logging.basicConfig(handlers=[_Forwarder(send)], force=True)
+
+
+def _without_library_text(record: logging.LogRecord) -> logging.LogRecord:
+    """The result is this module's own record, so that it passes through here a second time unchanged."""
+    if record.name.partition(".")[0] in _OWN_PACKAGES:
+        name, text = record.name, record.getMessage()
+    else:
+        name, text = __name__, f"A message from {record.name}, at {record.filename}:{record.lineno}"
+    if record.exc_info and record.exc_info[1]:
+        text += f"\n{place(record.exc_info[1])}"
+    return logging.LogRecord(name, record.levelno, record.pathname, record.lineno, text, None, None)
 
 
 def place(error: BaseException) -> str:

@@ -46,10 +46,11 @@ class Run:
 
     def call(self, task: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
         """In the worker process. Wrap a progress callback in `Relay`."""
-        return self.worker.call(self.stop, task, *args, **kwargs)
+        (result,) = self.worker.exchange(self.stop, task, args, kwargs, self.warn)
+        return result  # type: ignore[no-any-return]
 
     def stream(self, task: Callable[P, Iterator[R]], *args: P.args, **kwargs: P.kwargs) -> Iterator[R]:
-        return self.own(self.worker.stream(self.stop, task, *args, **kwargs))
+        return self.own(self.worker.exchange(self.stop, task, args, kwargs, self.warn))
 
     def own(self, results: Iterator[R]) -> Iterator[R]:
         """End these with the job. A traceback would keep a suspended generator, and so its engine, busy for good."""

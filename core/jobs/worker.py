@@ -2,6 +2,7 @@
 
 It starts on first use, stays warm, and ends when it is idle or its parent dies. It has no database and no keys.
 Cancelling kills it, so a task needs no cancel logic, and must write only to names that its caller cleans up.
+What it logs reaches the parent's log, and what a task passes to `notices.notify` reaches that task's caller.
 """
 
 import importlib
@@ -19,8 +20,9 @@ from functools import partial
 from multiprocessing.process import BaseProcess
 from typing import Any, ParamSpec, Protocol, TypeVar
 
-from core.errors import Code, DubroomError
-from core.logs import explained, place
+from core import notices
+from core.errors import Code, DubroomError, Notice
+from core.logs import explained, forward_log, place
 from core.messages import current_language, tr, use_language
 
 P = ParamSpec("P")
@@ -64,13 +66,13 @@ class Worker:
         self._idle_timer: threading.Timer | None = None
 
     def call(self, stop: threading.Event, task: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
-        (result,) = self._exchange(stop, task, args, kwargs)
+        (result,) = self.exchange(stop, task, args, kwargs)
         return result  # type: ignore[no-any-return]
 
     def stream(
         self, stop: threading.Event, task: Callable[P, Iterator[R]], *args: P.args, **kwargs: P.kwargs
     ) -> Generator[R, None, None]:
-        return self._exchange(stop, task, args, kwargs)
+        return self.exchange(stop, task, args, kwargs)
 
     def warm(self, task: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> None:
         """Run a task beside the current one and drop its result and errors, as for loading a model early."""
@@ -98,9 +100,15 @@ class Worker:
             finally:
                 self._turn.release()
 
-    def _exchange(
-        self, stop: threading.Event, task: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+    def exchange(
+        self,
+        stop: threading.Event,
+        task: Callable[..., Any],
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        warn: Callable[[Notice], None] | None = None,
     ) -> Generator[Any, None, None]:
+        """Yield the task's result, or each one if it returns an iterator. `warn` hears the task's notices."""
         with self._turn:
             finished = False
             try:
@@ -119,6 +127,10 @@ class Worker:
                         yield value
                     elif kind == "relay":
                         args[value[0]](*value[1])
+                    elif kind == "notice" and warn:
+                        warn(value)
+                    elif kind == "log":
+                        log.handle(value)
                     elif kind == "error":
                         if value[1]:
                             log.error("Unexpected, in the worker: %s", value[1])
@@ -160,7 +172,6 @@ def _piped(operation: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
 
 def _serve(pipe: _Pipe) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the whole group, and the parent decides
-    logging.disable()  # libraries log the text that they are given
     if sys.platform != "win32":
         os.nice(5)  # the window comes first
     sending = threading.Lock()
@@ -174,16 +185,18 @@ def _serve(pipe: _Pipe) -> None:
 
     def run(task: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         try:
-            result = task(
-                *(partial(relay, at) if isinstance(arg, Relay) else arg for at, arg in enumerate(args)), **kwargs
-            )
-            for item in result if isinstance(result, Iterator) else [result]:
-                send("item", item)
+            with notices.listening(partial(send, "notice")):
+                result = task(
+                    *(partial(relay, at) if isinstance(arg, Relay) else arg for at, arg in enumerate(args)), **kwargs
+                )
+                for item in result if isinstance(result, Iterator) else [result]:
+                    send("item", item)
         except Exception as error:
             send("error", (explained(error), "" if isinstance(error, DubroomError) else place(error)))
         else:
             send("done", None)
 
+    forward_log(partial(send, "log"))
     tasks, warming = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
     try:
         while True:
