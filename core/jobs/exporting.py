@@ -11,7 +11,7 @@ from core.jobs.run import Run
 from core.jobs.sources import unchanged_source
 from core.jobs.worker import Relay
 from core.media.formats import MIME_TYPES, SUBTITLE_FORMATS, VIDEO_FORMATS, ExportFormat, default_format, format_of
-from core.media.plans import Clip, Cue, ExportPlan, MixPlan, Span, SubtitleTrack, VideoFormat
+from core.media.plans import Clip, Cue, DubTrack, ExportPlan, MixPlan, Span, SubtitleTrack, VideoFormat
 from core.messages import tr
 from core.model.history import Actor
 from core.model.job import Destination, SubtitleText
@@ -148,9 +148,8 @@ def _export_dub(run: Run, project: Project, chosen: VideoFormat, partial: Path) 
     texts: list[SubtitleText] = ["translated", "source"]
     tracks = tuple(subtitle_track(project, text) for text in texts if settings.subtitle_tracks in (text, "both"))
     with unchanged_source(library, settings.source) as source:
-        mix = mix_plan(library, project, source)
-        languages = settings.target_language, settings.source_language
-        plan = ExportPlan(mix, chosen, *languages, settings.keep_original_track, tracks)
+        dub = DubTrack(settings.target_language, mix_plan(library, project, source))
+        plan = ExportPlan((dub,), chosen, settings.source_language, settings.keep_original_track, tracks)
         run.warn(*run.call(tasks.export, plan, partial, Relay(run.report)))
     voicing = library.recordings.of(project).voicing
     lengths = ((row, voicing(row).duration_ms) for row in included(library, project))

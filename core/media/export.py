@@ -1,7 +1,8 @@
-"""Writing the dubbed file: the mix, beside the source's own picture, subtitles, chapters and tags."""
+"""Writing the dubbed file: each mix, beside the source's own picture, subtitles, chapters and tags."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 from av.stream import Disposition, Stream
@@ -9,13 +10,13 @@ from langcodes import Language
 
 from core.errors import Code, DubroomError, Notice
 from core.languages import base_language
-from core.media.editing.output import Output, Progress, Track
+from core.media.editing.output import Output, Progress, Track, muxed_as
 from core.media.editing.parts import all_of
-from core.media.editing.picture import carry_picture
+from core.media.editing.picture import carry_main_picture
 from core.media.editing.sound import carry_sound, sound_stream
 from core.media.editing.subtitles import carry_subtitles, text_packet, text_stream
 from core.media.encode import encode_sound
-from core.media.formats import VIDEO_FORMATS
+from core.media.formats import VIDEO_FORMATS, check_holds_dubs
 from core.media.mixer import Mixer, centre_is_empty, prepare
 from core.media.plans import ExportPlan, SubtitleTrack
 from core.media.probe import MediaInfo, file_identity, probe
@@ -40,37 +41,41 @@ _MEASURING_SHARE = 0.15  # of the progress, where the source has not been measur
 
 def export(plan: ExportPlan, destination: Path, progress: Progress) -> tuple[Notice, ...]:
     """Write straight to `destination`, whatever its extension. After an error, what it holds is of no use."""
-    source = plan.mix.source
+    check_holds_dubs(plan.format, len(plan.dubs))
+    source = plan.dubs[0].mix.source
     identity, info = file_identity(source), probe(source)
     measured = 0.0
 
-    def measuring(fraction: float) -> None:
+    def measuring(number: int, fraction: float) -> None:
         nonlocal measured
-        progress(measured := fraction * _MEASURING_SHARE)
+        progress(measured := (number + fraction) / len(plan.dubs) * _MEASURING_SHARE)
 
-    mixer = prepare(plan.mix, measuring)
-    # FFmpeg's MOV writer drops Dolby Vision's record. Its MP4 writer doesn't, and whatever reads one reads the other.
-    as_mp4 = plan.format == "mov" and info.picture is not None and info.picture.dolby_vision
-    with Output(destination, "mp4" if as_mp4 else plan.format) as output:
-        tracks = _tracks(output, plan, info, mixer)
-        output.write(tracks, mixer.duration_ms / 1000, lambda done: progress(measured + (1 - measured) * done))
+    mixers = [prepare(dub.mix, partial(measuring, number)) for number, dub in enumerate(plan.dubs)]
+    duration_ms = max(mixer.duration_ms for mixer in mixers)
+    with Output(destination, muxed_as(plan.format, info.picture)) as output:
+        tracks = _tracks(output, plan, info, mixers)
+        output.write(tracks, duration_ms / 1000, lambda done: progress(measured + (1 - measured) * done))
     if file_identity(source) != identity:
         message = tr("{name} changed during the export. Export again once it is finished.", name=source.name)
         raise DubroomError(Code.SOURCE_CHANGED, message)
-    return tuple(_notices(output, plan, info, mixer))
+    return tuple(dict.fromkeys(_notices(output, plan, info, duration_ms)))
 
 
-def _tracks(output: Output, plan: ExportPlan, info: MediaInfo, mixer: Mixer) -> list[Track]:
-    parts = all_of(plan.mix.source)
-    if plan.format not in VIDEO_FORMATS:
-        tracks = [_dub(output, mixer, plan.language), *output.describe_as(parts)]
-        output.container.metadata["language"] = _language_tag(plan.language, plan.format)
+def _tracks(output: Output, plan: ExportPlan, info: MediaInfo, mixers: Sequence[Mixer]) -> list[Track]:
+    first = plan.dubs[0]
+    parts = all_of(first.mix.source)
+    is_video = plan.format in VIDEO_FORMATS
+    tracks = [carry_main_picture(output, parts)] if is_video and info.picture else []
+    for dub, mixer in zip(plan.dubs, mixers, strict=True):
+        tracks.append(_dub(output, mixer, dub.language))
+    output.container.streams.audio[0].disposition |= Disposition.default
+    if not is_video:
+        tracks += output.describe_as(parts)
+        output.container.metadata["language"] = _language_tag(first.language, plan.format)
         return tracks
-    tracks = [carry_picture(output, [(parts[0], info.picture)])] if info.picture else []
-    tracks.append(_dub(output, mixer, plan.language))
-    if plan.keep_original_track and (original := info.audio_track(plan.mix.audio_track)):
+    if plan.keep_original_track and (original := info.audio_track(first.mix.audio_track)):
         tracks += carry_sound(output, parts, info.audio_tracks.index(original))
-        for stream in output.container.streams.audio[1:]:
+        for stream in output.container.streams.audio[len(plan.dubs) :]:
             stream.disposition = Disposition.original
             _tag(output, stream, plan.source_language)
     tracks += [_subtitles(output, track) for track in plan.subtitles if track.cues]
@@ -86,7 +91,7 @@ def _dub(output: Output, mixer: Mixer, language: str) -> Track:
         stream.codec_context.options = {"flags": "+qscale", "global_quality": "2*QP2LAMBDA"}
     elif output.format == "wav":
         output.container.container_options["rf64"] = "auto"  # past 4 GB
-    stream.disposition = Disposition.default | Disposition.dub
+    stream.disposition = Disposition.dub
     _tag(output, stream, language)
     return encode_sound(stream, (block[:, :channels] for block in mixer.blocks()))
 
@@ -117,7 +122,8 @@ def _language_tag(language: str, file_format: str) -> str:
     return Language.get(base, normalize=False).to_alpha3("B" if file_format in ("mkv", "webm", "mov") else "T")
 
 
-def _notices(output: Output, plan: ExportPlan, info: MediaInfo, mixer: Mixer) -> Iterator[Notice]:
+def _notices(output: Output, plan: ExportPlan, info: MediaInfo, duration_ms: int) -> Iterator[Notice]:
+    mixes = [dub.mix for dub in plan.dubs]
     if plan.format in VIDEO_FORMATS or not info.picture:  # whoever asks for the sound alone misses nothing else
         yield from output.notices
     if output.picture_encoded:
@@ -127,10 +133,10 @@ def _notices(output: Output, plan: ExportPlan, info: MediaInfo, mixer: Mixer) ->
             format=plan.format.upper(),
         )
         yield Notice("pictureEncoded", message)
-    original = info.audio_track(plan.mix.audio_track)
-    if original and original.channels > 2 and plan.mix.mode != "replace":
+    original = info.audio_track(mixes[0].audio_track)
+    if original and original.channels > 2 and any(mix.mode != "replace" for mix in mixes):
         yield Notice("surroundMixedDown", tr("The dubbed track is stereo. The source's sound was surround."))
-    if plan.mix.mode == "separate" and centre_is_empty(plan.mix):
+    if any(mix.mode == "separate" and centre_is_empty(mix) for mix in mixes):
         message = tr(
             "The original voice is still heard, as it is not in the source's centre channel. Choose the audio mode "
             "duck or replace."
@@ -142,10 +148,10 @@ def _notices(output: Output, plan: ExportPlan, info: MediaInfo, mixer: Mixer) ->
             count=len(info.audio_tracks),
         )
         yield Notice("audioTracksLeftOut", message)
-    if mixer.duration_ms > plan.mix.duration_ms:
+    if duration_ms > mixes[0].duration_ms:
         message = tr(
             "The last line runs {seconds} s past the end of the source, so the export is that much longer. Shorten "
             "the line to avoid it.",
-            seconds=round((mixer.duration_ms - plan.mix.duration_ms) / 1000, 2),
+            seconds=round((duration_ms - mixes[0].duration_ms) / 1000, 2),
         )
         yield Notice("longerThanSource", message)

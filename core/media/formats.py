@@ -3,7 +3,9 @@
 from pathlib import PurePath
 from typing import get_args
 
+from core.errors import Code, DubroomError
 from core.media.plans import SoundFormat, SubtitleFormat, VideoFormat
+from core.messages import tr
 
 ExportFormat = VideoFormat | SoundFormat | SubtitleFormat
 
@@ -31,6 +33,18 @@ MIME_TYPES: dict[ExportFormat, str] = {
 def format_of(path: PurePath) -> ExportFormat | None:
     """The format that the extension names, in any letter case."""
     return next((name for name in MIME_TYPES if path.suffix.lower() == f".{name}"), None)
+
+
+def check_holds_dubs(file_format: VideoFormat | SoundFormat, count: int) -> None:
+    """Refuse several dubs in a format for one. Ogg can store more, but most players would play only the first."""
+    if count > 1 and file_format not in (*VIDEO_FORMATS, "m4a"):
+        message = tr(
+            "{format} holds one audio track, so it can't take {count} languages. Choose M4A or a video format, or "
+            "export each language to a file of its own.",
+            format=file_format.upper(),
+            count=count,
+        )
+        raise DubroomError(Code.UNSUPPORTED_FORMAT, message)
 
 
 def default_format(source: PurePath, has_picture: bool) -> VideoFormat | SoundFormat:

@@ -67,11 +67,17 @@ SubtitleFormat = Literal["srt", "vtt", "ass"]
 
 
 @dataclass(frozen=True, slots=True)
-class ExportPlan:
+class DubTrack:
+    language: str
     mix: MixPlan
+
+
+@dataclass(frozen=True, slots=True)
+class ExportPlan:
+    dubs: tuple[DubTrack, ...]
+    """One audio track each, of which the first is the default. All are dubs of the same audio track of one source."""
     format: VideoFormat | SoundFormat
     """A sound format holds the dubbed sound alone."""
-    language: str
     source_language: str
     keep_original_track: bool = False
     subtitles: tuple[SubtitleTrack, ...] = ()

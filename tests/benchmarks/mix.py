@@ -21,7 +21,7 @@ import psutil
 from core.media.decode import audio_frame
 from core.media.export import export
 from core.media.mixer import Mixer, prepare
-from core.media.plans import ExportPlan, Span
+from core.media.plans import DubTrack, ExportPlan, Span
 from core.media.waveform import waveform
 from tests.benchmarks.corpus import arguments, clips, print_table, readers
 from tests.support.media import RATE, read_sound, write_sound, write_video, write_wav
@@ -67,7 +67,7 @@ def to_loudness(sound, lufs):
 
 def heard(mix, format="m4a"):
     path = mix.source.with_name("heard")
-    export(ExportPlan(mix, format, "de", "en"), path, lambda _: None)
+    export(ExportPlan((DubTrack("de", mix),), format, "en"), path, lambda _: None)
     return read_sound(path, channels=2)
 
 
@@ -193,7 +193,8 @@ def speed_rows(programme, folder, minutes):
     yield f"Measuring the source, once, {length}", f"{timed(prepare, mix):.1f} s", ""
     mixed = np.concatenate(list(prepare(mix).blocks(0, UNIT_S * 1000)))
     bare = timed(bare_export, source, mixed, seconds, folder / "bare.mp4")
-    edited = ExportPlan(replace(mix, clips=(replace(lines[0], acceleration=1.2), *lines[1:])), "mp4", "de", "en")
+    faster = replace(mix, clips=(replace(lines[0], acceleration=1.2), *lines[1:]))
+    edited = ExportPlan((DubTrack("de", faster),), "mp4", "en")
     again, growth = peak_growth_mb(lambda: export(edited, folder / "dub.mp4", lambda _: None))
     yield f"Export after an edit, {length}", f"{again:.1f} s", ""
     yield "... against the bare encode and mux", f"{again / bare:.2f}x of {bare:.1f} s", "1.3x or less"

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from core.errors import Notice
 from core.media.decode import require_sound
-from core.media.editing.output import Output, Progress, Track
+from core.media.editing.output import Output, Progress, Track, muxed_as
 from core.media.editing.parts import LongWork, Part, all_of, check_brief
-from core.media.editing.picture import carry_picture, encode_picture
+from core.media.editing.picture import carry_main_picture, carry_picture, encode_picture
 from core.media.editing.reshaping import Reshaping
 from core.media.editing.sound import carry_sound, encoded_sound, sound_stream
 from core.media.editing.subtitles import carry_subtitles
@@ -100,11 +100,7 @@ def _whole_picture(path: Path) -> Picture:
 def _carry_pictures(output: Output, parts: Sequence[Part]) -> list[Track]:
     if len(parts) == 1:
         return [carry_picture(output, [(parts[0], each)]) for each in parts[0].info.pictures]
-    for part in parts:
-        for other in (each for each in part.info.pictures if each != part.info.picture):
-            with open_media(part.path) as container:
-                output.leave_out(container.streams[other.index])
-    return [carry_picture(output, [(part, part.info.picture) for part in parts if part.info.picture])]
+    return [carry_main_picture(output, parts)]
 
 
 def _write(
@@ -115,9 +111,7 @@ def _write(
     brief: bool,
     pictures: Callable[[Output, Sequence[Part]], list[Track]] = _carry_pictures,
 ) -> list[Notice]:
-    # FFmpeg writes Dolby Vision's record only in its MP4 dialect, which QuickTime reads as well.
-    muxed_as = "mp4" if file_format == "mov" and require_picture(parts[0].path).dolby_vision else file_format
-    with Output(destination, muxed_as, lambda: progress(0.0)) as output:
+    with Output(destination, muxed_as(file_format, parts[0].info.picture), lambda: progress(0.0)) as output:
         tracks = [*pictures(output, parts), *carry_sound(output, parts), *carry_subtitles(output, parts)]
         if brief and output.picture_encoded:
             check_brief(parts)

@@ -18,7 +18,7 @@ from core.errors import Code, DubroomError, Notice, is_disk_full
 from core.media.editing.edit_list import end_track
 from core.media.editing.parts import Part
 from core.media.pictures.reader import Check, go_on
-from core.media.probe import codec_name, open_media, origin
+from core.media.probe import Picture, codec_name, open_media, origin
 from core.messages import tr
 
 Track = Iterator["av.Packet[Any]"]
@@ -181,6 +181,11 @@ class Output:
             reason=error.strerror,
         )
         return DubroomError(Code.MEDIA_FAILED, message)
+
+
+def muxed_as(file_format: str, picture: Picture | None) -> str:
+    """FFmpeg writes Dolby Vision's record only in its MP4 dialect, which a reader of MOV takes as well."""
+    return "mp4" if file_format == "mov" and picture and picture.dolby_vision else file_format
 
 
 def label(stream: AnyStream, source: Stream) -> AnyStream:

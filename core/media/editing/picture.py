@@ -19,13 +19,22 @@ from core.media.editing.reshaping import QUARTER_TURNS, Reshaping, Step, letterb
 from core.media.editing.splice import spliced
 from core.media.pictures.colour import BT709, UNSPECIFIED, assumed_matrix, is_hdr, matrix_of, to_rgb
 from core.media.pictures.reader import PictureReader, shown_at
-from core.media.probe import Picture, damaged
+from core.media.probe import Picture, damaged, open_media
 from core.messages import tr
 
 Source = tuple[Part, Picture]
 
 _HDR_FORMATS = ("mp4", "mov", "mkv")  # AVI takes no HEVC, and the VP9 encoder has only 8 bits
 _RGB = 0  # the "matrix" of frames that are not YUV
+
+
+def carry_main_picture(output: Output, parts: Sequence[Part]) -> Track:
+    """Any further picture track is left out, with a warning."""
+    for part in parts:
+        for other in (each for each in part.info.pictures if each != part.info.picture):
+            with open_media(part.path) as container:
+                output.leave_out(container.streams[other.index])
+    return carry_picture(output, [(part, part.info.picture) for part in parts if part.info.picture])
 
 
 def carry_picture(output: Output, sources: Sequence[Source]) -> Track:

@@ -11,7 +11,7 @@ from core.errors import Code, DubroomError
 from core.media import encode
 from core.media.export import export
 from core.media.formats import SOUND_FORMATS, VIDEO_FORMATS
-from core.media.plans import Cue, ExportPlan, SubtitleTrack
+from core.media.plans import Cue, DubTrack, ExportPlan, SubtitleTrack
 from core.media.probe import probe
 from core.media.subtitles import read_embedded_cues
 from tests.support.media import level_db, read_sound, silence, tone, tone_db, write_sound, write_video
@@ -21,7 +21,7 @@ from tests.support.mixes import clip, metered, mix_plan
 def exported(mix, format, language="de", **options):
     """The file, under a name with no media extension, and the codes of the warnings."""
     path, steps = mix.source.with_name(f"{mix.source.stem}-{format}.part"), []
-    notices = export(ExportPlan(mix, format, language, "fr", **options), path, steps.append)
+    notices = export(ExportPlan((DubTrack(language, mix),), format, "fr", **options), path, steps.append)
     assert steps == sorted(steps)
     assert steps[-1] == 1
     return path, [notice.code for notice in notices]
@@ -177,7 +177,7 @@ def test_separate_warns_if_the_voice_is_not_in_the_centre(tmp_path, channel, war
 def test_a_full_disk_is_named_and_leaves_no_thread(tmp_path, format):
     mix = mix_plan(write_video(tmp_path / "a.mp4", tone(6)))
     with pytest.raises(DubroomError, match="disk is full") as caught:
-        export(ExportPlan(mix, format, "de", "fr"), Path("/dev/full"), lambda _: None)
+        export(ExportPlan((DubTrack("de", mix),), format, "fr"), Path("/dev/full"), lambda _: None)
     assert caught.value.code == Code.DISK_FULL
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("encode")]
 
@@ -197,10 +197,42 @@ def test_a_source_that_changes_meanwhile_is_reported(tmp_path):
             write_video(source, tone(2))
 
     with pytest.raises(DubroomError, match="changed during the export"):
-        export(ExportPlan(mix_plan(source), "mp4", "de", "fr"), tmp_path / "out", progress)
+        export(ExportPlan((DubTrack("de", mix_plan(source)),), "mp4", "fr"), tmp_path / "out", progress)
 
 
 def test_an_mp3_is_as_loud_as_the_mix(tmp_path):
     mix = mix_plan(write_sound(tmp_path / "a.wav", tone(2)))
     levels = [level_db(read_sound(exported(mix, format)[0])[24000:72000]) for format in ("mp3", "wav")]
     assert levels[0] == pytest.approx(levels[1], abs=0.1)
+
+
+@pytest.mark.parametrize("format", [*VIDEO_FORMATS, "m4a"])
+def test_each_language_is_a_tagged_track_and_the_first_is_the_default(tmp_path, format):
+    source = write_video(tmp_path / "a.mp4", tone(2, 300))
+    dubs = tuple(
+        DubTrack(language, mix_plan(source, [clip(tmp_path, tone(1, hz), start_ms)], mode="replace"))
+        for language, hz, start_ms in (("es", 900, 200), ("it", 1500, 1400), ("ja", 2100, 500))
+    )
+    steps = []
+    notices = export(ExportPlan(dubs, format, "en", keep_original_track=True), path := tmp_path / "out", steps.append)
+    tracks = [(track.language, track.default) for track in probe(path).audio_tracks]
+    assert tracks == [("spa", True), ("ita", False), ("jpn", False), ("eng", False)][: 3 if format == "m4a" else 4]
+    for number in range(len(tracks)):
+        heard = [tone_db(read_sound(path, track=number), hz) > -45 for hz in (900, 1500, 2100, 300)]
+        assert heard == [other == number for other in range(4)]
+    with av.open(path) as container:
+        flags = [stream.disposition for stream in container.streams.audio]
+    assert [bool(each & Disposition.default) for each in flags] == [True] + [False] * (len(tracks) - 1)
+    assert steps == sorted(steps)
+    assert probe(path).duration_ms == pytest.approx(2400, abs=50)
+    assert [notice.code for notice in notices].count("longerThanSource") == 1
+
+
+@pytest.mark.parametrize("format", ["mp3", "wav", "flac", "ogg"])
+def test_a_format_with_one_track_refuses_several_languages_before_any_work(tmp_path, format):
+    mix = mix_plan(write_video(tmp_path / "a.mp4", tone(1)))
+    plan = ExportPlan((DubTrack("de", mix), DubTrack("es", mix)), format, "fr")
+    with pytest.raises(DubroomError, match=f"{format.upper()} holds one audio track.*M4A") as refusal:
+        export(plan, tmp_path / "out", pytest.fail)
+    assert refusal.value.code == Code.UNSUPPORTED_FORMAT
+    assert not (tmp_path / "out").exists()
