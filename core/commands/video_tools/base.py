@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import ConfigDict, Field
 
 from core.commands.base import Command, Context, Data, Reply
 from core.commands.envelope import cost
+from core.commands.video_tools.revocation import while_granted
 from core.errors import Code, DubroomError, invalid
 from core.files import write_error
 from core.jobs.run import Run
@@ -57,15 +58,23 @@ class Written(Result):
 class VideoTool(Command[Result]):
     model_config = _SNAKE_CASE
     exclusive = False
+    input_field: ClassVar[str] = "video_path"
+    """The argument that names the files to read."""
 
-    def as_job(self, context: Context, work: Callable[[Run], Result], file_format: str = "") -> Reply[Result]:
-        """Answers with the result, or with the job's id once that takes too long. Giving up before then cancels it."""
+    def as_job(
+        self, context: Context, inputs: Sequence[Path], work: Callable[[Run], Result], file_format: str = ""
+    ) -> Reply[Result]:
+        """Answers with the result, or with the job's id once that takes too long. Giving up before then cancels it.
+
+        The job fails as soon as one of `inputs` loses its grant.
+        """
         jobs = context.library.jobs
         outcome: list[Result | DubroomError] = []
 
         def task(run: Run) -> dict[str, Any]:
             try:
-                outcome.append(result := work(run))
+                with while_granted(context, inputs, self.input_field, run.stop):
+                    outcome.append(result := work(run))
             except DubroomError as error:
                 outcome.append(error)  # a job's row keeps no details
                 raise
@@ -136,9 +145,12 @@ def made_folder(context: Context, folder: Path, field: str) -> Iterator[None]:
 
 def apart_if_long(run: Run, task: Callable[..., Item], *arguments: object) -> Item:
     """Calls `task(*arguments, progress)`: here if it is brief, and otherwise in the job's worker process."""
-    with suppress(LongWork):
-        return task(*arguments, run.report, brief=True)
-    return run.call(task, *arguments, Relay(run.report))
+    try:
+        result = task(*arguments, run.report, brief=True)
+    except LongWork:
+        result = run.call(task, *arguments, Relay(run.report))
+    run.check()  # Closing a large file takes a while, and reports no progress.
+    return result
 
 
 def granted_input(context: Context, path: str, field: str = "video_path") -> Path:

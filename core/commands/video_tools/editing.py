@@ -78,7 +78,7 @@ class _Editing(VideoTool):
                 processing_time=round(time.monotonic() - began, 3),
             )
 
-        return self.as_job(context, work, file_format)
+        return self.as_job(context, target.inputs, work, file_format)
 
 
 class ProcessVideo(_Editing):
@@ -192,6 +192,7 @@ class MergeVideos(_Editing):
     """
 
     tool = Tool("video_merge", "Merge videos", destructive=True, idempotent=False, video_error=errors.PROCESSING)
+    input_field = "video_paths"
 
     video_paths: Annotated[list[FilePath], Field(min_length=1, max_length=1000)]
     """The full paths of granted video files, in order. One may be given more than once."""
@@ -203,7 +204,7 @@ class MergeVideos(_Editing):
         sources = []
         for index, path in enumerate(self.video_paths):
             try:
-                sources.append(granted_input(context, path, "video_paths"))
+                sources.append(granted_input(context, path, self.input_field))
             except DubroomError as error:
                 error.details["index"] = index
                 raise

@@ -102,7 +102,7 @@ class ValidateVideo(VideoTool):
                 return verdict.model_copy(update={"is_valid": False, "reason": error.message})
             return verdict
 
-        return self.as_job(context, work)
+        return self.as_job(context, [source], work)
 
 
 def _container(path: Path) -> str:

@@ -97,7 +97,7 @@ class ExtractAudio(VideoTool):
                 file_size_mb=megabytes(output),
             )
 
-        return self.as_job(context, work, file_format)
+        return self.as_job(context, [source], work, file_format)
 
     def _bit_rate(self, least: int, most: int) -> int:
         written = re.fullmatch(r"(?i)\s*([0-9]+)\s*(k|kbps)?\s*", self.bitrate)
@@ -117,6 +117,7 @@ class TranscribeAudio(VideoTool):
     """
 
     tool = Tool("audio_transcribe", "Transcribe a file", read_only=True, video_error=errors.AUDIO_EXTRACTION)
+    input_field = "audio_path"
 
     audio_path: FilePath
     """The full path of a granted sound or video file."""
@@ -126,7 +127,7 @@ class TranscribeAudio(VideoTool):
     """Leave out the lines that begin before this second."""
 
     def run(self, context: Context) -> Reply[Result]:
-        source = granted_input(context, self.audio_path, "audio_path")
+        source = granted_input(context, self.audio_path, self.input_field)
         if language := self.language and normalise_language(self.language):
             whisper_code(language)
         check_whole(source)
@@ -154,4 +155,4 @@ class TranscribeAudio(VideoTool):
                 next_start=lines[len(listed)].start if len(listed) < len(lines) else None,
             )
 
-        return self.as_job(context, work)
+        return self.as_job(context, [source], work)

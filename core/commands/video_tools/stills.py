@@ -2,6 +2,7 @@
 
 import math
 import os
+import threading
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
@@ -30,6 +31,7 @@ from core.commands.video_tools.base import (
     granted_output,
     made_folder,
 )
+from core.commands.video_tools.revocation import while_granted
 from core.errors import invalid
 from core.jobs.run import Run
 from core.jobs.worker import cancelled
@@ -102,8 +104,7 @@ class MakeThumbnail(VideoTool):
             raise invalid("width", tr("{field} must be at most {limit}.", field="width", limit=widest), maximum=widest)
         check_time("timestamp", self.timestamp or 0, source)
         target = Target(context, output, self.overwrite, [source]).checked()
-        time_s = telling_time(source) if self.timestamp is None else self.timestamp
-        return _saved(target, time_s, scaled_size(picture, self.width / picture.width), image_format)
+        return _saved(target, self.timestamp, scaled_size(picture, self.width / picture.width), image_format)
 
 
 class ExtractFrames(VideoTool):
@@ -161,7 +162,7 @@ class ExtractFrames(VideoTool):
                 truncated=len(listed) < len(paths),
             )
 
-        return self.as_job(context, work)
+        return self.as_job(context, [source], work)
 
     def _times(self, source: Path) -> list[float]:
         picture = require_picture(source)
@@ -183,12 +184,18 @@ class ExtractFrames(VideoTool):
         return [float(first + number * interval) for number in range(count)]
 
 
-def _saved(target: Target, time_s: float, size: tuple[int, int], image_format: str) -> Reply[Result]:
+def _saved(target: Target, time_s: float | None, size: tuple[int, int], image_format: str) -> Reply[Result]:
+    """With no `time_s`, a frame is chosen that has something to see."""
+    [source], revoked = target.inputs, threading.Event()
+
     def check() -> None:
-        if target.context.abandoned.is_set():
+        if revoked.is_set() or target.context.abandoned.is_set():
             raise cancelled()
 
-    image = still(target.inputs[0], time_s, size, check)
-    target.write(lambda partial: partial.write_bytes(image_bytes(image, cast(ImageFormat, image_format))))
+    with while_granted(target.context, target.inputs, VideoTool.input_field, revoked):
+        time_s = telling_time(source, check) if time_s is None else time_s
+        data = image_bytes(still(source, time_s, size, check), cast(ImageFormat, image_format))
+        check()
+        target.write(lambda partial: partial.write_bytes(data))
     result = WrittenImage(output_path=str(target.path), timestamp=time_s, width=size[0], height=size[1])
     return Reply(result, tr("Done."))

@@ -49,12 +49,12 @@ def still(path: Path, time_s: float, size: tuple[int, int], check: Check = go_on
         return frame_image(next(reader.frames_at([reader.ticks(time_s)])), reader.picture, size)
 
 
-def telling_time(path: Path) -> float:
+def telling_time(path: Path, check: Check = go_on) -> float:
     """An early time at which there is something to see: not black, blank or in a fade. Failing that, the best found."""
     picture = require_picture(path)
     duration = Fraction(probe(path).duration_ms, 1000)
     best = (-1.0, 0.0)
-    with PictureReader(path, picture, quick=True) as reader:
+    with PictureReader(path, picture, check=check, quick=True) as reader:
         for place in _THUMBNAIL_PLACES:
             frame = next(reader.frames_at([reader.ticks(duration * place)]))
             time_s = max(0.0, float(reader.seconds(shown_at(frame))))
