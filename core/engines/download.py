@@ -5,11 +5,13 @@ import os
 from collections.abc import Callable
 from http import HTTPStatus
 from pathlib import Path
+from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 
 from core import __version__
 from core.engines.packages import RemoteFile
+from core.engines.web_client import web_client
 from core.errors import Code, DubroomError
 from core.files import rename
 from core.messages import tr
@@ -28,7 +30,8 @@ class _Refused(Exception):
 
 
 def connect() -> httpx2.Client:
-    return httpx2.Client(
+    return web_client(
+        Code.DOWNLOAD_FAILED,
         follow_redirects=True,
         timeout=httpx2.Timeout(float(os.environ.get("HF_HUB_DOWNLOAD_TIMEOUT") or 30), connect=_CONNECT_SECONDS),
         # Ranges count the bytes as sent, so they must be the file's own.
@@ -92,7 +95,7 @@ def _fetch(client: httpx2.Client, file: RemoteFile, partial: Path, progress: Pro
             _receive(client, urls[0], file, partial, progress)
             return
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
-            raise _Refused(tr("{host} can't be reached from this computer", host=host)) from error
+            raise _Refused(_unreachable(error.request.url)) from error
         except (httpx2.InvalidURL, httpx2.UnsupportedProtocol) as error:
             raise _Refused(tr("the address of its mirror is not a web address")) from error
         except httpx2.HTTPStatusError as error:
@@ -108,6 +111,12 @@ def _fetch(client: httpx2.Client, file: RemoteFile, partial: Path, progress: Pro
             furthest = max(furthest, _size(partial))
             if failures == _ATTEMPTS_WITHOUT_PROGRESS:
                 raise _Refused(tr("the connection to {host} keeps dropping", host=host)) from error
+
+
+def _unreachable(url: httpx2.URL) -> str:
+    if getproxies().keys() & {url.scheme, "all"} and not proxy_bypass(url.host):
+        return tr("{host} can't be reached through this computer's proxy", host=url.host)
+    return tr("{host} can't be reached from this computer", host=url.host)
 
 
 def _receive(client: httpx2.Client, url: str, file: RemoteFile, partial: Path, progress: Progress) -> None:

@@ -19,8 +19,8 @@ from pydantic import BaseModel, ValidationError
 from core.engines.providers import refusals
 from core.engines.providers.address import Address
 from core.engines.providers.registry import Provider
+from core.engines.web_client import web_client
 from core.errors import Code
-from core.messages import mark
 
 # Their records name the address, and at debug level the reply's headers.
 for _library in ("httpx2", "httpcore2"):
@@ -69,18 +69,15 @@ class Connection:
         url = address.url
         if url == provider.address and provider.dialect == "deepl" and key.endswith(":fx"):
             url = url.replace("//api.", "//api-free.")
-        try:
-            self.client = httpx2.Client(
-                base_url=url,
-                headers=_credentials(provider, key),
-                timeout=httpx2.Timeout(self.timeout_s, connect=10.0),
-                follow_redirects=False,
-                # A proxy would carry a loopback request off this computer, and could read an unencrypted one's key.
-                trust_env=address.is_encrypted and not address.is_loopback,
-            )
-        except (ImportError, ValueError, httpx2.InvalidURL):  # SOCKS needs an extra package
-            message = mark("{name} can't be reached through this computer's proxy. Set HTTPS_PROXY to an HTTP proxy.")
-            raise refusals.failure(provider, Code.PROVIDER_UNREACHABLE, message) from None
+        self.client = web_client(
+            Code.PROVIDER_UNREACHABLE,
+            base_url=url,
+            headers=_credentials(provider, key),
+            timeout=httpx2.Timeout(self.timeout_s, connect=10.0),
+            follow_redirects=False,
+            # A proxy would carry a loopback request off this computer, and could read an unencrypted one's key.
+            trust_env=address.is_encrypted and not address.is_loopback,
+        )
 
     def check_wanted(self) -> None:
         if self.halted.is_set() or self.stop.is_set():

@@ -102,7 +102,7 @@ def test_a_proxy_of_an_unknown_kind_is_named(monkeypatch):
     monkeypatch.setenv("https_proxy", "gopher://127.0.0.1:1")
     deepl = PROVIDERS["deepl"]
     error = refusal(Connection, deepl, parse_address(deepl, deepl.address), KEY, print, threading.Event())
-    assert "through this computer's proxy" in error.message
+    assert (error.code, "proxy setting can't be used" in error.message) == ("providerUnreachable", True)
 
 
 def test_a_free_deepl_key_selects_the_free_host():
