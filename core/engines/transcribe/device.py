@@ -9,13 +9,14 @@ from itertools import islice
 from core.engines.folder import ModelFolder
 from core.engines.transcribe.interface import Heard, HeardLine, TranscribeRequest, no_speech
 from core.engines.transcribe.languages import whisper_code
-from core.engines.transcribe.loading import Engine, load_engine
+from core.engines.transcribe.loading import Engine, load_engine, unused_card_notice
 from core.engines.transcribe.recogniser import Clip, Recogniser
 from core.engines.transcribe.sentences import Word
 from core.engines.transcribe.speech import FRAME_MS
 from core.engines.transcribe.survey import Survey, survey
 from core.engines.transcribe.transcript import Transcript
 from core.engines.transcribe.windows import Window, halved, plan_windows, spread_over, window_sounds
+from core.notices import notify
 
 
 def transcribe(request: TranscribeRequest, models: ModelFolder) -> Iterator[Heard]:
@@ -27,6 +28,8 @@ def transcribe(request: TranscribeRequest, models: ModelFolder) -> Iterator[Hear
         loading = loader.submit(load_engine, models, request.model)
         found = survey(request.source, request.audio_track, request.speaker_count)
     engine = loading.result()
+    if engine.cuda_failure:
+        notify(unused_card_notice(engine.cuda_failure))
     pool = ThreadPoolExecutor(engine.workers, "recognition")
     try:
         yield from _recognise(request, found, engine, pool)

@@ -3,7 +3,7 @@
 import ctypes
 import logging
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +13,14 @@ from core.engines.loaded import LoadedModels, usable_cores, worker_count
 from core.engines.transcribe.network import Network, Question
 from core.engines.transcribe.onnx_network import ENCODER, OnnxNetwork
 from core.engines.transcribe.vocabulary import Vocabulary
+from core.errors import Notice
+from core.messages import tr
 
 _log = logging.getLogger(__name__)
 _MOST_WORKERS = 4
 _MOST_BATCH = 3
+# A driver without a card, and a CTranslate2 that was built without CUDA, are nothing that the user should hear of.
+_NO_REMEDY = ("no CUDA-capable device", "not compiled with CUDA")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +30,8 @@ class Engine:
     workers: int
     batch: int
     """How many windows a worker decodes together."""
+    cuda_failure: str = ""
+    """CTranslate2's reason why the computer's NVIDIA card is not used."""
 
 
 _engines = LoadedModels[Engine]("recogniser", most=1)
@@ -35,9 +41,39 @@ def load_engine(models: ModelFolder, model_id: str) -> Engine:
     return _engines.get(model_id, models.path(model_id), _load)
 
 
+def unused_card_notice(cuda_failure: str) -> Notice:
+    # CTranslate2 says "Library libcublas.so.12 is not found or cannot be loaded", or the same of cublas64_12.dll.
+    if "cublas" in cuda_failure and "not found" in cuda_failure:
+        message = tr(
+            "The NVIDIA card can't be used without cuBLAS 12, so recognition runs on the processor, which is slower. "
+            "Install version 12 of NVIDIA's CUDA Toolkit, then restart Dubroom."
+        )
+    else:
+        message = tr(
+            "The NVIDIA card can't be used ({cause}), so recognition runs on the processor, which is slower. Update "
+            "its driver or, if it is out of memory, choose a smaller model.",
+            cause=cuda_failure,
+        )
+    return Notice("graphicsCardUnused", message)
+
+
 def _load(folder: Path) -> Engine:
-    vocabulary = Vocabulary(folder)
-    return _on_cuda(folder, vocabulary) or _on_cpu(folder, vocabulary)
+    vocabulary, failure = Vocabulary(folder), ""
+    if _has_nvidia_driver():
+        try:
+            return _on_cuda(folder, vocabulary)
+        except (RuntimeError, ValueError) as error:
+            _log.warning("CUDA doesn't work, so recognition runs on the CPU: %s", error)
+            failure = "" if any(reason in str(error) for reason in _NO_REMEDY) else str(error)
+    return replace(_on_cpu(folder, vocabulary), cuda_failure=failure)
+
+
+def _has_nvidia_driver() -> bool:
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    return True
 
 
 def _on_cpu(folder: Path, vocabulary: Vocabulary) -> Engine:
@@ -50,18 +86,10 @@ def _on_cpu(folder: Path, vocabulary: Vocabulary) -> Engine:
     return Engine(_ctranslate(folder, vocabulary, "cpu", workers, cores // workers), vocabulary, workers, 1)
 
 
-def _on_cuda(folder: Path, vocabulary: Vocabulary) -> Engine | None:
-    """A driver proves little: cuBLAS and cuDNN are looked for only at the first computation, so one is tried."""
-    try:
-        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return None
-    try:
-        network = _ctranslate(folder, vocabulary, "cuda", 2, 1)
-        network.decode([Question(network.encode(np.zeros(16000, np.float32), True), vocabulary.prompt("en"), 50)])
-    except (RuntimeError, ValueError) as error:
-        _log.warning("CUDA doesn't work, so recognition runs on the CPU: %s", error)
-        return None
+def _on_cuda(folder: Path, vocabulary: Vocabulary) -> Engine:
+    """A driver proves little: cuBLAS is looked for only at the first computation, so one is tried."""
+    network = _ctranslate(folder, vocabulary, "cuda", 2, 1)
+    network.decode([Question(network.encode(np.zeros(16000, np.float32), True), vocabulary.prompt("en"), 50)])
     return Engine(network, vocabulary, 2, _MOST_BATCH)
 
 
