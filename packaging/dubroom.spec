@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 from PyInstaller.building.api import COLLECT, EXE, PYZ
@@ -18,6 +19,7 @@ sys.path[:0] = [str(ROOT), str(HERE)]
 from notices import write_notices
 
 from core import __version__
+from core.engines import visual_cpp
 from core.messages import available_languages
 
 # Each kind of plug-in that is kept, with the names that are kept if not all. The others would bring in Qt Quick, QML,
@@ -68,6 +70,15 @@ def is_used(entry):
     return path.name != "opengl32sw.dll"
 
 
+def windows_libraries():
+    """The Visual C++ runtime is named here so that the build never depends on the builder's own, or lacks it."""
+    shiboken = Path(find_spec("shiboken6").origin).parent
+    return [
+        *collect_dynamic_libs("ctranslate2"),
+        *((str(shiboken / name), "shiboken6") for name in visual_cpp.LIBRARIES),
+    ]
+
+
 def windows_version():
     from PyInstaller.utils.win32 import versioninfo as info  # it needs packages that only Windows installs
 
@@ -88,7 +99,7 @@ analysis = Analysis(
     excludes=UNUSED_MODULES,
     binaries=[
         *collect_dynamic_libs("espeakng_loader"),
-        *(collect_dynamic_libs("ctranslate2") if sys.platform == "win32" else []),
+        *(windows_libraries() if sys.platform == "win32" else []),
     ],
     datas=[
         *collect_data_files("resources"),

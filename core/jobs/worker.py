@@ -21,6 +21,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any, ParamSpec, Protocol, TypeVar
 
 from core import notices
+from core.engines.visual_cpp import check_visual_cpp
 from core.errors import Code, DubroomError, Notice
 from core.logs import explained, forward_log, place
 from core.messages import current_language, tr, use_language
@@ -185,6 +186,7 @@ def _serve(pipe: _Pipe) -> None:
 
     def run(task: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         try:
+            check_visual_cpp()
             with notices.listening(partial(send, "notice")):
                 result = task(
                     *(partial(relay, at) if isinstance(arg, Relay) else arg for at, arg in enumerate(args)), **kwargs
