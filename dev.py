@@ -1,10 +1,13 @@
 #!/usr/bin/env python3
-"""Sets up whatever is missing, then runs Dubroom or its checks. Needs only Python 3.11 or later.
+"""Sets up whatever is missing, then runs Dubroom or its checks. Dubroom needs Python 3.11 to 3.14.
 
 python dev.py run [ARGS]    dubroom ARGS
 python dev.py test [ARGS]   the tests, with ARGS for pytest
 python dev.py check         ruff, mypy and import-linter
+python dev.py setup         only set up, with the system libraries that the window needs
 """
+
+from __future__ import annotations  # an older Python runs this file too, to find a suitable one
 
 import ctypes.util
 import hashlib
@@ -12,12 +15,30 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
+
+from app.main import opens_editor
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
+
+PYTHON_VERSIONS = ("3.11", "3.12", "3.13", "3.14")
+# Prints its Python's version, unless that is a kind for which the engines have no wheels.
+PROBE = """
+import platform, sys, sysconfig
+intel_mac = sys.platform == "darwin" and platform.machine() != "arm64"
+free_threaded = sysconfig.get_config_var("Py_GIL_DISABLED")
+if platform.python_implementation() == "CPython" and sys.maxsize > 2**32 and not intel_mac and not free_threaded:
+    print("%d.%d" % sys.version_info[:2])
+"""
+INSTALL_PYTHON = {
+    "win32": "winget install Python.Python.3.13",
+    "darwin": "brew install python@3.13",
+}
 
 # What Qt's wheels expect of a Linux system: each library, and its package on Debian and Ubuntu.
 QT_LIBRARIES = {
@@ -41,9 +62,43 @@ QT_LIBRARIES = {
 }
 
 
-def call(*command: str | Path) -> int:
+def call(*command: str | Path, folder: str | Path = ROOT) -> int:
     """Set-up talks on stderr, because stdout may be someone's JSON or MCP stream."""
-    return subprocess.call([str(part) for part in command], stdin=subprocess.DEVNULL, stdout=sys.stderr, cwd=ROOT)
+    return subprocess.call([str(part) for part in command], stdin=subprocess.DEVNULL, stdout=sys.stderr, cwd=folder)
+
+
+def output(*command: str | Path) -> str:
+    """What a command prints, or nothing if there is no such program."""
+    try:
+        return subprocess.run(list(map(str, command)), input="", capture_output=True, text=True).stdout.strip()
+    except OSError:
+        return ""
+
+
+def version_of(*python: str | Path) -> str:
+    return output(*python, "-c", PROBE)
+
+
+def installed_pythons() -> Iterator[list[str]]:
+    """A command for each Python that may be here, starting with the one that is running."""
+    yield [sys.executable]
+    pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
+    for version in reversed(PYTHON_VERSIONS):
+        yield ["py", f"-{version}"] if os.name == "nt" else [f"python{version}"]
+        yield [output("uv", "python", "find", "--no-project", "--system", version)]
+        yield from ([str(path)] for path in pyenv.glob(f"versions/{version}.*/bin/python"))
+
+
+def suitable_python() -> list[str]:
+    for python in installed_pythons():
+        if version_of(*python) in PYTHON_VERSIONS:
+            return python
+    sys.exit(
+        f"Dubroom needs a 64-bit Python {PYTHON_VERSIONS[0]} to {PYTHON_VERSIONS[-1]} that is not free-threaded, and "
+        f"on a Mac one for Apple silicon. None was found: this is Python {sys.version.split()[0]}.\n"
+        "Install Python 3.13 beside it, then run the same command again. For example:\n"
+        f"    {INSTALL_PYTHON.get(sys.platform, 'uv python install 3.13    # or your package manager, or pyenv')}"
+    )
 
 
 def install_system_packages(packages: list[str]) -> bool:
@@ -65,22 +120,49 @@ def set_up_qt() -> None:
             print("The window needs these libraries (Debian's names):", *missing, file=sys.stderr)
 
 
+def has_pip() -> bool:
+    return shutil.which("pip", path=str(PROGRAMS)) is not None
+
+
+def borrow_debians_pip() -> bool:
+    """Install pip in .venv from Debian's package of its wheel, which any user may download and unpack."""
+    with tempfile.TemporaryDirectory() as folder:
+        if not shutil.which("apt-get") or call("apt-get", "-qq", "download", "python3-pip-whl", folder=folder):
+            return False
+        call("dpkg-deb", "--extract", *Path(folder).glob("*.deb"), folder)
+        wheels = Path(folder).rglob("pip-*.whl")
+        return any(call(PROGRAMS / "python", wheel / "pip", "install", "-q", wheel) == 0 for wheel in wheels)
+
+
+def make_venv() -> None:
+    python = suitable_python()
+    if call(*python, "-m", "venv", "--clear", "--without-pip", VENV):
+        sys.exit(f"Could not create {VENV}. The messages above say why.")
+
+    def ensure_pip() -> bool:
+        output(PROGRAMS / "python", "-m", "ensurepip", "--default-pip")
+        return has_pip()
+
+    # Debian and Ubuntu keep ensurepip in a package of its own, which only root can install.
+    package = f"python{version_of(*python)}-venv"
+    if not (ensure_pip() or borrow_debians_pip() or (install_system_packages([package]) and ensure_pip())):
+        sys.exit(f"This Python has no ensurepip module. Install it (Debian's name is {package}), and try again.")
+
+
 def set_up_python(extras: str) -> None:
     wanted = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes() + CONSTRAINTS.read_bytes()).hexdigest()
     stamp = VENV / "installed.txt"
     if stamp.exists() and stamp.read_text() in (wanted + extras, wanted + "[dev]"):
         return
     print("Setting up .venv, which takes a minute or two.", file=sys.stderr)
-    make = (sys.executable, "-m", "venv", VENV)
-    # Debian's own Python comes without the venv module.
-    if (
-        not shutil.which("pip", path=PROGRAMS)
-        and call(*make)
-        and not (install_system_packages(["python3-venv"]) and not call(*make))
-    ):
-        sys.exit("Could not create .venv. Install your Python's venv module, and try again.")
+    if not has_pip() or version_of(PROGRAMS / "python") not in PYTHON_VERSIONS:
+        make_venv()
     if call(PROGRAMS / "python", "-m", "pip", "install", "-q", "-c", CONSTRAINTS, "-e", f".{extras}"):
-        sys.exit("Could not install the dependencies. Check the network and the messages above, and try again.")
+        sys.exit(
+            "Could not install the dependencies. If pip says above that it can't connect, check the network. If it "
+            "finds no matching distribution, check the system: Dubroom needs Linux with glibc 2.34, macOS 14 on Apple "
+            "silicon, or Windows 10 on x64, or later ones."
+        )
     stamp.write_text(wanted + extras)
 
 
@@ -92,17 +174,18 @@ def hand_over(program: str, *arguments: str) -> int:
 
 
 def main() -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036 - this file is how an older Python is met
-        sys.exit("Dubroom needs Python 3.11 or later.")
     action, *arguments = sys.argv[1:] or [""]
-    if action not in ("run", "test", "check"):
+    if action not in ("run", "test", "check", "setup"):
         print(__doc__, file=sys.stderr)
         return 2
-    set_up_python("" if action == "run" else "[dev]")
+    set_up_python("" if action in ("run", "setup") else "[dev]")
     if action == "check":
         checks = ("ruff check .", "ruff format --check .", "mypy", "lint-imports")
         return max(call(PROGRAMS / program, *rest) for program, *rest in map(str.split, checks))
-    set_up_qt()
+    if action != "run" or opens_editor(arguments):  # this may ask for sudo, and the command line loads no Qt
+        set_up_qt()
+    if action == "setup":
+        return 0
     if action == "run":
         return hand_over("dubroom", *arguments)
     os.chdir(ROOT)

@@ -1,11 +1,18 @@
 """The entry point. Imports are deferred: the proxy must answer in milliseconds, and the command line loads no Qt."""
 
+from __future__ import annotations  # dev.py imports this with whichever Python it was given
+
 import gc
 import os
 import sys
 
 _COMMANDS = ("dub", "transcribe", "models")
 _EDITOR_OPTIONS = ("--background",)
+
+
+def opens_editor(arguments: list[str]) -> bool:
+    options = [argument for argument in arguments if argument.startswith("-") and argument not in _EDITOR_OPTIONS]
+    return not (options or (arguments and arguments[0] in _COMMANDS))
 
 
 def main() -> int:
@@ -20,8 +27,7 @@ def main() -> int:
         import multiprocessing
 
         multiprocessing.freeze_support()  # a frozen build is also its own worker
-    options = [argument for argument in arguments if argument.startswith("-") and argument not in _EDITOR_OPTIONS]
-    if options or (arguments and arguments[0] in _COMMANDS):
+    if not opens_editor(arguments):
         from app.cli.main import main as run_command
 
         return run_command(arguments)

@@ -65,7 +65,7 @@ jobs:
           cache-dependency-path: packaging/constraints.txt
       - name: Set up Dubroom and PyInstaller
         run: |
-          python dev.py run --version
+          python dev.py setup
           ${{ matrix.scripts }}/python -m pip install -r packaging/requirements.txt -c packaging/constraints.txt
       - if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install -y xvfb xdotool
