@@ -1,4 +1,4 @@
-"""What differs between writing systems: where spaces go, and how a sentence ends."""
+"""What differs between writing systems: where spaces go, which way text runs, and how a sentence ends."""
 
 import re
 import unicodedata
@@ -6,9 +6,17 @@ import unicodedata
 from core.languages import base_language
 
 SENTENCE_ENDS = ".!?…。！？؟।"
+DIRECTION_MARKS = "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+"""Unicode's bidirectional controls. They are invisible, and decide at which end of a line its punctuation is drawn."""
 
+_DIRECTION_MARK = re.compile(f"[{DIRECTION_MARKS}]")
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 _CHINESE_OR_JAPANESE = re.compile("[\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff]")
+
+
+def without_direction_marks(text: str) -> str:
+    """For whatever reads the words and draws nothing, such as a voice or a translator."""
+    return _DIRECTION_MARK.sub("", text)
 
 
 def is_unspaced(character: str) -> bool:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QCheckBox, QLabel, QWidget
 
 from app.dialogs.base import Sheet
-from app.files import choose, subtitle_filter
+from app.dialogs.subtitle_source import SubtitleSource
 from app.icons import icon
 from app.pickers import EnginePicker, LanguagePicker, Picker
 from app.session import Session
@@ -55,27 +55,14 @@ class NewDubDialog(Sheet):
         self.target = LanguagePicker(tr("Dub into"))
         wishes = (session.settings.target_language, current_language(), "en")
         self.target.set_value(next(tag for tag in wishes if tag and tag != spoken))
-        self.lines = Picker(tr("Lines from"), [("", tr("The speech"))] if info.audio_tracks else [])
-        for path in dict.fromkeys((*subtitles, *contents.sidecars)):
-            self.lines.addItem(icon("subtitles"), path.name, str(path))
-        for number, track in enumerate(info.subtitle_tracks):
-            if track.is_text:
-                title = track_title(tr("Subtitle track {number}", number=number + 1), track)
-                self.lines.addItem(icon("subtitles"), title, number)
-        if not self.lines.count():
-            self.lines.addItem(tr("No sound: choose subtitles"), "")
-        self.lines.addItem(tr("A subtitle file…"), None)
-        self.lines.set_value(str(subtitles[0]) if subtitles else "")
-        self._lines_index = self.lines.currentIndex()
-        roles = [("transcript", tr("In the spoken language")), ("translation", tr("Already translated"))]
-        self.role = Picker(tr("The subtitles are"), roles)
         tracks = [
             (number, track_title(tr("Track {number}", number=number + 1), track))
             for number, track in enumerate(info.audio_tracks)
         ]
         self.track = Picker(tr("Audio track"), tracks)
         self.track.set_value(next((number for number, track in enumerate(info.audio_tracks) if track.default), 0))
-        self._form = _form(self.source, self.target, self.track, self.lines, self.role)
+        self._form = _form(self.source, self.target, self.track)
+        self.subtitles = SubtitleSource(session, self, self._form, contents, subtitles)
 
         self.model = EnginePicker(session, "recogniser")
         self.translator = EnginePicker(session, "translator")
@@ -100,14 +87,15 @@ class NewDubDialog(Sheet):
         parts = (self._file, self._form, self._folded, self.downloads)
         self.lay_out(*parts, primary=self.start_button, extra=self._unfold, width=540)
         self._form.setRowVisible(self.track, len(tracks) > 1)
-        for picker in (self.source, self.target, self.role, self.model, self.translator, self.voice, self.speakers):
+        for picker in (self.source, self.target, self.model, self.translator, self.voice, self.speakers):
             picker.chosen.connect(self._refresh)
         self.source.chosen.connect(self._forget_translator)
         self.target.chosen.connect(self._forget_translator)
         self.target.chosen.connect(self._forget_voice)
-        self.lines.chosen.connect(self._choose_lines)
+        self.subtitles.changed.connect(self._refresh)
         self.transcript_only.toggled.connect(self._refresh)
         self.target.setFocus()
+        self.subtitles.refresh()
         self._refresh()
 
     def _summary(self) -> QWidget:
@@ -150,24 +138,10 @@ class NewDubDialog(Sheet):
             self.voice.set_value("")
             self._refresh()
 
-    def _choose_lines(self, value: object) -> None:
-        def picked(path: str) -> None:
-            self.lines.insertItem(self.lines.count() - 1, icon("subtitles"), Path(path).name, path)
-            self.lines.set_value(path)
-            self._choose_lines(path)
-
-        if value is None:
-            self.lines.setCurrentIndex(self._lines_index)
-            choose(self, tr("Choose subtitles"), "file", picked, only=subtitle_filter())
-        self._lines_index = self.lines.currentIndex()
-        self._refresh()
-
     def _refresh(self) -> None:
-        recognises = self.lines.value == ""
-        is_translated = not recognises and self.role.value == "translation"
+        recognises, is_translated = self.subtitles.is_speech, self.subtitles.is_translated
         dubs = not self.transcript_only.isChecked()
         translates = dubs and not is_translated
-        self._form.setRowVisible(self.role, not recognises)
         self.target.setEnabled(dubs or is_translated)
         for picker, is_used in (
             (self.model, recognises),
@@ -211,13 +185,8 @@ class NewDubDialog(Sheet):
             )
 
     def _start(self) -> None:
-        query, lines, info = self._query, self.lines.value, self._contents.info
+        query, info = self._query, self._contents.info
         assert query is not None
-        subtitles: dict[str, Any] = {}
-        if isinstance(lines, int):
-            subtitles = {"embedded_subtitles": lines, "embedded_subtitles_are": self.role.value}
-        elif lines:
-            subtitles = {f"{self.role.value}_path": lines}
         command: Command[Any] = (StartDub if query.voices else CreateProject)(
             video_path=str(self._contents.path),
             source_language=query.source_language or None,
@@ -228,7 +197,7 @@ class NewDubDialog(Sheet):
             audio_mode=self.audio.value,
             audio_track=self.track.value if len(info.audio_tracks) > 1 else None,
             speaker_count=self.speakers.value,
-            **subtitles,
+            **self.subtitles.choices(),
         )
 
         def refused(error: DubroomError) -> None:
@@ -244,8 +213,8 @@ class NewDubDialog(Sheet):
             self._session.send(command, self._started, refused, owner=self)
 
         self.start_button.setEnabled(False)
-        if isinstance(lines, str) and lines:
-            self._session.send(GrantPath(path=lines), send, refused, owner=self)
+        if self.subtitles.path:
+            self._session.send(GrantPath(path=self.subtitles.path), send, refused, owner=self)
         else:
             send()
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from core.commands.base import Data
-from core.commands.fields import EngineId, FilePath, Language, ProjectName, SpeakerCount, TrackNumber
+from core.commands.fields import EncodingName, EngineId, FilePath, Language, ProjectName, SpeakerCount, TrackNumber
 from core.errors import Code, DubroomError, Notice, invalid
 from core.jobs import casting, choosing
 from core.jobs.sources import check_audio_track, describe_source
@@ -46,6 +46,8 @@ class Choices(Data):
     """A subtitle file of source lines, used instead of recognition."""
     translation_path: FilePath | None = None
     """A subtitle file of finished lines: no recognition and no translation."""
+    subtitle_encoding: EncodingName | None = None
+    """Of such a file that is not UTF-8, such as windows-1250. Detected if left out."""
     embedded_subtitles: TrackNumber | None = None
     """A subtitle track of the video, counted from 0, to use instead of such a file."""
     embedded_subtitles_are: Literal["transcript", "translation"] = "transcript"
@@ -88,12 +90,13 @@ def _from_subtitles(library: Library, choices: Choices, project: Project) -> tup
 
     settings = project.settings
     cues: dict[str, Sequence[Cue]] = {}
-    for role, path, language in (
-        ("transcript", choices.transcript_path, settings.source_language),
-        ("translation", choices.translation_path, settings.target_language),
-    ):
+    warnings: tuple[Notice, ...] = ()
+    for role, path in (("transcript", choices.transcript_path), ("translation", choices.translation_path)):
         if path:
-            cues[role] = subtitles.read_cues(library.grants.readable(path, f"{role}Path"), language)
+            granted = library.grants.readable(path, f"{role}Path")
+            file = subtitles.read_subtitles(granted, encoding=choices.subtitle_encoding or "")
+            cues[role] = file.cues
+            warnings += file.warnings
     if choices.embedded_subtitles is not None:
         if choices.embedded_subtitles_are in cues:
             raise invalid("embeddedSubtitles", tr("Give these lines either as a file or as a track, not both."))
@@ -122,7 +125,8 @@ def _from_subtitles(library: Library, choices: Choices, project: Project) -> tup
         language = normalise_language(subtitles.language_of(transcript), "sourceLanguage")
     late = len(translation or transcript) - len(timed)
     message = tr("Subtitles that start after the video's end were left out: {count}.", count=late)
-    return with_transcript(project, lines, language, names), (Notice("subtitlesPastTheEnd", message),) if late else ()
+    warnings += (Notice("subtitlesPastTheEnd", message),) if late else ()
+    return with_transcript(project, lines, language, names), warnings
 
 
 def _beside(translation: Sequence[Cue], transcript: Sequence[Cue]) -> list[str]:

@@ -30,6 +30,7 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 ProjectName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=255)]
 FilePath = Annotated[str, Field(min_length=1, max_length=4096)]
 Language = Annotated[str, Field(min_length=1, max_length=35)]
+EncodingName = Annotated[str, Field(max_length=40)]
 EngineId = Annotated[str, Field(max_length=200)]
 Speed = Annotated[float, Field(ge=MIN_SPEED, le=MAX_SPEED)]
 SpeakerCount = Annotated[int, Field(ge=1, le=20)]

@@ -2,7 +2,7 @@
 
 import re
 
-from core.writing import SENTENCE_ENDS
+from core.writing import SENTENCE_ENDS, without_direction_marks
 
 _SQUARE = re.compile(r"\[[^\[\]]*\]|［[^［］]*］|【[^【】]*】")
 _ROUND = re.compile(r"\([^()]*\)|（[^（）]*）|(?<![\w*])\*[^*\s][^*]*\*(?![\w*])")
@@ -14,7 +14,7 @@ _LONGEST_DESCRIPTION_WORDS = 5
 
 def speakable(text: str) -> str:
     """`text` without `(music)`, `[applause]` and `♪`, or "" when nothing is left to say, as in `...`."""
-    text = " ".join(_NOTES.sub(" ", _SQUARE.sub(" ", text)).split())
+    text = " ".join(_NOTES.sub(" ", _SQUARE.sub(" ", without_direction_marks(text))).split())
     if not _has_words(_ROUND.sub("", text)):
         return ""
     spoken = _ROUND.sub(lambda match: " " if _describes_sound(match) else match[0], text)

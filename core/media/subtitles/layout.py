@@ -9,7 +9,8 @@ from itertools import accumulate, pairwise
 
 from core.languages import base_language
 from core.media.plans import Cue
-from core.writing import SENTENCE_ENDS, is_chinese_or_japanese
+from core.media.subtitles.direction import keep_direction
+from core.writing import DIRECTION_MARKS, SENTENCE_ENDS, is_chinese_or_japanese
 
 LINE_COLUMNS = 42
 WIDE_LINE_COLUMNS = 32
@@ -55,7 +56,7 @@ def wrap(text: str, language: str) -> list[str]:
     cuts = [len(text)]
     while cuts[-1]:
         cuts.append(best[cuts[-1]][1])
-    return [line for start, end in pairwise(reversed(cuts)) if (line := text[start:end].strip())]
+    return keep_direction([line for start, end in pairwise(reversed(cuts)) if (line := text[start:end].strip())])
 
 
 def fit_cues(cues: Iterable[Cue], language: str) -> Iterator[Cue]:
@@ -96,11 +97,13 @@ def _break_cost(text: str, position: int, japanese: bool) -> int | None:
     if position == len(text):
         return 0
     before, after = text[position - 1], text[position]
-    if after == " " or unicodedata.category(after) in ("Mn", "Mc", "Me", "Cf") or before == "\u200d":
-        return None
     spaced = before == " "
+    if spaced and after in DIRECTION_MARKS:
+        after = text[position:].lstrip(DIRECTION_MARKS)[:1] or " "
+    if after == " " or unicodedata.category(after) in ("Mn", "Mc", "Me", "Cf") or before in f"\u200d{DIRECTION_MARKS}":
+        return None
     if spaced:
-        before = text[position - 2]
+        before = text[: position - 1].rstrip(DIRECTION_MARKS)[-1:] or " "
     if (after in _NEVER_FIRST and not (spaced and after in ".…")) or before in _NEVER_LAST:
         return 2 * _INSIDE_WORD_COST
     if not (spaced or is_chinese_or_japanese(before) or is_chinese_or_japanese(after)):

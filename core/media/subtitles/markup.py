@@ -6,6 +6,7 @@ import unicodedata
 
 from core.media.plans import SubtitleFormat
 from core.media.subtitles.layout import join_lines
+from core.writing import without_direction_marks
 
 _JOINER = "\u2060"
 """Invisible. SRT and ASS have no escapes, so it is what keeps a user's `<i>` or `\\N` from being one."""
@@ -17,7 +18,7 @@ _TAG = re.compile(
 _READING_AID = re.compile(r"<rt>[^<]*", re.I)
 _BREAK = re.compile(r"(?i:<br ?/?>)|\\N")
 _ENTITY = re.compile(r"&#?\w{1,32};")
-_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\u2060\ufeff]")
 _ASS_DRAWING = re.compile(r"\{[^{}]*\\p[1-9][^{}]*\}[^{]*")
 _ASS_OVERRIDE = re.compile(r"\{[^{}]*\}")
 
@@ -50,4 +51,5 @@ def plain_from_ass(text: str) -> str:
 
 def _one_line(text: str) -> str:
     """Accents are joined to their letters: translators and voices don't know them apart."""
-    return join_lines(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).splitlines())
+    lines = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).splitlines()
+    return join_lines(line for line in lines if without_direction_marks(line).strip())

@@ -3,41 +3,21 @@
 import re
 import stat
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
 import pysubs2
 from pysubs2.time import timestamp_to_ms
 
-from core.errors import Code, DubroomError
-from core.languages import base_language
+from core.errors import Code, DubroomError, Notice
 from core.media.plans import Cue
+from core.media.subtitles.decoding import decode
 from core.media.subtitles.layout import divide
 from core.media.subtitles.markup import plain_from_ass, plain_from_html
 from core.messages import tr
+from core.writing import without_direction_marks
 
 MAX_BYTES = 32_000_000
-
-_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_CODE_PAGES = {
-    "cp1252": "af ca da de en es eu fi fr ga gl id is it ms nb nl nn no pt sq sv sw",
-    "cp1250": "bs cs hr hu pl ro sk sl sr",
-    "cp1251": "be bg mk ru sr uk",
-    "cp1253": "el",
-    "cp1254": "tr",
-    "cp1255": "he",
-    "cp1256": "ar fa ur",
-    "cp1257": "et lt lv",
-    "koi8_r": "ru",
-    "cp874": "th",
-    "cp932": "ja",
-    "euc_jp": "ja",
-    "gb18030": "zh",
-    "cp950": "zh yue",
-    "cp949": "ko",
-}
-"""Those that subtitles are saved in, with their languages. Of two that fit a file equally well, the first is taken."""
-_TELLING_CHARACTERS = 30
 
 _TIME = r"(?:(\d{1,3}):)?([0-5]?\d):([0-5]?\d)(?:[.,:](\d{1,3})\d*)?"
 _TIMING = re.compile(rf"{_TIME}\s*(?:[-–—]{{1,3}} ?>|→)\s*{_TIME}(?:\s.*)?")
@@ -47,35 +27,33 @@ _TIME_START = re.compile(r"\d+:\d\d:")
 _WEBVTT_ASIDE = re.compile(r"(?:NOTE|STYLE|REGION)(?:\s|$)")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 _WORD_TIME = re.compile(r"<\d[\d:.]+><c>")
-_ASS_EVENT = re.compile(r"^[ \t]*Dialogue:[^,\n]*,.*", re.M)
+_ASS_EVENT = re.compile(r"Dialogue:[^,]*,")
 
 
-def read_cues(path: Path, language: str = "") -> tuple[Cue, ...]:
-    """Reads SRT, WebVTT, ASS or SSA, whatever the extension says. Knowing `language` tells code pages apart."""
-    likely = _code_pages(language)
-    text, encodings = _read_text(path, likely or list(_CODE_PAGES))
-    text = re.sub(r"\r*\n|\r", "\n", text).replace("\ufeff", "")
-    lines = [line.strip() for line in text.split("\n")]
-    is_ass = _ASS_EVENT.search(text) and not any(map(_TIMING.fullmatch, lines))
+@dataclass(frozen=True, slots=True)
+class SubtitleFile:
+    cues: tuple[Cue, ...]
+    encoding: str
+    warnings: tuple[Notice, ...]
+
+
+def read_subtitles(path: Path, *, encoding: str = "") -> SubtitleFile:
+    """Reads SRT, WebVTT, ASS or SSA, whatever the extension says. The encoding is detected unless it is named."""
+    decoded = decode(_read_bytes(path), path.name, encoding)
+    lines = [_stripped(line) for line in decoded.lines]
+    is_ass = any(map(_ASS_EVENT.match, lines)) and not any(map(_TIMING.fullmatch, lines))
     cues = tidy(_ass_cues(path, lines) if is_ass else _timed_cues(path, lines))
     if not cues:
         message = tr("{name} holds no subtitles. Choose an SRT, WebVTT or ASS file with timed text.", name=path.name)
         raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
-    if not likely and _may_be_misread(cues, encodings):
-        message = tr(
-            "{name} is in an old encoding, which can't be told from its text alone. Choose its language, or save it as "
-            "UTF-8.",
-            name=path.name,
-        )
-        raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
-    return cues
+    return SubtitleFile(cues, decoded.encoding, decoded.warnings)
 
 
 def language_of(cues: Sequence[Cue]) -> str:
     """From the text, since subtitles need not be in the language of the speech."""
     import py3langid  # deferred: it loads a model
 
-    return str(py3langid.classify(" ".join(cue.text for cue in cues[:500]))[0])
+    return str(py3langid.classify(without_direction_marks(" ".join(cue.text for cue in cues[:500])))[0])
 
 
 def tidy(cues: Iterable[Cue]) -> tuple[Cue, ...]:
@@ -83,22 +61,13 @@ def tidy(cues: Iterable[Cue]) -> tuple[Cue, ...]:
     return tuple(sorted(dict.fromkeys(cue for cue in cues if cue.text), key=lambda cue: cue.start_ms))
 
 
-def _code_pages(language: str) -> list[str]:
-    return [name for name, languages in _CODE_PAGES.items() if base_language(language) in languages.split()]
+def _stripped(line: str) -> str:
+    """Some editors put direction marks on every line of a file, where they would hide a cue's number and times."""
+    bare = without_direction_marks(line).strip()
+    return bare if not bare or bare.isdigit() or _TIMING.fullmatch(bare) else line.strip()
 
 
-def _may_be_misread(cues: Sequence[Cue], encodings: set[str]) -> bool:
-    """Czech read as Western still looks Czech, and any few bytes look like Chinese or Russian."""
-    special = sum(not character.isascii() for cue in cues for character in cue.text)
-    if not special or encodings.intersection(_UNICODE):
-        return False
-    if "cp1252" not in encodings and special < _TELLING_CHARACTERS:
-        return True
-    return encodings.isdisjoint(_code_pages(language_of(cues)) or encodings)
-
-
-def _read_text(path: Path, code_pages: list[str]) -> tuple[str, set[str]]:
-    """The text, and the encodings that give it."""
+def _read_bytes(path: Path) -> bytes:
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_BYTES:
@@ -108,19 +77,10 @@ def _read_text(path: Path, code_pages: list[str]) -> tuple[str, set[str]]:
                 size=MAX_BYTES // 1_000_000,
             )
             raise DubroomError(Code.SUBTITLES_UNREADABLE, message, maximum=MAX_BYTES)
-        content = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         message = tr("{name} can't be read: {reason}. Choose it again.", name=path.name, reason=error.strerror)
         raise DubroomError(Code.SUBTITLES_UNREADABLE, message) from error
-    encodings = [*_UNICODE, *code_pages]
-    matches = charset_normalizer.from_bytes(content, cp_isolation=encodings, steps=1, chunk_size=20_000, threshold=99)
-    # Text is hardly ever valid UTF-8 by accident, but the ranking takes a few odd symbols in it for a code page.
-    utf_8 = [match for match in matches if match.encoding == "utf_8" and b"\0" not in content]
-    match = min(utf_8 or sorted(matches, key=lambda match: encodings.index(match.encoding)), default=None)
-    if match is None:
-        message = tr("{name} is not text in a known encoding. Save it as UTF-8 and try again.", name=path.name)
-        raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
-    return str(match), set(match.could_be_from_charset)
 
 
 def _bad_times(path: Path, line: int) -> DubroomError:

@@ -1,3 +1,5 @@
+import codecs
+
 import pytest
 
 from app.dialogs.export import ExportDialog
@@ -17,7 +19,7 @@ def subtitles(tmp_path):
 
 def choose_finished_lines(person, dialog):
     person.pick(dialog.target, "German")
-    person.pick(dialog.role, "Already translated")
+    person.pick(dialog.subtitles.role, "Already translated")
     person.click("More options")
     person.pick(dialog.voice, "eSpeak")
 
@@ -69,7 +71,7 @@ def test_missing_models_are_named_and_sized_before_anything_is_downloaded(downlo
 def test_subtitles_dropped_with_a_video_become_its_lines(downloads, person, library, clip, subtitles):
     person.drop(subtitles, clip)
     dialog = person.dialog(NewDubDialog)
-    assert dialog.lines.currentText() == "clip.de.srt"
+    assert dialog.subtitles.lines.currentText() == "clip.de.srt"
     choose_finished_lines(person, dialog)
     assert not dialog.downloads.isVisible()
     person.click("Dub")
@@ -89,9 +91,9 @@ def test_subtitles_beside_a_video_are_offered_and_granted_only_if_chosen(
     video = write_video(tmp_path / "clip.mkv", tone(8), more_tracks=[tone(8, 880)])
     person.drop(video)
     dialog = person.dialog(NewDubDialog)
-    assert dialog.lines.currentText() == "The speech"
+    assert dialog.subtitles.lines.currentText() == "The speech"
     assert [grant.path for grant in library.grants.all()] == [str(video)]
-    person.pick(dialog.lines, "clip.de.srt")
+    person.pick(dialog.subtitles.lines, "clip.de.srt")
     person.pick(dialog.source, "German")
     person.pick(dialog.track, "Track 2")
     person.click("More options")
@@ -104,6 +106,28 @@ def test_subtitles_beside_a_video_are_offered_and_granted_only_if_chosen(
     person.wait(lambda: "Dub into which language?" in person.words())
     person.click("Dub")
     assert "Argos, German → English" in person.dialog().message.text()
+
+
+def test_a_files_first_lines_are_shown_and_its_encoding_can_be_named(downloads, person, clip, subtitles):
+    subtitles.write_bytes(CUES.replace("Guten Morgen", "&lt;b&gt;Guten Morgen").encode("cp1252"))
+    person.drop(clip, subtitles)
+    dialog = person.dialog(NewDubDialog)
+    assert "<b>Guten Morgen.\nBis später." in person.words() and not person.nameless(dialog)
+    person.pick(dialog.subtitles.encoding, "Unicode (UTF-8)")
+    assert "Line 7 of clip.de.srt is not utf-8" in person.words() and "Guten" not in person.words()
+    person.pick(dialog.subtitles.encoding, "Cyrillic (Windows-1251)")
+    assert "Bis spдter." in person.words() and "Line 7" not in person.words()
+    person.click("More options")
+    person.click("Only get the lines, and dub later")
+    person.click("Create")
+    assert person.wait(lambda: person.window.project_page).project.segments.at(1).source_text == "Bis spдter."
+
+
+def test_every_encoding_on_offer_can_be_decoded(downloads, person, clip):
+    person.drop(clip)
+    picker = person.dialog(NewDubDialog).subtitles.encoding
+    assert not picker.isVisible()
+    assert all(codecs.lookup(picker.itemData(at)) for at in range(1, picker.count()))
 
 
 def test_a_dub_waits_for_the_running_job(downloads, person, library, clip, subtitles, held_job):

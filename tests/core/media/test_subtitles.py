@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from core.errors import DubroomError
 from core.media.plans import Cue
-from core.media.subtitles import fit_cues, read_cues, read_embedded_cues, reading, render_cues, wrap
+from core.media.subtitles import fit_cues, read_embedded_cues, read_subtitles, reading, render_cues, wrap
 
 SRT = "1\n00:00:01,000 --> 00:00:02,500\n{}\n\n2\n00:00:03,000 --> 00:00:04,000\n42\n"
 ASS = "[Script Info]\n[V4+ Styles]\nStyle: broken,,x\n[Events]\n"
@@ -15,9 +15,9 @@ ASS = "[Script Info]\n[V4+ Styles]\nStyle: broken,,x\n[Events]\n"
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, language=""):
+    def read(content, encoding=""):
         (tmp_path / "lines.srt").write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_cues(tmp_path / "lines.srt", language)
+        return read_subtitles(tmp_path / "lines.srt", encoding=encoding).cues
 
     return read
 
@@ -48,35 +48,84 @@ def test_files_as_people_save_them_read_alike(read, save):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "language", "text"),
+    ("encoding", "text"),
     [
-        ("cp1252", "", "Mañana será otro día, ¿verdad? Très bien, à demain."),
-        ("cp1251", "", "Сегодня мы поговорим о том, как это работает и почему это важно."),
-        ("cp1250", "cs", "Dnes večer půjdeme ještě k řece."),
-        ("cp1254", "tr", "Yarın sabah görüşürüz, değil mi?"),
-        ("cp932", "ja", "今日はいい天気ですね。"),
-        ("gb18030", "zh-CN", "今天的天气很好，我们出去走走吧。"),
+        ("cp1252", "Mañana será otro día, ¿verdad? El niño está allí."),
+        ("mac_roman", "Wir müssen über die Brücke, schön langsam."),
+        ("cp1250", "Dnes večer půjdeme ještě k řece."),
+        ("iso8859_2", "Dziękuję, że jesteś tutaj z nami."),
+        ("cp1254", "Yarın sabah görüşürüz, değil mi?"),
+        ("cp1251", "Сегодня мы поговорим о том, как это работает."),
+        ("cp866", "Сегодня мы поговорим о том, как это работает."),
+        ("koi8_u", "Їжак і єнот ідуть до лісу."),
+        ("cp1255", "שלום, מה שלומך?"),
+        ("cp932", "今日はいい天気ですね。"),
+        ("iso2022_jp", "今日はいい天気ですね。"),
+        ("gb18030", "今天的天气很好，我们出去走走吧。"),
     ],
 )
-def test_legacy_code_pages_read_right(read, encoding, language, text):
-    assert read(SRT.format(text).encode(encoding), language)[0].text == text
+def test_legacy_encodings_are_detected(read, encoding, text):
+    assert read(SRT.format(text).encode(encoding))[0].text == text
+
+
+def test_a_guess_from_a_few_letters_is_reported_and_can_be_overruled(tmp_path):
+    path = tmp_path / "lines.srt"
+    path.write_bytes(SRT.format("Да.").encode("koi8_r"))
+    guessed, named = read_subtitles(path), read_subtitles(path, encoding="KOI8-R")
+    assert guessed.warnings[0].code == "encodingGuessed" and guessed.cues[0].text in guessed.warnings[0].message
+    assert (named.cues[0].text, named.warnings) == ("Да.", ())
+
+
+def test_a_named_encoding_never_garbles_utf_8(read):
+    assert read(SRT.format("Größe"), "windows-1250")[0].text == "Größe"
+
+
+@pytest.mark.parametrize("name", ["klingon", "base64", "rot13", "unicode_escape", "undefined", "a\0b"])
+def test_a_name_that_is_no_encoding_is_refused(read, name):
+    with pytest.raises(DubroomError, match="subtitleEncoding names no encoding"):
+        read(SRT, name)
 
 
 @pytest.mark.parametrize(
-    ("encoding", "language", "text"),
+    ("first", "second"),
     [
-        ("cp1250", "pl", "Dziękuję, że jesteś tutaj z nami."),
-        ("cp1254", "tr", "Yarın sabah görüşürüz, değil mi?"),
-        ("cp1251", "ru", "Привет."),
-        ("cp1255", "he", "שלום, מה שלומך?"),
-        ("gb18030", "zh", "你好。"),
+        ("¿Dónde está el baño?".encode(), "Allí.".encode("cp1252")),
+        ("Sí.".encode(), "Allí.".encode("cp1252")),
+        ("Grüße aus Köln, schöne Träume für später.".encode("cp1252"), "Tschüs.".encode()),
+        ("Grüße aus Köln, schöne Träume für später.".encode("cp1252"), "♪".encode()),
+        ("Сегодня мы поговорим о том, как это работает.".encode("cp1251"), "Да.".encode()),
+        ("今天的天气很好，我们出去走走吧。".encode("gbk") * 3, "你好。".encode()),
     ],
 )
-def test_a_code_page_that_could_be_another_needs_its_language(read, encoding, language, text):
-    content = SRT.format(text).encode(encoding)
-    with pytest.raises(DubroomError, match=r"old encoding.* Choose its language, or save it as UTF-8"):
-        read(content)
-    assert read(content, language)[0].text == text
+def test_a_file_in_two_encodings_is_refused_at_the_odd_line(read, first, second):
+    with pytest.raises(DubroomError, match=r"Line 7 of lines\.srt is not .* text"):
+        read(SRT.encode().replace(b"{}", first).replace(b"42", second))
+
+
+def test_a_short_line_that_is_utf_8_by_accident_is_no_second_encoding(read):
+    text = SRT.format("今天的天气很好，我们出去走走吧。").replace("42", "谁?")
+    assert "谁".encode("gbk").decode() == "˭"
+    assert read(text.encode("gbk"))[1].text == "谁?"
+
+
+@pytest.mark.parametrize("format", ["srt", "vtt", "ass"])
+@pytest.mark.parametrize("text", ["\u202bPython זה טוב?\u202c", "\u200fPython זה טוב?\u200f", "\u2067זה טוב!\u2069"])
+def test_direction_marks_survive_import_and_export(read, format, text):
+    cues = read(SRT.format(text))
+    assert cues[0].text == text and read(render_cues(cues, format, "he")) == cues
+
+
+def test_direction_marks_hide_no_times_and_make_no_cue(read):
+    marked = "".join(f"\u200f{line}\n" for line in SRT.format("").splitlines())
+    assert read(marked) == (Cue(3000, 4000, "42"),)
+
+
+@pytest.mark.parametrize(("start", "end"), [("\u202b", "\u202c"), ("\u2067", "\u2069"), ("\u200f", "\u200f")])
+def test_each_wrapped_line_keeps_the_direction(start, end):
+    lines = ["הגענו לנמל מוקדם מאוד בבוקר,", "Titanic כבר הפליגה משם בלעדינו!"]
+    marked = [f"{start}{line}{end}" for line in lines]
+    assert wrap(f"{start}{' '.join(lines)}{end}", "he") == marked
+    assert wrap(" ".join(marked), "he") == marked
 
 
 @pytest.mark.parametrize(
@@ -125,7 +174,7 @@ def test_ass_names_are_speakers_and_comments_drawings_and_layers_are_dropped(rea
     [
         ("", "holds no subtitles"),
         ("Just prose.", "holds no subtitles"),
-        (bytes(range(256)) * 20, "holds no subtitles"),
+        (bytes(range(256)) * 20, "not text in a known encoding"),
         (SRT.replace("00:00:04,000", "soon"), "Line 6 of lines.srt"),
         (SRT.replace("00:00:04,000", "00:00:02,000"), "Line 6 of lines.srt"),
         (SRT[: SRT.index("3,000")], "Line 6 of lines.srt"),
@@ -142,9 +191,9 @@ def test_a_huge_file_and_a_missing_one_are_refused(tmp_path):
     with (tmp_path / "film.srt").open("wb") as file:
         file.truncate(reading.MAX_BYTES + 1)
     with pytest.raises(DubroomError, match="at most 32 MB"):
-        read_cues(tmp_path / "film.srt")
+        read_subtitles(tmp_path / "film.srt")
     with pytest.raises(DubroomError, match="can't be read"):
-        read_cues(tmp_path / "gone.srt")
+        read_subtitles(tmp_path / "gone.srt")
 
 
 def test_embedded_text_is_read_and_pictures_are_refused(tmp_path):
@@ -160,7 +209,7 @@ def test_embedded_text_is_read_and_pictures_are_refused(tmp_path):
         for packet in filter(lambda packet: packet.size, lines.demux()):
             packet.stream = track
             film.mux(packet)
-    assert read_embedded_cues(video, 0) == read_cues(source)
+    assert read_embedded_cues(video, 0) == read_subtitles(source).cues
     with pytest.raises(DubroomError, match="no such subtitle track: it has 1") as refusal:
         read_embedded_cues(video, 1)
     assert refusal.value.details["field"] == "embeddedSubtitles"
@@ -217,7 +266,7 @@ def test_no_text_becomes_markup_or_another_cue(tmp_path_factory, format, pieces)
     text, path = "".join(pieces), tmp_path_factory.getbasetemp() / "written"
     cues = [Cue(0, 9000, text, "A, <b>"), Cue(9000, 9500, "End.")]
     path.write_text(render_cues(cues, format, "en"), encoding="utf-8")
-    *parts, last = read_cues(path)
+    *parts, last = read_subtitles(path).cues
     assert last == cues[1]
     read_back = ["".join(part.text.split()).replace("｛", "{").replace("｝", "}") for part in parts]
     assert read_back == ["".join(shown.text.split()) for shown in fit_cues(cues[:1], "en")]

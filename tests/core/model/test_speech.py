@@ -39,3 +39,8 @@ def test_descriptions_are_left_out(text, spoken):
 )
 def test_asides_and_ordinary_marks_are_spoken(text):
     assert speakable(text) == text
+
+
+def test_direction_marks_change_nothing_that_is_said():
+    assert speakable("\u202b- (צוחק) שלום?\u202c \u200f") == "שלום?"
+    assert speakable("\u200f(מוזיקה)\u200f") == ""
