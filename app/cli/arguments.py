@@ -30,6 +30,9 @@ def parser() -> argparse.ArgumentParser:
     given = "a subtitle file, or track:N for the video's own track N"
     dub.add_argument("--transcript", metavar="SUBS", help=f"source lines, instead of recognition: {given}")
     dub.add_argument("--translation", metavar="SUBS", help="finished lines, with no recognition or translation")
+    dub.add_argument(
+        "--subtitle-encoding", metavar="NAME", help="of SUBS that are not UTF-8, such as cp1250 (default: detected)"
+    )
     dub.add_argument("--keep-original", action="store_true", help="keep the original sound as a second track")
     dub.add_argument(
         "--subtitles",

@@ -10,19 +10,21 @@ from argparse import Namespace
 from contextlib import closing
 
 from app.cli.arguments import parse
+from app.cli.streams import guard_streams
 from core.messages import tr, use_language
 
 
 def main(arguments: list[str]) -> int:
+    results = guard_streams()
     options = parse(arguments)
-    for stream in (sys.stdout, sys.stderr):
-        if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(encoding="utf-8", errors="backslashreplace")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _stop_cleanly_on_signals()
     try:
-        return _run(options)
-    except BrokenPipeError:
-        return 0  # as in `dubroom models list | head`
+        status = _run(options)
+        results.flush()
+        if not results.failure:
+            return status
+        message = tr("The results could not be printed: {reason}.", reason=results.failure.strerror)
+        print("dubroom:", message, file=sys.stderr)
     except KeyboardInterrupt:
         print("dubroom:", tr("Stopped. Run the same command again to continue."), file=sys.stderr)
     except Exception as fault:
@@ -31,6 +33,21 @@ def main(arguments: list[str]) -> int:
 
         complain(explained(fault))
     return 1
+
+
+def _stop_cleanly_on_signals() -> None:
+    """Being terminated, or losing the terminal, unwinds as Ctrl+C does, which deletes any part file."""
+    named = (getattr(signal, name, None) for name in ("SIGTERM", "SIGHUP", "SIGBREAK"))
+    # A signal that is ignored stays so: that is how `nohup` lets a run outlive its terminal.
+    numbers = [number for number in named if number and signal.getsignal(number) != signal.SIG_IGN]
+
+    def stop(*_: object) -> None:
+        for number in numbers:  # a closing terminal sends SIGHUP twice, and the second must not cut the clean-up short
+            signal.signal(number, lambda *_: None)
+        raise KeyboardInterrupt
+
+    for number in numbers:
+        signal.signal(number, stop)
 
 
 def _run(options: Namespace) -> int:

@@ -5,7 +5,7 @@ from typing import NoReturn
 
 from tqdm import tqdm
 
-from core.errors import Code, DubroomError, Notice
+from core.errors import Code, DubroomError
 from core.messages import tr
 
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
@@ -16,6 +16,7 @@ _FLAGS = {
     "audioMode": "--audio",
     "audioTrack": "--audio-track",
     "speakerCount": "--speakers",
+    "subtitleEncoding": "--subtitle-encoding",
 }
 
 
@@ -43,8 +44,12 @@ class ProgressBars:
         self._title, self._bar = "", None
 
 
-def warn(notice: Notice) -> None:
-    print(tr("warning: {message}", message=notice.message), file=sys.stderr)
+def tell(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def warn(message: str) -> None:
+    tell(tr("warning: {message}", message=message))
 
 
 def complain(error: DubroomError, subject: str = "") -> None:
@@ -55,7 +60,7 @@ def complain(error: DubroomError, subject: str = "") -> None:
         message += " (dubroom models list)"
     if error.code is Code.OUTPUT_EXISTS:
         message += " (--overwrite)"
-    print(f"dubroom: {subject + ': ' if subject else ''}{message}", file=sys.stderr)
+    tell(f"dubroom: {subject + ': ' if subject else ''}{message}")
 
 
 def agrees(text: str) -> bool:
