@@ -21,6 +21,7 @@ from av.container import InputContainer
 from av.stream import Disposition, Stream
 
 from core.errors import Code, DubroomError
+from core.media.pictures.hdr import HdrMetadata
 from core.media.pictures.nal import Bitstream
 from core.messages import tr
 
@@ -60,6 +61,7 @@ class Picture:
     codec: str
     hdr: bool
     dolby_vision: bool
+    hdr_metadata: HdrMetadata
 
 
 @dataclass(frozen=True, slots=True)
@@ -263,7 +265,10 @@ def _first_frame(stream: av.VideoStream) -> av.VideoFrame | None:
                     # No pixel is looked at, so the slices' headers will do.
                     bits = Bitstream.of("h264", decoder.extradata)
                     data = bits.packed(unit[:256] if bits.kind(unit) in (1, 5) else unit for unit in bits.units(data))
-                if frames := stream.decode(av.Packet(data)) or stream.decode(None):
+                copy = av.Packet(data)
+                for side_data in packet.iter_sidedata():  # VP9's HDR10+ is there.
+                    copy.set_sidedata(side_data)
+                if frames := stream.decode(copy) or stream.decode(None):
                     return frames[0]
                 decoder.flush_buffers()
     return None
@@ -306,6 +311,7 @@ def _picture(path: Path, stream: av.VideoStream, duration: Fraction) -> Picture:
         codec=codec_name(stream),
         hdr=frame is not None and frame.color_trc in _HDR_TRANSFERS,
         dolby_vision=frame is not None and any(kind.name.startswith("DOVI") for kind in frame.side_data),
+        hdr_metadata=HdrMetadata.of(frame) if frame else HdrMetadata(),
     )
 
 

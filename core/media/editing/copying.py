@@ -7,10 +7,12 @@ from itertools import chain, count, islice
 
 import av
 
+from core.errors import Notice
 from core.media.editing.output import Output, Track
 from core.media.editing.parts import Part
 from core.media.pictures.reader import PictureReader, shown_at
 from core.media.probe import Picture, damaged
+from core.messages import tr
 
 _STATES_ASPECT = {"h264", "hevc", "mpeg4", "mpeg2video"}
 _SAMPLE = 120  # packets looked at to learn how far a stream reorders its frames
@@ -21,20 +23,36 @@ def fits(output: Output, reader: PictureReader) -> bool:
     picture = reader.picture
     if not output.accepts(reader.stream) or not reader.timed:
         return False
-    if output.has_edit_lists or output.format == "mkv":
+    if output.has_edit_lists or output.is_matroska:
         return True
-    # Elsewhere, few players would turn a picture, and an aspect is kept only if the bitstream states it.
+    # AVI has no rotation, and keeps an aspect and HDR's colour tags only if the bitstream states them.
+    if picture.hdr and picture.codec != "h264":
+        return False
     stated = reader.stream.codec_context.sample_aspect_ratio if picture.codec in _STATES_ASPECT else None
     return not picture.rotation and not picture.mirrored and picture.sar == (stated or 1)
 
 
 def picture_copy(output: Output, reader: PictureReader) -> av.VideoStream:
     stream = output.copy_of(reader.stream)
-    stream.codec_context.sample_aspect_ratio = reader.picture.sar
+    output.set_aspect(stream, reader.picture.sar)
     stream.codec_context.framerate = reader.rate
     if reader.picture.codec == "hevc" and output.has_edit_lists and reader.stream.codec_tag != "hev1":
         stream.codec_tag = "hvc1"  # Apple's players take no other
+    if lost := _metadata_without_a_place(output, reader.picture):
+        message = tr(
+            "{format} has no place for this picture's {lost} data, so it was left out. MKV keeps it.",
+            format=output.format.upper(),
+            lost=lost,
+        )
+        output.notices.append(Notice("colourLost", message))
     return stream
+
+
+def _metadata_without_a_place(output: Output, picture: Picture) -> str:
+    """Dolby Vision needs a record in the container, and VP9 keeps HDR10+ in Matroska's blocks, outside its frames."""
+    if picture.dolby_vision and output.format in ("webm", "avi"):
+        return "Dolby Vision"
+    return "HDR10+" if picture.hdr_metadata.hdr10_plus and picture.codec == "vp9" and not output.is_matroska else ""
 
 
 def copied(output: Output, stream: av.VideoStream, part: Part, picture: Picture) -> Track:

@@ -1,5 +1,6 @@
 """The picture encoders and their settings."""
 
+import os
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Self
@@ -8,8 +9,11 @@ import av
 from av.video.codeccontext import VideoCodecContext
 
 from core.media.pictures.colour import UNSPECIFIED
+from core.media.pictures.hdr import HdrMetadata
 
-ENCODERS = {"h264": "libx264", "hevc": "libx265", "vp9": "libvpx-vp9"}
+ENCODERS = {"h264": "libx264", "hevc": "libx265", "vp9": "libvpx-vp9", "av1": "libsvtav1"}
+
+os.environ.setdefault("SVT_LOG", "0")  # SVT-AV1 prints its settings on stderr, and has no option to stop that.
 
 _X265_QUIET = "log-level=none:info=0"
 _VP9 = {"b": "0", "deadline": "realtime", "cpu-used": "7", "row-mt": "1"}
@@ -17,6 +21,7 @@ WHOLE_SETTINGS = {
     "h264": {"preset": "veryfast", "crf": "20"},
     "hevc": {"preset": "superfast", "crf": "21", "x265-params": _X265_QUIET},
     "vp9": {**_VP9, "crf": "28"},
+    "av1": {"preset": "10", "crf": "26"},
 }
 # An edge is short and stands beside untouched frames, so it spends bytes to gain speed and likeness.
 EDGE_SETTINGS = {
@@ -24,6 +29,28 @@ EDGE_SETTINGS = {
     "hevc": {"preset": "ultrafast", "crf": "16", "x265-params": f"{_X265_QUIET}:bframes=0:open-gop=0"},
     "vp9": {**_VP9, "crf": "18", "lag-in-frames": "0"},
 }
+_HDR_OPTIONS = {
+    "h264": ("x264-params", "mastering-display", "cll"),
+    "hevc": ("x265-params", "master-display", "max-cll"),
+    "av1": ("svtav1-params", "mastering-display", "content-light"),
+}
+
+
+def with_hdr_metadata(settings: dict[str, str], codec: str, metadata: HdrMetadata) -> dict[str, str]:
+    """A copy of `settings` that has the encoder write the static metadata into its bitstream."""
+    if codec == "vp9":  # Only its container can hold any.
+        return dict(settings)
+    option, display_key, light_key = _HDR_OPTIONS[codec]
+    params = [settings[option]] if option in settings else []
+    if display := metadata.mastering:
+        # SVT-AV1 takes the values themselves, and the other two take them in the bitstream's units.
+        colour, light = (1, 1) if codec == "av1" else (50_000, 10_000)
+        values = [each * colour for each in display[:8]] + [display.brightest * light, display.darkest * light]
+        written = [f"{float(each):.6f}" if codec == "av1" else round(each) for each in values]
+        params.append(display_key + "=G({2},{3})B({4},{5})R({0},{1})WP({6},{7})L({8},{9})".format(*written))
+    if metadata.content_light:
+        params.append(light_key + "={},{}".format(*metadata.content_light))
+    return settings | ({option: ":".join(params)} if params else {})
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,6 +15,7 @@ import av
 from av.stream import Disposition, Stream
 
 from core.errors import Code, DubroomError, Notice, is_disk_full
+from core.media.editing.display_size import reserve_display_size, write_display_size
 from core.media.editing.edit_list import end_track
 from core.media.editing.parts import Part
 from core.media.pictures.reader import Check, go_on
@@ -50,11 +51,13 @@ class Output:
         """For the reading that comes before any writing."""
         self.has_edit_lists = file_format in ("mp4", "mov", "m4a")
         """Whether packets before time zero are decoded but not played."""
+        self.is_matroska = file_format in ("mkv", "webm")
         self.notices: list[Notice] = []
         self.picture_encoded = False
         """Whether a whole picture track had to be encoded."""
         self.early_ends: dict[int, Fraction] = {}
         """By stream index: when a track that stores hidden frames after its end is to stop."""
+        self._aspects: dict[int, Fraction] = {}
         self._destination = destination
         # Dolby Vision's record is written only as an "unofficial" extension.
         options = {"movflags": "+faststart", "strict": "unofficial"} if self.has_edit_lists else {}
@@ -75,6 +78,8 @@ class Output:
                 raise self._failed(failure) from failure
             for number, end_s in self.early_ends.items():
                 end_track(self._destination, number, end_s)
+            for number, sar in self._aspects.items():
+                write_display_size(self._destination, number, sar, self.format == "webm")
             return
         with suppress(av.FFmpegError):
             self.container.close()
@@ -91,6 +96,13 @@ class Output:
     def copy_of(self, source: AnyStream) -> AnyStream:
         """A stream for `source`'s own packets."""
         return label(self.container.add_stream_from_template(source, opaque=True), source)
+
+    def set_aspect(self, stream: av.VideoStream, sar: Fraction) -> None:
+        """The sample aspect ratio, which overrides any that a copied bitstream states. Call it after `label`."""
+        if self.is_matroska and {sar, stream.codec_context.sample_aspect_ratio or 1} != {1}:
+            reserve_display_size(stream)
+            self._aspects[stream.index] = sar
+        stream.codec_context.sample_aspect_ratio = sar
 
     def leave_out(self, stream: Stream) -> None:
         message = tr(
@@ -150,7 +162,7 @@ class Output:
             elif stream.type == "data" and (stream.name == "bin_data" or "timecode" in stream.metadata):
                 continue  # chapters and the timecode, which the muxer writes anew
             elif stream.type == "data":
-                message = tr("Data tracks, such as a camera's motion data, were left out. Picture and sound are whole.")
+                message = tr("Data tracks, such as a camera's motion data, were left out.")
                 if (notice := Notice("trackLeftOut", message)) not in self.notices:
                     self.notices.append(notice)
             elif stream.type == "attachment":

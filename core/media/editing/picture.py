@@ -12,20 +12,18 @@ from av.video.frame import PictureType
 
 from core.errors import Notice
 from core.media.editing.copying import copied, fits, picture_copy
-from core.media.editing.encoders import ENCODERS, WHOLE_SETTINGS, Coding
+from core.media.editing.encoders import ENCODERS, WHOLE_SETTINGS, Coding, with_hdr_metadata
+from core.media.editing.encoding_plan import EncodingPlan, plan_encoding
 from core.media.editing.output import Output, Track, label
 from core.media.editing.parts import Part
-from core.media.editing.reshaping import QUARTER_TURNS, Reshaping, Step, letterboxed, unchanged
+from core.media.editing.reshaping import QUARTER_TURNS, Reshaping, Step, as_stored, letterboxed, unchanged
 from core.media.editing.splice import spliced
-from core.media.pictures.colour import BT709, UNSPECIFIED, assumed_matrix, is_hdr, matrix_of, to_rgb
+from core.media.pictures.colour import RGB, UNSPECIFIED, WIDE_GAMUTS, is_hdr, matrix_of, to_rgb
 from core.media.pictures.reader import PictureReader, shown_at
 from core.media.probe import Picture, damaged, open_media
 from core.messages import tr
 
 Source = tuple[Part, Picture]
-
-_HDR_FORMATS = ("mp4", "mov", "mkv")  # AVI takes no HEVC, and the VP9 encoder has only 8 bits
-_RGB = 0  # the "matrix" of frames that are not YUV
 
 
 def carry_main_picture(output: Output, parts: Sequence[Part]) -> Track:
@@ -48,64 +46,63 @@ def carry_picture(output: Output, sources: Sequence[Source]) -> Track:
                 return copied(output, picture_copy(output, reader), part, picture)
     if track := spliced(output, sources):
         return track
-    if len(sources) == 1 and output.has_edit_lists:
-        stored = (picture.stored_width, picture.stored_height)
+    if len(sources) == 1 and (output.has_edit_lists or output.format == "mkv"):
         unturned = replace(picture, rotation=0, mirrored=False)
-        return encode_picture(output, [(part, unturned)], [Reshaping(stored, stored)], as_stored=True)
+        return encode_picture(output, [(part, unturned)], [as_stored(picture)], like_a_copy=True)
     first = unchanged(picture)
-    return encode_picture(output, sources, [first, *(letterboxed(other, first.size) for _, other in sources[1:])])
+    if any((other.width, other.height) != (picture.width, picture.height) for _, other in sources):
+        message = tr(
+            "The clips differ in size, so each was fitted into the first one's {width}×{height}.",
+            width=first.shown[0],
+            height=first.shown[1],
+        )
+        output.notices.append(Notice("sizeChanged", message))
+    return encode_picture(output, sources, [first, *(letterboxed(other, first) for _, other in sources[1:])])
 
 
 def encode_picture(
-    output: Output, sources: Sequence[Source], reshapings: Sequence[Reshaping], as_stored: bool = False
+    output: Output, sources: Sequence[Source], reshapings: Sequence[Reshaping], like_a_copy: bool = False
 ) -> Track:
-    """`as_stored` keeps the first source's codec if it can, and its aspect and rotation as tags, as a copy would."""
+    """`like_a_copy` keeps the first source's codec if it can, and its rotation as a tag."""
     part, picture = sources[0]
-    transfers = set()
-    for each, each_picture in sources:
-        if each_picture.hdr:
-            with PictureReader(each.path, each_picture) as reader:
-                transfers.add(reader.stream.color_trc)
-    hdr = all(each.hdr for _, each in sources) and len(transfers) == 1 and output.format in _HDR_FORMATS
+    pictures, codings = [each for _, each in sources], [_coding(output, source) for source in sources]
+    plan = plan_encoding(output.format, pictures, codings, reshapings[0], like_a_copy)
     with PictureReader(part.path, picture) as reader:
-        as_before = as_stored and picture.codec in ("h264", "hevc")
-        codec = "vp9" if output.format == "webm" else picture.codec if as_before else "hevc" if hdr else "h264"
-        coding, matrix = _coding(Coding.of(reader.stream), reshapings[0].size, codec, hdr, picture.hdr)
         steady = len(sources) > 1 or output.format == "avi"
         rate, tick = reader.rate, 1 / reader.rate if steady else reader.tick
-        stream = label(output.container.add_stream(ENCODERS[codec], rate, time_base=tick), reader.stream)
+        stream = label(output.container.add_stream(ENCODERS[plan.codec], rate, time_base=tick), reader.stream)
     assert isinstance(stream, av.VideoStream)
     output.picture_encoded = True
-    replace(coding, sar=picture.sar if as_stored else Fraction(1)).apply(stream.codec_context, tick, rate)
-    stream.set_display_matrix(picture.display_matrix if as_stored else None)
-    stream.codec_context.options = dict(WHOLE_SETTINGS[codec])
+    output.notices += plan.notices
+    plan.coding.apply(stream.codec_context, tick, rate)
+    output.set_aspect(stream, plan.coding.sar)
+    stream.set_display_matrix(picture.display_matrix if like_a_copy else None)
+    stream.codec_context.options = with_hdr_metadata(WHOLE_SETTINGS[plan.codec], plan.codec, plan.hdr_metadata)
     if output.format == "avi":
         stream.codec_context.max_b_frames = 0  # AVI can't say when a reordered frame is shown
-    elif codec == "hevc" and output.has_edit_lists:
+    elif plan.codec == "hevc" and output.has_edit_lists:
         stream.codec_tag = "hvc1"
-    if "444" in coding.pixels:
+    if reshapings[0].rounded:
         message = tr(
-            "The size is odd, so the video is stored as 4:4:4, which some players refuse. Even sizes suit all."
+            "One side was changed by a pixel, to {width}×{height}, because many players need even sizes.",
+            width=plan.coding.width,
+            height=plan.coding.height,
         )
-        output.notices.append(Notice("oddSize", message))
+        output.notices.append(Notice("sizeChanged", message))
 
     def frames(source: Source, reshaping: Reshaping) -> Iterator[av.VideoFrame]:
         with PictureReader(source[0].path, source[1]) as reader:
-            shaped = _reshaped(_placed(reader, source[0]), source[1], reshaping, replace(coding, matrix=matrix), hdr)
+            shaped = _reshaped(_placed(reader, source[0]), source[1], reshaping, plan)
             yield from _at_rate(shaped, source[0], rate) if steady else shaped
 
     return _encoded(stream, chain.from_iterable(map(frames, sources, reshapings)))
 
 
-def _coding(source: Coding, size: tuple[int, int], codec: str, hdr: bool, from_hdr: bool) -> tuple[Coding, int]:
-    """Also gives the matrix that the pixels are in, which the tag leaves open where players would guess it."""
-    odd = codec != "vp9" and (size[0] % 2 or size[1] % 2)
-    coding = Coding(*size, ("yuv444p" if odd else "yuv420p") + ("10le" if hdr else ""))
-    if (from_hdr and not hdr) or source.matrix == _RGB:
-        return replace(coding, matrix=BT709, primaries=BT709, transfer=BT709), BT709
-    matrix = assumed_matrix(source.width, source.height) if source.matrix == UNSPECIFIED else source.matrix
-    tag = source.matrix if matrix == assumed_matrix(*size) else matrix
-    return replace(coding, matrix=tag, primaries=source.primaries, transfer=source.transfer), matrix
+def _coding(output: Output, source: Source) -> Coding:
+    output.check()
+    with PictureReader(source[0].path, source[1]) as reader:
+        coding = Coding.of(reader.stream)
+    return coding if coding.pixels else replace(coding, pixels="yuv420p")  # Its first frames did not decode.
 
 
 def _placed(reader: PictureReader, part: Part) -> Iterator[av.VideoFrame]:
@@ -123,17 +120,17 @@ def _placed(reader: PictureReader, part: Part) -> Iterator[av.VideoFrame]:
 
 
 def _reshaped(
-    frames: Iterator[av.VideoFrame], picture: Picture, reshaping: Reshaping, coding: Coding, hdr: bool
+    frames: Iterator[av.VideoFrame], picture: Picture, reshaping: Reshaping, plan: EncodingPlan
 ) -> Iterator[av.VideoFrame]:
     graph = None
     for frame in frames:
-        if is_hdr(frame) and not hdr:
+        if is_hdr(frame) and not plan.hdr:
             mapped = to_rgb(frame, *_stored(picture, reshaping))
             mapped.pts, mapped.duration, mapped.time_base = frame.pts, frame.duration, frame.time_base
             frame = mapped
-        frame.colorspace = _RGB if frame.format.is_rgb else matrix_of(frame)
+        frame.colorspace = RGB if frame.format.is_rgb else matrix_of(frame)
+        graph = graph or _graph(frame, picture, reshaping, plan)
         frame.color_trc = frame.color_primaries = UNSPECIFIED  # the encoder has them, and the scaler refuses some
-        graph = graph or _graph(frame, picture, reshaping, coding)
         graph.vpush(frame)
         yield from _ready(graph)
     if graph:
@@ -146,17 +143,22 @@ def _stored(picture: Picture, reshaping: Reshaping) -> tuple[int, int]:
     return (height, width) if picture.rotation % 180 else (width, height)
 
 
-def _graph(frame: av.VideoFrame, picture: Picture, reshaping: Reshaping, coding: Coding) -> Graph:
+def _graph(frame: av.VideoFrame, picture: Picture, reshaping: Reshaping, plan: EncodingPlan) -> Graph:
     width, height = _stored(picture, reshaping)
-    target = f"out_color_matrix={coding.matrix}:out_range=tv"
-    pixels = ("format", coding.pixels)
+    target = working = f"out_color_matrix={plan.matrix}:out_range={'pc' if plan.coding.full_range else 'tv'}"
+    if any(name == "lutyuv" for name, _ in reshaping.steps):  # It takes black and white to be those of limited range.
+        working = f"out_color_matrix={plan.matrix}:out_range=tv"
+    if frame.color_primaries in WIDE_GAMUTS and frame.color_primaries != plan.coding.primaries:
+        working += f":in_primaries={frame.color_primaries}:out_primaries=bt709:in_transfer=bt709:out_transfer=bt709"
+    pixels = ("format", plan.coding.pixels)
     steps: list[Step] = [
         *([("bwdif", "mode=send_frame")] if frame.interlaced_frame else []),
-        *(("scale", f"{width}:{height}:{target}"), pixels),
+        *(("scale", f"{width}:{height}:{working}"), pixels),
         *([("hflip", "")] if picture.mirrored else []),
         *QUARTER_TURNS[picture.rotation],
         *reshaping.steps,
-        *(("scale", target), pixels, ("setsar", "1")),  # does nothing unless a step left YUV
+        *(("scale", target), pixels),  # does nothing unless a step left YUV or its range
+        ("setsar", f"{reshaping.sar.numerator}/{reshaping.sar.denominator}:max=65535"),
     ]
     graph = Graph()
     source = graph.add(

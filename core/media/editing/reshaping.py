@@ -1,7 +1,8 @@
-"""What resize, crop, rotate and the filters do to an upright picture with square pixels."""
+"""What resize, crop, rotate and the filters do to an upright picture."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Literal
 
 from core.media.probe import Picture
@@ -24,11 +25,19 @@ _SEPIA = ((0.393, 0.769, 0.189), (0.349, 0.686, 0.168), (0.272, 0.534, 0.131))
 
 @dataclass(frozen=True, slots=True)
 class Reshaping:
-    """The picture is scaled to `scaled`, goes through `steps` as limited-range YUV, and comes out at `size`."""
+    """The picture is scaled to `scaled`, goes through `steps` as YUV, and comes out at `size`."""
 
     scaled: Size
     size: Size
     steps: tuple[Step, ...] = ()
+    sar: Fraction = Fraction(1)
+    """The result's sample aspect ratio."""
+    rounded: bool = False
+    """Whether a side is one pixel off what the user would expect, so that it is even."""
+
+    @property
+    def shown(self) -> Size:
+        return round(self.size[0] * self.sar), self.size[1]
 
 
 def even(length: float) -> int:
@@ -36,11 +45,21 @@ def even(length: float) -> int:
     return max(2, 2 * round(length / 2))
 
 
+def as_stored(picture: Picture) -> Reshaping:
+    size = (picture.stored_width, picture.stored_height)
+    return Reshaping(size, size, sar=picture.sar)
+
+
 def unchanged(picture: Picture) -> Reshaping:
-    size = (picture.width, picture.height)
-    if picture.sar != 1:  # the stretched side was rounded anyway
+    """Upright, at the size shown. Only a quarter turn makes the pixels square, as players stretch only the width."""
+    return _square_pixels(picture) if picture.rotation % 180 else as_stored(picture)
+
+
+def _square_pixels(picture: Picture) -> Reshaping:
+    size = shown = (picture.width, picture.height)
+    if picture.sar != 1:
         size = (size[0], even(size[1])) if picture.rotation % 180 else (even(size[0]), size[1])
-    return Reshaping(size, size)
+    return Reshaping(size, size, rounded=size != shown)
 
 
 def resized(picture: Picture, width: int | None, height: int | None) -> Reshaping:
@@ -56,26 +75,34 @@ def cropped(picture: Picture, x: int, y: int, width: int, height: int) -> Reshap
 
 def rotated(picture: Picture, degrees: float) -> Reshaping:
     """Clockwise. The frame grows to hold the whole picture, with black corners."""
-    width, height = scaled = unchanged(picture).size
     degrees %= 360
+    if degrees in (0, 180):
+        return replace(unchanged(picture), steps=QUARTER_TURNS[degrees])
+    square = _square_pixels(picture)
+    width, height = scaled = square.size
     if degrees in QUARTER_TURNS:
-        return Reshaping(scaled, (height, width) if degrees % 180 else scaled, QUARTER_TURNS[degrees])
+        return replace(square, size=(height, width), steps=QUARTER_TURNS[degrees])
     angle = math.radians(degrees)
     sine, cosine = abs(math.sin(angle)), abs(math.cos(angle))
     size = (2 * math.ceil((width * cosine + height * sine) / 2), 2 * math.ceil((width * sine + height * cosine) / 2))
     return Reshaping(scaled, size, (("rotate", f"{angle:f}:ow={size[0]}:oh={size[1]}:c=black"),))
 
 
-def letterboxed(picture: Picture, size: Size) -> Reshaping:
-    scale = min(size[0] / picture.width, size[1] / picture.height)
-    scaled = (min(size[0], even(picture.width * scale)), min(size[1], even(picture.height * scale)))
-    return Reshaping(scaled, size, () if scaled == size else (("pad", f"{size[0]}:{size[1]}:-1:-1:black"),))
+def letterboxed(picture: Picture, frame: Reshaping) -> Reshaping:
+    """Fitted into what `frame` gives, with black bars."""
+    size, natural = frame.size, (picture.width / frame.sar, Fraction(picture.height))
+    scale = min(size[0] / natural[0], size[1] / natural[1])
+    width, height = (
+        side if side - length * scale < 1 else even(float(length * scale))
+        for side, length in zip(size, natural, strict=True)
+    )
+    bars = () if (width, height) == size else (("pad", f"{size[0]}:{size[1]}:-1:-1:black"),)
+    return Reshaping((width, height), size, bars, frame.sar)
 
 
 def filtered(picture: Picture, name: FilterName, amount: float) -> Reshaping:
     """An `amount` of 1 is plain to see and 0 is no change. Blur and sharpening scale with the picture."""
-    size = unchanged(picture).size
-    return Reshaping(size, size, _filter_steps(name, amount, min(size)))
+    return replace(unchanged(picture), steps=_filter_steps(name, amount, min(picture.width, picture.height)))
 
 
 def _filter_steps(name: FilterName, amount: float, side: int) -> tuple[Step, ...]:

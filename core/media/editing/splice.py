@@ -23,7 +23,7 @@ from av.video.codeccontext import VideoCodecContext
 from av.video.frame import PictureType
 
 from core.media.editing.copying import fits, picture_copy, ranks_of
-from core.media.editing.encoders import EDGE_SETTINGS, ENCODERS, Coding
+from core.media.editing.encoders import EDGE_SETTINGS, ENCODERS, Coding, with_hdr_metadata
 from core.media.editing.h264_entry import Reentry
 from core.media.editing.output import Output, Track
 from core.media.editing.parts import Part
@@ -56,10 +56,16 @@ class _Source:
         profile = stream.profile or ""
         return _Source(reader.picture, reader.tick, reader.rate, Coding.of(stream), profile, extradata, bitstream)
 
+    @property
+    def has_dynamic_metadata(self) -> bool:
+        """Whether its frames have Dolby Vision or HDR10+ data that can be moved to the frames of an edge."""
+        return self.picture.codec == "hevc" and (self.picture.dolby_vision or self.picture.hdr_metadata.hdr10_plus)
+
     def matches(self, other: _Source) -> bool:
-        looks = {(one.picture.codec, one.picture.rotation, one.picture.mirrored, one.coding) for one in (self, other)}
+        pictures = (self.picture, other.picture)
+        looks = {(one.codec, one.rotation, one.mirrored, one.dolby_vision) for one in pictures}
         same_sets = self.bitstream is not None or self.extradata == other.extradata
-        return len(looks) == 1 and same_sets and abs(self.rate / other.rate - 1) < 0.005
+        return len(looks) == 1 and self.coding == other.coding and same_sets and abs(self.rate / other.rate - 1) < 0.005
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,6 +171,8 @@ def _plan(part: Part, reader: PictureReader) -> _Cut | None:
         cut = _Cut(part, source, head, body, wanted[len(head) + len(body) :], start, end, not ready, sets_in_band)
         if ready or _reenters(cut, reader):
             return cut if not (cut.head or cut.tail) or _edges_blend(reader, body[0]) else None
+    if source.has_dynamic_metadata and _edges_blend(reader, wanted[0]):  # Only an edge keeps that metadata.
+        return _Cut(part, source, wanted, [], [], start, end, False, sets_in_band)
     return None
 
 
@@ -185,11 +193,13 @@ def _body(order: list[int | None], wanted: list[int]) -> list[int]:
 
 
 def _edges_blend(reader: PictureReader, key: int) -> bool:
-    """The encoders make neither fields nor Dolby Vision's data for each frame."""
-    frame = next(reader.frames_at([key]))
-    if reader.picture.codec not in ENCODERS:
+    """The encoders make no fields and no second layer, and only HEVC's edges get their frames' own HDR metadata."""
+    picture, source = reader.picture, _Source.of(reader)
+    if picture.codec not in EDGE_SETTINGS or next(reader.frames_at([key])).interlaced_frame:
         return False
-    return not frame.interlaced_frame and not reader.picture.dolby_vision
+    if source.bitstream and source.has_dynamic_metadata:
+        return not source.bitstream.has_enhancement_layer(source.bitstream.units(bytes(next(reader.packets(key)))))
+    return not picture.dolby_vision and not picture.hdr_metadata.hdr10_plus
 
 
 def _reenters(cut: _Cut, reader: PictureReader) -> bool:
@@ -222,11 +232,12 @@ def _edge_encoder(source: _Source, global_header: bool = False) -> VideoCodecCon
     codec = source.picture.codec
     encoder = cast(VideoCodecContext, av.CodecContext.create(ENCODERS[codec], "w"))
     source.coding.apply(encoder, source.tick, source.rate)
-    encoder.options = dict(EDGE_SETTINGS[codec])
+    settings = dict(EDGE_SETTINGS[codec])
     if codec == "h264" and source.bitstream:
-        encoder.options["x264-params"] = f"sps-id={(_FIRST_SPARE_SET + source.bitstream.sequence_count) % 32}"
+        settings["x264-params"] = f"sps-id={(_FIRST_SPARE_SET + source.bitstream.sequence_count) % 32}"
         if source.profile in _H264_PROFILES:
-            encoder.options["profile"] = _H264_PROFILES[source.profile]
+            settings["profile"] = _H264_PROFILES[source.profile]
+    encoder.options = with_hdr_metadata(settings, codec, source.picture.hdr_metadata)
     if global_header:
         encoder.flags |= Flags.global_header
     encoder.open()
@@ -236,7 +247,7 @@ def _edge_encoder(source: _Source, global_header: bool = False) -> VideoCodecCon
 def _packets(cut: _Cut, packing: Bitstream | None, in_band: bool) -> Track:
     with PictureReader(cut.part.path, cut.source.picture, quick=True) as reader:
         yield from _edge(cut, reader, cut.head)
-        yield from _copies(cut, reader, packing, in_band)
+        yield from _copies(cut, reader, packing, in_band) if cut.body else ()
         yield from _edge(cut, reader, cut.tail)
 
 
@@ -261,9 +272,16 @@ def _refilled(packet: av.Packet[Any], data: bytes) -> av.Packet[Any]:
 
 
 def _edge(cut: _Cut, reader: PictureReader, times: list[int]) -> Track:
-    hevc = cut.source.picture.codec == "hevc"
+    bitstream = cut.source.bitstream
+    if not (bitstream and bitstream.hevc and times):
+        yield from _encoded(cut, reader, times)
+        return
+    originals = reader.packets(times[0], times[-1]) if cut.source.has_dynamic_metadata else ()
+    metadata = {shown_at(each): bitstream.dynamic_metadata(bitstream.units(bytes(each))) for each in originals}
     for packet in _encoded(cut, reader, times):
-        yield _refilled(packet, _X265_OUTPUT.with_spare_ids(bytes(packet))) if hevc else packet
+        units = _X265_OUTPUT.units(_X265_OUTPUT.with_spare_ids(bytes(packet)))
+        units = _X265_OUTPUT.with_dynamic_metadata(units, metadata.get(shown_at(packet), []))
+        yield _refilled(packet, _X265_OUTPUT.packed(units))
 
 
 def _encoded(cut: _Cut, reader: PictureReader, times: list[int]) -> Track:

@@ -10,6 +10,8 @@ _START_CODE = re.compile(b"\0{2,}\1")
 _H264_IDR, _H264_SPS, _H264_PPS, _H264_DELIMITER = 5, 7, 8, 9
 _HEVC_BLA_N_LP, _HEVC_CRA, _HEVC_VPS, _HEVC_SPS, _HEVC_PPS, _HEVC_DELIMITER = 18, 21, 32, 33, 34, 35
 _HEVC_ENTRIES = range(16, 22)
+_HEVC_PREFIX_SEI, _DOLBY_RPU, _DOLBY_ENHANCEMENT_LAYER = 39, 62, 63
+_HDR10_PLUS = b"\xb5\0\x3c\0\1\4"  # The ITU-T T.35 codes with which an SMPTE ST 2094-40 message begins.
 # Beside the slices that nothing refers to: delimiters, filler, supplemental information and Dolby Vision's data.
 _H264_DISPOSABLE, _HEVC_DISPOSABLE = {1, 6, 9, 12}, {0, 2, 4, 6, 8, 35, 38, 39, 40, 62}
 _HEVC_SPARE_ID = 15  # its code is one byte longer than that of 0, so what follows it stays aligned
@@ -96,6 +98,25 @@ class Bitstream:
                 at, _ = bits.at, bits.golomb()
                 bits.replace(at, golomb(_HEVC_SPARE_ID))
         return unit[:2] + bits.edited(realign=False) + unit[len(head) :]
+
+    def has_enhancement_layer(self, units: Sequence[bytes]) -> bool:
+        """Whether an HEVC frame comes with a second picture, as in Dolby Vision's profile 7."""
+        return any(self.kind(unit) == _DOLBY_ENHANCEMENT_LAYER for unit in units)
+
+    def dynamic_metadata(self, units: Sequence[bytes]) -> list[bytes]:
+        """The units of an HEVC frame that hold its HDR10+ message and its Dolby Vision RPU."""
+        return [
+            unit
+            for unit in units
+            if self.kind(unit) == _DOLBY_RPU or (self.kind(unit) == _HEVC_PREFIX_SEI and _HDR10_PLUS in unit)
+        ]
+
+    def with_dynamic_metadata(self, units: Sequence[bytes], metadata: Sequence[bytes]) -> list[bytes]:
+        """An HEVC frame with another's `dynamic_metadata`: the message goes before the slices, and the RPU last."""
+        first_slice = next(at for at, unit in enumerate(units) if self.kind(unit) < _HEVC_VPS)
+        messages = [unit for unit in metadata if self.kind(unit) == _HEVC_PREFIX_SEI]
+        rpus = [unit for unit in metadata if self.kind(unit) == _DOLBY_RPU]
+        return [*units[:first_slice], *messages, *units[first_slice:], *rpus]
 
     def closed(self, units: Sequence[bytes]) -> list[bytes]:
         """HEVC's open-GOP keyframe, marked as a broken link: the standard's own way to start again at a splice."""

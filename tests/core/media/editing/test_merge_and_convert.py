@@ -157,13 +157,6 @@ def test_a_turned_anamorphic_video_looks_the_same_in_any_container(tmp_path, ext
     assert probe(tmp_path / f"out.{extension}").picture.rotation == (90 if extension in ("mov", "mkv") else 0)
 
 
-def test_hdr_is_tone_mapped_for_a_container_that_cannot_hold_it(tmp_path):
-    source = flat_clip(tmp_path / "hdr.mp4", (500, 470, 560), bits=10, colorspace=9, color_primaries=9, color_trc=18)
-    result = converted(source, tmp_path / "out.webm")
-    assert not probe(result).picture.hdr
-    assert frame_at(result, 0).getpixel((9, 9)) == pytest.approx(frame_at(source, 0).getpixel((9, 9)), abs=4)
-
-
 @pytest.mark.parametrize("extension", ["mov", "mkv", "avi"])
 def test_converting_does_not_bring_back_frames_that_were_edited_out(tmp_path, extension):
     whole = numbered_clip(tmp_path / "whole.mp4", 2, sound=False)
