@@ -23,7 +23,7 @@ from typing import Any, ParamSpec, Protocol, TypeVar
 from core import notices
 from core.engines.visual_cpp import check_visual_cpp
 from core.errors import Code, DubroomError, Notice
-from core.logs import explained, forward_log, place
+from core.logs import explained, forward_log
 from core.messages import current_language, tr, use_language
 
 P = ParamSpec("P")
@@ -133,9 +133,7 @@ class Worker:
                     elif kind == "log":
                         log.handle(value)
                     elif kind == "error":
-                        if value[1]:
-                            log.error("Unexpected, in the worker: %s", value[1])
-                        raise value[0]
+                        raise value
             finally:
                 if finished:
                     self._end_when_idle()
@@ -194,7 +192,7 @@ def _serve(pipe: _Pipe) -> None:
                 for item in result if isinstance(result, Iterator) else [result]:
                     send("item", item)
         except Exception as error:
-            send("error", (explained(error), "" if isinstance(error, DubroomError) else place(error)))
+            send("error", explained(error))
         else:
             send("done", None)
 

@@ -64,7 +64,7 @@ def test_an_unexpected_fault_reveals_none_of_its_text(worker, caplog):
     secret = "words " + "from a transcript"
     with pytest.raises(DubroomError, match=r"unexpected fault \(KeyError\)") as caught:
         worker.call(GO_ON, fail_with, secret)
-    assert "fail_with" in caplog.text
+    assert caplog.text.count("in fail_with") == 1
     assert secret not in caplog.text + caught.value.message
 
 
