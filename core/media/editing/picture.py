@@ -160,6 +160,8 @@ def _graph(frame: av.VideoFrame, picture: Picture, reshaping: Reshaping, plan: E
         *(("scale", target), pixels),  # does nothing unless a step left YUV or its range
         ("setsar", f"{reshaping.sar.numerator}/{reshaping.sar.denominator}:max=65535"),
     ]
+    if any(name == "vflip" for name, _ in steps):
+        steps.append(("copy", ""))  # vflip only makes the rows' stride negative, which crashes x265.
     graph = Graph()
     source = graph.add(
         "buffer",

@@ -158,3 +158,10 @@ def test_hdr10_plus_beside_vp9_is_copied_into_matroska_and_reported_elsewhere(tm
     result, warning = edited("convert", source, "mkv", tmp_path)
     assert (probe(result).picture.hdr_metadata.hdr10_plus, warning) == (True, "")
     assert edited("convert", source, "mp4", tmp_path)[1].startswith("MP4 has no place for this picture's HDR10+")
+
+
+@pytest.mark.parametrize("format", ["mp4", "webm"])
+def test_hdr_can_be_turned_upside_down(tmp_path, hdr10, format):
+    result = tmp_path / f"out.{format}"
+    edits.reshape(hdr10, reshaping.rotated(probe(hdr10).picture, 180), result, format, no_progress)
+    assert luma(frames(result)[0])[20] == pytest.approx(luma(frames(hdr10)[0])[43, ::-1], abs=8)
