@@ -123,9 +123,10 @@ class _Rewriter:
 
     def _unblock(self, name: str) -> None:
         if channels := self._channels.pop(name, None):
-            self._add(
-                "Squeeze", self._add("ReorderOutput", self._blocked[name], domain=_BLOCKED, channels=channels), [2]
-            )
+            # ReorderOutput refuses to drop a whole block of padding, which it would have to where blocks are narrow.
+            spare = -channels % _WIDEST_BLOCK
+            plain = self._add("ReorderOutput", self._blocked[name], domain=_BLOCKED, channels=channels + spare)
+            self._add("Squeeze", self._add("Slice", plain, [0], [channels], [1]) if spare else plain, [2])
             self._nodes[-1].output[0] = name
 
     def _convolve(self, node: onnx.NodeProto) -> bool:
