@@ -1,5 +1,6 @@
 """The models that Dubroom knows, and which is best for a job. Nothing here looks at what is installed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Literal
@@ -21,7 +22,8 @@ from core.writing import is_traditional_chinese
 
 Kind = Literal["recogniser", "translator", "voice", "support"]
 
-_RECOGNISERS = ("small", "base", "tiny", "large-v3-turbo", "medium", "large-v3")
+_SMALL_RECOGNISERS = ("whisper-small", "whisper-base", "whisper-tiny")
+_LARGE_RECOGNISERS = ("whisper-large-v3", "whisper-large-v3-turbo", "whisper-medium")
 _T5_PAIRS = {
     "t5-small": ("en-de", "en-fr", "en-ro"),
     "flan-t5-base": ("de-en", "es-en", "fr-en", "ro-en", "en-de", "en-fr"),
@@ -73,19 +75,19 @@ def find_model(model_id: str) -> ModelInfo | None:
 
 
 def all_models() -> list[ModelInfo]:
-    """Leaves out what only combines or subdivides others: pairs through English, and a model's single speakers."""
+    """Leaves out pairs through English, a model's single speakers, and the voices that can't run."""
     return _found(
         *catalog_data("hub"),
         *(f"argos-{pair}" for pair in catalog_data("argos")),
-        *(f"piper:{key}" for key in catalog_data("piper")),
+        *(f"piper:{key}" for key in catalog_data("piper") if is_supported(f"piper:{key}")),
         *(f"kokoro:{name}" for name in catalog_data("voices")["kokoro"]),
         *(f"espeak:{tag}" for tag in catalog_data("espeak")),
     )
 
 
-def recognisers() -> list[ModelInfo]:
-    """The default, then smaller ones to fall back on, then those that want a GPU."""
-    return _found(*(f"whisper-{size}" for size in _RECOGNISERS))
+def recognisers(is_installed: Callable[[str], bool] = lambda model_id: False) -> list[ModelInfo]:
+    """Best first, except that a large one, which takes gigabytes, comes last unless it is installed."""
+    return _found(*dict.fromkeys([*filter(is_installed, _LARGE_RECOGNISERS), *_SMALL_RECOGNISERS, *_LARGE_RECOGNISERS]))
 
 
 def translators_for(source: str, target: str) -> list[ModelInfo]:
@@ -120,7 +122,7 @@ def voices_for(language: str) -> list[ModelInfo]:
     ids = [f"kokoro:{name}" for name in notes["kokoro"] if speaks(_KOKORO_LANGUAGES[name[0]], language)]
     ids += [f"espeak:{tag}" for tag in catalog_data("espeak") if speaks(tag, language)]
     for key in catalog_data("piper"):
-        if speaks(key.partition("-")[0].replace("_", "-"), language) and not missing_extra(key):
+        if speaks(key.partition("-")[0].replace("_", "-"), language) and not missing_packages(key):
             speakers = notes["speakers"].get(key, catalog_data("piper")[key][2][:_LISTED_SPEAKERS])
             ids += [f"piper:{key}:{speaker}" for speaker in speakers] or [f"piper:{key}"]
 
@@ -132,7 +134,8 @@ def voices_for(language: str) -> list[ModelInfo]:
         elsewhere = voice.languages[0] != language and ("-" in language or engine == "espeak")
         return tier, elsewhere, preference, quality
 
-    return sorted(_found(*(voice for voice in ids if voice.split(":")[1] not in notes["mislabelled"])), key=rank)
+    usable = (voice for voice in ids if is_supported(voice) and voice.split(":")[1] not in notes["mislabelled"])
+    return sorted(_found(*usable), key=rank)
 
 
 def target_languages() -> list[str]:
@@ -147,10 +150,15 @@ def is_basic_voice(voice: str) -> bool:
     return voice.startswith("espeak:")
 
 
-def missing_extra(piper_key: str) -> str | None:
-    """The optional part of Piper that this voice reads its text with, if that isn't installed."""
-    extra, module = catalog_data("voices")["extras"].get(piper_key, (None, None))
-    return extra if module and find_spec(module) is None else None
+def is_supported(model_id: str) -> bool:
+    """False for a voice whose text front end Piper doesn't have yet. Its id stays known, since projects may name it."""
+    return model_id.removeprefix("piper:") not in catalog_data("voices")["unsupported"]
+
+
+def missing_packages(piper_key: str) -> str | None:
+    """The arguments for `pip install`, if this voice reads its text with packages that aren't all installed."""
+    packages, *modules = catalog_data("voices")["extras"].get(piper_key, [None])
+    return None if all(map(find_spec, modules)) else packages
 
 
 def speaks(tag: str, language: str) -> bool:
@@ -205,7 +213,9 @@ def _piper(voice: str) -> ModelInfo | None:
     language = locale.replace("_", "-")
     notes = catalog_data("voices")
     who = f"{person}:{speaker or speakers[0]}" if speakers else person
-    register = next((register for register in _TYPICAL_PITCH_HZ if who in notes[register]), "")
+    # The lists name a person, or else all of a model's speakers, or those whose names begin with three letters.
+    names = {who, f"{locale}-{person}", f"{locale}-{person}:{who.partition(':')[2][:3]}"}
+    register = next((register for register in _TYPICAL_PITCH_HZ if not names.isdisjoint(notes[register])), "")
     pitch_hz = notes["measured_hz"].get(who, _TYPICAL_PITCH_HZ.get(register))
     name = f"Piper {' '.join([person.replace('_', ' ').title(), speaker]).strip()}, {language} ({quality})"
     licence = tr("Stated in each voice's model card")

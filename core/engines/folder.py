@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.engines.catalog import ModelInfo, all_models, find_model
+from core.engines.catalog import ModelInfo, all_models, find_model, is_supported
 from core.engines.manifest import MANIFEST, installed_version, is_sound
 from core.errors import Code, DubroomError, invalid
 from core.messages import tr
@@ -20,7 +20,14 @@ def known_model(model_id: str) -> ModelInfo:
     raise invalid("model", tr("There is no model or voice with that id. `dubroom models list` shows them all."))
 
 
+def unsupported_voice(model_id: str) -> DubroomError:
+    message = tr("{model} needs a newer Piper than Dubroom has. Choose another voice.", model=model_id)
+    return invalid("voice", message)
+
+
 def not_installed(model_id: str) -> DubroomError:
+    if not is_supported(model_id):
+        return unsupported_voice(model_id)
     message = tr(
         "{model} is not installed. Install it in Settings → Models, or with `dubroom models install {model}`.",
         model=model_id,
@@ -70,6 +77,8 @@ class ModelFolder:
         """Download what is missing or damaged. `progress` hears bytes done and in all."""
         from core.engines.installer import install_published
 
+        if not is_supported(model_id):
+            raise unsupported_voice(model_id)
         install_published(self.root, known_model(model_id), progress)
 
     def install_from(self, path: Path, model_id: str | None = None) -> str:

@@ -49,7 +49,10 @@ def install_published(root: Path, model: ModelInfo, progress: Progress) -> None:
                 source = unpack(downloads / package.weights.name, work) if package.layout == "argos" else downloads
                 prepare(package, locate(package, source), work / "staged")
             except UnusableModel as error:
-                _delete(downloads)
+                # A file that matched its checksum would only arrive the same again, so it stays for the next attempt.
+                for file in package.files:
+                    if not file.checksum:
+                        (downloads / file.name).unlink(missing_ok=True)
                 raise download_failed(model.id, str(error)) from error
             _publish(work, root / package.name, package.version)
 

@@ -1,32 +1,38 @@
 """Voices that run on this computer. Safe to call from several threads, which then share one set of workers."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
 from functools import partial
 
-from core.engines.catalog import missing_extra
+from core.engines.catalog import missing_packages
 from core.engines.folder import ModelFolder, known_model
 from core.engines.loaded import LoadedModels, worker_count
 from core.engines.voice import espeak
 from core.engines.voice.interface import Spoken, Utterance
 from core.engines.voice.kokoro import Kokoro
+from core.engines.voice.normalisation import normalise
 from core.engines.voice.piper import Piper
+from core.engines.voice.readers import Reader
 from core.engines.voice.sound import join_sentences, trimmed_wav
-from core.errors import Code, DubroomError, invalid
+from core.errors import Code, DubroomError, Notice, invalid
 from core.media.samples import Samples
 from core.messages import tr
+from core.notices import notify
 
-# Control characters are commands to eSpeak NG, double brackets hold phonemes for Piper, and the rest would be named.
-_NOT_READ = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\[\]*_♩-♬\U0001f000-\U0001faff]")
-
+_MOST_NAMED_CHARACTERS = 200
 _WORKERS = worker_count(bytes_each=200 << 20, most=8)
 _pool = ThreadPoolExecutor(_WORKERS, "voice")
 _pipers = LoadedModels[Piper]("voice", most=3)
 _kokoro = LoadedModels[Kokoro]("voice", most=1)
 
-_Voice = tuple[int, Callable[[Utterance, str], Iterator[Samples]]]
-"""A sample rate, and what makes the sound of each sentence."""
+
+@dataclass(frozen=True, slots=True)
+class _Voice:
+    rate: int
+    reader: Reader
+    sentences: Callable[[Utterance, str], Iterator[Samples]]
+    """Makes the sound of each sentence of a normalised text."""
 
 
 def load(model_id: str, models: ModelFolder) -> None:
@@ -38,36 +44,54 @@ def speak(utterances: Sequence[Utterance], models: ModelFolder) -> Iterator[Spok
     running: set[Future[Spoken]] = set()
     for voice_id in dict.fromkeys(utterance.voice for utterance in utterances):
         voice = _voice(voice_id, models)
-        for utterance in (utterance for utterance in utterances if utterance.voice == voice_id):
-            running.add(_pool.submit(_record, utterance, voice))
+        own = [utterance for utterance in utterances if utterance.voice == voice_id]
+        lines = [normalise(utterance.text, voice.reader) for utterance in own]
+        # The warning goes before any recording does, since a job that is cancelled keeps its recordings.
+        if doubtful := [part for line in lines for part in line.doubtful]:
+            notify(_unreadable_notice(voice_id, doubtful))
+        for utterance, line in zip(own, lines, strict=True):
+            running.add(_pool.submit(_record, utterance, line.text, voice))
             if len(running) > _WORKERS:
                 done, running = wait(running, return_when=FIRST_COMPLETED)
                 yield from (future.result() for future in done)
     yield from (future.result() for future in running)
 
 
-def _record(utterance: Utterance, voice: _Voice) -> Spoken:
-    rate, sentences = voice
-    text = " ".join(_NOT_READ.sub(" ", utterance.text).split())
-    sounds = sentences(utterance, text) if any(map(str.isalnum, text)) else ()
-    return Spoken(utterance.key, trimmed_wav(join_sentences(sounds, rate), rate))
+def _record(utterance: Utterance, text: str, voice: _Voice) -> Spoken:
+    sounds = voice.sentences(utterance, text) if text else ()
+    return Spoken(utterance.key, trimmed_wav(join_sentences(sounds, voice.rate), voice.rate))
+
+
+def _unreadable_notice(voice_id: str, parts: Sequence[str]) -> Notice:
+    named = ", ".join(dict.fromkeys(parts))
+    message = tr(
+        "{voice} can't read these, so they are left out or may sound wrong: {text}. "
+        "Spell them as they sound, in the line's spoken text or the glossary.",
+        voice=voice_id,
+        text=named if len(named) <= _MOST_NAMED_CHARACTERS else named[:_MOST_NAMED_CHARACTERS] + "…",
+    )
+    return Notice("unreadableText", message)
 
 
 def _voice(voice_id: str, models: ModelFolder) -> _Voice:
-    if known_model(voice_id).kind != "voice":
+    model = known_model(voice_id)
+    if model.kind != "voice":
         raise invalid("voice", tr("{model} is not a voice.", model=voice_id))
     engine, name, *_ = voice_id.split(":")
+    language = model.languages[0]
     if engine == "espeak":
-        return espeak.RATE, lambda utterance, text: iter([espeak.espeak_sound(utterance, text)])
+        reader = espeak.espeak_reader(name)
+        return _Voice(espeak.RATE, reader, lambda utterance, text: iter([espeak.espeak_sound(utterance, text)]))
     if engine == "kokoro":
         style_folder, folder = models.paths(voice_id)
-        return Kokoro.rate, partial(_kokoro.get(voice_id, folder, Kokoro).sentences, style_folder=style_folder)
-    if extra := missing_extra(name):
+        kokoro = _kokoro.get(voice_id, folder, Kokoro)
+        return _Voice(Kokoro.rate, kokoro.reader(language, name), partial(kokoro.sentences, style_folder=style_folder))
+    if packages := missing_packages(name):
         message = tr(
-            "{model} needs an optional part of Piper. Run `pip install piper-tts[{extra}]`, or choose another voice.",
+            "{model} needs an optional part of Piper. Run `pip install {packages}`, or choose another voice.",
             model=voice_id,
-            extra=extra,
+            packages=packages,
         )
         raise DubroomError(Code.MODEL_NOT_INSTALLED, message, model=voice_id)
     piper = _pipers.get(voice_id, models.path(voice_id), Piper)
-    return piper.rate, piper.sentences
+    return _Voice(piper.rate, piper.front_end.reader(language), piper.sentences)

@@ -1,23 +1,28 @@
 """Text to phonemes, for the neural voices."""
 
-import threading
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache
+from pathlib import Path
+from typing import Any
 
-from piper.phonemize_espeak import EspeakPhonemizer
+from piper.config import PhonemeType, PiperConfig
+from piper.phonemize_espeak import ESPEAK_DATA_DIR
+from piper.voice import PiperVoice
 
-# Piper's copy of eSpeak NG keeps its language in global state. Piper has a lock of its own, but not for Kokoro's calls.
-PHONEMIZER_LOCK = threading.Lock()
+from core.engines.voice.espeak_data import openable_path
 
 # Networks slur longer inputs, and their memory grows with the square of the length.
 _MOST_PHONEMES = 240
 
 
+def piper_voice(network: Any, config: PiperConfig, download_folder: Path = Path()) -> PiperVoice:
+    return PiperVoice(network, config, openable_path(ESPEAK_DATA_DIR), download_folder)
+
+
 def espeak_phonemes(text: str, espeak_voice: str) -> list[str]:
     """The IPA of each sentence."""
-    with PHONEMIZER_LOCK:
-        sentences = _phonemizer().phonemize(espeak_voice, text)
+    sentences = _phonemizer(espeak_voice).phonemize(text)
     return [unicodedata.normalize("NFD", "".join(sentence)) for sentence in sentences]
 
 
@@ -34,5 +39,11 @@ def breaths(phonemes: Sequence[str]) -> Iterator[Sequence[str]]:
 
 
 @cache
-def _phonemizer() -> EspeakPhonemizer:
-    return EspeakPhonemizer()
+def _phonemizer(espeak_voice: str) -> PiperVoice:
+    """A voice without a network, which borrows the one phonemizer that Piper's voices share, and its lock.
+
+    Never make an `EspeakPhonemizer`: a second one initialises eSpeak NG again, which then reads freed memory.
+    """
+    voice = piper_voice(None, PiperConfig(0, 0, 0, espeak_voice, {}, PhonemeType.ESPEAK))
+    voice.use_tashkeel = False
+    return voice

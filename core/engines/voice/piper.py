@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from onnxruntime import RunOptions
 from piper.config import PiperConfig, SynthesisConfig
 from piper.voice import PiperVoice
 
 from core.engines.onnx_runtime import open_graph
+from core.engines.voice.front_ends import FrontEnd
 from core.engines.voice.interface import Utterance
-from core.engines.voice.phonemes import PHONEMIZER_LOCK, breaths
+from core.engines.voice.phonemes import breaths, piper_voice
 from core.media.samples import Samples
 
 _log = logging.getLogger(__name__)
@@ -47,21 +49,25 @@ class _TunedNetwork:
     def __init__(self, folder: Path) -> None:
         self._front, self._back = open_graph(folder / _FRONT), open_graph(folder / _BACK)
         self._seam = self._back.get_inputs()[0].name
+        self._quietly = RunOptions()  # a graph for another CPU may fail its trial, which is no news for the terminal
+        self._quietly.log_severity_level = 4
 
     def run(self, outputs: None, inputs: dict[str, np.ndarray]) -> list[Samples]:
-        (coarse,) = self._front.run(outputs, inputs)
+        (coarse,) = self._front.run(outputs, inputs, self._quietly)
         pieces = []
         for start in range(0, coarse.shape[2], _PIECE):
             lead = min(start, _MARGIN)
             piece = coarse[..., start - lead : start + _PIECE + _MARGIN]
-            sound = self._back.run(outputs, {self._seam: piece})[0].reshape(piece.shape[2], -1)
+            sound = self._back.run(outputs, {self._seam: piece}, self._quietly)[0].reshape(piece.shape[2], -1)
             pieces.append(sound[lead : lead + _PIECE])
         return [np.concatenate(pieces).ravel()]
 
 
 def _voice(folder: Path, network: Any) -> PiperVoice:
-    config = PiperConfig.from_dict(json.loads((folder / _CONFIG).read_bytes()))
-    return PiperVoice(network, config, download_dir=folder.parent / ".piper")
+    config = json.loads((folder / _CONFIG).read_bytes())
+    # Some published voices, such as es_MX-ald-medium, have said "PhonemeType.ESPEAK" here, which Piper refuses.
+    config["phoneme_type"] = config.get("phoneme_type", "espeak").removeprefix("PhonemeType.").lower()
+    return piper_voice(network, PiperConfig.from_dict(config), folder.parent / ".piper")
 
 
 def _sound(voice: PiperVoice, ids: list[int], settings: SynthesisConfig) -> Samples:
@@ -88,15 +94,13 @@ class Piper:
     def __init__(self, folder: Path) -> None:
         self._voice = _tuned(folder) or _voice(folder, open_graph(folder / _WEIGHTS))
         self.rate = self._voice.config.sample_rate
+        self.front_end = FrontEnd(self._voice)
 
     def sentences(self, utterance: Utterance, text: str) -> Iterator[Samples]:
         """The network draws fresh noise each time, so every take differs by itself."""
         config = self._voice.config
         speaker = config.speaker_id_map.get(utterance.voice.split(":", 2)[-1])
         settings = SynthesisConfig(speaker, length_scale=config.length_scale / utterance.speed)
-        with PHONEMIZER_LOCK:
-            sentences = self._voice.phonemize(text)
-        for sentence in sentences:
-            # Piper would skip unknown phonemes too, but would log them, and a line's text with them.
-            for phonemes in breaths([phoneme for phoneme in sentence if phoneme in config.phoneme_id_map]):
+        for sentence in self.front_end.sentences(text):
+            for phonemes in breaths(sentence):
                 yield _sound(self._voice, self._voice.phonemes_to_ids(list(phonemes)), settings)

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from core.engines import catalog
 from core.engines.catalog import all_models, find_model, recognisers, target_languages, translators_for, voices_for
 from core.engines.packages import catalog_data
 from core.engines.voice.matching import cast_voices
@@ -70,6 +71,7 @@ def test_every_target_language_is_a_valid_tag_with_a_voice():
 def test_notes_on_voices_name_only_voices_of_the_catalog():
     notes = catalog_data("voices")
     named = [*notes["preferred"], *notes["rough"], *notes["mislabelled"], *notes["speakers"], *notes["extras"]]
+    named += notes["unsupported"]
     assert set(named) <= set(catalog_data("piper"))
 
 
@@ -94,6 +96,67 @@ def test_a_slow_voice_is_cast_only_for_want_of_a_fast_one_of_that_register():
 def test_a_slow_voice_is_left_out_where_there_are_five_fast_ones():
     fast = [LJSPEECH, KRISTIN, JOHN, "piper:en_US-norman-medium", "piper:en_US-bryce-medium"]
     assert set(cast_voices([*fast, "piper:en_GB-cori-high"], [200, 200, 200, 110, 110, 110])) == set(fast)
+
+
+@pytest.mark.parametrize("pitches_hz", [[210], [120, 210], [160, 210, 270, 190], [85, 110, 140, 230]])
+def test_speakers_get_a_voice_of_their_register_in_every_language_that_has_one(pitches_hz):
+    wrong = []
+    for language in target_languages():
+        voices = voices_for(language)
+        is_high = {voice.id: voice.pitch_hz >= 150 for voice in voices if voice.pitch_hz}
+        for pitch_hz, voice in zip(pitches_hz, cast_voices(ids(voices), pitches_hz), strict=True):
+            if (pitch_hz >= 150) in is_high.values() and is_high.get(voice) != (pitch_hz >= 150):
+                wrong.append((language, pitch_hz, voice))
+    assert wrong == []
+
+
+@pytest.mark.parametrize("language", ["pt", "pt-BR", "pt-PT"])
+def test_portuguese_women_get_the_one_slow_voice_that_is_a_womans(language):
+    man, woman = cast_voices(ids(voices_for(language)), [115, 210])
+    assert (man.partition(":")[0], woman) == ("piper", "kokoro:pf_dora")
+
+
+@pytest.mark.parametrize(
+    ("language", "expected"), [("gu", ["gum", "guf"]), ("kn", ["knm", "knf"]), ("ta", ["tag", "taf"])]
+)
+def test_the_men_of_a_model_that_lists_its_women_first_are_offered(language, expected):
+    assert [voice.rpartition(":")[2][:3] for voice in cast_voices(ids(voices_for(language)), [115, 210])] == expected
+
+
+def test_voices_that_piper_cannot_load_are_not_offered():
+    assert ids(voices_for("lt")) == ["espeak:lt"]
+    assert [model_id for model_id in ids(all_models()) if model_id.startswith("piper:lt_")] == []
+    assert find_model("piper:lt_LT-ingute-medium")
+
+
+def test_the_thai_voice_is_offered_only_with_all_that_it_imports(monkeypatch):
+    present = {"tltk", "pandas"}
+    monkeypatch.setattr(catalog, "find_spec", present.__contains__)
+    assert ids(voices_for("th")) == ["espeak:th"]
+    assert catalog.missing_packages("th_TH-tsync2-medium") == '"piper-tts[th]" requests'
+    present.add("requests")
+    assert ids(voices_for("th")) == ["piper:th_TH-tsync2-medium", "espeak:th"]
+
+
+@pytest.mark.parametrize(
+    ("installed", "best_installed", "first"),
+    [
+        (["tiny", "large-v3"], "large-v3", "large-v3"),
+        (["small", "medium", "large-v3-turbo"], "large-v3-turbo", "large-v3-turbo"),
+        (["tiny", "base"], "base", "small"),
+    ],
+)
+def test_the_best_installed_recogniser_is_used_and_small_is_the_download(installed, best_installed, first):
+    installed = {f"whisper-{size}" for size in installed}
+    ranked = ids(recognisers(installed.__contains__))
+    assert next(filter(installed.__contains__, ranked)) == f"whisper-{best_installed}"
+    assert (ranked[0], len(ranked)) == (f"whisper-{first}", 6)
+
+
+def test_every_model_from_the_hub_is_pinned():
+    for model_id, entry in catalog_data("hub").items():
+        assert len(entry["revision"]) == 40, model_id
+        assert find_model(model_id).packages[0].weights.checksum.startswith("sha256:"), model_id
 
 
 def test_voices_repeat_by_pitch_before_espeak_is_cast():

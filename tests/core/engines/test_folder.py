@@ -158,6 +158,22 @@ def test_a_voice_comes_from_a_mirror(server, models):
     assert models.version(VOICE) == real_models().version(VOICE)
 
 
+def test_a_voice_that_piper_cannot_load_is_refused_before_downloading(server, models):
+    for call in (models.install, models.path):
+        refusal(Code.INVALID_INPUT, "needs a newer Piper", call, "piper:lt_LT-reginute1-medium")
+    assert server.requests == []
+
+
+def test_checked_weights_are_not_downloaded_again_when_their_settings_are_unusable(server, models):
+    folder, name = real_models(VOICE).path(VOICE), file_name(VOICE)
+    server.files |= {name: (folder / "voice.onnx").read_bytes(), f"{name}.json": b'{"phoneme_type": "newer"}'}
+    for _ in range(2):
+        refusal(Code.DOWNLOAD_FAILED, "choose another", models.install, VOICE)
+    assert [path.endswith(".onnx") for path, _ in server.requests] == [True, False, False]
+    models.remove(VOICE)
+    assert litter(models) == []
+
+
 @pytest.mark.parametrize("form", ["de.argosmodel", "de.tar.gz", "folder"])
 def test_a_package_installs_from_an_archive_or_a_folder(models, package, tmp_path, form):
     zipfile.ZipFile(io.BytesIO(package)).extractall(tmp_path / "folder")

@@ -1,22 +1,28 @@
 import io
+import json
 import shutil
+import subprocess
+import sys
 import wave
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
+from piper.phonemize_espeak import ESPEAK_DATA_DIR
 
 from core.engines.catalog import all_models
 from core.engines.folder import ModelFolder
 from core.engines.manifest import write_manifest
 from core.engines.transcribe.device import transcribe
 from core.engines.transcribe.interface import TranscribeRequest
-from core.engines.voice import piper
+from core.engines.voice import espeak_data, piper
 from core.engines.voice.device import speak
 from core.engines.voice.interface import Utterance
 from core.engines.voice.pace import spoken_ms
 from core.engines.voice.phonemes import breaths
 from core.errors import Code, DubroomError
+from core.notices import listening
 from tests.support.models import real_models
 
 PIPER = "piper:en_US-ljspeech-medium"
@@ -84,7 +90,11 @@ def test_the_built_in_japanese_voice_reads_kanji():
     assert length_ms(said("東京", "espeak:ja")) == pytest.approx(length_ms(said("とうきょう", "espeak:ja")), rel=0.1)
 
 
-def test_the_tuned_network_is_used_only_where_it_sounds_like_the_original(own_piper):
+def test_the_tuned_network_is_used_only_where_it_sounds_like_the_original(tmp_path):
+    # It is tuned here, because the shared models folder may have been filled on another kind of CPU.
+    source = real_models(PIPER).path(PIPER)
+    (own_piper := tmp_path / source.name).mkdir()
+    piper.prepare_piper(source / "voice.onnx", source / "voice.json", own_piper)
     assert piper._tuned(own_piper)
     np.save(own_piper / "reference.npy", -np.load(own_piper / "reference.npy"))
     write_manifest(own_piper, "another CPU")
@@ -111,6 +121,79 @@ def test_kokoro_speaks_with_a_style_installed_from_a_file_and_goes_with_its_last
     assert models.is_installed("kokoro:em_alex")
     models.remove("kokoro:em_alex")
     assert models.installed() == []
+
+
+@pytest.mark.parametrize("voice", [PIPER, "espeak:en"])
+def test_one_warning_names_the_voice_and_what_it_cannot_read_before_any_recording(voice):
+    notices, texts = [], ["To 東京.", "Café ٣٤.", "From Москва to 東京."]
+    with listening(notices.append):
+        said(texts[1], voice)
+        assert notices == []
+        spoken = speak([Utterance(text, text, "en", voice) for text in texts], real_models(voice))
+        next(spoken)
+        [notice] = notices
+        assert len(list(spoken)) == 2
+    assert notice.code == "unreadableText"
+    assert notice.message.startswith(f"{voice} can't read") and ": 東京, Москва. " in notice.message
+
+
+@pytest.mark.parametrize("voice", [PIPER, "espeak:en"])
+def test_digits_of_another_script_are_spoken(voice):
+    assert length_ms(said("٣٤٥", voice)) > 600
+
+
+def test_a_voice_whose_settings_spell_the_phoneme_type_wrongly_speaks(own_piper):
+    config = json.loads((own_piper / "voice.json").read_bytes()) | {"phoneme_type": "PhonemeType.ESPEAK"}
+    (own_piper / "voice.json").write_text(json.dumps(config))
+    write_manifest(own_piper, "as published")
+    assert length_ms(said("Hello there.", models=ModelFolder(own_piper.parent))) > 400
+
+
+def in_new_process(code, *arguments):
+    """eSpeak NG starts once in a process."""
+    return subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True, check=True).stdout
+
+
+def test_piper_and_kokoro_start_espeak_once_between_them():
+    code = """if True:
+        import pathlib, sys
+        from piper import espeakbridge
+        start = espeakbridge.initialize
+        espeakbridge.initialize = lambda path: (print("started"), start(path))
+        from core.engines.voice import interface, kokoro, piper
+        list(piper.Piper(pathlib.Path(sys.argv[1])).sentences(interface.Utterance("", "", "en", "piper:x"), "Hi."))
+        kokoro.espeak_phonemes("Hola.", "es")
+    """
+    assert in_new_process(code, real_models(PIPER).path(PIPER)) == "started\n"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="symbolic links need a privilege")
+def test_both_copies_of_espeak_run_from_a_path_that_is_too_long_for_them(tmp_path):
+    code = """if True:
+        import pathlib, sys, espeakng_loader, piper.phonemize_espeak as piper
+        (own := pathlib.Path(sys.argv[1], "own")).symlink_to(espeakng_loader.get_data_path())
+        (pipers := pathlib.Path(sys.argv[1], "piper")).symlink_to(piper.ESPEAK_DATA_DIR)
+        piper.ESPEAK_DATA_DIR, espeakng_loader.get_data_path = pipers, lambda: str(own)
+        from core.engines.voice import espeak, espeak_data, phonemes
+        assert phonemes.espeak_phonemes("nein", "de") and espeak.espeak_reader("de").reads_number("12")
+        print(espeak_data.openable_path(pipers).parent)
+    """
+    (folder := tmp_path / ("ü" * 100) / ("x" * 100)).mkdir(parents=True)
+    assert not Path(in_new_process(code, folder).strip()).exists()
+    assert (folder / "piper" / "phontab").is_file()
+
+
+def test_a_path_that_the_ansi_code_page_would_misread_gets_an_ascii_link(tmp_path, monkeypatch):
+    folder = tmp_path / "José"
+    shutil.copytree(ESPEAK_DATA_DIR, folder, ignore=shutil.ignore_patterns("*_dict", "lang", "voices"))
+    monkeypatch.setattr(espeak_data, "_C_ENCODING", "cp1252")
+    link = espeak_data.openable_path(folder)
+    assert str(link).isascii() and link.samefile(folder)
+
+
+def test_missing_espeak_data_is_an_error_and_not_an_exit(tmp_path):
+    with pytest.raises(DubroomError, match="Install Dubroom again"):
+        espeak_data.openable_path(tmp_path)
 
 
 def test_a_long_sentence_is_cut_at_commas_and_loses_nothing():
