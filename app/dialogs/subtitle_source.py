@@ -108,7 +108,8 @@ class SubtitleSource(QObject):
 
     def _show(self, lines: Sequence[str], refusal: str = "") -> None:
         for number, label in enumerate(self._first_lines):
-            label.say(lines[number] if number < len(lines) else "")
+            # The label draws left to right. Within a Unicode isolate, Hebrew and Arabic take their own direction.
+            label.say(f"\u2068{lines[number]}\u2069" if number < len(lines) else "")
         self._refusal.say(refusal)
 
     def _choose_lines(self, value: object) -> None:

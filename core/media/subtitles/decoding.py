@@ -103,8 +103,8 @@ def _script(character: str) -> str:
 
 def _other_encoding(name: str, line: int, encoding: str) -> DubroomError:
     message = tr(
-        "Line {line} of {name} is not {encoding} text. Type that line again in a text editor, or name the file's "
-        "encoding.",
+        "Line {line} of {name} is not {encoding} text. Type that line again in a text editor or, if the whole file is "
+        "in another encoding, name it.",
         line=line,
         name=name,
         encoding=encoding,

@@ -112,7 +112,7 @@ def test_a_files_first_lines_are_shown_and_its_encoding_can_be_named(downloads, 
     subtitles.write_bytes(CUES.replace("Guten Morgen", "&lt;b&gt;Guten Morgen").encode("cp1252"))
     person.drop(clip, subtitles)
     dialog = person.dialog(NewDubDialog)
-    assert "<b>Guten Morgen.\nBis später." in person.words() and not person.nameless(dialog)
+    assert "\u2068<b>Guten Morgen.\u2069\n\u2068Bis später.\u2069" in person.words() and not person.nameless(dialog)
     person.pick(dialog.subtitles.encoding, "Unicode (UTF-8)")
     assert "Line 7 of clip.de.srt is not utf-8" in person.words() and "Guten" not in person.words()
     person.pick(dialog.subtitles.encoding, "Cyrillic (Windows-1251)")
