@@ -94,8 +94,8 @@ pyside6_library_info.collect_plugins = kept_plugins
 analysis = Analysis(
     [str(HERE / "frozen_main.py")],
     pathex=[str(ROOT)],
-    # chardet's compiled modules import others, which the analysis can't see.
-    hiddenimports=[*sorted(own_modules()), *collect_submodules("chardet")],
+    # chardet's compiled modules import others, which the analysis can't see. anyascii names its tables in a string.
+    hiddenimports=[*sorted(own_modules()), *collect_submodules("chardet"), "anyascii._data"],
     excludes=UNUSED_MODULES,
     binaries=[
         *collect_dynamic_libs("espeakng_loader"),
@@ -104,12 +104,14 @@ analysis = Analysis(
     datas=[
         *collect_data_files("resources"),
         *collect_data_files("core.store.migrations", include_py_files=True),  # Alembic runs them as files
+        *collect_data_files("anyascii"),
         *collect_data_files("chardet"),
         *collect_data_files("espeakng_loader", includes=["espeak-ng-data"]),
         *collect_data_files("faster_whisper", includes=["assets/*.onnx"]),
         *collect_data_files("piper", includes=["espeak-ng-data", "hebrew", "tashkeel"]),
         *collect_data_files("py3langid"),
         *collect_data_files("pykakasi"),
+        *collect_data_files("unicode_rbnf"),
         # These read their own version as they are imported.
         *(entry for name in ("httpcore2", "httpx2", "onnx") for entry in copy_metadata(name)),
     ],
