@@ -14,7 +14,7 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from app.desktop import Desktop, has_screen, speak
-from app.dialogs.base import Question
+from app.dialogs.base import MessageBox
 from app.icons import icon
 from app.inbox import Note, hand_over
 from app.theme import theme
@@ -116,7 +116,7 @@ def _refuse(error: DubroomError, shown: bool) -> int:
     print(error.message, file=sys.stderr)
     if shown:
         theme.apply("system")
-        question = Question(None, tr("Dubroom can't open its library"), f"{error.message}\n\n{library_folder()}")
+        question = MessageBox(None, tr("Dubroom can't open its library"), f"{error.message}\n\n{library_folder()}")
         question.finished.connect(lambda: QApplication.exit(1))
         question.show()
         QApplication.exec()

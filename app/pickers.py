@@ -7,9 +7,9 @@ from PySide6.QtCore import QCollator, Qt, Signal
 from PySide6.QtGui import QPaintEvent, QStandardItemModel, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QInputDialog, QStyle, QStyledItemDelegate, QStyleOptionComboBox, QStylePainter
 
+from app.formatting import size_text
 from app.icons import icon
 from app.session import Session
-from app.wording import size_text
 from core.commands.base import Reply
 from core.commands.window import EngineChoice, EngineChoices
 from core.engines import catalog

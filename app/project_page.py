@@ -7,15 +7,15 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from app.actions import Action
-from app.dialogs.export import ExportDialog
 from app.dialogs.projects import ask_name, copy_for_language, save_project_file
 from app.files import relink
+from app.formatting import languages_text
+from app.jobs.export import ExportDialog
 from app.jobs.recent import JobsButton
 from app.jobs.row import JobRow
 from app.jobs.starting import dub_project
 from app.session import Session
 from app.widgets import Banner, ElidedLabel, Label, button, column, frame, row
-from app.wording import languages_text
 from app.workspace.view import Workspace
 from core.commands.base import Reply
 from core.commands.jobs import RecentJobs

@@ -22,7 +22,7 @@ OnError = Callable[[DubroomError], object]
 
 
 @dataclass(frozen=True, slots=True)
-class Problem:
+class ErrorReport:
     error: DubroomError
     retry: Callable[[], object] | None = None
     """What to do again once the cause is remedied."""
@@ -86,7 +86,7 @@ class Session(QObject):
     def report(
         self, error: DubroomError, retry: Callable[[], object] | None = None, project_id: str | None = None
     ) -> None:
-        self.problem_reported.emit(Problem(error, retry, project_id))
+        self.problem_reported.emit(ErrorReport(error, retry, project_id))
 
     def notify(self, text: str) -> None:
         """A short message that needs no answer."""

@@ -23,10 +23,11 @@ from PySide6.QtWidgets import (
 )
 
 from app.icons import icon
+from app.text_direction import text_option
 
 B = TypeVar("B", bound=QBoxLayout)
 W = TypeVar("W", bound=QWidget)
-Part = QWidget | QLayout | int | None
+LayoutItem = QWidget | QLayout | int | None
 """In a row or a column, a number is a gap and None takes up the spare room."""
 
 
@@ -49,7 +50,7 @@ class Label(QLabel):
 
 
 class ElidedLabel(Label):
-    """One line, which gives way when there is no room for it."""
+    """One line in its text's own direction, cut short with an ellipsis when it doesn't fit."""
 
     def setText(self, text: str) -> None:
         super().setText(" ".join(text.split()))
@@ -60,8 +61,10 @@ class ElidedLabel(Label):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.contentsRect().width() + 1)
+        option = text_option(self.text(), wrap=False)
+        option.setAlignment(option.alignment() | Qt.AlignmentFlag.AlignVCenter)
         with QPainter(self) as painter:
-            painter.drawText(self.contentsRect(), Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft, text)
+            painter.drawText(self.contentsRect().toRectF(), text, option)
 
 
 class Symbol(QWidget):
@@ -193,15 +196,15 @@ def icon_button(icon_name: str, name: str, on_click: Callable[[], object]) -> QT
     return made
 
 
-def row(*parts: Part, spacing: int = 8, margins: tuple[int, int] = (0, 0)) -> QHBoxLayout:
+def row(*parts: LayoutItem, spacing: int = 8, margins: tuple[int, int] = (0, 0)) -> QHBoxLayout:
     return _filled(QHBoxLayout(), parts, spacing, margins)
 
 
-def column(*parts: Part, spacing: int = 8, margins: tuple[int, int] = (0, 0)) -> QVBoxLayout:
+def column(*parts: LayoutItem, spacing: int = 8, margins: tuple[int, int] = (0, 0)) -> QVBoxLayout:
     return _filled(QVBoxLayout(), parts, spacing, margins)
 
 
-def _filled(layout: B, parts: tuple[Part, ...], spacing: int, margins: tuple[int, int]) -> B:
+def _filled(layout: B, parts: tuple[LayoutItem, ...], spacing: int, margins: tuple[int, int]) -> B:
     layout.setSpacing(spacing)
     layout.setContentsMargins(*margins, *margins)
     for part in parts:

@@ -23,9 +23,9 @@ from shiboken6 import isValid
 import resources
 from app.actions import Action, fill_menu_bar
 from app.dialogs.access_request import AccessRequestDialog
-from app.dialogs.base import Question, frontmost
+from app.dialogs.base import MessageBox, frontmost
 from app.dialogs.help import HelpDialog
-from app.dialogs.problems import show_problem
+from app.dialogs.problems import ErrorPresenter
 from app.dialogs.projects import project_filter
 from app.files import choose, choose_several, media_filter
 from app.jobs.recent import JobsDialog
@@ -33,7 +33,7 @@ from app.jobs.row import TOOL_TITLES, job_state, job_title
 from app.jobs.starting import DubQueue
 from app.library.page import LibraryPage
 from app.opening import Opener
-from app.session import Problem, Session
+from app.session import Session
 from app.settings.assistants import Assistants
 from app.settings.dialog import PageName, SettingsDialog
 from app.widgets import Label
@@ -67,7 +67,7 @@ class MainWindow(QMainWindow):
         self._may_close = False
         self._jobs: JobsDialog | None = None
         self._help: HelpDialog | None = None
-        self._quit_question: Question | None = None
+        self._quit_question: MessageBox | None = None
         self.opener = Opener(session, queue, self)
         self.library_page = page = LibraryPage(session, queue)
         self._pages = QStackedWidget()
@@ -85,8 +85,11 @@ class MainWindow(QMainWindow):
         page.sample_wanted.connect(self._open_sample)
         page.jobs_wanted.connect(self.show_jobs)
         page.settings_wanted.connect(self.show_settings)
+        errors = ErrorPresenter(session, self)
+        errors.settings_wanted.connect(self.show_settings)
+        errors.jobs_wanted.connect(self.show_jobs)
+        errors.help_wanted.connect(self.show_help)
         session.notified.connect(self._show_toast)
-        session.problem_reported.connect(self._show_problem)
         session.event_received.connect(self._follow)
         self._fill_menus()
         if not self.restoreGeometry(self._remembered("geometry")):
@@ -158,7 +161,7 @@ class MainWindow(QMainWindow):
         if not (self._quit_question and isValid(self._quit_question)):
             title = tr("A job is still running. Quit and stop it?")
             text = tr("What it has finished is saved. A dub can be continued from there when you come back.")
-            self._quit_question = Question(
+            self._quit_question = MessageBox(
                 frontmost(self), title, text, tr("Quit and stop"), quit_now, dismiss=tr("Keep working"), grave=True
             )
             self._quit_question.open()
@@ -259,15 +262,12 @@ class MainWindow(QMainWindow):
 
     def _open_tool(self, name: str) -> None:
         def show(commands: dict[str, type[Command[Any]]]) -> None:
-            from app.dialogs.tool import ToolDialog  # deferred: the video tools load NumPy and Pillow
+            from app.jobs.tool import ToolDialog  # deferred: the video tools load NumPy and Pillow
 
             video = self.project_page.project.settings.source.path if self.project_page else ""
             ToolDialog(self.session, self, commands[name], video).open()
 
         self.session.run(tools, show, owner=self)
-
-    def _show_problem(self, problem: Problem) -> None:
-        show_problem(self, problem)
 
     def _follow(self, event: Event) -> None:
         if isinstance(event, JobChanged) and not event.job.active:

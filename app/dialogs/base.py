@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QPushButton, QWidget
 
-from app.widgets import Label, Part, button, column, row
+from app.widgets import Label, LayoutItem, button, column, row
 from core.messages import tr
 
 
@@ -30,7 +30,7 @@ class Sheet(Dialog):
 
     def lay_out(
         self,
-        *parts: Part,
+        *parts: LayoutItem,
         primary: QPushButton | None,
         dismiss: str = "",
         extra: QPushButton | None = None,
@@ -68,7 +68,7 @@ class Sheet(Dialog):
             )  # it has grown, and its buttons must stay in reach
 
 
-class Question(Sheet):
+class MessageBox(Sheet):
     """A `grave` answer can't be taken back."""
 
     def __init__(
@@ -99,6 +99,9 @@ class Question(Sheet):
         """So that an Enter meant for something else agrees to nothing."""
         self.primary = self.dismiss
         self.dismiss.setFocus()
+
+
+Question = MessageBox  # tests/support/window.py still imports this name.
 
 
 def frontmost(window: QWidget) -> QWidget:

@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QCheckBox, QLabel, QWidget
 
 from app.dialogs.base import Sheet
 from app.dialogs.subtitle_source import SubtitleSource
+from app.formatting import downloads_text, length_text, track_title
 from app.icons import icon
 from app.pickers import EnginePicker, LanguagePicker, Picker
 from app.session import Session
 from app.widgets import Banner, ElidedLabel, Form, Label, Symbol, button, column, frame, row
-from app.wording import downloads_text, length_text, track_title
 from core.commands.access import GrantPath
 from core.commands.base import Command, Reply
 from core.commands.processing import Accepted

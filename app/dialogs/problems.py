@@ -1,14 +1,14 @@
-"""The one place where a refusal is shown, with the way out of it."""
+"""Shows the errors that the session reports, each with a button for its remedy."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from app.dialogs.base import Question, frontmost
+from app.dialogs.base import MessageBox, frontmost
 from app.files import relink
-from app.session import Problem
+from app.session import ErrorReport, Session
 from app.widgets import button
 from core.commands.base import Reply
 from core.commands.providers import GiveConsent, ListProviders, ProviderList
@@ -16,65 +16,76 @@ from core.engines.providers.service import ProviderState
 from core.errors import Code, DubroomError
 from core.messages import tr
 
-if TYPE_CHECKING:
-    from app.window import MainWindow
-
 _ABOUT_PROVIDERS = (Code.API_KEY_MISSING, Code.API_KEY_INVALID, Code.PROVIDER_UNREACHABLE)
 _ABOUT_MODELS = (Code.MODEL_NOT_INSTALLED, Code.MODEL_DAMAGED, Code.DOWNLOAD_FAILED)
 _ABOUT_THE_SOURCE = (Code.VIDEO_NOT_FOUND, Code.SOURCE_CHANGED, Code.PATH_ACCESS_REQUIRED)
 
 
-def show_problem(window: "MainWindow", problem: Problem) -> None:
-    error, session = problem.error, window.session
-    provider = str(error.details.get("provider", ""))
-    if error.code is Code.EXTERNAL_AI_CONSENT_REQUIRED and provider:
+class ErrorPresenter(QObject):
+    """Opens a message box over `window` for each error. A remedy that lies in another dialog is asked for by signal."""
 
-        def agree() -> None:
-            session.send(GiveConsent(provider=provider), lambda _: problem.retry and problem.retry(), owner=window)
+    settings_wanted = Signal(str, str)
+    """Carries the settings page to open, and the provider or model to select on it."""
+    jobs_wanted = Signal()
+    help_wanted = Signal(str)
+    """Carries the error code to look up."""
 
-        def ask(reply: Reply[ProviderList]) -> None:
-            state = next(state for state in reply.data.providers if state.id == provider)
-            ask_consent(frontmost(window), state, agree)
+    def __init__(self, session: Session, window: QWidget) -> None:
+        super().__init__(window)
+        self._session, self._window = session, window
+        session.problem_reported.connect(self._show)
 
-        session.send(ListProviders(), ask, owner=window)
-        return
-    parent = frontmost(window)
-    if error.code is Code.CANCELLED or (isinstance(parent, Question) and parent.message.text() == error.message):
-        return
-    title, answer = tr("That didn't work"), ""
-    action: Callable[[], object] | None = None
-    if error.code in _ABOUT_PROVIDERS:
-        title, answer = tr("The provider isn't ready"), tr("Set up providers…")
-        action = partial(window.show_settings, "providers", provider)
-    elif error.code in _ABOUT_MODELS:
-        title, answer = tr("A model isn't ready"), tr("Show models…")
-        action = partial(window.show_settings, "models", str(error.details.get("model", "")))
-    elif error.code in _ABOUT_THE_SOURCE and problem.project_id and error.details.get("field") != "outputPath":
-        title, answer = tr("The video isn't available"), tr("Relink…")
-        action = partial(relink, session, parent, problem.project_id, problem.retry)
-    elif error.code is Code.BUSY:
-        title, answer, action = tr("Another job is running"), tr("Show jobs"), window.show_jobs
+    def _show(self, report: ErrorReport) -> None:
+        error, session, window = report.error, self._session, self._window
+        provider = str(error.details.get("provider", ""))
+        if error.code is Code.EXTERNAL_AI_CONSENT_REQUIRED and provider:
 
-    def explain() -> None:
-        dialog.reject()
-        window.show_help(error.code.value)
+            def agree() -> None:
+                session.send(GiveConsent(provider=provider), lambda _: report.retry and report.retry(), owner=window)
 
-    dialog = Question(
-        parent,
-        title,
-        error.message,
-        answer,
-        action,
-        dismiss=tr("Close"),
-        extra=button(tr("Help"), explain, "quiet", "help"),
-    )
-    dialog.open()
+            def ask(reply: Reply[ProviderList]) -> None:
+                state = next(state for state in reply.data.providers if state.id == provider)
+                ask_consent(frontmost(window), state, agree)
+
+            session.send(ListProviders(), ask, owner=window)
+            return
+        parent = frontmost(window)
+        if error.code is Code.CANCELLED or (isinstance(parent, MessageBox) and parent.message.text() == error.message):
+            return
+        title, answer = tr("That didn't work"), ""
+        action: Callable[[], object] | None = None
+        if error.code in _ABOUT_PROVIDERS:
+            title, answer = tr("The provider isn't ready"), tr("Set up providers…")
+            action = partial(self.settings_wanted.emit, "providers", provider)
+        elif error.code in _ABOUT_MODELS:
+            title, answer = tr("A model isn't ready"), tr("Show models…")
+            action = partial(self.settings_wanted.emit, "models", str(error.details.get("model", "")))
+        elif error.code in _ABOUT_THE_SOURCE and report.project_id and error.details.get("field") != "outputPath":
+            title, answer = tr("The video isn't available"), tr("Relink…")
+            action = partial(relink, session, parent, report.project_id, report.retry)
+        elif error.code is Code.BUSY:
+            title, answer, action = tr("Another job is running"), tr("Show jobs"), self.jobs_wanted.emit
+
+        def explain() -> None:
+            dialog.reject()
+            self.help_wanted.emit(error.code.value)
+
+        dialog = MessageBox(
+            parent,
+            title,
+            error.message,
+            answer,
+            action,
+            dismiss=tr("Close"),
+            extra=button(tr("Help"), explain, "quiet", "help"),
+        )
+        dialog.open()
 
 
 def ask_consent(parent: QWidget, state: ProviderState, agree: Callable[[], object]) -> None:
     title = tr("Send your content to {name}?", name=state.name)
     text = state.consent_text.replace("\n", "\n\n").replace("\n\n•", "\n•")
-    question = Question(parent, title, text, tr("Allow"), agree, dismiss=tr("Don't allow"))
+    question = MessageBox(parent, title, text, tr("Allow"), agree, dismiss=tr("Don't allow"))
     question.prefer_dismissal()
     question.open()
 
@@ -82,5 +93,5 @@ def ask_consent(parent: QWidget, state: ProviderState, agree: Callable[[], objec
 def offer_to_replace(parent: QWidget, error: DubroomError, replace: Callable[[], object]) -> bool:
     """Whether the refusal was of a file that exists, and so has been put to the person."""
     if error.code is Code.OUTPUT_EXISTS:
-        Question(parent, tr("Replace the file?"), error.message, tr("Replace"), replace, grave=True).open()
+        MessageBox(parent, tr("Replace the file?"), error.message, tr("Replace"), replace, grave=True).open()
     return error.code is Code.OUTPUT_EXISTS

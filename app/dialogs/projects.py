@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from app.dialogs.base import Question, Sheet
+from app.dialogs.base import MessageBox, Sheet
 from app.dialogs.problems import offer_to_replace
 from app.files import choose, file_name
 from app.pickers import LanguagePicker
@@ -66,7 +66,7 @@ def confirm_deletion(session: Session, parent: QWidget, project_id: str, name: s
         name=name,
     )
     command = DeleteProject(project_id=project_id)
-    Question(parent, tr("Delete the project?"), text, tr("Delete"), lambda: session.send(command), grave=True).open()
+    MessageBox(parent, tr("Delete the project?"), text, tr("Delete"), lambda: session.send(command), grave=True).open()
 
 
 def save_project_file(session: Session, parent: QWidget, project_id: str, name: str) -> None:

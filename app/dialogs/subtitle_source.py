@@ -8,11 +8,11 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from app.files import choose, subtitle_filter
+from app.formatting import track_title
 from app.icons import icon
 from app.pickers import Picker
 from app.session import Session
 from app.widgets import ElidedLabel, Form, Label, column, frame, named
-from app.wording import track_title
 from core.commands.base import Reply
 from core.commands.subtitle_preview import PREVIEW_LINES, PreviewSubtitles, SubtitlePreview
 from core.commands.window import FileContents
@@ -108,8 +108,7 @@ class SubtitleSource(QObject):
 
     def _show(self, lines: Sequence[str], refusal: str = "") -> None:
         for number, label in enumerate(self._first_lines):
-            # The label draws left to right. Within a Unicode isolate, Hebrew and Arabic take their own direction.
-            label.say(f"\u2068{lines[number]}\u2069" if number < len(lines) else "")
+            label.say(lines[number] if number < len(lines) else "")
         self._refusal.say(refusal)
 
     def _choose_lines(self, value: object) -> None:

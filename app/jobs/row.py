@@ -8,13 +8,13 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QBoxLayout, QFrame, QProgressBar, QSizePolicy, QWidget
 
-from app.dialogs.base import Question
+from app.dialogs.base import MessageBox
 from app.dialogs.problems import offer_to_replace
 from app.files import choose, show_in_folder
+from app.formatting import size_text
 from app.icons import icon
 from app.session import Session
 from app.widgets import Banner, ElidedLabel, Label, Symbol, button, column, icon_button, named, row
-from app.wording import size_text
 from core.commands.jobs import CancelJob
 from core.commands.processing import ContinueJob
 from core.engines import catalog
@@ -91,7 +91,7 @@ def continue_job(session: Session, parent: QWidget, job: Job, **changes: Any) ->
             pick = partial(
                 choose, parent, title, "save", lambda path: again(output_path=path, overwrite=False), start=name
             )
-            Question(parent, title, error.message, tr("Choose…"), pick).open()
+            MessageBox(parent, title, error.message, tr("Choose…"), pick).open()
         elif not offer_to_replace(parent, error, lambda: again(overwrite=True)):
             session.report(error, again, job.project_id)
 

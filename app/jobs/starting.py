@@ -6,10 +6,10 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from app.dialogs.base import Question
+from app.dialogs.base import MessageBox
 from app.dialogs.projects import ask_language
+from app.formatting import downloads_text
 from app.session import Session
-from app.wording import downloads_text
 from core.commands.base import Command, Reply
 from core.commands.edit_project import EditProject, SettingsPatch
 from core.commands.processing import DubProject
@@ -32,7 +32,7 @@ def dub_project(session: Session, parent: QWidget, project: Project) -> None:
             session.notify(tr("Every line is already translated and voiced."))
         elif reply.data:
             text = tr("Downloaded once, and kept for next time:") + "\n\n" + downloads_text(reply.data)
-            Question(parent, tr("Download models?"), text, tr("Download and dub"), start).open()
+            MessageBox(parent, tr("Download models?"), text, tr("Download and dub"), start).open()
         else:
             start()
 

@@ -6,10 +6,10 @@ from typing import Any
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QPixmap
 
+from app.formatting import languages_text
 from app.jobs.row import fraction_done, job_state
 from app.session import Session
 from app.widgets import plain_tip
-from app.wording import languages_text
 from core.commands.base import Reply
 from core.commands.jobs import RecentJobs
 from core.commands.projects import ProjectCards

@@ -16,10 +16,10 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from app.formatting import languages_text, length_text
 from app.icons import icon
 from app.library.cards import CardModel, Index
 from app.theme import theme
-from app.wording import languages_text, length_text
 from core.messages import tr
 from core.store.projects import ProjectCard
 

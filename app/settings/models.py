@@ -4,14 +4,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from app.actions import Action, context_menu
-from app.dialogs.base import Question
+from app.dialogs.base import MessageBox
 from app.files import choose
+from app.formatting import size_text
 from app.icons import icon
 from app.jobs.row import JobRow
 from app.pickers import ENGINE_NAMES, Picker
 from app.session import Session
 from app.widgets import ElidedLabel, button, column, restyle, row, search_field, table
-from app.wording import size_text
 from core.commands.base import Reply
 from core.commands.models import InstallFromDisk, InstallModels, RemoveModel
 from core.commands.window import AllModels
@@ -114,7 +114,7 @@ class ModelsPage(QWidget):
         if model := self._current()[0]:
             text = tr("{name} will have to be downloaded again before it can be used.", name=model.name)
             command = RemoveModel(model_id=model.id)
-            Question(
+            MessageBox(
                 self, tr("Remove the model?"), text, tr("Remove"), lambda: self._session.send(command), grave=True
             ).open()
 

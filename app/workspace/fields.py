@@ -8,12 +8,12 @@ saved, and text that is refused all the same comes back through `Document.text_r
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
+from app.text_direction import text_option
 from app.workspace.document import Document
-from app.workspace.texts import text_option
 from core.commands.base import Command
 from core.commands.receipts import Receipt
 from core.messages import tr
@@ -22,7 +22,7 @@ from core.model.edits import MAX_TEXT_LENGTH
 Saver = Callable[[str], Command[Receipt]]
 
 
-class Field(QPlainTextEdit):
+class TextField(QPlainTextEdit):
     """Enter saves, unless it is `multiline`. Escape takes back what was typed since the last save."""
 
     finished = Signal()
@@ -148,16 +148,3 @@ class Field(QPlainTextEdit):
         self.setPlainText(text)
         self._settled = self.text
         self.moveCursor(QTextCursor.MoveOperation.End)
-
-
-class CellEditor(Field):
-    """A field in a table, where Tab goes to another line."""
-
-    tabbed = Signal(int)
-
-    def event(self, event: QEvent) -> bool:
-        pressed = event.key() if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress else None
-        if pressed in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab):
-            self.tabbed.emit(1 if pressed == Qt.Key.Key_Tab else -1)
-            return True
-        return super().event(event)

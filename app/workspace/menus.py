@@ -1,61 +1,71 @@
 """The workspace's actions. Menus, shortcuts, context menus and buttons all come from these records."""
 
-from __future__ import annotations
-
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QWidget
 
 from app.actions import Action
+from app.workspace.document import Document
 from app.workspace.preview.panel import LISTENING
-from app.workspace.preview.screen import SUBTITLES
+from app.workspace.preview.player import Player
+from app.workspace.preview.screen import SUBTITLES, Screen
+from app.workspace.table.panel import LinesPanel
+from app.workspace.table.view import LinesTable
+from app.workspace.timeline.dragging import Habits
+from app.workspace.timeline.view import Timeline
+from app.workspace.verbs import Verbs
 from core.messages import tr
-
-if TYPE_CHECKING:
-    from app.workspace.view import Workspace
 
 _Key = QKeySequence.StandardKey
 
 
-def workspace_actions(space: Workspace) -> list[Action]:
-    """Keys work only inside the workspace, and those that change lines only in its table and timeline."""
-    actions = [*_edit(space), *_line(space), *_playback(space), *_view(space)]
+def scoped(actions: Iterable[Action], workspace: QWidget) -> list[Action]:
+    """Limit shortcuts to the workspace, except for undo, redo and those that already have a scope."""
     return [
-        action if action.scope or action.id in ("undo", "redo") else replace(action, scope=space) for action in actions
+        action if action.scope or action.id in ("undo", "redo") else replace(action, scope=workspace)
+        for action in actions
     ]
 
 
-def speaker_actions(space: Workspace) -> list[Action]:
+def speaker_actions(document: Document, verbs: Verbs) -> list[Action]:
     def has_all(speaker_id: int) -> bool:
-        return all(row.speaker_id == speaker_id for row in space.document.selected())
+        return all(row.speaker_id == speaker_id for row in document.selected())
 
     return [
         Action(
             f"speaker_{one.id}",
             one.name,
-            partial(space.verbs.assign, one.name),
+            partial(verbs.assign, one.name),
             "line",
             checked=partial(has_all, one.id),
         )
-        for one in space.document.project.speakers.values()
+        for one in document.project.speakers.values()
     ]
 
 
-def _edit(space: Workspace) -> list[Action]:
-    verbs, lines, document = space.verbs, space.lines, space.document
+def edit_actions(
+    document: Document,
+    verbs: Verbs,
+    table: LinesTable,
+    lines: LinesPanel,
+    editing: QWidget,
+    show_history: Callable[[], object],
+) -> list[Action]:
+    """`editing` holds the table and the timeline. The shortcuts that act on lines work only inside it."""
     edit = partial(Action, menu="edit")
     return [
         edit("undo", tr("Undo"), partial(verbs.step_history, "undo"), shortcut=_Key.Undo, icon="undo",
              enabled=partial(verbs.can_step_history, "undo")),
         edit("redo", tr("Redo"), partial(verbs.step_history, "redo"), shortcut=(_Key.Redo, "Ctrl+Shift+Z"), icon="redo",
              enabled=partial(verbs.can_step_history, "redo")),
-        edit("history", tr("History"), partial(space.show_panel, "history"), icon="clock"),
-        edit("copy", tr("Copy the text"), verbs.copy, shortcut=_Key.Copy, icon="copy", section=1, scope=space.editing,
+        edit("history", tr("History"), show_history, icon="clock"),
+        edit("copy", tr("Copy the text"), verbs.copy, shortcut=_Key.Copy, icon="copy", section=1, scope=editing,
              enabled=lambda: bool(document.selection)),
-        edit("select_all", tr("Select all lines"), lambda: document.select(space.table.lines.ids),
-             shortcut=_Key.SelectAll, section=1, scope=space.editing),
+        edit("select_all", tr("Select all lines"), lambda: document.select(table.lines.ids),
+             shortcut=_Key.SelectAll, section=1, scope=editing),
         edit("select_none", tr("Select none"), lambda: document.select([]), shortcut="Ctrl+Shift+A", section=1),
         edit("find", tr("Find"), lines.begin_finding, shortcut=_Key.Find, icon="search", section=2),
         edit("replace", tr("Find and replace"), lines.toggle_replacing, shortcut="Ctrl+R", icon="replace", section=2,
@@ -63,9 +73,11 @@ def _edit(space: Workspace) -> list[Action]:
     ]  # fmt: skip
 
 
-def _line(space: Workspace) -> list[Action]:
-    verbs, document = space.verbs, space.document
-    line = partial(Action, menu="line", scope=space.editing, enabled=lambda: bool(document.selection))
+def line_actions(
+    document: Document, verbs: Verbs, table: LinesTable, editing: QWidget, choose_speaker: Callable[[], object]
+) -> list[Action]:
+    """Their shortcuts work only inside `editing`, apart from those that translate and voice."""
+    line = partial(Action, menu="line", scope=editing, enabled=lambda: bool(document.selection))
 
     def can_dub() -> bool:
         return bool(document.settings.target_language and len(document.project.segments))
@@ -74,10 +86,10 @@ def _line(space: Workspace) -> list[Action]:
         return selected if document.selection else otherwise
 
     return [
-        line("edit_text", tr("Edit the text"), space.table.open_editor, shortcut="F2", icon="rename"),
-        line("assign", tr("Change the speaker…"), space.choose_speaker, shortcut="A", icon="person"),
+        line("edit_text", tr("Edit the text"), table.open_editor, shortcut="F2", icon="rename"),
+        line("assign", tr("Change the speaker…"), choose_speaker, shortcut="A", icon="person"),
         line("add", tr("Add a line"), verbs.add, shortcut="N", icon="plus", section=1, enabled=lambda: True),
-        line("split", lambda: tr("Split at the caret") if space.table.editing else tr("Split at the playhead"),
+        line("split", lambda: tr("Split at the caret") if table.editor.cell else tr("Split at the playhead"),
              verbs.split, shortcut=("S", "Alt+Return"), icon="split", section=1, enabled=verbs.can_split),
         line("merge", tr("Merge"), verbs.merge, shortcut="M", icon="merge", section=1, enabled=verbs.can_merge),
         # Not the standard key, which on X11 includes Ctrl+D.
@@ -89,24 +101,23 @@ def _line(space: Workspace) -> list[Action]:
         line("later", tr("Move later"), partial(verbs.nudge, 1), shortcut="Alt+Right", section=2),
         line("even_out", tr("Even out the pace…"), verbs.even_out, icon="even-out", section=2, enabled=can_dub),
         line("translate", lambda: either(tr("Translate the selection"), tr("Translate what is missing")),
-             verbs.translate, shortcut="Ctrl+T", icon="translate", section=3, enabled=can_dub, scope=space),
+             verbs.translate, shortcut="Ctrl+T", icon="translate", section=3, enabled=can_dub, scope=None),
         line("voice", lambda: either(tr("Voice the selection"), tr("Voice what is missing")),
-             verbs.voice, shortcut="Ctrl+G", icon="sound", section=3, enabled=can_dub, scope=space),
+             verbs.voice, shortcut="Ctrl+G", icon="sound", section=3, enabled=can_dub, scope=None),
         line("new_take", tr("New take"), verbs.new_take, shortcut="T", section=3),
         line("keep_original", tr("Keep the original sound"), verbs.toggle_original, section=3,
              checked=verbs.keeps_original),
     ]  # fmt: skip
 
 
-def _playback(space: Workspace) -> list[Action]:
-    player, table = space.player, space.table
+def playback_actions(document: Document, player: Player, table: LinesTable) -> list[Action]:
     playback = partial(Action, menu="playback")
     return [
         playback("play", lambda: tr("Pause") if player.rate else tr("Play"), player.toggle, shortcut="Space",
                  icon="play"),
-        playback("play_line", tr("Play the line"), partial(space.document.when_saved, player.play_lines),
+        playback("play_line", tr("Play the line"), partial(document.when_saved, player.play_lines),
                  shortcut=("Shift+Space", "Ctrl+Return"), icon="play-line",
-                 enabled=lambda: bool(space.document.selection)),
+                 enabled=lambda: bool(document.selection)),
         playback("loop", tr("Loop"), lambda: player.set_looping(not player.looping), shortcut="Ctrl+L", icon="loop",
                  checked=lambda: player.looping),
         playback("reverse", tr("Play backwards"), partial(player.shuttle, -1), shortcut="J", section=1),
@@ -125,12 +136,14 @@ def _playback(space: Workspace) -> list[Action]:
     ]  # fmt: skip
 
 
-def _view(space: Workspace) -> list[Action]:
-    timeline, screen, view = space.timeline, space.picture, partial(Action, menu="view")
+def view_actions(
+    timeline: Timeline, screen: Screen, lines: LinesPanel, habits: Habits, focus_next_area: Callable[[], object]
+) -> list[Action]:
+    view = partial(Action, menu="view")
 
     def switch(name: str, title: str, icon: str) -> Action:
-        is_on = partial(getattr, space.habits, name)
-        return view(name, title, lambda: setattr(space.habits, name, not is_on()), icon=icon, section=1, checked=is_on)
+        is_on = partial(getattr, habits, name)
+        return view(name, title, lambda: setattr(habits, name, not is_on()), icon=icon, section=1, checked=is_on)
 
     return [
         view("zoom_in", tr("Zoom in"), partial(timeline.zoom, 1.6), shortcut=(_Key.ZoomIn, "Ctrl+="), icon="zoom-in"),
@@ -139,9 +152,9 @@ def _view(space: Workspace) -> list[Action]:
         switch("snap", tr("Snap"), "snap"),
         switch("ripple", tr("Ripple: later lines follow"), "ripple"),
         switch("spoken", tr("Subtitles follow the window"), "link"),
-        view("attention", tr("Only lines that need attention"), space.lines.toggle_attention, shortcut="Ctrl+Shift+F",
-             section=2, checked=lambda: bool(space.lines.problem.value)),
-        view("next_area", tr("Go to the next area"), space.focus_next_area, shortcut="F6", section=2),
+        view("attention", tr("Only lines that need attention"), lines.toggle_attention, shortcut="Ctrl+Shift+F",
+             section=2, checked=lambda: bool(lines.problem.value)),
+        view("next_area", tr("Go to the next area"), focus_next_area, shortcut="F6", section=2),
         *(
             view(f"subtitles_{key}", tr(name), partial(screen.show_subtitles, key), section=3,
                  checked=partial(lambda key: screen.subtitles == key, key))

@@ -7,10 +7,10 @@ from typing import Any, Literal
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QWidget
 
-from app.dialogs.base import Question
-from app.wording import downloads_text
+from app.dialogs.base import MessageBox
+from app.formatting import downloads_text
 from app.workspace.document import Document
-from app.workspace.panels.even_out import preview_even_out
+from app.workspace.even_out import preview_even_out
 from app.workspace.preview.player import Player
 from app.workspace.table.model import Column
 from app.workspace.table.view import LinesTable
@@ -73,23 +73,24 @@ class Verbs:
         return next(iter(self._document.project.segments.between(at_ms, at_ms + 1)), None)
 
     def can_split(self) -> bool:
-        return bool(self._table.editing or self.line_at_playhead())
+        return bool(self._table.editor.cell or self.line_at_playhead())
 
     def split(self) -> None:
         """At the playhead. A text that is being typed divides at its caret."""
         document, table, at_ms = self._document, self._table, self._player.position_ms
-        row = document.project.segments.get(table.editing[0]) if table.editing else self.line_at_playhead()
+        cell = table.editor.cell
+        row = document.project.segments.get(cell[0]) if cell else self.line_at_playhead()
         indexes: dict[str, Any] = {}
-        if row and table.editing and table.editing[1] != Column.TIMES:
+        if row and cell and cell[1] != Column.TIMES:
             before = table.editor.textCursor()
             before.clearSelection()
             before.movePosition(QTextCursor.MoveOperation.Start, QTextCursor.MoveMode.KeepAnchor)
             index = len(before.selectedText())
-            indexes = {"source_index" if table.editing[1] == Column.SOURCE else "target_index": index}
+            indexes = {"source_index" if cell[1] == Column.SOURCE else "target_index": index}
             if not row.start_ms + MIN_NEW_WINDOW_MS <= at_ms <= row.end_ms - MIN_NEW_WINDOW_MS:
                 at_ms = row.start_ms + row.window_ms * index // max(1, len(table.editor.text))
         if row:
-            table.close_editor()
+            table.editor.end()
             document.save(lambda: document.line_edit([Split(id=row.id, at_ms=at_ms, **indexes)]))
 
     def merge(self) -> None:
@@ -97,7 +98,7 @@ class Verbs:
         document, rows = self._document, self._document.selected()
         if len(rows) == 1 and (following := document.project.segments.after(rows[0])):
             rows.append(following)
-        self._table.close_editor()
+        self._table.editor.end()
         document.save(lambda: document.line_edit([Merge(ids=[row.id for row in rows])]))
 
     def can_merge(self) -> bool:
@@ -114,7 +115,7 @@ class Verbs:
             if receipt and following:
                 document.select([following.id])
 
-        self._table.close_editor()
+        self._table.editor.end()
         document.edit([Delete(id=row.id) for row in rows], move_on)
 
     def nudge(self, direction: int) -> None:
@@ -143,7 +144,7 @@ class Verbs:
         self._each(lambda row: SetText(id=row.id, source_text=row.source_text))
 
     def even_out(self) -> None:
-        self._table.close_editor()
+        self._table.editor.end()
         preview_even_out(self._document, self._parent)
 
     def translate(self) -> None:
@@ -155,7 +156,7 @@ class Verbs:
         document = self._document
         rows = document.selected() or document.project.segments
         needy = [row for row in rows if (state := document.states.get(row.id)) is None or "unvoiced" in state.problems]
-        if needy or self._table.editing:
+        if needy or self._table.editor.cell:
             voices = {document.project.speakers[row.speaker_id].voice for row in needy}
             self._process(RevoiceSegments(**self._chosen()), voices=sorted(voices))
         else:
@@ -169,7 +170,7 @@ class Verbs:
             "New lines will replace the lines, their translations and the history. If the project has been edited, "
             "a copy of it is first kept in the archive."
         )
-        Question(self._parent, tr("Transcribe again?"), text, tr("Transcribe"), start, grave=True).open()
+        MessageBox(self._parent, tr("Transcribe again?"), text, tr("Transcribe"), start, grave=True).open()
 
     def _chosen(self) -> dict[str, Any]:
         document = self._document
@@ -188,7 +189,9 @@ class Verbs:
         def confirm(reply: Reply[list[Download]]) -> None:
             if reply.data:
                 start = partial(document.send, command)
-                Question(self._parent, tr("Download models?"), downloads_text(reply.data), tr("Download"), start).open()
+                MessageBox(
+                    self._parent, tr("Download models?"), downloads_text(reply.data), tr("Download"), start
+                ).open()
             else:
                 document.send(command)
 
@@ -199,7 +202,7 @@ class Verbs:
             translator=translator,
             voices=list(voices),
         )
-        self._table.close_editor()
+        self._table.editor.end()
         document.when_saved(lambda: document.send(query, confirm))
 
     def _each(self, operation: Callable[[Segment], Operation]) -> None:
@@ -217,5 +220,5 @@ class Verbs:
         """What was undone may be out of sight."""
         document = self._document
         ids = [key for key in reply.data.applied if isinstance(key, int) and document.project.segments.get(key)]
-        if 0 < len(ids) <= 20 and not self._table.editing:
+        if 0 < len(ids) <= 20 and not self._table.editor.cell:
             document.select(ids, reveal=True)

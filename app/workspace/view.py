@@ -13,14 +13,14 @@ from app.actions import Action, context_menu
 from app.dialogs.base import Sheet, frontmost
 from app.session import Session
 from app.widgets import Label, button, column, named, row
+from app.workspace import menus
 from app.workspace.document import Document
-from app.workspace.menus import speaker_actions, workspace_actions
+from app.workspace.panels.glossary import GlossaryPanel
 from app.workspace.panels.history import HistoryPanel
 from app.workspace.panels.line import LinePanel
 from app.workspace.panels.settings import SettingsPanel
 from app.workspace.panels.speakers import SpeakersPanel
 from app.workspace.panels.tabs import PanelName, Tabs
-from app.workspace.panels.wording import WordingPanel
 from app.workspace.preview.panel import Preview
 from app.workspace.preview.player import Player
 from app.workspace.preview.screen import Screen, Subtitles
@@ -60,13 +60,13 @@ class Workspace(QWidget):
             QSplitter(way, handleWidth=1, childrenCollapsible=False)
             for way in (Qt.Orientation.Vertical, Qt.Orientation.Vertical, Qt.Orientation.Horizontal)
         )
-        self.tools = ToolButtons(workspace_actions(self), self)
+        self.tools = ToolButtons(self._actions(), self)
         self.preview = Preview(player, self.picture, self.tools)
         self.panels = Tabs(
             {
                 "line": partial(LinePanel, document, self.verbs),
                 "speakers": partial(SpeakersPanel, document, player),
-                "wording": partial(WordingPanel, document),
+                "glossary": partial(GlossaryPanel, document),
                 "settings": partial(SettingsPanel, document, player, self.verbs),
                 "history": partial(HistoryPanel, document),
             }
@@ -165,6 +165,16 @@ class Workspace(QWidget):
             self.player.open_source()  # the person may have moved it, or put it back
         return super().event(event)
 
+    def _actions(self) -> list[Action]:
+        document, verbs, table = self.document, self.verbs, self.table
+        actions = [
+            *menus.edit_actions(document, verbs, table, self.lines, self.editing, partial(self.show_panel, "history")),
+            *menus.line_actions(document, verbs, table, self.editing, self.choose_speaker),
+            *menus.playback_actions(document, self.player, table),
+            *menus.view_actions(self.timeline, self.picture, self.lines, self.habits, self.focus_next_area),
+        ]
+        return menus.scoped(actions, self)
+
     def _keep_splitter(self, splitter: QSplitter, _position: int, _index: int) -> None:
         self._moved.add(self._splitters.index(splitter))
 
@@ -208,7 +218,7 @@ class Workspace(QWidget):
 
     def _show_speakers(self, point: QPoint) -> None:
         more = Action("speakers", tr("Speakers…"), partial(self.show_panel, "speakers"), "line", section=1)
-        context_menu(self, [*speaker_actions(self), more]).popup(point)
+        context_menu(self, [*menus.speaker_actions(self.document, self.verbs), more]).popup(point)
 
     def _hand_back(self, text: str, reason: str) -> None:
         dialog = Sheet(frontmost(self.window()), tr("This could not be saved"))

@@ -4,14 +4,14 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from app.timecode import format_seconds, format_speed
 from app.widgets import Label, column, frame, restyle, row
+from app.workspace.badges import PROBLEM_TONES
 from app.workspace.document import Document
-from app.workspace.fields import Field
+from app.workspace.fields import TextField
 from app.workspace.panels.tabs import MARGINS
-from app.workspace.timecode import format_seconds, format_speed
 from app.workspace.toolbar import passive, passive_button
 from app.workspace.verbs import Verbs
-from app.workspace.verdicts import PROBLEM_TONES
 from core.commands.edit_segments import EditSegments, SetText
 from core.jobs.translating import budget_chars
 from core.messages import tr
@@ -25,7 +25,7 @@ class LinePanel(QWidget):
         self._document, self._verbs = document, verbs
         self.title, self.facts, self.advice = Label(kind="strong"), Label(kind="muted", wrap=True), Label(wrap=True)
         self._notice = frame("", column(self.advice, margins=(10, 7)))
-        self.spoken = Field(document, tr("Spoken text"))
+        self.spoken = TextField(document, tr("Spoken text"))
         self.spoken.setPlaceholderText(tr("What the voice says instead of the translation, if anything"))
         self.spoken.show_rows(2)
         self.spoken.finished.connect(verbs.return_to_lines)

@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from app.files import relink
+from app.formatting import track_title
 from app.pickers import EnginePicker, LanguagePicker, Picker
 from app.widgets import ElidedLabel, Form, Label, column, plain_tip, row
-from app.wording import track_title
 from app.workspace.document import Document
 from app.workspace.panels.numbers import Number
 from app.workspace.panels.tabs import MARGINS

@@ -11,14 +11,14 @@ from PySide6.QtWidgets import QFrame, QWidget
 from app.actions import Action, context_menu
 from app.pickers import EnginePicker
 from app.widgets import Label, column, icon_button, row
+from app.workspace.badges import speaker_colour
 from app.workspace.document import Document
-from app.workspace.fields import Field
+from app.workspace.fields import TextField
 from app.workspace.panels.numbers import Number
 from app.workspace.panels.tabs import MARGINS
 from app.workspace.preview.audition import Auditions
 from app.workspace.preview.player import Player
 from app.workspace.toolbar import passive, passive_button
-from app.workspace.verdicts import speaker_colour
 from core.commands.edit_project import (
     AddSpeaker,
     EditProject,
@@ -73,7 +73,7 @@ class SpeakerCard(QFrame):
         super().__init__()
         self.setProperty("kind", "card")
         self._document, self._speaker, self._line_count = document, speaker, 0
-        self.name = Field(document, tr("Name"), lambda name: len(name) - MAX_NAME_LENGTH)
+        self.name = TextField(document, tr("Name"), lambda name: len(name) - MAX_NAME_LENGTH)
         self.name.show_rows(1)
         self._lines = Label(kind="muted")
         self.more = passive(icon_button("more", tr("Merge or remove"), self._show_menu))

@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QTabWidget, QWidget
 
 from core.messages import mark, tr
 
-PanelName = Literal["line", "speakers", "wording", "settings", "history"]
+PanelName = Literal["line", "speakers", "glossary", "settings", "history"]
 
 MARGINS = (12, 10)
 _TITLES: dict[PanelName, str] = {
     "line": mark("Line"),
     "speakers": mark("Speakers"),
-    "wording": mark("Wording"),
+    "glossary": mark("Wording"),
     "settings": mark("Project"),
     "history": mark("History"),
 }

@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication
 
-from app.dialogs.base import Question
-from app.wording import size_text
+from app.dialogs.base import MessageBox
+from app.formatting import size_text
 from app.workspace.document import Document
 from app.workspace.preview.player import Player
 from core.commands.base import Reply
@@ -39,7 +39,7 @@ class Auditions(QObject):
             text = tr(
                 "This voice is a download of {size}, which is kept for next time.", size=size_text(download_bytes)
             )
-            Question(QApplication.activeWindow(), tr("Download the voice?"), text, tr("Download"), install).open()
+            MessageBox(QApplication.activeWindow(), tr("Download the voice?"), text, tr("Download"), install).open()
         else:
             self._say()
 

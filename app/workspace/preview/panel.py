@@ -4,10 +4,10 @@ from PySide6.QtWidgets import QWidget
 
 from app.icons import icon
 from app.pickers import Picker
+from app.timecode import format_time
 from app.widgets import Label, column, row
 from app.workspace.preview.player import Player
 from app.workspace.preview.screen import Screen
-from app.workspace.timecode import format_time
 from app.workspace.toolbar import ToolButtons, passive
 from core.commands.workspace import Listening
 from core.messages import mark, tr

@@ -20,7 +20,7 @@ _LARGEST_MOVING_HDR = 640  # pixels along the longer edge: tone mapping more can
 
 
 @dataclass(frozen=True, slots=True)
-class Frame:
+class PreviewFrame:
     image: QImage
     start_ms: int
     end_ms: int
@@ -73,7 +73,7 @@ class Pictures(QObject):
             self.failed.emit(explained(fault).message)
 
     def _serve(self, cursor: "_Cursor") -> None:
-        sent: Frame | None = None
+        sent: PreviewFrame | None = None
         while self._wished.wait():
             self._wished.clear()
             self._check()
@@ -99,9 +99,9 @@ class _Cursor:
         self._since = 0
         """The earliest time that `_current` stands for: the first frame also covers what comes before it."""
         self._images: dict[tuple[int, tuple[int, int]], QImage] = {}
-        self._last: Frame | None = None
+        self._last: PreviewFrame | None = None
 
-    def frame(self, wish: _Wish) -> Frame | None:
+    def frame(self, wish: _Wish) -> PreviewFrame | None:
         reader = self._reader
         time = reader.ticks(wish.time_ms / 1000)
         far = self._next is not None and (time - shown_at(self._next)) * reader.tick > _WORTH_A_SEEK_S
@@ -118,7 +118,7 @@ class _Cursor:
         if self._last is None or self._last.image is not image:
             start = shown_at(self._current)
             end = shown_at(self._next) if self._next else start + reader.step
-            self._last = Frame(image, *(math.ceil(reader.seconds(ticks) * 1000) for ticks in (start, end)))
+            self._last = PreviewFrame(image, *(math.ceil(reader.seconds(ticks) * 1000) for ticks in (start, end)))
         return self._last
 
     def prepare_next(self, wish: _Wish) -> None:

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from app.workspace.document import Document
 from app.workspace.preview import sound
-from app.workspace.preview.pictures import Frame, Pictures
+from app.workspace.preview.pictures import Pictures, PreviewFrame
 from core.commands.base import Reply
 from core.commands.workspace import Listening, MixPreview, OpenedSource, OpenSource, PreviewMix
 from core.errors import DubroomError
@@ -42,7 +42,7 @@ class Player(QObject):
         self.problem: DubroomError | None = None
         """Why the source can't be used."""
         self.picture_problem = ""
-        self.frame: Frame | None = None
+        self.frame: PreviewFrame | None = None
         self._document = document
         self._pictures: Pictures | None = None
         self._bounds = (640, 360)
@@ -216,7 +216,7 @@ class Player(QObject):
             self._pictures.close()
             self._pictures = None
 
-    def _show(self, frame: Frame) -> None:
+    def _show(self, frame: PreviewFrame) -> None:
         if self._pictures:
             self.frame = frame
             self.frame_changed.emit()

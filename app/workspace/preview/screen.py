@@ -8,10 +8,10 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QMouseEvent, QPainter, Q
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from app.icons import icon
+from app.text_direction import text_option
 from app.theme import theme
 from app.workspace.document import Document
 from app.workspace.preview.player import Player
-from app.workspace.texts import text_option
 from core.jobs.exporting import subtitle_track
 from core.media.plans import Cue
 from core.media.subtitles import fit_cues

@@ -7,11 +7,11 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QFont, QPainter, QTextCharFormat, QTextLayout
 
 from app.icons import icon
+from app.text_direction import text_option
 from app.theme import theme
+from app.workspace.badges import Badge, soft_colour, speaker_colour, speed_badge, state_badge
 from app.workspace.document import Document
 from app.workspace.table.model import Column, LinesModel
-from app.workspace.texts import text_option
-from app.workspace.verdicts import Verdict, soft_colour, speaker_colour, speed_verdict, state_verdict
 from core.jobs.translating import budget_chars
 from core.messages import tr
 from core.model.segment import Segment
@@ -72,17 +72,17 @@ class Cells:
             painter.setPen(theme.colour("text" if settled else "muted"))
             self._draw_text(painter, model.text(position, column), cells[column])
         if row is None:
-            self._draw_verdict(painter, Verdict(model.text(position, Column.VOICE), "muted"), first[Column.VOICE])
+            self._draw_badge(painter, Badge(model.text(position, Column.VOICE), "muted"), first[Column.VOICE])
             return
         self._draw_speaker(painter, row, first[Column.SPEAKER])
-        self._draw_verdict(painter, state_verdict(document, row), first[Column.VOICE])
+        self._draw_badge(painter, state_badge(document, row), first[Column.VOICE])
         second = first[Column.VOICE].translated(0, height + 1)
         if self.typing and self.typing[0] == row.id and document.settings.target_language:
             length, room = self.typing[1], budget_chars(document.project, row, row.window_ms)
             painter.setPen(theme.colour("warning" if length > room else "muted"))
             _draw_elided(painter, second.adjusted(6, 0, PAD_X, 0), tr("{count} of {room}", count=length, room=room))
         elif fit := document.fit(row):
-            speed = speed_verdict(fit)
+            speed = speed_badge(fit)
             painter.setPen(theme.colour(speed.tone))
             painter.drawText(second.adjusted(6, 0, 0, 0), _LEFT, speed.text)
         if row.spoken_text:
@@ -109,14 +109,14 @@ class Cells:
         painter.setPen(theme.colour("text"))
         _draw_elided(painter, line.adjusted(13, 0, PAD_X, 0), self._document.shown.speakers[row.speaker_id].name)
 
-    def _draw_verdict(self, painter: QPainter, verdict: Verdict, line: QRect) -> None:
-        if verdict.text and verdict.tone != "success":
-            width = min(painter.fontMetrics().horizontalAdvance(verdict.text) + 12, line.width() + PAD_X - 2)
+    def _draw_badge(self, painter: QPainter, badge: Badge, line: QRect) -> None:
+        if badge.text and badge.tone != "success":
+            width = min(painter.fontMetrics().horizontalAdvance(badge.text) + 12, line.width() + PAD_X - 2)
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(soft_colour(verdict.tone))
+            painter.setBrush(soft_colour(badge.tone))
             painter.drawRoundedRect(QRectF(line.left(), line.top() - 1, width, line.height() + 2), 4, 4)
-        painter.setPen(theme.colour(verdict.tone))
-        _draw_elided(painter, line.adjusted(6, 0, 0, 0), verdict.text)
+        painter.setPen(theme.colour(badge.tone))
+        _draw_elided(painter, line.adjusted(6, 0, 0, 0), badge.text)
 
 
 def _draw_elided(painter: QPainter, line: QRect, text: str) -> None:

@@ -15,7 +15,7 @@ Scope = Literal["translation", "source", "both"]
 
 
 @dataclass(frozen=True)
-class Search:
+class LineFilter:
     text: str = ""
     """Taken literally."""
     match_case: bool = False

@@ -4,10 +4,10 @@ from enum import IntEnum
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 
+from app.timecode import format_time
+from app.workspace.badges import speed_badge, state_badge
 from app.workspace.document import Document
-from app.workspace.table.finding import Search
-from app.workspace.timecode import format_time
-from app.workspace.verdicts import speed_verdict, state_verdict
+from app.workspace.table.finding import LineFilter
 from core.languages import language_name
 from core.messages import tr
 from core.model.segment import Segment
@@ -29,7 +29,7 @@ class Column(IntEnum):
 class LinesModel(QAbstractTableModel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self.search = Search()
+        self.search = LineFilter()
         self.ids: list[int] = []
         self.typed: dict[tuple[int, int], str] = {}
         """Texts that are on their way to the library, by line and column."""
@@ -78,7 +78,7 @@ class LinesModel(QAbstractTableModel):
                 return document.shown.speakers[row.speaker_id].name
             case Column.VOICE if row:
                 fit = document.fit(row)
-                return state_verdict(document, row).text + (f"\n{speed_verdict(fit).text}" if fit else "")
+                return state_badge(document, row).text + (f"\n{speed_badge(fit).text}" if fit else "")
         return tr("Pending") if column == Column.VOICE else ""
 
     def rowCount(self, parent: Index = ROOT) -> int:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QWidget
 from app.pickers import Picker
 from app.widgets import button, column, named, row, search_field
 from app.workspace.document import Document
-from app.workspace.table.finding import Search
+from app.workspace.table.finding import LineFilter
 from app.workspace.table.view import LinesTable
 from app.workspace.toolbar import ToolButtons, passive
 from core.commands.edit_segments import EditSegments
@@ -90,7 +90,7 @@ class LinesPanel(QWidget):
 
     def _search(self) -> None:
         self._table.search(
-            Search(self.query.text(), self.match_case.isChecked(), self.problem.value, self.speaker.value)
+            LineFilter(self.query.text(), self.match_case.isChecked(), self.problem.value, self.speaker.value)
         )
 
     def _follow(self, change: Change) -> None:

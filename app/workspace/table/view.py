@@ -1,11 +1,9 @@
 """The table of lines.
 
-Its selection is the document's, and its one editor belongs to a line, not to a row. So rows may come and go under a
-person who is typing, and caret, selection and scroll position all stay.
+Its selection mirrors the document's, and selection and scroll position survive rows being added and removed.
+In-place editing is in `editing.py`.
 """
 
-import re
-from functools import partial
 from itertools import groupby
 
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint, QRect, Qt, Signal
@@ -22,23 +20,20 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from app.theme import theme
+from app.timecode import format_time
 from app.workspace.document import Document
-from app.workspace.fields import CellEditor
 from app.workspace.preview.player import Player
 from app.workspace.table.cells import PAD_X, PAD_Y, Cells
-from app.workspace.table.finding import Search
+from app.workspace.table.editing import EDITABLE, CellEditor
+from app.workspace.table.finding import LineFilter
 from app.workspace.table.model import Column, Index, LinesModel
-from app.workspace.timecode import format_time, parse_time
 from app.workspace.timeline.dragging import Habits
 from app.workspace.toolbar import quieten_when_idle
-from core.commands.edit_segments import EditSegments, Retime, SetText
-from core.errors import invalid
 from core.events import JobChanged
 from core.messages import tr
 from core.model.change import Change
 
 _Flag = QItemSelectionModel.SelectionFlag
-_TYPED = (Column.TIMES, Column.SOURCE, Column.TRANSLATION)
 _MEASURED_AROUND = 30
 
 
@@ -51,9 +46,8 @@ class LinesTable(QTableView):
         self.setAccessibleName(tr("Lines"))
         self.setStyleSheet("QTableView { border: none; }")
         self.lines = LinesModel(document)
-        self.editor = CellEditor(document, tr("Text of the line"), parent=self.viewport())
-        self.editing: tuple[int, Column] | None = None
-        self._document, self._player, self._habits = document, player, habits
+        self.editor = CellEditor(document, self.lines, habits, self)
+        self._document, self._player = document, player
         self._cells = Cells(document, self.lines)
         self._column = Column.TRANSLATION if document.settings.target_language else Column.SOURCE
         self._top, self._top_ids = 0, list[int]()
@@ -71,13 +65,9 @@ class LinesTable(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self._least_height())
         self._set_up_columns()
-        self.editor.hide()
-        self.editor.setStyleSheet(f"QPlainTextEdit {{ border-radius: 3px; padding: {PAD_Y - 5}px {PAD_X - 5}px; }}")
         self.editor.tabbed.connect(self._edit_next)
-        self.editor.finished.connect(self.setFocus)
-        self.editor.left.connect(self.close_editor)
-        self.editor.textChanged.connect(self._follow_typing)
-        self.editor.saved.connect(self._forget_typing)
+        self.editor.content_changed.connect(self._follow_typing)
+        self.editor.saved.connect(self._restyle)
         self.lines.modelAboutToBeReset.connect(self._remember_top)
         self.lines.modelReset.connect(self._restore)
         self.selectionModel().selectionChanged.connect(self._publish_selection)
@@ -89,8 +79,8 @@ class LinesTable(QTableView):
         document.session.event_received.connect(self._follow_jobs)
         player.moved.connect(self._follow_playhead)
 
-    def search(self, search: Search) -> None:
-        self.close_editor()
+    def search(self, search: LineFilter) -> None:
+        self.editor.end()
         document = self._document
         document.select(row.id for row in document.selected() if search.finds(row, document.states.get(row.id)))
         self.lines.search = search
@@ -111,26 +101,13 @@ class LinesTable(QTableView):
 
     def open_editor(self, column: Column | None = None) -> None:
         row = self._document.current
-        self.close_editor()
+        self.editor.end()
         if row is None:
             return
-        self._column = column or (self._column if self._column in _TYPED else Column.TRANSLATION)
+        self._column = column or (self._column if self._column in EDITABLE else Column.TRANSLATION)
         self._document.select([row.id], reveal=True)
         self._show_current()
-        self.editing = (row.id, self._column)
-        self._bind_editor()
-        self._follow_typing()
-        self.editor.show()
-        self.editor.setFocus()
-
-    def close_editor(self) -> None:
-        if self.editing:
-            self.editing = None
-            self.editor.unbind()
-            if self.editor.hasFocus():
-                self.setFocus()
-            self.editor.hide()
-            self._follow_typing()
+        self.editor.begin(row.id, self._column)
 
     def under_speaker(self) -> QPoint:
         """Where the current line's menu of speakers opens."""
@@ -196,7 +173,7 @@ class LinesTable(QTableView):
         index = self.indexAt(event.position().toPoint())
         if event.button() == Qt.MouseButton.LeftButton and self.lines.segment(index.row()):
             self._activate(Column(index.column()))
-            if self.editing:
+            if self.editor.cell:
                 point = self.editor.viewport().mapFrom(self.viewport(), event.position().toPoint())
                 self.editor.setTextCursor(self.editor.cursorForPosition(point))
 
@@ -217,7 +194,7 @@ class LinesTable(QTableView):
             self._player.seek(row.start_ms)
 
     def _edit_next(self, direction: int) -> None:
-        self.close_editor()
+        self.editor.end()
         self.step(direction)
         self.open_editor()
 
@@ -234,7 +211,7 @@ class LinesTable(QTableView):
             self.viewport().update()
 
     def _activate(self, column: Column) -> None:
-        if column in _TYPED:
+        if column in EDITABLE:
             self.open_editor(column)
         elif column == Column.SPEAKER:
             self.speaker_menu_requested.emit(self.under_speaker())
@@ -269,9 +246,7 @@ class LinesTable(QTableView):
         return 2 * self.fontMetrics().height() + 2 * PAD_Y + 1
 
     def _fit_row(self, position: int) -> int:
-        texts = {column: self.lines.text(position, column) for column in (Column.SOURCE, Column.TRANSLATION)}
-        if self.editing and self.lines.position(self.editing[0]) == position and self.editing[1] in texts:
-            texts[self.editing[1]] = self.editor.text
+        texts = {column: self.editor.shown_text(position, column) for column in (Column.SOURCE, Column.TRANSLATION)}
         heights = (self._cells.text_height(text, self.columnWidth(key), self.font()) for key, text in texts.items())
         height = max(self._least_height(), *heights)
         if height != self.rowHeight(position):
@@ -288,42 +263,16 @@ class LinesTable(QTableView):
             room -= self._fit_row(position)
             position += 1
         self._measuring = False
-        if self.editing and (edited := self.lines.position(self.editing[0])) is not None:
-            self.editor.setGeometry(self.visualRect(self.lines.index(edited, self.editing[1])))
+        self.editor.cover_cell()
 
     def _follow_typing(self) -> None:
-        translating = self.editing and self.editing[1] == Column.TRANSLATION
-        self._cells.typing = (self.editing[0], len(self.editor.text)) if self.editing and translating else None
+        self._cells.typing = self.editor.translation_length
         self._measure()
         self.viewport().update()
 
-    def _forget_typing(self) -> None:
-        self.lines.typed.clear()
-        self._bind_editor()
-        self._restyle()
-
-    def _bind_editor(self) -> None:
-        if self.editing and (position := self.lines.position(self.editing[0])) is not None:
-            key, column = self.editing
-            self.editor.bind(self.lines.text(position, column), partial(self._typed_edit, key, column), [key])
-        else:
-            self.close_editor()
-
-    def _typed_edit(self, segment_id: int, column: Column, text: str) -> EditSegments:
-        self.lines.typed[segment_id, column] = text
-        if column == Column.SOURCE:
-            return self._document.line_edit([SetText(id=segment_id, source_text=text)])
-        if column == Column.TRANSLATION:
-            return self._document.line_edit([SetText(id=segment_id, target_text=text)])
-        match [parse_time(part) for part in re.split(r"[\s>–-]+", text.strip())]:
-            case [int(start_ms), int(end_ms)]:
-                retime = Retime(id=segment_id, start_ms=start_ms, end_ms=end_ms, spoken=self._habits.spoken)
-                return self._document.line_edit([retime])
-        raise invalid("window", tr("Give a start and an end, such as 1:02.500 and 1:05."))
-
     def _follow_change(self, change: Change) -> None:
         self._restyle(structural=True)
-        self._bind_editor()
+        self.editor.rebind()
         if change.speakers:
             self._fit_names()
         if change.settings:
@@ -398,7 +347,7 @@ class LinesTable(QTableView):
             self._cells.playing_id = key
             self.viewport().update()
             position = self.lines.position(key)
-            if position is not None and self._player.rate and not self.editing:
+            if position is not None and self._player.rate and not self.editor.cell:
                 neighbour = self.lines.index(position - (1 if self._player.rate > 0 else -1), 0)
                 if self.viewport().rect().intersects(self.visualRect(neighbour)):
                     self._reveal(key)

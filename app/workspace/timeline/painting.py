@@ -10,10 +10,10 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFont, QFontMetrics, QImage, QPainter, QPen
 
 from app.theme import theme
+from app.timecode import format_speed, format_time
+from app.workspace.badges import Badge, soft_colour, speaker_colour, speed_badge, state_badge
 from app.workspace.document import Document
-from app.workspace.timecode import format_speed, format_time
 from app.workspace.timeline.geometry import NAMES_WIDTH, RULER_HEIGHT, Geometry
-from app.workspace.verdicts import Verdict, soft_colour, speaker_colour, speed_verdict, state_verdict
 from core.media.waveform import Waveform
 from core.messages import tr
 from core.model.segment import Segment, SpeakerId
@@ -136,13 +136,13 @@ class Painting:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
             fit = document.fit(row)
             if fit:
-                tone = speed_verdict(fit).tone
+                tone = speed_badge(fit).tone
                 ink = colour if tone == "muted" else theme.colour(tone).lighter(100 if theme.is_dark else 140)
                 self._recording(row, block, fit.planned_end_ms, ink, labelled)
             if fit and fit.overrun_ms:
                 overruns.append(QRectF(right, block.top(), fit.overrun_ms / geometry.ms_per_pixel, block.height()))
             if labelled:
-                self._label(row, block, speed_verdict(fit) if fit else state_verdict(document, row))
+                self._label(row, block, speed_badge(fit) if fit else state_badge(document, row))
         for area in overruns:
             painter.fillRect(area, QBrush(_faded("danger", 0.7), Qt.BrushStyle.BDiagPattern))
 
@@ -164,29 +164,29 @@ class Painting:
         else:
             self._painter.fillRect(QRectF(left, block.bottom() - 5, right - left, 3), colour)
 
-    def _label(self, row: Segment, block: QRectF, verdict: Verdict) -> None:
+    def _label(self, row: Segment, block: QRectF, badge: Badge) -> None:
         painter = self._painter
         metrics = painter.fontMetrics()
         left, right = max(block.left(), NAMES_WIDTH) + 5, min(block.right(), self._geometry.width) - 3
         line = QRectF(left, block.top() + 3, right - left, metrics.height())
-        if verdict.tone not in ("muted", "success") and metrics.horizontalAdvance(verdict.text) + 6 > line.width():
-            verdict = Verdict("!", verdict.tone)
-        width = metrics.horizontalAdvance(verdict.text) + 8
-        unremarkable = verdict.text == format_speed(1) and line.width() < 4 * width
-        if verdict.text and width <= line.width() + 2 and not unremarkable:
+        if badge.tone not in ("muted", "success") and metrics.horizontalAdvance(badge.text) + 6 > line.width():
+            badge = Badge("!", badge.tone)
+        width = metrics.horizontalAdvance(badge.text) + 8
+        unremarkable = badge.text == format_speed(1) and line.width() < 4 * width
+        if badge.text and width <= line.width() + 2 and not unremarkable:
             below = not self._document.fit(row) and block.height() > 2 * line.height() + 6
             pill = QRectF(right - width, line.top(), width, line.height())
             if below:
                 pill.moveBottomLeft(QPointF(left - 1, block.bottom() - 4))
             else:
                 line.setRight(pill.left() - 2)
-            if verdict.tone != "muted":
+            if badge.tone != "muted":
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(soft_colour(verdict.tone))
+                painter.setBrush(soft_colour(badge.tone))
                 painter.drawRoundedRect(pill, 3, 3)
-            painter.setPen(theme.colour("text" if verdict.tone == "muted" else verdict.tone))
-            painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, verdict.text)
+            painter.setPen(theme.colour("text" if badge.tone == "muted" else badge.tone))
+            painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, badge.text)
         if line.width() > 24:
             text = self._document.pending_translations.get(row.id) or row.target_text or row.source_text
             painter.setPen(theme.colour("text"))

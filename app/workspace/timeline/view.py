@@ -18,17 +18,17 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from app.theme import theme
+from app.timecode import format_time
 from app.widgets import plain_tip
+from app.workspace.badges import state_badge
 from app.workspace.document import Document
 from app.workspace.preview.player import Player
-from app.workspace.timecode import format_time
 from app.workspace.timeline.dragging import Habits
 from app.workspace.timeline.geometry import NAMES_WIDTH, Geometry
 from app.workspace.timeline.gestures import Gesture, gesture_for, grip_at
 from app.workspace.timeline.painting import Painting
 from app.workspace.timeline.waveforms import Waveforms
 from app.workspace.toolbar import quieten_when_idle
-from app.workspace.verdicts import state_verdict
 from core.messages import tr
 
 _CLOSEST_MS_PER_PIXEL = 1.0
@@ -268,5 +268,5 @@ class Timeline(QAbstractScrollArea):
         if not (grip := grip_at(self._document, self.plan, point)):
             return ""
         row = grip.row
-        times = f"{format_time(row.start_ms)} – {format_time(row.end_ms)} · {state_verdict(self._document, row).text}"
+        times = f"{format_time(row.start_ms)} – {format_time(row.end_ms)} · {state_badge(self._document, row).text}"
         return plain_tip("\n".join(filter(None, (times, row.source_text[:300], row.target_text[:300]))))

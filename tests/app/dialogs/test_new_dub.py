@@ -2,8 +2,8 @@ import codecs
 
 import pytest
 
-from app.dialogs.export import ExportDialog
 from app.dialogs.new_dub import NewDubDialog
+from app.jobs.export import ExportDialog
 from core.media.probe import probe
 from tests.support.media import level_db, read_sound, tone, write_video
 from tests.support.models import real_models
@@ -112,7 +112,7 @@ def test_a_files_first_lines_are_shown_and_its_encoding_can_be_named(downloads, 
     subtitles.write_bytes(CUES.replace("Guten Morgen", "&lt;b&gt;Guten Morgen").encode("cp1252"))
     person.drop(clip, subtitles)
     dialog = person.dialog(NewDubDialog)
-    assert "\u2068<b>Guten Morgen.\u2069\n\u2068Bis später.\u2069" in person.words() and not person.nameless(dialog)
+    assert "<b>Guten Morgen.\nBis später." in person.words() and not person.nameless(dialog)
     person.pick(dialog.subtitles.encoding, "Unicode (UTF-8)")
     assert "Line 7 of clip.de.srt is not utf-8" in person.words() and "Guten" not in person.words()
     person.pick(dialog.subtitles.encoding, "Cyrillic (Windows-1251)")

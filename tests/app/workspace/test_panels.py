@@ -103,7 +103,7 @@ def test_a_providers_voice_is_auditioned(editor, loudspeakers):
 
 
 def test_names_and_notes_take_no_more_than_can_be_saved(editor):
-    panel = editor.panel("wording")
+    panel = editor.panel("glossary")
     for field, too_much in ((panel.terms, "x" * 200), (panel.terms, "\nx" * 500), (panel.notes, "x" * 8000)):
         retype(editor, field, "Ana")
         field.insertPlainText(too_much)
@@ -112,7 +112,7 @@ def test_names_and_notes_take_no_more_than_can_be_saved(editor):
 
 
 def test_the_glossary_is_typed_cell_by_cell(editor):
-    panel = editor.panel("wording")
+    panel = editor.panel("glossary")
     editor.click(panel.add)
     for text in ("Line", "Reihe", "Rye-e"):
         editor.type(text)
@@ -130,7 +130,7 @@ def test_the_glossary_is_typed_cell_by_cell(editor):
 
 def test_closing_saves_what_is_being_typed_in_a_panel(open_editor):
     editor = open_editor()
-    panel = editor.panel("wording")
+    panel = editor.panel("glossary")
     retype(editor, panel.terms, "Dubroom")
     editor.keys("Return", "Return")
     editor.type(" Ana ")
@@ -138,7 +138,7 @@ def test_closing_saves_what_is_being_typed_in_a_panel(open_editor):
     editor.space.shut()
     assert (editor.project.settings.terms, editor.project.settings.notes) == (("Dubroom", "Ana"), "Informal.")
     editor = open_editor()
-    editor.click(editor.panel("wording").add)
+    editor.click(editor.panel("glossary").add)
     editor.type("Half")
     editor.space.shut()
     assert editor.project.settings.glossary == (GlossaryEntry("Half", "Half"),)

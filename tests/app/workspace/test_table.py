@@ -2,9 +2,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QLabel, QPlainTextEdit, QTableView
 
+from app.text_direction import text_option
+from app.timecode import format_time, parse_time
 from app.workspace.table.model import Column
-from app.workspace.texts import text_option
-from app.workspace.timecode import format_time, parse_time
 from core.commands.edit_project import AddSpeaker, EditProject
 from core.commands.edit_segments import EditSegments, SetText
 from core.events import PendingChanged
@@ -284,7 +284,7 @@ def test_the_layout_is_remembered(open_editor):
 
 
 def test_every_control_has_a_name_and_no_two_actions_share_a_key(editor):
-    for name in ("speakers", "wording", "settings", "history"):
+    for name in ("speakers", "glossary", "settings", "history"):
         editor.panel(name)
     for kind in (QComboBox, QPlainTextEdit, QAbstractSpinBox, QTableView):
         assert all(control.accessibleName() for control in editor.space.findChildren(kind))

@@ -68,7 +68,7 @@ def test_a_person_and_an_assistant_edit_at_once(open_editor, assistant, monkeypa
     editor.let_go(editor.point(7500))
     assert editor.line(3).start_ms == pytest.approx(6500, abs=40)
 
-    notes = editor.panel("wording").notes
+    notes = editor.panel("glossary").notes
     notes.setFocus()
     editor.type("Mine")
     assert assistant.edit(editor, "edit_project", settings={"notes": "Theirs"})["error"]["code"] == "editBusy"

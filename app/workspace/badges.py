@@ -6,8 +6,8 @@ from typing import Literal
 from PySide6.QtGui import QColor
 
 from app.theme import theme
+from app.timecode import format_speed
 from app.workspace.document import Document
-from app.workspace.timecode import format_speed
 from core.messages import tr
 from core.model import review
 from core.model.segment import Segment
@@ -26,29 +26,29 @@ PROBLEM_TONES: dict[review.Problem, Tone] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Badge:
     text: str
     tone: Tone
 
 
-def state_verdict(document: Document, row: Segment) -> Verdict:
+def state_badge(document: Document, row: Segment) -> Badge:
     state = document.states.get(row.id)
     if row.id in document.pending_translations:
-        return Verdict(tr("Pending"), "muted")
+        return Badge(tr("Pending"), "muted")
     if state is None:
-        return Verdict("", "muted")
+        return Badge("", "muted")
     if document.is_being_voiced(row.id):
-        return Verdict(tr("Voicing…"), "muted")
+        return Badge(tr("Voicing…"), "muted")
     if state.problems:
-        return Verdict(review.title(state.problems[0]), PROBLEM_TONES[state.problems[0]])
+        return Badge(review.title(state.problems[0]), PROBLEM_TONES[state.problems[0]])
     if state.voicing.state == "voiced":
-        return Verdict(tr("Voiced"), "success")
-    return Verdict(tr("Original sound") if row.keep_original else tr("Nothing to say"), "muted")
+        return Badge(tr("Voiced"), "success")
+    return Badge(tr("Original sound") if row.keep_original else tr("Nothing to say"), "muted")
 
 
-def speed_verdict(fit: Timing) -> Verdict:
+def speed_badge(fit: Timing) -> Badge:
     tone: Tone = "warning" if fit.applied_acceleration > NATURAL_ACCELERATION else "muted"
-    return Verdict(format_speed(fit.applied_acceleration), "danger" if fit.overrun_ms else tone)
+    return Badge(format_speed(fit.applied_acceleration), "danger" if fit.overrun_ms else tone)
 
 
 def speaker_colour(speaker_id: int) -> QColor:

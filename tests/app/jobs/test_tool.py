@@ -1,5 +1,5 @@
-from app.dialogs.tool import ToolDialog
 from app.jobs.row import TOOL_TITLES
+from app.jobs.tool import ToolDialog
 from core.commands.registry import tools
 from core.media.probe import probe
 

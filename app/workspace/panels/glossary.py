@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 
 from app.widgets import Label, column, icon_button, row
 from app.workspace.document import Document
-from app.workspace.fields import Field
+from app.workspace.fields import TextField
 from app.workspace.panels.tabs import MARGINS
 from app.workspace.table.model import Index
 from app.workspace.toolbar import passive
@@ -26,15 +26,15 @@ from core.messages import tr
 _MOST_ROWS_SHOWN = 10
 
 
-class WordingPanel(QWidget):
+class GlossaryPanel(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self.glossary = Glossary(document)
-        self.terms = Field(document, tr("Names to leave untranslated"), _excess_of_terms, multiline=True)
+        self.glossary = GlossaryTable(document)
+        self.terms = TextField(document, tr("Names to leave untranslated"), _excess_of_terms, multiline=True)
         self.terms.setPlaceholderText(tr("One on each line. They also help recognition."))
         self.terms.show_rows(3)
-        self.notes = Field(document, tr("Notes"), lambda text: len(text) - MAX_NOTES_LENGTH, multiline=True)
+        self.notes = TextField(document, tr("Notes"), lambda text: len(text) - MAX_NOTES_LENGTH, multiline=True)
         self.notes.setPlaceholderText(tr("Tone, audience, who is who. Assistants and language models read these."))
         self.notes.show_rows(5)
         self.add = passive(icon_button("plus", tr("Add a phrase"), self.glossary.add))
@@ -60,7 +60,7 @@ def _excess_of_terms(text: str) -> int:
     return max(len(lengths) - MAX_PHRASES, max(lengths, default=0) - MAX_PHRASE_LENGTH)
 
 
-class Glossary(QTableWidget):
+class GlossaryTable(QTableWidget):
     """Its last row is empty, for the next phrase. A phrase with one wording so far has it on both sides."""
 
     def __init__(self, document: Document) -> None:
@@ -70,7 +70,7 @@ class Glossary(QTableWidget):
         self.setWordWrap(False)
         self._document = document
         self._saving = 0
-        self._cells = _Cells(document, self)
+        self._cells = _PhraseDelegate(document, self)
         self.setItemDelegate(self._cells)
         self.setHorizontalHeaderLabels([tr("Source"), tr("Translation"), tr("Say as")])
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
@@ -139,7 +139,7 @@ class Glossary(QTableWidget):
         self._document.save(lambda: self._document.settings_edit(glossary=items), saved, typed)
 
 
-class _Cells(QStyledItemDelegate):
+class _PhraseDelegate(QStyledItemDelegate):
     def __init__(self, document: Document, parent: QWidget) -> None:
         super().__init__(parent)
         self.editor: QLineEdit | None = None

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 from app.files import choose, granting, media_filter
 from app.pickers import LanguagePicker, Picker
 from app.session import Session
+from app.timecode import parse_time
 from app.widgets import button, column, frame, icon_button, named, row
-from app.workspace.timecode import parse_time
 from core.messages import mark, tr
 
 INPUTS = ("video_path", "audio_path")
@@ -76,7 +76,7 @@ def word_for(name: str) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Field:
+class ArgumentField:
     widget: QWidget
     entry: QWidget
     """What takes the focus."""
@@ -84,26 +84,26 @@ class Field:
     """None if it is left out."""
 
 
-def make_field(session: Session, name: str, schema: dict[str, Any], required: bool) -> Field:
+def make_field(session: Session, name: str, schema: dict[str, Any], required: bool) -> ArgumentField:
     schema = next((option | schema for option in schema.get("anyOf", ()) if option["type"] != "null"), schema)
     required = required or name == "angle"  # which shows only for the operation that needs it
     default = "" if required else tr("Automatic") if schema.get("default") is None else str(schema["default"])
     if name == "language":
         languages = LanguagePicker(word_for(name), spoken=True, empty=tr("Detect automatically"))
-        return Field(languages, languages, lambda: languages.value or None)
+        return ArgumentField(languages, languages, lambda: languages.value or None)
     if "enum" in schema:
         options = [(option, option.upper() if "format" in name else word_for(option)) for option in schema["enum"]]
         is_optional = not required and "format" in name
         picker = Picker(word_for(name), [(None, tr("Automatic")), *options] if is_optional else options)
-        return Field(picker, picker, lambda: picker.value)
+        return ArgumentField(picker, picker, lambda: picker.value)
     if schema["type"] == "array":
         return _file_list(session, name)
     entry = named(QLineEdit(placeholderText=default), word_for(name))
     if name in INPUTS or name.startswith("output_"):
         return _path(session, name, entry)
     if schema["type"] in ("integer", "number"):
-        return Field(entry, entry, lambda: _number(entry.text().strip()))
-    return Field(entry, entry, lambda: entry.text().strip() or None)
+        return ArgumentField(entry, entry, lambda: _number(entry.text().strip()))
+    return ArgumentField(entry, entry, lambda: entry.text().strip() or None)
 
 
 def _number(text: str) -> float | str | None:
@@ -118,7 +118,7 @@ def _number(text: str) -> float | str | None:
     return text or None
 
 
-def _path(session: Session, name: str, entry: QLineEdit) -> Field:
+def _path(session: Session, name: str, entry: QLineEdit) -> ArgumentField:
     def browse() -> None:
         if name in INPUTS:
             choose(entry, word_for(name), "file", granting(session, entry, entry.setText), only=media_filter())
@@ -127,10 +127,12 @@ def _path(session: Session, name: str, entry: QLineEdit) -> Field:
             choose(entry, word_for(name), "save" if name == "output_path" else "folder", entry.setText, start=start)
 
     entry.setReadOnly(name in INPUTS)  # typing a path is not picking it
-    return Field(frame("", row(entry, button(tr("Choose…"), browse))), entry, lambda: entry.text().strip() or None)
+    return ArgumentField(
+        frame("", row(entry, button(tr("Choose…"), browse))), entry, lambda: entry.text().strip() or None
+    )
 
 
-def _file_list(session: Session, name: str) -> Field:
+def _file_list(session: Session, name: str) -> ArgumentField:
     files = named(QListWidget(), word_for(name), "rows")
     files.setFixedHeight(150)
 
@@ -150,6 +152,6 @@ def _file_list(session: Session, name: str) -> Field:
         None,
         spacing=2,
     )
-    return Field(
+    return ArgumentField(
         frame("", row(files, buttons)), files, lambda: [files.item(at).text() for at in range(files.count())] or None
     )

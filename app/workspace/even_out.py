@@ -5,9 +5,9 @@ from dataclasses import replace
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from app.dialogs.base import Sheet
+from app.timecode import format_speed
 from app.widgets import Label, button, table
 from app.workspace.document import Document
-from app.workspace.timecode import format_speed
 from core.commands.base import Reply
 from core.commands.even_out import EvenOutAcceleration, EvenOutReceipt
 from core.messages import tr

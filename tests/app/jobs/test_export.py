@@ -1,8 +1,8 @@
 import pytest
 from PySide6.QtGui import QDesktopServices
 
-from app.dialogs.export import ExportDialog
 from app.dialogs.new_dub import NewDubDialog
+from app.jobs.export import ExportDialog
 from core.media.probe import probe
 from tests.support.projects import add_project, record
 

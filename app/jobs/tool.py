@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from app.dialogs.base import Sheet
 from app.dialogs.problems import offer_to_replace
-from app.dialogs.tool_fields import INPUTS, make_field, word_for
 from app.files import show_in_folder
+from app.formatting import length_text
 from app.jobs.row import TOOL_TITLES, JobRow, result_path
+from app.jobs.tool_fields import INPUTS, make_field, word_for
 from app.pickers import Picker
 from app.session import Session
 from app.widgets import Banner, Form, button, named
-from app.wording import length_text
 from core.commands.base import Command, Reply
 from core.commands.video_tools.base import Result, Running
 from core.commands.video_tools.editing import OPERATION_ARGUMENTS
