@@ -51,7 +51,7 @@ def test_an_exported_subtitle_track_can_start_a_project(person, library, project
     person.click("Export")
     person.finish_jobs()
     person.drop(tmp_path / "exports" / "What_ A_B.de.mp4")
-    person.pick(person.dialog(NewDubDialog).lines, "Subtitle track 1")
+    person.pick(person.dialog(NewDubDialog).subtitles.lines, "Subtitle track 1")
     person.click("More options")
     person.click("Only get the lines, and dub later")
     person.click("Create")
