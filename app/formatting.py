@@ -1,4 +1,4 @@
-"""Sizes, lengths, languages, tracks and downloads as people read them."""
+"""Formats file sizes, durations, languages, tracks and downloads for display."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Starting the editor: one app for a library, and a clean end however it is asked for."""
+"""Starts the editor. Only one app runs for each library, and it shuts down cleanly on quitting or on a signal."""
 
 import gc
 import os
@@ -28,7 +28,7 @@ from core.messages import tr
 from core.settings import SettingsFile
 
 _PATIENCE_SECONDS = 20
-"""For an owner that is still starting, or stopping its jobs."""
+"""How long to wait for another app that holds the library and is still starting, or stopping its jobs."""
 
 
 class _Application(QApplication):
@@ -55,7 +55,7 @@ def main(files: list[str], background: bool) -> int:
         # Cocoa sends each argument again as a file to open, and Qt drops only those that it was given.
         arguments = [*sys.orig_argv, *sys.argv[1:]]
         if background:
-            os.environ["QT_MAC_DISABLE_FOREGROUND_APPLICATION_TRANSFORM"] = "1"  # or Qt would take the focus
+            os.environ["QT_MAC_DISABLE_FOREGROUND_APPLICATION_TRANSFORM"] = "1"  # Qt would take the focus.
     application = _Application(arguments)
     application.setApplicationName("Dubroom")
     application.setApplicationVersion(__version__)
@@ -79,15 +79,18 @@ def main(files: list[str], background: bool) -> int:
             application.summoned.connect(lambda paths: (paths or not desktop.window) and desktop.show(paths))
             if not background:
                 desktop.show(note.files)
-            # The window's thread gives way at each call into Qt, and by default would wait 5 ms for its next turn.
+            # The GUI thread releases the GIL at each call into Qt, and by default would wait 5 ms to get it back.
             sys.setswitchinterval(0.0005)
-            gc.freeze()  # or every full collection would stall the window to walk all that was imported
+            gc.freeze()  # Otherwise every full collection would stall the window to walk the imported modules.
             gc.enable()
             return application.exec()
 
 
 def _platforms(background: bool) -> str | None:
-    """Qt aborts if it finds no display. The one that an assistant remembers may be gone, and it needs none."""
+    """The value for Qt's -platform option, or None if there is no display, in which case Qt would abort.
+
+    A background launch falls back to offscreen, because the display in an assistant's environment may be gone.
+    """
     if sys.platform in ("win32", "darwin"):
         return ""
     displays = [
@@ -100,7 +103,7 @@ def _platforms(background: bool) -> str | None:
 
 
 def _own_library(note: Note | None) -> Library | None:
-    """None if another app owns it, and has taken the note if there is one."""
+    """Open the library. Return None if another app owns it, after handing that app the note if there is one."""
     folder, deadline = library_folder(), time.monotonic() + _PATIENCE_SECONDS
     while True:
         try:
@@ -124,7 +127,7 @@ def _refuse(error: DubroomError, shown: bool) -> int:
 
 
 def _report_fault(desktop: Desktop, error: BaseException) -> None:
-    """Not in a dialog, since a fault in painting would bring one after another."""
+    """Report an uncaught exception in a toast. With dialogs, a fault in painting would open one after another."""
     if isinstance(error, Exception):
         message = explained(error).message
         print(message, file=sys.stderr)

@@ -54,7 +54,7 @@ class Picker(QComboBox):
         super().showPopup()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """As Qt does, except that a label too long for it ends in an ellipsis."""
+        """Paint the combo box as Qt does, but end a label that doesn't fit with an ellipsis."""
         option = QStyleOptionComboBox()
         self.initStyleOption(option)
         control = QStyle.ComplexControl.CC_ComboBox
@@ -67,7 +67,7 @@ class Picker(QComboBox):
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()  # scrolling past a list must not change it
+        event.ignore()  # Scrolling past the combo box must not change its value.
 
     def _choose(self) -> None:
         self.chosen.emit(self.value)
@@ -89,7 +89,7 @@ class LanguagePicker(Picker):
 
 
 class EnginePicker(Picker):
-    """What is installed, what can be downloaded, and what providers offer. Its value is an id, or "" for the best."""
+    """Lists installed, downloadable and providers' engines. Its value is an engine's id, or "" for the best one."""
 
     def __init__(self, session: Session, kind: Kind, *, automatic: bool = True) -> None:
         super().__init__(tr(ENGINE_NAMES[kind]))
@@ -108,7 +108,7 @@ class EnginePicker(Picker):
 
     @property
     def download_bytes(self) -> int:
-        """What the chosen engine needs before it can be used."""
+        """The number of bytes to download before the chosen engine can be used."""
         return choice.download_bytes if (choice := self._choices.get(self._value)) else 0
 
     def set_value(self, value: str) -> None:

@@ -34,7 +34,7 @@ class ProjectPage(QWidget):
     jobs_wanted = Signal()
 
     def __init__(self, session: Session, project: Project, parent: QWidget, has_news: bool) -> None:
-        """With `has_news`, its last job ended while the person was elsewhere."""
+        """`has_news` means that the project's last job ended while it wasn't open, so that job's result is shown."""
         super().__init__(parent)
         self._session = session
         self._has_news = has_news
@@ -67,7 +67,7 @@ class ProjectPage(QWidget):
         self._missing_frame.hide()
         for part in (top, self.job_bar):
             for one in part.findChildren(QAbstractButton):
-                one.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # after a click, Space still plays
+                one.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # A click takes no focus, so Space still plays.
         self.job_bar.lines_wanted.connect(self.select_lines)
         session.event_received.connect(self._follow)
         session.send(RecentJobs(project_id=project.id, limit=1), self._show_last_job)
@@ -105,11 +105,11 @@ class ProjectPage(QWidget):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
-            self._check_source()  # the person may have moved the video, or put it back
+            self._check_source()  # The person may have moved the video, or put it back.
 
     def _dub(self) -> None:
         self.workspace.commit()
-        # Asked for in order, the project comes back with that edit in it.
+        # Commands run in order, so the project in the reply includes the edit that was just committed.
         command = OpenProject(project_id=self.project.id)
         self._session.send(command, lambda reply: dub_project(self._session, self, reply.data), owner=self)
 

@@ -1,4 +1,4 @@
-"""The window's side of a library. Work goes to other threads, and answers and events come back on the window's."""
+"""The window's connection to a library. Work runs on other threads, and replies and events arrive on the GUI thread."""
 
 import threading
 from collections.abc import Callable
@@ -25,7 +25,7 @@ OnError = Callable[[DubroomError], object]
 class ErrorReport:
     error: DubroomError
     retry: Callable[[], object] | None = None
-    """What to do again once the cause is remedied."""
+    """Repeats the failed action once its cause is fixed."""
     project_id: str | None = None
 
 
@@ -42,9 +42,9 @@ class Session(QObject):
         self.library = library
         self.settings = library.settings.read()
         self.active_jobs: dict[str, Job] = {job.id: job for job in library.jobs.active()}
-        """As of the last event received, like `settings`."""
+        """These and `settings` reflect the last event received."""
         self.awaited = 0
-        """How many answers are still to come."""
+        """The number of commands and background calls that haven't replied yet."""
         self._closed = False
         self._pool = ThreadPoolExecutor(4, "window")
         self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
@@ -74,12 +74,12 @@ class Session(QObject):
         *,
         owner: QObject | None = None,
     ) -> None:
-        """For slow reading that is no command, such as decoding a picture. Closing waits for it."""
+        """Run slow work that isn't a command, such as decoding a picture, on the thread pool. `close` waits for it."""
         if not self._closed:
             self._await(self._pool.submit(function), on_done, on_error or self.report, owner)
 
     def post(self, function: Callable[[], object]) -> None:
-        """From any thread: call `function` on the window's."""
+        """Call `function` on the GUI thread. This is safe to call from any thread."""
         if not self._closed:
             self._arrived.emit(function)
 
@@ -89,7 +89,7 @@ class Session(QObject):
         self.problem_reported.emit(ErrorReport(error, retry, project_id))
 
     def notify(self, text: str) -> None:
-        """A short message that needs no answer."""
+        """Show a short message that needs no answer."""
         self.notified.emit(text)
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""Times and speeds as a person reads and types them."""
+"""Formats times and speeds for display, and parses the times that a person types."""
 
 import re
 
@@ -8,7 +8,7 @@ _TIME = re.compile(r"(?:(?:(\d{1,3}):)?(\d{1,4}):)?(\d{1,6})(?:[.,](\d{1,3}))?")
 
 
 def format_time(time_ms: float, decimals: int = 3) -> str:
-    """`1:02.500`, with hours only where there are any."""
+    """Format a time as `1:02.500`. Hours appear only from one hour on."""
     seconds, thousandths = divmod(max(0, round(time_ms)), 1000)
     minutes, seconds = divmod(seconds, 60)
     whole = f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
@@ -16,7 +16,7 @@ def format_time(time_ms: float, decimals: int = 3) -> str:
 
 
 def parse_time(text: str) -> int | None:
-    """Takes `62.5`, `1:02.5` and `00:01:02,500` alike."""
+    """Parse `62.5`, `1:02.5` or `00:01:02,500` into milliseconds. Return None for anything else."""
     if not (match := _TIME.fullmatch(text)):
         return None
     hours, minutes, seconds, fraction = match.groups("0")

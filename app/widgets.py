@@ -42,7 +42,7 @@ class Label(QLabel):
         self.setWordWrap(wrap)
 
     def say(self, text: str, kind: str | None = None) -> None:
-        """Hidden while it has nothing to say."""
+        """Set the text, and hide the label if the text is empty."""
         self.setText(text)
         self.setVisible(bool(text))
         if kind is not None:
@@ -68,7 +68,7 @@ class ElidedLabel(Label):
 
 
 class Symbol(QWidget):
-    """An icon that does nothing."""
+    """A decorative icon, which can't be clicked."""
 
     def __init__(self, name: str, colour: str = "muted", side: int = 20) -> None:
         super().__init__()
@@ -85,7 +85,7 @@ class Symbol(QWidget):
 
 
 class Banner(QFrame):
-    """A tinted message with its remedies, hidden while it has nothing to say."""
+    """A tinted message with buttons for its remedies. It is hidden while the message is empty."""
 
     _ICONS: ClassVar = {"accent": "info", "success": "check", "warning": "warning", "danger": "warning"}
 
@@ -119,7 +119,7 @@ class Form(QFormLayout):
 
     def add(self, title: str, field: QWidget | QLayout) -> None:
         label = Label(title)
-        label.setMinimumHeight(30 if title else 0)  # as tall as a field, since a form aligns its labels at the top
+        label.setMinimumHeight(30 if title else 0)  # A form aligns labels at the top, so match a field's height.
         label.setMinimumWidth(self._label_width)
         if isinstance(field, QWidget) and title:
             label.setBuddy(field)
@@ -128,11 +128,11 @@ class Form(QFormLayout):
 
 
 def named(widget: W, name: str, kind: str = "") -> W:
-    """With its name for screen readers, and the `kind` that resources/style.qss selects it by."""
+    """Give the widget its name for screen readers, and the `kind` that resources/style.qss selects it by."""
     widget.setAccessibleName(name)
     if kind:
         widget.setProperty("kind", kind)
-        widget.ensurePolished()  # or a list would lay out its first rows without the style's padding
+        widget.ensurePolished()  # Otherwise a list would lay out its first rows without the style's padding.
     return widget
 
 
@@ -152,7 +152,7 @@ def search_field(name: str, on_change: Callable[[], object]) -> QLineEdit:
 
 
 def table(name: str, *headings: str) -> QTreeWidget:
-    """Its first column takes the spare room."""
+    """A flat table whose first column stretches to fill the width."""
     made = named(QTreeWidget(), name, "rows")
     made.setRootIsDecorated(False)
     made.setUniformRowHeights(True)
@@ -164,7 +164,7 @@ def table(name: str, *headings: str) -> QTreeWidget:
 
 
 def plain_tip(text: str) -> str:
-    """For `setToolTip`, which would otherwise guess whether the text is HTML."""
+    """Escape text for `setToolTip`, which would otherwise guess whether the text is HTML."""
     spacing = "pre-wrap" if len(text) > 80 else "pre"
     return f'<p style="white-space: {spacing}">{html.escape(text)}</p>' if text else ""
 

@@ -1,4 +1,4 @@
-"""The main window: the library or one project, the menus, and whatever the session has to tell the person."""
+"""The main window. It shows the library or one project, owns the menu bar and carries out all navigation."""
 
 import gc
 import os
@@ -139,7 +139,7 @@ class MainWindow(QMainWindow):
         AccessRequestDialog(self.session, self, request).open()
 
     def shut(self) -> None:
-        """Close without a question, saving the layout and whatever is being typed."""
+        """Close without asking for confirmation, saving the layout and whatever is being typed."""
         self._close_project()
         self._layout.setValue("geometry", self.saveGeometry())
         self._layout.sync()
@@ -168,7 +168,7 @@ class MainWindow(QMainWindow):
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _local_files(event.mimeData()):
-            event.setDropAction(Qt.DropAction.CopyAction)  # a move would have the file manager delete the video
+            event.setDropAction(Qt.DropAction.CopyAction)  # A move would make the file manager delete the video.
             event.accept()
 
     def dropEvent(self, event: QDropEvent) -> None:
@@ -184,7 +184,7 @@ class MainWindow(QMainWindow):
         return value if isinstance(value := self._layout.value(name), QByteArray) else QByteArray()
 
     def _show_project(self, lines: Sequence[int], reply: Reply[Project]) -> None:
-        from app.project_page import ProjectPage  # deferred: see preload_workspace
+        from app.project_page import ProjectPage  # Deferred for start-up speed: see preload_workspace.
 
         if reply.data.id != self._wanted_id or (self.project_page and self.project_page.project.id == reply.data.id):
             return
@@ -196,7 +196,7 @@ class MainWindow(QMainWindow):
         page.jobs_wanted.connect(self.show_jobs)
         page.windowTitleChanged.connect(self._show_title)
         page.workspace.restore_layout(bytes(self._remembered("workspace").data()))
-        # Making the page and laying it out are both long, so each gets its own turn of the event loop.
+        # Building the page and laying it out are both slow, so each gets its own turn of the event loop.
         QTimer.singleShot(0, page, partial(self._reveal, page, lines))
 
     def _reveal(self, page: "ProjectPage", lines: Sequence[int]) -> None:
@@ -220,7 +220,7 @@ class MainWindow(QMainWindow):
             page.deleteLater()
 
     def _show_title(self, name: str) -> None:
-        self.setWindowTitle(f"{name.replace('[*]', '[*][*]')} – Dubroom")  # Qt reads a single [*] as a placeholder
+        self.setWindowTitle(f"{name.replace('[*]', '[*][*]')} – Dubroom")  # Qt reads a single [*] as a placeholder.
 
     def _fill_menus(self) -> None:
         def look(choice: Any, title: str) -> Action:
@@ -262,7 +262,7 @@ class MainWindow(QMainWindow):
 
     def _open_tool(self, name: str) -> None:
         def show(commands: dict[str, type[Command[Any]]]) -> None:
-            from app.jobs.tool import ToolDialog  # deferred: the video tools load NumPy and Pillow
+            from app.jobs.tool import ToolDialog  # Deferred because the video tools load NumPy and Pillow.
 
             video = self.project_page.project.settings.source.path if self.project_page else ""
             ToolDialog(self.session, self, commands[name], video).open()
@@ -296,13 +296,13 @@ class MainWindow(QMainWindow):
 
 @cache
 def preload_workspace() -> None:
-    """Off the window's thread, and only once the window is up: the workspace loads NumPy and Pillow."""
+    """Import the workspace, which loads NumPy and Pillow. Call this off the GUI thread, once the window is shown."""
     import_module("app.project_page")
     models: list[type[Data]] = [Data]
-    for model in models:  # each builds its validator on first use, which would be on the window's thread
+    for model in models:  # Pydantic would otherwise build each validator on first use, on the GUI thread.
         model.model_rebuild()
         models += model.__subclasses__()
-    gc.freeze()  # as at the launch
+    gc.freeze()  # This keeps the new modules out of full garbage collections, which stall the window.
 
 
 def _local_files(data: QMimeData) -> list[str]:

@@ -1,4 +1,4 @@
-"""What all dialogs share, and the simplest of them: a question."""
+"""The base classes of all dialogs, and the message box."""
 
 from collections.abc import Callable
 
@@ -26,7 +26,7 @@ class Dialog(QDialog):
 
 
 class Sheet(Dialog):
-    """A title, a column and buttons. It is as tall as what it shows."""
+    """A dialog with a title, a column of content and buttons. Its height follows its content."""
 
     def lay_out(
         self,
@@ -63,13 +63,12 @@ class Sheet(Dialog):
         self.setFixedSize(width, self._column.totalHeightForWidth(width))
         room = self.screen().availableGeometry()
         if self.isVisible() and (overhang := self.frameGeometry().bottom() - room.bottom()) > 0:
-            self.move(
-                self.x(), max(room.top(), self.y() - overhang)
-            )  # it has grown, and its buttons must stay in reach
+            # The dialog has grown past the bottom of the screen, so move it up to keep its buttons in reach.
+            self.move(self.x(), max(room.top(), self.y() - overhang))
 
 
 class MessageBox(Sheet):
-    """A `grave` answer can't be taken back."""
+    """A message with an optional `answer` button. `grave` marks an answer that can't be undone."""
 
     def __init__(
         self,
@@ -96,7 +95,7 @@ class MessageBox(Sheet):
             self.prefer_dismissal()
 
     def prefer_dismissal(self) -> None:
-        """So that an Enter meant for something else agrees to nothing."""
+        """Make the dismiss button the default, so that a stray Enter confirms nothing."""
         self.primary = self.dismiss
         self.dismiss.setFocus()
 
@@ -105,5 +104,5 @@ Question = MessageBox  # tests/support/window.py still imports this name.
 
 
 def frontmost(window: QWidget) -> QWidget:
-    """The parent for a dialog that nobody asked for, so that it can't open behind another."""
+    """The parent for a dialog that opens unprompted: the active modal dialog if there is one, or else `window`."""
     return QApplication.activeModalWidget() or window

@@ -27,14 +27,14 @@ from core.messages import current_language, tr
 
 _PICTURE_SIZE = (112, 63)
 _ROOMY_SCREEN = 820
-"""The height that shows every option and the file too."""
+"""The screen height, in pixels, at which both the file's details and all options fit."""
 
 
 class NewDubDialog(Sheet):
     started = Signal(str)
-    """With the new project's id."""
+    """Carries the new project's id."""
     deferred = Signal(object)
-    """With the command that has to wait for another job."""
+    """Carries the command that has to wait for another job to end."""
 
     def __init__(
         self,

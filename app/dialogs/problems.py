@@ -91,7 +91,7 @@ def ask_consent(parent: QWidget, state: ProviderState, agree: Callable[[], objec
 
 
 def offer_to_replace(parent: QWidget, error: DubroomError, replace: Callable[[], object]) -> bool:
-    """Whether the refusal was of a file that exists, and so has been put to the person."""
+    """If the error is that the output file exists, ask whether to replace it and return True."""
     if error.code is Code.OUTPUT_EXISTS:
         MessageBox(parent, tr("Replace the file?"), error.message, tr("Replace"), replace, grave=True).open()
     return error.code is Code.OUTPUT_EXISTS

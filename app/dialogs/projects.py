@@ -1,4 +1,4 @@
-"""The small questions about a whole project: its name, a copy, its file and its deletion."""
+"""The small dialogs that rename, copy, save and delete a project."""
 
 from collections.abc import Callable
 from pathlib import Path

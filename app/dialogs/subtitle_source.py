@@ -39,7 +39,7 @@ _ENCODINGS = {
 
 
 class SubtitleSource(QObject):
-    """Its fields are rows of the dialog's form."""
+    """Adds the rows that choose the source of the lines to the dialog's form."""
 
     changed = Signal()
 
@@ -77,11 +77,11 @@ class SubtitleSource(QObject):
 
     @property
     def path(self) -> str:
-        """Of the chosen file, or empty for the speech or a track."""
+        """The path of the chosen subtitle file, or empty if the speech or a track is chosen."""
         return value if isinstance(value := self.lines.value, str) else ""
 
     def choices(self) -> dict[str, Any]:
-        """As the arguments of a command that makes a project."""
+        """The person's choices, as arguments for a command that creates a project."""
         if self.path:
             return {f"{self.role.value}_path": self.path, "subtitle_encoding": self.encoding.value}
         if self.is_speech:

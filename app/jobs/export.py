@@ -109,7 +109,7 @@ class ExportDialog(Sheet):
         self._rename()
 
     def _rename(self) -> None:
-        """A name that the person typed keeps all but its extension."""
+        """Update the file name for the chosen options. If the person typed the name, only its extension changes."""
         settings = self._project.settings
         source, target = settings.source_language, settings.target_language
         tags = {"source": source, "bilingual": f"{target}+{source}"}
@@ -192,7 +192,7 @@ class ExportDialog(Sheet):
 
     def _clear_obstacles(self) -> None:
         project = self._project
-        self.name.setFocus()  # the button is about to go, and would leave Enter with Cancel
+        self.name.setFocus()  # The button is about to be hidden, and the focus would pass to Cancel.
         if self._kinds.checkedId() == _SUBTITLES and len(project.segments) and project.settings.target_language:
             self._session.send(RetranslateSegments(project_id=project.id, missing=True))
         else:

@@ -1,4 +1,4 @@
-"""One job: what it is doing or how it ended, and what can be done about it."""
+"""The row that shows one job's progress or result, with buttons to cancel it, continue it or find its file."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -34,7 +34,7 @@ TOOL_TITLES = {
     "video_info": mark("Describe a video"),
     "video_validate": mark("Check a video"),
 }
-"""Here rather than from the declarations, which are too slow to load before the window is up."""
+"""The titles are listed here because the tools' declarations are too slow to import at start-up."""
 
 _TITLES = TOOL_TITLES | {
     "retranscribe_project": mark("Transcribe again"),
@@ -61,7 +61,7 @@ def job_title(job: Job) -> str:
 
 
 def job_state(job: Job) -> tuple[str, str]:
-    """A few words, and their colour."""
+    """The job's state in a few words, and the name of the theme colour to show it in."""
     if not job.active:
         return tr(_ENDINGS[job.state][0]), _ENDINGS[job.state][2]
     if job.state == "cancelling":
@@ -70,7 +70,7 @@ def job_state(job: Job) -> tuple[str, str]:
 
 
 def fraction_done(job: Job) -> float:
-    """A download is no part of a dub's own progress."""
+    """The job's progress from 0 to 1. While a model downloads, it is the download's progress instead."""
     return job.stage_progress if job.stage == "installing" else job.progress
 
 
@@ -99,10 +99,10 @@ def continue_job(session: Session, parent: QWidget, job: Job, **changes: Any) ->
 
 
 class JobRow(QFrame):
-    """It follows the job that it shows, and is hidden without one."""
+    """Shows one job and updates as that job changes. It is hidden while it has no job."""
 
     lines_wanted = Signal(object)
-    """With the ids of the lines that the warnings name."""
+    """Carries the ids of the lines that the warnings name."""
 
     def __init__(self, session: Session, kind: str = "card", *, subject: str = "", closable: bool = False) -> None:
         super().__init__()
@@ -124,7 +124,7 @@ class JobRow(QFrame):
         self.error.setContentsMargins(30, 0, 0, 0)
         self._show_lines = button(tr("Show lines"), lambda: self.lines_wanted.emit(self._line_ids()))
         self.warnings = Banner(self._show_lines)
-        # Under the workspace the warnings keep to the bar's one line until they are unfolded.
+        # In the footer under the workspace, warnings are collapsed into one line until the person expands them.
         self._folds = kind == "footer"
         self.digest = ElidedLabel(kind="warning")
         self.digest.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -138,7 +138,7 @@ class JobRow(QFrame):
             words = column(self.title, self.status, spacing=0)
         top = row(self._symbol, words, self._bar, self._reveal, self._continue, self._cancel, self._close, spacing=10)
         top.setStretch(1, 1)
-        top.addStrut(30)  # as tall with buttons as without
+        top.addStrut(30)  # The row keeps its height when its buttons are hidden.
         self.setLayout(column(top, self.error, self.warnings, spacing=6, margins=(12, 6 if kind == "footer" else 10)))
         self.hide()
         session.event_received.connect(self._follow)
@@ -152,7 +152,7 @@ class JobRow(QFrame):
         self._symbol.show_icon("clock" if job.active else _ENDINGS[job.state][1], colour)
         self.title.setText(" · ".join(filter(None, (job_title(job), self._subject))))
         self.status.setText(" · ".join(filter(None, (state, *self._details(job)))))
-        self._bar.setMaximum(0 if job.active and not fraction_done(job) else 1000)  # it moves while a model loads
+        self._bar.setMaximum(0 if job.active and not fraction_done(job) else 1000)  # A maximum of 0 shows a busy bar.
         self._bar.setValue(round(fraction_done(job) * 1000))
         self._bar.setVisible(job.active)
         self._cancel.setVisible(job.active)
@@ -204,7 +204,7 @@ class JobRow(QFrame):
 
 
 def _time_left(seconds: int) -> str:
-    """Rounded, since a figure that changes every second promises more than it knows."""
+    """The estimate is rounded, because a figure that changes every second would look more precise than it is."""
     if seconds < 55:
         return tr("about {count} s left", count=max(5, 5 * round(seconds / 5)))
     hours, minutes = divmod(round(seconds / 60), 60)

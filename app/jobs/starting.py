@@ -22,7 +22,7 @@ from core.model.project import Project
 
 
 def dub_project(session: Session, parent: QWidget, project: Project) -> None:
-    """Asks first for a language if there is none, and before any download."""
+    """Start dubbing a project. Ask first for a target language if it has none, and before any download."""
 
     def start() -> None:
         session.send(DubProject(project_id=project.id))
@@ -88,7 +88,7 @@ class DubQueue(QObject):
             self._is_trying = False
             if isinstance(answer, DubroomError) and answer.code is Code.BUSY:
                 if (job_id := answer.details.get("jobId")) and job_id not in self._session.active_jobs:
-                    self._try_next()  # that job ended while the refusal was on its way
+                    self._try_next()  # The blocking job ended while the refusal was on its way.
                 return
             self._waiting = [other for other in self._waiting if other is not command]
             self.changed.emit()

@@ -37,7 +37,7 @@ _SUGGESTED_ENDINGS = {
 
 
 class ToolDialog(Sheet):
-    """Closing it leaves the work running, in Jobs."""
+    """The form for one video tool. Closing it leaves the job running, and the Jobs dialog still shows it."""
 
     def __init__(self, session: Session, parent: QWidget, command: type[Command[Any]], video: str = "") -> None:
         assert command.tool
@@ -110,7 +110,7 @@ class ToolDialog(Sheet):
 
     def _follow(self, event: Event) -> None:
         if isinstance(event, JobChanged):
-            self._jobs[event.job.id] = event.job  # a quick one ends before the reply that names it
+            self._jobs[event.job.id] = event.job  # A quick job ends before the reply with its id arrives.
             self._show_job()
 
     def _show_job(self) -> None:
@@ -147,7 +147,8 @@ class ToolDialog(Sheet):
             rule = str(error.details.get("rule"))
             message = tr(_PLAINER[rule], field=name) if rule in _PLAINER else error.message
             self._reveal.hide()
-            # Refusals name arguments as assistants spell them. "end" and "start" are also plain words, later on.
+            # Errors name arguments by their identifiers, so replace those with the fields' labels. Only the first
+            # match is replaced, because "start" and "end" may come again as ordinary words.
             for argument in self.fields:
                 if argument == name or "_" in argument:
                     message = re.sub(rf"\b{argument}\b", f"“{word_for(argument)}”", message, count=1)

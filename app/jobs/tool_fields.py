@@ -71,7 +71,7 @@ _WORDS = {
 
 
 def word_for(name: str) -> str:
-    """Of an argument, one of its options, or a part of a result."""
+    """The label for an argument, one of its options, or a key of a result."""
     return tr(_WORDS[name]) if name in _WORDS else name.replace("_", " ").capitalize()
 
 
@@ -79,14 +79,14 @@ def word_for(name: str) -> str:
 class ArgumentField:
     widget: QWidget
     entry: QWidget
-    """What takes the focus."""
+    """The part of `widget` that takes the focus."""
     read: Callable[[], Any]
-    """None if it is left out."""
+    """Returns the field's value, or None if the field is empty."""
 
 
 def make_field(session: Session, name: str, schema: dict[str, Any], required: bool) -> ArgumentField:
     schema = next((option | schema for option in schema.get("anyOf", ()) if option["type"] != "null"), schema)
-    required = required or name == "angle"  # which shows only for the operation that needs it
+    required = required or name == "angle"  # The angle is shown only for the operation that needs it.
     default = "" if required else tr("Automatic") if schema.get("default") is None else str(schema["default"])
     if name == "language":
         languages = LanguagePicker(word_for(name), spoken=True, empty=tr("Detect automatically"))
@@ -107,7 +107,7 @@ def make_field(session: Session, name: str, schema: dict[str, Any], required: bo
 
 
 def _number(text: str) -> float | str | None:
-    """What is no number goes on as text, for the command to refuse. A decimal point works in every locale."""
+    """Text that isn't a number is passed on for the command to refuse. A decimal point works in every locale."""
     if ":" in text and (time_ms := parse_time(text)) is not None:
         return time_ms / 1000
     for locale in (QLocale.c(), QLocale()):
@@ -126,7 +126,7 @@ def _path(session: Session, name: str, entry: QLineEdit) -> ArgumentField:
             start = Path(entry.text()) if entry.text() else None
             choose(entry, word_for(name), "save" if name == "output_path" else "folder", entry.setText, start=start)
 
-    entry.setReadOnly(name in INPUTS)  # typing a path is not picking it
+    entry.setReadOnly(name in INPUTS)  # Only a file picked in the file dialog is granted, not a typed path.
     return ArgumentField(
         frame("", row(entry, button(tr("Choose…"), browse))), entry, lambda: entry.text().strip() or None
     )

@@ -22,8 +22,8 @@ from core.store.projects import ProjectCard
 
 Index = QModelIndex | QPersistentModelIndex
 
-_KEPT_PICTURES = 80  # more than a screen shows
-_PICTURE_WIDTH = 340  # about a card's
+_KEPT_PICTURES = 80  # This is more thumbnails than a screen shows.
+_PICTURE_WIDTH = 340  # This is about the width of a card, in pixels.
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,7 @@ class CardModel(QAbstractListModel):
         super().__init__(parent)
         self.all_cards: list[ProjectCard] = []
         self.cards: list[ProjectCard] = []
-        """Those that pass the filter."""
+        """The cards that pass the filter."""
         self.last_jobs: dict[str | None, Job] = {}
         self._session = session
         self._query = ""
@@ -79,7 +79,7 @@ class CardModel(QAbstractListModel):
         return Status(tr("Draft") if card.segment_count else tr("No lines yet"), "muted")
 
     def picture(self, card: ProjectCard) -> QPixmap | None:
-        """Fetched one at a time. Each arrival repaints the cards in sight, which then ask for the next."""
+        """Thumbnails load one at a time. Each one repaints the visible cards, which then ask for the next."""
         key = card.id, card.settings.source
         if key in self._pictures or self._is_fetching or not card.settings.source.has_picture:
             return self._pictures.get(key)

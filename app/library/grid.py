@@ -57,7 +57,7 @@ class CardGrid(QListView):
         return self.cards.cards[self.currentIndex().row()] if self.currentIndex().isValid() else None
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        # Room is always left for the scroll bar: if its coming changed the cards' size, it might go again.
+        # Room is always left for the scroll bar: if showing it resized the cards, it could flicker on and off.
         room = self.width() - self.verticalScrollBar().sizeHint().width() - 4
         width = room // max(1, room // _LEAST_WIDTH)
         text_height = 2 * self.fontMetrics().height() + 2 * _PADDING + 8
@@ -124,7 +124,7 @@ class _CardDelegate(QStyledItemDelegate):
 
     def _paint_picture(self, painter: QPainter, card: ProjectCard, screen: QRect, outline: QPainterPath) -> None:
         def within(rect: QRectF) -> QPainterPath:
-            """Filling a shape gives smooth corners, which clipping doesn't."""
+            """A path to fill instead of clipping to the card, because clipping leaves its corners jagged."""
             shape = QPainterPath()
             shape.addRect(rect)
             return shape.intersected(outline)

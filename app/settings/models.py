@@ -48,7 +48,7 @@ class ModelsPage(QWidget):
         self._describe()
 
     def select(self, model_id: str) -> None:
-        self.search.setText(":".join(model_id.split(":")[:2]))  # a voice's speakers are one download
+        self.search.setText(":".join(model_id.split(":")[:2]))  # All speakers of a voice share one download.
 
     def _follow(self, event: Event) -> None:
         if isinstance(event, ModelsChanged):

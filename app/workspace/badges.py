@@ -1,4 +1,4 @@
-"""What the views say about a line. Each colour comes with words, so that colour is never the only sign."""
+"""The badges that show a line's state and speed. Each has text, so that colour is never the only sign."""
 
 from dataclasses import dataclass
 from typing import Literal

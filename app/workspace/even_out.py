@@ -1,4 +1,4 @@
-"""Evening out the pace, after a look at what it would do."""
+"""The dialog that previews evening out the pace, and applies it when confirmed."""
 
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ from core.model.change import change_to
 
 
 def preview_even_out(document: Document, parent: QWidget) -> None:
-    """For the selection if that is several lines, and otherwise for all."""
+    """Preview it for the selection if several lines are selected, and otherwise for all lines."""
     ids = [int(row.id) for row in document.selected()] if len(document.selection) > 1 else None
 
     def ask(reply: Reply[EvenOutReceipt]) -> None:

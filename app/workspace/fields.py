@@ -1,4 +1,4 @@
-"""Text fields that lose nothing.
+"""Text fields that never lose what was typed.
 
 While a field has the focus it holds a lease. What was typed is saved when the focus leaves, whether for another
 widget or another program, and no update from elsewhere replaces it before that. A field takes no more than can be
@@ -23,7 +23,7 @@ Saver = Callable[[str], Command[Receipt]]
 
 
 class TextField(QPlainTextEdit):
-    """Enter saves, unless it is `multiline`. Escape takes back what was typed since the last save."""
+    """Enter saves, unless it is `multiline`. Escape discards what was typed since the last save."""
 
     finished = Signal()
     """The person has pressed Enter or Escape."""
@@ -49,7 +49,7 @@ class TextField(QPlainTextEdit):
         self._saver: Saver | None = None
         self._line_ids: Sequence[int] = ()
         self._stored = self._settled = ""
-        """What the project has, and what the field held when it was last filled or saved."""
+        """`_stored` is the project's value, and `_settled` is the field's text when it was last filled or saved."""
         self._saving = 0
         self._excess, self._taken = excess, ""
         document.saving.connect(self.commit)
@@ -58,7 +58,8 @@ class TextField(QPlainTextEdit):
 
     @property
     def text(self) -> str:
-        return self.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")  # keeps no-break spaces
+        # toPlainText would turn no-break spaces into ordinary ones.
+        return self.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
 
     def bind(self, text: str, saver: Saver, line_ids: Sequence[int] = ()) -> None:
         """Show the project's value. With `line_ids` it belongs to those lines, and otherwise to the settings."""

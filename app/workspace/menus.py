@@ -92,7 +92,7 @@ def line_actions(
         line("split", lambda: tr("Split at the caret") if table.editor.cell else tr("Split at the playhead"),
              verbs.split, shortcut=("S", "Alt+Return"), icon="split", section=1, enabled=verbs.can_split),
         line("merge", tr("Merge"), verbs.merge, shortcut="M", icon="merge", section=1, enabled=verbs.can_merge),
-        # Not the standard key, which on X11 includes Ctrl+D.
+        # Qt's standard Delete key is avoided, because on X11 it includes Ctrl+D, which is Dub's shortcut.
         line("delete", tr("Delete"), verbs.delete, shortcut=("Del", "Backspace"), icon="trash", section=1),
         line("start_here", tr("Start at the playhead"), partial(verbs.trim_to_playhead, "start"), shortcut="I",
              section=2),

@@ -36,7 +36,7 @@ class Verbs:
         self._table, self._parent = table, parent
 
     def step_history(self, action: Literal["undo", "redo"]) -> None:
-        """Inside a text field it affects that field only. macOS gives the keys to the menu, not to the field."""
+        """Undo or redo. A focused text field is handled here too, because macOS gives its keys to the menu."""
         if isinstance(field := QApplication.focusWidget(), QLineEdit | QPlainTextEdit):
             field.undo() if action == "undo" else field.redo()
         else:
@@ -55,7 +55,7 @@ class Verbs:
         QApplication.clipboard().setText("\n".join(row.target_text or row.source_text for row in rows))
 
     def add(self) -> None:
-        """At the playhead or, if a line is there, in the next gap that has room."""
+        """Add a line at the playhead or, if a line is there, in the next gap that has room."""
         project, current = self._document.project, self._document.current
         start_ms = self._player.position_ms
         for row in project.segments.between(start_ms, project.settings.source.duration_ms):
@@ -76,7 +76,7 @@ class Verbs:
         return bool(self._table.editor.cell or self.line_at_playhead())
 
     def split(self) -> None:
-        """At the playhead. A text that is being typed divides at its caret."""
+        """Split at the playhead. If a text is being edited, split its line and divide the text at the caret."""
         document, table, at_ms = self._document, self._table, self._player.position_ms
         cell = table.editor.cell
         row = document.project.segments.get(cell[0]) if cell else self.line_at_playhead()
@@ -94,7 +94,7 @@ class Verbs:
             document.save(lambda: document.line_edit([Split(id=row.id, at_ms=at_ms, **indexes)]))
 
     def merge(self) -> None:
-        """One selected line merges with the next."""
+        """Merge the selected lines. A single selected line merges with the next."""
         document, rows = self._document, self._document.selected()
         if len(rows) == 1 and (following := document.project.segments.after(rows[0])):
             rows.append(following)
@@ -148,11 +148,11 @@ class Verbs:
         preview_even_out(self._document, self._parent)
 
     def translate(self) -> None:
-        """The selection, or else the lines that have no translation."""
+        """Translate the selected lines or, with none selected, those that have no translation."""
         self._process(RetranslateSegments(**self._chosen()), translator=self._document.settings.translator)
 
     def voice(self) -> None:
-        """The selection, or else the lines that need a voice."""
+        """Voice the selected lines or, with none selected, those that need a voice."""
         document = self._document
         rows = document.selected() or document.project.segments
         needy = [row for row in rows if (state := document.states.get(row.id)) is None or "unvoiced" in state.problems]
@@ -183,7 +183,7 @@ class Verbs:
     def _process(
         self, command: Command[Any], model: str | None = None, translator: str | None = None, voices: Sequence[str] = ()
     ) -> None:
-        """Asks before any download."""
+        """Send a command that runs models, asking first if any must be downloaded."""
         document, settings = self._document, self._document.settings
 
         def confirm(reply: Reply[list[Download]]) -> None:
@@ -217,7 +217,7 @@ class Verbs:
             self._table.open_editor()
 
     def _show_result(self, reply: Reply[Any]) -> None:
-        """What was undone may be out of sight."""
+        """Select and reveal the lines that undo or redo changed, since they may be scrolled out of view."""
         document = self._document
         ids = [key for key in reply.data.applied if isinstance(key, int) and document.project.segments.get(key)]
         if 0 < len(ids) <= 20 and not self._table.editor.cell:

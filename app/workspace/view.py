@@ -129,7 +129,7 @@ class Workspace(QWidget):
         self.document.saving.emit()
 
     def shut(self) -> None:
-        """What is being typed is on its way to the library by the time that this returns."""
+        """Close the workspace. Unsaved typing has been sent to the library by the time that this returns."""
         self.timeline.cancel_drag()
         self.commit()
         self.document.close()
@@ -159,10 +159,10 @@ class Workspace(QWidget):
             focused = QApplication.focusWidget()
             presses = isinstance(focused, QAbstractButton) and event.key() == Qt.Key.Key_Space
             if presses or (isinstance(focused, QComboBox) and event.text().isprintable() and event.text()):
-                event.accept()  # for someone who works by keyboard, the control comes before the shortcut
+                event.accept()  # The focused control gets the key before a shortcut does, for keyboard users.
                 return True
         if event.type() == QEvent.Type.WindowActivate:
-            self.player.open_source()  # the person may have moved it, or put it back
+            self.player.open_source()  # The person may have moved the video, or put it back.
         return super().event(event)
 
     def _actions(self) -> list[Action]:

@@ -61,7 +61,7 @@ def _excess_of_terms(text: str) -> int:
 
 
 class GlossaryTable(QTableWidget):
-    """Its last row is empty, for the next phrase. A phrase with one wording so far has it on both sides."""
+    """The last row is always empty, for a new phrase. An empty source or translation is copied from another cell."""
 
     def __init__(self, document: Document) -> None:
         super().__init__(0, 3)
@@ -113,7 +113,7 @@ class GlossaryTable(QTableWidget):
             self._cells.commitData.emit(self._cells.editor)
 
     def _editor_closed(self, editor: QWidget) -> None:
-        if editor is self._cells.editor:  # after Tab, the next one is already open
+        if editor is self._cells.editor:  # After Tab, the next cell's editor is already open.
             self._cells.editor = None
             self._document.release(self._cells)
             self.catch_up()

@@ -81,7 +81,7 @@ class SettingsPanel(QWidget):
             return document.settings_edit(**{name: value})
 
         if value == "" and name == "target_language":
-            self._show()  # it can be changed, but not forgotten
+            self._show()  # The target language can be changed but not cleared, so show it again.
         else:
             document.save(command, lambda _: self._show())
 

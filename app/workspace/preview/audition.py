@@ -32,7 +32,7 @@ class Auditions(QObject):
         document = self._document
         own = [row for row in (*document.selected(), *document.project.segments) if row.speaker_id == speaker_id]
         texts = (speakable(row.target_text) for row in (*own, *document.project.segments))
-        text = next(filter(None, texts), "1, 2, 3, 4, 5.")  # which a voice reads in any language
+        text = next(filter(None, texts), "1, 2, 3, 4, 5.")  # A voice can read digits in any language.
         self._latest = MixAudition(project=document.project, voice=voice, speed=speed, text=text[:_LONGEST_TEXT])
         if download_bytes:
             install = partial(document.send, InstallModels(model_ids=[voice]), self._await_download)

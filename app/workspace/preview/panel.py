@@ -22,7 +22,7 @@ class Preview(QWidget):
         self._play = tools.button("play")
         self._time = Label(kind="muted")
         self._time.setAccessibleName(tr("Position"))
-        # With a fixed size, a new time needs no new layout.
+        # The label has a fixed size, so that updating the time doesn't trigger a new layout.
         self._time.setFixedSize(self._time.fontMetrics().size(0, "0:00:00.00  -4× "))
         self.listening = Picker(tr("Listen to"), ((key, tr(name)) for key, name in LISTENING.items()))
         self.listening.setMinimumContentsLength(8)

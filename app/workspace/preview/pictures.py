@@ -16,7 +16,8 @@ from core.media.pictures.reader import PictureReader, require_picture, shown_at
 from core.media.pictures.stills import frame_image, scaled_size
 
 _WORTH_A_SEEK_S = 0.5
-_LARGEST_MOVING_HDR = 640  # pixels along the longer edge: tone mapping more can't keep up with playing
+_LARGEST_MOVING_HDR = 640
+"""The longer edge of an HDR frame during playback, in pixels. Tone mapping a larger one can't keep up."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +82,7 @@ class Pictures(QObject):
                 try:
                     frame = cursor.frame(wish)
                 except DubroomError:
-                    continue  # as a player does at a damaged place: the last picture stays
+                    continue  # At a damaged place in the video, the last picture stays on screen.
                 if frame and frame is not sent:
                     self.decoded.emit(sent := frame)
                 if wish.playing and not self._wished.is_set():
@@ -89,7 +90,7 @@ class Pictures(QObject):
 
 
 class _Cursor:
-    """Decodes onwards from where it is, and seeks only when that is quicker."""
+    """Decodes forwards from its current position, and seeks only when that is quicker."""
 
     def __init__(self, reader: PictureReader) -> None:
         self._reader = reader

@@ -27,7 +27,7 @@ _FRAME_MS_WITHOUT_PICTURE = 40
 class Player(QObject):
     moved = Signal(int)
     state_changed = Signal()
-    """Playing, looping, what is listened to, or the source."""
+    """Emitted when the rate, looping, the sound that is listened to or the source changes."""
     frame_changed = Signal()
     source_opened = Signal()
 
@@ -35,7 +35,7 @@ class Player(QObject):
         super().__init__(parent)
         self.position_ms = 0
         self.rate = 0
-        """0 while paused, and negative in reverse."""
+        """The playback rate, which is 0 while paused and negative in reverse."""
         self.looping = False
         self.listening: Listening = "mix"
         self.source: OpenedSource | None = None
@@ -63,13 +63,13 @@ class Player(QObject):
 
     @property
     def duration_ms(self) -> int:
-        """A last line may run past the source's end."""
+        """The length of the timeline. It exceeds the source's if the last line runs past its end."""
         segments = self._document.project.segments
         last = self.span_of(segments.at(-1))[1] if len(segments) else 0
         return max(self._document.settings.source.duration_ms, last)
 
     def span_of(self, row: Segment) -> tuple[int, int]:
-        """All that is heard of a line."""
+        """The span that covers both a line's original speech and its dub, including any overrun."""
         fit = self._document.fit(row)
         return min(row.start_ms, row.spoken_start_ms), max(row.spoken_end_ms, fit.planned_end_ms if fit else row.end_ms)
 
@@ -92,13 +92,13 @@ class Player(QObject):
     def play(self, rate: int = 1) -> None:
         """While looping, the selected lines repeat, or with none selected the whole project."""
         if self.problem:
-            self.open_source()  # it may be back
+            self.open_source()  # A missing source may have been put back.
         self._span = self._loop_span() if rate > 0 else None
         start_ms, end_ms = self._span or (0, self.duration_ms)
         self._start(start_ms if rate > 0 and not start_ms <= self.position_ms < end_ms else self.position_ms, rate)
 
     def play_lines(self) -> None:
-        """The selected ones. A line that was just corrected first gets its new recording."""
+        """Play the selected lines. A line that was just corrected first gets its new recording."""
         rows = self._document.selected()
         if any(self._document.is_being_voiced(row.id) for row in rows) and self.listening != "original":
             self.pause()
@@ -108,7 +108,7 @@ class Player(QObject):
             self._start(self._span[0], 1)
 
     def play_aside(self, mix: PreviewMix) -> None:
-        """Something that is not on the timeline, such as an audition. The playhead stays."""
+        """Play sound that is not on the timeline, such as an audition, without moving the playhead."""
         self.pause()
         if sink := sound.open_sink():
             self._sound = sound.Sound(sink, mix, 0, mix.mixer.duration_ms, 1)
@@ -138,7 +138,7 @@ class Player(QObject):
             self._move(time_ms)
 
     def step(self, direction: int) -> None:
-        """To the start of the next or the previous frame, however unevenly they come."""
+        """Move to the start of the next or the previous frame, even at a variable frame rate."""
         self.pause()
         frame, picture = self.frame, self.source and self.source.info.picture
         if frame and frame.start_ms <= self.position_ms < frame.end_ms:
@@ -161,7 +161,7 @@ class Player(QObject):
         self.state_changed.emit()
 
     def fit_picture(self, width: int, height: int) -> None:
-        """In device pixels."""
+        """Set the size that frames are scaled to fit, in device pixels."""
         self._bounds = (max(16, width), max(16, height))
         self._ask_for_frame()
 

@@ -35,7 +35,7 @@ class Screen(QWidget):
         super().__init__(accessibleName=tr("Preview"))
         self.subtitles: Subtitles = "translated"
         self.subtitle = ""
-        """What is shown now."""
+        """The subtitle text that is on screen."""
         self._document, self._player = document, player
         self._cues: dict[Cue, list[Cue]] = {}
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)

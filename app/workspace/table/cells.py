@@ -24,7 +24,7 @@ _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | Qt.Alignmen
 
 @lru_cache(512)
 def _laid_out(text: str, width: int, font: str) -> tuple[QTextLayout, int]:
-    """With its height. What is beyond a few lines shows only in the editor."""
+    """Return the text's layout and its height. Text beyond the first few lines shows only in the editor."""
     described = QFont()
     described.fromString(font)
     layout = QTextLayout(text[:_MOST_CHARACTERS].replace("\n", "\u2028"), described)
@@ -125,5 +125,5 @@ def _draw_elided(painter: QPainter, line: QRect, text: str) -> None:
 
 
 def _units(text: str) -> int:
-    """Qt counts in UTF-16."""
+    """The text's length in UTF-16 code units, which is how Qt counts positions."""
     return len(text.encode("utf-16-le", "replace")) // 2

@@ -17,7 +17,7 @@ Scope = Literal["translation", "source", "both"]
 @dataclass(frozen=True)
 class LineFilter:
     text: str = ""
-    """Taken literally."""
+    """The text to find. It is matched literally, not as a regular expression."""
     match_case: bool = False
     problem: Problem | Literal["any"] | None = None
     speaker_id: int | None = None

@@ -1,4 +1,4 @@
-"""The lines that pass the search, then whatever a running transcription has heard."""
+"""The table's rows: the lines that pass the filter, followed by the pending lines of a running transcription."""
 
 from enum import IntEnum
 
@@ -38,7 +38,7 @@ class LinesModel(QAbstractTableModel):
         self._document = document
 
     def refresh(self) -> None:
-        """A selected line stays, so that fixing it doesn't snatch it away."""
+        """Apply the filter again. Selected lines always stay, so that correcting a line doesn't hide it."""
         document, search, kept = self._document, self.search, self._document.selection
         rows, states = document.project.segments, document.states
         if search.narrows:
@@ -55,7 +55,7 @@ class LinesModel(QAbstractTableModel):
         return self._positions.get(segment_id)
 
     def segment(self, position: int) -> Segment | None:
-        """None for a pending line."""
+        """The segment in a row, or None if the row is a pending line."""
         return self._document.shown.segments.get(self.ids[position]) if 0 <= position < len(self.ids) else None
 
     def text(self, position: int, column: int) -> str:

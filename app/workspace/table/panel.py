@@ -120,7 +120,7 @@ class LinesPanel(QWidget):
             self.problem.setItemText(index, f"{name} ({count})")
 
     def _replace_in_selection(self) -> None:
-        """Then goes on to the next line that matches."""
+        """Replace in the selected lines, then go on to the next line that matches."""
         if ids := sorted(self._document.selection):
             self._replace(ids)
         self._table.step(1)

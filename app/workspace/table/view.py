@@ -59,7 +59,8 @@ class LinesTable(QTableView):
         self.setTabKeyNavigation(False)
         self.setShowGrid(False)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # or its coming would re-wrap the text
+        # The scroll bar is always shown, because its appearing would narrow the columns and re-wrap the text.
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerItem)
         quieten_when_idle(self.verticalScrollBar())
         self.verticalHeader().hide()
@@ -132,15 +133,16 @@ class LinesTable(QTableView):
         self._measure()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
-        self._syncing, syncing = True, self._syncing  # Qt makes the first cell current, which nobody chose
+        # On focus, Qt makes the first cell current. That must not change the document's selection.
+        self._syncing, syncing = True, self._syncing
         super().focusInEvent(event)
         self._syncing = syncing
 
     def keyboardSearch(self, search: str) -> None:
-        """Letters are shortcuts here."""
+        """Turn off Qt's type-to-search, because letter keys are shortcuts in this table."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """Whole rows at once: a call into Python for each cell would wait for the interpreter's lock each time."""
+        """Paint whole rows at once. A delegate would call into Python, and wait for the GIL, for every cell."""
         columns = [(self.columnViewportPosition(column), self.columnWidth(column)) for column in Column]
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -232,7 +234,7 @@ class LinesTable(QTableView):
         header.resizeSection(Column.VOICE, voice + 2 * PAD_X + 2)
         for column in (Column.SOURCE, Column.TRANSLATION):
             header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
-        # Queued: while it stretches its columns, the header still tells their old widths.
+        # The connection is queued, because the header reports the old widths while it is stretching its columns.
         header.sectionResized.connect(self._measure, Qt.ConnectionType.QueuedConnection)
 
     def _fit_names(self) -> None:
@@ -341,7 +343,7 @@ class LinesTable(QTableView):
             self.scrollTo(self.lines.index(position, self._column))
 
     def _follow_playhead(self, time_ms: int) -> None:
-        """A person who has scrolled away from what is playing is left where they are."""
+        """Highlight the line that is playing, and scroll to it unless the person has scrolled away."""
         under = self._document.project.segments.between(time_ms, time_ms + 1)
         if (key := under[0].id if under else 0) != self._cells.playing_id:
             self._cells.playing_id = key

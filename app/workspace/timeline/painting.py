@@ -22,7 +22,7 @@ _MOST_BLOCKS = 150
 """With more lines in view, a lane is drawn as one strip."""
 _LABELLED_WIDTH = 36
 _LIFT = 0.6
-"""As a power of the level, so that a quiet speaker shows beside a loud one."""
+"""The exponent applied to waveform levels, so that a quiet speaker stays visible beside a loud one."""
 _TICKS_MS = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 30_000, *(60_000 * n for n in (1, 2, 5, 10, 30, 60)))
 _MIDDLE_LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute
 
@@ -42,7 +42,7 @@ class Painting:
         segments = document.shown.segments
         self._rows = segments.between(int(geometry.start_ms), math.ceil(geometry.end_ms))
         earlier = segments.between(int(geometry.start_ms) - 30_000, int(geometry.start_ms))[-2:]
-        self._rows[:0] = [row for row in earlier if row.end_ms <= geometry.start_ms]  # which may run over
+        self._rows[:0] = [row for row in earlier if row.end_ms <= geometry.start_ms]  # These may overrun.
 
     def draw(self, original: Waveform | None, note: str) -> None:
         """`note` says why there is no waveform."""
@@ -122,7 +122,7 @@ class Painting:
             edge = success if highlighted else accent if selected else _mixed(surface, colour, 0.65)
             inset = 1 if selected or highlighted else 0.5
             left, right = round(block.left()), round(block.right())
-            # Far beyond the edges, a long line at the closest zoom would only cost time.
+            # Clamp the block to the viewport, because at the closest zoom a long line would be slow to draw whole.
             block.setLeft(max(left, NAMES_WIDTH - 8))
             block.setRight(min(max(right, left + 2), geometry.width + 8))
             labelled = block.width() >= _LABELLED_WIDTH
@@ -147,7 +147,7 @@ class Painting:
             painter.fillRect(area, QBrush(_faded("danger", 0.7), Qt.BrushStyle.BDiagPattern))
 
     def _recording(self, row: Segment, block: QRectF, end_ms: int, colour: QColor, detailed: bool) -> None:
-        """As it is heard: squeezed by its speed-up, and as long as it really lasts."""
+        """Draw a line's recording as it is heard, shortened by its speed-up and including any overrun."""
         geometry, state = self._geometry, self._document.states[row.id]
         left, right = max(block.left() + 1, NAMES_WIDTH), min(geometry.x_of(end_ms) - 1, geometry.width)
         top = block.top() + self._painter.fontMetrics().height() + 5
@@ -193,7 +193,7 @@ class Painting:
             painter.drawText(line, _MIDDLE_LEFT, _elided(metrics, text, line.width()))
 
     def _pending(self) -> None:
-        """What a running transcription has heard so far."""
+        """Draw the lines that a running transcription has recognised so far."""
         geometry = self._geometry
         spans = [(line.start_ms, line.end_ms) for line in self._document.pending_lines]
         area = QRectF(NAMES_WIDTH, geometry.lanes_top + 3, geometry.width - NAMES_WIDTH, geometry.lane_height - 6)
@@ -249,7 +249,7 @@ class Painting:
 
 
 def _loudest(waveform: Waveform) -> float:
-    """Quiet sound is drawn larger, though not so much that noise looks like speech."""
+    """The level that is drawn at full height. It has a floor, so that noise isn't enlarged to look like speech."""
     return max(0.05, float(waveform.peaks(0, 2**31, 1)[0]))
 
 

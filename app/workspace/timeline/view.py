@@ -46,7 +46,7 @@ class Timeline(QAbstractScrollArea):
         self.waveforms = Waveforms(document, player)
         self._document, self._player = document, player
         self._zoom: float | None = None
-        """Milliseconds to a pixel, once the person has chosen."""
+        """The zoom in milliseconds per pixel, or None until the person zooms."""
         self._picture: QPixmap | None = None
         self._playhead_ms = 0
         self._gesture: Gesture | None = None
@@ -72,12 +72,13 @@ class Timeline(QAbstractScrollArea):
     @property
     def plan(self) -> Geometry:
         size, scale = self.viewport().size(), self._ms_per_pixel()
-        start_ms = self.horizontalScrollBar().value() // scale * scale  # whole pixels, or the waveform would shimmer
+        # Scrolling moves by whole pixels, because fractions would make the waveform shimmer.
+        start_ms = self.horizontalScrollBar().value() // scale * scale
         lanes = tuple(self._document.shown.speakers)
         return Geometry(size.width(), size.height(), start_ms, scale, lanes, self.verticalScrollBar().value())
 
     def zoom(self, factor: float, x: float | None = None) -> None:
-        """Around `x`, or else around the playhead if it is in view."""
+        """Zoom around `x`, or else around the playhead if it is in view."""
         plan = self.plan
         if x is None:
             x = plan.x_of(self._player.position_ms)
@@ -231,7 +232,7 @@ class Timeline(QAbstractScrollArea):
         self._playhead_ms = time_ms
         was_in_view = plan.start_ms <= before_ms <= plan.end_ms
         jumped = not self._player.rate or abs(time_ms - before_ms) > 1000
-        # A person who has scrolled away from a playing playhead is left where they are.
+        # During playback, the view doesn't follow the playhead if the person has scrolled away from it.
         if not self._gesture and (was_in_view or jumped) and not plan.start_ms <= time_ms <= plan.end_ms:
             lead = 0.9 if self._player.rate < 0 else 0.3 if jumped else 0.05
             self.horizontalScrollBar().setValue(round(time_ms - lead * (plan.end_ms - plan.start_ms)))
