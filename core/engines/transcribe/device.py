@@ -10,7 +10,7 @@ from core.engines.folder import ModelFolder
 from core.engines.transcribe.interface import Heard, HeardLine, TranscribeRequest, no_speech
 from core.engines.transcribe.languages import whisper_code
 from core.engines.transcribe.loading import Engine, load_engine, unused_card_notice
-from core.engines.transcribe.recogniser import Clip, Recogniser
+from core.engines.transcribe.recogniser import Excerpt, Recogniser
 from core.engines.transcribe.sentences import Word
 from core.engines.transcribe.speech import FRAME_MS
 from core.engines.transcribe.survey import Survey, survey
@@ -41,15 +41,15 @@ def transcribe(request: TranscribeRequest, models: ModelFolder) -> Iterator[Hear
 def _recognise(request: TranscribeRequest, found: Survey, engine: Engine, pool: ThreadPoolExecutor) -> Iterator[Heard]:
     recogniser = Recogniser(engine.network, engine.vocabulary, request.hints)
 
-    def listen(windows: list[Window]) -> Iterator[Future[Clip]]:
+    def listen(windows: list[Window]) -> Iterator[Future[Excerpt]]:
         sounds = window_sounds(request.source, request.audio_track, found.speech, windows)
         for window, sound in zip(windows, sounds, strict=True):
             span = window.span_ms
             yield sampled.pop(span) if span in sampled else pool.submit(recogniser.listen, window, sound)
 
-    def decode(batch: list[Future[Clip]]) -> tuple[list[Word], int]:
+    def decode(batch: list[Future[Excerpt]]) -> tuple[list[Word], int]:
         # The pool starts its tasks in order, so these are under way and waiting for them can't deadlock.
-        listened = [clip.result() for clip in batch]
+        listened = [excerpt.result() for excerpt in batch]
         return recogniser.words(listened, language, bool(request.language)), listened[-1].window.end_ms
 
     def plan(from_ms: int) -> list[Window]:
@@ -57,7 +57,7 @@ def _recognise(request: TranscribeRequest, found: Survey, engine: Engine, pool: 
         return halved(planned[0]) if len(planned) == 1 and engine.workers > 1 else planned
 
     windows = plan(request.resume_ms)
-    sampled: dict[tuple[int, int], Future[Clip]] = {}
+    sampled: dict[tuple[int, int], Future[Excerpt]] = {}
     if not (language := request.language or ""):
         # A resumed run has to find the same language, so it too samples the whole. The samples wait for their turn.
         for window in spread_over(plan(0) if request.resume_ms else windows):
@@ -66,9 +66,9 @@ def _recognise(request: TranscribeRequest, found: Survey, engine: Engine, pool: 
         # Workers that the samples would leave idle make a start on the rest.
         for window in [one for one in windows if one.span_ms not in sampled][: -len(voters) % engine.workers]:
             sampled[window.span_ms] = next(listen([window]))
-        language = recogniser.main_language([clip.result() for clip in voters])
-    clips = listen(windows)
-    batches = (pool.submit(decode, list(islice(clips, size))) for size in _batch_sizes(len(windows), engine))
+        language = recogniser.main_language([excerpt.result() for excerpt in voters])
+    excerpts = listen(windows)
+    batches = (pool.submit(decode, list(islice(excerpts, size))) for size in _batch_sizes(len(windows), engine))
 
     total_ms = len(found.speech.gain) * FRAME_MS
     transcript = Transcript(found.speakers, request.resume_ms)

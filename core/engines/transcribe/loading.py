@@ -10,7 +10,7 @@ import numpy as np
 
 from core.engines.folder import ModelFolder
 from core.engines.loaded import LoadedModels, usable_cores, worker_count
-from core.engines.transcribe.network import Network, Question
+from core.engines.transcribe.network import Question, WhisperNetwork
 from core.engines.transcribe.onnx_network import ENCODER, OnnxNetwork
 from core.engines.transcribe.vocabulary import Vocabulary
 from core.errors import Notice
@@ -25,7 +25,7 @@ _NO_REMEDY = ("no CUDA-capable device", "not compiled with CUDA")
 
 @dataclass(frozen=True, slots=True)
 class Engine:
-    network: Network
+    network: WhisperNetwork
     vocabulary: Vocabulary
     workers: int
     batch: int
@@ -93,7 +93,7 @@ def _on_cuda(folder: Path, vocabulary: Vocabulary) -> Engine:
     return Engine(network, vocabulary, 2, _MOST_BATCH)
 
 
-def _ctranslate(folder: Path, vocabulary: Vocabulary, device: str, workers: int, threads: int) -> Network:
+def _ctranslate(folder: Path, vocabulary: Vocabulary, device: str, workers: int, threads: int) -> WhisperNetwork:
     from core.engines.transcribe.ctranslate_network import CTranslateNetwork  # deferred: most runs start without it
 
     return CTranslateNetwork(folder, vocabulary, device, workers, threads)

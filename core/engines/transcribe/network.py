@@ -35,7 +35,7 @@ class Answer:
     """False if it was stopped before it ended by itself."""
 
 
-class Network(Protocol):
+class WhisperNetwork(Protocol):
     def encode(self, samples: Samples, thorough: bool) -> Any:
         """Whisper was trained on sound padded with silence to 30 s. Unless `thorough`, some of that may be left out."""
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from core.engines.transcribe.alignment import word_spans
 from core.engines.transcribe.languages import language_tag, whisper_code
-from core.engines.transcribe.network import POSITION_MS, Answer, Network, Question, loops
+from core.engines.transcribe.network import POSITION_MS, Answer, Question, WhisperNetwork, loops
 from core.engines.transcribe.sentences import Word, break_after
 from core.engines.transcribe.speech import FRAME_MS, runs
 from core.engines.transcribe.vocabulary import Vocabulary
@@ -31,7 +31,7 @@ _LONGEST_UNPUNCTUATED = 150
 
 
 @dataclass(frozen=True, slots=True)
-class Clip:
+class Excerpt:
     """A window that has been through the encoder."""
 
     window: Window
@@ -55,84 +55,84 @@ class Clip:
 class Recogniser:
     """Safe to call from several threads."""
 
-    def __init__(self, network: Network, vocabulary: Vocabulary, hints: Sequence[str]) -> None:
+    def __init__(self, network: WhisperNetwork, vocabulary: Vocabulary, hints: Sequence[str]) -> None:
         self._network, self._vocabulary, self._hints = network, vocabulary, hints
 
-    def listen(self, window: Window, sound: Samples, thorough: bool = False) -> Clip:
+    def listen(self, window: Window, sound: Samples, thorough: bool = False) -> Excerpt:
         encoded = self._network.encode(sound.ravel(), thorough)
         bounds = _passage_bounds(window)
         spans = [(_position(start), _position(stop)) for start, stop in pairwise(bounds)]
-        return Clip(window, sound, encoded, bounds, self._network.languages(encoded, spans))
+        return Excerpt(window, sound, encoded, bounds, self._network.languages(encoded, spans))
 
-    def main_language(self, clips: Sequence[Clip]) -> str:
-        return self._vocabulary.languages[int(np.sum([clip.votes() for clip in clips], axis=0).argmax())]
+    def main_language(self, excerpts: Sequence[Excerpt]) -> str:
+        return self._vocabulary.languages[int(np.sum([excerpt.votes() for excerpt in excerpts], axis=0).argmax())]
 
-    def words(self, clips: Sequence[Clip], language: str, given: bool) -> list[Word]:
-        """The clips are decoded together, as each step then reads the weights once for all of them.
+    def words(self, excerpts: Sequence[Excerpt], language: str, given: bool) -> list[Word]:
+        """The excerpts are decoded together, as each step then reads the weights once for all of them.
 
         A passage is in another language only if the main one is all but ruled out, and more so if the user has `given`
         it: a strong accent or a sister language can outvote it.
         """
         ruled_out = 0.01 if given else 0.05
-        parts = [part for clip in clips for part in self._by_language(clip, language, ruled_out)]
+        parts = [part for excerpt in excerpts for part in self._by_language(excerpt, language, ruled_out)]
         return self._decode(parts, _MOST_RETRIES)
 
-    def _by_language(self, clip: Clip, main: str, ruled_out: float) -> list[tuple[Clip, str]]:
+    def _by_language(self, excerpt: Excerpt, main: str, ruled_out: float) -> list[tuple[Excerpt, str]]:
         known, tag = self._vocabulary.languages, language_tag(whisper_code(main))
 
         def language(probabilities: Samples) -> str:
             other = tag in known and probabilities.max() > 0.6 and probabilities[known.index(tag)] < ruled_out
             return known[int(probabilities.argmax())] if other else main
 
-        changes = [n for n, (one, other) in enumerate(pairwise(map(language, clip.languages)), 1) if one != other]
-        bounds = [0, *(clip.bounds[n] for n in changes), len(clip.window)]
-        parts = [self._part(clip, start, stop) for start, stop in pairwise(bounds)] if changes else [clip]
+        changes = [n for n, (one, other) in enumerate(pairwise(map(language, excerpt.languages)), 1) if one != other]
+        bounds = [0, *(excerpt.bounds[n] for n in changes), len(excerpt.window)]
+        parts = [self._part(excerpt, start, stop) for start, stop in pairwise(bounds)] if changes else [excerpt]
         return [(part, language(part.verdict())) for part in parts]
 
-    def _part(self, clip: Clip, start: int, stop: int, thorough: bool = False) -> Clip:
-        return self.listen(clip.window[start:stop], clip.sound[start:stop], thorough)
+    def _part(self, excerpt: Excerpt, start: int, stop: int, thorough: bool = False) -> Excerpt:
+        return self.listen(excerpt.window[start:stop], excerpt.sound[start:stop], thorough)
 
-    def _decode(self, clips: Sequence[tuple[Clip, str]], retries: int) -> list[Word]:
+    def _decode(self, excerpts: Sequence[tuple[Excerpt, str]], retries: int) -> list[Word]:
         words = []
-        for language, group in groupby(clips, key=lambda pair: pair[1]):
+        for language, group in groupby(excerpts, key=lambda pair: pair[1]):
             # Hints can be what leads Whisper astray, so the last attempt goes without.
             prompt = self._vocabulary.prompt(language, self._hints if retries else ())
-            alike = [clip for clip, _ in group]
-            questions = [Question(clip.encoded, prompt, _position(len(clip.window))) for clip in alike]
-            for clip, answer in zip(alike, self._network.decode(questions), strict=True):
-                heard = self._checked(clip, language, answer, retries)
-                words += self._punctuated(clip, language, heard) if retries == _MOST_RETRIES else heard
+            alike = [excerpt for excerpt, _ in group]
+            questions = [Question(excerpt.encoded, prompt, _position(len(excerpt.window))) for excerpt in alike]
+            for excerpt, answer in zip(alike, self._network.decode(questions), strict=True):
+                heard = self._checked(excerpt, language, answer, retries)
+                words += self._punctuated(excerpt, language, heard) if retries == _MOST_RETRIES else heard
         return words
 
-    def _punctuated(self, clip: Clip, language: str, words: list[Word]) -> list[Word]:
+    def _punctuated(self, excerpt: Excerpt, language: str, words: list[Word]) -> list[Word]:
         """Without punctuation there are no sentences to translate, and speakers run into each other."""
-        size = len(clip.window)
-        usual = clip.window.voiced.sum() <= _LONGEST_UNPUNCTUATED or whisper_code(language) in _NEVER_PUNCTUATED
+        size = len(excerpt.window)
+        usual = excerpt.window.voiced.sum() <= _LONGEST_UNPUNCTUATED or whisper_code(language) in _NEVER_PUNCTUATED
         if usual or all(word.doubtful for word in words) or _has_punctuation(words):
             return words
-        prompt, clip = self._vocabulary.prompt(language, self._hints, punctuate=True), self._part(clip, 0, size)
-        [answer] = self._network.decode([Question(clip.encoded, prompt, _position(size))])
-        again = self._checked(clip, language, answer, 0)
+        prompt, excerpt = self._vocabulary.prompt(language, self._hints, punctuate=True), self._part(excerpt, 0, size)
+        [answer] = self._network.decode([Question(excerpt.encoded, prompt, _position(size))])
+        again = self._checked(excerpt, language, answer, 0)
         sound = _has_punctuation(again) and not all(word.doubtful for word in again)
         return again if sound and _letters(again) >= 0.95 * _letters(words) else words
 
-    def _checked(self, clip: Clip, language: str, answer: Answer, retries: int) -> list[Word]:
+    def _checked(self, excerpt: Excerpt, language: str, answer: Answer, retries: int) -> list[Word]:
         confidence = float(np.mean(np.log(np.maximum(answer.probabilities or [0], 1e-9))))
         # What Whisper invents for noise is either unsure or a short phrase, such as "Thank you."
         if answer.no_speech > 0.6 and (confidence < -0.8 or len(answer.tokens) < 5):
             return []
         failed = not answer.finished or any(loops(answer.tokens[:stop]) for stop in range(len(answer.tokens), 0, -8))
-        words, skip = self._timed(clip.window, language, answer)
-        size = len(clip.window)
+        words, skip = self._timed(excerpt.window, language, answer)
+        size = len(excerpt.window)
         if not retries or not (failed or skip is not None or confidence < -1):
             return [replace(word, doubtful=True) for word in words] if failed or confidence < -1 else words
-        cuts = [0, clip.window.best_cut(size // 3, 2 * size // 3), size] if size > 2 * _SHORTEST_PART else [0, size]
+        cuts = [0, excerpt.window.best_cut(size // 3, 2 * size // 3), size] if size > 2 * _SHORTEST_PART else [0, size]
         if not failed and skip is not None and skip > _SHORTEST_PART:
             # Whisper seldom skips what a window starts with, so the rest is heard again from the pause before the gap.
-            cuts = [clip.window.best_cut(max(skip - 2 * _SHORTEST_PART, 1), skip + _LONGEST_WORD), size]
-        cut_ms = clip.window[cuts[0] :].start_ms
+            cuts = [excerpt.window.best_cut(max(skip - 2 * _SHORTEST_PART, 1), skip + _LONGEST_WORD), size]
+        cut_ms = excerpt.window[cuts[0] :].start_ms
         thorough = retries == 1 or cuts == [0, size]
-        parts = [(self._part(clip, start, stop, thorough), language) for start, stop in pairwise(cuts)]
+        parts = [(self._part(excerpt, start, stop, thorough), language) for start, stop in pairwise(cuts)]
         kept = [replace(word, end_ms=min(word.end_ms, cut_ms)) for word in words if word.start_ms + 100 < cut_ms]
         return kept + self._decode(parts, 0 if thorough else retries - 1)
 

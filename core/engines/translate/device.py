@@ -13,7 +13,7 @@ from core.engines.catalog import translators_for, wrong_translator
 from core.engines.folder import ModelFolder, known_model
 from core.engines.loaded import LoadedModels
 from core.engines.translate.interface import SourceLine, TranslateRequest, Translation
-from core.engines.translate.networks import T5, Argos, Candidate, Network
+from core.engines.translate.networks import T5, Argos, Candidate, TranslationNetwork
 from core.engines.translate.sentences import halves, join_parts, split_sentences
 from core.engines.translate.terms import Terms, unmasked
 from core.engines.voice.pace import RUSHED, spoken_chars, spoken_ms
@@ -30,7 +30,7 @@ _MAKESHIFT = -100.0  # the score of what was pieced together, below that of any 
 _NUMBER = re.compile(r"\d+")
 _LOOP = re.compile(r"(\S.{0,30}?)\1{3}")
 
-_networks = LoadedModels[Network]("translator", most=2)
+_networks = LoadedModels[TranslationNetwork]("translator", most=2)
 
 
 def load(model_id: str, models: ModelFolder) -> None:
@@ -52,7 +52,7 @@ def _check_pair(request: TranslateRequest) -> None:
         raise wrong_translator(request.translator, source, target)
 
 
-def _legs(model_id: str, models: ModelFolder) -> list[Network]:
+def _legs(model_id: str, models: ModelFolder) -> list[TranslationNetwork]:
     network = Argos if model_id.startswith("argos-") else T5
     return [_networks.get(model_id, folder, network) for folder in models.paths(model_id)]
 
@@ -61,7 +61,7 @@ def _legs(model_id: str, models: ModelFolder) -> list[Network]:
 class _Route:
     """One network, or two that meet in English."""
 
-    legs: list[Network]
+    legs: list[TranslationNetwork]
     source: str
     target: str
     terms: Terms
@@ -96,7 +96,7 @@ class _Route:
 
 
 def _checked(
-    network: Network, sentences: Sequence[str], source: str, target: str, beam: int, cuts: int = 2
+    network: TranslationNetwork, sentences: Sequence[str], source: str, target: str, beam: int, cuts: int = 2
 ) -> list[list[Candidate]]:
     """At least one candidate for each sentence. Text without a letter, such as "..." or "3, 2, 1", stays as it is."""
     worded = list(dict.fromkeys(text for text in sentences if any(map(str.isalpha, text))))

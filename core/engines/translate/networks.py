@@ -30,7 +30,7 @@ class Candidate:
     """The mean log-probability of its tokens."""
 
 
-class Network(Protocol):
+class TranslationNetwork(Protocol):
     beam: int
     """How wide a search is worth its time with this network."""
 
