@@ -51,6 +51,7 @@ QT_LIBRARIES = {
     "pulse": "libpulse0",
     "va": "libva2",
     "va-drm": "libva-drm2",
+    "va-x11": "libva-x11-2",
     "wayland-cursor": "libwayland-cursor0",
     "Xrandr": "libxrandr2",
     "xcb-cursor": "libxcb-cursor0",
