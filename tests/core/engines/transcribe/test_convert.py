@@ -4,8 +4,10 @@ import json
 import shutil
 
 import numpy as np
+from ctranslate2.models import Whisper
 from safetensors.numpy import save_file
 
+from core.engines.transcribe import ctranslate_network
 from core.engines.transcribe.convert import convert_whisper
 from core.engines.transcribe.ctranslate_network import CTranslateNetwork
 from core.engines.transcribe.onnx_network import OnnxNetwork
@@ -31,7 +33,13 @@ def random_weights():
     return weights
 
 
-def test_both_formats_compute_the_same_from_sharded_float16(models, tmp_path):
+def whisper_in_float32(*arguments, **options):
+    """The same 8-bit weights with exact products. CTranslate2's own 8-bit products vary with the CPU."""
+    return Whisper(*arguments, **options | {"compute_type": "float32"})
+
+
+def test_both_formats_compute_the_same_from_sharded_float16(models, tmp_path, monkeypatch):
+    monkeypatch.setattr(ctranslate_network, "Whisper", whisper_in_float32)
     shutil.copy(models.path("whisper-tiny") / "tokenizer.json", tmp_path)
     vocabulary = Vocabulary(tmp_path)
     weights = list(random_weights().items())
