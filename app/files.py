@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from app.session import Session
 from core.commands.access import GrantPath
 from core.commands.base import Reply
-from core.commands.edit_project import ReplaceSource
 from core.commands.receipts import Receipt
+from core.commands.sources import ReplaceSource
 from core.errors import DubroomError
 from core.files import unicode_path
 from core.messages import tr

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QLocale
 
-from core.commands.window import Download
+from core.dubbing.stages.base import Download
 from core.languages import language_name
 from core.media.probe import AudioTrack, EmbeddedSubtitles
 from core.messages import tr

@@ -11,8 +11,8 @@ from app.files import SUBTITLE_SUFFIXES, is_usable
 from app.jobs.starting import DubQueue
 from app.session import Session
 from core.commands.base import Reply
-from core.commands.project_files import OpenProjectFile
-from core.commands.window import DescribePick, FileContents
+from core.commands.projects.files import OpenProjectFile
+from core.commands.sources import DescribePick, FileContents
 from core.errors import DubroomError, invalid
 from core.messages import tr
 from core.store.project_file import SUFFIX

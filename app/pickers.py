@@ -11,8 +11,8 @@ from app.formatting import size_text
 from app.icons import icon
 from app.session import Session
 from core.commands.base import Reply
-from core.commands.window import EngineChoice, EngineChoices
-from core.engines import catalog
+from core.commands.models import EngineChoice, EngineChoices
+from core.engines.models import catalog
 from core.engines.providers.registry import Kind
 from core.engines.transcribe.languages import LANGUAGES
 from core.events import Event, ModelsChanged, SettingsChanged

@@ -19,8 +19,8 @@ from app.widgets import Banner, ElidedLabel, Label, button, column, frame, row
 from app.workspace.view import Workspace
 from core.commands.base import Reply
 from core.commands.jobs import RecentJobs
-from core.commands.projects import OpenProject
-from core.commands.window import CheckSource
+from core.commands.projects.library import OpenProject
+from core.commands.sources import CheckSource
 from core.errors import DubroomError
 from core.events import Event, GrantsChanged, JobChanged, ProjectChanged
 from core.messages import tr

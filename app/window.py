@@ -38,7 +38,7 @@ from app.settings.assistants import Assistants
 from app.settings.dialog import PageName, SettingsDialog
 from app.widgets import Label
 from core.commands.base import Command, Data, Reply
-from core.commands.projects import OpenProject
+from core.commands.projects.library import OpenProject
 from core.commands.registry import tools
 from core.commands.settings import ChangeSettings
 from core.events import AccessRequested, Event, JobChanged

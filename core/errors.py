@@ -41,6 +41,7 @@ class Code(StrEnum):
     MODEL_DAMAGED = "modelDamaged"
     DOWNLOAD_FAILED = "downloadFailed"
     EXTERNAL_AI_CONSENT_REQUIRED = "externalAiConsentRequired"
+    ENGINE_NOT_CONFIRMED = "engineNotConfirmed"
     API_KEY_MISSING = "apiKeyMissing"
     API_KEY_INVALID = "apiKeyInvalid"
     KEYRING_UNAVAILABLE = "keyringUnavailable"
@@ -83,6 +84,8 @@ class Notice:
     code: str
     message: str
     segment_ids: tuple[int, ...] = ()
+    language: str = ""
+    """The dub that it is about, if it is about only one."""
 
 
 def is_disk_full(error: Exception) -> bool:

@@ -11,7 +11,7 @@ from typing import Literal
 
 from core.model.change import Change
 from core.model.history import Actor
-from core.model.job import Job
+from core.model.job import Job, JobId
 from core.model.project import Project, ProjectId
 from core.model.transcript import TimedLine
 from core.settings import Settings
@@ -35,6 +35,7 @@ class ProjectListChanged:
 @dataclass(frozen=True, slots=True)
 class RecordingsChanged:
     project_id: ProjectId
+    language: str
     segment_ids: tuple[int, ...]
 
 
@@ -45,11 +46,20 @@ class PendingChanged:
     project_id: ProjectId
     lines: tuple[TimedLine, ...] = ()
     translations: tuple[tuple[int, str], ...] = ()
+    language: str = ""
+    """The language of the translations."""
 
 
 @dataclass(frozen=True, slots=True)
 class JobChanged:
     job: Job
+
+
+@dataclass(frozen=True, slots=True)
+class QueueChanged:
+    waiting: tuple[JobId, ...]
+    """The jobs that have yet to start, the next first."""
+    paused: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +92,7 @@ Event = (
     | RecordingsChanged
     | PendingChanged
     | JobChanged
+    | QueueChanged
     | SettingsChanged
     | GrantsChanged
     | ModelsChanged

@@ -1,9 +1,10 @@
 """A library: the projects, recordings, grants and jobs in one folder, and the bus that changes them.
 
-One process owns a library at a time. Front ends send commands and subscribe to events; the other attributes are for
-commands and jobs.
+This module puts the parts together, and nothing else in the core imports it. One process owns a library at a time.
+Front ends send commands and subscribe to events; the other attributes are for commands.
 """
 
+import shutil
 import threading
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
@@ -16,71 +17,89 @@ from core.access.grants import Grants
 from core.access.leases import Leases
 from core.access.outputs import Outputs
 from core.commands.bus import Bus
-from core.engines.folder import ModelFolder
+from core.commands.parts import LibraryParts
+from core.dubbing.service import Dubbing
+from core.engines.engine import Engines
+from core.engines.models.failures import FailedDownloads
+from core.engines.models.folder import ModelFolder
 from core.engines.providers.service import Providers
 from core.errors import Code, DubroomError
 from core.events import Events
 from core.files import write_error
 from core.home import models_folder
-from core.jobs.jobs import Jobs
-from core.jobs.quick import QuickVoices
+from core.jobs.queue import JobQueue
 from core.jobs.worker import Worker
 from core.messages import tr
+from core.model.job import BRIEF_VOICING, MODELS
 from core.settings import SettingsFile
 from core.store.database import Database
 from core.store.history import History
+from core.store.leftovers import Leftovers, delete_unpaid
 from core.store.projects import Projects
 from core.store.recordings import Recordings
 from core.store.requests import Requests
-from core.store.results import Results
+from core.store.results import CommandLineAnswers, Results
 
 
-class Library:
-    def __init__(self, folder: Path, *, beside: Path | None = None, worker: Worker | None = None) -> None:
+class Library(LibraryParts):
+    def __init__(
+        self,
+        folder: Path,
+        *,
+        beside: Path | None = None,
+        worker: Worker | None = None,
+        failed_downloads: FailedDownloads | None = None,
+    ) -> None:
         """A command line's private library stands `beside` the user's own, whose settings it reads.
 
-        It may also read keys from the environment, and borrow a `worker` that outlives it.
+        It may also read keys from the environment. It borrows a `worker` and `failed_downloads` that outlive it, so
+        that a batch of videos loads each model once and tries each download once.
         """
         self.folder = folder
         with ExitStack() as opened:
             opened.enter_context(_lock(folder))
             self.events = Events()
+            self.connections = {}
             self.settings = SettingsFile(beside or folder)
             self.models = ModelFolder(models_folder())
             self.providers = Providers(self.settings, beside is not None, (beside or folder) / "providers")
-            self.database = Database(folder / "library.sqlite")
-            opened.callback(self.database.close)
+            self.engines = Engines(self.models, self.providers)
+            self.database = opened.enter_context(closing(Database(folder / "library.sqlite")))
+            # The upgrade from library 0001 has moved these answers into the database.
+            shutil.rmtree(folder / "providers" / "unclaimed", ignore_errors=True)
             self.projects = Projects(self.database, self.events)
             self.history = History(self.database, self.projects)
-            self.recordings = Recordings(folder / "projects", self.models.version)
+            self.recordings = Recordings(folder / "projects", self.engines)
             self.requests = Requests(self.database)
             self.results = Results(self.database)
+            self.answers = self.results.of
+            if beside:
+                lasting = opened.enter_context(closing(CommandLineAnswers(beside)))
+                self.answers = lambda project_id: lasting
+            self.leftovers = Leftovers(folder, self.database, self.projects, self.recordings)
             self.grants = Grants(self.database, self.events, self.settings, folder)
             self.outputs = Outputs(self.database, self.grants, self.projects)
             self.access_requests = AccessRequests(self.events)
             self.leases = Leases()
-            self._worker = worker or opened.enter_context(closing(Worker()))
-            self.quick_voices = QuickVoices(self)
-            opened.callback(self.quick_voices.close)
-            self.bus = Bus(self)
-            opened.callback(self.bus.close)
-            self.jobs = Jobs(self, self._worker)
+            workers = {
+                MODELS: worker or opened.enter_context(closing(Worker())),
+                BRIEF_VOICING: opened.enter_context(closing(Worker())),
+            }
+            self.jobs = JobQueue(self.database, self.events, workers)
+            self.dubbing = Dubbing(vars(self), failed_downloads)
+            self.bus = opened.enter_context(closing(Bus(self)))
             opened.callback(self.jobs.close)
-            with suppress(DubroomError):  # with the disk full, the library must still open for deleting projects
+            with suppress(DubroomError):  # With the disk full, the library must still open for deleting projects.
                 self.outputs.remove_leftovers()
-                self.jobs.recover()
-            sweeper = threading.Thread(target=self._sweep_recordings, name="sweep recordings")
+                self.jobs.recover(self.dubbing.salvage)
+            # Stray folders are listed now, before an import can make a folder whose project is yet to be saved.
+            sweeper = threading.Thread(target=self._sweep, args=(self.leftovers.stray_folders(),), name="sweep")
             sweeper.start()
             opened.callback(sweeper.join)
             self._opened = opened.pop_all()
 
-    def unload_models(self) -> None:
-        """Windows won't delete or replace a model that an idle worker still has mapped."""
-        for worker in (self._worker, self.quick_voices.worker):
-            worker.close_if_idle()
-
     def close(self) -> None:
-        """Jobs that are still running end as `interrupted`."""
+        """Jobs that are still running or waiting end as `interrupted`."""
         self._opened.close()
 
     def __enter__(self) -> Self:
@@ -89,16 +108,20 @@ class Library:
     def __exit__(self, *_exception: object) -> None:
         self.close()
 
-    def _sweep_recordings(self) -> None:
+    def _sweep(self, stray_folders: list[Path]) -> None:
+        """Delete the recordings that have no project, and those that no undo or redo can bring back."""
+        delete_unpaid(stray_folders)
         for project_id in self.history.shortened():
             with suppress(DubroomError, OSError):
                 with self.database.transaction():
                     project = self.projects.get(project_id)
                     ways = [self.history.steps(project_id, last_id) for last_id in (0, 2**62)]
-                unused = self.recordings.unused(project, *ways)  # slow, so edits go on meanwhile
+                unused = self.recordings.unused(project, *ways)  # This is slow, so edits go on meanwhile.
                 with self.database.transaction():
-                    idle = not any(job.project_id == project_id for job in self.jobs.active())
-                    if idle and self.projects.get(project_id).revision == project.revision:
+                    if (
+                        not self.jobs.has_jobs(project_id)
+                        and self.projects.get(project_id).revision == project.revision
+                    ):
                         for path in unused:
                             path.unlink()
                         self.history.swept(project_id)

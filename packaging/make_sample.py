@@ -13,11 +13,11 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
 import resources
-from core.engines.folder import ModelFolder
+from core.engines.models.folder import ModelFolder
 from core.engines.voice.device import speak
-from core.engines.voice.interface import Utterance
 from core.engines.voice.kokoro import Kokoro
 from core.home import models_folder
+from core.model.speech import Utterance
 
 VOICE = "kokoro:ef_dora"
 LINES = (

@@ -12,7 +12,7 @@ from typing import Any
 import espeakng_loader
 import httpx2
 
-from core.engines.packages import CATALOG_FOLDER, PIPER_REPOSITORY, hub_endpoint
+from core.engines.models.packages import CATALOG_FOLDER, PIPER_REPOSITORY, hub_endpoint
 from core.errors import DubroomError
 from core.languages import normalise_language
 

@@ -63,11 +63,13 @@ def _run(options: Namespace) -> int:
         gc.disable()  # imports make no garbage
         if not (getattr(options, "transcript", None) or getattr(options, "translation", None)):
             worker.preload("core.engines.transcribe.device")
-            from core.engines.folder import ModelFolder
+            from core.engines.in_worker import in_worker
+            from core.engines.models.folder import ModelFolder
             from core.home import models_folder
-            from core.jobs import tasks
 
-            worker.warm(tasks.load_recogniser, options.model, ModelFolder(models_folder()))
+            worker.warm(
+                in_worker, "core.engines.transcribe.device", "load", options.model, ModelFolder(models_folder())
+            )
         from app.cli import videos
 
         gc.freeze()

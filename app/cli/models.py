@@ -6,8 +6,8 @@ from contextlib import closing
 from pathlib import Path
 
 from app.cli.terminal import ProgressBars
-from core.engines import catalog
-from core.engines.folder import ModelFolder, known_model
+from core.engines.models import catalog
+from core.engines.models.folder import ModelFolder, known_model
 from core.home import models_folder
 from core.languages import normalise_language
 from core.messages import tr

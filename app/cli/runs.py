@@ -15,11 +15,11 @@ from app.cli.outputs import Output, stamp
 from app.cli.report import Report, report_of
 from app.cli.terminal import ProgressBars, agrees
 from core.commands.access import GrantPath
-from core.commands.processing import ContinueJob
-from core.commands.starting import StartDub
+from core.commands.dubs.continuing import ContinueJob
+from core.commands.dubs.starting import StartDub
+from core.dubbing.destinations import final_path
 from core.errors import Code, DubroomError, invalid
 from core.home import library_folder
-from core.jobs.exporting import final_path
 from core.jobs.worker import Worker
 from core.library import Library
 from core.messages import tr
@@ -110,7 +110,7 @@ def _record(library: Library, job: Job, output: Output, recipe: str) -> Report:
 
 def _save_project(library: Library, job: Job, output: Output, final: Path | None) -> None:
     if output.project_file:
-        from core.commands.project_files import SaveProjectFile  # deferred: few runs need it
+        from core.commands.projects.files import SaveProjectFile  # deferred: few runs need it
 
         library.outputs.check(output.project_file, PERSON, output.overwrite, [*output.inputs, *filter(None, [final])])
         path = str(output.project_file)

@@ -100,9 +100,6 @@ class MessageBox(Sheet):
         self.dismiss.setFocus()
 
 
-Question = MessageBox  # tests/support/window.py still imports this name.
-
-
 def frontmost(window: QWidget) -> QWidget:
     """The parent for a dialog that opens unprompted: the active modal dialog if there is one, or else `window`."""
     return QApplication.activeModalWidget() or window

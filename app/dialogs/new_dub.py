@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from core.commands.window import DownloadsFor
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QCheckBox, QLabel, QWidget
@@ -17,10 +18,11 @@ from app.session import Session
 from app.widgets import Banner, ElidedLabel, Form, Label, Symbol, button, column, frame, row
 from core.commands.access import GrantPath
 from core.commands.base import Command, Reply
-from core.commands.processing import Accepted
+from core.commands.dubs.accepting import Accepted
+from core.commands.dubs.starting import Created, CreateProject, StartDub
 from core.commands.settings import ChangeSettings
-from core.commands.starting import Created, CreateProject, StartDub
-from core.commands.window import Download, DownloadsFor, FileContents, FileThumbnail
+from core.commands.sources import FileContents, FileThumbnail
+from core.dubbing.stages.base import Download
 from core.engines.providers.registry import is_remote
 from core.errors import Code, DubroomError
 from core.messages import current_language, tr

@@ -11,9 +11,9 @@ from app.files import choose, file_name
 from app.pickers import LanguagePicker
 from app.session import Session
 from app.widgets import Label, button, named
-from core.commands.edit_project import EditProject, SettingsPatch
-from core.commands.project_files import SaveProjectFile
-from core.commands.projects import DeleteProject, DuplicateProject
+from core.commands.projects.files import SaveProjectFile
+from core.commands.projects.library import DeleteProject, DuplicateProject
+from core.commands.projects.settings import EditProject, SettingsPatch
 from core.errors import DubroomError
 from core.messages import current_language, tr
 from core.store.project_file import SUFFIX

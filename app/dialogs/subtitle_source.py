@@ -14,8 +14,8 @@ from app.pickers import Picker
 from app.session import Session
 from app.widgets import ElidedLabel, Form, Label, column, frame, named
 from core.commands.base import Reply
+from core.commands.sources import FileContents
 from core.commands.subtitle_preview import PREVIEW_LINES, PreviewSubtitles, SubtitlePreview
-from core.commands.window import FileContents
 from core.errors import DubroomError
 from core.messages import mark, tr
 

@@ -15,9 +15,9 @@ from app.pickers import Picker
 from app.session import Session
 from app.widgets import Banner, ElidedLabel, Form, button, row
 from core.commands.base import Reply
-from core.commands.edit_project import EditProject, SettingsPatch
-from core.commands.processing import ExportProject, RetranslateSegments
-from core.commands.window import ExportObstacles, ExportsFolder, Obstacles
+from core.commands.dubs.processing import RetranslateSegments
+from core.commands.exports import ExportObstacles, ExportProject, ExportsFolder, Obstacles
+from core.commands.projects.settings import EditProject, SettingsPatch
 from core.errors import DubroomError
 from core.events import Event, JobChanged, ProjectChanged, RecordingsChanged
 from core.media.formats import SOUND_FORMATS, SUBTITLE_FORMATS, VIDEO_FORMATS, default_format, format_of

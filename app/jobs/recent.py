@@ -13,7 +13,7 @@ from app.session import Session
 from app.widgets import Label, column, frame, named
 from core.commands.base import Reply
 from core.commands.jobs import RecentJobs
-from core.commands.projects import ProjectCards
+from core.commands.projects.library import ProjectCards
 from core.events import Event, JobChanged
 from core.messages import tr
 from core.model.job import Job

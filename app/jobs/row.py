@@ -15,9 +15,9 @@ from app.formatting import size_text
 from app.icons import icon
 from app.session import Session
 from app.widgets import Banner, ElidedLabel, Label, Symbol, button, column, icon_button, named, row
+from core.commands.dubs.continuing import ContinueJob
 from core.commands.jobs import CancelJob
-from core.commands.processing import ContinueJob
-from core.engines import catalog
+from core.engines.models import catalog
 from core.errors import Code, DubroomError
 from core.events import Event, JobChanged
 from core.messages import mark, tr

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from core.commands.window import DownloadsForProject
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
@@ -11,10 +12,10 @@ from app.dialogs.projects import ask_language
 from app.formatting import downloads_text
 from app.session import Session
 from core.commands.base import Command, Reply
-from core.commands.edit_project import EditProject, SettingsPatch
-from core.commands.processing import DubProject
-from core.commands.starting import CreateProject, StartDub
-from core.commands.window import Download, DownloadsForProject
+from core.commands.dubs.processing import DubProject
+from core.commands.dubs.starting import CreateProject, StartDub
+from core.commands.projects.settings import EditProject, SettingsPatch
+from core.dubbing.stages.base import Download
 from core.errors import Code, DubroomError
 from core.events import Event, JobChanged
 from core.messages import tr

@@ -12,8 +12,8 @@ from app.session import Session
 from app.widgets import plain_tip
 from core.commands.base import Reply
 from core.commands.jobs import RecentJobs
-from core.commands.projects import ProjectCards
-from core.commands.window import ProjectThumbnail
+from core.commands.projects.library import ProjectCards
+from core.commands.sources import ProjectThumbnail
 from core.events import Event, JobChanged, ProjectChanged, ProjectListChanged
 from core.messages import tr
 from core.model.job import Job

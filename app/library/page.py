@@ -17,7 +17,7 @@ from app.library.grid import CardGrid
 from app.pickers import Picker
 from app.session import Session
 from app.widgets import Banner, Label, Symbol, button, column, frame, icon_button, row, search_field
-from core.commands.projects import ArchiveProject, DuplicateProject
+from core.commands.projects.library import ArchiveProject, DuplicateProject
 from core.messages import tr
 from core.store.projects import ProjectCard
 

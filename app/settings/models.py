@@ -13,9 +13,8 @@ from app.pickers import ENGINE_NAMES, Picker
 from app.session import Session
 from app.widgets import ElidedLabel, button, column, restyle, row, search_field, table
 from core.commands.base import Reply
-from core.commands.models import InstallFromDisk, InstallModels, RemoveModel
-from core.commands.window import AllModels
-from core.engines.catalog import ModelInfo
+from core.commands.models import AllModels, InstallFromDisk, InstallModels, RemoveModel
+from core.engines.models.catalog import ModelInfo
 from core.events import Event, JobChanged, ModelsChanged
 from core.languages import language_name
 from core.messages import tr

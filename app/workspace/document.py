@@ -13,11 +13,11 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from app.session import Session
 from core.commands.base import Command, Reply
-from core.commands.edit_project import EditProject, SettingsPatch, SpeakerOperation
-from core.commands.edit_segments import EditSegments, Operation
 from core.commands.leases import HoldLease, ReleaseLease
+from core.commands.preview import HistoryState, LineState, ReadHistory, SurveyLines
+from core.commands.projects.settings import EditProject, SettingsPatch, SpeakerOperation
 from core.commands.receipts import Receipt
-from core.commands.workspace import HistoryState, LineState, ReadHistory, SurveyLines
+from core.commands.segments.editing import EditSegments, Operation
 from core.errors import DubroomError
 from core.events import ModelsChanged, PendingChanged, ProjectChanged, RecordingsChanged, SettingsChanged
 from core.jobs import quick

@@ -9,7 +9,7 @@ from app.timecode import format_speed
 from app.widgets import Label, button, table
 from app.workspace.document import Document
 from core.commands.base import Reply
-from core.commands.even_out import EvenOutAcceleration, EvenOutReceipt
+from core.commands.segments.pace import EvenOutAcceleration, EvenOutReceipt
 from core.messages import tr
 from core.model.change import change_to
 

@@ -17,7 +17,7 @@ from app.workspace.document import Document
 from core.commands.base import Command
 from core.commands.receipts import Receipt
 from core.messages import tr
-from core.model.edits import MAX_TEXT_LENGTH
+from core.model.limits import MAX_TEXT_LENGTH
 
 Saver = Callable[[str], Command[Receipt]]
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Literal
 
+from core.commands.window import DownloadsFor
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QWidget
 
@@ -17,13 +18,22 @@ from app.workspace.table.view import LinesTable
 from app.workspace.timeline import dragging
 from app.workspace.timeline.dragging import Edge, Habits
 from core.commands.base import Command, Reply
-from core.commands.edit_segments import AssignSpeaker, Delete, KeepOriginal, Merge, NewTake, Operation, SetText, Split
-from core.commands.history import ProjectHistory
-from core.commands.processing import RetranscribeProject, RetranslateSegments, RevoiceSegments
+from core.commands.dubs.processing import RetranscribeProject, RetranslateSegments, RevoiceSegments
+from core.commands.projects.history import ProjectHistory
 from core.commands.receipts import Receipt
-from core.commands.window import Download, DownloadsFor
+from core.commands.segments.editing import (
+    AssignSpeaker,
+    Delete,
+    KeepOriginal,
+    Merge,
+    NewTake,
+    Operation,
+    SetText,
+    Split,
+)
+from core.dubbing.stages.base import Download
 from core.messages import tr
-from core.model.edits import MIN_NEW_WINDOW_MS
+from core.model.limits import MIN_NEW_WINDOW_MS
 from core.model.segment import Segment
 
 _NEW_LINE_MS = 2000

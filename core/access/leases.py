@@ -6,6 +6,7 @@ from core.errors import Code, DubroomError
 from core.messages import tr
 from core.model.change import Change
 from core.model.history import Actor
+from core.model.project import Project
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,14 +26,19 @@ class Leases:
     def release(self, holder: str) -> None:
         self._by_holder.pop(holder, None)
 
-    def segment_ids(self, project_id: str) -> set[int]:
-        return {segment_id for lease in self._of(project_id) for segment_id in lease.segment_ids}
+    def segment_ids(self, project: Project) -> set[int]:
+        """The lines held in `project`'s language. A person works in the current one, so the others are free."""
+        is_current = project.language == project.settings.target_language
+        return {segment_id for lease in self._of(project.id) for segment_id in lease.segment_ids if is_current}
 
-    def check(self, project_id: str, change: Change, actor: Actor) -> None:
+    def check(self, project: Project, change: Change, actor: Actor) -> None:
         if actor.kind == "person":
             return
-        held = sorted(self.segment_ids(project_id).intersection(change.segments))
-        if held or ((change.settings or change.speakers) and any(lease.settings for lease in self._of(project_id))):
+        current, leases = project.settings.target_language, self._of(project.id)
+        ids = self.segment_ids(project.in_language(current))
+        switches = change.settings is not None and change.settings[1].target_language != current
+        held = sorted(ids if switches else ids.intersection(change.ids_in(current)))
+        if held or ((change.settings or change.speakers or change.dubs) and any(lease.settings for lease in leases)):
             message = tr("A person is editing this in Dubroom right now. Wait a moment, then read it again.")
             raise DubroomError(Code.EDIT_BUSY, message, segmentIds=held[:200])
 

@@ -1,7 +1,5 @@
 """How a command is declared. Its validation, its MCP schema and its reference page all come from the declaration."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,11 +8,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
+from core.commands.parts import LibraryParts
 from core.errors import DubroomError, Notice
 from core.model.history import Actor
-
-if TYPE_CHECKING:
-    from core.library import Library
 
 
 class Data(BaseModel):
@@ -69,7 +65,7 @@ class Tool:
 
 @dataclass(frozen=True, slots=True)
 class Context:
-    library: Library
+    library: LibraryParts
     actor: Actor
     abandoned: threading.Event = field(default_factory=threading.Event)
     """Set when the caller has stopped waiting. Slow reads should then stop; edits finish regardless."""

@@ -4,23 +4,19 @@ Exclusive commands run one at a time, each as one transaction, so a refusal chan
 a `DubroomError`.
 """
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext, suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from core.commands.base import Command, Context, Reply
+from core.commands.parts import LibraryParts
 from core.commands.validation import check_given, parse
 from core.errors import Code, DubroomError
 from core.logs import explained
 from core.messages import tr
 from core.model.history import PERSON, Actor
-
-if TYPE_CHECKING:
-    from core.library import Library
 
 T = TypeVar("T")
 C = TypeVar("C", bound=Command[Any])
@@ -28,12 +24,11 @@ Progress = Callable[[float, str], None]
 
 
 class Bus:
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: LibraryParts) -> None:
         self._library = library
         self._in_order = ThreadPoolExecutor(1, "edits")
         self._beside = ThreadPoolExecutor(128, "reads")  # most of them only wait, as for a job
         self._waiting: set[threading.Event] = set()
-        self._memories: dict[str, dict[str, Any]] = {}
 
     def parse(self, command: type[C], arguments: Mapping[str, Any]) -> C:
         return parse(command, arguments)
@@ -76,12 +71,8 @@ class Bus:
         pool = self._in_order if command.exclusive else self._beside
         return pool.submit(self.call, command, actor, abandoned, progress)
 
-    def memory(self, actor: Actor) -> dict[str, Any]:
-        """What belongs to one connection and ends with it, such as its plans."""
-        return self._memories.setdefault(actor.connection, {})
-
     def disconnected(self, actor: Actor) -> None:
-        self._memories.pop(actor.connection, None)
+        self._library.connections.pop(actor.connection, None)
 
     def close(self) -> None:
         """Edits already submitted still happen."""

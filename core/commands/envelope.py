@@ -20,20 +20,21 @@ _NEXT = {
     Code.REVISION_CONFLICT: mark("Read the project again, without a cursor, and use its new revision."),
     Code.REQUEST_CONFLICT: mark("Use a new requestKey, or repeat the first request's input exactly."),
     Code.EDIT_BUSY: mark("Wait a few seconds, read the project again, then repeat the edit."),
-    Code.BUSY: mark("Call list_jobs, and wait for the running job with get_job_status."),
+    Code.BUSY: mark("Wait for the running job with get_job_status, or send the request again with queue: true."),
     Code.PROJECT_NOT_FOUND: mark("Call list_projects."),
     Code.JOB_NOT_FOUND: mark("Call list_jobs."),
     Code.PLAN_NOT_FOUND: mark("Call prepare_translation again with the same choices, and keep your requestKey."),
     Code.RESPONSE_TOO_LARGE: mark("Ask for fewer fields or rows."),
     Code.PATH_ACCESS_REQUIRED: mark("Call request_access, which asks the user to pick the file or folder in Dubroom."),
     Code.EXPORT_BLOCKED: mark(
-        "If the user agrees, fill in translations with edit_segments or retranslate_segments, then call "
+        "If the user agrees, write or confirm translations with edit_segments, or call retranslate_segments. Then call "
         "revoice_segments with missing: true."
     ),
     Code.OUTPUT_EXISTS: mark("Ask the user for another name, or whether to send overwrite: true."),
     Code.FREE_TIER_LIMITED: mark("Tell the user. Don't drop requireFullDub or retry unless they ask."),
     Code.MODEL_NOT_INSTALLED: _ASK_THE_PERSON,
     Code.EXTERNAL_AI_CONSENT_REQUIRED: _ASK_THE_PERSON,
+    Code.ENGINE_NOT_CONFIRMED: _ASK_THE_PERSON,
     Code.API_KEY_MISSING: _ASK_THE_PERSON,
     Code.API_KEY_INVALID: _ASK_THE_PERSON,
 }

@@ -4,11 +4,22 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from core.model.casting import MAX_NAME_LENGTH
-from core.model.edits import MAX_TEXT_LENGTH
-from core.model.project import MAX_SPEED, MIN_SPEED
+from core.model.limits import (
+    MAX_DETECTED_SPEAKERS,
+    MAX_ENGINE_ID_LENGTH,
+    MAX_NAME_LENGTH,
+    MAX_PROJECT_NAME_LENGTH,
+    MAX_SPEED,
+    MAX_TEXT_LENGTH,
+    MAX_TRACK_NUMBER,
+    MIN_SPEED,
+)
 
 _DAY_MS = 86_400_000
+
+ADDED_LATER = Field(exclude_if=lambda value: value is None)
+"""A request key stands for a fingerprint of its command's fields. A field that released keys didn't cover stays out of
+it while it is unset, so that those keys still match."""
 
 ProjectRef = Annotated[str, Field(min_length=1, max_length=100, description="From list_projects.")]
 JobRef = Annotated[str, Field(min_length=1, max_length=100, description="From the reply that accepted the job.")]
@@ -27,11 +38,15 @@ Shift = Annotated[int, Field(ge=-30 * _DAY_MS, le=30 * _DAY_MS)]
 WaitMs = Annotated[int, Field(ge=0, le=55_000)]
 LineText = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME_LENGTH)]
-ProjectName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=255)]
+ProjectName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_PROJECT_NAME_LENGTH)]
 FilePath = Annotated[str, Field(min_length=1, max_length=4096)]
 Language = Annotated[str, Field(min_length=1, max_length=35)]
+DubLanguage = Annotated[
+    Language | None, ADDED_LATER, Field(description="One of the project's. Left out, the current one.")
+]
+Queue = Annotated[bool, Field(exclude=True, description="Wait for other jobs, rather than answer busy.")]
 EncodingName = Annotated[str, Field(max_length=40)]
-EngineId = Annotated[str, Field(max_length=200)]
+EngineId = Annotated[str, Field(max_length=MAX_ENGINE_ID_LENGTH)]
 Speed = Annotated[float, Field(ge=MIN_SPEED, le=MAX_SPEED)]
-SpeakerCount = Annotated[int, Field(ge=1, le=20)]
-TrackNumber = Annotated[int, Field(ge=0, le=999)]
+SpeakerCount = Annotated[int, Field(ge=1, le=MAX_DETECTED_SPEAKERS)]
+TrackNumber = Annotated[int, Field(ge=0, le=MAX_TRACK_NUMBER)]

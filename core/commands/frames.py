@@ -8,10 +8,10 @@ from typing import Annotated
 
 from pydantic import Field
 
+from core.access.sources import unchanged_source
 from core.commands.base import Command, Context, Data, Reply, Tool
 from core.commands.fields import ProjectRef
 from core.errors import Code, DubroomError, invalid
-from core.jobs.sources import unchanged_source
 from core.jobs.worker import cancelled
 from core.media.pictures.stills import frame_at, image_bytes
 from core.messages import mark, tr
@@ -74,7 +74,7 @@ class GetFrame(Command[Frame]):
     def _read(self, context: Context, check: Callable[[], None]) -> Reply[Frame]:
         card = context.library.projects.card(self.project_id)
         source = card.settings.source
-        with unchanged_source(context.library, source) as path:
+        with unchanged_source(context.library.grants, source) as path:
             if self.time_ms > source.duration_ms:
                 message = tr("{field} must be at most {limit}.", field="timeMs", limit=source.duration_ms)
                 raise invalid("timeMs", message, rule="maximum", minimum=0, maximum=source.duration_ms)

@@ -11,15 +11,16 @@ from core.errors import DubroomError, Notice
 from core.messages import mark, tr
 from core.model.job import Job, stage_title
 
-JOB_KEYS = ("jobId", "state", "progress")
+JOB_KEYS = ("jobId", "state", "progress", "queuePosition")
 WAIT_ADVICE = mark("Call get_job_status with this jobId and a waitMs, until the job ends.")
 
 
 class GetJobStatus(Command[Item]):
     """Read a job's state, progress, warnings, error and result, waiting up to waitMs for it to end.
 
-    The states are accepted, running, cancelling, succeeded, failed, cancelled and interrupted. Giving up the wait
-    doesn't stop the job: cancel_job does. Relay every warning, and never repeat failed paid work unless the user asks.
+    The states are accepted (with a queuePosition while it waits), running, cancelling, succeeded, failed, cancelled
+    and interrupted. Giving up the wait doesn't stop the job: cancel_job does. Relay every warning, and never repeat
+    failed paid work unless the user asks.
     """
 
     tool = Tool("get_job_status", "Follow a job", read_only=True, top_level=JOB_KEYS)
@@ -57,13 +58,13 @@ class ListJobs(Command[Item]):
     limit: Limit = 20
 
     def run(self, context: Context) -> Reply[Item]:
-        jobs = [_outline(job) for job in context.library.jobs.recent(self.project_id, self.limit)]
+        jobs = [_outline(context, job) for job in context.library.jobs.recent(self.project_id, self.limit)]
         summary = tr("Jobs found: {count}.", count=len(jobs))
         return Reply({"jobs": jobs}, summary, next=tr("Call get_job_status for a job's warnings, error and result."))
 
 
 class RecentJobs(Command[list[Job]]):
-    """The newest first. Later states come with `JobChanged`."""
+    """The newest first. A failure that has been made good since is `settled`. Later states come with `JobChanged`."""
 
     exclusive = False
 
@@ -71,11 +72,15 @@ class RecentJobs(Command[list[Job]]):
     limit: int = 200
 
     def run(self, context: Context) -> Reply[list[Job]]:
-        return Reply(context.library.jobs.recent(self.project_id, self.limit))
+        return Reply(
+            list(map(context.library.dubbing.settled, context.library.jobs.recent(self.project_id, self.limit)))
+        )
 
 
-def _outline(job: Job) -> Item:
+def _outline(context: Context, job: Job) -> Item:
+    position = context.library.jobs.position(job.id) if job.state == "accepted" else None
     return {
+        **({"queuePosition": position} if position else {}),
         "jobId": job.id,
         "operation": job.operation,
         "projectId": job.project_id,
@@ -92,13 +97,15 @@ def _status(context: Context, job: Job) -> Reply[Item]:
     if result and job.actor.kind != context.actor.kind == "assistant" and "path" not in result:
         result = None  # a person's own video tool, whose files may lie outside every grant
     elif result and "path" in result:
-        if context.actor.kind != "person" and not library.grants.covers(Path(result["path"])):
+        if context.actor.kind != "person" and not all(
+            library.grants.covers(Path(one["path"])) for one in result.get("files", [result])
+        ):
             result = None
             warnings += (Notice("pathAccessRequired", tr("The result is in a folder that assistants can't access.")),)
         elif not os.path.isfile(result["path"]):
             result = None
             warnings += (Notice("outputMissing", tr("The exported file has been moved or deleted. Export again.")),)
-    data = _outline(job) | {
+    data = _outline(context, job) | {
         "secondsLeft": job.seconds_left,
         "warnings": [notice_json(notice) for notice in warnings],
         "error": job.error and {"code": job.error.code.value, "message": job.error.message},

@@ -1,26 +1,30 @@
 """Models and voices: what there is, and a person's installing, removing and auditioning of them."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
 from core.commands.base import Command, Context, Reply, Tool
-from core.commands.fields import EngineId, FilePath, Language, LineText, Speed
+from core.commands.fields import EngineId, FilePath, Language, LineText, ProjectRef, Speed
 from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
-from core.engines import catalog
-from core.engines.catalog import ModelInfo
-from core.engines.folder import known_model
-from core.engines.providers.registry import KINDS, PROVIDERS, is_remote
+from core.commands.parts import LibraryParts
+from core.dubbing.installing import install
+from core.dubbing.plan import check_confirmed
+from core.engines.engine import VOICE
+from core.engines.models import catalog
+from core.engines.models.catalog import ModelInfo
+from core.engines.models.folder import known_model
+from core.engines.providers.registry import KINDS, PROVIDERS, Kind
 from core.engines.transcribe.languages import LANGUAGES
-from core.engines.voice.interface import Utterance
 from core.events import ModelsChanged
-from core.jobs import choosing
-from core.jobs.jobs import Task
+from core.fingerprint import fingerprint
+from core.jobs.queue import Task, new_job
 from core.jobs.run import Run
 from core.jobs.worker import cancelled
 from core.languages import base_language, language_name, normalise_language
-from core.library import Library
 from core.messages import tr
-from core.model.job import Job
+from core.model.job import BRIEF_VOICING, DOWNLOADS, Job
+from core.model.speech import Utterance
 
 Listing = Literal["languages", "providers", "models", "voices"]
 _CATALOGS: tuple[Listing, ...] = get_args(Listing)
@@ -62,6 +66,47 @@ class ListCapabilities(Command[Item]):
         return Reply({self.kind: page, "nextCursor": cursor}, summary, next=more_advice(cursor) or advice)
 
 
+@dataclass(frozen=True, slots=True)
+class EngineChoice:
+    id: str
+    name: str
+    download_bytes: int = 0
+    at_provider: bool = False
+
+
+class EngineChoices(Command[list[EngineChoice]]):
+    """The best first. While the source language is unknown, every translator into the target."""
+
+    exclusive = False
+
+    kind: Kind
+    source_language: str = ""
+    target_language: str = ""
+
+    def run(self, context: Context) -> Reply[list[EngineChoice]]:
+        library, target = context.library, self.target_language
+        models: list[ModelInfo] = []
+        if self.kind == "recogniser":
+            models = catalog.recognisers(library.models.is_installed)
+        elif target and self.kind == "voice":
+            models = catalog.voices_for(target)
+        elif target:
+            models = catalog.translators_into(target, self.source_language)
+        offers = [EngineChoice(one.id, one.name, at_provider=True) for one in library.providers.offers(self.kind)]
+        return Reply([*(_choice(library, model) for model in models), *offers])
+
+
+class AllModels(Command[list[tuple[ModelInfo, bool]]]):
+    """Each model that takes up room, and whether it is installed."""
+
+    exclusive = False
+
+    def run(self, context: Context) -> Reply[list[tuple[ModelInfo, bool]]]:
+        installed = {model.id for model in context.library.models.installed()}
+        models = (model for model in catalog.all_models() if model.packages and model.kind != "support")
+        return Reply([(model, model.id in installed) for model in models])
+
+
 class InstallModels(Command[Job]):
     """A job that downloads each model, or repairs it."""
 
@@ -71,11 +116,11 @@ class InstallModels(Command[Job]):
         for model_id in self.model_ids:
             known_model(model_id)
 
-        def install(run: Run) -> None:
+        def task(run: Run) -> None:
             for model_id in self.model_ids:
-                choosing.install(run, model_id, run.worker)
+                install(run, run.worker, context.library.models, model_id, context.library.events)
 
-        return _installing(context, install)
+        return _installing(context, task)
 
 
 class InstallFromDisk(Command[Job]):
@@ -85,13 +130,13 @@ class InstallFromDisk(Command[Job]):
     model_id: EngineId = ""
 
     def run(self, context: Context) -> Reply[Job]:
-        def install(run: Run) -> Item:
+        def task(run: Run) -> Item:
             run.enter("installing", Path(self.path).name)
-            model_id = run.call(run.library.models.install_from, Path(self.path), self.model_id or None)
-            run.library.events.publish(ModelsChanged())
+            model_id = run.call(context.library.models.install_from, Path(self.path), self.model_id or None)
+            context.library.events.publish(ModelsChanged())
             return {"modelId": model_id}
 
-        return _installing(context, install)
+        return _installing(context, task)
 
 
 class RemoveModel(Command[None]):
@@ -101,17 +146,18 @@ class RemoveModel(Command[None]):
 
     def run(self, context: Context) -> Reply[None]:
         context.library.jobs.check_free()
-        context.library.unload_models()
+        context.library.jobs.unload_models()
         context.library.models.remove(self.model_id)
         context.library.events.publish(ModelsChanged())
         return Reply(None)
 
 
 class Audition(Command[bytes]):
-    """A voice saying a text, as a WAV file. A provider's voice is paid work, so it is refused while a job runs."""
+    """A voice saying a text, as a WAV file. It doesn't wait for a dub."""
 
     exclusive = False
 
+    project_id: ProjectRef
     voice: EngineId
     text: LineText
     language: Language
@@ -119,23 +165,29 @@ class Audition(Command[bytes]):
 
     def run(self, context: Context) -> Reply[bytes]:
         library = context.library
-        choosing.check_ready(library, self.voice, "voice", install=False)
-        utterance = Utterance("audition", self.text, normalise_language(self.language), self.voice, self.speed)
-        if not is_remote(self.voice):
-            return Reply(library.quick_voices.say(utterance, context.abandoned))
-        library.jobs.check_free()
-        for spoken in library.providers.speak([utterance], context.abandoned):
-            return Reply(spoken.wav)
-        raise cancelled()
+        engine = library.engines.get(VOICE, self.voice)
+        check_confirmed(library.projects.card(self.project_id).settings, engine)
+        engine.check()
+        said = self.text, normalise_language(self.language), self.voice, self.speed
+        utterance = Utterance(fingerprint(*said), *said)
+
+        def say(run: Run) -> bytes:
+            # The engine is run to its end, because a worker whose task is abandoned is killed.
+            for spoken in list(engine.run([utterance], run, library.answers(self.project_id))):
+                return spoken.wav
+            raise cancelled()
+
+        job = new_job("audition", context.actor, project_id=self.project_id)
+        return Reply(library.jobs.call(job, say, [BRIEF_VOICING], context.abandoned))
 
 
 def _installing(context: Context, task: Task) -> Reply[Job]:
-    context.library.unload_models()
-    job = context.library.jobs.start("install_models", context.actor, task, leased=False, weights={"installing": 1})
+    context.library.jobs.unload_models()
+    job = context.library.jobs.submit(new_job("install_models", context.actor), task, [DOWNLOADS], {"installing": 1})
     return Reply(job, status="accepted")
 
 
-def _catalog(library: Library, kind: Listing, language: str) -> list[Item]:
+def _catalog(library: LibraryParts, kind: Listing, language: str) -> list[Item]:
     if kind == "languages":
         targets = catalog.target_languages()
         tags = [tag for tag in sorted({*LANGUAGES, *targets}) if base_language(language) in ("", base_language(tag))]
@@ -169,7 +221,11 @@ def _catalog(library: Library, kind: Listing, language: str) -> list[Item]:
     ]
 
 
-def _model_json(library: Library, model: ModelInfo) -> Item:
+def _choice(library: LibraryParts, model: ModelInfo) -> EngineChoice:
+    return EngineChoice(model.id, model.name, 0 if library.models.is_installed(model.id) else model.size_bytes)
+
+
+def _model_json(library: LibraryParts, model: ModelInfo) -> Item:
     return {
         "id": model.id,
         "kind": model.kind,

@@ -3,19 +3,20 @@
 from dataclasses import fields
 from typing import Any
 
+from pydantic import Field
 from pydantic.alias_generators import to_camel
 
 from core.commands.base import Context, Data, Reply
 from core.commands.envelope import envelope, room_left, too_large
+from core.commands.parts import LibraryParts
 from core.errors import Notice, invalid
-from core.library import Library
 from core.messages import tr
 from core.model.change import Change
 from core.model.project import Project
-from core.model.segment import Segment
+from core.model.review import translation_problem
 
 MAX_ROWS = 200
-"""That one edit of an assistant's may touch."""
+"""The most rows that one assistant edit may change."""
 _LISTED_IDS = 1000
 
 
@@ -32,6 +33,8 @@ class Receipt(Data):
     deleted_ids: list[int]
     invalidated_audio_ids: list[int]
     """Lines that have something new to say, or a new voice, and no recording of it."""
+    outdated_ids: list[int] = Field(default_factory=list)
+    """Lines whose source text changed, and whose translation in some language is now outdated."""
     truncated: bool = False
     """A list holds only its first thousand ids, as after undoing a whole translation."""
 
@@ -45,13 +48,23 @@ def check_rows(context: Context, count: int, field: str) -> None:
 
 
 def commit(
-    context: Context, project: Project, change: Change, label: str, warnings: tuple[Notice, ...] = ()
+    context: Context,
+    project: Project,
+    change: Change,
+    label: str,
+    warnings: tuple[Notice, ...] = (),
+    language: str | None = None,
 ) -> Reply[Receipt]:
-    """One history entry, unless nothing changes. Call it inside the command's transaction."""
+    """One history entry, unless nothing changes. Call it inside the command's transaction.
+
+    The receipt tells of the recordings in `language`, or else in the one that `project` is seen in.
+    """
     library, actor = context.library, context.actor
-    library.leases.check(project.id, change, actor)
+    library.leases.check(project, change, actor)
     after, entry_id = library.history.commit(project, change, actor, label)
-    return receipt(context, project, after, change, entry_id, warnings)
+    language = project.language if language is None else language
+    seen = after.in_language(language if language in after.dubs else after.settings.target_language)
+    return receipt(context, project, seen, change, entry_id, warnings)
 
 
 def receipt(
@@ -62,13 +75,16 @@ def receipt(
     entry_id: int | None,
     warnings: tuple[Notice, ...] = (),
 ) -> Reply[Receipt]:
+    """It tells of the recordings in the language that `after` is seen in."""
     library = context.library
+    outdated = _outdated(after, change)
     invalidated = _invalidated(library, before, after, change)
     lists: dict[str, Any] = {
-        "applied": [*change.segments, *_other_writes(change)],
+        "applied": [*change.edited_ids, *_other_writes(before, after, change)],
         "created_ids": change.created_ids,
         "deleted_ids": change.deleted_ids,
         "invalidated_audio_ids": invalidated,
+        "outdated_ids": outdated,
     }
     data = Receipt(
         project_id=after.id,
@@ -78,41 +94,55 @@ def receipt(
         truncated=any(len(values) > _LISTED_IDS for values in lists.values()),
         **{name: values[:_LISTED_IDS] for name, values in lists.items()},
     )
-    surviving = [key for key, (_, row) in change.segments.items() if row][:100]
+    surviving = [key for key in lists["applied"] if key in after.transcript][:100]
     advice = tr("Check with list_segments and filter.ids {ids}.", ids=surviving) if surviving else ""
-    if outdated := [key for key, (old, new) in change.segments.items() if old and new and _outdates(old, new)][:100]:
-        advice += " " + tr("The source text of {ids} changed and their translation didn't: check it.", ids=outdated)
+    if outdated:
+        advice += " " + tr("The translations of outdatedIds must be corrected, confirmed or translated again.")
     if invalidated:
         advice += " " + tr("The lines in invalidatedAudioIds need revoice_segments, when the user asks for it.")
-    summary = tr("The change is saved.") if after is not before else tr("Nothing changed.")
+    summary = tr("The change is saved.") if after.revision != before.revision else tr("Nothing changed.")
     advice = advice.strip() or tr("Use this revision for the next edit.")
     reply = Reply(data, summary, revision=after.revision, warnings=warnings, next=advice)
     if context.actor.kind == "person":
-        edited = [segment_id for segment_id in invalidated if segment_id in change.segments]
-        library.database.after_commit(lambda: library.quick_voices.voice_soon(after.id, edited))
+        touched = set(lists["applied"])
+        edited = [segment_id for segment_id in invalidated if segment_id in touched]
+        library.dubbing.voice_edited(after, edited)
     elif room_left(envelope(reply)) < 0:
         raise too_large()  # which rolls the edit back
     return reply
 
 
-def _invalidated(library: Library, before: Project, after: Project, change: Change) -> list[int]:
-    old, new = library.recordings.of(before), library.recordings.of(after)
+def _invalidated(library: LibraryParts, before: Project, after: Project, change: Change) -> list[int]:
+    earlier = before.in_language(after.language) if after.language in before.dubs else None
+    old, new = earlier and library.recordings.of(earlier), library.recordings.of(after)
     ids: list[int] = []
-    for row in change.lines_that_may_sound_different(after):
-        was = before.segments.get(row.id)
-        differs = new.utterance(row) != (old.utterance(was) if was else None)
-        if differs and not row.keep_original and new.voicing(row).state != "voiced":
-            ids.append(row.id)
+    for segment in change.segments_that_may_sound_different(after):
+        was = earlier.segments.get(segment.id) if earlier else None
+        differs = new.utterance(segment) != (old.utterance(was) if old and was else None)
+        if differs and not segment.keep_original and new.voicing(segment).state != "voiced":
+            ids.append(segment.id)
     return ids
 
 
-def _outdates(before: Segment, after: Segment) -> bool:
-    return before.source_text != after.source_text and before.target_text == after.target_text != ""
+def _outdated(after: Project, change: Change) -> list[int]:
+    reworded = [key for key, (old, new) in change.lines.items() if old and new and old.source_text != new.source_text]
+    dubs = [after.in_language(language).segments for language in after.dubs] if reworded else []
+    segments = (segment for key in reworded for dub in dubs if (segment := dub.get(key)))
+    return list(dict.fromkeys(segment.id for segment in segments if translation_problem(segment) == "outdated"))
 
 
-def _other_writes(change: Change) -> list[str]:
-    writes = []
-    if change.settings:
-        old, new = change.settings
-        writes = [to_camel(one.name) for one in fields(old) if getattr(old, one.name) != getattr(new, one.name)]
-    return writes + [f"speaker:{one.name}" for pair in change.speakers.values() if (one := pair[1] or pair[0])]
+def _other_writes(before: Project, after: Project, change: Change) -> list[str]:
+    def differing(old: Any, new: Any) -> list[str]:
+        names = (one.name for one in fields(old) if one.name != "parts")
+        return [to_camel(name) for name in names if getattr(old, name) != getattr(new, name)]
+
+    writes = differing(*change.settings) if change.settings else []
+    speaker_ids = list(change.speakers)
+    for language, (old, new) in change.dubs.items():
+        if old and new:
+            writes += differing(old, new)
+            speaker_ids += [key for key in old.parts | new.parts if old.part(key) != new.part(key)]
+        elif language:
+            writes.append(f"language:{language}")
+    names = before.speakers | after.speakers
+    return list(dict.fromkeys([*writes, *(f"speaker:{names[key].name}" for key in speaker_ids)]))

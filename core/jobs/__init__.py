@@ -1,1 +1,1 @@
-"""Durable jobs, the worker process and the dubbing steps."""
+"""The queue, a running job and the worker process. Nothing here knows about dubbing."""

@@ -1,22 +1,15 @@
 """A running job, as its task sees it."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from core.errors import Notice
 from core.jobs.worker import Worker, cancelled
-from core.messages import tr
-from core.model.job import Job, Order, Stage
-from core.model.project import Project
-
-if TYPE_CHECKING:
-    from core.library import Library
+from core.model.job import Job, Order, StageName
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -27,36 +20,50 @@ LISTED_IDS = 500
 
 
 class Run:
-    def __init__(self, library: Library, job: Job, worker: Worker, weights: Mapping[Stage, float]) -> None:
-        self.library = library
+    def __init__(
+        self,
+        job: Job,
+        worker: Worker,
+        weights: Mapping[StageName, float],
+        update: Callable[["Run", bool, dict[str, Any]], None],
+    ) -> None:
+        """`update` is given each change to the job, and whether it must be saved."""
         self.job = job
         self.worker = worker
         self.stop = threading.Event()
+        self.waited = False
+        """Whether the job stood in the queue before it began."""
+        self._update = update
         self._owned = ExitStack()
+        self._part = (0, 1)
         self._weights = weights
-        self._fractions: dict[Stage, float] = {}
+        self._fractions: dict[StageName, float] = {}
         self._entered = self._reported = self._saved = time.monotonic()
 
     @property
     def order(self) -> Order:
-        return self.job.order or Order()
-
-    def project(self) -> Project:
-        return self.library.projects.get(self.job.project_id or "")
+        return self.job.order or Order(())
 
     def call(self, task: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
-        """In the worker process. Wrap a progress callback in `Relay`."""
+        """Call a task in the worker process. Wrap a progress callback in `Relay`."""
         (result,) = self.worker.exchange(self.stop, task, args, kwargs, self.warn)
         return result  # type: ignore[no-any-return]
 
     def stream(self, task: Callable[P, Iterator[R]], *args: P.args, **kwargs: P.kwargs) -> Iterator[R]:
         return self.own(self.worker.exchange(self.stop, task, args, kwargs, self.warn))
 
+    def warm(self, task: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> None:
+        self.worker.warm(task, *args, **kwargs)
+
     def own(self, results: Iterator[R]) -> Iterator[R]:
         """End these with the job. A traceback would keep a suspended generator, and so its engine, busy for good."""
         if isinstance(results, Generator):
             self._owned.callback(results.close)
         return results
+
+    def begin(self) -> None:
+        self._entered = time.monotonic()
+        self.update(state="running", stage="waiting" if self.job.order else "processing")
 
     def close(self) -> None:
         self.stop.set()
@@ -66,7 +73,12 @@ class Run:
         if self.stop.is_set():
             raise cancelled()
 
-    def enter(self, stage: Stage, detail: str = "") -> None:
+    def work_on(self, language: str, index: int, count: int) -> None:
+        """The next stage is one of `count` equal parts, and its warnings are about this language."""
+        self._part = (index, count)
+        self.update(save=False, language=language)
+
+    def enter(self, stage: StageName, detail: str = "") -> None:
         self.check()
         self.update(stage=stage, stage_progress=self._fractions.get(stage, 0.0), detail=detail, **self.lap())
 
@@ -78,7 +90,8 @@ class Run:
     def advance(self, fraction: float) -> None:
         """Like `report`, but never raises: for loops that must go on saving results that were paid for."""
         now, job = time.monotonic(), self.job
-        self._fractions[job.stage] = fraction = min(1.0, max(0.0, fraction))
+        index, count = self._part if job.stage in self._weights else (0, 1)
+        self._fractions[job.stage] = fraction = (index + min(1.0, max(0.0, fraction))) / count
         if now - self._reported < _REPORT_SECONDS and fraction < 1:
             return
         done = sum(weight * self._fractions.get(stage, 0.0) for stage, weight in self._weights.items())
@@ -93,7 +106,8 @@ class Run:
         )
 
     def warn(self, *notices: Notice) -> None:
-        short = (replace(notice, segment_ids=notice.segment_ids[:LISTED_IDS]) for notice in notices)
+        named = (self.order.about(self.job.language, notice) for notice in notices)
+        short = (replace(notice, segment_ids=notice.segment_ids[:LISTED_IDS]) for notice in named)
         if notices:
             self.update(warnings=tuple(dict.fromkeys((*self.job.warnings, *short))))
 
@@ -104,7 +118,7 @@ class Run:
     def update(self, *, save: bool = True, **values: Any) -> None:
         if save:
             self._saved = time.monotonic()
-        self.library.jobs.update(self, save, values)
+        self._update(self, save, values)
 
     def lap(self) -> dict[str, Any]:
         """The job's `stage_seconds`, with the time since the last lap counted."""
@@ -112,8 +126,3 @@ class Run:
         seconds[self.job.stage] = seconds.get(self.job.stage, 0.0) + now - self._entered
         self._entered = now
         return {"stage_seconds": seconds}
-
-
-def stale_notice(segment_ids: list[int]) -> tuple[Notice, ...]:
-    message = tr("Some lines were edited while the job ran. The edits were kept, and its results for them discarded.")
-    return (Notice("staleResultsDiscarded", message, tuple(sorted(segment_ids))),) if segment_ids else ()

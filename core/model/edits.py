@@ -1,36 +1,40 @@
 """Edits to segments. A batch is all or nothing, and whatever it leaves has positive windows that never overlap.
 
+A batch is written in one language. What it does to the transcript, every other dub follows in the same change.
 Windows are checked when the batch ends, so one operation may take the room that a later one frees. A refusal names
 the operation and its rule, and never repeats the caller's text.
 """
 
-from dataclasses import replace
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
 from core.errors import DubroomError, invalid
 from core.messages import tr
 from core.model.change import Change, change_to
+from core.model.limits import MAX_TEXT_LENGTH, MIN_NEW_WINDOW_MS, MIN_SHRUNK_WINDOW_MS
 from core.model.project import Project
-from core.model.segment import Segment, SegmentId, SpeakerId
-from core.writing import is_chinese_or_japanese, is_unspaced
-
-MIN_SHRUNK_WINDOW_MS = 1000
-MIN_NEW_WINDOW_MS = 100
-MAX_TEXT_LENGTH = 5000
+from core.model.restructuring import halves, merged, nearest_break
+from core.model.segment import Author, DubRow, DubRows, Line, Segment, SegmentId, SpeakerId
+from core.model.windows import with_room
 
 _TEXTS = ("source_text", "target_text", "spoken_text")
 _WINDOW = ("start_ms", "end_ms")
 _EVERYTHING = (*_TEXTS, *_WINDOW, "speaker_id", "take", "keep_original")
 
 
-class Draft:
-    def __init__(self, project: Project) -> None:
+class SegmentDraft:
+    def __init__(self, project: Project, author: Author = "person") -> None:
         self.operation = 0
         """The index of the operation being applied."""
         self._project = project
-        self._rows: dict[SegmentId, Segment | None] = {}
+        self._author = author
+        self._segments: dict[SegmentId, Segment | None] = {}
+        self._other_rows: dict[str, dict[SegmentId, DubRow | None]] = {
+            language: {} for language in project.dubs if language != project.language
+        }
         self._writers: dict[tuple[SegmentId, str], int] = {}
+        self._confirmed: set[SegmentId] = set()
         self._last_id = 0
 
     def set_text(self, segment_id: int, source: str | None, target: str | None, spoken: str | None) -> None:
@@ -42,18 +46,28 @@ class Draft:
         if source is not None:
             values["doubtful"] = False
         if target not in (None, segment.target_text) and (segment.id, "spoken_text") not in self._writers:
-            values.setdefault("spoken_text", "")  # or the voice would go on saying the old words
-        self._write(replace(segment, **values), *texts)
+            values.setdefault("spoken_text", "")  # Otherwise the voice would go on saying the old words.
+        edited = segment._replace(**values)
+        if (edited.target_text, edited.spoken_text) != (segment.target_text, segment.spoken_text):
+            edited = edited._replace(author=self._author if edited.has_words else "")
+        if target is not None or (spoken is not None and not edited.target_text.strip()):
+            self._confirmed.add(segment.id)
+        self._write(edited, *texts)
+
+    def confirm(self, segment_id: int) -> None:
+        """The translation is right for the source text as the batch leaves it."""
+        self._write(segment := self._segment(segment_id, "ids"))
+        self._confirmed.add(segment.id)
 
     def assign_speaker(self, segment_id: int, name: str) -> None:
-        self._write(replace(self._segment(segment_id), speaker_id=self._speaker(name)), "speaker_id")
+        self._write(self._segment(segment_id)._replace(speaker_id=self._speaker(name)), "speaker_id")
 
     def new_take(self, segment_id: int) -> None:
         segment = self._segment(segment_id)
-        self._write(replace(segment, take=segment.take + 1), "take")
+        self._write(segment._replace(take=segment.take + 1), "take")
 
     def keep_original(self, segment_id: int, keep: bool) -> None:
-        self._write(replace(self._segment(segment_id), keep_original=keep), "keep_original")
+        self._write(self._segment(segment_id)._replace(keep_original=keep), "keep_original")
 
     def retime(self, segment_id: int, start_ms: int, end_ms: int, spoken: bool) -> None:
         segment = self._segment(segment_id)
@@ -62,9 +76,11 @@ class Draft:
         if end_ms - start_ms < minimum_ms:
             message = tr("A window can't shrink below {minimum} ms. Make it longer.", minimum=MIN_SHRUNK_WINDOW_MS)
             raise self.refusal("endMs", "minimumDuration", message, minimum=MIN_SHRUNK_WINDOW_MS)
-        if spoken:
-            segment = replace(segment, spoken_start_ms=start_ms, spoken_end_ms=end_ms)
-        self._write(replace(segment, start_ms=start_ms, end_ms=end_ms), *_WINDOW)
+        if spoken and (start_ms, end_ms) != (segment.spoken_start_ms, segment.spoken_end_ms):
+            for rows, (other,) in self._elsewhere(segment):
+                rows[segment.id] = other.row._replace(start_ms=start_ms, end_ms=end_ms)
+            segment = segment._replace(spoken_start_ms=start_ms, spoken_end_ms=end_ms)
+        self._write(segment._replace(start_ms=start_ms, end_ms=end_ms), *_WINDOW)
 
     def move(self, segment_id: int, delta_ms: int | None, start_ms: int | None, ripple: bool, spoken: bool) -> None:
         first = self._segment(segment_id)
@@ -74,16 +90,17 @@ class Draft:
             raise self.refusal("deltaMs", "exactlyOne", tr("Give either deltaMs or startMs."))
         moved = [first]
         if ripple:
-            segments = self._project.segments.changed(self._rows)
-            moved = segments.rows(segments.position(first))
+            rows = self._rows()
+            moved = [self._segment(row.id) for row in rows.ordered[rows.position(first) :]]
         for segment in moved:
             start, end = segment.start_ms + delta_ms, segment.end_ms + delta_ms
             self._check_window(start, end, "deltaMs" if start_ms is None else "startMs")
             if spoken:
+                self._shift_elsewhere(segment, delta_ms)
                 spoken_start = max(0, segment.spoken_start_ms + delta_ms)
                 spoken_end = max(spoken_start + 1, segment.spoken_end_ms + delta_ms)
-                segment = replace(segment, spoken_start_ms=spoken_start, spoken_end_ms=spoken_end)
-            self._write(replace(segment, start_ms=start, end_ms=end), *_WINDOW)
+                segment = segment._replace(spoken_start_ms=spoken_start, spoken_end_ms=spoken_end)
+            self._write(segment._replace(start_ms=start, end_ms=end), *_WINDOW)
 
     def add(self, start_ms: int, end_ms: int, speaker: str | None, source: str, target: str) -> None:
         self._check_window(start_ms, end_ms, "endMs")
@@ -91,79 +108,120 @@ class Draft:
             message = tr("A new line needs at least {minimum} ms. Make it longer.", minimum=MIN_NEW_WINDOW_MS)
             raise self.refusal("endMs", "minimumDuration", message, minimum=MIN_NEW_WINDOW_MS)
         speaker_id = next(iter(self._project.speakers)) if speaker is None else self._speaker(speaker)
-        self._write(Segment(self._new_id(), start_ms, end_ms, start_ms, end_ms, speaker_id, source, target), *_WINDOW)
+        line = Line(self._new_id(), start_ms, end_ms, speaker_id, source)
+        blank = DubRow(line.id, start_ms, end_ms)
+        for rows in self._other_rows.values():
+            rows[line.id] = blank
+        row = blank._replace(target_text=target, author=self._author if target.strip() else "")
+        self._confirmed.add(line.id)
+        self._write(Segment.of(line, row), *_WINDOW)
 
     def delete(self, segment_id: int) -> None:
         segment = self._segment(segment_id)
         self._write(segment, *_EVERYTHING)
-        self._rows[segment.id] = None
+        self._segments[segment.id] = None
+        for rows in self._other_rows.values():
+            rows[segment.id] = None
 
     def merge(self, segment_ids: list[int]) -> None:
-        segments = self._project.segments.changed(self._rows)
-        positions = sorted(segments.position(self._segment(segment_id, "ids")) for segment_id in segment_ids)
-        if any(later != earlier + 1 for earlier, later in pairwise(positions)):
+        own_rows = self._rows()
+        parts = sorted((self._segment(segment_id, "ids") for segment_id in segment_ids), key=own_rows.position)
+        if any(later != earlier + 1 for earlier, later in pairwise(map(own_rows.position, parts))):
             raise self.refusal("ids", "adjacent", tr("Only different lines that follow each other can be merged."))
-        parts = segments.rows(positions[0], positions[-1] + 1)
-        respelled = any(part.spoken_text for part in parts)
-        merged = replace(
-            parts[0],
-            end_ms=parts[-1].end_ms,
-            spoken_start_ms=min(part.spoken_start_ms for part in parts),
-            spoken_end_ms=max(part.spoken_end_ms for part in parts),
-            source_text=_join([part.source_text for part in parts]),
-            target_text=_join([part.target_text for part in parts]),
-            spoken_text=_join([part.spoken_text or part.target_text for part in parts]) if respelled else "",
-            keep_original=all(part.keep_original for part in parts),
-            doubtful=any(part.doubtful for part in parts),
-        )
-        if max(len(getattr(merged, name)) for name in _TEXTS) > MAX_TEXT_LENGTH:
-            message = tr("A line holds at most {maximum} characters. Merge fewer lines.", maximum=MAX_TEXT_LENGTH)
-            raise self.refusal("ids", "maximumLength", message, maximum=MAX_TEXT_LENGTH)
-        self._write(merged, *_TEXTS, *_WINDOW)
+        whole = self._within_limit(merged([self._vouched(part) for part in parts]))
+        for rows, others in self._elsewhere(*parts):
+            rows[whole.id] = self._within_limit(merged(others)).row
+        self._confirmed.discard(whole.id)
+        self._write(whole, *_TEXTS, *_WINDOW)
         for part in parts[1:]:
             self.delete(part.id)
 
     def split(self, segment_id: int, at_ms: int, source_index: int | None, target_index: int | None) -> None:
-        segment = self._segment(segment_id)
+        segment = self._vouched(self._segment(segment_id))
         minimum, maximum = segment.start_ms + MIN_NEW_WINDOW_MS, segment.end_ms - MIN_NEW_WINDOW_MS
         if not minimum <= at_ms <= maximum:
             message = tr("Split at least {margin} ms inside the line's window.", margin=MIN_NEW_WINDOW_MS)
             raise self.refusal("atMs", "range", message, minimum=minimum, maximum=maximum)
         portion = (at_ms - segment.start_ms) / segment.window_ms
-        spoken_ms = segment.spoken_end_ms - segment.spoken_start_ms
-        spoken_at_ms = at_ms
-        if not segment.spoken_start_ms < at_ms < segment.spoken_end_ms:
-            spoken_at_ms = segment.spoken_start_ms + round(spoken_ms * portion)
-        source = self._cut(segment.source_text, source_index, portion, "sourceIndex")
-        target = self._cut(segment.target_text, target_index, portion, "targetIndex")
-        segment = replace(segment, spoken_text="")
-        head = replace(segment, end_ms=at_ms, spoken_end_ms=spoken_at_ms, source_text=source[0], target_text=target[0])
-        tail = replace(segment, id=self._new_id(), start_ms=at_ms, spoken_start_ms=spoken_at_ms)
+        spoken_at_ms = _inside(at_ms, portion, segment.spoken_start_ms, segment.spoken_end_ms)
+        source_index = self._index(segment.source_text, source_index, portion, "sourceIndex")
+        target_index = self._index(segment.target_text, target_index, portion, "targetIndex")
+        tail_id = self._new_id()
+        share = source_index / len(segment.source_text) if segment.source_text else portion
+        for rows, (other,) in self._elsewhere(segment):
+            other = other if other.window_ms > 1 else other._replace(start_ms=segment.start_ms, end_ms=segment.end_ms)
+            other_at_ms = min(
+                max(_inside(at_ms, portion, other.start_ms, other.end_ms), other.start_ms + 1), other.end_ms - 1
+            )
+            indexes = source_index, nearest_break(other.target_text, share), nearest_break(other.spoken_text, share)
+            rows |= {half.id: half.row for half in halves(other, tail_id, other_at_ms, spoken_at_ms, indexes)}
+        plain = segment._replace(spoken_text="")
+        head, tail = halves(plain, tail_id, at_ms, spoken_at_ms, (source_index, target_index, 0))
         self._write(head, *_TEXTS, *_WINDOW)
-        self._write(replace(tail, source_text=source[1], target_text=target[1]), *_WINDOW)
+        self._write(tail, *_WINDOW)
 
     def finish(self) -> Change:
-        segments = self._project.segments.changed(self._rows)
-        for segment in self._rows.values():
-            if segment and (segment.id, "start_ms") in self._writers:
-                for other in (segments.before(segment), segments.after(segment)):
-                    if other and other.start_ms < segment.end_ms and segment.start_ms < other.end_ms:
-                        self.operation = max(self._writers.get((row.id, "start_ms"), 0) for row in (segment, other))
-                        message = tr(
-                            "Lines {first} and {second} would overlap. Use a gap, or make room first.",
-                            first=segment.id,
-                            second=other.id,
-                        )
-                        raise self.refusal("startMs", "overlap", message)
-        return change_to(self._project, segments=self._rows)
+        self._check_overlaps()
+        project = self._project
+        segments = {key: segment and self._vouched(segment) for key, segment in self._segments.items()}
+        rows = {language: with_room(project.dubs[language].rows, own) for language, own in self._other_rows.items()}
+        return change_to(
+            project,
+            lines={key: segment.line if segment else None for key, segment in segments.items()},
+            rows={project.language: {key: one.row if one else None for key, one in segments.items()}, **rows},
+        )
 
     def refusal(self, field: str, rule: str, message: str, **limits: int) -> DubroomError:
         return invalid(field, message, rule=rule, operationIndex=self.operation, **limits)
 
+    def _vouched(self, segment: Segment) -> Segment:
+        """A translation that this batch writes or confirms is one of the source text that the batch leaves."""
+        if segment.id not in self._confirmed or (segment.author == "engine" and not segment.has_words):
+            return segment
+        return segment._replace(translated_from=segment.source_text if segment.has_words else "")
+
+    def _rows(self) -> DubRows:
+        edited = {key: segment.row if segment else None for key, segment in self._segments.items()}
+        return self._project.dubs[self._project.language].rows.changed(edited)
+
+    def _elsewhere(self, *segments: Segment) -> Iterator[tuple[dict[SegmentId, DubRow | None], list[Segment]]]:
+        """For each other language, its edited rows, and these segments as they stand in that language."""
+        for language, edited in self._other_rows.items():
+            saved = self._project.dubs[language].rows
+            rows = ((segment.line, edited.get(segment.id) or saved.get(segment.id)) for segment in segments)
+            yield edited, [Segment.of(line, row) for line, row in rows if row]
+
+    def _shift_elsewhere(self, segment: Segment, delta_ms: int) -> None:
+        duration_ms = self._project.settings.source.duration_ms
+        for rows, (other,) in self._elsewhere(segment):
+            start_ms = max(0, min(other.start_ms + delta_ms, duration_ms - other.window_ms))
+            rows[segment.id] = other.row._replace(start_ms=start_ms, end_ms=start_ms + other.window_ms)
+
+    def _check_overlaps(self) -> None:
+        timed = [one for one in self._segments.values() if one and (one.id, "start_ms") in self._writers]
+        rows = self._rows() if timed else DubRows()
+        for segment in timed:
+            position = rows.position(segment)
+            for other in rows.ordered[max(0, position - 1) : position + 2]:
+                if other.id != segment.id and other.start_ms < segment.end_ms and segment.start_ms < other.end_ms:
+                    self.operation = max(self._writers.get((key, "start_ms"), 0) for key in (segment.id, other.id))
+                    message = tr(
+                        "Lines {first} and {second} would overlap. Use a gap, or make room first.",
+                        first=segment.id,
+                        second=other.id,
+                    )
+                    raise self.refusal("startMs", "overlap", message)
+
+    def _within_limit(self, segment: Segment) -> Segment:
+        if max(len(getattr(segment, name)) for name in _TEXTS) > MAX_TEXT_LENGTH:
+            message = tr("A line holds at most {maximum} characters. Merge fewer lines.", maximum=MAX_TEXT_LENGTH)
+            raise self.refusal("ids", "maximumLength", message, maximum=MAX_TEXT_LENGTH)
+        return segment
+
     def _segment(self, segment_id: int, field: str = "id") -> Segment:
         key = SegmentId(segment_id)
-        segment = self._rows.get(key, self._project.segments.get(key))
-        if segment is None and key in self._rows:
+        segment = self._segments.get(key, self._project.segments.get(key))
+        if segment is None and key in self._segments:
             raise self._conflict(key)
         if segment is None:
             raise self.refusal(field, "missingRow", tr("There is no line {id}. Read the lines again.", id=segment_id))
@@ -175,14 +233,14 @@ class Draft:
         raise self.refusal("speakerName", "missingSpeaker", tr("No speaker has that name. Add the speaker first."))
 
     def _new_id(self) -> SegmentId:
-        self._last_id = self._last_id + 1 if self._last_id else self._project.segments.next_id()
+        self._last_id = (self._last_id or max(self._project.transcript, default=0)) + 1
         return SegmentId(self._last_id)
 
     def _write(self, segment: Segment, *fields: str) -> None:
         for name in fields:
             if self._writers.setdefault((segment.id, name), self.operation) != self.operation:
                 raise self._conflict(segment.id)
-        self._rows[segment.id] = segment
+        self._segments[segment.id] = segment
 
     def _conflict(self, segment_id: SegmentId) -> DubroomError:
         message = tr("An earlier operation already changes this part of line {id}. Use two batches.", id=segment_id)
@@ -196,29 +254,13 @@ class Draft:
             message = tr("A line must lie within the video, from 0 to {maximum} ms.", maximum=duration_ms)
             raise self.refusal(field, "range", message, minimum=0, maximum=duration_ms)
 
-    def _cut(self, text: str, index: int | None, portion: float, field: str) -> tuple[str, str]:
-        if index is None:
-            breaks = [at for at in range(1, len(text)) if text[at].isspace() or _needs_no_space(text[at - 1])]
-            breaks = [at for at in breaks if text[at].isspace() or text[at].isalnum()]
-            # A break after punctuation wins over a slightly nearer one inside a phrase.
-            index = min(
-                breaks,
-                key=lambda at: abs(at / len(text) - portion) - (0 if text[at - 1].isalnum() else 0.12),
-                default=len(text),
-            )
-        elif index > len(text):
+    def _index(self, text: str, index: int | None, portion: float, field: str) -> int:
+        if index is not None and index > len(text):
             message = tr("{field} is past the text's end, which is at {maximum}.", field=field, maximum=len(text))
             raise self.refusal(field, "range", message, minimum=0, maximum=len(text))
-        return text[:index].rstrip(), text[index:].lstrip()
+        return nearest_break(text, portion) if index is None else index
 
 
-def _join(texts: list[str]) -> str:
-    joined = ""
-    for text in filter(None, map(str.strip, texts)):
-        spaced = joined and not (_needs_no_space(joined[-1]) and _needs_no_space(text[0]))
-        joined += f" {text}" if spaced else text
-    return joined
-
-
-def _needs_no_space(character: str) -> bool:
-    return is_unspaced(character) or is_chinese_or_japanese(character)
+def _inside(at_ms: int, portion: float, start_ms: int, end_ms: int) -> int:
+    """`at_ms` if it lies inside the span, and otherwise the time at that portion of the span."""
+    return at_ms if start_ms < at_ms < end_ms else start_ms + round((end_ms - start_ms) * portion)

@@ -4,11 +4,11 @@ Windows never come to overlap, and a line's start stays within `MAX_SHIFT_MS` of
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
-from core.model.change import Change, change_to
-from core.model.edits import MIN_SHRUNK_WINDOW_MS
+from core.model.change import Change, with_rows
+from core.model.limits import MIN_SHRUNK_WINDOW_MS
 from core.model.project import Project
 from core.model.segment import Segment, SegmentId
 
@@ -25,7 +25,7 @@ _SWEEPS = 12
 class _Line:
     segment: Segment
     duration_ms: int
-    """0 for a line that stays as it is."""
+    """This is 0 for a line that stays as it is."""
     start_ms: int
     earliest_start_ms: int
     latest_start_ms: int
@@ -59,13 +59,13 @@ def even_out(project: Project, durations_ms: Mapping[SegmentId, int], *, share: 
                 line.start_ms = start_ms
         if not moved:
             break
-    rows = {}
+    rows = []
     for index, line in enumerate(lines):
         if line.duration_ms:
             wanted_ms = max(line.segment.end_ms, min(line.start_ms + line.duration_ms, _limit(lines, index)))
             next_start_ms = lines[index + 1].start_ms if index + 1 < len(lines) else wanted_ms
-            rows[line.segment.id] = replace(line.segment, start_ms=line.start_ms, end_ms=min(wanted_ms, next_start_ms))
-    return change_to(project, segments=rows)
+            rows.append(line.segment._replace(start_ms=line.start_ms, end_ms=min(wanted_ms, next_start_ms)))
+    return with_rows(project, rows)
 
 
 def _bounds(segment: Segment, duration_ms: int, source_end_ms: int, share: bool) -> _Line:

@@ -1,23 +1,31 @@
 """A job, and the order that a dubbing job carries out."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NewType
 
 from core.errors import Code, Notice
+from core.languages import language_name
 from core.messages import mark, tr
 from core.model.history import Actor
 from core.model.project import ProjectId
 
 JobId = NewType("JobId", str)
 JobState = Literal["accepted", "running", "cancelling", "succeeded", "failed", "cancelled", "interrupted"]
-Stage = Literal["waiting", "installing", "transcribing", "translating", "voicing", "exporting", "processing"]
+StageName = Literal["waiting", "installing", "transcribing", "translating", "voicing", "exporting", "processing"]
 Selection = tuple[int, ...] | Literal["missing"]
-"""Segment ids, or whichever lines lack the result when the step begins."""
+"""Segment ids, or whichever lines lack the result when the stage begins."""
 SubtitleText = Literal["source", "translated", "bilingual"]
+
+# The resources that jobs wait for. Each provider and each project is one as well.
+MODELS = "models"
+BRIEF_VOICING = "brief voicing"
+"""Auditions, and the lines that a person has just edited, have a worker of their own and never wait for a dub."""
+ENCODING = "encoding"
+DOWNLOADS = "downloads"
 
 ACTIVE_STATES: tuple[JobState, ...] = ("accepted", "running", "cancelling")
 
-_STAGE_TITLES: dict[Stage, str] = {
+_STAGE_TITLES: dict[StageName, str] = {
     "waiting": mark("Starting"),
     "installing": mark("Downloading models"),
     "transcribing": mark("Transcribing"),
@@ -28,7 +36,7 @@ _STAGE_TITLES: dict[Stage, str] = {
 }
 
 
-def stage_title(stage: Stage) -> str:
+def stage_title(stage: StageName) -> str:
     return tr(_STAGE_TITLES[stage])
 
 
@@ -37,24 +45,48 @@ class Destination:
     path: str
     overwrite: bool = False
     subtitle_text: SubtitleText = "translated"
-    """For a subtitle file."""
+    """What a subtitle file holds."""
+    languages: tuple[str, ...] = ()
+    """The dubs that the file holds, each as an audio track."""
 
 
 @dataclass(frozen=True, slots=True)
 class Order:
     """What a dubbing job has still to do. It shrinks as results are saved, so Continue repeats nothing."""
 
+    languages: tuple[str, ...]
+    """The dubs to translate, voice and fit."""
     transcribe: bool = False
     translate: Selection = ()
+    again: bool = False
+    """A new translation is wanted, so a provider's answer that was used before won't do."""
     voice: Selection = ()
     fit: bool = False
     """Stretch the windows of the lines that it voiced into nearby pauses."""
-    export: Destination | None = None
+    exports: tuple[Destination, ...] = ()
     named_voice: str = ""
-    """For every speaker that the transcript brings. Empty gives each a voice like their own."""
+    """The voice for every speaker that the transcript brings. Empty gives each a voice like their own."""
     install: bool = False
     """Missing models may be downloaded, which only a person can allow."""
+    substitute: bool = False
+    """The person would rather use what is installed than a named model that isn't."""
     require_full_dub: bool = False
+
+    @property
+    def processes(self) -> bool:
+        """Whether it does more than export."""
+        return bool(self.transcribe or self.translate or self.voice)
+
+    def without(self, names: tuple[str, ...]) -> "Order":
+        """The order with these fields back at their defaults."""
+        return replace(self, **{name: getattr(Order(()), name) for name in names})
+
+    def about(self, language: str, notice: Notice) -> Notice:
+        """The notice as one about this language, which its message names if the order has several."""
+        if notice.language or not language:
+            return notice
+        prefix = f"{language_name(language)}: " if len(self.languages) > 1 else ""
+        return replace(notice, message=prefix + notice.message, language=language)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,19 +103,28 @@ class Job:
     created_at: float
     project_id: ProjectId | None = None
     state: JobState = "accepted"
-    stage: Stage = "waiting"
+    stage: StageName = "waiting"
     progress: float = 0.0
-    """Of the whole job, from 0 to 1. It never falls."""
+    """The progress of the whole job, from 0 to 1. It never falls."""
     stage_progress: float = 0.0
     detail: str = ""
-    """Such as the model being downloaded."""
+    """What the stage is working on, such as the model being downloaded."""
+    language: str = ""
+    """The dub that the stage is working on."""
     seconds_left: int | None = None
-    stage_seconds: dict[Stage, float] = field(default_factory=dict)
+    stage_seconds: dict[StageName, float] = field(default_factory=dict)
     warnings: tuple[Notice, ...] = ()
     error: Failure | None = None
     result: dict[str, Any] | None = None
     """JSON, as assistants get it. An export gives `path`, `mimeType` and `sizeBytes`."""
     order: Order | None = None
+    rank: float = 0.0
+    """Jobs that wait for the same resource start in order of rank."""
+    source_path: str = ""
+    """The file whose words are in the result of a job that has no project."""
+    ended_at: float = 0.0
+    settled: bool = False
+    """What it left undone has been done since, taken over or dismissed, so the window no longer shows it."""
 
     @property
     def active(self) -> bool:
@@ -91,4 +132,4 @@ class Job:
 
     @property
     def can_continue(self) -> bool:
-        return self.order is not None and self.state in ("failed", "cancelled", "interrupted")
+        return self.order is not None and not self.settled and self.state in ("failed", "cancelled", "interrupted")

@@ -1,31 +1,40 @@
-"""A project, as one frozen value. Any thread may keep and read one: an edit makes another."""
+"""A project, as one frozen value: one transcript, and a dub for each target language.
 
-from dataclasses import dataclass
+Any thread may keep and read a project, because an edit makes another. Every dub has one row for each line of the
+transcript, and the windows of one dub never overlap.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Literal, NewType
 
-from core.model.segment import Segments, SpeakerId
+from core.model.limits import MAX_PROJECT_NAME_LENGTH
+from core.model.segment import DubRows, Line, SegmentId, Segments, SpeakerId
 from core.model.terms import GlossaryEntry
 
 ProjectId = NewType("ProjectId", str)
 SubtitleTracks = Literal["none", "source", "translated", "both"]
 AudioMode = Literal["duck", "replace", "separate"]
 
-MIN_SPEED, MAX_SPEED = 0.5, 2
-MIN_DUCK_DB = -60
-MAX_DUB_GAIN_DB = 20
-"""Either way."""
+UNNAMED = ""
+"""The language of the one dub of a project that is only a transcript. The first target language takes it over."""
 
 
 @dataclass(frozen=True, slots=True)
 class Speaker:
     id: SpeakerId
     name: str
-    voice: str = ""
-    """Empty while the project has no target language."""
-    speed: float = 1.0
-    """Of synthesis, for every line of this speaker."""
     pitch_hz: float | None = None
-    """Of the original speaker, for choosing a voice like it."""
+    """The original speaker's pitch, for choosing a voice like theirs."""
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """How one speaker is voiced in one language."""
+
+    voice: str = ""
+    speed: float = 1.0
+    """The speed of synthesis, for every line of the speaker."""
     voice_chosen: bool = False
     """Somebody named the voice, so no job may swap it for a better one."""
 
@@ -35,21 +44,22 @@ class Source:
     path: str
     duration_ms: int
     has_picture: bool = True
+    digest: str = ""
+    """A fingerprint of the file's content. It is empty if the file was away when its project was upgraded."""
 
 
 @dataclass(frozen=True, slots=True)
 class ProjectSettings:
-    """Everything about a project, apart from its speakers and segments, that an edit can change and undo restore."""
+    """The settings that all of a project's languages share. An edit can change them, and undo restores them."""
 
     name: str
     source: Source
     target_language: str
-    """Empty for a project that is only a transcript so far."""
+    """The current language: the one that the window shows, and that tools act on unless they are given another."""
     source_language: str = ""
-    """Empty until it is detected."""
+    """This is empty until the language is detected."""
     model: str = ""
-    """The recogniser. Empty takes the best that is installed, as for `translator`."""
-    translator: str = ""
+    """The recogniser. Empty takes the best one."""
     speaker_count: int | None = None
     audio_track: int | None = None
     audio_mode: AudioMode = "duck"
@@ -58,18 +68,67 @@ class ProjectSettings:
     keep_original_track: bool = False
     subtitle_tracks: SubtitleTracks = "none"
     notes: str = ""
-    glossary: tuple[GlossaryEntry, ...] = ()
     terms: tuple[str, ...] = ()
+    unconfirmed_engines: tuple[str, ...] = ()
+    """Providers' engines that a project file named. Nothing is sent to them until the person agrees."""
+
+
+@dataclass(frozen=True, slots=True)
+class DubSettings:
+    translator: str = ""
+    """Empty takes the best one."""
+    glossary: tuple[GlossaryEntry, ...] = ()
+    parts: dict[SpeakerId, Part] = field(default_factory=dict)
+
+    def part(self, speaker_id: SpeakerId) -> Part:
+        return self.parts.get(speaker_id) or Part()
+
+
+@dataclass(frozen=True, slots=True)
+class Dub:
+    settings: DubSettings = field(default_factory=DubSettings)
+    rows: DubRows = field(default_factory=DubRows)
 
 
 @dataclass(frozen=True, slots=True)
 class Project:
+    """Its dictionaries are never changed in place."""
+
     id: ProjectId
     revision: int
     settings: ProjectSettings
     speakers: dict[SpeakerId, Speaker]
-    """In order of id. Never changed in place."""
-    segments: Segments
+    """The speakers, in order of id."""
+    transcript: dict[SegmentId, Line]
+    dubs: dict[str, Dub]
+    """The dubs, in order of language tag. The current language always has one."""
+    seen_in: str | None = None
+    """Set by `in_language`, and never stored."""
+
+    def in_language(self, language: str) -> "Project":
+        """The same project, whose `language`, `dub` and `segments` are those of one of its other dubs."""
+        return replace(self, seen_in=None if language == self.settings.target_language else language)
+
+    @property
+    def language(self) -> str:
+        return self.settings.target_language if self.seen_in is None else self.seen_in
+
+    @property
+    def languages(self) -> list[str]:
+        return [language for language in self.dubs if language != UNNAMED]
+
+    @property
+    def dub(self) -> DubSettings:
+        return self.dubs[self.language].settings
+
+    @property
+    def segments(self) -> Segments:
+        return Segments(self.transcript, self.dubs[self.language].rows)
 
     def speaker_named(self, name: str) -> Speaker | None:
         return next((speaker for speaker in self.speakers.values() if speaker.name == name), None)
+
+
+def derived_name(wording: Callable[[str], str], name: str) -> str:
+    """A copy's name, such as "Talk (copy)". The original's is shortened if the two together would be too long."""
+    return wording(name[: MAX_PROJECT_NAME_LENGTH - len(wording(""))])

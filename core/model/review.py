@@ -1,5 +1,6 @@
-"""Which lines need attention, and what to do about each."""
+"""What a line still lacks, and which lines need attention. Review, Dub and export all ask here, so they agree."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -12,22 +13,34 @@ from core.model.terms import phrase_pattern
 from core.model.timing import NATURAL_ACCELERATION, timing
 
 VoicingState = Literal["empty", "needsVoice", "voiced"]
-Problem = Literal["untranslated", "unvoiced", "overrunning", "tooFast", "doubtful", "glossaryMissed"]
+Problem = Literal[
+    "untranslated", "translationFailed", "outdated", "unvoiced", "overrunning", "tooFast", "doubtful", "glossaryMissed"
+]
 
 _WORDS: dict[Problem, tuple[str, str]] = {
     "untranslated": (mark("Not translated"), mark("Translate the line, write its translation, or keep its original.")),
+    "translationFailed": (
+        mark("Translation failed"),
+        mark("The line keeps its original sound. Translate it again, or write its translation."),
+    ),
+    "outdated": (
+        mark("Outdated"),
+        mark("The source text has changed. Correct or confirm the translation, or translate the line again."),
+    ),
     "unvoiced": (mark("Needs a voice"), mark("Voice the line.")),
     "overrunning": (mark("Runs over"), mark("Shorten the translation, or give the line a longer window.")),
     "tooFast": (mark("Too fast"), mark("Even out the pace, or shorten the translation.")),
     "doubtful": (mark("May be misheard"), mark("Listen to the original, and correct or confirm the source text.")),
     "glossaryMissed": (mark("Glossary missed"), mark("Use the glossary's wording in the translation.")),
 }
+# Scripts from Thai upwards in Unicode put no space between words, so each of their characters counts as one.
+_WORD_OR_SIGN = re.compile(r"[^\W\u0e00-\u1dff\u2e80-\U0010ffff]+|\S")
 
 
 @dataclass(frozen=True, slots=True)
 class Voicing:
     state: VoicingState
-    """`empty` when there is nothing to say, which includes a line that keeps its original sound."""
+    """The state is `empty` when there is nothing to say, which includes a line that keeps its original sound."""
     duration_ms: int | None = None
 
 
@@ -39,24 +52,39 @@ def remedy(problem: Problem) -> str:
     return tr(_WORDS[problem][1])
 
 
-def untranslated(segment: Segment) -> bool:
-    wordless = not (segment.target_text.strip() or segment.spoken_text.strip())
-    return wordless and not segment.keep_original and bool(speakable(segment.source_text))
+def translation_problem(segment: Segment) -> Problem | None:
+    """What the line lacks of a translation that is right for its source text."""
+    if segment.has_words:
+        return None if _is_of_this_source(segment) else "outdated"
+    if segment.keep_original or not speakable(segment.source_text):
+        return None
+    return "translationFailed" if segment.author == "engine" and _is_of_this_source(segment) else "untranslated"
+
+
+def lack(segment: Segment, voicing: Callable[[Segment], Voicing]) -> Problem | None:
+    """The first thing that the line needs before it can be heard in the dub."""
+    return translation_problem(segment) or ("unvoiced" if voicing(segment).state == "needsVoice" else None)
+
+
+def awaits_translator(segment: Segment) -> bool:
+    """Whether Dub translates the line. What a person or an assistant wrote waits for them, even when it is outdated."""
+    if segment.has_words:
+        return segment.author == "engine" and translation_problem(segment) is not None
+    # A cue such as "(music)" lacks nothing, but Dub copies it so that the translated captions are whole.
+    return bool(segment.source_text.strip()) and not segment.keep_original
 
 
 def reviewer(project: Project, voicing: Callable[[Segment], Voicing]) -> Callable[[Segment], list[Problem]]:
     """A function from a line to its problems, the gravest first."""
     pairs = [(term, term) for term in project.settings.terms]
-    pairs += [(entry.source, entry.target) for entry in project.settings.glossary]
+    pairs += [(entry.source, entry.target) for entry in project.dub.glossary]
     wordings = {source.lower(): target.casefold() for source, target in pairs}
     pattern = phrase_pattern(tuple(source for source, _ in pairs))
 
     def problems(segment: Segment) -> Iterator[Problem]:
         found = voicing(segment)
-        if untranslated(segment):
-            yield "untranslated"
-        elif found.state == "needsVoice":
-            yield "unvoiced"
+        if lacking := lack(segment, lambda _: found):
+            yield lacking
         elif found.duration_ms:
             fit = timing(segment, found.duration_ms)
             if fit.overrun_ms:
@@ -71,3 +99,9 @@ def reviewer(project: Project, voicing: Callable[[Segment], Voicing]) -> Callabl
                 yield "glossaryMissed"
 
     return lambda segment: list(problems(segment))
+
+
+def _is_of_this_source(segment: Segment) -> bool:
+    """Spacing doesn't count, unless it joins or divides words."""
+    then, now = segment.translated_from, segment.source_text
+    return then == now or _WORD_OR_SIGN.findall(then) == _WORD_OR_SIGN.findall(now)

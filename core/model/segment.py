@@ -1,36 +1,84 @@
-"""Segments, and their order."""
+"""A transcript's lines, a dub's rows, and segments, which are one of each seen together.
+
+These are named tuples rather than dataclasses, because a project may hold hundreds of thousands and tuples are made
+several times as fast. The library stores them as JSON arrays, so a new field goes last and needs a default.
+"""
 
 from bisect import bisect_left, insort
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import NewType
+from typing import Literal, NamedTuple, NewType
 
 SegmentId = NewType("SegmentId", int)
 SpeakerId = NewType("SpeakerId", int)
+Author = Literal["", "engine", "person", "assistant"]
+"""Who wrote a translation. It is empty while there is none."""
 
 
-@dataclass(frozen=True, slots=True)
-class Segment:
-    """One line. `start_ms` and `end_ms` are the window that its dub may use; windows never overlap."""
+class Line(NamedTuple):
+    """What was said, when and by whom. Nothing here belongs to a target language."""
+
+    id: SegmentId
+    spoken_start_ms: int
+    spoken_end_ms: int
+    speaker_id: SpeakerId
+    source_text: str = ""
+    doubtful: bool = False
+    """The recogniser was unsure, and nobody has corrected the text since."""
+    language: str = ""
+    """This is set only where the line is not in the project's source language."""
+
+
+class DubRow(NamedTuple):
+    """One language's part of a line. `start_ms` and `end_ms` are the window that its recording may use."""
 
     id: SegmentId
     start_ms: int
     end_ms: int
-    spoken_start_ms: int
-    """When the original was spoken, for ducking and subtitles."""
-    spoken_end_ms: int
-    speaker_id: SpeakerId
-    source_text: str = ""
     target_text: str = ""
     spoken_text: str = ""
-    """What the voice says instead of `target_text`, if anything. Subtitles never show it."""
+    """The voice says this instead of `target_text`, unless it is empty. Subtitles never show it."""
     take: int = 0
     keep_original: bool = False
     """The original sound is heard here, and no dub."""
-    doubtful: bool = False
-    """The recogniser was unsure, and nobody has corrected the text since."""
-    language: str = ""
-    """Set only where the line is not in the project's source language."""
+    translated_from: str = ""
+    """The source text as it was when the translation was written or confirmed, or when the translator failed."""
+    author: Author = ""
+    """An engine as the author of a row with no words means that the translator failed."""
+
+
+_LINE_FIELDS = len(Line._fields)
+
+
+class Segment(NamedTuple):
+    """The fields of a `Line`, then those of its `DubRow` in one language."""
+
+    id: SegmentId
+    spoken_start_ms: int
+    spoken_end_ms: int
+    speaker_id: SpeakerId
+    source_text: str
+    doubtful: bool
+    language: str
+    start_ms: int
+    end_ms: int
+    target_text: str
+    spoken_text: str
+    take: int
+    keep_original: bool
+    translated_from: str
+    author: Author
+
+    @staticmethod
+    def of(line: Line, row: DubRow) -> "Segment":
+        return Segment._make((*line, *row[1:]))
+
+    @property
+    def line(self) -> Line:
+        return Line._make(self[:_LINE_FIELDS])
+
+    @property
+    def row(self) -> DubRow:
+        return DubRow._make((self.id, *self[_LINE_FIELDS:]))
 
     @property
     def window_ms(self) -> int:
@@ -38,76 +86,110 @@ class Segment:
 
     @property
     def untimed(self) -> bool:
-        """Its window is still as the transcript gave it."""
+        """Whether its window is still the time in which the original was spoken."""
         return (self.start_ms, self.end_ms) == (self.spoken_start_ms, self.spoken_end_ms)
 
+    @property
+    def has_words(self) -> bool:
+        """Whether anyone has given it a translation, or words to speak in place of one."""
+        return bool(self.target_text.strip() or self.spoken_text.strip())
 
-def _order(segment: Segment) -> tuple[int, int]:
-    return segment.start_ms, segment.id
+
+def _order(row: DubRow | Segment) -> tuple[int, int]:
+    return row.start_ms, row.id
 
 
-class Segments:
-    """An immutable sequence of segments by start time, then id.
+class DubRows:
+    """An immutable sequence of one dub's rows, by start time and then id.
 
     A changed copy shares its rows with this one, so beyond two flat copies of pointers it costs only the rows changed.
     """
 
-    __slots__ = ("_by_id", "_rows")
+    __slots__ = ("_by_id", "ordered")
 
-    def __init__(self, segments: Iterable[Segment] = ()) -> None:
-        self._rows = sorted(segments, key=_order)
-        self._by_id = {segment.id: segment for segment in self._rows}
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def __iter__(self) -> Iterator[Segment]:
-        return iter(self._rows)
+    def __init__(self, rows: Iterable[DubRow] = ()) -> None:
+        self.ordered = sorted(rows, key=_order)
+        self._by_id = {row.id: row for row in self.ordered}
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Segments) and self._rows == other._rows
+        return isinstance(other, DubRows) and self.ordered == other.ordered
 
     def __repr__(self) -> str:
-        return f"Segments({self._rows!r})"
+        return f"DubRows({self.ordered!r})"
 
-    def get(self, segment_id: int) -> Segment | None:
+    def get(self, segment_id: int) -> DubRow | None:
         return self._by_id.get(SegmentId(segment_id))
 
+    def position(self, row: DubRow | Segment) -> int:
+        return bisect_left(self.ordered, _order(row), key=_order)
+
+    def changed(self, rows: Mapping[SegmentId, DubRow | None]) -> "DubRows":
+        """A copy with these rows added or replaced, or removed where None."""
+        if not rows:
+            return self
+        if len(rows) > len(self.ordered) // 8:
+            return DubRows(filter(None, {**self._by_id, **rows}.values()))
+        copy = DubRows()
+        copy.ordered, copy._by_id = self.ordered.copy(), self._by_id.copy()
+        for segment_id, row in rows.items():
+            if old := copy._by_id.pop(segment_id, None):
+                del copy.ordered[copy.position(old)]
+            if row:
+                copy._by_id[segment_id] = row
+                insort(copy.ordered, row, key=_order)
+        return copy
+
+
+class Segments:
+    """The transcript seen with one dub, in the order of that dub's windows. It holds no copy of either."""
+
+    __slots__ = ("_lines", "_rows")
+
+    def __init__(self, lines: Mapping[SegmentId, Line], rows: DubRows) -> None:
+        self._lines = lines
+        self._rows = rows
+
+    def __len__(self) -> int:
+        return len(self._rows.ordered)
+
+    def __iter__(self) -> Iterator[Segment]:
+        return map(self._joined, self._rows.ordered)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Segments) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return f"Segments({list(self)!r})"
+
+    def get(self, segment_id: int) -> Segment | None:
+        row = self._rows.get(segment_id)
+        return self._joined(row) if row else None
+
     def at(self, position: int) -> Segment:
-        return self._rows[position]
+        return self._joined(self._rows.ordered[position])
 
     def rows(self, start: int, stop: int | None = None) -> list[Segment]:
-        return self._rows[start:stop]
+        return list(map(self._joined, self._rows.ordered[start:stop]))
+
+    def onwards(self, position: int) -> Iterator[Segment]:
+        return map(self.at, range(position, len(self)))
 
     def position(self, segment: Segment) -> int:
-        return bisect_left(self._rows, _order(segment), key=_order)
+        return self._rows.position(segment)
 
     def before(self, segment: Segment) -> Segment | None:
         position = self.position(segment)
-        return self._rows[position - 1] if position else None
+        return self.at(position - 1) if position else None
 
     def after(self, segment: Segment) -> Segment | None:
         position = self.position(segment) + 1
-        return self._rows[position] if position < len(self._rows) else None
+        return self.at(position) if position < len(self) else None
 
     def between(self, start_ms: int, end_ms: int) -> list[Segment]:
         """Those whose windows meet the span, which excludes `end_ms`."""
-        first = bisect_left(self._rows, start_ms + 1, key=lambda segment: segment.end_ms)
-        return self._rows[first : bisect_left(self._rows, end_ms, key=lambda segment: segment.start_ms)]
+        rows = self._rows.ordered
+        first = bisect_left(rows, start_ms + 1, key=lambda row: row.end_ms)
+        return self.rows(first, bisect_left(rows, end_ms, key=lambda row: row.start_ms))
 
-    def next_id(self) -> SegmentId:
-        return SegmentId(max(self._by_id, default=0) + 1)
-
-    def changed(self, rows: Mapping[SegmentId, Segment | None]) -> "Segments":
-        """A copy with these rows added or replaced, or removed where None."""
-        if len(rows) > len(self._rows) // 8:
-            return Segments(segment for segment in {**self._by_id, **rows}.values() if segment)
-        copy = Segments()
-        copy._rows, copy._by_id = self._rows.copy(), self._by_id.copy()
-        for segment_id, segment in rows.items():
-            if old := copy._by_id.pop(segment_id, None):
-                del copy._rows[copy.position(old)]
-            if segment:
-                copy._by_id[segment_id] = segment
-                insort(copy._rows, segment, key=_order)
-        return copy
+    def _joined(self, row: DubRow) -> Segment:
+        return Segment.of(self._lines[row.id], row)

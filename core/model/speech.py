@@ -1,8 +1,9 @@
 """What a voice says of a line. Captions also describe sounds, which are kept in the text and never spoken."""
 
 import re
+from dataclasses import dataclass
 
-from core.writing import SENTENCE_ENDS, without_direction_marks
+from core.scripts import SENTENCE_ENDS, without_direction_marks
 
 _SQUARE = re.compile(r"\[[^\[\]]*\]|［[^［］]*］|【[^【】]*】")
 _ROUND = re.compile(r"\([^()]*\)|（[^（）]*）|(?<![\w*])\*[^*\s][^*]*\*(?![\w*])")
@@ -10,6 +11,18 @@ _NOTES = re.compile(r"[♩♪♫♬🎵🎶]")
 _DASHES = "-–—"
 _LEADING_MARKS = re.compile(r"^(?:[\s:：>]|[-–—](?!\d))+")
 _LONGEST_DESCRIPTION_WORDS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    key: str
+    """The recording's address, handed back with the sound."""
+    text: str
+    language: str
+    voice: str
+    speed: float = 1.0
+    take: int = 0
+    """Another take of the same text should sound a little different, where the voice can vary."""
 
 
 def speakable(text: str) -> str:

@@ -1,17 +1,14 @@
-"""Turns timed lines, from a recogniser or a subtitle file, into a project's segments and speakers."""
+"""Turns timed lines, from a recogniser or a subtitle file, into a project's transcript, speakers and blank dubs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count
 
 from core.messages import tr
 from core.model.change import Change, change_to
 from core.model.project import Project, Speaker
-from core.model.segment import Segment, SegmentId, Segments, SpeakerId
-from core.model.speech import speakable
-
-_OWN_START_MS = 500
-"""A line that starts sooner than this after the one it overlaps is spoken with it, so they share the time."""
+from core.model.segment import DubRow, DubRows, Line, SegmentId, Segments, SpeakerId
+from core.model.windows import first_windows, with_room
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +17,7 @@ class TimedLine:
     end_ms: int
     source_text: str
     target_text: str = ""
+    """A translation from a subtitle file, in the project's current language."""
     speaker: int = 0
     doubtful: bool = False
     language: str = ""
@@ -31,39 +29,51 @@ def speaker_name(number: int) -> str:
 
 def with_transcript(
     project: Project,
-    lines: Sequence[TimedLine],
+    timed: Sequence[TimedLine],
     language: str,
     names: Sequence[str] = (),
     pitches_hz: Sequence[float | None] = (),
-    keep: Sequence[Segment] = (),
+    keep: Collection[SegmentId] = (),
 ) -> Change:
-    """Replace every segment but those in `keep`, which win over any new line that they meet.
+    """Replace every line but those in `keep`, which win over any new line that they meet.
 
     Speakers are matched in order, so that the names and voices that a person chose survive a new transcript.
     """
-    speakers = _speakers(project, sorted({line.speaker for line in lines} or {0}), names, pitches_hz)
-    kept = Segments(keep)
-    free_ids = (SegmentId(number) for number in count(1) if not kept.get(number))
-    rows: dict[SegmentId, Segment | None] = {old.id: kept.get(old.id) for old in project.segments}
-    for line, (start_ms, end_ms) in zip(lines, _windows(lines, project.settings.source.duration_ms), strict=True):
-        if not kept.between(start_ms, end_ms):
-            segment_id = next(free_ids)
-            rows[segment_id] = Segment(
-                segment_id,
-                start_ms,
-                end_ms,
-                line.start_ms,
-                max(line.end_ms, line.start_ms + 1),
-                speakers[line.speaker].id,
-                line.source_text,
-                line.target_text,
-                doubtful=line.doubtful,
-                language="" if line.language == language else line.language,
-            )
-    still_speaking = {segment.speaker_id for segment in keep}
+    speakers = _speakers(project, sorted({one.speaker for one in timed} or {0}), names, pitches_hz)
+    kept = Segments(project.transcript, DubRows(segment.row for segment in project.segments if segment.id in keep))
+    free_ids = (SegmentId(number) for number in count(1) if number not in keep)
+    spans = [(one.start_ms, one.end_ms, one.source_text or one.target_text) for one in timed]
+    gone = [key for key in project.transcript if key not in keep]
+    lines: dict[SegmentId, Line | None] = dict.fromkeys(gone)
+    blank: dict[SegmentId, DubRow | None] = dict.fromkeys(gone)
+    translated: dict[SegmentId, DubRow | None] = {}
+    for one, window in zip(timed, first_windows(spans, project.settings.source.duration_ms), strict=True):
+        if not kept.between(*window):
+            key, end_ms = next(free_ids), max(one.end_ms, one.start_ms + 1)
+            other = "" if one.language == language else one.language
+            lines[key] = Line(key, one.start_ms, end_ms, speakers[one.speaker].id, one.source_text, one.doubtful, other)
+            blank[key] = DubRow(key, *window)
+            if one.target_text:
+                translated[key] = DubRow(
+                    key, *window, one.target_text, translated_from=one.source_text, author="person"
+                )
+    still_speaking = {segment.speaker_id for segment in kept}
     table = {key: speaker if key in still_speaking else None for key, speaker in project.speakers.items()}
     table |= {speaker.id: speaker for speaker in speakers.values()}
-    return change_to(project, replace(project.settings, source_language=language), table, rows)
+    return change_to(
+        project,
+        replace(project.settings, source_language=language),
+        speakers=table,
+        lines=lines,
+        dubs={
+            tag: replace(dub.settings, parts={key: part for key, part in dub.settings.parts.items() if table.get(key)})
+            for tag, dub in project.dubs.items()
+        },
+        rows={
+            tag: blank | translated if tag == project.language else with_room(dub.rows, blank)
+            for tag, dub in project.dubs.items()
+        },
+    )
 
 
 def _speakers(
@@ -77,23 +87,3 @@ def _speakers(
         number: replace(one, name=named.get(number, one.name), pitch_hz=pitched.get(number, one.pitch_hz))
         for number, one in zip(numbers, chain(project.speakers.values(), added), strict=False)
     }
-
-
-def _windows(lines: Sequence[TimedLine], duration_ms: int) -> list[tuple[int, int]]:
-    """Subtitles may overlap, and windows may not. Speech takes the time from cues such as "(music)"."""
-    spoken = [bool(speakable(line.source_text or line.target_text)) for line in lines]
-    windows: list[tuple[int, int]] = []
-    for index, line in enumerate(lines):
-        start_ms, end_ms = line.start_ms, min(line.end_ms, duration_ms)
-        if windows and start_ms < windows[-1][1]:
-            before_start_ms, before_end_ms = windows[-1]
-            if spoken[index - 1] and not spoken[index]:
-                next_start_ms = lines[index + 1].start_ms if index + 1 < len(lines) else duration_ms
-                start_ms = min(before_end_ms, next_start_ms - 1)
-            elif spoken[index - 1] and start_ms - before_start_ms < _OWN_START_MS:
-                start_ms = (before_start_ms + max(before_end_ms, end_ms)) // 2
-            start_ms = max(start_ms, before_start_ms + 1)
-            end_ms = max(end_ms, before_end_ms)
-            windows[-1] = before_start_ms, min(before_end_ms, start_ms)
-        windows.append((start_ms, max(end_ms, start_ms + 1)))
-    return windows

@@ -7,7 +7,7 @@ commit order, and only if the outermost transaction succeeds.
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, create_engine, event, inspect, text
@@ -63,6 +63,17 @@ class Database:
     def after_rollback(self, callback: Callable[[], object]) -> None:
         self._rolled_back.append(callback)
 
+    def compact(self) -> None:
+        """Leave nothing of deleted rows in the files. Call it outside a transaction.
+
+        `secure_delete` zeroes a row, but not the copies that moving it between pages has left, nor those in the
+        write-ahead log. If the disk has no room to rebuild the file, the log is still emptied.
+        """
+        with self._lock:
+            for statement in ("VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"):
+                with suppress(sqlite3.OperationalError), closing(self._connection.connection.cursor()) as driver:
+                    driver.execute(statement)
+
     def close(self) -> None:
         with self._lock:
             self._connection.close()
@@ -114,5 +125,5 @@ class Database:
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
         connection.execute(f"PRAGMA {pragma}")

@@ -1,7 +1,7 @@
 """Jobs as rows."""
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, insert, select
+from sqlalchemy import ColumnElement, delete, func, insert, select
 
 from core.model.job import ACTIVE_STATES, Job
 from core.store import schema
@@ -9,6 +9,7 @@ from core.store.database import Database
 
 _JOB = TypeAdapter(Job)
 _jobs = schema.jobs.c
+_IS_UNOWNED = _jobs.project_id.is_(None) & _jobs.state.not_in(ACTIVE_STATES)
 
 
 class JobRows:
@@ -26,6 +27,20 @@ class JobRows:
 
     def unfinished(self) -> list[Job]:
         return self._select([_jobs.state.in_(ACTIVE_STATES)])
+
+    def interrupted(self) -> list[Job]:
+        return self._select([_jobs.state == "interrupted"])
+
+    def unowned_bytes(self) -> int:
+        """The size of the ended jobs that have no project, whose results may hold a file's transcript."""
+        with self._database.transaction() as connection:
+            return int(connection.scalar(select(func.total(func.length(_jobs.value))).where(_IS_UNOWNED)) or 0)
+
+    def clear_unowned(self, source_path: str | None = None) -> None:
+        """All of them, or those whose result holds this file's words."""
+        of_file = [] if source_path is None else [func.json_extract(_jobs.value, "$.source_path") == source_path]
+        with self._database.transaction() as connection:
+            connection.execute(delete(schema.jobs).where(_IS_UNOWNED, *of_file))
 
     def recent(self, project_id: str | None, limit: int) -> list[Job]:
         return self._select([_jobs.project_id == project_id] if project_id else [], limit)

@@ -1,57 +1,84 @@
 """A project file: a ZIP of `project.json` and `recordings/ADDRESS.wav`, which carries work to another computer.
 
-It holds neither the video nor the history, and only the video's name, not its folder.
+It holds neither the video nor the history, and only the video's name, not its folder. A file may come from anyone,
+so what it holds must keep to the same limits as an edit.
 """
 
+import json
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, field_serializer
 
 from core.errors import Code, DubroomError
+from core.languages import normalise_language
 from core.messages import tr
-from core.model.casting import MAX_SPEAKERS
-from core.model.edits import MAX_TEXT_LENGTH
-from core.model.project import MAX_DUB_GAIN_DB, MAX_SPEED, MIN_DUCK_DB, MIN_SPEED, Project, ProjectSettings, Speaker
-from core.model.segment import Segment, Segments
+from core.model.integrity import first_fault
+from core.model.project import Dub, DubSettings, Project, ProjectSettings, Speaker
+from core.model.segment import DubRow, DubRows, Line
+from core.store import format1
 from core.store.projects import new_project_id
 from core.store.recordings import Recordings
 
 SUFFIX = ".dubroom"
-FORMAT = 1
+FORMAT = 2
 
 _TEXT = "project.json"
 _RECORDING = re.compile(r"recordings/((?:paid-)?[0-9a-f]{32})\.wav")
 _MAX_ENTRY_BYTES = 128_000_000
 _MAX_EXPANSION = 20
 """Sound hardly compresses, so recordings that swell more than this are not recordings."""
+_MISSHAPEN_JSON = (AttributeError, KeyError, TypeError, ValueError)
 
 
-class _Header(BaseModel):
-    format: int
-
-
-class _Contents(_Header):
+class _Section(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
+    @field_serializer("transcript", "rows", check_fields=False)
+    def _by_name(self, values: list[Line] | list[DubRow]) -> list[dict[str, Any]]:
+        return [value._asdict() for value in values]
+
+
+class _DubContents(_Section):
+    language: str
+    settings: DubSettings
+    rows: list[DubRow]
+
+
+class _Contents(_Section):
+    format: int
     settings: ProjectSettings
     speakers: list[Speaker]
-    segments: list[Segment]
+    transcript: list[Line]
+    dubs: list[_DubContents]
+
+
+_FIELDS = {
+    *_Contents.model_fields,
+    *ProjectSettings.__annotations__,
+    *DubSettings.__annotations__,
+    *Line._fields,
+    *DubRow._fields,
+}
+"""A refusal names only these, never a name that the file itself brought."""
 
 
 def write(project: Project, recordings: Recordings, destination: Path) -> None:
-    source = replace(project.settings.source, path=PureWindowsPath(project.settings.source.path).name)
-    contents = _Contents(
+    contents = _Contents.model_construct(
         format=FORMAT,
-        settings=replace(project.settings, source=source),
+        settings=replace(_without_folder(project.settings), unconfirmed_engines=()),
         speakers=list(project.speakers.values()),
-        segments=list(project.segments),
+        transcript=list(project.transcript.values()),
+        dubs=[
+            _DubContents.model_construct(language=language, settings=dub.settings, rows=dub.rows.ordered)
+            for language, dub in project.dubs.items()
+        ],
     )
     voices = recordings.of(project)
     with zipfile.ZipFile(destination, "w") as archive:
@@ -68,11 +95,11 @@ def read(path: Path, recordings: Recordings) -> Project:
         largest = max([archive.getinfo(_TEXT).file_size, *sizes])
         if largest > _MAX_ENTRY_BYTES or sum(sizes) > _MAX_EXPANSION * path.stat().st_size:
             raise ValueError
-        text = archive.read(_TEXT)
-        if _Header.model_validate_json(text).format > FORMAT:
+        values = json.loads(archive.read(_TEXT))
+        if values["format"] > FORMAT:
             message = tr("A newer Dubroom wrote {name}. Update Dubroom to open it.", name=path.name)
             raise DubroomError(Code.UNSUPPORTED_FORMAT, message)
-        project = _project(_Contents.model_validate_json(text))
+        project = _project(path, _upgraded(values) if values["format"] < FORMAT else values)
         try:
             for key, entry in entries:
                 recordings.of(project).save(key, archive.read(entry))
@@ -82,28 +109,68 @@ def read(path: Path, recordings: Recordings) -> Project:
         return project
 
 
-def _project(contents: _Contents) -> Project:
-    speakers = {speaker.id: speaker for speaker in sorted(contents.speakers, key=lambda speaker: speaker.id)}
-    segments, settings = Segments(contents.segments), contents.settings
-    sound = (
-        0 < len({speaker.name for speaker in speakers.values()}) == len(contents.speakers) <= MAX_SPEAKERS
-        and all(MIN_SPEED <= speaker.speed <= MAX_SPEED and 0 < speaker.id < 2**31 for speaker in speakers.values())
-        and len({row.id for row in segments}) == len(segments)
-        and all(0 < row.id < 2**31 and row.speaker_id in speakers for row in segments)
-        and all(0 <= row.start_ms < row.end_ms < 2**32 for row in segments)
-        and all(0 <= row.spoken_start_ms <= row.spoken_end_ms < 2**32 for row in segments)
-        and all(
-            max(map(len, (row.source_text, row.target_text, row.spoken_text))) <= MAX_TEXT_LENGTH for row in segments
-        )
-        and all(before.end_ms <= after.start_ms for before, after in pairwise(segments))
-        and settings.source.duration_ms > 0
-        and MIN_DUCK_DB <= settings.duck_db <= 0
-        and abs(settings.dub_gain_db) <= MAX_DUB_GAIN_DB
+def _upgraded(old: format1.Json) -> format1.Json:
+    settings, speakers, segments = old["settings"], old["speakers"], old["segments"]
+    dub = {"language": settings["target_language"], "settings": format1.dub_settings(settings, speakers)}
+    return {
+        "format": FORMAT,
+        "settings": format1.shared_settings(settings),
+        "speakers": [format1.speaker(speaker) for speaker in speakers],
+        "transcript": [format1.line(segment) for segment in segments],
+        "dubs": [dub | {"rows": [format1.row(segment) for segment in segments]}],
+    }
+
+
+def _project(path: Path, values: format1.Json) -> Project:
+    def tag(language: str, field: str) -> str:
+        try:
+            return language and normalise_language(language)
+        except DubroomError:
+            message = tr(
+                "{name} can't be opened: its {field} is not a language code, such as en, de or pt-BR. Correct it, or "
+                "save the project again.",
+                name=path.name,
+                field=field,
+            )
+            raise DubroomError(Code.UNSUPPORTED_FORMAT, message, field=field) from None
+
+    try:
+        # Going through JSON again refuses half of a surrogate pair, which could be neither stored nor shown.
+        contents = _Contents.model_validate_json(json.dumps(values))
+    except ValidationError as error:
+        names = [part for part in error.errors()[0]["loc"] if part in _FIELDS]
+        raise _unusable(path, ".".join(map(str, names)) or _TEXT) from None
+    settings = _without_folder(contents.settings)
+    settings = replace(
+        settings,
+        target_language=tag(settings.target_language, "target_language"),
+        source_language=tag(settings.source_language, "source_language"),
     )
-    if not sound:
-        raise ValueError
-    source = replace(settings.source, path=PureWindowsPath(settings.source.path).name)
-    return Project(new_project_id(), 1, replace(settings, source=source), speakers, segments)
+    speakers = {speaker.id: speaker for speaker in sorted(contents.speakers, key=lambda speaker: speaker.id)}
+    lines = {line.id: line._replace(language=tag(line.language, "language")) for line in contents.transcript}
+    dubs = {tag(one.language, "language"): Dub(one.settings, DubRows(one.rows)) for one in contents.dubs}
+    project = Project(new_project_id(), 1, settings, speakers, lines, dict(sorted(dubs.items())))
+    counts = (
+        (len(speakers), len(lines), len(dubs)),
+        (len(contents.speakers), len(contents.transcript), len(contents.dubs)),
+    )
+    if fault := "id" if counts[0] != counts[1] else first_fault(project):
+        raise _unusable(path, fault)
+    return project
+
+
+def _unusable(path: Path, field: str) -> DubroomError:
+    message = tr(
+        "{name} can't be opened: its {field} is missing, wrong or beyond Dubroom's limits. Correct it, or save the "
+        "project again.",
+        name=path.name,
+        field=field,
+    )
+    return DubroomError(Code.UNSUPPORTED_FORMAT, message, field=field)
+
+
+def _without_folder(settings: ProjectSettings) -> ProjectSettings:
+    return replace(settings, source=replace(settings.source, path=PureWindowsPath(settings.source.path).name))
 
 
 @contextmanager
@@ -111,15 +178,6 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(path) as archive:
             yield archive
-    except (
-        OSError,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        KeyError,
-        RuntimeError,
-        ValidationError,
-        ValueError,
-    ) as error:
+    except (OSError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, *_MISSHAPEN_JSON) as error:
         message = tr("{name} is not a whole Dubroom project file. Save or copy it again.", name=path.name)
         raise DubroomError(Code.UNSUPPORTED_FORMAT, message) from error

@@ -4,28 +4,30 @@ import secrets
 import time
 from collections import OrderedDict
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from itertools import starmap
+from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, Row, Table, bindparam, delete, insert, select, update
+from pydantic_core import from_json, to_json
+from sqlalchemy import Connection, Row, Table, bindparam, delete, func, insert, select, update
 
 from core.errors import Code, DubroomError
 from core.events import Events, ProjectChanged, ProjectListChanged
 from core.messages import tr
-from core.model.change import Change, Pairs
+from core.model.change import Change, Pairs, from_nothing
 from core.model.history import Actor
-from core.model.project import Project, ProjectId, ProjectSettings, Speaker
-from core.model.segment import Segment, Segments
+from core.model.project import UNNAMED, Dub, DubSettings, Project, ProjectId, ProjectSettings, Speaker
+from core.model.segment import DubRow, DubRows, Line
 from core.store import schema
 from core.store.database import Database
 
 _IN_MEMORY = 8
 _SETTINGS = TypeAdapter(ProjectSettings)
-_SPEAKER = TypeAdapter(Speaker)
-_SEGMENT = TypeAdapter(Segment)
+_SPEAKERS = TypeAdapter(list[Speaker])
+_DUB_SETTINGS = TypeAdapter(DubSettings)
 _projects = schema.projects.c
-
-V = TypeVar("V")
+_LANGUAGES = select(func.group_concat(schema.dubs.c.language)).where(schema.dubs.c.project_id == _projects.id)
+_CARDS = select(schema.projects, _LANGUAGES.scalar_subquery().label("languages"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +37,7 @@ class ProjectCard:
     id: ProjectId
     revision: int
     settings: ProjectSettings
+    languages: tuple[str, ...]
     segment_count: int
     archived: bool
     completed: bool
@@ -55,18 +58,13 @@ class Projects:
 
     def get(self, project_id: str) -> Project:
         with self._database.transaction() as connection:
-            project = self._loaded.get(project_id)
-            if project is None:
-                card = self.card(project_id)
-                speakers = _read(connection, schema.speakers, project_id, _SPEAKER)
-                segments = Segments(_read(connection, schema.segments, project_id, _SEGMENT))
-                project = Project(card.id, card.revision, card.settings, {one.id: one for one in speakers}, segments)
+            project = self._loaded.get(project_id) or _read(connection, self.card(project_id))
             self._remember(project)
             return project
 
     def card(self, project_id: str) -> ProjectCard:
         with self._database.transaction() as connection:
-            row = connection.execute(select(schema.projects).where(_projects.id == project_id)).first()
+            row = connection.execute(_CARDS.where(_projects.id == project_id)).first()
         if row is None:
             message = tr("There is no such project. It may have been deleted: list the projects again.")
             raise DubroomError(Code.PROJECT_NOT_FOUND, message, field="projectId")
@@ -75,8 +73,12 @@ class Projects:
     def cards(self) -> list[ProjectCard]:
         """The newest first."""
         with self._database.transaction() as connection:
-            rows = connection.execute(select(schema.projects).order_by(_projects.created_at.desc())).all()
+            rows = connection.execute(_CARDS.order_by(_projects.created_at.desc())).all()
         return [_card(row) for row in rows]
+
+    def ids(self) -> set[str]:
+        with self._database.transaction() as connection:
+            return set(connection.scalars(select(_projects.id)))
 
     def source_paths(self) -> list[str]:
         with self._database.transaction() as connection:
@@ -86,10 +88,7 @@ class Projects:
         marks = {"archived": archived, "completed": False, "needs_sweep": False, "created_at": time.time()}
         with self._database.transaction() as connection:
             connection.execute(insert(schema.projects), {"id": project.id, **marks, **_columns(project, True)})
-            speakers: Pairs[int, Speaker] = {key: (None, speaker) for key, speaker in project.speakers.items()}
-            _write(connection, schema.speakers, project.id, speakers, _SPEAKER)
-            segments: Pairs[int, Segment] = {row.id: (None, row) for row in project.segments}
-            _write(connection, schema.segments, project.id, segments, _SEGMENT)
+            _write(connection, project.id, from_nothing(project))
             self._database.after_commit(lambda: self._events.publish(ProjectListChanged()))
 
     def save(self, project: Project, change: Change, actor: Actor) -> Project:
@@ -98,8 +97,7 @@ class Projects:
         with self._database.transaction() as connection:
             columns = _columns(changed, change.settings is not None)
             connection.execute(update(schema.projects).where(_projects.id == project.id), columns)
-            _write(connection, schema.speakers, project.id, change.speakers, _SPEAKER)
-            _write(connection, schema.segments, project.id, change.segments, _SEGMENT)
+            _write(connection, project.id, change)
             self._remember(changed)
             self._database.after_rollback(lambda: self._loaded.pop(project.id, None))
             self._database.after_commit(lambda: self._events.publish(ProjectChanged(changed, change, actor)))
@@ -126,30 +124,48 @@ class Projects:
 
 def _card(row: Row[*tuple[Any, ...]]) -> ProjectCard:
     settings = _SETTINGS.validate_json(row.settings)
-    return ProjectCard(
-        row.id, row.revision, settings, row.segment_count, row.archived, row.completed, row.created_at, row.updated_at
-    )
+    languages = tuple(sorted(set(row.languages.split(",")) - {UNNAMED}))
+    marks = row.archived, row.completed, row.created_at, row.updated_at
+    return ProjectCard(row.id, row.revision, settings, languages, row.segment_count, *marks)
 
 
 def _columns(project: Project, with_settings: bool) -> dict[str, object]:
-    columns = {"revision": project.revision, "segment_count": len(project.segments), "updated_at": time.time()}
+    columns = {"revision": project.revision, "segment_count": len(project.transcript), "updated_at": time.time()}
     if not with_settings:
         return {**columns}
     settings = project.settings
     return {**columns, "settings": _SETTINGS.dump_json(settings).decode(), "source_path": settings.source.path}
 
 
-def _read(connection: Connection, table: Table, project_id: str, adapter: TypeAdapter[V]) -> list[V]:
-    values = connection.scalars(select(table.c.value).where(table.c.project_id == project_id).order_by(table.c.id))
-    return [adapter.validate_json(value) for value in values.all()]
+def _read(connection: Connection, card: ProjectCard) -> Project:
+    def array(table: Table, **key: str) -> str:
+        """The table's values as one JSON array, which parses several times as fast as a row at a time."""
+        values = connection.scalar(select(func.group_concat(table.c.value)).filter_by(project_id=card.id, **key))
+        return f"[{values or ''}]"
+
+    speakers = sorted(_SPEAKERS.validate_json(array(schema.speakers)), key=lambda speaker: speaker.id)
+    lines = {values[0]: Line(*values) for values in from_json(array(schema.lines))}
+    query = select(schema.dubs.c.language, schema.dubs.c.value).filter_by(project_id=card.id).order_by("language")
+    dubs = {
+        language: Dub(
+            _DUB_SETTINGS.validate_json(settings),
+            DubRows(starmap(DubRow, from_json(array(schema.dub_rows, language=language)))),
+        )
+        for language, settings in connection.execute(query).all()
+    }
+    return Project(card.id, card.revision, card.settings, {one.id: one for one in speakers}, lines, dubs)
 
 
-def _write(connection: Connection, table: Table, project_id: str, rows: Pairs[Any, V], adapter: TypeAdapter[V]) -> None:
+def _write(connection: Connection, project_id: str, change: Change) -> None:
+    _write_table(connection, schema.speakers, "id", change.speakers, project_id=project_id)
+    _write_table(connection, schema.lines, "id", change.lines, project_id=project_id)
+    _write_table(connection, schema.dubs, "language", change.dubs, project_id=project_id)
+    for language, rows in change.rows.items():
+        _write_table(connection, schema.dub_rows, "id", rows, project_id=project_id, language=language)
+
+
+def _write_table(connection: Connection, table: Table, column: str, rows: Pairs[Any, Any], **owner: str) -> None:
     if gone := [{"gone": key} for key, (_, after) in rows.items() if after is None]:
-        connection.execute(delete(table).where(table.c.project_id == project_id, table.c.id == bindparam("gone")), gone)
-    if values := [
-        {"project_id": project_id, "id": key, "value": adapter.dump_json(after).decode()}
-        for key, (_, after) in rows.items()
-        if after is not None
-    ]:
+        connection.execute(delete(table).filter_by(**owner).where(table.c[column] == bindparam("gone")), gone)
+    if values := [{**owner, column: key, "value": to_json(new).decode()} for key, (_, new) in rows.items() if new]:
         connection.execute(insert(table).prefix_with("OR REPLACE"), values)

@@ -6,19 +6,19 @@ A file that is missing, cut short or not a WAV file counts as absent, so the lin
 import os
 import shutil
 import wave
-from collections.abc import Callable, Iterable
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import Protocol
 
-from core.engines.providers.registry import is_remote
-from core.engines.voice.interface import Utterance
 from core.files import whole_file
 from core.fingerprint import fingerprint
 from core.model.change import Change
 from core.model.project import Project
 from core.model.review import Voicing
 from core.model.segment import Segment
-from core.model.speech import speakable
+from core.model.speech import Utterance, speakable
 from core.model.terms import respeller
 
 _PAID = "paid-"
@@ -26,27 +26,44 @@ _EMPTY = Voicing("empty")
 _NEEDS_VOICE = Voicing("needsVoice")
 
 
-class ProjectRecordings:
-    """The recordings of one state of a project. Cheap to make, and safe on any thread."""
+class Voices(Protocol):
+    """What a recording's address needs to know of the engines."""
 
-    def __init__(self, project: Project, folder: Path, model_version: Callable[[str], str]) -> None:
-        self._project = project
+    def version(self, voice: str) -> str | None:
+        """Names the voice's weights. It is None for a provider's voice, whose recordings are paid for."""
+
+    def revision(self, voice: str, text: str) -> str:
+        """This is empty, unless an earlier Dubroom made this voice read this text wrongly."""
+
+
+class ProjectRecordings:
+    """The recordings of one state of a project, in one language. It is cheap to make, and safe on any thread."""
+
+    def __init__(self, project: Project, folder: Path, voices: Voices) -> None:
+        self._language = project.language
+        self._dub = project.dub
         self._folder = folder
-        self._respell = respeller(project.settings.glossary)
-        self._model_version = model_version
-        self._versions: dict[str, str] = {}
+        self._respell = respeller(project.dub.glossary)
+        self._voices = voices
+        self._versions: dict[str, str | None] = {}
 
     def utterance(self, segment: Segment) -> Utterance | None:
         """What the line's voice has to say, or None if nothing."""
         text = speakable(segment.spoken_text.strip() or self._respell(segment.target_text))
         if not text or segment.keep_original:
             return None
-        speaker, language = self._project.speakers[segment.speaker_id], self._project.settings.target_language
-        voice = speaker.voice
-        if voice not in self._versions:
-            self._versions[voice] = self._model_version(voice) if voice and not is_remote(voice) else ""
-        key = _address(text, language, self._versions[voice], voice, float(speaker.speed), segment.take)
-        return Utterance(key, text, language, voice, speaker.speed, segment.take)
+        part = self._dub.part(segment.speaker_id)
+        if part.voice not in self._versions:
+            self._versions[part.voice] = self._voices.version(part.voice)
+        if (version := self._versions[part.voice]) is not None:
+            version += self._voices.revision(part.voice, text)
+        key = _address(text, self._language, version, part.voice, float(part.speed), segment.take)
+        return Utterance(key, text, self._language, part.voice, part.speed, segment.take)
+
+    def missing(self, segments: Iterable[Segment]) -> dict[int, Utterance]:
+        """What these lines have to say and have no recording of, by segment id."""
+        utterances = ((segment.id, self.utterance(segment)) for segment in segments)
+        return {key: one for key, one in utterances if one and self.measure(one.key).state != "voiced"}
 
     def voicing(self, segment: Segment) -> Voicing:
         utterance = self.utterance(segment)
@@ -70,52 +87,79 @@ class ProjectRecordings:
 
 
 class Recordings:
-    def __init__(self, root: Path, model_version: Callable[[str], str]) -> None:
+    def __init__(self, root: Path, voices: Voices) -> None:
         self._root = root
-        self._model_version = model_version
+        self._voices = voices
 
     def of(self, project: Project) -> ProjectRecordings:
-        return ProjectRecordings(project, self._root / project.id / "recordings", self._model_version)
+        return ProjectRecordings(project, self._root / project.id / "recordings", self._voices)
 
     def cache(self, project_id: str) -> Path:
         """The project's folder for whatever can be derived again, such as its waveform."""
         return self._root / project_id / "cache"
 
     def keys(self, project: Project) -> set[str]:
-        """Of the recordings that the project has and uses."""
+        """The addresses of the recordings that the project has and uses, in any language."""
         measure = self.of(project).measure
-        return {key for key in self._keys(project, project.segments) if measure(key).state == "voiced"}
+        return {key for key in self._used(project) if measure(key).state == "voiced"}
 
     def copy(self, original: Project, copy: Project) -> None:
-        source, destination = self.of(original), self.of(copy)
-        for key in self.keys(original) & self._keys(copy, copy.segments):
-            destination.path(key).parent.mkdir(parents=True, exist_ok=True)
-            try:
-                os.link(source.path(key), destination.path(key))  # a recording is replaced, never changed
-            except OSError:
-                destination.save(key, source.path(key).read_bytes())
+        for key in self.keys(original) & self._used(copy):
+            _link(self.of(original).path(key), self.of(copy), key)
+
+    def borrow(self, project: Project, keys: Iterable[str]) -> list[str]:
+        """Give the project those of these recordings that another project has paid for, and return their addresses."""
+        wanted, own, borrowed = {key for key in keys if key.startswith(_PAID)}, self.of(project), []
+        for path in self._root.glob(f"*/recordings/{_PAID}*.wav") if wanted else ():
+            if path.stem in wanted and path != own.path(path.stem):
+                with suppress(OSError):  # The other project may be being deleted.
+                    _link(path, own, path.stem)
+                if own.measure(path.stem).state == "voiced":
+                    wanted.remove(path.stem)
+                    borrowed.append(path.stem)
+        return borrowed
 
     def delete(self, project_id: str) -> None:
         shutil.rmtree(self._root / project_id, ignore_errors=True)
 
+    def strays(self, project_ids: Collection[str]) -> list[Path]:
+        """The folders that belong to none of these projects, as when the app was killed in an import or a deletion."""
+        return [folder for folder in self._root.glob("*/") if folder.name not in project_ids]
+
     def unused(self, project: Project, *paths_through_history: list[Change]) -> list[Path]:
         """The recordings that no state of the project uses, apart from those that were paid for."""
-        needed = self._keys(project, project.segments)
+        needed = self._used(project)
         for steps in paths_through_history:
             state = project
             for change in steps:
                 state = change.apply(state)
-                needed |= self._keys(state, change.lines_that_may_sound_different(state))
+                for seen in map(state.in_language, state.dubs):
+                    needed |= self._keys(seen, change.segments_that_may_sound_different(seen))
         paths = (self._root / project.id / "recordings").glob("*")
-        return [path for path in paths if path.stem not in needed and not path.name.startswith(_PAID)]
+        return [path for path in paths if path.stem not in needed and not is_paid(path)]
+
+    def _used(self, project: Project) -> set[str]:
+        return {key for seen in map(project.in_language, project.dubs) for key in self._keys(seen, seen.segments)}
 
     def _keys(self, project: Project, segments: Iterable[Segment]) -> set[str]:
         return {utterance.key for utterance in map(self.of(project).utterance, segments) if utterance}
 
 
+def is_paid(path: Path) -> bool:
+    return path.name.startswith(_PAID)
+
+
+def _link(source: Path, destination: ProjectRecordings, key: str) -> None:
+    destination.path(key).parent.mkdir(parents=True, exist_ok=True)
+    try:
+        os.link(source, destination.path(key))  # Sharing is safe, because a recording is replaced and never changed.
+    except OSError:
+        destination.save(key, source.read_bytes())
+
+
 @lru_cache(maxsize=50_000)
-def _address(text: str, language: str, version: str, voice: str, speed: float, take: int) -> str:
-    return (_PAID if is_remote(voice) else "") + fingerprint(text, language, version, voice, speed, take)
+def _address(text: str, language: str, version: str | None, voice: str, speed: float, take: int) -> str:
+    return (_PAID if version is None else "") + fingerprint(text, language, version or "", voice, speed, take)
 
 
 @lru_cache(maxsize=50_000)

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from sqlalchemy import Boolean, Column, Float, ForeignKey, Integer, MetaData, Table, Text
+from sqlalchemy import Boolean, Column, Float, ForeignKey, Integer, LargeBinary, MetaData, Table, Text
 
-VERSION = "0001"
+VERSION = "0002"
 
 metadata = MetaData()
 
@@ -37,12 +37,32 @@ speakers = Table(
     Column("value", Text, nullable=False),
 )
 
-segments = Table(
-    "segments",
+lines = Table(
+    "lines",
     metadata,
     _owner(primary_key=True),
     Column("id", Integer, primary_key=True),
     Column("value", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+dubs = Table(
+    "dubs",
+    metadata,
+    _owner(primary_key=True),
+    Column("language", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+dub_rows = Table(
+    "dub_rows",
+    metadata,
+    _owner(primary_key=True),
+    Column("language", Text, primary_key=True),
+    Column("id", Integer, primary_key=True),
+    Column("value", Text, nullable=False),
+    sqlite_with_rowid=False,
 )
 
 history = Table(
@@ -64,7 +84,8 @@ requests = Table(
     metadata,
     Column("key", Text, primary_key=True),
     Column("fingerprint", Text, nullable=False, index=True),
-    Column("reply", Text, nullable=False),
+    Column("reply", Text, nullable=False),  # This is emptied when the project is deleted, and the key stays taken.
+    Column("project_id", Text, index=True),
 )
 
 jobs = Table(
@@ -81,8 +102,10 @@ results = Table(
     "results",
     metadata,
     Column("id", Integer, primary_key=True),
+    _owner(primary_key=False),
+    Column("source_path", Text, nullable=False),  # A result with no project may name the file that it came from.
     Column("key", Text, nullable=False, index=True),
-    Column("value", Text, nullable=False),
+    Column("value", LargeBinary, nullable=False),
 )
 
 grants = Table(

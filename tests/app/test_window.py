@@ -11,7 +11,7 @@ from app.actions import Action, fill_menu_bar
 from app.desktop import Desktop
 from app.dialogs.access_request import AccessRequestDialog
 from app.theme import COLOURS
-from core.commands.projects import OpenProject
+from core.commands.projects.library import OpenProject
 from core.events import AccessRequested
 from core.model.history import Actor
 from tests.support.projects import add_project

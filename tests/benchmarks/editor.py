@@ -24,8 +24,8 @@ from app.session import Session
 from app.theme import theme
 from app.workspace.view import Workspace
 from core.commands.access import GrantPath
-from core.commands.processing import RevoiceSegments
-from core.commands.projects import DeleteProject
+from core.commands.dubs.processing import RevoiceSegments
+from core.commands.projects.library import DeleteProject
 from core.events import PendingChanged
 from core.library import Library
 from core.media.probe import probe

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from core.engines.folder import ModelFolder
+from core.engines.models.folder import ModelFolder
 from core.engines.transcribe.device import transcribe
 from core.engines.transcribe.interface import TranscribeRequest
 from core.errors import DubroomError

@@ -16,16 +16,16 @@ from piper import PiperVoice
 from sacrebleu import corpus_chrf
 from sentencepiece import SentencePieceProcessor
 
-from core.engines.loaded import usable_cores
+from core.engines.models.loaded import usable_cores
 from core.engines.transcribe.device import transcribe
 from core.engines.transcribe.interface import TranscribeRequest
 from core.engines.translate.device import translate
 from core.engines.translate.interface import SourceLine, TranslateRequest
 from core.engines.voice.device import speak
-from core.engines.voice.interface import Utterance
-from core.engines.voice.pace import chars_per_second, spoken_chars, spoken_ms
 from core.languages import language_name
 from core.media.samples import wav_bytes
+from core.model.pace import chars_per_second, spoken_chars, spoken_ms
+from core.model.speech import Utterance
 from tests.benchmarks.corpus import arguments, print_table, word_error_rate
 from tests.support.models import real_models
 

@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from core.engines.folder import ModelFolder
+from core.engines.models.folder import ModelFolder
 from core.home import models_folder
 from tests.benchmarks import corpus as media
 

@@ -4,8 +4,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
-from core.commands.edit_segments import EditSegments, SetText
-from core.commands.history import ProjectHistory
+from core.commands.projects.history import ProjectHistory
+from core.commands.segments.editing import EditSegments, SetText
 from tests.support.assistant import ERAS, Assistant, RawHost, wait_until
 from tests.support.studio import ProjectUnderTest, Studio, new_key
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from core.commands.processing import RetranslateSegments
-from core.commands.projects import ArchiveProject
+from core.commands.dubs.processing import RetranslateSegments
+from core.commands.projects.library import ArchiveProject
 from core.commands.providers import RemoveProviderKey, RevokeConsent, SetProviderAddress, SetProviderKey
 from core.commands.settings import ChangeSettings
 from core.errors import Notice

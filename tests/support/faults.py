@@ -13,13 +13,13 @@ from contextlib import ExitStack, closing, suppress
 import psutil
 
 from core.commands.access import GrantPath
-from core.commands.edit_segments import EditSegments, SetText
 from core.commands.leases import HoldLease, ReleaseLease
-from core.engines.catalog import find_model
-from core.engines.folder import ModelFolder
+from core.commands.segments.editing import EditSegments, SetText
+from core.engines.models.catalog import find_model
+from core.engines.models.folder import ModelFolder
 from core.library import Library
 from core.media.probe import probe
-from core.media.wholeness import check_whole
+from core.media.truncation import check_whole
 from tests.support.argos import argos_package
 from tests.support.assistant import APP, ENDED, ROOT, RawHost, running_app, served_library, wait_until
 from tests.support.media import tone, write_video

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from core.engines.folder import ModelFolder
+from core.engines.models.folder import ModelFolder
 from core.home import models_folder
 
 # Read once, so that a test which points DUBROOM_MODELS elsewhere doesn't download everything again.

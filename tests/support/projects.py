@@ -8,20 +8,39 @@ from pathlib import Path
 import numpy as np
 
 from core.commands.access import GrantPath
-from core.model.project import Project, ProjectSettings, Source, Speaker
-from core.model.segment import Segment, Segments
+from core.model.project import Dub, DubSettings, Part, Project, ProjectSettings, Source, Speaker
+from core.model.segment import DubRow, DubRows, Line
 from core.store.projects import new_project_id
 
 
-def project_value(count=5, path="/nowhere/video.mp4", duration_ms=None, voice="espeak:de", **settings):
-    """Line N is spoken from 3N-3 s to 3N-1 s, in English, and translated into German."""
-    rows = [
-        Segment(n, n * 3000 - 3000, n * 3000 - 1000, n * 3000 - 3000, n * 3000 - 1000, 1, f"Line {n}.", f"Zeile {n}.")
-        for n in range(1, count + 1)
-    ]
+def project_value(
+    count=5,
+    path="/nowhere/video.mp4",
+    duration_ms=None,
+    voice="espeak:de",
+    translator="",
+    glossary=(),
+    also=(),
+    **settings,
+):
+    """Line N is spoken from 3N-3 s to 3N-1 s, in English, and a person has translated it into German.
+
+    Each language in `also` gets a dub too, whose lines say "TAG N." in its eSpeak NG voice.
+    """
+    spans = {n: (n * 3000 - 3000, n * 3000 - 1000) for n in range(1, count + 1)}
+    lines = {n: Line(n, *span, 1, f"Line {n}.") for n, span in spans.items()}
+
+    def dub(word, own):
+        rows = (
+            DubRow(n, *span, f"{word} {n}.", translated_from=f"Line {n}.", author="person") for n, span in spans.items()
+        )
+        return Dub(own, DubRows(rows))
+
     source = Source(str(path), duration_ms or count * 3000 + 3000)
     values = replace(ProjectSettings("Test", source, "de", "en"), **settings)
-    return Project(new_project_id(), 1, values, {1: Speaker(1, "Speaker 1", voice, voice_chosen=True)}, Segments(rows))
+    dubs = {tag: dub(tag, DubSettings(parts={1: Part(f"espeak:{tag}", voice_chosen=True)})) for tag in also}
+    dubs[values.target_language] = dub("Zeile", DubSettings(translator, glossary, {1: Part(voice, voice_chosen=True)}))
+    return Project(new_project_id(), 1, values, {1: Speaker(1, "Speaker 1")}, lines, dict(sorted(dubs.items())))
 
 
 def add_project(library, count=5, video=None, **options):
@@ -44,9 +63,10 @@ def tone_wav(duration_ms, rate=16000):
     return buffer.getvalue()
 
 
-def record(library, project_id, durations_ms):
+def record(library, project_id, durations_ms, language=None):
     """Give lines recordings of these lengths, by segment id."""
     project = library.projects.get(project_id)
+    project = project.in_language(language or project.language)
     recordings = library.recordings.of(project)
     for segment_id, duration_ms in durations_ms.items():
         recordings.save(recordings.utterance(project.segments.get(segment_id)).key, tone_wav(duration_ms))

@@ -26,8 +26,8 @@ from wsproto.events import AcceptConnection, CloseConnection, TextMessage
 
 from core.engines.translate.interface import SourceLine, TranslateRequest
 from core.engines.voice import espeak
-from core.engines.voice.interface import Utterance
 from core.errors import DubroomError
+from core.model.speech import Utterance
 from tests.support.media import silence, write_wav
 
 KEY = "sk-planted-0123456789abcdef"

@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLabel, QLineEdit, QMenu, QWidget
 
-from app.dialogs.base import Question
+from app.dialogs.base import MessageBox
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -44,7 +44,7 @@ class Person:
         self.wait(lambda: not self.desktop.session.active_jobs and not self.library.jobs.active(), 400)
         self.settle()
 
-    def dialog(self, kind=Question):
+    def dialog(self, kind=MessageBox):
         def shown():
             return next(
                 (one for one in QApplication.topLevelWidgets() if isinstance(one, kind) and one.isVisible()), None

@@ -20,8 +20,9 @@ from app.workspace.fields import TextField
 from app.workspace.panels.tabs import MARGINS
 from app.workspace.table.model import Index
 from app.workspace.toolbar import passive
-from core.commands.edit_project import MAX_NOTES_LENGTH, MAX_PHRASE_LENGTH, MAX_PHRASES, EditProject, GlossaryItem
+from core.commands.projects.settings import EditProject, GlossaryItem
 from core.messages import tr
+from core.model.limits import MAX_NOTES_LENGTH, MAX_PHRASE_LENGTH, MAX_PHRASES
 
 _MOST_ROWS_SHOWN = 10
 

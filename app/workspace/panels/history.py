@@ -11,7 +11,7 @@ from app.workspace.document import Document
 from app.workspace.panels.tabs import MARGINS
 from app.workspace.table.model import ROOT, Index
 from app.workspace.toolbar import passive_button
-from core.commands.history import ProjectHistory
+from core.commands.projects.history import ProjectHistory
 from core.messages import tr
 from core.model.history import HistoryEntry
 

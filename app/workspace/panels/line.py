@@ -12,10 +12,10 @@ from app.workspace.fields import TextField
 from app.workspace.panels.tabs import MARGINS
 from app.workspace.toolbar import passive, passive_button
 from app.workspace.verbs import Verbs
-from core.commands.edit_segments import EditSegments, SetText
-from core.jobs.translating import budget_chars
+from core.commands.segments.editing import EditSegments, SetText
 from core.messages import tr
 from core.model import review
+from core.model.pace import budget_chars
 from core.model.segment import Segment
 
 

@@ -15,7 +15,7 @@ from app.workspace.panels.tabs import MARGINS
 from app.workspace.preview.player import Player
 from app.workspace.toolbar import passive_button
 from app.workspace.verbs import Verbs
-from core.commands.edit_project import EditProject
+from core.commands.projects.settings import EditProject
 from core.media.mixer import check_separable
 from core.messages import tr
 

@@ -19,7 +19,7 @@ from app.workspace.panels.tabs import MARGINS
 from app.workspace.preview.audition import Auditions
 from app.workspace.preview.player import Player
 from app.workspace.toolbar import passive, passive_button
-from core.commands.edit_project import (
+from core.commands.projects.settings import (
     AddSpeaker,
     EditProject,
     MergeSpeaker,
@@ -28,7 +28,7 @@ from core.commands.edit_project import (
     UpdateSpeaker,
 )
 from core.messages import tr
-from core.model.casting import MAX_NAME_LENGTH
+from core.model.limits import MAX_NAME_LENGTH
 from core.model.project import Speaker
 from core.model.segment import SpeakerId
 from core.model.transcript import speaker_name

@@ -11,7 +11,7 @@ from app.workspace.document import Document
 from app.workspace.preview.player import Player
 from core.commands.base import Reply
 from core.commands.models import InstallModels
-from core.commands.workspace import MixAudition, PreviewMix
+from core.commands.preview import MixAudition, PreviewMix
 from core.events import JobChanged
 from core.messages import tr
 from core.model.job import Job

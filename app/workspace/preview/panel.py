@@ -9,7 +9,7 @@ from app.widgets import Label, column, row
 from app.workspace.preview.player import Player
 from app.workspace.preview.screen import Screen
 from app.workspace.toolbar import ToolButtons, passive
-from core.commands.workspace import Listening
+from core.commands.preview import Listening
 from core.messages import mark, tr
 
 LISTENING: dict[Listening, str] = {"original": mark("Original"), "dub": mark("Dub alone"), "mix": mark("Final mix")}

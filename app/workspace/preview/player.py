@@ -12,7 +12,7 @@ from app.workspace.document import Document
 from app.workspace.preview import sound
 from app.workspace.preview.pictures import Pictures, PreviewFrame
 from core.commands.base import Reply
-from core.commands.workspace import Listening, MixPreview, OpenedSource, OpenSource, PreviewMix
+from core.commands.preview import Listening, MixPreview, OpenedSource, OpenSource, PreviewMix
 from core.errors import DubroomError
 from core.events import GrantsChanged
 from core.messages import tr

@@ -13,7 +13,7 @@ import av
 import numpy as np
 from av.filter import Graph
 
-from core.commands.workspace import PreviewMix
+from core.commands.preview import PreviewMix
 from core.errors import DubroomError
 from core.logs import explained
 from core.media.decode import audio_frame

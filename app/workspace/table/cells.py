@@ -12,8 +12,8 @@ from app.theme import theme
 from app.workspace.badges import Badge, soft_colour, speaker_colour, speed_badge, state_badge
 from app.workspace.document import Document
 from app.workspace.table.model import Column, LinesModel
-from core.jobs.translating import budget_chars
 from core.messages import tr
+from core.model.pace import budget_chars
 from core.model.segment import Segment
 
 PAD_X, PAD_Y = 7, 6

@@ -17,7 +17,7 @@ from app.workspace.fields import TextField
 from app.workspace.table.cells import PAD_X, PAD_Y
 from app.workspace.table.model import Column, LinesModel
 from app.workspace.timeline.dragging import Habits
-from core.commands.edit_segments import EditSegments, Retime, SetText
+from core.commands.segments.editing import EditSegments, Retime, SetText
 from core.errors import invalid
 from core.messages import tr
 

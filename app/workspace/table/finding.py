@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from core.commands.edit_segments import Operation, SetText
-from core.commands.workspace import LineState
+from core.commands.preview import LineState
+from core.commands.segments.editing import Operation, SetText
 from core.model.review import Problem
 from core.model.segment import Segment
 

@@ -14,8 +14,8 @@ from app.workspace.document import Document
 from app.workspace.table.finding import LineFilter
 from app.workspace.table.view import LinesTable
 from app.workspace.toolbar import ToolButtons, passive
-from core.commands.edit_segments import EditSegments
 from core.commands.receipts import Receipt
+from core.commands.segments.editing import EditSegments
 from core.errors import invalid
 from core.messages import tr
 from core.model import review

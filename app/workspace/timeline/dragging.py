@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from core.commands.edit_segments import Add, AssignSpeaker, Move, Operation, Retime
+from core.commands.segments.editing import Add, AssignSpeaker, Move, Operation, Retime
+from core.engines.transcribe.search import Draft
 from core.model.change import Change
-from core.model.edits import MIN_NEW_WINDOW_MS, MIN_SHRUNK_WINDOW_MS, Draft
+from core.model.limits import MIN_NEW_WINDOW_MS, MIN_SHRUNK_WINDOW_MS
 from core.model.project import Project
 from core.model.segment import Segment, SpeakerId
 

@@ -14,8 +14,8 @@ from app.workspace.preview.player import Player
 from app.workspace.timeline import dragging
 from app.workspace.timeline.dragging import Edge, Habits
 from app.workspace.timeline.geometry import NAMES_WIDTH, RULER_HEIGHT, Geometry
-from core.commands.edit_segments import Operation
 from core.commands.receipts import Receipt
+from core.commands.segments.editing import Operation
 from core.errors import DubroomError
 from core.model.project import Project
 from core.model.segment import Segment, Segments

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from app.workspace.document import Document
 from app.workspace.preview.player import Player
 from core.commands.base import Reply
-from core.commands.workspace import ReadRecordingWaveforms, ReadWaveform
+from core.commands.preview import ReadRecordingWaveforms, ReadWaveform
 from core.errors import Code, DubroomError
 from core.media.waveform import Waveform
 from core.messages import tr

@@ -14,13 +14,14 @@ from core.commands.envelope import cost
 from core.commands.video_tools.revocation import while_granted
 from core.errors import Code, DubroomError, invalid
 from core.files import write_error
+from core.jobs.queue import new_job
 from core.jobs.run import Run
 from core.jobs.worker import Relay, cancelled
 from core.media.editing.parts import LongWork
 from core.media.formats import MIME_TYPES
 from core.media.probe import probe
 from core.messages import tr
-from core.model.job import Job, stage_title
+from core.model.job import ENCODING, Job, stage_title
 
 Item = TypeVar("Item")
 
@@ -62,11 +63,17 @@ class VideoTool(Command[Result]):
     """The argument that names the files to read."""
 
     def as_job(
-        self, context: Context, inputs: Sequence[Path], work: Callable[[Run], Result], file_format: str = ""
+        self,
+        context: Context,
+        inputs: Sequence[Path],
+        work: Callable[[Run], Result],
+        file_format: str = "",
+        transcribes: str = "",
     ) -> Reply[Result]:
         """Answers with the result, or with the job's id once that takes too long. Giving up before then cancels it.
 
-        The job fails as soon as one of `inputs` loses its grant.
+        The job fails as soon as one of `inputs` loses its grant. Jobs that transcribe the same path share their saved
+        batches, so they run one after another.
         """
         jobs = context.library.jobs
         outcome: list[Result | DubroomError] = []
@@ -87,7 +94,8 @@ class VideoTool(Command[Result]):
         def watch(job: Job) -> None:
             context.progress(job.progress, stage_title(job.stage))
 
-        job = jobs.start(self.tool.name if self.tool else "", context.actor, task, leased=False)
+        job = new_job(self.tool.name if self.tool else "", context.actor, source_path=transcribes)
+        jobs.submit(job, task, [ENCODING, *([f"transcript:{transcribes}"] if transcribes else [])])
         if context.actor.kind != "person":  # the window follows the job itself
             job = jobs.wait(job.id, ANSWER_WITHIN_S, context.abandoned, watch)
         if job.active and context.abandoned.is_set():

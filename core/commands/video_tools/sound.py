@@ -24,18 +24,18 @@ from core.commands.video_tools.base import (
     granted_output,
     megabytes,
 )
-from core.engines import catalog
+from core.dubbing.stages.transcribe import forget, hear
 from core.engines.transcribe.interface import TranscribeRequest
 from core.engines.transcribe.languages import whisper_code
 from core.errors import invalid
-from core.jobs import choosing, transcribing
 from core.jobs.run import Run
 from core.languages import normalise_language
 from core.media.decode import require_sound
 from core.media.editing.edits import extract_sound
 from core.media.probe import open_media
-from core.media.wholeness import check_whole
+from core.media.truncation import check_whole
 from core.messages import tr
+from core.model.job import Order
 
 _FORMATS = {"mp3": "mp3", "wav": "wav", "aac": "aac", "m4a": "aac"}
 _KILOBITS = {"mp3": (32, 320), "aac": (16, 512), "wav": (1, 10_000)}
@@ -133,11 +133,14 @@ class TranscribeAudio(VideoTool):
         check_whole(source)
         with open_media(source) as container:
             require_sound(source, container, None)
-        model = choosing.best_ready(context.library, [each.id for each in catalog.recognisers()], "recogniser", False)
-        request = TranscribeRequest(source, model, language=language)
+        engine, _ = context.library.dubbing.inventory().recogniser("", Order(()))
+        request, results = (
+            TranscribeRequest(source, engine.id, language=language),
+            context.library.results.of_file(str(source)),
+        )
 
         def work(run: Run) -> Result:
-            batches = list(transcribing.hear(run, request))
+            batches = list(hear(run, engine, request, results, results))
             lines = [
                 SpokenLine(start=line.start_ms / 1000, end=line.end_ms / 1000, text=line.text, speaker=line.speaker + 1)
                 for batch in batches
@@ -146,7 +149,7 @@ class TranscribeAudio(VideoTool):
             ]
             listed = fitting(lines, lambda line: [line.model_dump(), line.text])
             if len(listed) == len(lines):
-                transcribing.forget(run, request)
+                forget(request, results)
             return Transcript(
                 text=" ".join(line.text for line in listed),
                 language=batches[0].language if batches else language or "",
@@ -155,4 +158,4 @@ class TranscribeAudio(VideoTool):
                 next_start=lines[len(listed)].start if len(listed) < len(lines) else None,
             )
 
-        return self.as_job(context, [source], work)
+        return self.as_job(context, [source], work, transcribes=str(source))

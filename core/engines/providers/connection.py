@@ -63,6 +63,8 @@ class Connection:
         self.provider = provider
         self.stop = stop
         self.halted = threading.Event()
+        self.stragglers: list[threading.Thread] = []
+        """The threads whose requests were still in flight when their work was stopped."""
         self.timeout_s = CLOUD_TIMEOUT_S if provider.is_cloud else SERVER_TIMEOUT_S
         self._permit = permit
         self._paused_until = 0.0

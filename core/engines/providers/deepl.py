@@ -6,14 +6,13 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
-from core.engines.providers import refusals
 from core.engines.providers.batches import Script, batched
 from core.engines.providers.connection import Connection
 from core.engines.providers.registry import Offer, offer
 from core.engines.translate.interface import SourceLine, TranslateRequest, Translation
 from core.languages import base_language
 from core.model.terms import phrase_pattern
-from core.writing import is_traditional_chinese
+from core.scripts import is_traditional_chinese
 
 _RENAMED = {"no": "NB", "fil": "TL"}
 _TARGETS = {"en": "EN-US", "pt": "PT-PT", "zh": "ZH-HANS"}
@@ -50,7 +49,7 @@ class DeeplTranslator:
         return batched(lines, 25, 5000)
 
     def translate(self, batch: list[SourceLine]) -> Iterator[list[Translation]]:
-        request, provider = self._request, self._connection.provider
+        request = self._request
         # Each text is translated alone, but with the context, which is not billed.
         context = "\n".join([*(line.text for line in self._script.around(batch)), request.notes])
         body = {
@@ -71,9 +70,10 @@ class DeeplTranslator:
             yield done
         missing = [line for line, text in zip(batch, texts, strict=True) if not text]
         if missing and len(batch) == 1:
-            raise refusals.untranslated(provider, [batch[0].id])
-        for line in missing:
-            yield from self.translate([line])
+            yield [Translation(batch[0].id, "")]
+        else:
+            for line in missing:
+                yield from self.translate([line])
 
     def _marked(self, text: str) -> str:
         text = " ".join(text.split())

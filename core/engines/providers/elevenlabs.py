@@ -5,9 +5,9 @@ from urllib.parse import quote
 from pydantic import BaseModel
 
 from core.engines.providers.connection import Connection
-from core.engines.providers.registry import Engine, Offer, offer
-from core.engines.voice.interface import Utterance
+from core.engines.providers.registry import Offer, ProviderModel, offer
 from core.languages import base_language
+from core.model.speech import Utterance
 
 _MAX_PAGES = 50
 
@@ -23,7 +23,7 @@ class _Voices(BaseModel):
     next_page_token: str | None = None
 
 
-def speak(connection: Connection, engine: Engine, utterance: Utterance) -> bytes:
+def speak(connection: Connection, engine: ProviderModel, utterance: Utterance) -> bytes:
     request: dict[str, object] = {"text": utterance.text, "model_id": engine.model, "seed": utterance.take}
     if "multilingual_v2" not in engine.model:
         request["language_code"] = base_language(utterance.language)

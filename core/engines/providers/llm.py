@@ -2,7 +2,7 @@
 
 A translation is accepted only with its line's id and that line's opening words, copied. A model that merges two lines
 and counts on would otherwise shift every later one, under ids that look right. The rest are asked for again, at last
-one at a time. Lines too long for their window get one request to shorten them.
+one at a time, and then count as failed. Lines too long for their window get one request to shorten them.
 """
 
 import json
@@ -17,8 +17,8 @@ from core.engines.providers import refusals
 from core.engines.providers.batches import Script, batched
 from core.engines.providers.registry import Provider
 from core.engines.translate.interface import SourceLine, TranslateRequest, Translation
-from core.engines.voice.pace import RUSHED
 from core.languages import english_name
+from core.model.pace import RUSHED
 from core.model.speech import speakable
 from core.model.terms import phrase_pattern
 
@@ -37,6 +37,10 @@ _SHORTEN = """\
 a natural sentence, and keeps the meaning, the names and the numbers.
 """
 _ENTRY_START = re.compile(r'\{\s*"(?:id|opening|translation)"')
+_FUTILE_REQUESTS = 8
+"""A model that gives nothing usable in this many requests can't follow the rules."""
+_FUTILE_REQUESTS_LATER = 40
+"""A model that has worked gets more, since it may only be refusing one batch, line by line."""
 _THINKING = re.compile(r"\s*<think>.*?(?:</think>|$)", re.S)
 
 
@@ -70,6 +74,7 @@ class LlmTranslator:
         self._provider = provider
         self._request = request
         self._complete = complete
+        self._requests_left = _FUTILE_REQUESTS
         self._script = Script(request.lines)
         self._vocabulary = phrase_pattern((*(entry.source for entry in request.glossary), *request.terms))
         self._required = phrase_pattern((*(entry.target for entry in request.glossary), *request.terms))
@@ -95,8 +100,7 @@ class LlmTranslator:
             yield from _translations(drafts)  # they are paid for, however long
             raise
         yield from _translations(drafts)
-        if missing:
-            raise refusals.untranslated(self._provider, list(missing))
+        yield from _translations(dict.fromkeys(missing, ""))
 
     def _improves(self, draft: str, text: str) -> bool:
         before, after = ({term.lower() for term in self._required.findall(each)} for each in (draft, text))
@@ -107,12 +111,14 @@ class LlmTranslator:
 
         A line sent `alone` has no neighbours to be taken for, so its opening words are not checked.
         """
+        if self._requests_left <= 0:
+            raise refusals.unusable(self._provider)
         numbered = {str(number): line for number, line in enumerate(lines, 1)}
         entries = list(
             _entries(self._complete(self._prompt(numbered, lines if alone else self._script.around(lines), drafts)))
         )
         counts = Counter(number for number, _, _ in entries)
-        return {
+        trusted = {
             line.id: " ".join(text.split())
             for number, opening, text in entries
             if (line := numbered.get(number))
@@ -121,6 +127,8 @@ class LlmTranslator:
             and len(text) < _too_long(line)
             and (alone or _opens(line, opening))
         }
+        self._requests_left = _FUTILE_REQUESTS_LATER if trusted else self._requests_left - 1
+        return trusted
 
     def _prompt(self, numbered: Mapping[str, SourceLine], shown: list[SourceLine], drafts: Mapping[int, str]) -> Prompt:
         request = self._request

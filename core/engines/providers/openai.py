@@ -8,9 +8,9 @@ from pydantic import BaseModel, ConfigDict
 
 from core.engines.providers.connection import Connection
 from core.engines.providers.llm import Prompt
-from core.engines.providers.registry import Engine, Kind, Offer, offer
-from core.engines.voice.interface import Utterance
+from core.engines.providers.registry import Kind, Offer, ProviderModel, offer
 from core.errors import Code, DubroomError
+from core.model.speech import Utterance
 
 _RECOGNISER = re.compile(r"whisper|transcribe|parakeet", re.I)
 _NO_USE = re.compile(
@@ -97,7 +97,7 @@ def transcribe(connection: Connection, model: str, wav: bytes, language: str, hi
     return connection.parse(Transcription, reply)
 
 
-def speak(connection: Connection, engine: Engine, utterance: Utterance) -> bytes:
+def speak(connection: Connection, engine: ProviderModel, utterance: Utterance) -> bytes:
     request = {
         "model": engine.model,
         "voice": engine.voice,

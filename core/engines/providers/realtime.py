@@ -11,10 +11,10 @@ from pydantic import Base64Bytes, BaseModel
 
 from core.engines.providers import refusals
 from core.engines.providers.connection import MAX_REPLY_BYTES, Connection, Refused
-from core.engines.providers.registry import Engine
-from core.engines.voice.interface import Utterance
+from core.engines.providers.registry import ProviderModel
 from core.errors import Code
 from core.messages import mark
+from core.model.speech import Utterance
 
 RATE = 24_000
 _RULES = (
@@ -48,7 +48,7 @@ class _Sound(BaseModel):
     delta: Base64Bytes
 
 
-def speak(connection: Connection, engine: Engine, utterance: Utterance) -> bytes:
+def speak(connection: Connection, engine: ProviderModel, utterance: Utterance) -> bytes:
     """Mono 16-bit samples at `RATE`."""
     for _ in range(2):
         sound, transcript = connection.attempt(lambda: _converse(connection, engine, utterance))
@@ -58,7 +58,7 @@ def speak(connection: Connection, engine: Engine, utterance: Utterance) -> bytes
     raise refusals.failure(connection.provider, Code.PROVIDER_FAILED, message)
 
 
-def _converse(connection: Connection, engine: Engine, utterance: Utterance) -> tuple[bytes, str]:
+def _converse(connection: Connection, engine: ProviderModel, utterance: Utterance) -> tuple[bytes, str]:
     output = {
         "format": {"type": "audio/pcm", "rate": RATE},
         "voice": engine.voice,

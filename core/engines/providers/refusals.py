@@ -65,10 +65,9 @@ def malformed(provider: Provider) -> DubroomError:
     return failure(provider, Code.PROVIDER_FAILED, message)
 
 
-def untranslated(provider: Provider, ids: list[int]) -> DubroomError:
+def unusable(provider: Provider) -> DubroomError:
     message = mark(
-        "{name} gave no usable translation of lines {ids}. The others are kept. Type these, or try another translator."
+        "{name} keeps answering without a usable translation, so it was not asked again. Finished work is kept. "
+        "Choose another model or translator."
     )
-    error = failure(provider, Code.PROVIDER_FAILED, message, ids=", ".join(map(str, ids)))
-    error.details["segmentIds"] = ids
-    return error
+    return failure(provider, Code.PROVIDER_FAILED, message)

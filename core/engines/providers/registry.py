@@ -42,10 +42,14 @@ class Provider:
 
 
 @dataclass(frozen=True, slots=True)
-class Engine:
+class ProviderModel:
     provider: Provider = field(repr=False)
     model: str
     voice: str = ""
+
+    @property
+    def title(self) -> str:
+        return offer(self.provider, "voice", self.voice or self.model).name
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,7 +134,7 @@ def provider_named(provider_id: str) -> Provider:
     return PROVIDERS[provider_id]
 
 
-def engine_named(engine_id: str, kind: Kind) -> Engine:
+def engine_named(engine_id: str, kind: Kind) -> ProviderModel:
     """A cloud's id alone, such as `openai`, takes the first that it suggests."""
     provider_id, _, name = engine_id.partition(":")
     provider = PROVIDERS.get(provider_id)
@@ -140,13 +144,13 @@ def engine_named(engine_id: str, kind: Kind) -> Engine:
     if provider.dialect == "deepl":
         if name:
             raise invalid(FIELDS[kind], tr("DeepL has no models to choose from. Name it as deepl."))
-        return Engine(provider, "")
+        return ProviderModel(provider, "")
     name = name or next(iter(provider.suggested[kind]), "")
     model, _, voice = name.rpartition("/") if kind == "voice" else (name, "", "")
     if not _NAME.fullmatch(name) or (kind == "voice" and not _VOICE.fullmatch(voice)):
         message = tr("Name one of the provider's models or voices after a colon, as in {id}:NAME.", id=provider.id)
         raise invalid(FIELDS[kind], message)
-    return Engine(provider, model or provider.voice_model, voice)
+    return ProviderModel(provider, model or provider.voice_model, voice)
 
 
 def offer(provider: Provider, kind: Kind, name: str, title: str = "") -> Offer:

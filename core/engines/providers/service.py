@@ -19,20 +19,22 @@ from pydantic import TypeAdapter, ValidationError
 from core.access import keys
 from core.access.consent import Consents, consent_required
 from core.engines.providers.address import Address, parse_address
+from core.engines.providers.answers import Answers
 from core.engines.providers.refusals import failure
 from core.engines.providers.registry import PROVIDERS, Kind, Offer, Provider, engine_named, offer, provider_named
-from core.engines.providers.unclaimed import Unclaimed
 from core.engines.transcribe.interface import Heard, TranscribeRequest
 from core.engines.translate.interface import TranslateRequest, Translation
-from core.engines.voice.interface import Spoken, Utterance
+from core.engines.voice.interface import Spoken
 from core.errors import Code, DubroomError, Notice
 from core.files import whole_file
 from core.messages import mark, tr
+from core.model.speech import Utterance
 from core.settings import Settings, SettingsFile
 
 if TYPE_CHECKING:
     from core.engines.providers.connection import Connection
 
+_POLL_S = 0.05
 _SENT: dict[Kind, str] = {
     "recogniser": mark("To recognise speech: the speech in your video, and the project's terms."),
     "translator": mark("To translate: the lines and those around them, speakers' names, notes, glossary and terms."),
@@ -61,7 +63,7 @@ class Providers:
         self._consents = Consents(settings)
         self._use_environment = use_environment
         self._folder = folder
-        self._unclaimed = Unclaimed(folder / "unclaimed")
+        self._stragglers: dict[tuple[str, Kind], list[threading.Thread]] = {}
 
     def check(self, engine_id: str, kind: Kind) -> None:
         """Refuses, without the network, an engine that could not be used now."""
@@ -70,26 +72,28 @@ class Providers:
         self._permit(provider, address)
         self._required_key(provider, address)
 
-    def transcribe(self, request: TranscribeRequest, stop: threading.Event) -> Iterator[Heard]:
+    def transcribe(self, request: TranscribeRequest, stop: threading.Event, answers: Answers) -> Iterator[Heard]:
         from core.engines.providers.transcription import transcribe
 
         engine = engine_named(request.model, "recogniser")
-        return transcribe(self._connect(engine.provider, stop), engine, request, self._unclaimed)
+        yield from transcribe(self._take_over(engine.provider, "recogniser", stop), engine, request, answers)
 
-    def translate(self, request: TranslateRequest, stop: threading.Event) -> Iterator[list[Translation]]:
+    def translate(
+        self, request: TranslateRequest, stop: threading.Event, answers: Answers
+    ) -> Iterator[list[Translation]]:
         from core.engines.providers.translation import translate
 
         engine = engine_named(request.translator, "translator")
-        return translate(self._connect(engine.provider, stop), engine, request, self._unclaimed)
+        yield from translate(self._take_over(engine.provider, "translator", stop), engine, request, answers)
 
-    def speak(self, utterances: Sequence[Utterance], stop: threading.Event) -> Iterator[Spoken]:
+    def speak(self, utterances: Sequence[Utterance], stop: threading.Event, answers: Answers) -> Iterator[Spoken]:
         from core.engines.providers.voicing import speak
 
         by_provider: dict[str, list[Utterance]] = {}
         for utterance in utterances:
             by_provider.setdefault(engine_named(utterance.voice, "voice").provider.id, []).append(utterance)
         for provider_id, lines in by_provider.items():
-            yield from speak(self._connect(PROVIDERS[provider_id], stop), lines, self._unclaimed)
+            yield from speak(self._take_over(PROVIDERS[provider_id], "voice", stop), lines, answers)
 
     def billing(self, engine_id: str, kind: Kind, characters: int | None, duration_ms: int | None) -> Notice | None:
         provider = engine_named(engine_id, kind).provider
@@ -188,6 +192,17 @@ class Providers:
 
     def revoke_consent(self, provider_id: str) -> None:
         self._consents.revoke(provider_named(provider_id).id)
+
+    def _take_over(self, provider: Provider, kind: Kind, stop: threading.Event) -> Connection:
+        """A connection, once the requests that a stopped job left in flight are answered and need not be sent again."""
+        stragglers = self._stragglers.setdefault((provider.id, kind), [])
+        for thread in list(stragglers):
+            while thread.is_alive() and not stop.is_set():
+                thread.join(_POLL_S)
+        stragglers[:] = [thread for thread in stragglers if thread.is_alive()]
+        connection = self._connect(provider, stop)
+        connection.stragglers = stragglers
+        return connection
 
     def _connect(self, provider: Provider, stop: threading.Event) -> Connection:
         from core.engines.providers.connection import Connection

@@ -12,10 +12,10 @@ from itertools import chain
 import numpy as np
 
 from core.engines.providers import openai, refusals
+from core.engines.providers.answers import Answers, answer_key
+from core.engines.providers.concurrency import concurrently
 from core.engines.providers.connection import Connection
-from core.engines.providers.flight import concurrently
-from core.engines.providers.registry import Engine
-from core.engines.providers.unclaimed import Unclaimed
+from core.engines.providers.registry import ProviderModel
 from core.engines.providers.word_times import timed_words
 from core.engines.transcribe.interface import Heard, TranscribeRequest
 from core.engines.transcribe.languages import LANGUAGES, language_tag, whisper_code
@@ -43,21 +43,21 @@ class _Part:
     samples: frozenset[int]
     """The numbers of the parts that tell the main language. They are sent first."""
     window: Window
-    question: object
+    key: str
     survey: Survey
 
 
 def transcribe(
-    connection: Connection, engine: Engine, request: TranscribeRequest, unclaimed: Unclaimed
+    connection: Connection, engine: ProviderModel, request: TranscribeRequest, answers: Answers
 ) -> Iterator[Heard]:
     code = whisper_code(request.language) if request.language else ""
 
     def work(task: tuple[_Part, Samples]) -> list[tuple[_Part, openai.Transcription]]:
         part, sound = task
-        if kept := unclaimed.find(part.question):
+        if kept := answers.find([part.key]).get(part.key):
             return [(part, connection.parse(openai.Transcription, kept))]
         answer = openai.transcribe(connection, engine.model, wav_bytes(sound.ravel(), SPEECH_RATE), code, request.hints)
-        unclaimed.keep(part.question, answer.model_dump_json().encode())
+        answers.keep({part.key: answer.model_dump_json().encode()})
         return [(part, answer)]
 
     arrived: dict[int, tuple[_Part, openai.Transcription]] = {}
@@ -72,11 +72,15 @@ def transcribe(
             speakers = part.survey.speakers
             words = speakers.label(_words(answer, part.window, request.language or _language(answer) or main))
             yield Heard(main, tuple(cut_lines(words)), part.window.end_ms, number / part.count, speakers.pitches_hz)
-            if not engine.provider.is_cloud:  # it is free, and may run another model under this name tomorrow
-                unclaimed.forget(part.question)
+            if (
+                not engine.provider.is_cloud
+            ):  # A person's own server is free, and may run another model under this name tomorrow
+                answers.forget([part.key])
 
 
-def _parts(connection: Connection, engine: Engine, request: TranscribeRequest) -> Iterator[tuple[_Part, Samples]]:
+def _parts(
+    connection: Connection, engine: ProviderModel, request: TranscribeRequest
+) -> Iterator[tuple[_Part, Samples]]:
     """Lazy, so that the survey and the decoding run on the requests' threads and don't delay a stop."""
     found = survey(request.source, request.audio_track, request.speaker_count, connection.check_wanted)
     planned = plan_windows(found.speech, 0, TIMED_WINDOW_MS if openai.gives_times(engine.model) else LONGEST_LINE_MS)
@@ -90,10 +94,11 @@ def _parts(connection: Connection, engine: Engine, request: TranscribeRequest) -
     for group in chain(([window] for window in sampled), [others]):
         sounds = window_sounds(request.source, request.audio_track, found.speech, group)
         for window, sound in zip(group, sounds, strict=True):
-            yield _Part(numbers[window.span_ms], len(windows), samples, window, (asked, window.span_ms), found), sound
+            key = answer_key((asked, window.span_ms))
+            yield _Part(numbers[window.span_ms], len(windows), samples, window, key, found), sound
 
 
-def _main_language(engine: Engine, samples: list[tuple[_Part, openai.Transcription]]) -> str:
+def _main_language(engine: ProviderModel, samples: list[tuple[_Part, openai.Transcription]]) -> str:
     frames: Counter[str] = Counter()
     for part, answer in samples:
         if language := _language(answer):

@@ -7,25 +7,35 @@ import av
 import numpy as np
 
 from core.engines.providers import elevenlabs, openai, realtime, refusals
+from core.engines.providers.answers import Answers, answer_key
+from core.engines.providers.concurrency import concurrently
 from core.engines.providers.connection import Connection
-from core.engines.providers.flight import concurrently
 from core.engines.providers.registry import engine_named
-from core.engines.providers.unclaimed import Unclaimed
-from core.engines.voice.interface import Spoken, Utterance
+from core.engines.voice.interface import Spoken
 from core.engines.voice.sound import trimmed_wav
 from core.media.samples import from_pcm
+from core.model.speech import Utterance
 
 _DEMUXERS = {"format_whitelist": "wav,mp3,flac,ogg", "protocol_whitelist": "none"}
 """Some servers ignore the format that is asked for."""
 
 
-def speak(connection: Connection, utterances: Sequence[Utterance], unclaimed: Unclaimed) -> Iterator[Spoken]:
-    def work(utterance: Utterance) -> list[Spoken]:
-        return [Spoken(utterance.key, unclaimed.find(utterance.key) or _record(connection, utterance))]
+def speak(connection: Connection, utterances: Sequence[Utterance], answers: Answers) -> Iterator[Spoken]:
+    """The project keeps each recording that it is given, so `answers` holds only those that no project has."""
 
-    for spoken in concurrently(connection, utterances, work, lambda late: unclaimed.keep(late.key, late.wav)):
+    def keep(spoken: Spoken) -> None:
+        answers.keep({answer_key(spoken.key): spoken.wav})
+
+    def work(utterance: Utterance) -> list[Spoken]:
+        key = answer_key(utterance.key)
+        return [Spoken(utterance.key, answers.find([key]).get(key) or _record(connection, utterance))]
+
+    for spoken in concurrently(connection, utterances, work, keep):
+        if answers.lasting:
+            keep(spoken)
         yield spoken
-        unclaimed.forget(spoken.key)
+        if not answers.lasting:
+            answers.forget([answer_key(spoken.key)])
 
 
 def _record(connection: Connection, utterance: Utterance) -> bytes:

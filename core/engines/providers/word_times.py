@@ -13,7 +13,7 @@ import numpy as np
 from core.engines.transcribe.sentences import Word, ends_clause, ends_sentence
 from core.engines.transcribe.speech import FRAME_MS
 from core.engines.transcribe.windows import Window
-from core.writing import is_unspaced
+from core.scripts import is_unspaced
 
 _PAUSE_FRAMES = 6
 _SENTENCE_PULL_FRAMES = 25

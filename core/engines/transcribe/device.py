@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 
-from core.engines.folder import ModelFolder
+from core.engines.models.catalog import recognisers
+from core.engines.models.folder import ModelFolder
 from core.engines.transcribe.interface import Heard, HeardLine, TranscribeRequest, no_speech
 from core.engines.transcribe.languages import whisper_code
-from core.engines.transcribe.loading import Engine, load_engine, unused_card_notice
+from core.engines.transcribe.loading import LoadedWhisper, load_whisper, unused_card_notice
 from core.engines.transcribe.recogniser import Excerpt, Recogniser
 from core.engines.transcribe.sentences import Word
 from core.engines.transcribe.speech import FRAME_MS
@@ -19,13 +20,18 @@ from core.engines.transcribe.windows import Window, halved, plan_windows, spread
 from core.notices import notify
 
 
+def load(model_id: str, models: ModelFolder) -> None:
+    """An empty id loads the recogniser that a dub takes by default."""
+    load_whisper(models, model_id or recognisers(models.is_installed)[0].id)
+
+
 def transcribe(request: TranscribeRequest, models: ModelFolder) -> Iterator[Heard]:
     """The first batch has no lines: it tells the language, as soon as that is known."""
     # Both refuse, if they must, before the sound is read.
     whisper_code(request.language or "en")
     models.path(request.model)
     with ThreadPoolExecutor(1, "loading") as loader:
-        loading = loader.submit(load_engine, models, request.model)
+        loading = loader.submit(load_whisper, models, request.model)
         found = survey(request.source, request.audio_track, request.speaker_count)
     engine = loading.result()
     if engine.cuda_failure:
@@ -38,7 +44,9 @@ def transcribe(request: TranscribeRequest, models: ModelFolder) -> Iterator[Hear
     engine.network.rest()
 
 
-def _recognise(request: TranscribeRequest, found: Survey, engine: Engine, pool: ThreadPoolExecutor) -> Iterator[Heard]:
+def _recognise(
+    request: TranscribeRequest, found: Survey, engine: LoadedWhisper, pool: ThreadPoolExecutor
+) -> Iterator[Heard]:
     recogniser = Recogniser(engine.network, engine.vocabulary, request.hints)
 
     def listen(windows: list[Window]) -> Iterator[Future[Excerpt]]:
@@ -89,7 +97,7 @@ def _recognise(request: TranscribeRequest, found: Survey, engine: Engine, pool: 
         lines, done_ms = transcript.add(words, total_ms if last else until_ms, last)
 
 
-def _batch_sizes(windows: int, engine: Engine) -> list[int]:
+def _batch_sizes(windows: int, engine: LoadedWhisper) -> list[int]:
     """As many for each worker and the smallest last, so that the workers finish together."""
     count = min(windows, engine.workers * math.ceil(windows / (engine.workers * engine.batch)))
     return [len(range(first, windows, count)) for first in range(count)]

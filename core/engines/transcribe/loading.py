@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from core.engines.folder import ModelFolder
-from core.engines.loaded import LoadedModels, usable_cores, worker_count
+from core.engines.models.folder import ModelFolder
+from core.engines.models.loaded import LoadedModels, usable_cores, worker_count
 from core.engines.transcribe.network import Question, WhisperNetwork
 from core.engines.transcribe.onnx_network import ENCODER, OnnxNetwork
 from core.engines.transcribe.vocabulary import Vocabulary
@@ -24,7 +24,7 @@ _NO_REMEDY = ("no CUDA-capable device", "not compiled with CUDA")
 
 
 @dataclass(frozen=True, slots=True)
-class Engine:
+class LoadedWhisper:
     network: WhisperNetwork
     vocabulary: Vocabulary
     workers: int
@@ -34,10 +34,10 @@ class Engine:
     """CTranslate2's reason why the computer's NVIDIA card is not used."""
 
 
-_engines = LoadedModels[Engine]("recogniser", most=1)
+_engines = LoadedModels[LoadedWhisper]("recogniser", most=1)
 
 
-def load_engine(models: ModelFolder, model_id: str) -> Engine:
+def load_whisper(models: ModelFolder, model_id: str) -> LoadedWhisper:
     return _engines.get(model_id, models.path(model_id), _load)
 
 
@@ -57,7 +57,7 @@ def unused_card_notice(cuda_failure: str) -> Notice:
     return Notice("graphicsCardUnused", message)
 
 
-def _load(folder: Path) -> Engine:
+def _load(folder: Path) -> LoadedWhisper:
     vocabulary, failure = Vocabulary(folder), ""
     if _has_nvidia_driver():
         try:
@@ -76,21 +76,23 @@ def _has_nvidia_driver() -> bool:
     return True
 
 
-def _on_cpu(folder: Path, vocabulary: Vocabulary) -> Engine:
+def _on_cpu(folder: Path, vocabulary: Vocabulary) -> LoadedWhisper:
     # A worker with a full batch needs about as much memory as the weights.
     cores, bytes_each = usable_cores(), (folder / "model.bin").stat().st_size
     workers = worker_count(bytes_each, _MOST_WORKERS)
     if (folder / ENCODER).exists():
         # The workers share a graph's helper threads, which so take up the cores that are idle at the start and the end.
-        return Engine(OnnxNetwork(folder, vocabulary, cores, cores - workers + 1), vocabulary, workers, _MOST_BATCH)
-    return Engine(_ctranslate(folder, vocabulary, "cpu", workers, cores // workers), vocabulary, workers, 1)
+        return LoadedWhisper(
+            OnnxNetwork(folder, vocabulary, cores, cores - workers + 1), vocabulary, workers, _MOST_BATCH
+        )
+    return LoadedWhisper(_ctranslate(folder, vocabulary, "cpu", workers, cores // workers), vocabulary, workers, 1)
 
 
-def _on_cuda(folder: Path, vocabulary: Vocabulary) -> Engine:
+def _on_cuda(folder: Path, vocabulary: Vocabulary) -> LoadedWhisper:
     """A driver proves little: cuBLAS is looked for only at the first computation, so one is tried."""
     network = _ctranslate(folder, vocabulary, "cuda", 2, 1)
     network.decode([Question(network.encode(np.zeros(16000, np.float32), True), vocabulary.prompt("en"), 50)])
-    return Engine(network, vocabulary, 2, _MOST_BATCH)
+    return LoadedWhisper(network, vocabulary, 2, _MOST_BATCH)
 
 
 def _ctranslate(folder: Path, vocabulary: Vocabulary, device: str, workers: int, threads: int) -> WhisperNetwork:

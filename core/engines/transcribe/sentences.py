@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from core.engines.transcribe.interface import HeardLine
 from core.languages import base_language
-from core.writing import uses_no_spaces
+from core.scripts import uses_no_spaces
 
 LONGEST_LINE_MS = 12_000
 _BREAKING_PAUSE_MS = 1500

@@ -7,7 +7,7 @@ from pathlib import Path
 from tokenizers import Tokenizer
 
 from core.engines.transcribe.languages import language_tag, whisper_code
-from core.writing import is_traditional_chinese, is_unspaced
+from core.scripts import is_traditional_chinese, is_unspaced
 
 _MOST_HINT_TOKENS = 120
 # Left to itself, Whisper writes Chinese without punctuation, and in either script.

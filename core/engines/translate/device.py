@@ -1,7 +1,8 @@
 """Translators that run on this computer.
 
 Every sentence of a line is translated on its own, so none is dropped. A result that is blank, loops or is cut short
-is tried again in parts, and the source text stands in for what still fails. Terms always come out as given.
+is tried again in parts, and so is one that only repeats the source. If any part still fails, the line has no
+translation. Terms always come out as given.
 """
 
 import re
@@ -9,14 +10,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from core.engines.catalog import translators_for, wrong_translator
-from core.engines.folder import ModelFolder, known_model
-from core.engines.loaded import LoadedModels
+from core.engines.models.catalog import translators_for, wrong_translator
+from core.engines.models.folder import ModelFolder, known_model
+from core.engines.models.loaded import LoadedModels
 from core.engines.translate.interface import SourceLine, TranslateRequest, Translation
 from core.engines.translate.networks import T5, Argos, Candidate, TranslationNetwork
 from core.engines.translate.sentences import halves, join_parts, split_sentences
 from core.engines.translate.terms import Terms, unmasked
-from core.engines.voice.pace import RUSHED, spoken_chars, spoken_ms
+from core.model.pace import RUSHED, spoken_chars, spoken_ms
 
 _LINES_AT_ONCE = 64
 _WIDE_BEAM = 4
@@ -27,7 +28,10 @@ _LEAST_SAVING, _MOST_SAVING = 0.03, 0.15
 # A translation's spoken length against its source's, beyond which words were lost or made up.
 _SHORTEST, _LONGEST, _LEEWAY_MS = 0.6, 2.0, 700
 _MAKESHIFT = -100.0  # the score of what was pieced together, below that of any whole translation
+_FAILED = Candidate("", 2 * _MAKESHIFT)
+_LEAST_ECHO_WORDS = 3  # Fewer lower-case words than this may be the same in both languages.
 _NUMBER = re.compile(r"\d+")
+_WORD = re.compile(r"[^\W\d]+")
 _LOOP = re.compile(r"(\S.{0,30}?)\1{3}")
 
 _networks = LoadedModels[TranslationNetwork]("translator", most=2)
@@ -77,12 +81,14 @@ class _Route:
             masks.items(), self._plain([text for text, _ in masks.values()], wide=True), strict=True
         ):
             results[at] = [replace(one, text=text) for one in found if (text := unmasked(one.text, targets))]
-            results[at] = results[at] or [Candidate(self._around_terms(sentences[at]), _MAKESHIFT)]
+            results[at] = results[at] or [_makeshift(self._around_terms(sentences[at]))]
         return results
 
     def _around_terms(self, sentence: str) -> str:
         between = [part.strip() for part in self.terms.pattern.split(sentence)]
         translated = [found[0].text for found in self._plain(between)]
+        if any(part and not text for part, text in zip(between, translated, strict=True)):
+            return ""
         terms = [self.terms.target(phrase) for phrase in self.terms.pattern.findall(sentence)]
         parts = [part for pair in zip(translated, [*terms, ""], strict=True) for part in pair]
         return re.sub(r" ([.,])", r"\1", join_parts(parts, self.target))
@@ -107,14 +113,17 @@ def _checked(
         least_ms = _SHORTEST * spoken_ms(text, source) - _LEEWAY_MS
         results[text] = [one for one in found if spoken_ms(one.text, target) >= least_ms]
         if not results[text] and cuts and len(parts := halves(text, source)) > 1:
-            joined = join_parts(
-                [part[0].text for part in _checked(network, parts, source, target, beam, cuts - 1)], target
-            )
+            pieces = [part[0].text for part in _checked(network, parts, source, target, beam, cuts - 1)]
+            joined = join_parts(pieces, target)
             # If the parts say no more than the whole did, the whole was merely terse.
-            if not found or len(joined) > 1.25 * len(found[0].text):
+            if all(pieces) and (not found or len(joined) > 1.25 * len(found[0].text)):
                 found = [Candidate(joined, _MAKESHIFT)]
-        results[text] = results[text] or found
-    return [results.get(text) or [Candidate(text, _MAKESHIFT)] for text in sentences]
+        results[text] = results[text] or found or [_FAILED]
+    return [results.get(text) or [_makeshift(text)] for text in sentences]
+
+
+def _makeshift(text: str) -> Candidate:
+    return Candidate(text, _MAKESHIFT) if text else _FAILED
 
 
 def _tidied(translation: str, text: str) -> str:
@@ -127,7 +136,14 @@ def _is_garbled(translation: str, target: str, text: str, source: str) -> bool:
         not any(map(str.isalnum, translation))
         or spoken_ms(translation, target) > _LONGEST * spoken_ms(text, source) + 2 * _LEEWAY_MS
         or (_loops(translation) and not _loops(text))
+        or _echoes(translation, text)
     )
+
+
+def _echoes(translation: str, text: str) -> bool:
+    words = _WORD.findall(text)
+    is_sentence = sum(word == word.lower() for word in words) >= _LEAST_ECHO_WORDS
+    return is_sentence and _WORD.findall(translation.casefold()) == [word.casefold() for word in words]
 
 
 def _loops(text: str) -> bool:
@@ -151,12 +167,14 @@ def _translate_lines(lines: list[SourceLine], route: _Route) -> list[Translation
     if route.legs[-1].beam < _WIDE_BEAM:
         for text, found in zip(rushed, route.candidates(rushed, wide=True), strict=True):
             candidates[text] = sorted({*candidates[text], *found}, key=lambda one: (-one.score, one.text))
-    return [Translation(line.id, wording(at) or "…") for at, line in enumerate(lines)]
+    return [Translation(line.id, wording(at)) for at, line in enumerate(lines)]
 
 
 def _fitted(sentences: list[list[Candidate]], budget_chars: int | None, language: str) -> str:
     """The best wording, with near-best sentences swapped in, cheapest first, only until it fits the budget."""
     chosen = [found[0] for found in sentences]
+    if _FAILED in chosen:
+        return ""
 
     def length(candidate: Candidate) -> float:
         return spoken_chars(candidate.text, language)

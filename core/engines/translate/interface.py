@@ -26,12 +26,15 @@ class TranslateRequest:
     notes: str = ""
     glossary: tuple[GlossaryEntry, ...] = ()
     terms: tuple[str, ...] = ()
-    """Kept as they are, never translated."""
+    """These are kept as they are, never translated."""
+    again: bool = False
+    """New translations are wanted, not those that were given before."""
 
 
 @dataclass(frozen=True, slots=True)
 class Translation:
-    """Translators yield lists of these as they finish, in any order: one for each wanted line, never blank."""
+    """Translators yield lists of these as they finish, in any order: one for each wanted line."""
 
     id: int
     text: str
+    """This is empty if the line could not be translated. The source text never stands in for it."""

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import ctranslate2
 from sentencepiece import SentencePieceProcessor
 
-from core.engines.loaded import worker_count
+from core.engines.models.loaded import worker_count
 from core.languages import base_language, english_name
 
 _BATCH_SENTENCES = 16

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
 from core.engines.transcribe.sentences import Word, ends_clause, ends_sentence
-from core.engines.voice.pace import spoken_ms
 from core.languages import base_language
-from core.writing import uses_no_spaces
+from core.model.pace import spoken_ms
+from core.scripts import uses_no_spaces
 
 _LONGEST_MS = 20_000
 # Up to a space, or to the end of full-width punctuation, which no space follows. A French "?" stays with its word.

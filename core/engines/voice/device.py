@@ -5,11 +5,11 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import partial
 
-from core.engines.catalog import missing_packages
-from core.engines.folder import ModelFolder, known_model
-from core.engines.loaded import LoadedModels, worker_count
+from core.engines.models.catalog import missing_packages
+from core.engines.models.folder import ModelFolder, known_model
+from core.engines.models.loaded import LoadedModels, worker_count
 from core.engines.voice import espeak
-from core.engines.voice.interface import Spoken, Utterance
+from core.engines.voice.interface import Spoken
 from core.engines.voice.kokoro import Kokoro
 from core.engines.voice.normalisation import normalise
 from core.engines.voice.piper import Piper
@@ -18,6 +18,7 @@ from core.engines.voice.sound import join_sentences, trimmed_wav
 from core.errors import Code, DubroomError, Notice, invalid
 from core.media.samples import Samples
 from core.messages import tr
+from core.model.speech import Utterance
 from core.notices import notify
 
 _MOST_NAMED_CHARACTERS = 200

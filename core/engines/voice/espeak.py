@@ -11,11 +11,11 @@ from typing import Any
 
 import espeakng_loader
 
-from core.engines.packages import catalog_data
+from core.engines.models.packages import catalog_data
 from core.engines.voice.espeak_data import espeak_damaged, openable_path
-from core.engines.voice.interface import Utterance
 from core.engines.voice.readers import EspeakReader
 from core.media.samples import Samples, from_pcm
+from core.model.speech import Utterance
 
 RATE = 22_050
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from core.engines.loaded import usable_cores
+from core.engines.models.loaded import usable_cores
 from core.engines.onnx_runtime import open_graph
-from core.engines.voice.interface import Utterance
 from core.engines.voice.phonemes import breaths, espeak_phonemes
 from core.engines.voice.readers import EspeakReader
 from core.media.samples import Samples
+from core.model.speech import Utterance
 
 _ESPEAK_VOICES = {"a": "en-us", "b": "en", "e": "es", "f": "fr", "h": "hi", "i": "it", "p": "pt-br"}
 # Kokoro was trained with one symbol for each diphthong and affricate, and without some of eSpeak NG's English sounds.

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
-from core.engines.catalog import find_model, is_basic_voice
+from core.engines.models.catalog import find_model, is_basic_voice
 
 _SIMILAR_SEMITONES = 4
 _SLOWNESS_STEPS = 1.25  # more than one step of pitch

@@ -14,9 +14,9 @@ from piper.voice import PiperVoice
 
 from core.engines.onnx_runtime import open_graph
 from core.engines.voice.front_ends import FrontEnd
-from core.engines.voice.interface import Utterance
 from core.engines.voice.phonemes import breaths, piper_voice
 from core.media.samples import Samples
+from core.model.speech import Utterance
 
 _log = logging.getLogger(__name__)
 

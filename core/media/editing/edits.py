@@ -18,7 +18,7 @@ from core.media.editing.sound import carry_sound, encoded_sound, sound_stream
 from core.media.editing.subtitles import carry_subtitles
 from core.media.pictures.reader import PictureReader, require_picture, shown_at
 from core.media.probe import Picture, open_media, origin, probe
-from core.media.wholeness import check_whole
+from core.media.truncation import check_whole
 
 _OVERHANG_S = Fraction(1, 20)  # sound that outlasts the picture by less is its encoder's padding
 _BRIEF_SOUND_S = 600

@@ -10,7 +10,7 @@ from core.media.editing.output import Progress
 from core.media.editing.parts import all_of, check_brief
 from core.media.pictures.reader import require_picture
 from core.media.probe import open_media, origin, probe
-from core.media.wholeness import check_whole
+from core.media.truncation import check_whole
 from core.messages import tr
 
 _REPORT_EVERY = 30  # packets

@@ -21,7 +21,7 @@ from av.stream import Discard
 from core.errors import Code, DubroomError
 from core.media.pictures.nal import Bitstream
 from core.media.probe import Picture, damaged, open_media, origin, probe
-from core.media.wholeness import check_whole
+from core.media.truncation import check_whole
 from core.messages import tr
 
 Check = Callable[[], None]

@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 from core.languages import base_language
 from core.media.plans import Cue
 from core.media.subtitles.direction import keep_direction
-from core.writing import DIRECTION_MARKS, SENTENCE_ENDS, is_chinese_or_japanese
+from core.scripts import DIRECTION_MARKS, SENTENCE_ENDS, is_chinese_or_japanese
 
 LINE_COLUMNS = 42
 WIDE_LINE_COLUMNS = 32

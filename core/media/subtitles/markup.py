@@ -6,7 +6,7 @@ import unicodedata
 
 from core.media.plans import SubtitleFormat
 from core.media.subtitles.layout import join_lines
-from core.writing import without_direction_marks
+from core.scripts import without_direction_marks
 
 _JOINER = "\u2060"
 """Invisible. SRT and ASS have no escapes, so it is what keeps a user's `<i>` or `\\N` from being one."""

@@ -15,7 +15,7 @@ from core.media.subtitles.decoding import decode
 from core.media.subtitles.layout import divide
 from core.media.subtitles.markup import plain_from_ass, plain_from_html
 from core.messages import tr
-from core.writing import without_direction_marks
+from core.scripts import without_direction_marks
 
 MAX_BYTES = 32_000_000
 

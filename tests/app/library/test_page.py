@@ -2,7 +2,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
 from app.dialogs.base import Sheet
-from core.commands.edit_project import EditProject, SettingsPatch
+from core.commands.projects.settings import EditProject, SettingsPatch
 from tests.support.projects import add_project, record
 
 

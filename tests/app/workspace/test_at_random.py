@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QDialog
 from app.workspace.table.model import Column
 from core.commands import edit_project as speakers
 from core.commands import edit_segments as lines
-from core.commands.history import ProjectHistory
+from core.commands.projects.history import ProjectHistory
 from core.errors import DubroomError
 from core.model.history import Actor
 

@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from app.workspace.preview import sound
-from core.commands.edit_segments import Add, EditSegments, KeepOriginal
+from core.commands.segments.editing import Add, EditSegments, KeepOriginal
 from tests.support.media import tone, tone_db, write_sound, write_video
 
 DUB_HZ = 0.17 * 16000 / (2 * np.pi)

@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QLabel,
 from app.text_direction import text_option
 from app.timecode import format_time, parse_time
 from app.workspace.table.model import Column
-from core.commands.edit_project import AddSpeaker, EditProject
-from core.commands.edit_segments import EditSegments, SetText
+from core.commands.projects.settings import AddSpeaker, EditProject
+from core.commands.segments.editing import EditSegments, SetText
 from core.events import PendingChanged
 from core.model.transcript import TimedLine
 from tests.support.models import real_models

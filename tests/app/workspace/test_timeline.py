@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QTreeWidget
 
 from app.theme import theme
 from app.workspace.timeline import dragging
-from core.commands.edit_project import AddSpeaker, EditProject
+from core.commands.projects.settings import AddSpeaker, EditProject
 from core.model.segment import Segment, Segments
 from tests.support.projects import add_project, project_value
 

@@ -9,11 +9,11 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from core.commands.edit_project import EditProject
-from core.commands.edit_segments import EditSegments
-from core.commands.even_out import EvenOutAcceleration
-from core.commands.history import ProjectHistory
-from core.commands.processing import RetranslateSegments
+from core.commands.dubs.processing import RetranslateSegments
+from core.commands.projects.history import ProjectHistory
+from core.commands.projects.settings import EditProject
+from core.commands.segments.editing import EditSegments
+from core.commands.segments.pace import EvenOutAcceleration
 from core.errors import Code, DubroomError
 from core.library import Library
 from core.model.history import Actor

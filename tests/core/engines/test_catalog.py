@@ -3,9 +3,16 @@ import sys
 
 import pytest
 
-from core.engines import catalog
-from core.engines.catalog import all_models, find_model, recognisers, target_languages, translators_for, voices_for
-from core.engines.packages import catalog_data
+from core.engines.models import catalog
+from core.engines.models.catalog import (
+    all_models,
+    find_model,
+    recognisers,
+    target_languages,
+    translators_for,
+    voices_for,
+)
+from core.engines.models.packages import catalog_data
 from core.engines.voice.matching import cast_voices
 from core.languages import normalise_language
 

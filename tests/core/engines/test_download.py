@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from core.engines.download import connect, download
-from core.engines.packages import RemoteFile
+from core.engines.models.download import connect, download
+from core.engines.models.packages import RemoteFile
 from core.errors import Code, DubroomError
 from tests.support.models import download_server
 

@@ -12,9 +12,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from core.engines import archives
-from core.engines.catalog import find_model
-from core.engines.folder import ModelFolder
+from core.engines.models import archives
+from core.engines.models.catalog import find_model
+from core.engines.models.folder import ModelFolder
 from core.errors import Code, DubroomError
 from tests.support.argos import argos_package, zipped
 from tests.support.models import download_server, real_models

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import pytest
 
-from core.engines.download import connect, download
-from core.engines.packages import RemoteFile
+from core.engines.models.download import connect, download
+from core.engines.models.packages import RemoteFile
 from core.engines.providers.address import parse_address
 from core.engines.providers.connection import Connection
 from core.engines.providers.registry import PROVIDERS

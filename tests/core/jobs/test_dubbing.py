@@ -7,19 +7,14 @@ import pytest
 
 import resources
 from core.commands.access import GrantPath
-from core.commands.edit_project import ReplaceSource
-from core.commands.edit_segments import EditSegments, KeepOriginal, Merge, SetText
-from core.commands.history import ProjectHistory
+from core.commands.dubs.continuing import ContinueJob
+from core.commands.dubs.processing import DubProject, RetranscribeProject, RetranslateSegments, RevoiceSegments
+from core.commands.dubs.starting import CreateProject
+from core.commands.exports import ExportProject
 from core.commands.leases import HoldLease
-from core.commands.processing import (
-    ContinueJob,
-    DubProject,
-    ExportProject,
-    RetranscribeProject,
-    RetranslateSegments,
-    RevoiceSegments,
-)
-from core.commands.starting import CreateProject
+from core.commands.projects.history import ProjectHistory
+from core.commands.segments.editing import EditSegments, KeepOriginal, Merge, SetText
+from core.commands.sources import ReplaceSource
 from core.errors import Code, DubroomError
 from core.events import JobChanged, PendingChanged, RecordingsChanged
 from core.library import Library

@@ -11,7 +11,7 @@ from av.stream import Disposition
 from core.errors import Code, DubroomError
 from core.media.formats import default_format, format_of
 from core.media.probe import probe
-from core.media.wholeness import check_whole
+from core.media.truncation import check_whole
 from tests.support.media import tone, write_sound, write_video, write_wav
 
 

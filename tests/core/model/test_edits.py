@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
+from core.engines.transcribe.search import Draft
 from core.errors import DubroomError
-from core.model.casting import SpeakerDraft
 from core.model.change import change_to
-from core.model.edits import Draft
 from core.model.project import Speaker
+from core.model.speaker_edits import SpeakerDraft
 from tests.support.projects import project_value
 
 

@@ -8,9 +8,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import create_engine, text
 
-from core.commands.edit_segments import EditSegments, SetText
-from core.commands.history import ProjectHistory
-from core.commands.project_files import OpenProjectFile, SaveProjectFile
+from core.commands.projects.files import OpenProjectFile, SaveProjectFile
+from core.commands.projects.history import ProjectHistory
+from core.commands.segments.editing import EditSegments, SetText
 from core.errors import Code, DubroomError
 from core.library import Library
 from core.model.history import Actor

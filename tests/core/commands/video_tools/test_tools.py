@@ -15,11 +15,11 @@ from core.commands.settings import ChangeSettings
 from core.commands.video_tools import base, stills
 from core.commands.video_tools.editing import ProcessVideo
 from core.engines.voice.device import speak
-from core.engines.voice.interface import Utterance
 from core.media.editing import parts
 from core.media.editing.output import Output
 from core.media.probe import probe
 from core.model.history import PERSON
+from core.model.speech import Utterance
 from tests.support.assistant import wait_until
 from tests.support.clips import number_in, numbered_clip, numbers
 from tests.support.media import read_sound, tone, write_sound, write_video
@@ -218,7 +218,7 @@ def test_extracted_sound_is_transcribed_a_page_at_a_time(assistant, folder, monk
         sounds += [read_sound(folder / "line.wav"), np.zeros(48000, np.float32)]
     video, audio = str(write_video(folder / "talk.mp4", np.concatenate(sounds))), str(folder / "talk.mp3")
     assistant.ok("video_extract_audio", video_path=video, output_path=audio)
-    monkeypatch.setattr("core.engines.catalog.recognisers", lambda: [type("Model", (), {"id": "whisper-tiny"})])
+    monkeypatch.setattr("core.engines.models.catalog.recognisers", lambda: [type("Model", (), {"id": "whisper-tiny"})])
     monkeypatch.setattr(base, "LIST_BUDGET_BYTES", 400)
     first = assistant.call("audio_transcribe", audio_path=audio)["result"]
     first = assistant.finish(first["job_id"])["data"]["result"] if "job_id" in first else first

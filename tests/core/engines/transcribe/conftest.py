@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from piper import PiperVoice, SynthesisConfig
 
-from core.engines.transcribe.loading import load_engine
+from core.engines.transcribe.loading import load_whisper
 from core.media.decode import SPEECH_RATE
 from tests.support.media import read_sound, write_wav
 from tests.support.models import real_models
@@ -19,7 +19,7 @@ def models():
 
 @pytest.fixture(scope="session")
 def engine(models):
-    return load_engine(models, "whisper-tiny")
+    return load_whisper(models, "whisper-tiny")
 
 
 @pytest.fixture(scope="session")

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import resources
-from core.engines.folder import ModelFolder
-from core.engines.manifest import write_manifest
+from core.engines.models.folder import ModelFolder
+from core.engines.models.manifest import write_manifest
 from core.engines.transcribe import device
 from core.engines.transcribe.device import transcribe
 from core.engines.transcribe.interface import TranscribeRequest

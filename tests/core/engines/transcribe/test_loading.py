@@ -3,7 +3,7 @@
 import pytest
 
 import resources
-from core.engines import loaded
+from core.engines.models import loaded
 from core.engines.transcribe import loading
 from core.engines.transcribe.device import transcribe
 from core.engines.transcribe.interface import TranscribeRequest

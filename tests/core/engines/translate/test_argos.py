@@ -1,7 +1,7 @@
 import pytest
 
-from core.engines.catalog import find_model
-from core.engines.folder import ModelFolder
+from core.engines.models.catalog import find_model
+from core.engines.models.folder import ModelFolder
 from core.engines.translate.device import translate
 from core.engines.translate.interface import SourceLine, TranslateRequest
 from core.model.terms import GlossaryEntry

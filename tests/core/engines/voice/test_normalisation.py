@@ -5,7 +5,7 @@ from babel import Locale
 from piper.config import PhonemeType, PiperConfig
 from piper.phoneme_ids import DEFAULT_PHONEME_ID_MAP
 
-from core.engines.packages import catalog_data
+from core.engines.models.packages import catalog_data
 from core.engines.voice.espeak import espeak_reader
 from core.engines.voice.front_ends import FrontEnd
 from core.engines.voice.normalisation import normalise

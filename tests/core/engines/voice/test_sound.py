@@ -4,8 +4,8 @@ import wave
 import numpy as np
 import pytest
 
-from core.engines.voice.pace import spoken_ms
 from core.engines.voice.sound import trimmed_wav
+from core.model.pace import spoken_ms
 
 RATE = 16_000
 

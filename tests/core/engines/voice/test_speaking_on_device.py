@@ -11,17 +11,17 @@ import numpy as np
 import pytest
 from piper.phonemize_espeak import ESPEAK_DATA_DIR
 
-from core.engines.catalog import all_models
-from core.engines.folder import ModelFolder
-from core.engines.manifest import write_manifest
+from core.engines.models.catalog import all_models
+from core.engines.models.folder import ModelFolder
+from core.engines.models.manifest import write_manifest
 from core.engines.transcribe.device import transcribe
 from core.engines.transcribe.interface import TranscribeRequest
 from core.engines.voice import espeak_data, piper
 from core.engines.voice.device import speak
-from core.engines.voice.interface import Utterance
-from core.engines.voice.pace import spoken_ms
 from core.engines.voice.phonemes import breaths
 from core.errors import Code, DubroomError
+from core.model.pace import spoken_ms
+from core.model.speech import Utterance
 from core.notices import listening
 from tests.support.models import real_models
 

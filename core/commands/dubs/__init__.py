@@ -1,0 +1,1 @@
+"""Commands that plan and start dubbing jobs."""

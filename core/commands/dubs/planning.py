@@ -1,0 +1,91 @@
+"""The plan, as a dialog shows it before a person starts a job."""
+
+from dataclasses import dataclass
+
+from pydantic import InstanceOf
+
+from core.commands.base import Command, Context, Reply
+from core.commands.dubs.accepting import as_ordered_by
+from core.commands.dubs.processing import Process
+from core.commands.projects.choices import blank_project
+from core.dubbing.plan import Plan
+from core.dubbing.stages.base import Download
+from core.dubbing.stages.transcribe import Transcribe
+from core.engines.providers.registry import KINDS, Kind
+from core.errors import DubroomError, Notice
+from core.model.job import Order
+from core.model.project import Project, ProjectSettings, Source
+
+
+@dataclass(frozen=True, slots=True)
+class PlanSummary:
+    has_work: bool
+    engines: dict[Kind, list[str]]
+    """The names of those that are settled."""
+    downloads: list[Download]
+    costs: tuple[Notice, ...]
+    warnings: tuple[Notice, ...]
+    """The warnings apart from the costs."""
+    works_with_installed: bool
+    """Whether the job could do without its downloads, with `installed_only`."""
+
+
+class PlanJob(Command[PlanSummary]):
+    """What this command's job would do. It refuses as the command would, apart from missing consent or keys."""
+
+    exclusive = False
+
+    command: InstanceOf[Process]
+
+    @property
+    def project_id(self) -> str:
+        return self.command.project_id
+
+    def run(self, context: Context) -> Reply[PlanSummary]:
+        project = self.command.project(context)
+        return Reply(_summary(context, project, self.command.ordered(context, project)))
+
+
+class PlanNewDub(Command[PlanSummary]):
+    """What a new video's job would do, before its files are granted or read.
+
+    An engine is None if its stage is left out, and empty to take the best.
+    """
+
+    exclusive = False
+
+    source_language: str
+    target_languages: list[str]
+    model: str | None
+    translator: str | None
+    voice: str | None
+    duration_ms: int = 0
+
+    def run(self, context: Context) -> Reply[PlanSummary]:
+        settings = ProjectSettings("", Source("", self.duration_ms), "", self.source_language, self.model or "")
+        project = blank_project(
+            context.library, settings, self.target_languages, self.translator or "", self.voice or ""
+        )
+        order = Order(
+            tuple(project.languages),
+            transcribe=True,  # Lines from subtitles are as unknown until they are read as those that will be heard.
+            translate=() if self.translator is None else "missing",
+            voice=() if self.voice is None else "missing",
+            named_voice=self.voice or "",
+        )
+        return Reply(_summary(context, project, as_ordered_by(context, order), self.model is None))
+
+
+def _summary(context: Context, project: Project, order: Order, from_subtitles: bool = False) -> PlanSummary:
+    def foresee(order: Order) -> Plan:
+        return context.library.dubbing.foresee(project, order, without=(Transcribe,) if from_subtitles else ())
+
+    planned, works_with_installed = foresee(order), True
+    if downloads := planned.downloads:
+        try:
+            foresee(as_ordered_by(context, order, installed_only=True))
+        except DubroomError:
+            works_with_installed = False
+    engines = {kind: [engine.name for engine in planned.engines(kind)] for kind in KINDS}
+    warnings = tuple(notice for notice in planned.warnings if notice not in planned.costs)
+    return PlanSummary(planned.has_work, engines, downloads, planned.costs, warnings, works_with_installed)

@@ -1,0 +1,252 @@
+"""Starting from a video: a new project, or a whole dub."""
+
+import secrets
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from pydantic import Field
+
+from core.commands.base import Command, Context, Data, Reply, Tool
+from core.commands.dubs.accepting import Accepted, OutputFile, accept, as_ordered_by, checked_destinations
+from core.commands.fields import FilePath, Language, Queue, RequestKey
+from core.commands.idempotency import Keyed, once, replay
+from core.commands.jobs import JOB_KEYS
+from core.commands.projects.choices import Choices, new_project
+from core.dubbing.destinations import final_path
+from core.dubbing.plan import Plan
+from core.dubbing.stages.export import holds_sound
+from core.engines.models import catalog
+from core.engines.providers.registry import KINDS
+from core.errors import Code, DubroomError, Notice
+from core.fingerprint import fingerprint
+from core.languages import language_name, normalise_language
+from core.messages import tr
+from core.model.job import Destination, JobState, Order, SubtitleText
+from core.model.project import Project
+
+_MOST_PLANS = 100
+_FROM_THE_JOB = ("job_id", "state", "queue_position")
+
+
+class Created(Data):
+    project_id: str
+    job_id: str | None
+    """None when the lines came from subtitles, and are already there."""
+    operation: str
+    accepted_revision: int
+    state: JobState | None = None
+    queue_position: int | None = Field(default=None, exclude_if=lambda position: position is None)
+
+
+class CreateProject(Choices, Keyed[Created]):
+    """Make a project from a video that the user has picked in Dubroom, with a transcript and no translation.
+
+    Recognition runs as a job. With subtitles there is no job, and the lines are there at once. You can then translate
+    the lines yourself, free of charge: write each with edit_segments' set_text, within its timing.budgetChars. Then
+    call revoice_segments, even_out_acceleration and export_project.
+    """
+
+    tool = Tool("create_project", "Create a project", open_world=True, top_level=JOB_KEYS)
+    exclusive = False
+
+    queue: Queue = False
+
+    def run(self, context: Context) -> Reply[Created]:
+        library = context.library
+        if earlier := replay(context, self.request_key, self.inputs(), Created):
+            return earlier
+        project, warnings = new_project(library, self)
+        order = as_ordered_by(context, Order((), not project.transcript, named_voice=self.voice))
+        planned = library.dubbing.prepare(project, order)
+
+        def create() -> Reply[Created]:
+            library.projects.create(project)
+            data = Created(
+                project_id=project.id, job_id=None, operation="create_project", accepted_revision=project.revision
+            )
+            if order.transcribe:
+                job = accept(context, "create_project", planned, warnings, queue=self.queue)
+                data = data.model_copy(update={name: getattr(job.data, name) for name in _FROM_THE_JOB})
+                return Reply(data, job.summary, job.status, job.revision, job.warnings, job.next)
+            summary = tr("The project is ready, with its lines.")
+            return Reply(data, summary, "ok", project.revision, warnings, tr("Read them with list_segments."))
+
+        return once(context, self.request_key, self.inputs(), Created, create)
+
+
+class StartDub(Choices, Command[Accepted]):
+    """A person's whole dub: a new project and one job, which installs the models that it lacks."""
+
+    exclusive = False
+
+    more_languages: list[Language] = Field(default_factory=list)
+    """Languages to dub beside the target language, from the same transcript."""
+    output_path: FilePath | None = None
+    """One file for all the languages. With neither this nor `outputs`, nothing is exported yet."""
+    outputs: list[OutputFile] = Field(default_factory=list)
+    overwrite: bool = False
+    subtitle_text: SubtitleText = "translated"
+    transcript_only: bool = False
+    installed_only: bool = False
+    """Download nothing, and use the best installed model in place of any that is missing."""
+
+    def run(self, context: Context) -> Reply[Accepted]:
+        project, warnings = new_project(context.library, self, self.more_languages)
+        named = (normalise_language(language) for language in self.more_languages)
+        languages = tuple(dict.fromkeys([project.language, *named]))
+        exports = [output.destination(self.overwrite, self.subtitle_text) for output in self.outputs]
+        if self.output_path:
+            exports.append(Destination(self.output_path, self.overwrite, self.subtitle_text, languages))
+        order = replace(_whole_order(project, self.voice), languages=languages, exports=tuple(exports))
+        if self.transcript_only:
+            order = order.without(("translate", "voice", "fit"))
+        elif exports and not any(map(holds_sound, exports)):
+            order = order.without(("voice", "fit"))
+        order = _with_outputs(context, self, project, as_ordered_by(context, order, self.installed_only))
+        return _start(context, context.library.dubbing.prepare(project, order), warnings)
+
+
+class Option(Data):
+    value: str
+    label: str
+
+
+class InputQuestion(Data):
+    argument: str
+    prompt: str
+    options: list[Option]
+
+
+class Prepared(Data):
+    plan_id: str | None = None
+    choices: dict[str, Any]
+    """Sent back as arguments, they prepare the same plan. Null is settled once the video has been heard."""
+    first_voice: str | None = None
+    questions: list[InputQuestion] = Field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class _Prepared:
+    request: "PrepareTranslation"
+    inputs: str
+
+
+class PrepareTranslation(Choices, Command[Prepared]):
+    """Check the choices for dubbing a whole video, and get a planId for translate_video. Nothing starts or is billed.
+
+    The user must have picked the video, and the output's folder, in Dubroom. If a choice is missing the status is
+    needs_input, with its options. Tell the user the plan's choices and every warning before you start it.
+    """
+
+    tool = Tool("prepare_translation", "Prepare a dub", read_only=True, top_level=("planId", "choices"))
+    exclusive = False
+
+    output_path: FilePath
+    """Ending in .mp4, .mov, .mkv or .webm, or in .m4a, .mp3, .wav, .flac or .ogg for the sound alone."""
+    overwrite: bool = False
+    """Replace a file that Dubroom wrote earlier."""
+    require_full_dub: bool = False
+    """In an edition with a dub allowance, fail rather than dub only part."""
+
+    def run(self, context: Context) -> Reply[Prepared]:
+        library = context.library
+        library.grants.readable(self.video_path)
+        library.outputs.permitted(self.output_path, context.actor)
+        project, warnings = new_project(library, self)
+        settings = project.settings
+        choices = self.model_dump(mode="json", exclude_none=True) | {
+            "videoPath": settings.source.path,
+            "outputPath": str(final_path(library.outputs, settings.source, self.output_path, context.actor)),
+            "sourceLanguage": settings.source_language or None,
+            "targetLanguage": settings.target_language or None,
+        }
+        if not settings.target_language:
+            options = [Option(value=tag, label=language_name(tag)) for tag in catalog.target_languages()]
+            question = InputQuestion(argument="targetLanguage", prompt=tr("Dub into which language?"), options=options)
+            advice = tr("Ask the user, then call prepare_translation again with the answer.")
+            return Reply(Prepared(choices=choices, questions=[question]), question.prompt, "needs_input", next=advice)
+        order = self.order(project)
+        planned = library.dubbing.prepare(project, replace(order, require_full_dub=False))
+        model, translator, voice = (next((one.id for one in planned.engines(kind)), None) for kind in KINDS)
+        choices |= {
+            "model": model,
+            "translator": translator,
+            "voice": self.voice or None,
+        }
+        inputs = fingerprint("translate_video", choices)
+        try:
+            _with_outputs(context, self, project, order)
+        except DubroomError as error:
+            # A caller that lost its reply prepares the same plan again, when its job may have written the output.
+            if not library.requests.knows(inputs):
+                raise
+            message = tr(
+                "This dub was started before, and only its requestKey will be accepted. {why}", why=error.message
+            )
+            warnings += (Notice(error.code.value, message),)
+        warnings += tuple(notice for notice in planned.warnings if notice.code != Code.FREE_TIER_LIMITED)
+        if allowance := library.settings.read().dub_allowance:
+            message = tr("This edition dubs only the first {allowance} lines of a video.", allowance=allowance)
+            warnings += (Notice("freeTierLimit", message),)
+        plans, plan_id = library.connections.setdefault(context.actor.connection, {}), secrets.token_hex(8)
+        plans[plan_id] = _Prepared(self, inputs)
+        if len(plans) > _MOST_PLANS:
+            del plans[next(iter(plans))]
+        data = Prepared(plan_id=plan_id, choices=choices, first_voice=voice)
+        advice = tr("Tell the user the choices and warnings. When they agree, call translate_video with this planId.")
+        if order.transcribe and not (settings.source_language or translator):
+            advice += " " + tr(
+                "The translator is chosen once the language is heard, and the job fails if none is installed for it. "
+                "Give sourceLanguage to check that now."
+            )
+        return Reply(data, tr("The plan is ready. Nothing has started."), "ready", warnings=warnings, next=advice)
+
+    def order(self, project: Project) -> Order:
+        exports = (Destination(self.output_path, self.overwrite, languages=(project.language,)),)
+        return replace(_whole_order(project, self.voice), exports=exports, require_full_dub=self.require_full_dub)
+
+
+class TranslateVideo(Command[Accepted]):
+    """Start the plan that prepare_translation gave this connection: transcribe, translate, voice and export.
+
+    Call it only when the user asks, since providers may charge. The job goes on if you disconnect. After a lost reply
+    or a reconnection, prepare the same choices again and reuse the requestKey: you get the same job, not a second one.
+    """
+
+    tool = Tool("translate_video", "Dub a video", destructive=True, open_world=True, top_level=JOB_KEYS)
+    exclusive = False
+
+    plan_id: str = Field(min_length=1, max_length=100)
+    request_key: RequestKey
+    queue: Queue = False
+
+    def run(self, context: Context) -> Reply[Accepted]:
+        library = context.library
+        plan: _Prepared | None = library.connections.get(context.actor.connection, {}).get(self.plan_id)
+        if plan is None:
+            message = tr("This connection has no such plan. Prepare it again.")
+            raise DubroomError(Code.PLAN_NOT_FOUND, message, field="planId")
+        if earlier := replay(context, self.request_key, plan.inputs, Accepted):
+            return earlier
+        project, warnings = new_project(library, plan.request)
+        order = _with_outputs(context, plan.request, project, plan.request.order(project))
+        start = partial(_start, context, library.dubbing.prepare(project, order), warnings, self.queue)
+        return once(context, self.request_key, plan.inputs, Accepted, start)
+
+
+def _whole_order(project: Project, voice: str) -> Order:
+    return Order((project.language,), not project.transcript, "missing", voice="missing", fit=True, named_voice=voice)
+
+
+def _with_outputs(context: Context, choices: Choices, project: Project, order: Order) -> Order:
+    """The order with its destinations checked, and given their final names."""
+    paths = filter(None, (choices.transcript_path, choices.translation_path))
+    inputs = [context.library.grants.readable(path) for path in paths]
+    return replace(order, exports=checked_destinations(context, project, order.exports, inputs))
+
+
+def _start(context: Context, planned: Plan, warnings: tuple[Notice, ...], queue: bool = False) -> Reply[Accepted]:
+    with context.library.database.transaction():
+        context.library.projects.create(planned.project)
+        return accept(context, "translate_video", planned, warnings, queue=queue)

@@ -1,0 +1,93 @@
+"""Exporting a project, in one language or several."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import Field
+
+from core.commands.base import Command, Context, Reply, Tool
+from core.commands.dubs.accepting import OutputFile, checked_destinations
+from core.commands.dubs.processing import Process
+from core.commands.fields import FilePath, ProjectRef
+from core.commands.jobs import JOB_KEYS
+from core.dubbing.plan import Plan
+from core.dubbing.stages.export import allowance_notice, blocked_ids, check_unblocked
+from core.errors import Notice
+from core.model.job import Destination, Order, SubtitleText
+from core.model.project import Project
+
+
+class _Export(Process):
+    def check(self, context: Context, planned: Plan) -> None:
+        if not self.follows_others(context):  # The jobs ahead of it may yet make what the lines lack.
+            for destination in planned.order.exports:
+                check_unblocked(planned.project, destination, context.library.dubbing.inventory())
+
+
+class ExportProject(_Export):
+    """Write the dubbed video, its sound alone or its subtitles to a folder that the user has picked, as a job.
+
+    It uses the project's audio settings and current recordings, and never translates or voices: if a line needs that,
+    the error exportBlocked lists blockedSegmentIds. It doesn't wait for a dub, unless you give queue: true.
+    """
+
+    tool = Tool("export_project", "Export", destructive=True, top_level=JOB_KEYS)
+
+    output_path: FilePath
+    """The extension picks the format: mp4, mov, mkv, webm; m4a, mp3, wav, flac, ogg; or srt, vtt, ass."""
+    overwrite: bool = False
+    """Replace a file that Dubroom wrote earlier."""
+    require_full_dub: bool = False
+    """In an edition with a dub allowance, fail rather than dub only part."""
+    subtitle_text: SubtitleText = "translated"
+    """What a subtitle file holds."""
+
+    def order(self, context: Context, project: Project) -> Order:
+        wanted = Destination(self.output_path, self.overwrite, self.subtitle_text, (project.language,))
+        exports = checked_destinations(context, project, [wanted])
+        return Order((project.language,), exports=exports, require_full_dub=self.require_full_dub)
+
+
+class ExportLanguages(_Export):
+    """A person's export of several languages, as one job: each to a file of its own, or as the tracks of one."""
+
+    operation = "export_project"
+
+    outputs: list[OutputFile] = Field(min_length=1)
+    overwrite: bool = False
+    subtitle_text: SubtitleText = "translated"
+
+    def order(self, context: Context, project: Project) -> Order:
+        wanted = [output.destination(self.overwrite, self.subtitle_text) for output in self.outputs]
+        languages = tuple(dict.fromkeys(language for destination in wanted for language in destination.languages))
+        return Order(languages, exports=checked_destinations(context, project, wanted))
+
+
+class ExportsFolder(Command[Path]):
+    exclusive = False
+
+    def run(self, context: Context) -> Reply[Path]:
+        return Reply(context.library.grants.exports_folder())
+
+
+@dataclass(frozen=True, slots=True)
+class Obstacles:
+    dub_ids: dict[str, list[int]]
+    """The lines that block an export of the dub, by language."""
+    subtitle_ids: dict[str, list[int]]
+    """The lines that block translated subtitles, by language."""
+    notices: tuple[Notice, ...]
+
+
+class ExportObstacles(Command[Obstacles]):
+    exclusive = False
+
+    project_id: ProjectRef
+
+    def run(self, context: Context) -> Reply[Obstacles]:
+        project, inventory = context.library.projects.get(self.project_id), context.library.dubbing.inventory()
+        dub, subtitles = (
+            {tag: blocked_ids(project.in_language(tag), Destination(name), inventory) for tag in project.dubs}
+            for name in ("a.mp4", "a.srt")
+        )
+        return Reply(Obstacles(dub, subtitles, allowance_notice(project, inventory.allowance, require_full_dub=False)))

@@ -1,0 +1,51 @@
+"""The parts of a library that commands work with. `core/library.py` makes them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from core.access.asking import AccessRequests
+from core.access.grants import Grants
+from core.access.leases import Leases
+from core.access.outputs import Outputs
+from core.dubbing.service import Dubbing
+from core.engines.engine import Engines
+from core.engines.models.folder import ModelFolder
+from core.engines.providers.answers import Answers
+from core.engines.providers.service import Providers
+from core.events import Events
+from core.jobs.queue import JobQueue
+from core.settings import SettingsFile
+from core.store.database import Database
+from core.store.history import History
+from core.store.leftovers import Leftovers
+from core.store.projects import Projects
+from core.store.recordings import Recordings
+from core.store.requests import Requests
+from core.store.results import Results
+
+
+@dataclass(eq=False, init=False, repr=False)
+class LibraryParts:
+    events: Events
+    settings: SettingsFile
+    database: Database
+    projects: Projects
+    history: History
+    recordings: Recordings
+    requests: Requests
+    results: Results
+    answers: Callable[[str], Answers]
+    """Where the paid answers for a project are kept."""
+    leftovers: Leftovers
+    grants: Grants
+    outputs: Outputs
+    access_requests: AccessRequests
+    leases: Leases
+    models: ModelFolder
+    providers: Providers
+    engines: Engines
+    jobs: JobQueue
+    dubbing: Dubbing
+    connections: dict[str, dict[str, Any]]
+    """What belongs to one assistant's connection and ends with it, such as its plans."""

@@ -1,0 +1,205 @@
+"""What the editor reads to show and play a project. Only a person sends these, and none of them changes a project."""
+
+import hashlib
+import threading
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Generic, Literal, TypeVar
+
+from pydantic import InstanceOf
+
+from core.access.sources import source_path
+from core.commands.base import Command, Context, Reply
+from core.commands.fields import EngineId, LineText, ProjectRef, Speed
+from core.commands.models import Audition
+from core.dubbing.tracks import mix_plan
+from core.errors import DubroomError
+from core.jobs.worker import cancelled
+from core.media.mixer import Mixer
+from core.media.plans import Clip, MixPlan
+from core.media.probe import MediaInfo, probe
+from core.media.waveform import Waveform, waveform
+from core.model.history import HistoryEntry
+from core.model.project import Project
+from core.model.review import Problem, Voicing, lack, reviewer
+
+T = TypeVar("T")
+Listening = Literal["original", "dub", "mix"]
+
+
+@dataclass(frozen=True, slots=True)
+class LineState:
+    voicing: Voicing
+    problems: tuple[Problem, ...]
+    """The gravest first."""
+    recording: str
+    """Its key, or empty if the line has nothing to say."""
+    voice_is_here: bool
+    """It is installed on this computer."""
+
+
+@dataclass(frozen=True, slots=True)
+class OpenedSource:
+    path: Path
+    info: MediaInfo
+
+
+@dataclass(frozen=True, slots=True)
+class PreviewMix:
+    mixer: Mixer
+    dub_only: bool
+
+
+@dataclass(frozen=True, slots=True)
+class HistoryState:
+    project: Project
+    can_undo: bool
+    can_redo: bool
+    entries: list[HistoryEntry]
+    """The newest first."""
+
+
+class _OfSnapshot(Command[T], Generic[T]):
+    """Reads the state of the project that is on screen, so it never waits for the database."""
+
+    exclusive = False
+
+    project: InstanceOf[Project]
+
+
+class SurveyLines(_OfSnapshot[dict[int, LineState]]):
+    ids: list[int]
+
+    def run(self, context: Context) -> Reply[dict[int, LineState]]:
+        recordings = context.library.recordings.of(self.project)
+        rows = list(filter(None, map(self.project.segments.get, self.ids)))
+        keys = {row.id: utterance.key if (utterance := recordings.utterance(row)) else "" for row in rows}
+        voicings = {key: recordings.measure(name) if name else Voicing("empty") for key, name in keys.items()}
+        review = reviewer(self.project, lambda row: voicings[row.id])
+        here = {
+            key: context.library.models.is_installed(self.project.dub.part(key).voice) for key in self.project.speakers
+        }
+        return Reply(
+            {
+                row.id: LineState(voicings[row.id], tuple(review(row)), keys[row.id], here[row.speaker_id])
+                for row in rows
+            }
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class DubProgress:
+    lines: int
+    lacking: dict[Problem, int]
+    """How many lines lack each thing: a translation, a current one, or a recording."""
+
+    @property
+    def ready(self) -> int:
+        return self.lines - sum(self.lacking.values())
+
+
+class SurveyDub(_OfSnapshot[DubProgress]):
+    """How far one language has come."""
+
+    language: str
+
+    def run(self, context: Context) -> Reply[DubProgress]:
+        project = self.project.in_language(self.language)
+        voicing = context.library.recordings.of(project).voicing
+        lacking = Counter(filter(None, (lack(segment, voicing) for segment in project.segments)))
+        return Reply(DubProgress(len(project.transcript), dict(lacking)))
+
+
+class OpenSource(_OfSnapshot[OpenedSource]):
+    def run(self, context: Context) -> Reply[OpenedSource]:
+        path = source_path(context.library.grants, self.project.settings.source)
+        return Reply(OpenedSource(path, probe(path)))
+
+
+class ReadWaveform(_OfSnapshot[Waveform]):
+    """The source's. The first time, this decodes all of its sound."""
+
+    stop: InstanceOf[threading.Event]
+
+    def run(self, context: Context) -> Reply[Waveform]:
+        def check(_: float) -> None:
+            if self.stop.is_set() or context.abandoned.is_set():
+                raise cancelled()
+
+        library, settings = context.library, self.project.settings
+        cache = library.recordings.cache(self.project.id)
+        return Reply(waveform(source_path(library.grants, settings.source), settings.audio_track, cache, check))
+
+
+class ReadRecordingWaveforms(_OfSnapshot[dict[str, Waveform]]):
+    """By key. A recording that can't be read is left out."""
+
+    keys: list[str]
+
+    def run(self, context: Context) -> Reply[dict[str, Waveform]]:
+        recordings = context.library.recordings.of(self.project)
+        cache = context.library.recordings.cache(self.project.id)
+        found = {}
+        for key in self.keys:
+            with suppress(DubroomError):
+                found[key] = waveform(recordings.path(key), None, cache)
+        return Reply(found)
+
+
+class MixPreview(_OfSnapshot[PreviewMix | None]):
+    """None when there is nothing to hear. Without its source, a project still has its dub."""
+
+    listening: Listening
+
+    def run(self, context: Context) -> Reply[PreviewMix | None]:
+        library, project = context.library, self.project
+        plan = mix_plan(project, Path(), library.recordings, library.settings.read().dub_allowance)
+        if self.listening == "original":
+            plan = replace(plan, mode="duck", clips=(), speech=(), kept=())
+        try:
+            source, dub_only = source_path(library.grants, project.settings.source), self.listening == "dub"
+        except DubroomError:
+            if not plan.clips:
+                return Reply(None)
+            source, dub_only = plan.clips[0].path, True  # a mixer needs a file, but plays none of it for the dub alone
+        return Reply(PreviewMix(Mixer(replace(plan, source=source)), dub_only))
+
+
+class MixAudition(_OfSnapshot[PreviewMix]):
+    """A voice saying a text, as loud as a dub usually is."""
+
+    voice: EngineId
+    speed: Speed
+    text: LineText
+
+    def run(self, context: Context) -> Reply[PreviewMix]:
+        project = self.project
+        audition = Audition(
+            project_id=project.id, voice=self.voice, text=self.text, language=project.language, speed=self.speed
+        )
+        wav = audition.run(context).data
+        cache = context.library.recordings.cache(self.project.id)
+        cache.mkdir(parents=True, exist_ok=True)
+        for earlier in cache.glob("audition-*.wav"):
+            with suppress(OSError):  # Windows keeps one that is still open
+                earlier.unlink()
+        path = cache / f"audition-{hashlib.sha256(wav).hexdigest()[:16]}.wav"
+        path.write_bytes(wav)
+        clip = Clip(path, 0, probe(path).duration_ms)
+        return Reply(
+            PreviewMix(Mixer(MixPlan(clip.path, None, clip.duration_ms, "replace", (clip,), (), (), cache)), True)
+        )
+
+
+class ReadHistory(Command[HistoryState]):
+    project_id: ProjectRef
+    with_entries: bool
+
+    def run(self, context: Context) -> Reply[HistoryState]:
+        library = context.library
+        undo_id, redo_id = library.history.ends(self.project_id)
+        entries = library.history.entries(self.project_id) if self.with_entries else []
+        project = library.projects.get(self.project_id)
+        return Reply(HistoryState(project, undo_id is not None, redo_id is not None, entries))

@@ -1,0 +1,1 @@
+"""Commands on whole projects: making, reading, changing, copying and deleting them."""

@@ -1,0 +1,55 @@
+"""Moving a project between computers."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from core.commands.base import Command, Context, Reply
+from core.commands.fields import FilePath, ProjectRef
+from core.engines.models import catalog
+from core.errors import Notice
+from core.messages import tr
+from core.model.project import Project
+from core.store import project_file
+
+
+class SaveProjectFile(Command[None]):
+    exclusive = False
+
+    project_id: ProjectRef
+    path: FilePath
+    overwrite: bool = False
+
+    def run(self, context: Context) -> Reply[None]:
+        library = context.library
+        with library.outputs.writing(self.path, context.actor, self.overwrite) as partial:
+            project_file.write(library.projects.get(self.project_id), library.recordings, partial)
+        return Reply(None)
+
+
+class OpenProjectFile(Command[str]):
+    """Gives the new project's id. It grants nothing: the person then picks the video, with `ReplaceSource`.
+
+    A provider's engine that the file names is not used until the person sends `ConfirmEngines`.
+    """
+
+    exclusive = False
+
+    path: FilePath
+
+    def run(self, context: Context) -> Reply[str]:
+        library = context.library
+        project = project_file.read(Path(self.path), library.recordings)
+        paid = _paid_engines(project)
+        library.projects.create(replace(project, settings=replace(project.settings, unconfirmed_engines=paid)))
+        message = tr(
+            "Relink the project to its video, {name}, to preview or export it.", name=project.settings.source.path
+        )
+        return Reply(project.id, warnings=(Notice("sourceNotLinked", message),))
+
+
+def _paid_engines(project: Project) -> tuple[str, ...]:
+    """Those that the project names and that are no models for this computer."""
+    dubs = [dub.settings for dub in project.dubs.values()]
+    voices = (part.voice for dub in dubs for part in dub.parts.values())
+    named = {project.settings.model, *(dub.translator for dub in dubs), *voices}
+    return tuple(sorted(engine for engine in named if engine and catalog.find_model(engine) is None))

@@ -1,0 +1,79 @@
+"""The history that people and assistants share."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from core.commands.base import Command, Context, Reply, Tool
+from core.commands.envelope import timestamp
+from core.commands.fields import ProjectRef, Revision
+from core.commands.idempotency import expect
+from core.commands.paging import CursorText, Limit, Pager
+from core.commands.receipts import Receipt, receipt
+from core.errors import invalid
+from core.messages import tr
+from core.model.change import Change, combined
+from core.model.project import Project
+
+
+class ProjectHistory(Command[Receipt | dict[str, Any]]):
+    """List, undo or redo the edits of people, assistants and jobs, which share one history.
+
+    list gives the newest entry first. undo, redo and rollTo need expectedRevision. rollTo also needs entryId, and
+    leaves that entry applied. Undoing an edit brings its old recording back at no cost.
+    """
+
+    tool = Tool("project_history", "Undo and redo", destructive=True, idempotent=False)
+
+    project_id: ProjectRef
+    action: Literal["list", "undo", "redo", "rollTo"] = "list"
+    expected_revision: Revision | None = None
+    entry_id: Annotated[int, Field(ge=0, le=2**53)] | None = None
+    """0 undoes everything."""
+    limit: Limit = 50
+    cursor: CursorText = None
+
+    def run(self, context: Context) -> Reply[Receipt | dict[str, Any]]:
+        library = context.library
+        project = library.projects.get(self.project_id)
+        undo_id, redo_id = library.history.ends(project.id)
+        if self.action == "list":
+            return self._list(context, project, undo_id is not None, redo_id is not None)
+        if self.expected_revision is not None:
+            expect(project, self.expected_revision)
+        elif context.actor.kind != "person":
+            raise invalid("expectedRevision", tr("{field} is required.", field="expectedRevision"), rule="required")
+        entry_id = {"undo": undo_id, "redo": redo_id, "rollTo": self.entry_id}[self.action]
+        if self.action == "rollTo" and entry_id != 0 and not (entry_id and library.history.has(project.id, entry_id)):
+            raise invalid("entryId", tr("rollTo needs the entryId of an entry in this project's history."))
+        last_id = (entry_id or 0) - (self.action == "undo")
+        steps = [] if entry_id is None else library.history.steps(project.id, last_id)
+        if steps:
+            change = combined(project, steps)
+            library.leases.check(project, change, context.actor)
+            done = receipt(
+                context, project, library.history.roll(project, last_id, change, context.actor), change, entry_id
+            )
+        else:
+            done = receipt(context, project, project, Change(), None)
+        return Reply(done.data, done.summary, revision=done.revision, next=done.next)
+
+    def _list(self, context: Context, project: Project, can_undo: bool, can_redo: bool) -> Reply[Any]:
+        pager = Pager(self.cursor, project.revision, "history", project.id)
+        items = (
+            {
+                "id": entry.id,
+                "label": entry.label,
+                "actor": entry.actor.kind,
+                "actorName": entry.actor.name,
+                "createdAt": timestamp(entry.created_at),
+                "applied": entry.applied,
+            }
+            for entry in context.library.history.entries(project.id, pager.start, self.limit + 1)
+        )
+        entries, cursor = pager.page(enumerate(items, pager.start), self.limit)
+        data = {"entries": entries, "nextCursor": cursor, "canUndo": can_undo, "canRedo": can_redo}
+        summary = tr("History entries in this page: {count}.", count=len(entries))
+        return Reply(
+            data, summary, revision=project.revision, next=tr("To go back, use undo or rollTo with this revision.")
+        )

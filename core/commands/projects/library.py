@@ -1,0 +1,226 @@
+"""The library's projects: reading, copying, archiving and deleting them."""
+
+import zlib
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from core.commands.base import Command, Context, Data, Reply, Tool
+from core.commands.envelope import envelope, room_left, timestamp, too_large
+from core.commands.fields import DubLanguage, Language, ProjectName, ProjectRef
+from core.commands.idempotency import Keyed, once, seen_in
+from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
+from core.dubbing import casting
+from core.errors import Code, DubroomError
+from core.languages import language_name, normalise_language
+from core.messages import tr
+from core.model.change import Change
+from core.model.languages import switch_language
+from core.model.project import Project, derived_name
+from core.store.projects import ProjectCard, new_project_id
+
+
+class ListProjects(Command[Item]):
+    """List the projects in Dubroom's library, the newest first, whether or not they are open.
+
+    To edit one, use its own revision, not the list's.
+    """
+
+    tool = Tool("list_projects", "List projects", read_only=True)
+    exclusive = False
+
+    query: Annotated[str, Field(max_length=255)] = ""
+    """Part of the name, in any letter case."""
+    limit: Limit = 50
+    cursor: CursorText = None
+
+    def run(self, context: Context) -> Reply[Item]:
+        query = self.query.casefold()
+        cards = [card for card in context.library.projects.cards() if query in card.settings.name.casefold()]
+        revision = zlib.crc32(" ".join(card.id for card in cards).encode())
+        pager = Pager(self.cursor, revision, "projects", query)
+        projects, cursor = pager.page(enumerate(map(_card_json, cards[pager.start :]), pager.start), self.limit)
+        advice = tr("Read one with get_project and list_segments.") if cards else tr("Start one with create_project.")
+        summary = tr("Projects found: {count}.", count=len(cards))
+        data = {"projects": projects, "nextCursor": cursor}
+        return Reply(data, summary, revision=revision, next=more_advice(cursor) or advice)
+
+
+class GetProject(Command[Item]):
+    """Read a project's languages, settings, notes, glossary, terms and speakers. list_segments reads its lines.
+
+    A project has one transcript, and a dub for each of its languages. settings.targetLanguage is the current one.
+    """
+
+    tool = Tool("get_project", "Read a project", read_only=True)
+    exclusive = False
+
+    project_id: ProjectRef
+    language: DubLanguage = None
+    omit: list[Literal["notes", "glossary", "terms"]] = Field(default_factory=list, max_length=3)
+    """Settings to leave out, if the reply would be too large with them."""
+
+    def run(self, context: Context) -> Reply[Item]:
+        library = context.library
+        with library.database.transaction():
+            card, project = library.projects.card(self.project_id), library.projects.get(self.project_id)
+        project = seen_in(project, self.language)
+        dub = project.dub
+        settings, source = project.settings, project.settings.source
+        lines = Counter(line.speaker_id for line in project.transcript.values())
+        data: Item = _card_json(card) | {
+            "language": project.language or None,
+            "source": {
+                "path": source.path if library.grants.covers(Path(source.path)) else None,
+                "durationMs": source.duration_ms,
+                "hasPicture": source.has_picture,
+            },
+            "settings": {
+                "name": settings.name,
+                "sourceLanguage": settings.source_language or None,
+                "targetLanguage": settings.target_language or None,
+                "model": settings.model,
+                "translator": dub.translator,
+                "speakerCount": settings.speaker_count,
+                "audioTrack": settings.audio_track,
+                "audioMode": settings.audio_mode,
+                "duckDb": settings.duck_db,
+                "dubGainDb": settings.dub_gain_db,
+                "keepOriginalTrack": settings.keep_original_track,
+                "subtitleTracks": settings.subtitle_tracks,
+                "notes": settings.notes,
+                "glossary": [
+                    {"source": entry.source, "target": entry.target} | ({"sayAs": entry.say_as} if entry.say_as else {})
+                    for entry in dub.glossary
+                ],
+                "terms": list(settings.terms),
+            },
+            "speakers": [
+                {"name": one.name, "voice": part.voice or None, "speed": part.speed, "segmentCount": lines[one.id]}
+                for one, part in zip(project.speakers.values(), map(dub.part, project.speakers), strict=True)
+            ],
+        }
+        data["settings"] = {name: value for name, value in data["settings"].items() if name not in self.omit}
+        summary = tr(
+            "Lines: {lines}. Speakers: {speakers}.", lines=len(project.segments), speakers=len(project.speakers)
+        )
+        advice = tr("Read the lines with list_segments, or find those that need attention with review_project.")
+        reply = Reply(data, summary, revision=project.revision, next=advice)
+        if context.actor.kind != "person" and room_left(envelope(reply)) < 0:
+            raise too_large(next=tr("Call get_project with omit, to leave out the glossary, terms or notes."))
+        return reply
+
+
+class ProjectCards(Command[list[ProjectCard]]):
+    """Every project, the newest first, without its lines."""
+
+    exclusive = False
+
+    def run(self, context: Context) -> Reply[list[ProjectCard]]:
+        return Reply(context.library.projects.cards())
+
+
+class OpenProject(Command[Project]):
+    """The whole project. Later states come with `ProjectChanged`."""
+
+    project_id: ProjectRef
+
+    def run(self, context: Context) -> Reply[Project]:
+        return Reply(context.library.projects.get(self.project_id))
+
+
+class Copy(Data):
+    project_id: str
+    name: str
+
+
+class DuplicateProject(Keyed[Copy]):
+    """Copy a project, free of charge.
+
+    With a targetLanguage that the project lacks, the copy has only that language, untranslated. To dub one project
+    into another language, set edit_project's targetLanguage instead.
+    """
+
+    tool = Tool("duplicate_project", "Duplicate a project")
+
+    project_id: ProjectRef
+    target_language: Language | None = None
+    name: ProjectName | None = None
+
+    def run(self, context: Context) -> Reply[Copy]:
+        return once(context, self.request_key, self.inputs(), Copy, lambda: self._copy(context))
+
+    def _copy(self, context: Context) -> Reply[Copy]:
+        library = context.library
+        original = library.projects.get(self.project_id)
+        copy, name = original, original.settings.name
+        language = normalise_language(self.target_language, "targetLanguage") if self.target_language else copy.language
+        copy = switch_language(copy, language, casting.settings_for_a_new_language(copy)).apply(copy)
+        if language in original.dubs:
+            name = derived_name(lambda name: tr("{name} (copy)", name=name), name)
+        else:
+            name = derived_name(lambda name: f"{name} ({language_name(language)})", name)
+            copy = replace(copy, dubs={language: copy.dubs[language]})
+            copy = casting.with_voices(copy, Change(), library.engines.installed_voices).apply(copy)
+        copy = replace(copy, id=new_project_id(), revision=1, settings=replace(copy.settings, name=self.name or name))
+        library.projects.create(copy)
+        library.recordings.copy(original, copy)
+        advice = tr("Read the copy with list_segments. Translate it with edit_segments or retranslate_segments.")
+        return Reply(
+            Copy(project_id=copy.id, name=copy.settings.name), tr("The project is copied."), revision=1, next=advice
+        )
+
+
+class ArchiveProject(Command[None]):
+    project_id: ProjectRef
+    archived: bool = True
+
+    def run(self, context: Context) -> Reply[None]:
+        context.library.projects.mark(self.project_id, archived=self.archived)
+        return Reply(None)
+
+
+class DeleteProject(Command[None]):
+    """Deletes its lines, history, recordings, results, receipts and jobs, and leaves no trace of them in the database.
+
+    The source and any exports stay.
+    """
+
+    exclusive = False
+
+    project_id: ProjectRef
+
+    def run(self, context: Context) -> Reply[None]:
+        library = context.library
+        library.jobs.end_brief_jobs(self.project_id)
+        with library.database.transaction():
+            if library.jobs.has_jobs(self.project_id):
+                raise DubroomError(Code.BUSY, tr("A job is working on this project. Cancel it first."))
+            source = library.projects.card(self.project_id).settings.source.path
+            library.projects.delete(self.project_id)
+            library.requests.erase(self.project_id)
+            if not any(job.source_path == source for job in library.jobs.active()):
+                library.leftovers.clear_results(source)  # An assistant may have transcribed the same file.
+        library.recordings.delete(self.project_id)
+        library.database.compact()
+        return Reply(None)
+
+
+def _card_json(card: ProjectCard) -> Item:
+    return {
+        "id": card.id,
+        "name": card.settings.name,
+        "revision": card.revision,
+        "sourceLanguage": card.settings.source_language or None,
+        "targetLanguage": card.settings.target_language or None,
+        "languages": list(card.languages),
+        "durationMs": card.settings.source.duration_ms,
+        "segmentCount": card.segment_count,
+        "status": "archived" if card.archived else "completed" if card.completed else "draft",
+        "completed": card.completed,
+        "archived": card.archived,
+        "updatedAt": timestamp(card.updated_at),
+    }

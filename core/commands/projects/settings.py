@@ -1,0 +1,247 @@
+"""Editing a project's settings and speakers."""
+
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, StringConstraints
+
+from core.access.sources import check_audio_mode, check_audio_track, source_path
+from core.commands.base import Context, Data, Reply, Tool
+from core.commands.fields import ADDED_LATER, DubLanguage, EngineId, Language, Name, ProjectName, Speed, TrackNumber
+from core.commands.idempotency import OnProject, once, seen_in
+from core.commands.receipts import Receipt, commit
+from core.dubbing import casting
+from core.engines.engine import RECOGNISER, TRANSLATOR, VOICE
+from core.errors import DubroomError, invalid
+from core.languages import language_word, normalise_language
+from core.media.probe import probe
+from core.messages import tr
+from core.model.change import Change, change_to, combined
+from core.model.languages import remove_language, switch_language
+from core.model.limits import (
+    MAX_DETECTED_SPEAKERS,
+    MAX_DUB_GAIN_DB,
+    MAX_NOTES_LENGTH,
+    MAX_PHRASE_LENGTH,
+    MAX_PHRASES,
+    MAX_SPEAKERS,
+    MIN_DUCK_DB,
+)
+from core.model.project import AudioMode, DubSettings, Project, ProjectSettings, SubtitleTracks
+from core.model.speaker_edits import SpeakerDraft
+from core.model.terms import GlossaryEntry
+
+Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_PHRASE_LENGTH)]
+
+
+class GlossaryItem(Data):
+    source: Phrase
+    target: Phrase
+    say_as: str = Field(default="", max_length=MAX_PHRASE_LENGTH)
+    """How the voice pronounces the target. Subtitles never show it."""
+
+
+class SettingsPatch(Data):
+    """Only the fields that are given change."""
+
+    name: ProjectName | None = None
+    source_language: Annotated[str, Field(max_length=35)] | None = None
+    """Empty detects it at the next transcription."""
+    target_language: Language | None = None
+    """Makes this language current, and adds it, untranslated, if it is new. The others stay."""
+    model: EngineId | None = None
+    """The recogniser. Empty takes the best installed one, as for translator."""
+    translator: EngineId | None = None
+    speaker_count: Annotated[int, Field(ge=0, le=MAX_DETECTED_SPEAKERS)] | None = None
+    """For the next transcription. 0 detects it."""
+    audio_track: TrackNumber | None = None
+    """Counted from 0."""
+    audio_mode: AudioMode | None = None
+    """duck lowers the original under the dub, replace drops it, and separate removes only its voice."""
+    duck_db: Annotated[float, Field(ge=MIN_DUCK_DB, le=0)] | None = None
+    dub_gain_db: Annotated[float, Field(ge=-MAX_DUB_GAIN_DB, le=MAX_DUB_GAIN_DB)] | None = None
+    keep_original_track: bool | None = None
+    """Exports get the original as a second audio track."""
+    subtitle_tracks: SubtitleTracks | None = None
+    """The soft subtitles in exports."""
+    notes: Annotated[str, Field(max_length=MAX_NOTES_LENGTH)] | None = None
+    """Guidance for translators that read it."""
+    glossary: Annotated[list[GlossaryItem], Field(max_length=MAX_PHRASES)] | None = None
+    """Replaces the whole glossary."""
+    terms: Annotated[list[Phrase], Field(max_length=MAX_PHRASES)] | None = None
+    """Names to leave untranslated, which also hint recognition. Replaces the whole list."""
+
+    def applied_to(self, settings: ProjectSettings) -> ProjectSettings:
+        """The settings that all languages share."""
+        shared = ((name, value) for name, value in self if name not in ("target_language", "translator", "glossary"))
+        values: dict[str, Any] = {name: value for name, value in shared if value is not None}
+        if self.source_language:
+            values["source_language"] = normalise_language(self.source_language, "sourceLanguage")
+        if self.speaker_count == 0:
+            values["speaker_count"] = None
+        if self.terms is not None:
+            values["terms"] = tuple(dict.fromkeys(self.terms))
+        return replace(settings, **values)
+
+    def applied_to_dub(self, dub: DubSettings) -> DubSettings:
+        if self.glossary is not None:
+            entries = tuple(dict.fromkeys(GlossaryEntry(one.source, one.target, one.say_as) for one in self.glossary))
+            if len({entry.source.lower() for entry in entries}) < len(entries):
+                raise invalid("glossary", tr("The glossary gives one phrase two wordings. Keep one of them."))
+            dub = replace(dub, glossary=entries)
+        return dub if self.translator is None else replace(dub, translator=self.translator)
+
+
+class AddSpeaker(Data):
+    op: Literal["add"] = "add"
+    name: Name
+    voice: EngineId = ""
+    """From list_capabilities. Empty picks an installed one."""
+    speed: Speed = 1.0
+
+    def apply(self, draft: SpeakerDraft) -> None:
+        draft.add(self.name, self.voice, self.speed)
+
+
+class UpdateSpeaker(Data):
+    """Affects every line of the speaker. For one line at another speed, add a speaker for it."""
+
+    op: Literal["update"] = "update"
+    name: Name
+    voice: EngineId | None = None
+    speed: Speed | None = None
+
+    def apply(self, draft: SpeakerDraft) -> None:
+        draft.update(self.name, self.voice, self.speed)
+
+
+class RenameSpeaker(Data):
+    op: Literal["rename"] = "rename"
+    name: Name
+    new_name: Name
+
+    def apply(self, draft: SpeakerDraft) -> None:
+        draft.rename(self.name, self.new_name)
+
+
+class RemoveSpeaker(Data):
+    """Refused while a line uses the speaker."""
+
+    op: Literal["remove"] = "remove"
+    name: Name
+
+    def apply(self, draft: SpeakerDraft) -> None:
+        draft.remove(self.name)
+
+
+class MergeSpeaker(Data):
+    """Gives all of the speaker's lines to another, and removes the speaker."""
+
+    op: Literal["merge"] = "merge"
+    name: Name
+    into: Name
+
+    def apply(self, draft: SpeakerDraft) -> None:
+        draft.remove(self.name, self.into)
+
+
+SpeakerOperation = Annotated[
+    AddSpeaker | UpdateSpeaker | RenameSpeaker | RemoveSpeaker | MergeSpeaker, Field(discriminator="op")
+]
+
+
+class EditProject(OnProject[Receipt]):
+    """Change a project's settings, notes, glossary, terms and speakers, free of charge, as one undo step.
+
+    Speaker names refer to the table as it was before the batch, so one batch can swap or chain them. Nothing is
+    translated or voiced. Only the user can replace the source video, in Dubroom. The translator, the glossary and
+    speakers' voices and speeds belong to one language; all else is shared.
+    """
+
+    tool = Tool("edit_project", "Edit a project's settings and speakers", destructive=True)
+
+    language: DubLanguage = None
+    remove_language: Annotated[Language | None, ADDED_LATER] = None
+    """Deletes this language's dub."""
+    settings: SettingsPatch = Field(default_factory=SettingsPatch)
+    speakers: list[SpeakerOperation] = Field(default_factory=list, max_length=MAX_SPEAKERS)
+
+    def run(self, context: Context) -> Reply[Receipt]:
+        return once(context, self.request_key, self.inputs(), Receipt, lambda: self._edit(context))
+
+    def _edit(self, context: Context) -> Reply[Receipt]:
+        library, project = context.library, self.project(context)
+        library.engines.check_known(RECOGNISER, self.settings.model)
+        library.engines.check_known(TRANSLATOR, self.settings.translator)
+        steps, state = list[Change](), project
+        for step in (self._switch, self._remove, self._change_settings, self._change_speakers):
+            steps.append(step(context, state))
+            state = steps[-1].apply(state)
+        change = casting.with_voices(project, combined(project, steps), library.engines.installed_voices)
+        language = seen_in(state, self.language).language
+        old, new = change.dubs.get(language, (None, None))
+        parts = new.parts.items() if new else ()
+        recast = (part.voice for key, part in parts if not (old and old.part(key).voice == part.voice))
+        foreign = dict.fromkeys(filter(None, (casting.foreign_voice_notice(voice, language) for voice in recast)))
+        reply = commit(context, project, change, _label(project, change), tuple(foreign), language)
+        if new and not old and project.transcript:
+            advice = tr("Translate the new language with edit_segments or, if the user asks, retranslate_segments.")
+            return replace(reply, next=advice)
+        return reply
+
+    def _switch(self, context: Context, project: Project) -> Change:
+        if not self.settings.target_language:
+            return Change()
+        language = normalise_language(self.settings.target_language, "targetLanguage")
+        return switch_language(project, language, casting.settings_for_a_new_language(project))
+
+    def _remove(self, context: Context, project: Project) -> Change:
+        if not self.remove_language:
+            return Change()
+        return remove_language(project, seen_in(project, self.remove_language, "removeLanguage").language)
+
+    def _change_settings(self, context: Context, project: Project) -> Change:
+        seen, old = seen_in(project, self.language), project.settings
+        settings = self.settings.applied_to(old)
+        if settings.audio_track != old.audio_track or (settings.audio_mode == "separate" != old.audio_mode):
+            path = source_path(context.library.grants, settings.source)
+            check_audio_track(len(probe(path).audio_tracks), settings.audio_track)
+            check_audio_mode(path, settings)
+        return change_to(project, settings, dubs={seen.language: self.settings.applied_to_dub(seen.dub)})
+
+    def _change_speakers(self, context: Context, project: Project) -> Change:
+        draft = SpeakerDraft(seen_in(project, self.language))
+        for draft.operation, operation in enumerate(self.speakers):
+            try:
+                context.library.engines.check_known(VOICE, getattr(operation, "voice", None))
+                operation.apply(draft)
+            except DubroomError as error:
+                error.details["operationIndex"] = draft.operation
+                raise
+        return draft.finish() if self.speakers else Change()
+
+
+class ConfirmEngines(OnProject[Receipt]):
+    """The person's yes to the providers' engines that a project file named."""
+
+    def run(self, context: Context) -> Reply[Receipt]:
+        project = self.project(context)
+        change = change_to(project, replace(project.settings, unconfirmed_engines=()))
+        return commit(context, project, change, tr("Allow the file's engines"))
+
+
+def _label(project: Project, change: Change) -> str:
+    added = [language for language, (old, _) in change.dubs.items() if old is None]
+    removed = [language for language, (_, new) in change.dubs.items() if new is None and language]
+    if added:
+        return tr("Add {language}", language=language_word(added[0]))
+    if removed:
+        return tr("Remove {language}", language=language_word(removed[0]))
+    if change.settings and change.settings[1] == replace(
+        project.settings, target_language=change.settings[1].target_language
+    ):
+        return tr("Switch to {language}", language=language_word(change.settings[1].target_language))
+    dubs = ((old, new) for old, new in change.dubs.values() if old and new)
+    if change.settings or any(replace(old, parts=new.parts) != new for old, new in dubs):
+        return tr("Change the project's settings")
+    return tr("Change speakers") if change.speakers else tr("Change a speaker's voice")

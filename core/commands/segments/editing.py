@@ -1,0 +1,230 @@
+"""Editing lines."""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from core.commands.base import Context, Data, Reply, Tool
+from core.commands.fields import LineText, Milliseconds, Name, SegmentRef, Shift
+from core.commands.idempotency import OnDub, once
+from core.commands.receipts import MAX_ROWS, Receipt, check_rows, commit
+from core.errors import Notice, invalid
+from core.languages import language_name
+from core.messages import mark, tr
+from core.model.change import Change
+from core.model.edits import SegmentDraft
+from core.model.limits import MAX_TEXT_LENGTH
+from core.model.project import Project
+from core.model.review import translation_problem
+
+MAX_OPERATIONS = 100
+"""The most operations in one assistant batch. A person's find and replace has no such limit."""
+
+TextIndex = Annotated[int, Field(ge=0, le=MAX_TEXT_LENGTH)]
+
+
+class _Operation(Data):
+    label: ClassVar[str]
+
+
+class SetText(_Operation):
+    """Set any of a line's texts. A new targetText clears spokenText. A new sourceText outdates other translations."""
+
+    label = mark("Edit text")
+    op: Literal["set_text"] = "set_text"
+    id: SegmentRef
+    source_text: LineText | None = None
+    target_text: LineText | None = None
+    spoken_text: LineText | None = None
+    """What the voice says instead of targetText, for pronunciation. Subtitles never show it. Empty removes it."""
+
+    def apply(self, draft: SegmentDraft) -> None:
+        draft.set_text(self.id, self.source_text, self.target_text, self.spoken_text)
+
+
+class AssignSpeaker(_Operation):
+    """Give a line to a speaker who already exists."""
+
+    label = mark("Change speaker")
+    op: Literal["assign_speaker"] = "assign_speaker"
+    id: SegmentRef
+    speaker_name: Name
+
+    def apply(self, draft: SegmentDraft) -> None:
+        draft.assign_speaker(self.id, self.speaker_name)
+
+
+class Retime(_Operation):
+    """Set a line's window. It can't shrink below 1000 ms."""
+
+    label = mark("Retime")
+    op: Literal["retime"] = "retime"
+    id: SegmentRef
+    start_ms: Milliseconds
+    end_ms: Milliseconds
+    spoken: bool = False
+    """Also sets when the original was spoken, which times subtitles and ducking."""
+
+    def apply(self, draft: SegmentDraft) -> None:
+        draft.retime(self.id, self.start_ms, self.end_ms, self.spoken)
+
+
+class Move(_Operation):
+    """Move a line by deltaMs, or to startMs."""
+
+    label = mark("Move")
+    op: Literal["move"] = "move"
+    id: SegmentRef
+    delta_ms: Shift | None = None
+    start_ms: Milliseconds | None = None
+    ripple: bool = False
+    """Moves every later line too."""
+    spoken: bool = False
+    """Also moves when the original was spoken, which times subtitles and ducking."""
+
+    def apply(self, draft: SegmentDraft) -> None:
+        draft.move(self.id, self.delta_ms, self.start_ms, self.ripple, self.spoken)
+
+
+class Add(_Operation):
+    """Add a line in a gap. Its id is the highest plus one."""
+
+    label = mark("Add")
+    op: Literal["add"] = "add"
+    start_ms: Milliseconds
+    end_ms: Milliseconds
+    speaker_name: Name | None = None
+    """The first speaker if left out."""
+    source_text: LineText = ""
+    target_text: LineText = ""
+
+    def apply(self, draft: SegmentDraft) -> None:
+        draft.add(self.start_ms, self.end_ms, self.speaker_name, self.source_text, self.target_text)
+
+
+class Delete(_Operation):
+    """Remove a line."""
+
+    label = mark("Delete")
+    op: Literal["delete"] = "delete"
+    id: SegmentRef
+
+    def apply(self, draft: SegmentDraft) -> None:
+        draft.delete(self.id)
+
+
+class Merge(_Operation):
+    """Join adjacent lines. The earliest keeps its id and speaker."""
+
+    label = mark("Merge")
+    op: Literal["merge"] = "merge"
+    ids: list[SegmentRef] = Field(min_length=2, max_length=MAX_ROWS)
+
+    def apply(self, draft: SegmentDraft) -> None:
+        draft.merge(self.ids)
+
+
+class Split(_Operation):
+    """Cut a line in two at a time. The second part gets a new id."""
+
+    label = mark("Split")
+    op: Literal["split"] = "split"
+    id: SegmentRef
+    at_ms: Milliseconds
+    source_index: TextIndex | None = None
+    """How many characters stay in the first part. Left out, the nearest break between words."""
+    target_index: TextIndex | None = None
+
+    def apply(self, draft: SegmentDraft) -> None:
+        draft.split(self.id, self.at_ms, self.source_index, self.target_index)
+
+
+class NewTake(_Operation):
+    """Ask for another reading of a line, made when it is next voiced. Undo brings the last one back."""
+
+    label = mark("New take")
+    op: Literal["new_take"] = "new_take"
+    id: SegmentRef
+
+    def apply(self, draft: SegmentDraft) -> None:
+        draft.new_take(self.id)
+
+
+class KeepOriginal(_Operation):
+    """Play a line's original sound instead of a dub, or stop doing so."""
+
+    label = mark("Keep the original sound")
+    op: Literal["keep_original"] = "keep_original"
+    id: SegmentRef
+    keep: bool = True
+
+    def apply(self, draft: SegmentDraft) -> None:
+        draft.keep_original(self.id, self.keep)
+
+
+class Confirm(_Operation):
+    """Accept outdated translations as right for their new source text."""
+
+    label = mark("Confirm the translation")
+    op: Literal["confirm"] = "confirm"
+    ids: list[SegmentRef] = Field(min_length=1, json_schema_extra={"maxItems": MAX_ROWS})
+
+    def apply(self, draft: SegmentDraft) -> None:
+        for segment_id in self.ids:
+            draft.confirm(segment_id)
+
+
+Operation = Annotated[
+    SetText | AssignSpeaker | Retime | Move | Add | Delete | Merge | Split | NewTake | KeepOriginal | Confirm,
+    Field(discriminator="op"),
+]
+
+
+class EditSegments(OnDub[Receipt]):
+    """Edit lines' text, speakers, timing and structure, free of charge, as one undo step.
+
+    A batch has up to 100 operations, touches up to 200 rows, and is saved whole or not at all. Windows must lie inside
+    the video and not overlap once the batch ends. Two operations can't write the same part of one line. Nothing is
+    translated or voiced: the receipt's invalidatedAudioIds are the lines that now need revoice_segments. Source
+    text, speakers, and adding, deleting, merging and splitting apply to every language.
+    """
+
+    tool = Tool("edit_segments", "Edit lines", destructive=True)
+
+    operations: list[Operation] = Field(min_length=1, json_schema_extra={"maxItems": MAX_OPERATIONS})
+
+    def run(self, context: Context) -> Reply[Receipt]:
+        if context.actor.kind != "person" and len(self.operations) > MAX_OPERATIONS:
+            message = tr("One batch can have at most {maximum} operations. Split it.", maximum=MAX_OPERATIONS)
+            raise invalid("operations", message, rule="maximumLength", operationIndex=None, maximum=MAX_OPERATIONS)
+        return once(context, self.request_key, self.inputs(), Receipt, lambda: self._edit(context))
+
+    def _edit(self, context: Context) -> Reply[Receipt]:
+        project = self.project(context)
+        draft = SegmentDraft(project, "person" if context.actor.kind == "person" else "assistant")
+        for draft.operation, operation in enumerate(self.operations):
+            operation.apply(draft)
+        change = draft.finish()
+        ids = change.ids_in(project.language)
+        check_rows(context, len(ids), "operations")
+        labels = {operation.label for operation in self.operations}
+        action = tr(labels.pop()) if len(labels) == 1 else tr("Edit")
+        if len(ids) == 1:
+            label = tr("{action}: line {id}", action=action, id=ids[0])
+        else:
+            label = tr("{action}: {count} lines", action=action, count=len(ids))
+        if len(project.dubs) > 1 and not change.lines:
+            label += f" ({language_name(project.language)})"
+        return commit(context, project, change, label, self._half_translated(project, change))
+
+    def _half_translated(self, project: Project, change: Change) -> tuple[Notice, ...]:
+        """Such a line is outdated, and this says why."""
+        ids = []
+        for merge in (operation for operation in self.operations if isinstance(operation, Merge)):
+            parts = list(filter(None, map(project.segments.get, merge.ids)))
+            if any(not part.has_words and translation_problem(part) for part in parts) and any(
+                part.target_text for part in parts
+            ):
+                ids += [part.id for part in parts if part.id not in change.deleted_ids]
+        message = tr("Only part of the merged line is translated. Translate it again, or complete it.")
+        return (Notice("partlyTranslated", message, tuple(ids)),) if ids else ()

@@ -1,0 +1,215 @@
+"""Reading lines."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import Field
+
+from core.commands.base import Command, Context, Data, Reply, Tool
+from core.commands.fields import DubLanguage, Milliseconds, Name, ProjectRef, SegmentRef
+from core.commands.idempotency import seen_in
+from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
+from core.errors import invalid
+from core.messages import mark, tr
+from core.model.pace import budget_chars
+from core.model.project import Project
+from core.model.review import Problem, Voicing, VoicingState, remedy, reviewer, translation_problem
+from core.model.segment import Segment
+from core.model.timing import timing
+
+FieldName = Literal[
+    "id",
+    "window",
+    "speakerName",
+    "sourceText",
+    "targetText",
+    "configuredVoice",
+    "voicing",
+    "timing",
+    "spokenText",
+    "spoken",
+    "flags",
+]
+_NO_LINES = mark("The project has no lines yet. See list_jobs for its transcription.")
+_USUAL_FIELDS: list[FieldName] = list(get_args(FieldName)[:8])
+
+
+def existing(project: Project, ids: Iterable[int]) -> list[Segment]:
+    rows = {segment_id: project.segments.get(segment_id) for segment_id in ids}
+    for segment_id, row in rows.items():
+        if row is None:
+            message = tr("There is no line {id}. Read the lines again.", id=segment_id)
+            raise invalid("ids", message, rule="missingRow", operationIndex=None)
+    return list(filter(None, rows.values()))
+
+
+def describe(
+    project: Project, row: Segment, fields: Iterable[FieldName], voicing: Callable[[Segment], Voicing]
+) -> Item:
+    speaker = project.speakers[row.speaker_id]
+    values: dict[FieldName, Callable[[], Any]] = {
+        "id": lambda: row.id,
+        "window": lambda: {"startMs": row.start_ms, "endMs": row.end_ms},
+        "speakerName": lambda: speaker.name,
+        "sourceText": lambda: row.source_text,
+        "targetText": lambda: row.target_text,
+        "configuredVoice": lambda: project.dub.part(row.speaker_id).voice or None,
+        "voicing": lambda: {"state": (found := voicing(row)).state, "durationMs": found.duration_ms},
+        "timing": lambda: _timing(project, row, voicing(row).duration_ms),
+        "spokenText": lambda: row.spoken_text,
+        "spoken": lambda: {"startMs": row.spoken_start_ms, "endMs": row.spoken_end_ms},
+        "flags": lambda: {
+            "keepOriginal": row.keep_original,
+            "doubtful": row.doubtful,
+            "take": row.take,
+            "translatedBy": row.author if row.has_words else None,
+            "outdated": translation_problem(row) == "outdated",
+            "language": row.language or project.settings.source_language or None,
+        },
+    }
+    return {name: values[name]() for name in fields}
+
+
+def _timing(project: Project, row: Segment, duration_ms: int | None) -> Item:
+    fit = timing(row, duration_ms) if duration_ms else None
+    return {
+        "requiredAcceleration": fit and round(fit.required_acceleration, 6),
+        "appliedAcceleration": fit and round(fit.applied_acceleration, 6),
+        "plannedEndMs": fit and fit.planned_end_ms,
+        "overrunMs": fit and fit.overrun_ms,
+        "budgetChars": budget_chars(project, row, row.window_ms),
+    }
+
+
+class Filter(Data):
+    """A line must pass every filter that is given."""
+
+    ids: Annotated[list[SegmentRef], Field(max_length=1000)] | None = None
+    speaker: Name | None = None
+    """The exact name."""
+    voicing_state: VoicingState | None = None
+    needs_acceleration: Annotated[float, Field(ge=1)] | None = None
+    """Lines whose requiredAcceleration is above this. 1 finds every line that is sped up."""
+    text_contains: Annotated[str, Field(max_length=1000)] | None = None
+    """In the source or the translation, in any letter case."""
+    time_ms: Milliseconds | None = None
+    """The line with startMs <= timeMs < endMs."""
+
+    def rows(
+        self, project: Project, start: int, voicing: Callable[[Segment], Voicing]
+    ) -> Iterator[tuple[int, Segment]]:
+        """With their positions, from `start` on."""
+        segments = project.segments
+        candidates: Iterable[tuple[int, Segment]] = enumerate(segments.onwards(start), start)
+        if self.ids is not None or self.time_ms is not None:
+            few = set(filter(None, map(segments.get, self.ids or ())))
+            if self.time_ms is not None:
+                playing = set(segments.between(self.time_ms, self.time_ms + 1))
+                few = playing if self.ids is None else playing & few
+            candidates = sorted((position, row) for row in few if (position := segments.position(row)) >= start)
+        text = (self.text_contains or "").casefold()
+        return (
+            (position, row)
+            for position, row in candidates
+            if self.speaker in (None, project.speakers[row.speaker_id].name)
+            and (not text or text in row.source_text.casefold() or text in row.target_text.casefold())
+            and (not self.voicing_state or voicing(row).state == self.voicing_state)
+            and (
+                not self.needs_acceleration or (voicing(row).duration_ms or 0) > self.needs_acceleration * row.window_ms
+            )
+        )
+
+
+class ListSegments(Command[Item]):
+    """Read a project's lines in time order, a page at a time.
+
+    Voicing and timing are measured from the recordings, and their numbers are null where there is none. For a
+    recording of length D in a window W, requiredAcceleration is max(1, D/W), appliedAcceleration is that capped at 3,
+    and overrunMs is what still doesn't fit. budgetChars is the longest translation that fits at a natural pace.
+    """
+
+    tool = Tool("list_segments", "Read lines", read_only=True)
+    exclusive = False
+
+    project_id: ProjectRef
+    language: DubLanguage = None
+    fields: Annotated[list[FieldName], Field(min_length=1, max_length=20)] | None = None
+    """Left out, all but spokenText, spoken (when the original was said) and flags. The id always comes."""
+    filter: Filter = Field(default_factory=Filter)
+    limit: Limit = 50
+    cursor: CursorText = None
+
+    def run(self, context: Context) -> Reply[Item]:
+        project = seen_in(context.library.projects.get(self.project_id), self.language)
+        fields = [name for name in get_args(FieldName) if name in ("id", *(self.fields or _USUAL_FIELDS))]
+        pager = Pager(
+            self.cursor, project.revision, "segments", project.id, project.language, fields, self.filter.model_dump()
+        )
+        voicing = context.library.recordings.of(project).voicing
+        rows = self.filter.rows(project, pager.start, voicing)
+        segments, cursor = pager.page(((at, describe(project, row, fields, voicing)) for at, row in rows), self.limit)
+        data = {
+            "projectId": project.id,
+            "language": project.language or None,
+            "segments": segments,
+            "nextCursor": cursor,
+            "total": len(project.segments),
+        }
+        summary = tr("Lines in this page: {count}.", count=len(segments))
+        advice = tr("To change lines, call edit_segments with this revision.") if project.segments else tr(_NO_LINES)
+        return Reply(data, summary, revision=project.revision, next=more_advice(cursor) or advice)
+
+
+class ReviewProject(Command[Item]):
+    """List the lines that need attention, each with its problems and their remedies.
+
+    The problems are untranslated, translationFailed, outdated (the source text is no longer translatedFrom), unvoiced,
+    overrunning, tooFast (over 1.25x), doubtful (perhaps misheard) and glossaryMissed. counts covers the whole language.
+    """
+
+    tool = Tool("review_project", "Review a project", read_only=True)
+    exclusive = False
+
+    project_id: ProjectRef
+    language: DubLanguage = None
+    problem: Problem | None = None
+    """Only the lines with this problem."""
+    limit: Limit = 50
+    cursor: CursorText = None
+
+    def run(self, context: Context) -> Reply[Item]:
+        project = seen_in(context.library.projects.get(self.project_id), self.language)
+        pager = Pager(self.cursor, project.revision, "review", project.id, project.language, self.problem)
+        voicing = context.library.recordings.of(project).voicing
+        review = reviewer(project, voicing)
+        found = [
+            (position, row, problems) for position, row in enumerate(project.segments) if (problems := review(row))
+        ]
+        fields: list[FieldName] = ["id", "window", "sourceText", "targetText", "timing"]
+        items = (
+            (position, describe(project, row, fields, voicing) | _problems(row, problems))
+            for position, row, problems in found
+            if position >= pager.start and self.problem in (None, *problems)
+        )
+        segments, cursor = pager.page(items, self.limit)
+        counts = Counter(problem for _, _, problems in found for problem in problems)
+        data = {
+            "projectId": project.id,
+            "language": project.language or None,
+            "segments": segments,
+            "nextCursor": cursor,
+            "counts": dict(counts),
+        }
+        advice = tr("Fix them with edit_segments, even_out_acceleration or revoice_segments, as the user wishes.")
+        if not len(project.segments):
+            advice = tr(_NO_LINES)
+        elif not found:
+            advice = tr("The project is ready for export_project.")
+        summary = tr("Lines that need attention: {count}.", count=len(found))
+        return Reply(data, summary, revision=project.revision, next=more_advice(cursor) or advice)
+
+
+def _problems(segment: Segment, problems: list[Problem]) -> Item:
+    origin = {"translatedFrom": segment.translated_from} if "outdated" in problems else {}
+    return {"problems": [{"code": problem, "remedy": remedy(problem)} for problem in problems], **origin}

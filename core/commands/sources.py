@@ -1,0 +1,123 @@
+"""The files that projects are made from: what one holds, its thumbnail, and pointing a project at another."""
+
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from core.access.sources import check_audio_mode, describe_source, source_path
+from core.commands.base import Command, Context, Reply
+from core.commands.fields import FilePath, ProjectRef
+from core.commands.idempotency import OnProject
+from core.commands.receipts import Receipt, commit
+from core.errors import DubroomError, Notice
+from core.files import whole_file
+from core.media.formats import SUBTITLE_FORMATS, format_of
+from core.media.probe import MediaInfo, probe
+from core.media.truncation import check_whole
+from core.messages import tr
+from core.model.change import change_to
+
+_THUMBNAIL_WIDTH = 560
+_MOST_SIDECARS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class FileContents:
+    path: Path
+    info: MediaInfo
+    sidecars: tuple[Path, ...]
+    """Subtitle files beside it that share its name. They are neither read nor granted."""
+
+
+class DescribePick(Command[FileContents]):
+    """Grants a picked or dropped file, once it has proved to be a video or a sound."""
+
+    exclusive = False
+
+    path: FilePath
+
+    def run(self, context: Context) -> Reply[FileContents]:
+        check_whole(Path(self.path).absolute())
+        path = Path(context.library.grants.add(self.path).path)
+        sidecars: list[Path] = []
+        with suppress(OSError):
+            named_alike = (other for other in path.parent.iterdir() if other.name.startswith(f"{path.stem}."))
+            sidecars = sorted(other for other in named_alike if format_of(other) in SUBTITLE_FORMATS)
+        return Reply(FileContents(path, probe(path), tuple(sidecars[:_MOST_SIDECARS])))
+
+
+class CheckSource(Command[None]):
+    """Refuses a project whose source has moved, changed or lost its grant."""
+
+    exclusive = False
+
+    project_id: ProjectRef
+
+    def run(self, context: Context) -> Reply[None]:
+        source_path(context.library.grants, context.library.projects.card(self.project_id).settings.source)
+        return Reply(None)
+
+
+class FileThumbnail(Command[bytes]):
+    """A JPEG."""
+
+    exclusive = False
+
+    path: FilePath
+
+    def run(self, context: Context) -> Reply[bytes]:
+        from core.media.pictures.stills import image_bytes, thumbnail  # deferred: it loads NumPy and Pillow
+
+        image = thumbnail(context.library.grants.readable(self.path), _THUMBNAIL_WIDTH)
+        return Reply(image_bytes(image, "jpg", quality=85))
+
+
+class ProjectThumbnail(Command[bytes]):
+    """A JPEG, kept with the project so that it shows at once, even while the video is away."""
+
+    exclusive = False
+
+    project_id: ProjectRef
+
+    def run(self, context: Context) -> Reply[bytes]:
+        library = context.library
+        card = library.projects.card(self.project_id)
+        source = card.settings.source
+        kept = library.recordings.cache(card.id) / f"thumbnail-{zlib.crc32(repr(source).encode()):08x}.jpg"
+        with suppress(OSError):
+            return Reply(kept.read_bytes())
+        reply = FileThumbnail(path=source.path).run(context)
+        with suppress(DubroomError, OSError), library.database.transaction():
+            library.projects.card(card.id)  # deleted meanwhile, it must not get its folder back
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            with whole_file(kept) as partial:
+                partial.write_bytes(reply.data)
+        return reply
+
+
+class ReplaceSource(OnProject[Receipt]):
+    """Point a project at another file, or at the same one in its new place. Picking the file grants it."""
+
+    video_path: FilePath
+
+    def run(self, context: Context) -> Reply[Receipt]:
+        library, project = context.library, self.project(context)
+        old = project.settings
+        source = describe_source(library.grants, library.grants.add(self.video_path).path)
+        track = old.audio_track if probe(Path(source.path)).audio_track(old.audio_track) else None
+        settings, warnings = replace(old, source=source, audio_track=track), []
+        if project.transcript and old.source.digest not in ("", source.digest):
+            message = tr("This is not the file that the lines were made from. Check that they fit it, or undo.")
+            warnings.append(Notice("otherSource", message))
+        try:
+            check_audio_mode(Path(source.path), settings)
+        except DubroomError:
+            settings = replace(settings, audio_mode="duck")
+            message = tr("The voice can't be removed from this file's sound, so the original is now lowered instead.")
+            warnings.append(Notice("audioModeChanged", message))
+        rows = (row for dub in project.dubs.values() for row in dub.rows.ordered)
+        if late := tuple(dict.fromkeys(row.id for row in rows if row.end_ms > source.duration_ms)):
+            message = tr("Some lines lie past the end of the new video. Move or delete them.")
+            warnings.append(Notice("linesPastTheEnd", message, late))
+        return commit(context, project, change_to(project, settings), tr("Replace the source"), tuple(warnings))

@@ -1,0 +1,1 @@
+"""Dubbing: the plan for an order, and the stages that carry it out."""

@@ -1,0 +1,82 @@
+"""What a plan may count on, and which engine does a step.
+
+A named engine is never swapped unless the person says so, and no default ever picks a server or a cloud.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from core.engines.engine import RECOGNISER, TRANSLATOR, Engine, EngineKind, Engines, Request, Result
+from core.engines.models import catalog
+from core.engines.models.failures import FailedDownloads
+from core.engines.models.folder import not_installed
+from core.engines.transcribe.interface import Heard, TranscribeRequest
+from core.engines.translate.interface import TranslateRequest, Translation
+from core.errors import Code, DubroomError, Notice
+from core.languages import language_word
+from core.messages import tr
+from core.model.job import Order
+from core.model.project import Project
+from core.store.recordings import ProjectRecordings
+
+
+@dataclass(frozen=True, slots=True)
+class Inventory:
+    """Planning only reads through it."""
+
+    engines: Engines
+    failed_downloads: FailedDownloads
+    recordings: Callable[[Project], ProjectRecordings]
+    allowance: int | None
+    """How many lines an export dubs, in a limited edition."""
+
+    def obstacle(self, engine: Engine[Any, Any], order: Order) -> DubroomError | None:
+        """Why the engine is neither installed nor to be had under this order."""
+        if not (model := engine.download):
+            return None
+        return self.failed_downloads.error(model) if order.install else not_installed(engine.id)
+
+    def best(
+        self, kind: EngineKind[Request, Result], ranked: Sequence[str], order: Order
+    ) -> tuple[Engine[Request, Result], tuple[Notice, ...]]:
+        """The first engine that can be had, with a warning if it stands in for one that couldn't be downloaded."""
+        first = self.engines.get(kind, ranked[0])
+        if not (obstacle := self.obstacle(first, order)):
+            return first, ()
+        for engine in (self.engines.get(kind, other) for other in ranked[1:]):
+            if not self.obstacle(engine, order):
+                return engine, (fallback_notice(first, engine),) if order.install else ()
+        raise DubroomError(obstacle.code, obstacle.message, **obstacle.details)
+
+    def recogniser(self, named: str, order: Order) -> tuple[Engine[TranscribeRequest, Heard], tuple[Notice, ...]]:
+        if self.stands(RECOGNISER, named, order):
+            return self.best(RECOGNISER, [named], order)
+        return self.best(RECOGNISER, [one.id for one in catalog.recognisers(self.engines.models.is_installed)], order)
+
+    def translator(
+        self, named: str, source: str, target: str, order: Order
+    ) -> tuple[Engine[TranslateRequest, list[Translation]], tuple[Notice, ...]]:
+        """While the source language is unknown, any that translates into the target."""
+        ranked = [model.id for model in catalog.translators_into(target, source)]
+        if self.stands(TRANSLATOR, named, order):
+            if catalog.find_model(named) and named not in ranked:
+                raise catalog.wrong_translator(named, source, target)
+            return self.best(TRANSLATOR, [named], order)
+        if not ranked:
+            message = tr(
+                "No translator on this computer covers {source} → {target}. Use a provider, or translated subtitles.",
+                source=language_word(source) or "…",
+                target=language_word(target),
+            )
+            raise DubroomError(Code.UNSUPPORTED_LANGUAGE, message, field="targetLanguage")
+        return self.best(TRANSLATOR, ranked, order)
+
+    def stands(self, kind: EngineKind[Any, Any], named: str, order: Order) -> bool:
+        """Whether an engine is named, and the person has not let an installed one take its place."""
+        return bool(named) and not (order.substitute and self.engines.get(kind, named).download)
+
+
+def fallback_notice(wanted: Engine[Any, Any], used: Engine[Any, Any]) -> Notice:
+    message = tr("{wanted} could not be downloaded, so {used} is used instead.", wanted=wanted.id, used=used.id)
+    return Notice("modelFallback", message)

@@ -1,0 +1,138 @@
+"""Carries out an order, step by step. Downloading, loading and unloading models happen here, and follow the plan."""
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from core.dubbing.installing import install
+from core.dubbing.inventory import Inventory
+from core.dubbing.plan import STAGES, languages_of, plan_step
+from core.dubbing.stages.base import Handover, Stage, Step
+from core.dubbing.stages.export import Export, holds_sound
+from core.dubbing.stages.translate import Translate
+from core.dubbing.tracks import mix_plan
+from core.engines.engine import Engine, unload_all_but
+from core.engines.in_worker import in_worker
+from core.errors import Code, DubroomError
+from core.events import Events
+from core.jobs.run import Run
+from core.jobs.worker import Worker
+from core.model.job import MODELS
+from core.model.project import Project
+from core.store.projects import Projects
+from core.store.recordings import Recordings
+
+_SHORT_VIDEO_MS = 180_000
+"""Up to this length, the moment saved by loading models a stage early is worth the memory."""
+_VOICES_LOADED_EARLY = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Runner:
+    stages: Mapping[type[Stage], Stage]
+    inventory: Callable[[], Inventory]
+    projects: Projects
+    recordings: Recordings
+    events: Events
+
+    def carry_out(self, run: Run, accepted: Project) -> None:
+        """A job that starts at once takes its first step from `accepted`, so no later edit is overwritten."""
+        handover = Handover(accepted, partial(self._language_heard, run, accepted.id))
+        snapshot = None if run.waited else accepted
+        for stage in STAGES:
+            languages = languages_of(stage, snapshot or self.projects.get(accepted.id), run.order)
+            for index, language in enumerate(languages):
+                project = snapshot or self.projects.get(accepted.id)
+                if language not in project.dubs:
+                    continue
+                run.check()
+                run.work_on(language if stage.per_language else "", index, len(languages))
+                if step := self._ready(run, stage, project.in_language(language)):
+                    snapshot = None
+                    self._take(run, stage, step, handover)
+            if (rest := run.order.without(stage.fulfils)) != run.order:
+                run.update(order=rest)
+            if run.order.exports:
+                # A dub that must be full fails as soon as the transcript proves too long, before more is paid for.
+                plan_step(Export, self.projects.get(accepted.id), run.order, self.inventory())
+
+    def _take(self, run: Run, stage: type[Stage], step: Step, handover: Handover) -> None:
+        run.warn(*step.warnings)
+        if stage.reported_as:
+            self._load_models(run, stage, step)
+            run.enter(stage.reported_as)
+        self.stages[stage].run(run, step, handover)
+        if stage.reported_as:
+            run.advance(1)
+
+    def _ready(self, run: Run, stage: type[Stage], project: Project) -> Step | None:
+        """The stage's step, with its engines installed. After a failed download, it is planned again."""
+        while step := plan_step(stage, project, run.order, self.inventory()):
+            engines = [use.engine for use in step.uses.values()]
+            if all(self._obtain(run, engine) for engine in engines):
+                for engine in engines:
+                    engine.check()
+                break
+        return step
+
+    def _obtain(self, run: Run, engine: Engine[Any, Any]) -> bool:
+        if not (model := engine.download):
+            return True
+        inventory, stage, started = self.inventory(), run.job.stage, time.monotonic()
+        try:
+            # The warm worker may be busy recognising, and would keep the memory that converting a large model takes.
+            with closing(Worker()) as own:
+                worker = run.worker if model.kind == "voice" else own
+                install(run, worker, inventory.engines.models, model.id, self.events)
+        except DubroomError as error:
+            if error.code is not Code.DOWNLOAD_FAILED:
+                raise
+            inventory.failed_downloads.note(model, error, time.monotonic() - started)
+            return False
+        finally:
+            if not run.stop.is_set():
+                run.enter(stage)
+        return True
+
+    def _load_models(self, run: Run, stage: type[Stage], step: Step) -> None:
+        """Unload what the step doesn't need, so that memory peaks at the largest stage and not at their sum.
+
+        The next step's models load meanwhile, because translating a few lines leaves a core idle.
+        """
+        own = [use.engine for use in step.uses.values()]
+        upcoming = [] if run.order.transcribe else self._upcoming(run, stage, step.project)
+        if any(engine.resource == MODELS for engine in own) and not run.worker.for_many_videos:
+            unload_all_but(run, [engine.kind.name for engine in (*own, *upcoming)])
+        for engine in upcoming[: _VOICES_LOADED_EARLY if _is_short(step.project) else 1]:
+            engine.load(run)
+        if own and not run.order.transcribe and any(map(holds_sound, run.order.exports)):
+            run.worker.preload("core.media.export")
+
+    def _upcoming(self, run: Run, stage: type[Stage], project: Project) -> list[Engine[Any, Any]]:
+        """The engines of the next step that has any, in the same language."""
+        for later in STAGES[STAGES.index(stage) + 1 :]:
+            if later.per_language and (step := plan_step(later, project, run.order, self.inventory())) and step.uses:
+                return [use.engine for use in step.uses.values()]
+        return []
+
+    def _language_heard(self, run: Run, project_id: str, language: str) -> None:
+        """Settle the translators now, so that a pair that has none fails before the rest is transcribed."""
+        project = self.projects.get(project_id)
+        project = replace(project, settings=replace(project.settings, source_language=language))
+        for index, target in enumerate(languages_of(Translate, project, run.order)):
+            if step := self._ready(run, Translate, project.in_language(target)):
+                run.warn(*(run.order.about(target, notice) for notice in step.warnings))
+                for use in step.uses.values() if index == 0 and _is_short(project) else ():
+                    use.engine.load(run)
+        if run.order.voice:
+            # The export's loudness and the timeline's waveform both need the source's sound measured.
+            source = mix_plan(project, Path(project.settings.source.path), self.recordings, 0)
+            run.warm(in_worker, "core.media.mixer", "prepare", source)
+
+
+def _is_short(project: Project) -> bool:
+    return project.settings.source.duration_ms < _SHORT_VIDEO_MS

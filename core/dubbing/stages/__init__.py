@@ -1,0 +1,1 @@
+"""The stages of a dubbing job, each one declaration."""

@@ -1,0 +1,101 @@
+"""Casting: the best voices that can be had for the speakers whose parts are still open."""
+
+from dataclasses import dataclass, replace
+
+from core.dubbing.casting import cast, no_voice
+from core.dubbing.inventory import Inventory, fallback_notice
+from core.dubbing.stages.base import Download, Handover, Stage, Step, Use, require_language
+from core.dubbing.stages.voice import segments_to_voice
+from core.engines.engine import VOICE
+from core.engines.models import catalog
+from core.jobs.run import Run
+from core.messages import tr
+from core.model.change import change_to
+from core.model.history import JOB
+from core.model.job import MODELS, Order
+from core.model.project import DubSettings, Project, Speaker
+from core.store.database import Database
+from core.store.history import History
+from core.store.projects import Projects
+
+MOST_DOWNLOADED_VOICES = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Cast(Stage):
+    database: Database
+    projects: Projects
+    history: History
+
+    @staticmethod
+    def plan(project: Project, order: Order, inventory: Inventory) -> Step | None:
+        if not order.voice:
+            return None
+        require_language(project.language, "targetLanguage")
+        if order.transcribe:
+            return _before_recognition(project, order, inventory)
+        if not (speakers := _open_parts(project, order, inventory)):
+            return None
+        voices = {one.id: inventory.engines.get(VOICE, one.id) for one in catalog.voices_for(project.language)}
+        if not voices:
+            raise no_voice(project.language)
+
+        def cast_from(candidates: list[str]) -> DubSettings:
+            chosen = dict.fromkeys(cast(project, speakers, candidates).part(one.id).voice for one in speakers)
+            fetched = [voice for voice in chosen if voices[voice].download][:MOST_DOWNLOADED_VOICES]
+            return cast(project, speakers, [one for one in candidates if one in fetched or not voices[one].download])
+
+        if not (available := [key for key, voice in voices.items() if not inventory.obstacle(voice, order)]):
+            inventory.best(VOICE, list(voices), order)  # This raises the reason why the best one can't be had.
+        dub = cast_from(available)
+        wished = cast_from(list(voices)) if order.install and len(available) < len(voices) else dub
+        pairs = [(voices[wished.part(one.id).voice], voices[dub.part(one.id).voice]) for one in speakers]
+        return Step(
+            project,
+            uses={used.id: Use(used, characters=0) for _, used in pairs},
+            warnings=tuple(fallback_notice(wanted, used) for wanted, used in pairs if wanted.id not in available),
+            change=change_to(project, dubs={project.language: dub}),
+        )
+
+    def run(self, run: Run, step: Step, handover: Handover) -> None:
+        language, planned = step.project.language, step.change.apply(step.project)
+        with self.database.transaction():
+            project = self.projects.get(step.project.id)
+            if language not in project.dubs:
+                return
+            before, now = step.project.dub, project.in_language(language).dub
+            untouched = (key for key in project.speakers if now.part(key) == before.part(key))
+            wanted = planned.in_language(language).dub.parts
+            dub = replace(now, parts=now.parts | {key: wanted[key] for key in untouched if key in wanted})
+            self.history.commit(project, change_to(project, dubs={language: dub}), JOB, tr("Choose voices"))
+
+
+def _open_parts(project: Project, order: Order, inventory: Inventory) -> list[Speaker]:
+    """Of the speakers who have lines to record, those who need a voice or may get a better one."""
+    recordings = inventory.recordings(project)
+    speaking = {segment.speaker_id for segment in segments_to_voice(project, order, recordings)}
+    may_improve = order.fit and order.install and bool(speaking)
+    heard = {one.speaker_id for one in project.segments if recordings.voicing(one).duration_ms} if may_improve else ()
+
+    def is_open(speaker: Speaker) -> bool:
+        part = project.dub.part(speaker.id)
+        if not inventory.stands(VOICE, part.voice, order):
+            return True
+        # A natural voice that has spoken for someone stays theirs, or the next Dub would record all their lines again.
+        return may_improve and not part.voice_chosen and (speaker.id not in heard or catalog.is_basic_voice(part.voice))
+
+    return [speaker for speaker in project.speakers.values() if speaker.id in speaking and is_open(speaker)]
+
+
+def _before_recognition(project: Project, order: Order, inventory: Inventory) -> Step | None:
+    """Voices are matched to the speakers' pitch, so the plan can name none until they have been heard."""
+    if inventory.stands(VOICE, order.named_voice, order):
+        return None
+    if not (ranked := catalog.voices_for(project.language)):
+        if all(project.dub.part(key).voice for key in project.speakers):
+            return None
+        raise no_voice(project.language)
+    voices = (inventory.engines.get(VOICE, model.id) for model in ranked[:MOST_DOWNLOADED_VOICES])
+    sizes = [voice.download.size_bytes for voice in voices if voice.download and not inventory.obstacle(voice, order)]
+    possible = (Download(tr("A voice like each speaker's, for each one"), sizes[0], False),) if sizes else ()
+    return Step(project, resources=(MODELS,), possible_downloads=possible)

@@ -1,0 +1,184 @@
+"""Exporting. It uses the recordings that exist, and never translates or voices."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+from core.access.grants import Grants
+from core.access.outputs import Outputs
+from core.access.sources import check_audio_mode, source_path, unchanged_source
+from core.dubbing.destinations import export_format
+from core.dubbing.inventory import Inventory
+from core.dubbing.stages.base import Handover, Stage, Step
+from core.dubbing.stages.translate import failure_notice
+from core.dubbing.tracks import mix_plan, subtitle_track
+from core.engines.in_worker import in_worker
+from core.errors import Code, DubroomError, Notice, invalid
+from core.jobs.run import Run
+from core.jobs.worker import Relay
+from core.languages import language_name
+from core.media.formats import MIME_TYPES, SUBTITLE_FORMATS, check_holds_dubs, format_of
+from core.media.plans import DubTrack, ExportPlan, VideoFormat
+from core.messages import tr
+from core.model.job import ENCODING, Destination, Order
+from core.model.project import Project
+from core.model.review import lack, translation_problem
+from core.model.timing import timing
+from core.store.database import Database
+from core.store.projects import Projects
+from core.store.recordings import Recordings
+
+_LISTED_IDS = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Export(Stage):
+    reported_as = "exporting"
+    share = 6
+    per_language = False
+
+    database: Database
+    projects: Projects
+    recordings: Recordings
+    grants: Grants
+    outputs: Outputs
+    inventory: Callable[[], Inventory]
+
+    @staticmethod
+    def plan(project: Project, order: Order, inventory: Inventory) -> Step | None:
+        if not order.exports:
+            return None
+        for destination in order.exports:
+            if any(language not in project.dubs for language in destination.languages):
+                raise invalid("language", tr("The project no longer has a language that this export needs."))
+            if holds_sound(destination):
+                chosen = export_format(project.settings.source, Path(destination.path))
+                check_holds_dubs(cast(VideoFormat, chosen), len(destination.languages))
+            elif len(destination.languages) > 1:
+                raise invalid("outputPath", tr("A subtitle file holds one language. Export each to a file of its own."))
+        dubs = any(map(holds_sound, order.exports))
+        warnings = allowance_notice(project, inventory.allowance, order.require_full_dub) if dubs else ()
+        return Step(project, warnings=warnings, resources=(ENCODING,))
+
+    def check(self, step: Step, order: Order) -> None:
+        if any(map(holds_sound, order.exports)):
+            check_audio_mode(source_path(self.grants, step.project.settings.source), step.project.settings)
+
+    def run(self, run: Run, step: Step, handover: Handover) -> None:
+        """Each file is struck from the order once it is written. With several, the result lists them as `files`."""
+        project, destinations = step.project, run.order.exports
+        files: list[dict[str, Any]] = list((run.job.result or {}).get("files", ()))
+        for index, destination in enumerate(destinations):
+            run.work_on("", index, len(destinations))
+            written = self._write(run, project, destination)
+            files.append(written | {"languages": list(destination.languages)})
+            is_one = len(files) == len(destinations) == 1
+            with self.database.transaction():
+                run.update(result=written if is_one else written | {"files": list(files)})
+                run.narrow(exports=destinations[index + 1 :])
+                if holds_sound(destination):
+                    self.projects.mark(project.id, completed=True)
+
+    def _write(self, run: Run, project: Project, destination: Destination) -> dict[str, Any]:
+        path, inventory = Path(destination.path), self.inventory()
+        check_unblocked(project, destination, inventory)
+        chosen = export_format(project.settings.source, path)
+        dubs = [project.in_language(language) for language in destination.languages]
+        with self.outputs.writing(path, run.job.actor, destination.overwrite) as partial:
+            if chosen in SUBTITLE_FORMATS:
+                from core.media.subtitles import render_cues  # deferred: most dubs write no subtitles
+
+                track = subtitle_track(dubs[0], destination.subtitle_text)
+                partial.write_text(render_cues(track.cues, chosen, track.language), encoding="utf-8")
+            else:
+                self._encode(run, dubs, cast(VideoFormat, chosen), partial, inventory.allowance)
+            run.check()
+        for dub in dubs:
+            run.warn(*(run.order.about(dub.language, notice) for notice in _flaws(dub, destination, inventory)))
+        return {"path": str(path), "mimeType": MIME_TYPES[chosen], "sizeBytes": path.stat().st_size}
+
+    def _encode(
+        self, run: Run, dubs: Sequence[Project], chosen: VideoFormat, partial: Path, allowance: int | None
+    ) -> None:
+        settings = dubs[0].settings
+        wanted = settings.subtitle_tracks
+        subtitles = [subtitle_track(dub, "translated") for dub in dubs if wanted in ("translated", "both")]
+        subtitles += [subtitle_track(dubs[0], "source")] if wanted in ("source", "both") else []
+        with unchanged_source(self.grants, settings.source) as source:
+            tracks = tuple(DubTrack(dub.language, mix_plan(dub, source, self.recordings, allowance)) for dub in dubs)
+            plan = ExportPlan(tracks, chosen, settings.source_language, settings.keep_original_track, tuple(subtitles))
+            run.warn(*run.call(in_worker, "core.media.export", "export", plan, partial, Relay(run.report)))
+
+
+def holds_sound(destination: Destination) -> bool:
+    return format_of(Path(destination.path)) not in SUBTITLE_FORMATS
+
+
+def allowance_notice(project: Project, allowance: int | None, require_full_dub: bool) -> tuple[Notice, ...]:
+    if allowance is None or len(project.transcript) <= allowance:
+        return ()
+    counts = {"allowance": allowance, "count": len(project.transcript)}
+    if require_full_dub:
+        message = tr("A full dub was required, but this edition dubs only {allowance} of the {count} lines.", **counts)
+        raise DubroomError(Code.FREE_TIER_LIMITED, message)
+    message = tr("This edition dubs only the first {allowance} of the {count} lines.", **counts)
+    return (Notice(Code.FREE_TIER_LIMITED.value, message),)
+
+
+def blocked_ids(project: Project, destination: Destination, inventory: Inventory) -> list[int]:
+    """The lines of `project`'s language that keep it from being exported.
+
+    A line whose translation failed keeps its original and blocks nothing, unless no line has a translation at all.
+    """
+    if holds_sound(destination):
+        segments, voicing = project.segments.rows(0, inventory.allowance), inventory.recordings(project).voicing
+        lacks = [lack(segment, voicing) for segment in segments]
+    else:
+        segments = list(project.segments) if destination.subtitle_text != "source" else []
+        lacks = list(map(translation_problem, segments))
+    passing = (None, "translationFailed") if any(segment.has_words for segment in segments) else (None,)
+    return [segment.id for segment, lacking in zip(segments, lacks, strict=True) if lacking not in passing]
+
+
+def check_unblocked(project: Project, destination: Destination, inventory: Inventory) -> None:
+    if not project.transcript:
+        raise DubroomError(Code.EXPORT_BLOCKED, tr("There are no lines yet. Transcribe first."), blockedSegmentIds=[])
+    for dub in map(project.in_language, destination.languages):
+        has_text = (one.source_text.strip() or one.has_words or one.keep_original for one in dub.segments)
+        if len(project.dubs) > 1 and not any(has_text):
+            message = tr(
+                "The lines have no source text to translate. Write their translations, or transcribe the video."
+            )
+            raise DubroomError(Code.EXPORT_BLOCKED, message, blockedSegmentIds=list(project.transcript)[:_LISTED_IDS])
+        if blocked := blocked_ids(dub, destination, inventory):
+            outdated = sum(
+                translation_problem(one) == "outdated" for one in filter(None, map(dub.segments.get, blocked))
+            )
+            lacking = len(blocked) - outdated
+            sentences = (
+                f"{language_name(dub.language)}:" if len(project.dubs) > 1 else "",
+                lacking
+                and tr("Lines that lack a translation or a voice: {count}. Translate and voice them.", count=lacking),
+                outdated
+                and tr(
+                    "Lines whose translation is outdated: {count}. Correct, confirm or translate them.", count=outdated
+                ),
+            )
+            message = " ".join(map(str, filter(None, sentences)))
+            raise DubroomError(Code.EXPORT_BLOCKED, message, blockedSegmentIds=blocked[:_LISTED_IDS])
+
+
+def _flaws(project: Project, destination: Destination, inventory: Inventory) -> list[Notice]:
+    """What whoever gets the file should know of it."""
+    is_dub, notices = holds_sound(destination), []
+    segments = project.segments.rows(0, inventory.allowance if is_dub else None)
+    failed = tuple(segment.id for segment in segments if translation_problem(segment) == "translationFailed")
+    if failed and (is_dub or destination.subtitle_text != "source"):
+        notices.append(failure_notice(failed))
+    voicing = inventory.recordings(project).voicing
+    lengths = ((segment, voicing(segment).duration_ms) for segment in segments if is_dub)
+    if late := tuple(segment.id for segment, length in lengths if length and timing(segment, length).overrun_ms):
+        message = tr("Some lines are too long for their time, and run over what follows. Shorten their translations.")
+        notices.append(Notice("linesOverrun", message, late))
+    return notices

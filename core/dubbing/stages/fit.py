@@ -1,0 +1,47 @@
+"""Fitting: the lines that were just voiced, and any that nobody has timed, are stretched. A person's timing stays."""
+
+from dataclasses import dataclass
+
+from core.access.leases import Leases
+from core.dubbing.inventory import Inventory
+from core.dubbing.stages.base import Handover, Stage, Step
+from core.dubbing.stages.translate import unconfirmed_notice
+from core.jobs.run import Run
+from core.messages import tr
+from core.model.fitting import even_out
+from core.model.history import JOB
+from core.model.job import Order
+from core.model.project import Project
+from core.store.database import Database
+from core.store.history import History
+from core.store.projects import Projects
+from core.store.recordings import Recordings
+
+
+@dataclass(frozen=True, slots=True)
+class Fit(Stage):
+    fulfils = ("fit",)
+
+    database: Database
+    projects: Projects
+    history: History
+    recordings: Recordings
+    leases: Leases
+
+    @staticmethod
+    def plan(project: Project, order: Order, inventory: Inventory) -> Step | None:
+        """As a Dub's last step in a language, it also warns of the lines that Dub had to leave to their authors."""
+        return Step(project, warnings=tuple(filter(None, [unconfirmed_notice(project)]))) if order.fit else None
+
+    def run(self, run: Run, step: Step, handover: Handover) -> None:
+        language = step.project.language
+        voiced = handover.voiced.get(language, set())
+        with self.database.transaction():
+            project = self.projects.get(step.project.id)
+            if language not in project.dubs:
+                return
+            project = project.in_language(language)
+            voicing, held = self.recordings.of(project).voicing, self.leases.segment_ids(project)
+            segments = [one for one in project.segments if (one.untimed or one.id in voiced) and one.id not in held]
+            durations_ms = {one.id: length for one in segments if (length := voicing(one).duration_ms)}
+            self.history.commit(project, even_out(project, durations_ms, share=True), JOB, tr("Fit the voices"))

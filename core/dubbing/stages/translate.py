@@ -1,0 +1,256 @@
+"""Translation. Results are staged as they arrive, and become one history entry however the step ends.
+
+A line that can't be translated is marked as failed. It keeps its original sound, and the next Dub tries it again.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from pydantic import TypeAdapter
+
+from core.access.leases import Leases
+from core.dubbing.inventory import Inventory
+from core.dubbing.stages.base import Download, Handover, Stage, Step, Use, require_language, selected, stale_notice
+from core.engines.models import catalog
+from core.engines.providers.answers import Answers
+from core.engines.translate.interface import SourceLine, TranslateRequest, Translation
+from core.errors import Code, DubroomError, Notice
+from core.events import Events, PendingChanged
+from core.jobs.run import Run
+from core.languages import language_name, language_word, same_language
+from core.messages import tr
+from core.model.change import with_rows
+from core.model.fitting import room_ms
+from core.model.history import JOB
+from core.model.job import MODELS, Order
+from core.model.pace import budget_chars
+from core.model.project import Project
+from core.model.review import awaits_translator, translation_problem
+from core.model.segment import Segment
+from core.model.speech import speakable
+from core.scripts import without_direction_marks
+from core.store.database import Database
+from core.store.history import History
+from core.store.projects import Projects
+from core.store.results import Results
+
+_NO_TRANSLATOR = (Code.UNSUPPORTED_LANGUAGE, Code.MODEL_NOT_INSTALLED, Code.DOWNLOAD_FAILED)
+
+
+@dataclass(frozen=True, slots=True)
+class _Staged:
+    """A result, with the texts that its line had when it was asked for."""
+
+    id: int
+    source_text: str
+    target_text: str
+    spoken_text: str
+    language: str
+    text: str
+    """This is empty if the translator failed, or if the source text is."""
+
+    def still_fits(self, segment: Segment) -> bool:
+        return _texts(segment) == (self.source_text, self.target_text, self.spoken_text)
+
+
+_STAGED = TypeAdapter(_Staged)
+
+
+@dataclass(frozen=True, slots=True)
+class Translate(Stage):
+    reported_as = "translating"
+    share = 14
+    fulfils = ("translate", "again")
+
+    database: Database
+    projects: Projects
+    history: History
+    results: Results
+    answers: Callable[[str], Answers]
+    leases: Leases
+    events: Events
+
+    @staticmethod
+    def plan(project: Project, order: Order, inventory: Inventory) -> Step | None:
+        if not order.translate:
+            return None
+        require_language(project.language, "targetLanguage")
+        if order.transcribe:
+            return _before_recognition(project, order, inventory)
+        if not (segments := segments_to_translate(project, order)):
+            return None
+        main, named = project.settings.source_language, project.dub.translator
+        uses: dict[str, Use] = {}
+        warnings: tuple[Notice, ...] = ()
+        for source, group in _by_language(project, segments):
+            if same_language(source, project.language):
+                continue
+            require_language(source, "sourceLanguage")
+            # A named model has its own pairs, so lines in a third language get the best one for theirs.
+            own = named if source == main or not catalog.find_model(named) else ""
+            try:
+                engine, notices = inventory.translator(own, source, project.language, order)
+            except DubroomError as error:
+                if source == main or error.code not in _NO_TRANSLATOR:
+                    raise
+                notices = (_no_translator_notice(source, group),)
+            else:
+                uses[source] = Use(engine, sum(len(segment.source_text) for segment in group))
+            warnings += notices
+        return Step(project, tuple(segments), uses, warnings)
+
+    def run(self, run: Run, step: Step, handover: Handover) -> None:
+        project, staging = step.project, self.results.of(step.project.id)
+        rewritten = _rewritten(handover.accepted, step) if run.order.again else set()
+        segments: dict[int, Segment] = {segment.id: segment for segment in step.segments if segment.id not in rewritten}
+        pending: dict[int, str] = {}
+        try:
+            for batch in self._results(run, step, list(segments.values())):
+                found = ((segments.get(one.id), one.text) for one in batch)
+                staged = (_Staged(one.id, *_texts(one), project.language, text) for one, text in found if one)
+                staging.append(_STAGED, _staging_key(run), staged)
+                pending |= {one.id: one.text for one in batch}
+                self.events.publish(PendingChanged(project.id, (), tuple(pending.items()), project.language))
+                run.advance(len(pending) / len(segments))
+            run.check()
+        finally:
+            self.apply_staged(run)
+            self.events.publish(PendingChanged(project.id))
+        run.warn(*stale_notice(rewritten))
+
+    def apply_staged(self, run: Run) -> None:
+        """Apply what the job has staged, except to lines whose text was edited meanwhile."""
+        staging = self.results.of(run.job.project_id or "")
+        with self.database.transaction():
+            staged = staging.appended(_STAGED, _staging_key(run))
+            for language, results in groupby(staged, key=lambda one: one.language):
+                self._apply(run, language, list(results))
+            staging.clear(_staging_key(run))
+            if staged and run.order.translate != "missing":
+                done = {one.id for one in staged}
+                run.narrow(translate=tuple(key for key in run.order.translate if key not in done))
+
+    def _apply(self, run: Run, language: str, staged: list[_Staged]) -> None:
+        project = self.projects.get(run.job.project_id or "")
+        if language not in project.dubs:
+            return
+        project = project.in_language(language)
+        held, translated, failed, stale = self.leases.segment_ids(project), [], [], []
+        for one in staged:
+            segment = project.segments.get(one.id)
+            if not (segment and one.still_fits(segment)) or one.id in held:
+                stale.append(one.id)
+                continue
+            if not one.text and speakable(one.source_text):
+                failed.append(one.id)
+                if segment.has_words and not awaits_translator(segment):
+                    continue  # A failure never takes the place of a translation that can be used or confirmed.
+            is_new = one.text != segment.target_text
+            spoken = "" if is_new else segment.spoken_text
+            translated.append(
+                segment._replace(
+                    target_text=one.text,
+                    spoken_text=spoken,
+                    translated_from=one.source_text,
+                    author=segment.author if spoken else "engine",
+                )
+            )
+        count = len(translated)
+        label = tr("Translate one line") if count == 1 else tr("Translate {count} lines", count=count)
+        label += f" ({language_name(language)})" if len(project.dubs) > 1 else ""
+        self.history.commit(project, with_rows(project, translated), JOB, label)
+        run.warn(*stale_notice(stale), *([failure_notice(tuple(failed))] if failed else []))
+
+    def _results(self, run: Run, step: Step, segments: list[Segment]) -> Iterator[list[Translation]]:
+        project = step.project
+        for source, group in _by_language(project, segments):
+            if use := step.uses.get(source):
+                request = _request(project, group, source, use.engine.id, run.order)
+                yield from use.engine.run(request, run, self.answers(project.id))
+            else:
+                is_copy = same_language(source, project.language)
+                yield [Translation(one.id, one.source_text if is_copy else "") for one in group]
+
+
+def segments_to_translate(project: Project, order: Order) -> list[Segment]:
+    segments = selected(project, order.translate)
+    return [one for one in segments if awaits_translator(one) or (order.again and one.source_text.strip())]
+
+
+def failure_notice(segment_ids: tuple[int, ...]) -> Notice:
+    message = tr("Some lines could not be translated. Those with no translation keep their original sound.")
+    return Notice("translationFailed", message, segment_ids)
+
+
+def unconfirmed_notice(project: Project) -> Notice | None:
+    """Names the outdated lines that a person or an assistant wrote, which no job replaces unasked."""
+    ids = tuple(one.id for one in project.segments if one.author != "engine" and translation_problem(one) == "outdated")
+    message = tr("The source text of some lines changed after their translation was written. Correct or confirm them.")
+    return Notice("translationsOutdated", message, ids) if ids else None
+
+
+def _before_recognition(project: Project, order: Order, inventory: Inventory) -> Step:
+    source, named = project.settings.source_language, project.dub.translator
+    if same_language(source, project.language):
+        message = tr(
+            "The video is already in {language}, so its lines are only voiced.", language=language_word(source)
+        )
+        return Step(project, warnings=(Notice("sameLanguage", message),))
+    engine, warnings = inventory.translator(named, source, project.language, order)
+    if source or named == engine.id:
+        return Step(project, uses={source: Use(engine)}, warnings=warnings)
+    name, model = tr("A translator for the detected language, if needed"), engine.download
+    return Step(
+        project, resources=(MODELS,), possible_downloads=(Download(name, model.size_bytes, False),) if model else ()
+    )
+
+
+def _by_language(project: Project, segments: list[Segment]) -> Iterator[tuple[str, list[Segment]]]:
+    def language_of(segment: Segment) -> str:
+        # A cue such as "(music)" is copied: a translator might drop its brackets, and then it would be read aloud.
+        is_speech = speakable(segment.source_text)
+        return (segment.language or project.settings.source_language) if is_speech else project.language
+
+    return ((language, list(group)) for language, group in groupby(sorted(segments, key=language_of), key=language_of))
+
+
+def _rewritten(accepted: Project, step: Step) -> set[int]:
+    """The lines whose translation somebody wrote while the job was waiting its turn."""
+    language = step.project.language
+    then = accepted.in_language(language).segments if language in accepted.dubs else step.project.segments
+    pairs = ((now, then.get(now.id)) for now in step.segments if now.has_words and now.author != "engine")
+    return {now.id for now, before in pairs if before is None or _texts(now)[1:] != _texts(before)[1:]}
+
+
+def _request(project: Project, wanted: list[Segment], source: str, translator: str, order: Order) -> TranslateRequest:
+    ids, settings = {segment.id for segment in wanted}, project.settings
+    lines = tuple(
+        SourceLine(
+            segment.id,
+            without_direction_marks(segment.source_text),
+            project.speakers[segment.speaker_id].name,
+            budget_chars(project, segment, room_ms(project, segment) if order.fit else segment.window_ms),
+            segment.id in ids,
+        )
+        for segment in project.segments
+        if segment.source_text.strip()
+    )
+    guidance = settings.notes, project.dub.glossary, settings.terms
+    return TranslateRequest(translator, source, project.language, lines, *guidance, order.again)
+
+
+def _no_translator_notice(language: str, segments: list[Segment]) -> Notice:
+    message = tr(
+        "Some lines are in {language}, for which no translator is installed. They keep their original sound.",
+        language=language_word(language),
+    )
+    return Notice("otherLanguageKept", message, tuple(segment.id for segment in segments))
+
+
+def _texts(segment: Segment) -> tuple[str, str, str]:
+    return segment.source_text, segment.target_text, segment.spoken_text
+
+
+def _staging_key(run: Run) -> str:
+    return f"staged:{run.job.id}"

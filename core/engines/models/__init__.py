@@ -1,0 +1,1 @@
+"""The catalog of models, and downloading, installing and loading them."""

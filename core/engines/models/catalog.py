@@ -1,0 +1,230 @@
+"""The models that Dubroom knows, and which is best for a job. Nothing here looks at what is installed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Literal
+
+from core.engines.models.packages import (
+    KOKORO,
+    Package,
+    argos_package,
+    catalog_data,
+    hub_package,
+    kokoro_style_package,
+    piper_package,
+)
+from core.engines.transcribe.languages import LANGUAGES
+from core.errors import Code, DubroomError
+from core.languages import base_language, language_name, language_word, usual_code
+from core.messages import tr
+from core.scripts import is_traditional_chinese
+
+Kind = Literal["recogniser", "translator", "voice", "support"]
+
+_SMALL_RECOGNISERS = ("whisper-small", "whisper-base", "whisper-tiny")
+_LARGE_RECOGNISERS = ("whisper-large-v3", "whisper-large-v3-turbo", "whisper-medium")
+_T5_PAIRS = {
+    "t5-small": ("en-de", "en-fr", "en-ro"),
+    "flan-t5-base": ("de-en", "es-en", "fr-en", "ro-en", "en-de", "en-fr"),
+}
+_ARGOS_TAGS = {"zt": "zh-Hant", "pb": "pt-BR"}
+_KOKORO_LANGUAGES = {"a": "en-US", "b": "en-GB", "e": "es", "f": "fr-FR", "h": "hi", "i": "it", "p": "pt-BR"}
+_QUALITY_ORDER = ("medium", "low", "high", "x_low")  # "high" is about eight times as slow
+_LISTED_SPEAKERS = 12
+_TYPICAL_PITCH_HZ = {"low": 115.0, "high": 205.0}
+
+
+@dataclass(frozen=True, slots=True)
+class ModelInfo:
+    id: str
+    kind: Kind
+    name: str
+    size_bytes: int
+    """Of the download, and 0 for what is built in. An estimate for Argos packages."""
+    languages: tuple[str, ...]
+    """Empty for any. An Argos pair has its source, then its target."""
+    licence: str
+    packages: tuple[Package, ...] = ()
+    pitch_hz: float | None = None
+    """A voice's usual pitch, where known."""
+
+    def serves(self, language: str) -> bool:
+        return not self.languages or any(speaks(tag, language) for tag in self.languages)
+
+    @property
+    def pairs(self) -> list[tuple[str, ...]]:
+        """A translator's directions, each a source and a target."""
+        return [tuple(pair.split("-")) for pair in _T5_PAIRS.get(self.id, ())] or [self.languages]
+
+
+def find_model(model_id: str) -> ModelInfo | None:
+    engine, _, name = model_id.partition(":")
+    if entry := catalog_data("hub").get(model_id):
+        languages = tuple(sorted({tag for pair in _T5_PAIRS.get(model_id, ()) for tag in pair.split("-")}))
+        return _model(model_id, entry["kind"], entry["name"], languages, entry["licence"], hub_package(model_id))
+    if model_id.startswith("argos-"):
+        return _argos(model_id.removeprefix("argos-"))
+    if engine == "piper":
+        return _piper(name)
+    if engine == "kokoro" and name in catalog_data("voices")["kokoro"]:
+        return _kokoro(name)
+    if engine == "espeak" and name in catalog_data("espeak"):
+        return _model(model_id, "voice", f"eSpeak NG, {language_name(name)}", (name,), "GPL-3.0-or-later")
+    return None
+
+
+def all_models() -> list[ModelInfo]:
+    """Leaves out pairs through English, a model's single speakers, and the voices that can't run."""
+    return _found(
+        *catalog_data("hub"),
+        *(f"argos-{pair}" for pair in catalog_data("argos")),
+        *(f"piper:{key}" for key in catalog_data("piper") if is_supported(f"piper:{key}")),
+        *(f"kokoro:{name}" for name in catalog_data("voices")["kokoro"]),
+        *(f"espeak:{tag}" for tag in catalog_data("espeak")),
+    )
+
+
+def recognisers(is_installed: Callable[[str], bool] = lambda model_id: False) -> list[ModelInfo]:
+    """Best first, except that a large one, which takes gigabytes, comes last unless it is installed."""
+    return _found(*dict.fromkeys([*filter(is_installed, _LARGE_RECOGNISERS), *_SMALL_RECOGNISERS, *_LARGE_RECOGNISERS]))
+
+
+def translators_for(source: str, target: str) -> list[ModelInfo]:
+    """Best first. Empty if the two are one language."""
+    if speaks(source, target):
+        return []
+    pair = f"{base_language(source)}-{base_language(target)}"
+    t5_models = (model_id for model_id, pairs in _T5_PAIRS.items() if pair in pairs)
+    return _found(f"argos-{_argos_code(source)}-{_argos_code(target)}", *t5_models)
+
+
+def translators_into(target: str, source: str) -> list[ModelInfo]:
+    """Best first. While `source` is empty because it is unknown, those from any language that can be recognised."""
+    sources = [source] if source else dict.fromkeys(("en", *LANGUAGES))
+    return list({model.id: model for language in sources for model in translators_for(language, target)}.values())
+
+
+def wrong_translator(model_id: str, source: str, target: str) -> DubroomError:
+    """`source` is empty while it is unknown."""
+    message = tr(
+        "{model} can't translate {source} → {target}. Choose another translator.",
+        model=model_id,
+        source=language_word(source) or "…",
+        target=language_word(target),
+    )
+    return DubroomError(Code.UNSUPPORTED_LANGUAGE, message, field="translator")
+
+
+def voices_for(language: str) -> list[ModelInfo]:
+    """Best first: good and fast Piper voices, then slower ones and Kokoro, then rough ones, and eSpeak NG last."""
+    notes = catalog_data("voices")
+    ids = [f"kokoro:{name}" for name in notes["kokoro"] if speaks(_KOKORO_LANGUAGES[name[0]], language)]
+    ids += [f"espeak:{tag}" for tag in catalog_data("espeak") if speaks(tag, language)]
+    for key in catalog_data("piper"):
+        if speaks(key.partition("-")[0].replace("_", "-"), language) and not missing_packages(key):
+            speakers = notes["speakers"].get(key, catalog_data("piper")[key][2][:_LISTED_SPEAKERS])
+            ids += [f"piper:{key}:{speaker}" for speaker in speakers] or [f"piper:{key}"]
+
+    def rank(voice: ModelInfo) -> tuple[int, bool, int, int]:
+        engine, name, *_ = voice.id.split(":")
+        quality = _QUALITY_ORDER.index(name.rpartition("-")[2]) if engine == "piper" else 2
+        tier = 3 if engine == "espeak" else 2 if name in notes["rough"] or quality == 3 else quality // 2
+        preference = notes["preferred"].index(name) if name in notes["preferred"] else len(notes["preferred"])
+        elsewhere = voice.languages[0] != language and ("-" in language or engine == "espeak")
+        return tier, elsewhere, preference, quality
+
+    usable = (voice for voice in ids if is_supported(voice) and voice.split(":")[1] not in notes["mislabelled"])
+    return sorted(_found(*usable), key=rank)
+
+
+def target_languages() -> list[str]:
+    """Every language with a voice on the device, with its regions where Piper's voices differ by region."""
+    locales = {key.partition("-")[0].replace("_", "-") for key in catalog_data("piper") if "-" in key}
+    bases = [base_language(locale) for locale in locales]
+    regional = {locale for locale in locales if bases.count(base_language(locale)) > 1}
+    return sorted({*bases, *map(base_language, catalog_data("espeak")), *regional, "zh-Hant"} - {"no"})
+
+
+def is_basic_voice(voice: str) -> bool:
+    return voice.startswith("espeak:")
+
+
+def is_supported(model_id: str) -> bool:
+    """False for a voice whose text front end Piper doesn't have yet. Its id stays known, since projects may name it."""
+    return model_id.removeprefix("piper:") not in catalog_data("voices")["unsupported"]
+
+
+def missing_packages(piper_key: str) -> str | None:
+    """The arguments for `pip install`, if this voice reads its text with packages that aren't all installed."""
+    packages, *modules = catalog_data("voices")["extras"].get(piper_key, [None])
+    return None if all(map(find_spec, modules)) else packages
+
+
+def speaks(tag: str, language: str) -> bool:
+    return _language_family(tag) == _language_family(language)
+
+
+def _language_family(tag: str) -> str:
+    """Nynorsk has no models of its own."""
+    return "nb" if base_language(tag) == "nn" else usual_code(tag)
+
+
+def _argos_code(tag: str) -> str:
+    return "zt" if is_traditional_chinese(tag) else "pb" if tag == "pt-BR" else _language_family(tag)
+
+
+def _found(*model_ids: str) -> list[ModelInfo]:
+    return [model for model_id in model_ids if (model := find_model(model_id))]
+
+
+def _model(
+    model_id: str,
+    kind: Kind,
+    name: str,
+    languages: tuple[str, ...],
+    licence: str,
+    *packages: Package,
+    pitch_hz: float | None = None,
+) -> ModelInfo:
+    size_bytes = sum(package.size_bytes for package in packages)
+    return ModelInfo(model_id, kind, name, size_bytes, languages, licence, packages, pitch_hz)
+
+
+def _argos(pair: str) -> ModelInfo | None:
+    source, _, target = pair.partition("-")
+    legs = [pair] if pair in catalog_data("argos") else [f"{source}-en", f"en-{target}"]
+    if source == target or not all(leg in catalog_data("argos") for leg in legs):
+        return None
+    languages = (_ARGOS_TAGS.get(source, source), _ARGOS_TAGS.get(target, target))
+    name = "Argos, " + " → ".join(map(language_name, languages))
+    licence = tr("Stated in each package")
+    return _model(f"argos-{pair}", "translator", name, languages, licence, *map(argos_package, legs))
+
+
+def _piper(voice: str) -> ModelInfo | None:
+    key, has_speaker, speaker = voice.partition(":")
+    if "-" not in key or key not in catalog_data("piper"):
+        return None
+    speakers = catalog_data("piper")[key][2]
+    if has_speaker and speaker not in speakers:
+        return None
+    locale, person, quality = key.split("-")
+    language = locale.replace("_", "-")
+    notes = catalog_data("voices")
+    who = f"{person}:{speaker or speakers[0]}" if speakers else person
+    # The lists name a person, or else all of a model's speakers, or those whose names begin with three letters.
+    names = {who, f"{locale}-{person}", f"{locale}-{person}:{who.partition(':')[2][:3]}"}
+    register = next((register for register in _TYPICAL_PITCH_HZ if not names.isdisjoint(notes[register])), "")
+    pitch_hz = notes["measured_hz"].get(who, _TYPICAL_PITCH_HZ.get(register))
+    name = f"Piper {' '.join([person.replace('_', ' ').title(), speaker]).strip()}, {language} ({quality})"
+    licence = tr("Stated in each voice's model card")
+    return _model(f"piper:{voice}", "voice", name, (language,), licence, piper_package(key), pitch_hz=pitch_hz)
+
+
+def _kokoro(voice: str) -> ModelInfo:
+    language = _KOKORO_LANGUAGES[voice[0]]
+    name = f"Kokoro {voice[3:].title()}, {language}"
+    pitch_hz = _TYPICAL_PITCH_HZ["high" if voice[1] == "f" else "low"]
+    packages = (kokoro_style_package(voice), hub_package(KOKORO))
+    return _model(f"kokoro:{voice}", "voice", name, (language,), "Apache-2.0", *packages, pitch_hz=pitch_hz)

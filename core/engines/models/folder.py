@@ -1,0 +1,105 @@
+"""The models on this computer.
+
+A package's folder appears by one rename, complete and checked, so an install can be killed at any moment. What was
+downloaded by then waits in `.partial` for the next attempt. One process at a time changes a package.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.engines.models.catalog import ModelInfo, all_models, find_model, is_supported
+from core.engines.models.manifest import MANIFEST, installed_version, is_sound
+from core.errors import Code, DubroomError, invalid
+from core.messages import tr
+
+
+def known_model(model_id: str) -> ModelInfo:
+    if model := find_model(model_id):
+        return model
+    raise invalid("model", tr("There is no model or voice with that id. `dubroom models list` shows them all."))
+
+
+def unsupported_voice(model_id: str) -> DubroomError:
+    message = tr("{model} needs a newer Piper than Dubroom has. Choose another voice.", model=model_id)
+    return invalid("voice", message)
+
+
+def not_installed(model_id: str) -> DubroomError:
+    if not is_supported(model_id):
+        return unsupported_voice(model_id)
+    message = tr(
+        "{model} is not installed. Install it in Settings → Models, or with `dubroom models install {model}`.",
+        model=model_id,
+    )
+    return DubroomError(Code.MODEL_NOT_INSTALLED, message, model=model_id)
+
+
+def model_damaged(model_id: str) -> DubroomError:
+    message = tr("{model} is damaged. Install it again to repair it: `dubroom models install {model}`.", model=model_id)
+    return DubroomError(Code.MODEL_DAMAGED, message, model=model_id)
+
+
+@dataclass(frozen=True, slots=True)
+class ModelFolder:
+    root: Path
+
+    def is_installed(self, model_id: str) -> bool:
+        model = find_model(model_id)
+        return model is not None and self._has(model)
+
+    def installed(self) -> list[ModelInfo]:
+        """What takes up room here, so without the built-in voices."""
+        return [model for model in all_models() if model.packages and self._has(model)]
+
+    def paths(self, model_id: str) -> list[Path]:
+        """The folder of each of the model's packages. Refuses a model that is missing or was altered."""
+        model = known_model(model_id)
+        if not self._has(model):
+            raise not_installed(model_id)
+        folders = [self.root / package.name for package in model.packages]
+        if not all(map(is_sound, folders)):
+            raise model_damaged(model_id)
+        return folders
+
+    def path(self, model_id: str) -> Path:
+        """The folder of a model that is one package."""
+        return self.paths(model_id)[0]
+
+    def version(self, model_id: str) -> str:
+        """Names the weights. The publisher's have the same version before and after they are installed."""
+        packages = model.packages if (model := find_model(model_id)) else ()
+        return "+".join(installed_version(self.root / package.name) or package.version for package in packages)
+
+    # The installer is imported where it is used: it loads an HTTP client and NumPy, which the window does without.
+
+    def install(self, model_id: str, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
+        """Download what is missing or damaged. `progress` hears bytes done and in all."""
+        from core.engines.models.installer import install_published
+
+        if not is_supported(model_id):
+            raise unsupported_voice(model_id)
+        install_published(self.root, known_model(model_id), progress)
+
+    def install_from(self, path: Path, model_id: str | None = None) -> str:
+        """Install a folder, archive or file, and return the model's id: `model_id`, or what the files say they are."""
+        from core.engines.models.installer import install_local
+
+        return install_local(self.root, path, known_model(model_id) if model_id else None)
+
+    def remove(self, model_id: str) -> None:
+        """Also clears an unfinished download. The Kokoro model goes with the last of its voices."""
+        from core.engines.models.installer import remove_package
+
+        model = known_model(model_id)
+        if not model.packages:
+            raise invalid("model", tr("{model} is built in, so it can't be removed.", model=model_id))
+        own, shared = (model.packages[:1], model.packages[1:]) if model.kind == "voice" else (model.packages, ())
+        for package in own:
+            remove_package(self.root, package)
+        for package in shared:
+            if not any(other.kind == "voice" and package in other.packages for other in self.installed()):
+                remove_package(self.root, package)
+
+    def _has(self, model: ModelInfo) -> bool:
+        return all((self.root / package.name / MANIFEST).is_file() for package in model.packages)

@@ -1,0 +1,68 @@
+"""What must hold of any project. Edits keep it so, and a project from a file is checked."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from core.model import limits
+from core.model.project import UNNAMED, Dub, Project, ProjectSettings
+
+_MAX_ID = 2**31
+_MAX_MS = 2**32
+_MAX_FILE_NAME_LENGTH = 255
+_MAX_PITCH_HZ = 20_000
+
+
+def first_fault(project: Project) -> str | None:
+    """The name of a field that breaks a rule or a limit, or None if the project is sound."""
+    return next((field for field, is_sound in _checks(project) if not is_sound), None)
+
+
+def _checks(project: Project) -> Iterator[tuple[str, bool]]:
+    yield from _settings_checks(project.settings)
+    speakers, lines = project.speakers.values(), project.transcript.values()
+    yield "speakers", 0 < len({speaker.name for speaker in speakers}) == len(speakers) <= limits.MAX_SPEAKERS
+    yield "speakers.name", _are_names((speaker.name for speaker in speakers), limits.MAX_NAME_LENGTH)
+    yield "pitch_hz", all(0 <= (speaker.pitch_hz or 0) < _MAX_PITCH_HZ for speaker in speakers)
+    yield "id", all(0 < key < _MAX_ID for key in (*project.speakers, *project.transcript))
+    yield "speaker_id", all(line.speaker_id in project.speakers for line in lines)
+    yield "spoken_start_ms", all(0 <= line.spoken_start_ms <= line.spoken_end_ms < _MAX_MS for line in lines)
+    yield "source_text", all(len(line.source_text) <= limits.MAX_TEXT_LENGTH for line in lines)
+    yield "target_language", project.settings.target_language in project.dubs
+    yield "dubs", len(project.dubs) <= (1 if UNNAMED in project.dubs else limits.MAX_LANGUAGES)
+    for dub in project.dubs.values():
+        yield "rows", sorted(row.id for row in dub.rows.ordered) == sorted(project.transcript)
+        yield "parts", dub.settings.parts.keys() <= project.speakers.keys()
+        yield from _dub_checks(dub)
+
+
+def _settings_checks(settings: ProjectSettings) -> Iterator[tuple[str, bool]]:
+    source = settings.source
+    yield "name", _are_names([settings.name], limits.MAX_PROJECT_NAME_LENGTH)
+    yield "source", 0 < source.duration_ms < _MAX_MS and len(source.digest) <= 64
+    yield "source.path", "\0" not in source.path and len(source.path.rpartition("/")[2]) <= _MAX_FILE_NAME_LENGTH
+    yield "model", len(settings.model) <= limits.MAX_ENGINE_ID_LENGTH
+    yield "speaker_count", settings.speaker_count is None or 0 < settings.speaker_count <= limits.MAX_DETECTED_SPEAKERS
+    yield "audio_track", 0 <= (settings.audio_track or 0) <= limits.MAX_TRACK_NUMBER
+    yield "duck_db", limits.MIN_DUCK_DB <= settings.duck_db <= 0
+    yield "dub_gain_db", abs(settings.dub_gain_db) <= limits.MAX_DUB_GAIN_DB
+    yield "notes", len(settings.notes) <= limits.MAX_NOTES_LENGTH
+    yield "terms", len(settings.terms) <= limits.MAX_PHRASES and _are_names(settings.terms, limits.MAX_PHRASE_LENGTH)
+
+
+def _dub_checks(dub: Dub) -> Iterator[tuple[str, bool]]:
+    glossary, parts, rows = dub.settings.glossary, dub.settings.parts.values(), dub.rows.ordered
+    phrases = (phrase for entry in glossary for phrase in (entry.source, entry.target))
+    yield "translator", len(dub.settings.translator) <= limits.MAX_ENGINE_ID_LENGTH
+    yield "glossary", len(glossary) <= limits.MAX_PHRASES and _are_names(phrases, limits.MAX_PHRASE_LENGTH)
+    yield "say_as", all(len(entry.say_as) <= limits.MAX_PHRASE_LENGTH for entry in glossary)
+    yield "voice", all(len(part.voice) <= limits.MAX_ENGINE_ID_LENGTH for part in parts)
+    yield "speed", all(limits.MIN_SPEED <= part.speed <= limits.MAX_SPEED for part in parts)
+    yield "start_ms", all(0 <= row.start_ms < row.end_ms < _MAX_MS for row in rows)
+    yield "end_ms", all(before.end_ms <= after.start_ms for before, after in pairwise(rows))
+    yield "take", all(0 <= row.take < _MAX_ID for row in rows)
+    for field in ("target_text", "spoken_text"):
+        yield field, all(len(getattr(row, field)) <= limits.MAX_TEXT_LENGTH for row in rows)
+
+
+def _are_names(texts: Iterable[str], longest: int) -> bool:
+    return all(text.strip() and len(text) <= longest for text in texts)

@@ -1,0 +1,20 @@
+"""The most that a project may hold. Edits and imported project files are held to the same limits."""
+
+MAX_PROJECT_NAME_LENGTH = 255
+MAX_NOTES_LENGTH = 8000
+MAX_PHRASES = 500
+"""The most entries in a glossary, and the most terms."""
+MAX_PHRASE_LENGTH = 200
+MAX_ENGINE_ID_LENGTH = 200
+MAX_LANGUAGES = 100
+MAX_TEXT_LENGTH = 5000
+MAX_SPEAKERS = 100
+MAX_DETECTED_SPEAKERS = 20
+MAX_NAME_LENGTH = 100
+MAX_TRACK_NUMBER = 999
+MIN_SPEED, MAX_SPEED = 0.5, 2
+MIN_DUCK_DB = -60
+MAX_DUB_GAIN_DB = 20
+"""The dub's gain may be up to this many dB above or below zero."""
+MIN_SHRUNK_WINDOW_MS = 1000
+MIN_NEW_WINDOW_MS = 100

@@ -1,0 +1,94 @@
+"""Edits to a project's speakers. Names refer to the table as it was, so one batch can swap or chain them.
+
+A name belongs to every language. A voice and a speed belong to the language that the project is seen in.
+"""
+
+from dataclasses import replace
+
+from core.errors import DubroomError, invalid
+from core.messages import tr
+from core.model.change import Change, change_to
+from core.model.limits import MAX_SPEAKERS
+from core.model.project import Part, Project, Speaker
+from core.model.segment import SpeakerId
+
+
+class SpeakerDraft:
+    def __init__(self, project: Project) -> None:
+        self.operation = 0
+        """The index of the operation being applied."""
+        self._project = project
+        self._speakers: dict[SpeakerId, Speaker | None] = dict(project.speakers)
+        self._parts = dict(project.dub.parts)
+        self._writers: dict[tuple[SpeakerId, str], int] = {}
+        self._heirs: dict[SpeakerId, SpeakerId] = {}
+
+    def add(self, name: str, voice: str, speed: float) -> None:
+        speaker = Speaker(SpeakerId(max(self._speakers) + 1), name)
+        self._parts[speaker.id] = Part(voice, speed, voice_chosen=bool(voice))
+        self._write(speaker, "name")
+
+    def update(self, name: str, voice: str | None, speed: float | None) -> None:
+        if voice is None and speed is None:
+            raise self._refusal("voice", "required", tr("Give a voice or a speed."))
+        speaker = self._speaker(name)
+        part = self._parts.get(speaker.id) or Part()
+        if voice is not None:
+            self._write(speaker, "voice")
+            part = replace(part, voice=voice, voice_chosen=bool(voice))
+        if speed is not None:
+            self._write(speaker, "speed")
+            part = replace(part, speed=speed)
+        self._parts[speaker.id] = part
+
+    def rename(self, name: str, new_name: str) -> None:
+        self._write(replace(self._speaker(name), name=new_name), "name")
+
+    def remove(self, name: str, heir: str | None = None) -> None:
+        """With `heir`, that speaker takes over the lines."""
+        speaker = self._speaker(name)
+        if heir is not None:
+            self._heirs[speaker.id] = self._speaker(heir, "into").id
+        elif any(line.speaker_id == speaker.id for line in self._project.transcript.values()):
+            raise self._refusal("name", "speakerInUse", tr("Lines still use this speaker. Reassign them first."))
+        if speaker.id in self._heirs.values():
+            raise self._conflict()
+        self._write(speaker, "name", "voice", "speed")
+        self._speakers[speaker.id] = None
+
+    def finish(self) -> Change:
+        named: dict[str, SpeakerId] = {}
+        for speaker in filter(None, self._speakers.values()):
+            if (other := named.setdefault(speaker.name, speaker.id)) != speaker.id:
+                self.operation = max(self._writers.get((key, "name"), 0) for key in (speaker.id, other))
+                raise self._refusal("name", "duplicateName", tr("Two speakers would share a name. Choose another."))
+        if not 1 <= len(named) <= MAX_SPEAKERS:
+            message = tr("A project has from 1 to {maximum} speakers.", maximum=MAX_SPEAKERS)
+            raise invalid("speakers", message, rule="range", operationIndex=None, minimum=1, maximum=MAX_SPEAKERS)
+        project, dubs = self._project, {}
+        for language, dub in project.dubs.items():
+            parts = self._parts if language == project.language else dub.settings.parts
+            dubs[language] = replace(dub.settings, parts={key: parts[key] for key in parts if self._speakers.get(key)})
+        inherited = (line for line in project.transcript.values() if line.speaker_id in self._heirs)
+        lines = {line.id: line._replace(speaker_id=self._heirs[line.speaker_id]) for line in inherited}
+        return change_to(project, speakers=self._speakers, lines=lines, dubs=dubs)
+
+    def _speaker(self, name: str, field: str = "name") -> Speaker:
+        original = self._project.speaker_named(name)
+        if original is None:
+            raise self._refusal(field, "missingSpeaker", tr("No speaker has that name. Read the project again."))
+        if speaker := self._speakers[original.id]:
+            return speaker
+        raise self._conflict()
+
+    def _write(self, speaker: Speaker, *fields: str) -> None:
+        for name in fields:
+            if self._writers.setdefault((speaker.id, name), self.operation) != self.operation:
+                raise self._conflict()
+        self._speakers[speaker.id] = speaker
+
+    def _conflict(self) -> DubroomError:
+        return self._refusal("name", "conflictingWrite", tr("Two operations disagree about one speaker. Keep one."))
+
+    def _refusal(self, field: str, rule: str, message: str) -> DubroomError:
+        return invalid(field, message, rule=rule, operationIndex=self.operation)
