@@ -6,7 +6,6 @@ from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QObject, Qt,
 from PySide6.QtGui import QGuiApplication
 
 from app.inbox import Inbox, Note
-from app.jobs.starting import DubQueue
 from app.session import Session
 from app.settings.assistants import Assistants
 from app.theme import theme
@@ -31,7 +30,6 @@ class Desktop(QObject):
         self.window: MainWindow | None = None
         self.session = Session(library)
         self._assistants = Assistants(self.session)
-        self._queue = DubQueue(self.session)
         self._quit_by_person = True
         self._idle = QTimer(self, singleShot=True)
         self._idle.timeout.connect(self._step_aside)
@@ -48,7 +46,7 @@ class Desktop(QObject):
         self._idle.stop()
         if (window := self.window) is None:
             theme.apply(self.session.settings.theme)
-            self.window = window = MainWindow(self.session, self._assistants, self._queue)
+            self.window = window = MainWindow(self.session, self._assistants)
             window.closed.connect(self.ended)
             QTimer.singleShot(300, window, lambda: self.session.run(preload_workspace))
         window.setWindowState(window.windowState() & ~Qt.WindowState.WindowMinimized)

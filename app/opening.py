@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QWidget
 
 from app.dialogs.new_dub import NewDubDialog
 from app.files import SUBTITLE_SUFFIXES, is_usable
-from app.jobs.starting import DubQueue
 from app.session import Session
 from core.commands.base import Reply
 from core.commands.projects.files import OpenProjectFile
@@ -21,10 +20,9 @@ from core.store.project_file import SUFFIX
 class Opener(QObject):
     project_wanted = Signal(str)
 
-    def __init__(self, session: Session, queue: DubQueue, window: QWidget) -> None:
+    def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
         self._session = session
-        self._queue = queue
         self._window = window
         self._videos: list[tuple[Path, list[Path], str]] = []
         self._is_asking = False
@@ -57,7 +55,6 @@ class Opener(QObject):
         def ask(reply: Reply[FileContents]) -> None:
             dialog = NewDubDialog(self._session, self._window, reply.data, subtitles, spoken)
             dialog.started.connect(self.project_wanted)
-            dialog.deferred.connect(self._queue.add)
             dialog.finished.connect(self._ask_next)
             dialog.open()
 

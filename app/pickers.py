@@ -111,6 +111,11 @@ class EnginePicker(Picker):
         """The number of bytes to download before the chosen engine can be used."""
         return choice.download_bytes if (choice := self._choices.get(self._value)) else 0
 
+    @property
+    def is_in_catalog(self) -> bool:
+        """Whether the chosen engine is one of the catalog's models, each of which serves only certain languages."""
+        return catalog.find_model(self._value) is not None
+
     def set_value(self, value: str) -> None:
         if value != self._value:
             self._value = value
@@ -142,11 +147,11 @@ class EnginePicker(Picker):
             self.addItem(tr("Automatic"), "")
         if self._value and self._value not in self._choices:
             self.addItem(model.name if (model := catalog.find_model(self._value)) else self._value, self._value)
-        here = [choice for choice in self._choices.values() if not choice.is_remote]
+        here = [choice for choice in self._choices.values() if not choice.at_provider]
         for heading, icon_name, choices in (
             (tr("On this computer"), "", [choice for choice in here if not choice.download_bytes]),
             (tr("To download"), "download", [choice for choice in here if choice.download_bytes]),
-            (tr("Providers"), "cloud", [choice for choice in self._choices.values() if choice.is_remote]),
+            (tr("Providers"), "cloud", [choice for choice in self._choices.values() if choice.at_provider]),
         ):
             if choices and isinstance(rows := self.model(), QStandardItemModel):
                 self.addItem(heading, False)

@@ -12,7 +12,7 @@ from shiboken6 import isValid
 
 from core.commands.base import Command, Reply
 from core.errors import DubroomError
-from core.events import Event, JobChanged, SettingsChanged
+from core.events import Event, JobChanged, QueueChanged, SettingsChanged
 from core.library import Library
 from core.logs import explained
 from core.model.job import Job
@@ -27,6 +27,8 @@ class ErrorReport:
     retry: Callable[[], object] | None = None
     """Repeats the failed action once its cause is fixed."""
     project_id: str | None = None
+    use_installed: Callable[[], object] | None = None
+    """Repeats it without any download, if it can be done that way."""
 
 
 class Session(QObject):
@@ -42,7 +44,8 @@ class Session(QObject):
         self.library = library
         self.settings = library.settings.read()
         self.active_jobs: dict[str, Job] = {job.id: job for job in library.jobs.active()}
-        """These and `settings` reflect the last event received."""
+        self.queue = QueueChanged(library.jobs.waiting(), library.jobs.paused)
+        """This, `active_jobs` and `settings` reflect the last event received."""
         self.awaited = 0
         """The number of commands and background calls that haven't replied yet."""
         self._closed = False
@@ -84,9 +87,13 @@ class Session(QObject):
             self._arrived.emit(function)
 
     def report(
-        self, error: DubroomError, retry: Callable[[], object] | None = None, project_id: str | None = None
+        self,
+        error: DubroomError,
+        retry: Callable[[], object] | None = None,
+        project_id: str | None = None,
+        use_installed: Callable[[], object] | None = None,
     ) -> None:
-        self.problem_reported.emit(ErrorReport(error, retry, project_id))
+        self.problem_reported.emit(ErrorReport(error, retry, project_id, use_installed))
 
     def notify(self, text: str) -> None:
         """Show a short message that needs no answer."""
@@ -118,6 +125,8 @@ class Session(QObject):
     def _receive(self, event: Event) -> None:
         if isinstance(event, SettingsChanged):
             self.settings = event.settings
+        elif isinstance(event, QueueChanged):
+            self.queue = event
         elif isinstance(event, JobChanged) and event.job.active:
             self.active_jobs[event.job.id] = event.job
         elif isinstance(event, JobChanged):

@@ -30,7 +30,6 @@ from app.dialogs.projects import project_filter
 from app.files import choose, choose_several, media_filter
 from app.jobs.recent import JobsDialog
 from app.jobs.row import TOOL_TITLES, job_state, job_title
-from app.jobs.starting import DubQueue
 from app.library.page import LibraryPage
 from app.opening import Opener
 from app.session import Session
@@ -54,7 +53,7 @@ _Key = QKeySequence.StandardKey
 class MainWindow(QMainWindow):
     closed = Signal()
 
-    def __init__(self, session: Session, assistants: Assistants, queue: DubQueue) -> None:
+    def __init__(self, session: Session, assistants: Assistants) -> None:
         super().__init__()
         self.setWindowTitle("Dubroom")
         self.setAcceptDrops(True)
@@ -68,8 +67,8 @@ class MainWindow(QMainWindow):
         self._jobs: JobsDialog | None = None
         self._help: HelpDialog | None = None
         self._quit_question: MessageBox | None = None
-        self.opener = Opener(session, queue, self)
-        self.library_page = page = LibraryPage(session, queue)
+        self.opener = Opener(session, self)
+        self.library_page = page = LibraryPage(session)
         self._pages = QStackedWidget()
         self._pages.addWidget(page)
         self.setCentralWidget(self._pages)

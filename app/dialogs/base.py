@@ -33,15 +33,19 @@ class Sheet(Dialog):
         *parts: LayoutItem,
         primary: QPushButton | None,
         dismiss: str = "",
+        second: QPushButton | None = None,
         extra: QPushButton | None = None,
         width: int = 460,
     ) -> None:
+        """`second` is another answer, beside the primary one. `extra` stands apart, at the other end of the row."""
         self.primary = primary
         self.dismiss = button(dismiss or tr("Cancel"), self.reject)
         buttons = QDialogButtonBox()
         roles = QDialogButtonBox.ButtonRole
         if primary:
             buttons.addButton(primary, roles.AcceptRole)
+        if second:
+            buttons.addButton(second, roles.AcceptRole)
         buttons.addButton(self.dismiss, roles.RejectRole)
         self._column = column(
             Label(self.windowTitle(), "heading", wrap=True), *parts, 4, row(extra, None, buttons), spacing=14
@@ -80,6 +84,7 @@ class MessageBox(Sheet):
         *,
         dismiss: str = "",
         grave: bool = False,
+        second: QPushButton | None = None,
         extra: QPushButton | None = None,
     ) -> None:
         super().__init__(parent, title)
@@ -87,7 +92,8 @@ class MessageBox(Sheet):
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.setAccessibleDescription(text)
         agree = button(answer, self.accept, "danger" if grave else "primary") if answer else None
-        self.lay_out(self.message, primary=agree, dismiss=dismiss or ("" if answer else tr("Close")), extra=extra)
+        dismiss = dismiss or ("" if answer else tr("Close"))
+        self.lay_out(self.message, primary=agree, dismiss=dismiss, second=second, extra=extra)
         self.accepted.connect(lambda: on_answer and on_answer())
         if agree and not grave:
             agree.setFocus()

@@ -1,29 +1,29 @@
 """From a file to a dub: a language and one button, with the rest folded away."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from core.commands.window import DownloadsFor
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QCheckBox, QLabel, QWidget
 
 from app.dialogs.base import Sheet
+from app.dialogs.plan import PlanView, can_skip_downloads, must_download, use_installed_button
 from app.dialogs.subtitle_source import SubtitleSource
-from app.formatting import downloads_text, length_text, track_title
+from app.formatting import length_text, track_title
 from app.icons import icon
 from app.pickers import EnginePicker, LanguagePicker, Picker
 from app.session import Session
-from app.widgets import Banner, ElidedLabel, Form, Label, Symbol, button, column, frame, row
+from app.widgets import ElidedLabel, Form, Label, Symbol, button, column, frame, row
 from core.commands.access import GrantPath
 from core.commands.base import Command, Reply
 from core.commands.dubs.accepting import Accepted
+from core.commands.dubs.planning import PlanNewDub, PlanSummary
 from core.commands.dubs.starting import Created, CreateProject, StartDub
 from core.commands.settings import ChangeSettings
 from core.commands.sources import FileContents, FileThumbnail
-from core.dubbing.stages.base import Download
-from core.engines.providers.registry import is_remote
 from core.errors import Code, DubroomError
 from core.messages import current_language, tr
 
@@ -35,8 +35,6 @@ _ROOMY_SCREEN = 820
 class NewDubDialog(Sheet):
     started = Signal(str)
     """Carries the new project's id."""
-    deferred = Signal(object)
-    """Carries the command that has to wait for another job to end."""
 
     def __init__(
         self,
@@ -49,7 +47,7 @@ class NewDubDialog(Sheet):
         super().__init__(parent, tr("New dub"))
         self._session = session
         self._contents = contents
-        self._query: DownloadsFor | None = None
+        self._query: PlanNewDub | None = None
         info = contents.info
 
         self.source = LanguagePicker(tr("Spoken language"), spoken=True, empty=tr("Detect automatically"))
@@ -83,11 +81,13 @@ class NewDubDialog(Sheet):
         self._folded.hide()
         self._unfold = button(tr("More options"), self._toggle_options, "quiet", "chevron-right")
 
-        self.downloads = Banner()
+        self.plan = PlanView()
+        self._use_installed = use_installed_button(partial(self._start, installed_only=True))
         self.start_button = button(tr("Dub"), self._start, "primary")
         self._file = self._summary()
-        parts = (self._file, self._form, self._folded, self.downloads)
-        self.lay_out(*parts, primary=self.start_button, extra=self._unfold, width=540)
+        parts = (self._file, self._form, self._folded, self.plan)
+        self.lay_out(*parts, primary=self.start_button, second=self._use_installed, extra=self._unfold, width=560)
+        self._use_installed.hide()
         self._form.setRowVisible(self.track, len(tracks) > 1)
         for picker in (self.source, self.target, self.model, self.translator, self.voice, self.speakers):
             picker.chosen.connect(self._refresh)
@@ -131,12 +131,12 @@ class NewDubDialog(Sheet):
         self._unfold.setIcon(icon("chevron-up" if opening else "chevron-right"))
 
     def _forget_translator(self) -> None:
-        if not is_remote(self.translator.value):
+        if self.translator.is_in_catalog:
             self.translator.set_value("")
             self._refresh()
 
     def _forget_voice(self) -> None:
-        if not is_remote(self.voice.value):
+        if self.voice.is_in_catalog:
             self.voice.set_value("")
             self._refresh()
 
@@ -155,80 +155,85 @@ class NewDubDialog(Sheet):
             self._options.setRowVisible(picker, is_used)
         self.translator.set_languages(self.source.value, self.target.value)
         self.voice.set_languages("", self.target.value)
-        self._query = query = DownloadsFor(
+        self._query = query = PlanNewDub(
             source_language=self.source.value,
-            target_language=self.target.value if self.target.isEnabled() else "",
+            target_languages=[self.target.value] if self.target.isEnabled() else [],
             model=self.model.value if recognises else None,
             translator=self.translator.value if translates else None,
-            voices=[self.voice.value] if dubs else [],
-            may_have_more_speakers=recognises and self.speakers.value != 1,
+            voice=self.voice.value if dubs else None,
+            duration_ms=self._contents.info.duration_ms,
         )
 
-        def forecast(reply: Reply[list[Download]]) -> None:
+        def planned(reply: Reply[PlanSummary]) -> None:
             if query is self._query:
-                self._show_downloads(query, reply.data)
+                self.plan.show_plan(reply.data)
+                self._offer(query, must_download(reply.data), can_skip_downloads(reply.data))
 
         def refused(error: DubroomError) -> None:
             if query is self._query:
-                self.downloads.say(error.message)
+                self.plan.show_refusal(error.message)
+                self._offer(query, False, error.code is Code.DOWNLOAD_FAILED)
 
-        self._session.send(query, forecast, refused, owner=self)
+        self._session.send(query, planned, refused, owner=self)
 
-    def _show_downloads(self, query: DownloadsFor, downloads: list[Download]) -> None:
-        notes = [tr("Downloaded once, and kept for next time:") + "\n" + downloads_text(downloads)] if downloads else []
-        if any(is_remote(engine or "") for engine in (query.model, query.translator, *query.voices)):
-            notes.append(tr("A provider does part of this work, and may charge for it."))
-        self.downloads.say("\n".join(notes), "accent", "download" if downloads else "cloud")
-        if any(download.is_certain for download in downloads):
-            self.start_button.setText(tr("Download and dub") if query.voices else tr("Download and transcribe"))
+    def _offer(self, query: PlanNewDub, downloads: bool, works_with_installed: bool) -> None:
+        dubs = query.voice is not None
+        if downloads:
+            self.start_button.setText(tr("Download and dub") if dubs else tr("Download and transcribe"))
         else:
-            self.start_button.setText(
-                tr("Dub") if query.voices else tr("Create") if query.model is None else tr("Transcribe")
-            )
+            self.start_button.setText(tr("Dub") if dubs else tr("Create") if query.model is None else tr("Transcribe"))
+        self._use_installed.setVisible(works_with_installed)
 
-    def _start(self) -> None:
+    def _start(self, installed_only: bool = False) -> None:
         query, info = self._query, self._contents.info
         assert query is not None
-        command: Command[Any] = (StartDub if query.voices else CreateProject)(
-            video_path=str(self._contents.path),
-            source_language=query.source_language or None,
-            target_language=query.target_language or None,
-            model=query.model or "",
-            translator=query.translator or "",
-            voice="".join(query.voices),
-            audio_mode=self.audio.value,
-            audio_track=self.track.value if len(info.audio_tracks) > 1 else None,
-            speaker_count=self.speakers.value,
+        choices: dict[str, Any] = {
+            "video_path": str(self._contents.path),
+            "source_language": query.source_language or None,
+            "target_language": next(iter(query.target_languages), None),
+            "model": query.model or "",
+            "translator": query.translator or "",
+            "voice": query.voice or "",
+            "audio_mode": self.audio.value,
+            "audio_track": self.track.value if len(info.audio_tracks) > 1 else None,
+            "speaker_count": self.speakers.value,
             **self.subtitles.choices(),
-        )
+        }
+        command: Command[Any]
+        if query.voice is None and query.model is None:
+            command = CreateProject(**choices)  # The lines are there at once, so no job is needed.
+        else:
+            command = StartDub(
+                **choices,
+                more_languages=query.target_languages[1:],
+                transcript_only=query.voice is None,
+                installed_only=installed_only,
+            )
 
         def refused(error: DubroomError) -> None:
-            self.start_button.setEnabled(True)
-            if error.code is Code.BUSY:
-                self._remember_language()
-                self.deferred.emit(command)
-                self.accept()
-            else:
-                self._session.report(error, self._start)
+            self._allow_start(True)
+            use_installed = None if installed_only else partial(self._start, installed_only=True)
+            self._session.report(error, partial(self._start, installed_only), use_installed=use_installed)
 
         def send(_granted: object = None) -> None:
             self._session.send(command, self._started, refused, owner=self)
 
-        self.start_button.setEnabled(False)
+        self._allow_start(False)
         if self.subtitles.path:
             self._session.send(GrantPath(path=self.subtitles.path), send, refused, owner=self)
         else:
             send()
 
+    def _allow_start(self, allowed: bool) -> None:
+        self.start_button.setEnabled(allowed)
+        self._use_installed.setEnabled(allowed)
+
     def _started(self, reply: Reply[Accepted | Created]) -> None:
         if reply.warnings and not reply.data.job_id:
             self._session.notify(" ".join(notice.message for notice in reply.warnings))
-        self._remember_language()
+        self._session.send(ChangeSettings(target_language=self.target.value))
         self.started.emit(reply.data.project_id)
         self.accept()
-
-    def _remember_language(self) -> None:
-        self._session.send(ChangeSettings(target_language=self.target.value))
 
 
 def _form(*pickers: Picker) -> Form:

@@ -164,8 +164,8 @@ class ExportDialog(Sheet):
         if self._obstacles is None:
             return []
         if self._kinds.checkedId() == _SUBTITLES:
-            return [] if self.text.value == "source" else self._obstacles.subtitle_ids
-        return self._obstacles.dub_ids
+            return [] if self.text.value == "source" else self._obstacles.subtitle_ids[self._project.language]
+        return self._obstacles.dub_ids[self._project.language]
 
     def _refresh(self) -> None:
         blocked, is_subtitles = self._blocked_ids(), self._kinds.checkedId() == _SUBTITLES

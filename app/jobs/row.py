@@ -86,8 +86,8 @@ def continue_job(session: Session, parent: QWidget, job: Job, **changes: Any) ->
         continue_job(session, parent, job, **changes | more)
 
     def refused(error: DubroomError) -> None:
-        if error.code in _ABOUT_THE_PLACE and job.order and (export := job.order.export):
-            title, name = tr("Save it elsewhere?"), Path(Path(export.path).name)
+        if error.code in _ABOUT_THE_PLACE and job.order and (exports := job.order.exports):
+            title, name = tr("Save it elsewhere?"), Path(Path(exports[0].path).name)
             pick = partial(
                 choose, parent, title, "save", lambda path: again(output_path=path, overwrite=False), start=name
             )

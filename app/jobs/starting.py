@@ -1,100 +1,70 @@
-"""Starting dubs: a project's Dub button, and new dubs that wait their turn."""
+"""Starting a job on a project. Its plan is shown first, unless it is free, needs no download and has no warning."""
 
-from pathlib import Path
-from typing import Any
+from functools import partial
 
-from core.commands.window import DownloadsForProject
-from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from app.dialogs.base import MessageBox
+from app.dialogs.plan import PlanDialog, must_download
 from app.dialogs.projects import ask_language
-from app.formatting import downloads_text
 from app.session import Session
-from core.commands.base import Command, Reply
-from core.commands.dubs.processing import DubProject
-from core.commands.dubs.starting import CreateProject, StartDub
+from core.commands.base import Reply
+from core.commands.dubs.planning import PlanJob, PlanSummary
+from core.commands.dubs.processing import DubProject, Process, RetranscribeProject
 from core.commands.projects.settings import EditProject, SettingsPatch
-from core.dubbing.stages.base import Download
-from core.errors import Code, DubroomError
-from core.events import Event, JobChanged
+from core.errors import DubroomError
 from core.messages import tr
 from core.model.project import Project
 
 
-def dub_project(session: Session, parent: QWidget, project: Project) -> None:
-    """Start dubbing a project. Ask first for a target language if it has none, and before any download."""
+def dub_project(session: Session, parent: QWidget, project: Project, every_language: bool = False) -> None:
+    """Dub the language that `project` is seen in, or all. A project that has none is asked for one first."""
+    command = DubProject(project_id=project.id, language=project.language or None, every_language=every_language)
 
-    def start() -> None:
-        session.send(DubProject(project_id=project.id))
-
-    def confirm(reply: Reply[list[Download] | None]) -> None:
-        if reply.data is None:
-            session.notify(tr("Every line is already translated and voiced."))
-        elif reply.data:
-            text = tr("Downloaded once, and kept for next time:") + "\n\n" + downloads_text(reply.data)
-            MessageBox(parent, tr("Download models?"), text, tr("Download and dub"), start).open()
-        else:
-            start()
-
-    def forecast(_edited: object = None) -> None:
-        session.send(DownloadsForProject(project_id=project.id), confirm, owner=parent)
+    def start(_edited: object = None) -> None:
+        start_after_plan(session, parent, command)
 
     def set_language(tag: str) -> None:
-        session.send(EditProject(project_id=project.id, settings=SettingsPatch(target_language=tag)), forecast)
+        edit = EditProject(project_id=project.id, settings=SettingsPatch(target_language=tag))
+        session.send(edit, start, owner=parent)
 
-    if project.settings.target_language:
-        forecast()
+    if project.language:
+        start()
     else:
         ask_language(session, parent, tr("Dub into which language?"), tr("Dub"), set_language)
 
 
-class DubQueue(QObject):
-    """One dub runs at a time. Those that wait are only in memory: quitting drops them."""
+def start_after_plan(session: Session, parent: QWidget, command: Process) -> None:
+    is_dub, use_installed = isinstance(command, DubProject), None
+    if isinstance(command, DubProject) and not command.installed_only:
+        use_installed = partial(start_after_plan, session, parent, command.model_copy(update={"installed_only": True}))
 
-    changed = Signal()
+    def refused(error: DubroomError) -> None:
+        # The retry plans again, because a plan that was refused has not shown its costs.
+        session.report(error, partial(start_after_plan, session, parent, command), command.project_id, use_installed)
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self._session = session
-        self._waiting: list[StartDub | CreateProject] = []
-        self._is_trying = False
-        session.event_received.connect(self._follow)
+    def start() -> None:
+        session.send(command, on_error=lambda error: session.report(error, start, command.project_id, use_installed))
 
-    @property
-    def names(self) -> list[str]:
-        return [Path(command.video_path).name for command in self._waiting]
+    def planned(reply: Reply[PlanSummary]) -> None:
+        plan = reply.data
+        if not plan.has_work:
+            done = tr("Every line is already translated and voiced.") if is_dub else tr("These lines lack nothing.")
+            session.notify(" ".join(notice.message for notice in plan.warnings) or done)
+        elif plan.downloads or plan.costs or plan.warnings:
+            PlanDialog(parent, _question(command), plan, _answer(command, plan), start, use_installed).open()
+        else:
+            start()
 
-    def add(self, command: StartDub | CreateProject) -> None:
-        self._waiting.append(command)
-        self._session.notify(tr("{name} will start when the running job ends.", name=self.names[-1]))
-        self.changed.emit()
-        self._try_next()
+    session.send(PlanJob(command=command), planned, refused, owner=parent)
 
-    def clear(self) -> None:
-        self._waiting.clear()
-        self.changed.emit()
 
-    def _follow(self, event: Event) -> None:
-        if isinstance(event, JobChanged) and not event.job.active:
-            self._try_next()
+def _question(command: Process) -> str:
+    if isinstance(command, DubProject):
+        return tr("Dub every language?") if command.every_language else tr("Dub the project?")
+    return tr("Transcribe again?") if isinstance(command, RetranscribeProject) else tr("Start the job?")
 
-    def _try_next(self) -> None:
-        if self._is_trying or not self._waiting:
-            return
-        self._is_trying = True
-        command: Command[Any] = (first := self._waiting[0])
 
-        def answered(answer: object) -> None:
-            self._is_trying = False
-            if isinstance(answer, DubroomError) and answer.code is Code.BUSY:
-                if (job_id := answer.details.get("jobId")) and job_id not in self._session.active_jobs:
-                    self._try_next()  # The blocking job ended while the refusal was on its way.
-                return
-            self._waiting = [other for other in self._waiting if other is not command]
-            self.changed.emit()
-            if isinstance(answer, DubroomError):
-                self._session.report(answer, lambda: self.add(first))
-            self._try_next()
-
-        self._session.send(command, answered, answered)
+def _answer(command: Process, plan: PlanSummary) -> str:
+    if isinstance(command, DubProject):
+        return tr("Download and dub") if must_download(plan) else tr("Dub")
+    return tr("Download and start") if must_download(plan) else tr("Start")

@@ -8,10 +8,9 @@ from PySide6.QtGui import QKeySequence, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from app.actions import Action, context_menu
-from app.dialogs.projects import ask_name, confirm_deletion, copy_for_language, save_project_file
+from app.dialogs.projects import ask_name, confirm_deletion, save_project_file
 from app.jobs.recent import JobsButton
 from app.jobs.row import continue_job
-from app.jobs.starting import DubQueue
 from app.library.cards import CardModel
 from app.library.grid import CardGrid
 from app.pickers import Picker
@@ -29,10 +28,9 @@ class LibraryPage(QWidget):
     jobs_wanted = Signal()
     settings_wanted = Signal()
 
-    def __init__(self, session: Session, queue: DubQueue) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._queue = queue
         self.cards = CardModel(session, self)
         self.search = search_field(tr("Search projects"), self._filter)
         self.search.setFixedWidth(260)
@@ -49,7 +47,7 @@ class LibraryPage(QWidget):
             button(tr("New dub"), self.video_wanted.emit, "primary", "plus"),
             margins=(22, 8),
         )
-        self._waiting = Banner(button(tr("Remove them"), queue.clear))
+        self._waiting = Banner()
         self.grid = CardGrid(self.cards)
         self._nothing = Label(kind="muted")
         self._nothing.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -67,8 +65,6 @@ class LibraryPage(QWidget):
         self.cards.modelReset.connect(self._choose_body)
         self.grid.opened.connect(self.project_wanted)
         self.grid.menu_wanted.connect(self._show_menu)
-        queue.changed.connect(self._show_waiting)
-        self._show_waiting()
 
     def menu_actions(self) -> list[Action]:
         find = Action(
@@ -116,12 +112,6 @@ class LibraryPage(QWidget):
         if self.isVisible() and (is_new or focused not in (self.search, self.shelf)):
             body.setFocus()
 
-    def _show_waiting(self) -> None:
-        names = self._queue.names
-        self._waiting.say(
-            tr("Waiting to be dubbed: {names}", names=", ".join(names)) if names else "", "accent", "clock"
-        )
-
     def _card_actions(self) -> list[Action]:
         session, grid = self._session, self.grid
 
@@ -153,14 +143,10 @@ class LibraryPage(QWidget):
         def archive_title() -> str:
             return tr("Move out of the archive") if self.shelf.value else tr("Archive")
 
-        def translate(card: ProjectCard) -> None:
-            copy_for_language(session, self, card.id, self.project_wanted.emit)
-
         return [
             on_card("open_card", tr("Open"), lambda card: self.project_wanted.emit(card.id), "", "", 0),
             on_card("rename", tr("Rename…"), asking(ask_name), "F2", "rename", 1),
             on_card("duplicate", tr("Duplicate"), duplicate, "Ctrl+D", "copy", 1),
-            on_card("another_language", tr("Copy for another language…"), translate, "", "dub", 1),
             on_card("save_card", tr("Save a project file…"), asking(save_project_file), "", "file", 1),
             on_card("archive", archive_title, archive, "", "archive", 2),
             on_card("delete", tr("Delete…"), asking(confirm_deletion), "Del", "trash", 2),

@@ -8,8 +8,10 @@ from app.desktop import Desktop, speak
 from app.session import Session
 from app.theme import theme
 from core.commands.settings import ChangeSettings
+from core.jobs.queue import new_job
 from core.library import Library
 from core.model.history import PERSON
+from core.model.job import MODELS, Order
 from tests.support.media import tone, write_video
 from tests.support.models import download_server
 from tests.support.window import Person
@@ -106,8 +108,9 @@ def held_job(library):
         while not release.wait(0.01):
             run.check()
 
-    def start(actor=PERSON, **options):
-        return library.jobs.start("dub_project", actor, hold, leased=True, **options)
+    def start(actor=PERSON, **fields):
+        job = new_job("dub_project", actor, **{"order": Order(("de",), transcribe=True), **fields})
+        return library.jobs.submit(job, hold, [MODELS])
 
     start.release = release
     return start
