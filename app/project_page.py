@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from app.actions import Action
-from app.dialogs.projects import ask_name, copy_for_language, save_project_file
+from app.dialogs.projects import ask_name, duplicate_project, save_project_file
 from app.files import relink
 from app.formatting import languages_text
 from app.jobs.export import ExportDialog
@@ -81,7 +81,8 @@ class ProjectPage(QWidget):
             ask_name(session, self, project_id, self.project.settings.name)
 
         def copy() -> None:
-            copy_for_language(session, self, project_id, self.project_wanted.emit)
+            self.workspace.commit()
+            duplicate_project(session, self, project_id, self.project_wanted.emit)
 
         def save() -> None:
             save_project_file(session, self, project_id, self.project.settings.name)
@@ -90,7 +91,7 @@ class ProjectPage(QWidget):
             Action("dub", tr("Dub"), self._dub, "file", "Ctrl+D", "dub", 1, self.dub_button.isEnabled),
             Action("export", tr("Export…"), self._export, "file", "Ctrl+E", "export", 1),
             Action("rename_project", tr("Rename the project…"), rename, "file", (), "rename", 2),
-            Action("another_language", tr("Copy for another language…"), copy, "file", (), "copy", 2),
+            Action("duplicate", tr("Duplicate the project"), copy, "file", (), "copy", 2),
             Action("save_project", tr("Save a project file…"), save, "file", "Ctrl+Shift+S", "file", 2),
             Action("library", tr("Back to the library"), self.library_wanted.emit, "file", "Ctrl+W", "back", 3),
             *self.workspace.menu_actions(),

@@ -51,13 +51,8 @@ def ask_language(
     dialog.open()
 
 
-def copy_for_language(session: Session, parent: QWidget, project_id: str, on_copied: Callable[[str], object]) -> None:
-    def copy(tag: str) -> None:
-        command = DuplicateProject(project_id=project_id, target_language=tag)
-        session.send(command, lambda reply: on_copied(reply.data.project_id), owner=parent)
-
-    note = tr("The copy keeps your corrected transcript and its speakers.")
-    ask_language(session, parent, tr("Copy for another language"), tr("Copy"), copy, note)
+def duplicate_project(session: Session, parent: QWidget, project_id: str, on_copied: Callable[[str], object]) -> None:
+    session.send(DuplicateProject(project_id=project_id), lambda reply: on_copied(reply.data.project_id), owner=parent)
 
 
 def confirm_deletion(session: Session, parent: QWidget, project_id: str, name: str) -> None:

@@ -17,6 +17,8 @@ Tone = Literal["muted", "accent", "success", "warning", "danger"]
 
 PROBLEM_TONES: dict[review.Problem, Tone] = {
     "untranslated": "accent",
+    "translationFailed": "danger",
+    "outdated": "warning",
     "unvoiced": "accent",
     "overrunning": "danger",
     "tooFast": "warning",

@@ -1,10 +1,14 @@
 """The open project as the views see it: its latest snapshot, what is known of each line, and the selection.
 
 Views never change it. They send commands through it, and redraw when it says what changed, whoever changed it.
+Everything here is of the language on screen, and every edit names that language, so one that crosses a switch of
+language on its way to the library still lands where it was typed.
 """
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -18,12 +22,12 @@ from core.commands.preview import HistoryState, LineState, ReadHistory, SurveyLi
 from core.commands.projects.settings import EditProject, SettingsPatch, SpeakerOperation
 from core.commands.receipts import Receipt
 from core.commands.segments.editing import EditSegments, Operation
+from core.dubbing.service import MOST_LINES_VOICED_AT_ONCE
 from core.errors import DubroomError
-from core.events import ModelsChanged, PendingChanged, ProjectChanged, RecordingsChanged, SettingsChanged
-from core.jobs import quick
+from core.events import JobChanged, ModelsChanged, PendingChanged, ProjectChanged, RecordingsChanged, SettingsChanged
 from core.messages import tr
-from core.model.change import Change, change_to
-from core.model.project import Project, ProjectSettings
+from core.model.change import Change, difference
+from core.model.project import UNNAMED, Project, ProjectSettings
 from core.model.segment import Segment
 from core.model.timing import Timing, timing
 from core.model.transcript import TimedLine
@@ -38,6 +42,8 @@ _VOICING_PATIENCE_MS = 15_000
 class Document(QObject):
     changed = Signal(object)
     """With the `Change`, once `project` is the next snapshot."""
+    language_changed = Signal()
+    """Another language is on screen. It comes after `saving`, and just before `changed`."""
     lines_restyled = Signal()
     """States, highlights, pending results or a draft have changed, and the project has not."""
     states_changed = Signal()
@@ -60,25 +66,40 @@ class Document(QObject):
         """Filled in the background. A line's entry may lag a moment behind its edit."""
         self.history = HistoryState(project, False, False, [])
         self.pending_lines: tuple[TimedLine, ...] = ()
-        self.pending_translations: dict[int, str] = {}
+        self.in_view: Sequence[int] = ()
+        """The lines that the table shows now, whose states are filled in first."""
         self.highlighted: dict[int, int] = {}
         """Lines that someone else has just changed, each with the revision that did so."""
         self.selection: frozenset[int] = frozenset()
         self.current_id = 0
         self.closed = threading.Event()
         self._tried: Change | None = None
+        self._pending_translations: dict[str, dict[int, str]] = {}
         self._awaited_voices: dict[int, int] = {}
         self._unsurveyed: dict[int, None] = {}
         self._surveying = False
         self._lists_history = False
         self._holders: set[str] = set()
         session.event_received.connect(self._follow)
-        self._survey(row.id for row in project.segments)
+        self._survey(self.ids)
         self._read_history()
 
     @property
     def settings(self) -> ProjectSettings:
         return self.project.settings
+
+    @property
+    def language(self) -> str:
+        return self.project.language
+
+    @property
+    def ids(self) -> list[int]:
+        """Every line, in the order of this language's windows."""
+        return [row.id for row in self.project.dubs[self.language].rows.ordered]
+
+    @property
+    def pending_translations(self) -> dict[int, str]:
+        return self._pending_translations.get(self.language, {})
 
     @property
     def shown(self) -> Project:
@@ -91,6 +112,11 @@ class Document(QObject):
     def selected(self) -> list[Segment]:
         return sorted(filter(None, map(self.project.segments.get, self.selection)), key=lambda row: row.start_ms)
 
+    def outdated_ids(self, among: Iterable[int] | None = None) -> list[int]:
+        states = self.states
+        ids = states if among is None else among
+        return [key for key in ids if (state := states.get(key)) and "outdated" in state.problems]
+
     def fit(self, row: Segment) -> Timing | None:
         state = self.states.get(row.id)
         return timing(row, state.voicing.duration_ms) if state and state.voicing.duration_ms else None
@@ -98,7 +124,7 @@ class Document(QObject):
     def is_being_voiced(self, segment_id: int) -> bool:
         """The person has just changed what it says, and the new recording is expected at any moment."""
         state = self.states.get(segment_id)
-        lacking = state is None or (state.voicing.state == "needsVoice" and state.voice_is_here)
+        lacking = state is None or ("unvoiced" in state.problems and state.voice_is_here)
         return lacking and segment_id in self._awaited_voices
 
     def select(self, ids: Iterable[int], current_id: int | None = None, *, reveal: bool = False) -> None:
@@ -141,12 +167,14 @@ class Document(QObject):
         typed: str = "",
     ) -> None:
         """Send an edit. `then` gets its receipt, or None if it is refused, in which case `typed` is handed back."""
+        language = self.language
 
         def done(reply: Reply[Receipt]) -> None:
             for warning in reply.warnings:
                 self.session.notify(warning.message)
             if not self.closed.is_set():
-                self._await_voices(reply.data, reply.revision or 0)
+                if language == self.language:
+                    self._await_voices(reply.data, reply.revision or 0)
                 if then:
                     then(reply.data)
 
@@ -165,23 +193,35 @@ class Document(QObject):
         except ValidationError:
             refused(tr("That is empty, too long or too much to save. Correct it and try again."))
 
-    def when_saved(self, function: Callable[[], object]) -> None:
-        """Once `project` has all that was typed and sent so far, which could otherwise be missed or overwritten."""
+    def when_saved(self, function: Callable[[Project], object]) -> None:
+        """Call it once the project has all that was typed and sent so far, which could otherwise be overwritten.
+
+        It gets the project in the language that is on screen now, and is dropped if that language is removed first.
+        """
+        language = self.language
+
+        def saved(_: object) -> None:
+            if language in self.project.dubs:
+                function(self.project.in_language(language))
+            elif language == UNNAMED:
+                function(self.project)
+
         self.saving.emit()
-        self.send(ReadHistory(project_id=self.project.id, with_entries=False), lambda _: function())
+        self.send(ReadHistory(project_id=self.project.id, with_entries=False), saved)
 
     def edit(self, operations: Sequence[Operation], then: Callable[[Receipt | None], object] | None = None) -> None:
         if operations:
             self.save(lambda: self.line_edit(operations), then)
 
-    def line_edit(self, operations: Sequence[Operation]) -> EditSegments:
-        return EditSegments(project_id=self.project.id, operations=list(operations))
+    def line_edit(self, operations: Sequence[Operation], seen: Project | None = None) -> EditSegments:
+        """An edit in the language of `seen`, or else in the one on screen."""
+        return EditSegments(**address(seen or self.project), operations=list(operations))
 
     def settings_edit(self, **values: Any) -> EditProject:
-        return EditProject(project_id=self.project.id, settings=SettingsPatch(**values))
+        return EditProject(**address(self.project), settings=SettingsPatch(**values))
 
     def speaker_edit(self, operation: SpeakerOperation) -> EditProject:
-        return EditProject(project_id=self.project.id, speakers=[operation])
+        return EditProject(**address(self.project), speakers=[operation])
 
     def hold(self, holder: object, ids: Sequence[int] = ()) -> None:
         """Keep assistants and jobs off these lines or, with none, off the settings and speakers."""
@@ -211,59 +251,79 @@ class Document(QObject):
 
     def _follow(self, event: object) -> None:
         if isinstance(event, ProjectChanged) and event.project.id == self.project.id:
-            if event.actor.kind == "assistant":
-                self._mark(self.highlighted, event.change.segments, event.project.revision, HIGHLIGHT_MS)
             if event.project.revision > self.project.revision:
                 self._adopt(event.project, event.change)
-        elif isinstance(event, RecordingsChanged) and event.project_id == self.project.id:
-            # Lines that say the same share one recording.
-            keys = {state.recording for key in event.segment_ids if (state := self.states.get(key))}
-            self._survey([*event.segment_ids, *(key for key, one in self.states.items() if one.recording in keys)])
-            self.sound_changed.emit()
+            if event.actor.kind == "assistant" and None not in event.change.dubs.get(self.language, ()):
+                self._mark(self.highlighted, event.change.ids_in(self.language), event.project.revision, HIGHLIGHT_MS)
+                self.lines_restyled.emit()
+        elif isinstance(event, RecordingsChanged):
+            if (event.project_id, event.language) == (self.project.id, self.language):
+                # Lines that say the same share one recording.
+                keys = {state.recording for key in event.segment_ids if (state := self.states.get(key))}
+                self._survey([*event.segment_ids, *(key for key, one in self.states.items() if one.recording in keys)])
+                self.sound_changed.emit()
         elif isinstance(event, PendingChanged) and event.project_id == self.project.id:
-            self.pending_lines, self.pending_translations = event.lines, dict(event.translations)
+            self.pending_lines, self._pending_translations = event.lines, {event.language: dict(event.translations)}
             self.lines_restyled.emit()
+        elif isinstance(event, JobChanged) and event.job.project_id == self.project.id:
+            if event.job.state == "failed" and self._awaited_voices:
+                self._awaited_voices.clear()
+                self.lines_restyled.emit()
         elif isinstance(event, ModelsChanged | SettingsChanged):
-            self._survey(row.id for row in self.project.segments)
+            self._survey(self.ids)
             self.sound_changed.emit()
 
     def _adopt(self, project: Project, change: Change) -> None:
         if project.revision != self.project.revision + 1:
-            change = _difference(self.project, project)
+            change = difference(self.project, project)
+        if switched := project.language != self.language:
+            self.saving.emit()  # What is being typed belongs to the language that is leaving the screen.
+            self._tried, self.states = None, {}
+            for by_line in (self.highlighted, self._awaited_voices, self._unsurveyed):
+                by_line.clear()
         self.project, self.draft = project, self._redrafted(project)
         for key in change.deleted_ids:
             self.states.pop(key, None)
-        kept = [key for key in self.selection if project.segments.get(key)]
+        kept = [key for key in self.selection if key in project.transcript]
+        if switched:
+            self.language_changed.emit()
         self.changed.emit(change)
         self.select(key for key in kept if key in self.selection)
-        self._survey((row.id for row in project.segments) if change.settings or change.speakers else change.segments)
-        self.sound_changed.emit()
+        ids = self.ids if change.settings or project.language in change.dubs else change.ids_in(project.language)
+        if ids or change.settings:
+            self._survey(ids)
+            self.sound_changed.emit()
         self._read_history()
 
     def _redrafted(self, project: Project) -> Project | None:
         """The draft stands for as long as the lines that it changes are as it found them."""
-        tried = self._tried
-        if not tried or any(project.segments.get(key) != old for key, (old, _) in tried.segments.items()):
+        if not (tried := self._tried):
             return None
-        speakers_exist = all(new.speaker_id in project.speakers for _, new in tried.segments.values() if new)
-        return tried.apply(project) if speakers_exist else None
+        rows = project.dubs[project.language].rows
+        stands = all(
+            project.transcript.get(key) == old and (not new or new.speaker_id in project.speakers)
+            for key, (old, new) in tried.lines.items()
+        ) and all(rows.get(key) == old for key, (old, _) in tried.rows.get(project.language, {}).items())
+        return tried.apply(with_one_dub(project)) if stands else None
 
     def _survey(self, ids: Iterable[int] = ()) -> None:
         """One batch at a time, so that an older answer never replaces a newer one."""
         self._unsurveyed |= dict.fromkeys(ids)
         if self._surveying or not self._unsurveyed:
             return
-        urgent = [self.current_id] if self.current_id in self._unsurveyed else []
+        urgent = [key for key in (self.current_id, *self.in_view) if key in self._unsurveyed]
         batch = list({*urgent, *islice(self._unsurveyed, _SURVEYED_AT_ONCE)})
         for key in batch:
             del self._unsurveyed[key]
         self._surveying = True
-        self.send(SurveyLines(project=self.project, ids=batch), self._surveyed, self._survey_failed)
+        surveyed = partial(self._surveyed, self.language)
+        self.send(SurveyLines(project=self.project, ids=batch), surveyed, self._survey_failed)
 
-    def _surveyed(self, reply: Reply[dict[int, LineState]]) -> None:
+    def _surveyed(self, language: str, reply: Reply[dict[int, LineState]]) -> None:
         self._surveying = False
-        news = {key: one for key, one in reply.data.items() if self.states.get(key) != one}
-        self.states |= {key: one for key, one in news.items() if self.project.segments.get(key)}
+        states = reply.data if language == self.language else {}
+        news = {key: one for key, one in states.items() if self.states.get(key) != one}
+        self.states |= {key: one for key, one in news.items() if key in self.project.transcript}
         self._survey()
         if news:
             self.states_changed.emit()
@@ -277,7 +337,7 @@ class Document(QObject):
         def read(reply: Reply[HistoryState]) -> None:
             self.history = reply.data
             if reply.data.project.revision > self.project.revision:  # it changed while the workspace was opening
-                self._adopt(reply.data.project, _difference(self.project, reply.data.project))
+                self._adopt(reply.data.project, difference(self.project, reply.data.project))
             self.history_changed.emit()
 
         command = ReadHistory(project_id=self.project.id, with_entries=self._lists_history)
@@ -285,7 +345,7 @@ class Document(QObject):
 
     def _await_voices(self, receipt: Receipt, revision: int) -> None:
         ids = [key for key in receipt.invalidated_audio_ids if key in receipt.applied]
-        if 0 < len(ids) <= quick.MOST_LINES:
+        if 0 < len(ids) <= MOST_LINES_VOICED_AT_ONCE:
             for key in ids:
                 self.states.pop(key, None)  # it tells of the old words
             self._survey(ids)
@@ -303,7 +363,11 @@ class Document(QObject):
         QTimer.singleShot(duration_ms, self, expire)
 
 
-def _difference(old: Project, new: Project) -> Change:
-    gone = dict.fromkeys(row.id for row in old.segments)
-    speakers = {**dict.fromkeys(old.speakers), **new.speakers}
-    return change_to(old, new.settings, speakers, {**gone, **{row.id: row for row in new.segments}})
+def address(project: Project) -> dict[str, Any]:
+    """The arguments that aim a command at this project, in the language that it is seen in."""
+    return {"project_id": project.id, "language": project.language or None}
+
+
+def with_one_dub(project: Project) -> Project:
+    """The project without its other languages, so that a draft costs the same however many there are."""
+    return replace(project, dubs={project.language: project.dubs[project.language]})

@@ -1,25 +1,26 @@
 """The dialog that previews evening out the pace, and applies it when confirmed."""
 
-from dataclasses import replace
-
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from app.dialogs.base import Sheet
 from app.timecode import format_speed
 from app.widgets import Label, button, table
-from app.workspace.document import Document
+from app.workspace.document import Document, address
 from core.commands.base import Reply
 from core.commands.segments.pace import EvenOutAcceleration, EvenOutReceipt
 from core.messages import tr
-from core.model.change import change_to
+from core.model.change import with_rows
 
 
 def preview_even_out(document: Document, parent: QWidget) -> None:
     """Preview it for the selection if several lines are selected, and otherwise for all lines."""
     ids = [int(row.id) for row in document.selected()] if len(document.selection) > 1 else None
+    where, language = address(document.project), document.language
 
     def ask(reply: Reply[EvenOutReceipt]) -> None:
         project = document.project
+        if project.language != language:
+            return
         changes = [(one, line) for one in reply.data.changes if (line := project.segments.get(one.id))]
         if not changes:
             document.session.notify(tr("No hurried line has a pause beside it to stretch into."))
@@ -33,10 +34,11 @@ def preview_even_out(document: Document, parent: QWidget) -> None:
         dialog = Sheet(parent, tr("Even out the pace"))
         text = Label(tr("These lines slow down by stretching into nearby pauses. The timeline shows how."), wrap=True)
         dialog.lay_out(text, lines, primary=button(tr("Even out"), dialog.accept, "primary"), width=520)
-        rows = {line.id: replace(line, start_ms=one.start_ms, end_ms=one.end_ms) for one, line in changes}
-        document.try_out(change_to(project, segments=rows))
+        stretched = (line._replace(start_ms=one.start_ms, end_ms=one.end_ms) for one, line in changes)
+        document.try_out(with_rows(project, stretched))
+        document.language_changed.connect(dialog.reject)
         dialog.finished.connect(lambda: document.try_out(None))
-        dialog.accepted.connect(lambda: document.send(EvenOutAcceleration(project_id=project.id, ids=reply.data.ids)))
+        dialog.accepted.connect(lambda: document.send(EvenOutAcceleration(**where, ids=reply.data.ids)))
         dialog.open()
 
-    document.send(EvenOutAcceleration(project_id=document.project.id, ids=ids, preview=True), ask)
+    document.send(EvenOutAcceleration(**where, ids=ids, preview=True), ask)

@@ -48,6 +48,7 @@ class TextField(QPlainTextEdit):
         self._multiline = multiline
         self._saver: Saver | None = None
         self._line_ids: Sequence[int] = ()
+        self._language = document.language
         self._stored = self._settled = ""
         """`_stored` is the project's value, and `_settled` is the field's text when it was last filled or saved."""
         self._saving = 0
@@ -63,9 +64,9 @@ class TextField(QPlainTextEdit):
 
     def bind(self, text: str, saver: Saver, line_ids: Sequence[int] = ()) -> None:
         """Show the project's value. With `line_ids` it belongs to those lines, and otherwise to the settings."""
-        if line_ids != self._line_ids:
+        if line_ids != self._line_ids or (line_ids and self._language != self._document.language):
             self.commit()
-            self._line_ids = line_ids
+            self._line_ids, self._language = line_ids, self._document.language
             self._fill(text)
             if self.hasFocus():
                 self._document.hold(self, line_ids)

@@ -115,7 +115,7 @@ def playback_actions(document: Document, player: Player, table: LinesTable) -> l
     return [
         playback("play", lambda: tr("Pause") if player.rate else tr("Play"), player.toggle, shortcut="Space",
                  icon="play"),
-        playback("play_line", tr("Play the line"), partial(document.when_saved, player.play_lines),
+        playback("play_line", tr("Play the line"), lambda: document.when_saved(lambda _: player.play_lines()),
                  shortcut=("Shift+Space", "Ctrl+Return"), icon="play-line",
                  enabled=lambda: bool(document.selection)),
         playback("loop", tr("Loop"), lambda: player.set_looping(not player.looping), shortcut="Ctrl+L", icon="loop",

@@ -1,28 +1,28 @@
 """What a person does to the selected lines, from a menu, a button or a key."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal
 
-from core.commands.window import DownloadsFor
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QWidget
 
 from app.dialogs.base import MessageBox
-from app.formatting import downloads_text
-from app.workspace.document import Document
+from app.jobs.starting import start_after_plan
+from app.workspace.document import Document, address
 from app.workspace.even_out import preview_even_out
 from app.workspace.preview.player import Player
 from app.workspace.table.model import Column
 from app.workspace.table.view import LinesTable
 from app.workspace.timeline import dragging
 from app.workspace.timeline.dragging import Edge, Habits
-from core.commands.base import Command, Reply
-from core.commands.dubs.processing import RetranscribeProject, RetranslateSegments, RevoiceSegments
+from core.commands.base import Reply
+from core.commands.dubs.processing import Process, RetranscribeProject, RetranslateSegments, RevoiceSegments
 from core.commands.projects.history import ProjectHistory
 from core.commands.receipts import Receipt
 from core.commands.segments.editing import (
     AssignSpeaker,
+    Confirm,
     Delete,
     KeepOriginal,
     Merge,
@@ -31,9 +31,10 @@ from core.commands.segments.editing import (
     SetText,
     Split,
 )
-from core.dubbing.stages.base import Download
 from core.messages import tr
 from core.model.limits import MIN_NEW_WINDOW_MS
+from core.model.project import Project
+from core.model.review import translation_problem
 from core.model.segment import Segment
 
 _NEW_LINE_MS = 2000
@@ -153,29 +154,35 @@ class Verbs:
     def confirm_source(self) -> None:
         self._each(lambda row: SetText(id=row.id, source_text=row.source_text))
 
+    def can_confirm(self) -> bool:
+        return bool(self._document.outdated_ids(self._document.selection or None))
+
+    def confirm(self) -> None:
+        """Confirm the outdated translations of the selected lines or, with none selected, of all lines."""
+        self._confirm(self._document.outdated_ids(self._document.selection or None))
+
+    def confirm_all(self) -> None:
+        self._confirm(self._document.outdated_ids())
+
     def even_out(self) -> None:
         self._table.editor.end()
         preview_even_out(self._document, self._parent)
 
     def translate(self) -> None:
-        """Translate the selected lines or, with none selected, those that have no translation."""
-        self._process(RetranslateSegments(**self._chosen()), translator=self._document.settings.translator)
+        """Translate the selected lines or, with none selected, those that await the translator."""
+        self._process(RetranslateSegments(**self._chosen()))
 
     def voice(self) -> None:
         """Voice the selected lines or, with none selected, those that need a voice."""
         document = self._document
-        rows = document.selected() or document.project.segments
-        needy = [row for row in rows if (state := document.states.get(row.id)) is None or "unvoiced" in state.problems]
-        if needy or self._table.editor.cell:
-            voices = {document.project.speakers[row.speaker_id].voice for row in needy}
-            self._process(RevoiceSegments(**self._chosen()), voices=sorted(voices))
+        states = map(document.states.get, document.selection or document.ids)
+        if self._table.editor.cell or any(not state or state.voicing.state == "needsVoice" for state in states):
+            self._process(RevoiceSegments(**self._chosen()))
         else:
             document.session.notify(tr("These lines need no voice. For another reading, choose New take."))
 
     def transcribe_again(self) -> None:
-        document = self._document
-        command = RetranscribeProject(project_id=document.project.id)
-        start = partial(self._process, command, model=document.settings.model)
+        start = partial(self._process, RetranscribeProject(project_id=self._document.project.id))
         text = tr(
             "New lines will replace the lines, their translations and the history. If the project has been edited, "
             "a copy of it is first kept in the archive."
@@ -184,42 +191,33 @@ class Verbs:
 
     def _chosen(self) -> dict[str, Any]:
         document = self._document
-        return {
-            "project_id": document.project.id,
+        return address(document.project) | {
             "ids": sorted(document.selection) or None,
             "missing": not document.selection,
         }
 
-    def _process(
-        self, command: Command[Any], model: str | None = None, translator: str | None = None, voices: Sequence[str] = ()
-    ) -> None:
-        """Send a command that runs models, asking first if any must be downloaded."""
-        document, settings = self._document, self._document.settings
-
-        def confirm(reply: Reply[list[Download]]) -> None:
-            if reply.data:
-                start = partial(document.send, command)
-                MessageBox(
-                    self._parent, tr("Download models?"), downloads_text(reply.data), tr("Download"), start
-                ).open()
-            else:
-                document.send(command)
-
-        query = DownloadsFor(
-            source_language=settings.source_language,
-            target_language=settings.target_language,
-            model=model,
-            translator=translator,
-            voices=list(voices),
-        )
+    def _process(self, command: Process) -> None:
         self._table.editor.end()
-        document.when_saved(lambda: document.send(query, confirm))
+        self._document.when_saved(lambda _: start_after_plan(self._document.session, self._parent, command))
+
+    def _confirm(self, ids: list[int]) -> None:
+        document = self._document
+
+        def confirm(project: Project) -> None:
+            lines = filter(None, map(project.segments.get, ids))
+            if outdated := [int(line.id) for line in lines if translation_problem(line) == "outdated"]:
+                document.save(lambda: document.line_edit([Confirm(ids=outdated)], project))
+
+        document.when_saved(confirm)
 
     def _each(self, operation: Callable[[Segment], Operation]) -> None:
         document, ids = self._document, [row.id for row in self._document.selected()]
-        document.when_saved(
-            lambda: document.edit([operation(row) for key in ids if (row := document.project.segments.get(key))])
-        )
+
+        def edit(project: Project) -> None:
+            if operations := [operation(row) for key in ids if (row := project.segments.get(key))]:
+                document.save(lambda: document.line_edit(operations, project))
+
+        document.when_saved(edit)
 
     def _begin_typing(self, receipt: Receipt | None) -> None:
         if receipt:

@@ -68,6 +68,11 @@ class _OfSnapshot(Command[T], Generic[T]):
 
     project: InstanceOf[Project]
 
+    @property
+    def project_id(self) -> str:
+        """A refusal's remedy, such as allowing a project file's engines, needs to know the project."""
+        return self.project.id
+
 
 class SurveyLines(_OfSnapshot[dict[int, LineState]]):
     ids: list[int]

@@ -21,6 +21,7 @@ from app.workspace.panels.tabs import MARGINS
 from app.workspace.table.model import Index
 from app.workspace.toolbar import passive
 from core.commands.projects.settings import EditProject, GlossaryItem
+from core.languages import language_word
 from core.messages import tr
 from core.model.limits import MAX_NOTES_LENGTH, MAX_PHRASE_LENGTH, MAX_PHRASES
 
@@ -40,14 +41,19 @@ class GlossaryPanel(QWidget):
         self.notes.show_rows(5)
         self.add = passive(icon_button("plus", tr("Add a phrase"), self.glossary.add))
         self.remove = passive(icon_button("trash", tr("Remove the phrase"), self.glossary.remove))
-        heading = row(Label(tr("Glossary"), "strong"), None, self.add, self.remove, spacing=2)
+        self.title = Label(kind="strong")
+        heading = row(self.title, None, self.add, self.remove, spacing=2)
         fields = (part for one in (self.terms, self.notes) for part in (6, Label(one.accessibleName(), "strong"), one))
-        self.setLayout(column(heading, self.glossary, *fields, None, spacing=5, margins=(MARGINS[0], 6)))
+        self._shared = Label(tr("The names and the notes are the same for every language."), "muted", wrap=True)
+        self.setLayout(column(heading, self.glossary, *fields, self._shared, None, spacing=5, margins=(MARGINS[0], 6)))
         document.changed.connect(self._show)
         self._show()
 
     def _show(self) -> None:
         document = self._document
+        name = language_word(document.language)
+        self.title.setText(tr("Glossary for {language}", language=name) if name else tr("Glossary"))
+        self._shared.setVisible(len(document.project.languages) > 1)
         self.notes.bind(document.settings.notes, lambda text: document.settings_edit(notes=text))
         self.terms.bind("\n".join(document.settings.terms), self._terms_edit)
         self.glossary.catch_up()
@@ -82,6 +88,7 @@ class GlossaryTable(QTableWidget):
         self._cells.commitData.connect(self._save)
         self._cells.closeEditor.connect(self._editor_closed)
         document.saving.connect(self._commit)
+        document.language_changed.connect(self._show_another_language)
 
     def add(self) -> None:
         self.setCurrentCell(self.rowCount() - 1, 0)
@@ -93,9 +100,17 @@ class GlossaryTable(QTableWidget):
             self._save()
 
     def catch_up(self) -> None:
-        if self._saving or self._cells.editor:
-            return
-        rows = [*map(astuple, self._document.settings.glossary), ("", "", "")]
+        if not (self._saving or self._cells.editor):
+            self._fill()
+
+    def _show_another_language(self) -> None:
+        """The table is saved whole, so no row of the language before may stay in it, even for a moment."""
+        if editor := self._cells.editor:
+            self._cells.closeEditor.emit(editor, QStyledItemDelegate.EndEditHint.NoHint)
+        self._fill()
+
+    def _fill(self) -> None:
+        rows = [*map(astuple, self._document.project.dub.glossary), ("", "", "")]
         if rows != self._rows():
             self.setRowCount(len(rows))
             for number, texts in enumerate(rows):

@@ -34,6 +34,7 @@ class Number(QDoubleSpinBox):
         self.valueChanged.connect(lambda: self._pause.start())
         self.editingFinished.connect(self._commit)
         document.saving.connect(self._commit)
+        document.language_changed.connect(self._forget)
 
     def show_value(self, value: float) -> None:
         if value != self._stored and not self._pause.isActive():
@@ -43,6 +44,9 @@ class Number(QDoubleSpinBox):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling the panel must not change it
+
+    def _forget(self) -> None:
+        self._stored = None
 
     def _commit(self) -> None:
         self.interpretText()

@@ -1,4 +1,4 @@
-"""The project's languages, engines, sound and source."""
+"""The translator of the language on screen, and the sound, transcript and source that all languages share."""
 
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from app.workspace.preview.player import Player
 from app.workspace.toolbar import passive_button
 from app.workspace.verbs import Verbs
 from core.commands.projects.settings import EditProject
+from core.languages import language_word
 from core.media.mixer import check_separable
 from core.messages import tr
 
@@ -34,7 +35,6 @@ class SettingsPanel(QWidget):
         ]
         self.pickers: dict[str, Picker] = {
             "source_language": LanguagePicker(tr("Spoken"), spoken=True, empty=tr("Not known yet")),
-            "target_language": LanguagePicker(tr("Dub into"), empty=tr("Not chosen yet")),
             "translator": self._translator,
             "audio_mode": Picker(tr("Original sound"), modes),
             "audio_track": Picker(tr("Audio track")),
@@ -56,18 +56,20 @@ class SettingsPanel(QWidget):
         self.relink = passive_button("", lambda: relink(session, self, document.project.id, player.open_source))
         controls: dict[str, QWidget] = {**self.pickers, **self.numbers}
 
-        def section(title: str, *names: str) -> Form:
+        def section(title: Label, *names: str) -> Form:
             form = Form(*((controls[name].accessibleName(), controls[name]) for name in names), label_width=104)
-            form.insertRow(0, Label(title, "strong"))
+            form.insertRow(0, title)
             return form
 
-        languages = section(tr("Languages"), "source_language", "target_language", "translator")
-        self._sound = section(tr("Sound"), "audio_mode", "duck_db", "dub_gain_db", "audio_track")
-        transcript = section(tr("Transcript"), "model", "speaker_count")
+        self.dub_title = Label(kind="strong")
+        self._shared = Label(tr("The settings below are the same for every language."), "muted", wrap=True)
+        dub = section(self.dub_title, "translator")
+        self._sound = section(Label(tr("Sound"), "strong"), "audio_mode", "duck_db", "dub_gain_db", "audio_track")
+        transcript = section(Label(tr("Transcript"), "strong"), "source_language", "model", "speaker_count")
         transcript.add("", row(self.transcribe, None))
         source = column(Label(tr("Source"), "strong"), file := row(self._source, self.relink), spacing=4)
         file.setStretch(0, 1)
-        self.setLayout(column(languages, self._sound, transcript, source, None, spacing=18, margins=MARGINS))
+        self.setLayout(column(dub, self._shared, self._sound, transcript, source, None, spacing=18, margins=MARGINS))
         document.changed.connect(self._show)
         player.source_opened.connect(self._show_source)
         self._show_source()
@@ -80,10 +82,7 @@ class SettingsPanel(QWidget):
                 check_separable(source.info, document.settings.audio_track)
             return document.settings_edit(**{name: value})
 
-        if value == "" and name == "target_language":
-            self._show()  # The target language can be changed but not cleared, so show it again.
-        else:
-            document.save(command, lambda _: self._show())
+        document.save(command, lambda _: self._show())
 
     def _show_source(self) -> None:
         source, picker = self._player.source, self.pickers["audio_track"]
@@ -100,8 +99,12 @@ class SettingsPanel(QWidget):
         self._translator.set_languages(settings.source_language, settings.target_language)
         tracks = source.info.audio_tracks if source else ()
         unset = {"speaker_count": 0, "audio_track": next((at for at, one in enumerate(tracks) if one.default), 0)}
+        project, language = self._document.project, language_word(self._document.language)
+        self.dub_title.setText(tr("The dub in {language}", language=language) if language else tr("Translation"))
+        self._shared.setVisible(len(project.languages) > 1)
         for name, picker in self.pickers.items():
-            picker.set_value(unset[name] if (value := getattr(settings, name)) is None else value)
+            value = getattr(project.dub if picker is self._translator else settings, name)
+            picker.set_value(unset[name] if value is None else value)
         for name, number in self.numbers.items():
             number.show_value(getattr(settings, name))
         self.numbers["duck_db"].setEnabled(settings.audio_mode == "duck")

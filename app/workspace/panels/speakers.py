@@ -27,6 +27,7 @@ from core.commands.projects.settings import (
     RenameSpeaker,
     UpdateSpeaker,
 )
+from core.languages import language_word
 from core.messages import tr
 from core.model.limits import MAX_NAME_LENGTH
 from core.model.project import Speaker
@@ -42,19 +43,24 @@ class SpeakersPanel(QWidget):
         self._document = document
         self._list = column()
         self.add = passive_button(tr("Add a speaker"), self._add, "quiet", "plus")
-        self.setLayout(column(self._list, row(self.add, None), None, margins=MARGINS))
+        self.scope = Label(kind="muted", wrap=True)
+        self.setLayout(column(self.scope, self._list, row(self.add, None), None, margins=MARGINS))
         document.changed.connect(self._show)
         self._show()
 
     def _show(self) -> None:
         project = self._document.project
+        scope = tr(
+            "The voices and speeds for {language}. Each language has its own.", language=language_word(project.language)
+        )
+        self.scope.say(scope if len(project.languages) > 1 else "")
         for key in self.cards.keys() - project.speakers.keys():
             card = self.cards.pop(key)
             card.name.unbind()
             card.hide()
             self._list.removeWidget(card)
             card.deleteLater()
-        counts = Counter(line.speaker_id for line in project.segments)
+        counts = Counter(line.speaker_id for line in project.transcript.values())
         for position, speaker in enumerate(project.speakers.values()):
             if speaker.id not in self.cards:
                 self.cards[speaker.id] = SpeakerCard(self._document, speaker, self.auditions)
@@ -93,13 +99,13 @@ class SpeakerCard(QFrame):
         layout.setContentsMargins(18, 8, 8, 8)
 
     def show_speaker(self, speaker: Speaker, line_count: int) -> None:
-        settings = self._document.settings
+        settings, part = self._document.settings, self._document.project.dub.part(speaker.id)
         self._speaker, self._line_count = speaker, line_count
         self.name.bind(speaker.name, self._rename)
         self._lines.setText(tr("Lines: {count}", count=line_count))
         self.voice.set_languages(settings.source_language, settings.target_language)
-        self.voice.set_value(speaker.voice)
-        self.speed.show_value(speaker.speed)
+        self.voice.set_value(part.voice)
+        self.speed.show_value(part.speed)
         self._voicing.setVisible(bool(settings.target_language))
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -1,6 +1,7 @@
 """Hearing a voice say one of its speaker's lines."""
 
 from functools import partial
+from itertools import chain
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication
@@ -26,12 +27,13 @@ class Auditions(QObject):
         self._document, self._player = document, player
         self._latest: MixAudition | None = None
         self._download_id = ""
+        document.language_changed.connect(self._forget)
         document.session.event_received.connect(self._follow)
 
     def play(self, speaker_id: int, voice: str, speed: float, download_bytes: int) -> None:
         document = self._document
-        own = [row for row in (*document.selected(), *document.project.segments) if row.speaker_id == speaker_id]
-        texts = (speakable(row.target_text) for row in (*own, *document.project.segments))
+        own = (row for row in chain(document.selected(), document.project.segments) if row.speaker_id == speaker_id)
+        texts = (speakable(row.target_text) for row in chain(own, document.project.segments))
         text = next(filter(None, texts), "1, 2, 3, 4, 5.")  # A voice can read digits in any language.
         self._latest = MixAudition(project=document.project, voice=voice, speed=speed, text=text[:_LONGEST_TEXT])
         if download_bytes:
@@ -42,6 +44,9 @@ class Auditions(QObject):
             MessageBox(QApplication.activeWindow(), tr("Download the voice?"), text, tr("Download"), install).open()
         else:
             self._say()
+
+    def _forget(self) -> None:
+        self._latest = None
 
     def _await_download(self, reply: Reply[Job]) -> None:
         self._download_id = reply.data.id

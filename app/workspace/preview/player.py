@@ -55,6 +55,7 @@ class Player(QObject):
         self._mixing = self._mix_outdated = self._told_of_silence = False
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
+        document.language_changed.connect(self._follow_language)
         document.changed.connect(self._follow_project)
         document.lines_restyled.connect(self._follow_voices)
         document.sound_changed.connect(self.remix)
@@ -190,6 +191,16 @@ class Player(QObject):
             self.seek(self.position_ms)
             self.open_source()
 
+    def _follow_language(self) -> None:
+        """Playing goes on from the same moment, and nothing more is heard of the language before."""
+        self._mix, self._mix_outdated = None, True
+        if self._span and (rows := self._document.selected()):
+            self._span = self._span_of_all(rows)
+        if self.rate:
+            self._start(self.position_ms, self.rate)
+        else:
+            self._halt()
+
     def _follow_voices(self) -> None:
         if self._awaits_voices:
             self.play_lines()
@@ -247,11 +258,14 @@ class Player(QObject):
             self._ask_for_mix()
 
     def _ask_for_mix(self) -> None:
+        language = self._document.language
+
         def arrived(reply: Reply[PreviewMix | None]) -> None:
             self._mixing = False
             self._mix = None if self._mix_outdated else reply
             if self.rate > 0:
-                self._hear(reply.data)
+                if language == self._document.language:
+                    self._hear(reply.data)
                 if self._mix_outdated:
                     self._ask_for_mix()
 

@@ -17,7 +17,8 @@ from core.media.plans import Cue
 from core.media.subtitles import fit_cues
 from core.messages import mark, tr
 from core.model.job import SubtitleText
-from core.model.segment import Segments
+from core.model.project import Dub
+from core.model.segment import DubRows
 
 Subtitles = SubtitleText | Literal["none"]
 SUBTITLES: dict[Subtitles, str] = {
@@ -42,6 +43,7 @@ class Screen(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(160, 90)
         player.frame_changed.connect(self.update)
+        document.language_changed.connect(self._forget_cues)
         for signal in (player.moved, document.changed, document.lines_restyled):
             signal.connect(self._follow)
         self._follow()
@@ -95,13 +97,17 @@ class Screen(QWidget):
             painter.drawText(box, line, text_option(line, centred=True, wrap=False))
             bottom = box.toRect().top()
 
+    def _forget_cues(self) -> None:
+        self._cues = {}  # Where a subtitle's lines break depends on its language.
+
     def _follow(self) -> None:
         project, now_ms = self._document.shown, self._player.position_ms
         near = project.segments.between(now_ms - _STRAY_MS, now_ms + _STRAY_MS)
-        rows = [row for row in near if row.spoken_start_ms <= now_ms < row.spoken_end_ms]
+        rows = [one.row for one in near if one.spoken_start_ms <= now_ms < one.spoken_end_ms]
         pages: list[Cue] = []
         if rows and self.subtitles != "none":
-            track = subtitle_track(replace(project, segments=Segments(rows)), self.subtitles)
+            heard = replace(project, dubs={project.language: Dub(project.dub, DubRows(rows))})
+            track = subtitle_track(heard, self.subtitles)
             self._cues = {cue: self._cues.get(cue) or list(fit_cues([cue], track.language)) for cue in track.cues}
             pages = [page for cue in self._cues.values() for page in cue if page.start_ms <= now_ms < page.end_ms]
         if (subtitle := "\n".join(page.text for page in pages)) != self.subtitle:

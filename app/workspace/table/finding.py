@@ -1,15 +1,16 @@
 """Which lines the table shows, and replacing text in them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 from core.commands.preview import LineState
 from core.commands.segments.editing import Operation, SetText
+from core.model.project import Project
 from core.model.review import Problem
-from core.model.segment import Segment
+from core.model.segment import DubRow, Line, Segment
 
 Scope = Literal["translation", "source", "both"]
 
@@ -30,13 +31,20 @@ class LineFilter:
     def narrows(self) -> bool:
         return bool(self.text or self.problem or self.speaker_id)
 
-    def finds(self, row: Segment, state: LineState | None) -> bool:
+    def finds(self, line: Line | Segment, row: DubRow | Segment, state: LineState | None) -> bool:
         problems = state.problems if state else ()
         return (
-            self.speaker_id in (None, row.speaker_id)
+            self.speaker_id in (None, line.speaker_id)
             and (not self.problem or self.problem in problems or (self.problem == "any" and bool(problems)))
-            and (not self.pattern or any(map(self.pattern.search, (row.target_text, row.source_text))))
+            and (
+                not self.pattern or bool(self.pattern.search(row.target_text) or self.pattern.search(line.source_text))
+            )
         )
+
+    def found_ids(self, project: Project, states: Mapping[int, LineState], kept: Collection[int]) -> list[int]:
+        """The lines that it finds and those in `kept`, in order. It runs after every edit, so it makes no segments."""
+        lines, rows = project.transcript, project.dubs[project.language].rows.ordered
+        return [row.id for row in rows if row.id in kept or self.finds(lines[row.id], row, states.get(row.id))]
 
     def replacements(self, rows: Iterable[Segment], replacement: str, scope: Scope) -> list[Operation]:
         def replaced(text: str, wanted: bool) -> str | None:

@@ -36,15 +36,12 @@ class LinesModel(QAbstractTableModel):
         self._positions: dict[int, int] = {}
         self.pending: tuple[TimedLine, ...] = ()
         self._document = document
+        document.language_changed.connect(self.typed.clear)
 
     def refresh(self) -> None:
         """Apply the filter again. Selected lines always stay, so that correcting a line doesn't hide it."""
         document, search, kept = self._document, self.search, self._document.selection
-        rows, states = document.project.segments, document.states
-        if search.narrows:
-            ids: list[int] = [row.id for row in rows if row.id in kept or search.finds(row, states.get(row.id))]
-        else:
-            ids = [row.id for row in rows]
+        ids = search.found_ids(document.project, document.states, kept) if search.narrows else document.ids
         if ids != self.ids or document.pending_lines is not self.pending:
             self.beginResetModel()
             self.ids, self.pending = ids, document.pending_lines

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import get_args
 
 from PySide6.QtCore import Qt, QTimer
@@ -20,6 +21,7 @@ from core.errors import invalid
 from core.messages import tr
 from core.model import review
 from core.model.change import Change
+from core.model.project import Project
 
 _PROBLEMS: tuple[review.Problem, ...] = get_args(review.Problem)
 
@@ -132,14 +134,14 @@ class LinesPanel(QWidget):
         document, search = self._document, self._table.lines.search
         replacement, scope = self.replacement.text(), self.scope.value
 
-        def command() -> EditSegments:
-            rows = filter(None, map(document.project.segments.get, ids))
+        def command(project: Project) -> EditSegments:
+            rows = filter(None, map(project.segments.get, ids))
             if operations := search.replacements(rows, replacement, scope):
-                return document.line_edit(operations)
+                return document.line_edit(operations, project)
             raise invalid("text", tr("There is nothing to replace there."))
 
         def tell(receipt: Receipt | None) -> None:
             if receipt and len(ids) > 1:
                 document.session.notify(tr("Replaced. Undo takes all of it back."))
 
-        document.when_saved(lambda: document.save(command, tell))
+        document.when_saved(lambda project: document.save(partial(command, project), tell))

@@ -21,6 +21,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from app.theme import theme
 from app.timecode import format_time
+from app.workspace.badges import PROBLEM_TONES
 from app.workspace.document import Document
 from app.workspace.preview.player import Player
 from app.workspace.table.cells import PAD_X, PAD_Y, Cells
@@ -31,6 +32,7 @@ from app.workspace.timeline.dragging import Habits
 from app.workspace.toolbar import quieten_when_idle
 from core.events import JobChanged
 from core.messages import tr
+from core.model import review
 from core.model.change import Change
 
 _Flag = QItemSelectionModel.SelectionFlag
@@ -83,7 +85,7 @@ class LinesTable(QTableView):
     def search(self, search: LineFilter) -> None:
         self.editor.end()
         document = self._document
-        document.select(row.id for row in document.selected() if search.finds(row, document.states.get(row.id)))
+        document.select(row.id for row in document.selected() if search.finds(row, row, document.states.get(row.id)))
         self.lines.search = search
         self.lines.refresh()
         self._reveal(document.current_id)
@@ -227,7 +229,7 @@ class LinesTable(QTableView):
         header.setSectionsClickable(False)
         header.setMinimumSectionSize(30)
         longest = format_time(max(600_000, self._document.settings.source.duration_ms))
-        voice = max(width(tr("May be misheard")) + 6, width(tr("Voice and speed")))
+        voice = max(*(width(review.title(one)) + 6 for one in PROBLEM_TONES), width(tr("Voice and speed")))
         header.resizeSection(Column.NUMBER, width("0000") + 2 * PAD_X)
         header.resizeSection(Column.TIMES, width(longest) + 2 * PAD_X)
         self._fit_names()
@@ -260,10 +262,12 @@ class LinesTable(QTableView):
         if self._measuring:
             return
         self._measuring = True
-        position, room = max(0, self.rowAt(0)), self.viewport().height()
+        position = top = max(0, self.rowAt(0))
+        room = self.viewport().height()
         while room > 0 and position < self.lines.rowCount():
             room -= self._fit_row(position)
             position += 1
+        self._document.in_view = self.lines.ids[top:position]
         self._measuring = False
         self.editor.cover_cell()
 

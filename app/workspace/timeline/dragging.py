@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from core.commands.segments.editing import Add, AssignSpeaker, Move, Operation, Retime
-from core.engines.transcribe.search import Draft
 from core.model.change import Change
+from core.model.edits import SegmentDraft
 from core.model.limits import MIN_NEW_WINDOW_MS, MIN_SHRUNK_WINDOW_MS
 from core.model.project import Project
 from core.model.segment import Segment, SpeakerId
@@ -25,7 +25,7 @@ class Habits:
 
 
 def change_of(project: Project, operations: Iterable[Operation]) -> Change:
-    draft = Draft(project)
+    draft = SegmentDraft(project)
     for draft.operation, operation in enumerate(operations):
         operation.apply(draft)
     return draft.finish()

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication
 
-from app.workspace.document import Document
+from app.workspace.document import Document, with_one_dub
 from app.workspace.preview.player import Player
 from app.workspace.timeline import dragging
 from app.workspace.timeline.dragging import Edge, Habits
@@ -17,8 +17,8 @@ from app.workspace.timeline.geometry import NAMES_WIDTH, RULER_HEIGHT, Geometry
 from core.commands.receipts import Receipt
 from core.commands.segments.editing import Operation
 from core.errors import DubroomError
-from core.model.project import Project
-from core.model.segment import Segment, Segments
+from core.model.project import Dub, Project
+from core.model.segment import DubRows, Segment
 
 _GRIP_PIXELS = 6
 _SNAP_PIXELS = 7
@@ -155,11 +155,12 @@ class _Edit(Gesture):
 
     def _near(self) -> Project:
         """Of a ripple, the draft shows only the first lines, so that it costs the same in any project."""
-        project, segments = self._document.project, self._document.project.segments
+        project, segments = with_one_dub(self._document.project), self._document.project.segments
         if not (self._habits.ripple and self._grip):
             return project
         places = [segments.position(row) for row in (self._grip.row, *self._document.selected())]
-        return replace(project, segments=Segments(segments.rows(max(0, min(places) - 1), max(places) + _RIPPLE_SHOWN)))
+        rows = project.dubs[project.language].rows.ordered[max(0, min(places) - 1) : max(places) + _RIPPLE_SHOWN]
+        return replace(project, dubs={project.language: Dub(project.dub, DubRows(rows))})
 
     def _saved(self, receipt: Receipt | None) -> None:
         self._document.try_out(None)

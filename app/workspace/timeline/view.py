@@ -64,6 +64,7 @@ class Timeline(QAbstractScrollArea):
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         for signal in (document.lines_restyled, document.selection_changed, self.waveforms.changed, theme.changed):
             signal.connect(self._redraw)
+        document.language_changed.connect(self.cancel_drag)
         document.changed.connect(self._lay_out)
         document.states_changed.connect(self._lay_out)
         document.reveal_requested.connect(self._reveal_line)

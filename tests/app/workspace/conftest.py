@@ -111,7 +111,7 @@ class Editor:
 
     def record(self, durations_ms):
         record(self.library, self.id, durations_ms)
-        self.library.events.publish(RecordingsChanged(self.id, tuple(durations_ms)))
+        self.library.events.publish(RecordingsChanged(self.id, self.project.language, tuple(durations_ms)))
         self.settle()
 
     def keys(self, *keys):

@@ -6,9 +6,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
 
 from app.workspace.table.model import Column
-from core.commands import edit_project as speakers
-from core.commands import edit_segments as lines
+from core.commands.projects import settings as speakers
 from core.commands.projects.history import ProjectHistory
+from core.commands.segments import editing as lines
 from core.errors import DubroomError
 from core.model.history import Actor
 
