@@ -15,9 +15,17 @@ def parser() -> argparse.ArgumentParser:
     root.add_argument("--version", action="version", version=f"Dubroom {__version__}")
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND", prog="dubroom")
 
-    dub = commands.add_parser("dub", help="dub videos into another language")
+    dub = commands.add_parser("dub", help="dub videos into other languages")
     dub.add_argument("videos", nargs="+", metavar="VIDEO")
-    dub.add_argument("--to", dest="target", required=True, metavar="LANG", help="such as en, de or pt-BR")
+    dub.add_argument(
+        "--to",
+        dest="targets",
+        type=_languages,
+        action="extend",
+        required=True,
+        metavar="LANG",
+        help="such as en or pt-BR, or several from one transcript: de,fr",
+    )
     _add_shared(dub, "a video, sound or subtitle file, or a folder (default: NAME.LANG.EXT beside the video)")
     dub.add_argument("--translator", default="", metavar="ID", help="default: the best for the two languages")
     dub.add_argument("--voice", default="", metavar="ID", help="default: a voice like each speaker's")
@@ -44,6 +52,7 @@ def parser() -> argparse.ArgumentParser:
 
     transcribe = commands.add_parser("transcribe", help="write down what is said, and by whom")
     transcribe.add_argument("videos", nargs=1, metavar="VIDEO")
+    transcribe.set_defaults(targets=[], save_project=None)
     _add_shared(transcribe, "an .srt, .vtt or .ass file (default: print the lines)")
 
     models = commands.add_parser("models", help="list, install or remove models and voices")
@@ -80,6 +89,13 @@ def track_number(subtitles: str | None) -> int | None:
     return int(number) if prefix == "track" and number.isdecimal() else None
 
 
+def _languages(text: str) -> list[str]:
+    languages = [item.strip() for item in text.split(",")]
+    if not all(languages):
+        raise argparse.ArgumentTypeError("a language is missing. Put a comma, and no space, between them: de,fr")
+    return languages
+
+
 def _add_shared(command: argparse.ArgumentParser, output_help: str) -> None:
     command.add_argument("-o", "--output", metavar="OUT", help=output_help)
     command.add_argument("--from", dest="source", metavar="LANG", help="default: detected")
@@ -87,4 +103,7 @@ def _add_shared(command: argparse.ArgumentParser, output_help: str) -> None:
     command.add_argument("--speakers", type=int, metavar="N", help="how many people speak (default: detected)")
     command.add_argument("--audio-track", type=int, metavar="N", help="counted from 0 (default: the default track)")
     command.add_argument("--overwrite", action="store_true", help="replace OUT if it exists")
-    command.add_argument("--json", action="store_true", help="print one JSON object a video")
+    command.add_argument(
+        "--installed-only", action="store_true", help="download nothing, and use the best models that are installed"
+    )
+    command.add_argument("--json", action="store_true", help="print one JSON object for each video and language")

@@ -1,4 +1,4 @@
-"""What a command asks for: one `Output` for each file that it writes, or for a transcript that it prints."""
+"""What a command asks for: a `Request` for each video, with an `Output` for each file or printed transcript."""
 
 import os
 from argparse import Namespace
@@ -16,18 +16,31 @@ from core.languages import normalise_language
 from core.media.formats import SUBTITLE_FORMATS, default_format, format_of
 from core.media.probe import probe
 from core.messages import tr
+from core.model.project import UNNAMED
 
 
 @dataclass(frozen=True, slots=True)
 class Output:
-    video: Path
-    has_picture: bool
     path: Path | None
     """None for a transcript that is printed."""
+    languages: tuple[str, ...]
+    """A transcript's only language is `UNNAMED`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    video: Path
+    has_picture: bool
+    outputs: tuple[Output, ...]
     choices: dict[str, Any]
-    """The arguments of `StartDub`, without those that say where to write."""
+    """The arguments of `StartDub`, without the target languages and those that a second attempt may change."""
     overwrite: bool
+    installed_only: bool
     project_file: Path | None
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return languages_of(self.outputs)
 
     @property
     def inputs(self) -> Sequence[Path]:
@@ -37,20 +50,36 @@ class Output:
 
     @property
     def kind(self) -> Literal["dub", "subtitles"] | None:
-        if self.path is None:
+        if (path := self.outputs[0].path) is None:
             return None
-        return "subtitles" if format_of(self.path) in SUBTITLE_FORMATS else "dub"
+        return "subtitles" if format_of(path) in SUBTITLE_FORMATS else "dub"
 
-    def recipe(self) -> str:
+    def choices_in(self, languages: Sequence[str]) -> dict[str, Any]:
+        first, *more = languages
+        return self.choices | ({"targetLanguage": first} if first else {}) | ({"moreLanguages": more} if more else {})
+
+    def recipe(self, languages: Sequence[str]) -> str:
         """A name for the inputs and options. It leaves out the path, so a run can go on under another name."""
-        return fingerprint(self.choices, self.kind, [stamp(path) for path in self.inputs])
+        return fingerprint(self.choices_in(languages), self.kind, [stamp(path) for path in self.inputs])
 
 
-def output_for(video: Path, options: Namespace) -> Output:
-    choices = _choices(video, options)
+def request_for(video: Path, options: Namespace) -> Request:
+    languages, choices = target_languages(options), _choices(video, options)
+    if len(languages) > 1 and options.translation is not None:
+        raise invalid("translationPath", tr("--translation holds one language, so give --to only that one."))
     has_picture = probe(video).picture is not None
-    project_file = full_path(options.save_project) if getattr(options, "save_project", None) else None
-    return Output(video, has_picture, _path(video, has_picture, options), choices, options.overwrite, project_file)
+    outputs = _outputs(video, has_picture, languages, options)
+    project_file = full_path(options.save_project) if options.save_project else None
+    return Request(video, has_picture, outputs, choices, options.overwrite, options.installed_only, project_file)
+
+
+def target_languages(options: Namespace) -> tuple[str, ...]:
+    """Each once, in the order given."""
+    return tuple(dict.fromkeys(normalise_language(target, "--to") for target in options.targets)) or (UNNAMED,)
+
+
+def languages_of(outputs: Sequence[Output]) -> tuple[str, ...]:
+    return tuple(language for output in outputs for language in output.languages)
 
 
 def full_path(path: str) -> Path:
@@ -84,7 +113,6 @@ def _choices(video: Path, options: Namespace) -> dict[str, Any]:
     if options.subtitle_encoding:
         choices["subtitleEncoding"] = options.subtitle_encoding
     return choices | {
-        "targetLanguage": normalise_language(options.target, "--to"),
         "translator": options.translator,
         "voice": options.voice,
         "audioMode": options.audio,
@@ -94,17 +122,17 @@ def _choices(video: Path, options: Namespace) -> dict[str, Any]:
     }
 
 
-def _path(video: Path, has_picture: bool, options: Namespace) -> Path | None:
+def _outputs(video: Path, has_picture: bool, languages: tuple[str, ...], options: Namespace) -> tuple[Output, ...]:
     given = full_path(options.output) if options.output else None
     in_folder = given is not None and is_folder(options.output)
     if given and in_folder:
-        with suppress(OSError):  # the check of the output then says why
+        with suppress(OSError):  # The check of the output then says why.
             given.mkdir(parents=True, exist_ok=True)
     if options.command == "transcribe":
         if given and not in_folder and format_of(given) not in SUBTITLE_FORMATS:
             raise invalid("output", tr("A transcript is a subtitle file. End its name in .srt, .vtt or .ass."))
-        return given / f"{video.stem}.srt" if given and in_folder else given
+        return (Output(given / f"{video.stem}.srt" if given and in_folder else given, languages),)
     if given and not in_folder:
-        return given
-    language = normalise_language(options.target, "--to")
-    return (given or video.parent) / f"{video.stem}.{language}.{default_format(video, has_picture)}"
+        return (Output(given, languages),)
+    folder, extension = given or video.parent, default_format(video, has_picture)
+    return tuple(Output(folder / f"{video.stem}.{language}.{extension}", (language,)) for language in languages)

@@ -1,73 +1,111 @@
-"""What is said of a finished output: its JSON object, and the warnings and problems that a person should hear of."""
+"""What is said of each video and language: its JSON object, and what a person should hear of."""
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
-from app.cli.outputs import Output
-from app.cli.terminal import tell, warn
+from app.cli.outputs import Request
+from app.cli.terminal import complain, tell, warn
+from core.commands.bus import Bus
+from core.commands.command_line import ReviewDub
 from core.commands.envelope import notice_json
-from core.library import Library
+from core.errors import Code, DubroomError, Notice
+from core.jobs.worker import cancelled
+from core.languages import language_name, language_word
 from core.messages import tr
 from core.model import review
 from core.model.job import Job
-from core.model.timing import timing
 
 Report = dict[str, Any]
 """The JSON object that `--json` prints."""
+Outcomes = dict[str, Report | DubroomError]
+"""What became of each of one video's languages."""
 
 _LISTED_LINES = 5
 
 
-def report_of(library: Library, job: Job, output: Output) -> Report:
-    project = library.projects.get(job.project_id or "")
-    voicing = library.recordings.of(project).voicing
-    problems = review.reviewer(project, voicing)
+def report_of(
+    bus: Bus, job: Job, request: Request, language: str, path: str | None, warnings: Sequence[Notice]
+) -> Report:
+    dub = bus.call(ReviewDub(project_id=job.project_id or "", language=language)).data
     # A transcript lacks no translation, and subtitles lack no voice.
-    not_asked_for = {"untranslated": "targetLanguage" not in output.choices, "unvoiced": output.kind != "dub"}
-    segments = []
-    for row in project.segments:
-        fit = timing(row, voicing(row).duration_ms or 0)
-        segments.append(
-            {
-                "id": row.id,
-                "startMs": row.start_ms,
-                "endMs": row.end_ms,
-                "spokenStartMs": row.spoken_start_ms,
-                "spokenEndMs": row.spoken_end_ms,
-                "speakerName": project.speakers[row.speaker_id].name,
-                "voice": project.speakers[row.speaker_id].voice or None,
-                "sourceText": row.source_text,
-                "targetText": row.target_text,
-                "appliedAcceleration": round(fit.applied_acceleration, 4),
-                "overrunMs": fit.overrun_ms,
-                "problems": [problem for problem in problems(row) if not not_asked_for.get(problem)],
-            }
-        )
+    not_asked_for = {"untranslated": not language, "unvoiced": request.kind != "dub"}
+    segments = [
+        {
+            "id": line.segment.id,
+            "startMs": line.segment.start_ms,
+            "endMs": line.segment.end_ms,
+            "spokenStartMs": line.segment.spoken_start_ms,
+            "spokenEndMs": line.segment.spoken_end_ms,
+            "speakerName": line.speaker_name,
+            "voice": line.voice or None,
+            "sourceText": line.segment.source_text,
+            "targetText": line.segment.target_text,
+            "appliedAcceleration": round(line.timing.applied_acceleration, 4),
+            "overrunMs": line.timing.overrun_ms,
+            "problems": [problem for problem in line.problems if not not_asked_for.get(problem)],
+        }
+        for line in dub.lines
+    ]
     return {
-        "outputPath": job.result["path"] if job.result else None,
-        "sourceLanguage": project.settings.source_language or None,
+        "outputPath": path,
+        "sourceLanguage": dub.source_language or None,
+        "targetLanguage": language or None,
         "skipped": False,
-        "warnings": [notice_json(notice) for notice in job.warnings],
+        "warnings": [notice_json(notice) for notice in (*warnings, *job.warnings) if notice.language in ("", language)],
         "segments": segments,
         "stageSeconds": {stage: round(seconds, 2) for stage, seconds in job.stage_seconds.items()},
     }
 
 
-def show(report: Report, as_json: bool) -> None:
-    for notice in report["warnings"]:
-        warn(notice["message"])
-    _summarise_problems(report["segments"])
-    if as_json:
-        print(json.dumps(report))
-    elif report["outputPath"]:
-        print(report["outputPath"])
-    else:
-        for line in report["segments"]:
-            print(f"[{_clock(line['startMs'])}] {line['speakerName']}: {line['sourceText']}")
+def show(video: str, outcomes: Outcomes, as_json: bool, name_video: bool) -> None:
+    """A warning, an error or a path that several languages share is told once, apart from the JSON."""
+    told: set[str] = set()
+
+    def is_new(text: str) -> bool:
+        seen = text in told
+        told.add(text)
+        return not seen
+
+    for language, outcome in outcomes.items():
+        if isinstance(outcome, DubroomError):
+            if is_new(outcome.message):
+                complain(outcome, video if name_video else "", may_download=True)
+            if as_json:
+                error = {"code": outcome.code, "message": outcome.message}
+                print(json.dumps({"videoPath": video, "targetLanguage": language or None, "error": error}))
+            continue
+        for notice in outcome["warnings"]:
+            if is_new(notice["message"]):
+                warn(notice["message"])
+        _summarise_problems(outcome["segments"], f"{language_name(language)}: " if len(outcomes) > 1 else "")
+        if as_json:
+            print(json.dumps(outcome))
+        elif not outcome["outputPath"]:
+            for line in outcome["segments"]:
+                print(f"[{_clock(line['startMs'])}] {line['speakerName']}: {line['sourceText']}")
+        elif is_new(outcome["outputPath"]):
+            print(outcome["outputPath"])
 
 
-def _summarise_problems(segments: list[dict[str, Any]]) -> None:
+def error_of(bus: Bus, job: Job, languages: Sequence[str]) -> DubroomError:
+    """Why the job failed. A blocked export's own message gives remedies that only the editor has."""
+    if not job.error:
+        return cancelled()
+    for language in languages if job.error.code is Code.EXPORT_BLOCKED else ():
+        lines = bus.call(ReviewDub(project_id=job.project_id or "", language=language)).data.lines
+        if any("translationFailed" in line.problems for line in lines):
+            message = tr(
+                "No line could be translated into {language}, so nothing was exported. Check --from, or name another "
+                "--translator.",
+                language=language_word(language),
+            )
+            return DubroomError(Code.EXPORT_BLOCKED, message)
+    return DubroomError(job.error.code, job.error.message)
+
+
+def _summarise_problems(segments: list[dict[str, Any]], prefix: str) -> None:
     """One line for each kind of problem, with the first few places to listen to."""
     places: dict[review.Problem, list[str]] = defaultdict(list)
     for line in segments:
@@ -76,7 +114,7 @@ def _summarise_problems(segments: list[dict[str, Any]]) -> None:
             places[problem].append(_clock(line["startMs"]) + speed)
     if places:
         count = sum(bool(line["problems"]) for line in segments)
-        warn(tr("Lines to check: {count} of {total}.", count=count, total=len(segments)))
+        warn(prefix + tr("Lines to check: {count} of {total}.", count=count, total=len(segments)))
     for problem, found in places.items():
         more = ", …" if len(found) > _LISTED_LINES else ""
         tell(f"  {review.title(problem)} ({len(found)}): {', '.join(found[:_LISTED_LINES])}{more}")

@@ -52,7 +52,8 @@ def warn(message: str) -> None:
     tell(tr("warning: {message}", message=message))
 
 
-def complain(error: DubroomError, subject: str = "") -> None:
+def complain(error: DubroomError, subject: str = "", may_download: bool = False) -> None:
+    """`may_download` says that the command has the option `--installed-only`."""
     message, field = " ".join(error.message.split()), error.details.get("field", "")
     if field in _FLAGS and message.startswith(f"{field} "):
         message = _FLAGS[field] + message.removeprefix(field)
@@ -60,6 +61,8 @@ def complain(error: DubroomError, subject: str = "") -> None:
         message += " (dubroom models list)"
     if error.code is Code.OUTPUT_EXISTS:
         message += " (--overwrite)"
+    if error.code is Code.DOWNLOAD_FAILED and may_download:
+        message += " " + tr("To go on with what is installed, add --installed-only.")
     tell(f"dubroom: {subject + ': ' if subject else ''}{message}")
 
 

@@ -1,19 +1,21 @@
 """`dubroom dub` and `dubroom transcribe`: each video in turn, whatever became of the one before.
 
-A batch can be run again. It skips each output that is finished, and doesn't take its own outputs for videos to dub.
+A command that writes several files can be run again. It skips each that is finished, and doesn't take its own outputs
+for videos to dub.
 """
 
-import json
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from app.cli import finished, runs
-from app.cli.outputs import Output, full_path, is_folder, output_for
-from app.cli.report import Report, show
+from app.cli import finished
+from app.cli.outputs import Request, full_path, is_folder, request_for, target_languages
+from app.cli.report import Outcomes, Report, show
+from app.cli.runs import Runs
 from app.cli.terminal import complain, tell
 from core.access.grants import same_file
-from core.errors import invalid
+from core.errors import DubroomError, invalid
 from core.jobs.worker import Worker
 from core.logs import explained
 from core.messages import tr
@@ -24,25 +26,51 @@ def run(options: Namespace, worker: Worker) -> int:
     if is_batch and options.output and not is_folder(options.output):
         raise invalid("output", tr("With several videos, -o must be a folder."))
     videos = _without_own_outputs(options.videos) if is_batch else options.videos
-    status = 0
-    claimed: set[Path] = set()
+    runs, languages, claimed, status = Runs(worker), _languages_to_report(options), set[Path](), 0
     for video in videos:
         if is_batch:
             tell(video)
+        outcomes: Outcomes = {}
+        error = None
         try:
-            output = output_for(full_path(video), options)
-            _claim(output, claimed, videos)
-            report = (_already_done(output) if is_batch else None) or runs.make(output, worker)
+            request = request_for(full_path(video), options)
+            _claim(request, claimed, videos)
+            _make(runs, request, outcomes, may_skip=is_batch or len(request.outputs) > 1)
         except Exception as fault:
-            error, status = explained(fault), 1
-            complain(error, video if is_batch else "")
-            if options.json:
-                print(json.dumps({"videoPath": video, "error": {"code": error.code, "message": error.message}}))
-        else:
-            show(report, options.json)
-    runs.prune_runs(worker)
+            error = explained(fault)
+        ordered = {language: outcome for language in languages if (outcome := outcomes.get(language, error))}
+        show(video, ordered, options.json, is_batch)
+        if error and error not in ordered.values():  # Every dub was written, but the project file was not.
+            complain(error)
+        if error or any(isinstance(outcome, DubroomError) for outcome in ordered.values()):
+            status = 1
+    runs.prune()
     finished.prune_records()
     return status
+
+
+def _languages_to_report(options: Namespace) -> Sequence[str]:
+    """As they were typed if one is no language, which each video then reports."""
+    with suppress(DubroomError):
+        return target_languages(options)
+    return list(options.targets)
+
+
+def _make(runs: Runs, request: Request, outcomes: Outcomes, may_skip: bool) -> None:
+    def already_done(path: Path | None, languages: Sequence[str]) -> Report | None:
+        """The report of an earlier run that wrote this very file, from the same inputs and options."""
+        record = finished.record_of(path) if path and may_skip and not request.overwrite else None
+        if not record or record.recipe != request.recipe(languages):
+            return None
+        tell(tr("{name} is already done.", name=record.path.name))
+        return record.report | {"targetLanguage": languages[0], "skipped": True, "stageSeconds": {}}
+
+    for output in request.outputs:
+        if report := already_done(output.path, output.languages):
+            outcomes[output.languages[0]] = report
+    save_project = bool(request.project_file) and not already_done(request.project_file, request.languages)
+    if save_project or len(outcomes) < len(request.languages):
+        runs.make(request, outcomes, save_project)
 
 
 def _without_own_outputs(videos: Sequence[str]) -> list[str]:
@@ -57,21 +85,11 @@ def _without_own_outputs(videos: Sequence[str]) -> list[str]:
     return kept
 
 
-def _claim(output: Output, claimed: set[Path], videos: Sequence[str]) -> None:
+def _claim(request: Request, claimed: set[Path], videos: Sequence[str]) -> None:
     """Refuses a name that another of the command's outputs, or any of its inputs, has."""
-    if output.path is None:
-        return
-    if output.path in claimed:
+    paths = [output.path for output in request.outputs if output.path]
+    if claimed.intersection(paths):
         raise invalid("output", tr("Another of these videos has the same name. Dub this one on its own, with -o."))
-    if any(same_file(output.path, given) for given in (*map(str, output.inputs), *videos)):
+    if any(same_file(path, given) for path in paths for given in (*map(str, request.inputs), *videos)):
         raise invalid("output", tr("The output would replace a source file. Choose another name."))
-    claimed.add(output.path)
-
-
-def _already_done(output: Output) -> Report | None:
-    """The report of an earlier run that wrote this very file, from the same inputs and options."""
-    record = finished.record_of(output.path) if output.path and not output.overwrite else None
-    if not record or record.recipe != output.recipe():
-        return None
-    tell(tr("{name} is already done.", name=record.path.name))
-    return record.report | {"skipped": True, "stageSeconds": {}}
+    claimed.update(paths)

@@ -1,0 +1,162 @@
+"""One attempt at a video's outputs, as commands to its private library. It goes on from what earlier ones left."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from app.cli import finished
+from app.cli.outputs import Output, Request, languages_of, stamp
+from app.cli.report import Outcomes, error_of, report_of
+from app.cli.terminal import ProgressBars, agrees
+from core.commands.access import GrantPath
+from core.commands.bus import Bus
+from core.commands.command_line import AwaitJob, CheckOutput, ConsentText, FinalPath
+from core.commands.dubs.continuing import ContinueJob
+from core.commands.dubs.starting import StartDub
+from core.commands.jobs import CancelJob, RecentJobs
+from core.engines.models.catalog import find_model
+from core.engines.models.folder import ModelFolder
+from core.errors import Code, DubroomError, Notice, invalid
+from core.home import models_folder
+from core.messages import tr
+from core.model.job import Job
+
+_STOPPING_SECONDS = 10.0
+
+
+class Attempt:
+    def __init__(self, bus: Bus, request: Request, outcomes: Outcomes, save_project: bool) -> None:
+        self._bus = bus
+        self._request = request
+        self._outcomes = outcomes
+        self._project_file = request.project_file if save_project else None
+        self._final = {output: self._final_path(output.path) for output in request.outputs if output.path}
+        self._warnings = _stand_in_notices(request)
+        self._job: Job | None = None
+
+    def start(self) -> None:
+        """Make every check that can be made early, then start or continue a job unless an earlier one did it all."""
+        self._check_project_file()
+        earlier = self._bus.call(RecentJobs()).data
+        for job in earlier:
+            self._collect(job)  # A run may be killed between writing a file and recording it.
+        # A project file holds every language, also those whose files are finished.
+        languages = self._request.languages if self._project_file else languages_of(self._remaining())
+        last = next((job for job in earlier[:1] if job.order and set(job.order.languages) >= set(languages)), None)
+        if last and last.order and last.can_continue and bool(last.order.exports) == bool(self._files()):
+            self._continue(last)
+        elif last and last.state == "succeeded" and not self._remaining():
+            self._job = last
+        elif languages:
+            self._send(StartDub, self._request.choices_in(languages) | self._destinations())
+
+    def finish(self) -> None:
+        """Wait for the job. A language that has nothing to export doesn't hold back the files after it."""
+        while self._job and (job := self._follow(self._job)).state != "succeeded":
+            left = self._remaining()
+            error = error_of(self._bus, job, languages_of(left[:1]))
+            if error.code is not Code.EXPORT_BLOCKED or len(left) < 2:
+                raise error
+            self._outcomes.update(dict.fromkeys(left[0].languages, error))
+            self._continue(job)
+        if self._job and self._project_file:
+            self._save_project(self._job, self._project_file)
+
+    def _remaining(self) -> list[Output]:
+        return [output for output in self._request.outputs if output.languages[0] not in self._outcomes]
+
+    def _files(self) -> list[Output]:
+        return [output for output in self._remaining() if output.path]
+
+    def _destinations(self) -> dict[str, Any]:
+        files, options = self._files(), {"overwrite": self._request.overwrite}
+        if files and not files[0].languages[0]:
+            return options | {"outputPath": str(files[0].path)}  # A transcript has no language to name.
+        return options | {"outputs": [{"path": str(one.path), "languages": list(one.languages)} for one in files]}
+
+    def _continue(self, job: Job) -> None:
+        self._send(ContinueJob, {"jobId": job.id} | self._destinations())
+
+    def _send(self, kind: type[StartDub] | type[ContinueJob], arguments: dict[str, Any]) -> None:
+        """Start a job, asking for each provider's consent that it lacks."""
+        bus = self._bus
+        for path in self._request.inputs:
+            bus.call(GrantPath(path=str(path)))
+        command = bus.parse(kind, arguments | {"installedOnly": self._request.installed_only})
+        while True:
+            try:
+                job_id = bus.call(command).data.job_id
+                break
+            except DubroomError as error:
+                if error.code is not Code.EXTERNAL_AI_CONSENT_REQUIRED:
+                    raise
+                from core.commands.providers import GiveConsent  # deferred: few runs need it
+
+                if not agrees(bus.call(ConsentText(provider=error.details["provider"])).data):
+                    raise
+                bus.call(GiveConsent(provider=error.details["provider"]))
+        self._job = bus.call(AwaitJob(job_id=job_id, seconds=0.0)).data
+
+    def _follow(self, job: Job) -> Job:
+        """Show a job until it ends, and collect the files that it wrote, however it ends."""
+        try:
+            with closing(ProgressBars()) as bars:
+                wait = AwaitJob(job_id=job.id)
+                job = self._bus.call(wait, progress=lambda fraction, title: bars.show(title, fraction)).data
+            self._collect(job)
+        except KeyboardInterrupt:
+            # The job may have put a file in place just now, and the next run must know that file for its own.
+            self._bus.call(CancelJob(job_id=job.id))
+            self._collect(self._bus.call(AwaitJob(job_id=job.id, seconds=_STOPPING_SECONDS)).data)
+            raise
+        return job
+
+    def _collect(self, job: Job) -> None:
+        """Report and record each remaining output that this job made."""
+        files = job.result.get("files", [job.result]) if job.result else []
+        written = {(file["path"], file["sizeBytes"]) for file in files}
+        for output in self._remaining():
+            path = self._final.get(output)
+            is_made = (str(path), (stamp(path) or [None])[0]) in written if path else job.state == "succeeded"
+            if is_made:
+                reports = {
+                    language: report_of(self._bus, job, self._request, language, path and str(path), self._warnings)
+                    for language in output.languages
+                }
+                if path:
+                    recipe = self._request.recipe(output.languages)
+                    finished.remember(path, self._request.video, recipe, reports[output.languages[0]])
+                self._outcomes.update(reports)
+
+    def _final_path(self, path: Path) -> Path:
+        request = self._request
+        return self._bus.call(FinalPath(path=path, video_path=request.video, has_picture=request.has_picture)).data
+
+    def _check_project_file(self) -> None:
+        if not self._project_file:
+            return
+        # Neither file need exist yet, so names are compared, and without case, which many file systems ignore.
+        dubs = [*self._final.values(), *(output.path for output in self._final if output.path)]
+        if os.path.realpath(self._project_file).casefold() in {os.path.realpath(path).casefold() for path in dubs}:
+            raise invalid("output", tr("--save-project names the same file as the dub. Give the project another name."))
+        inputs = [*self._request.inputs, *self._final.values()]
+        self._bus.call(CheckOutput(path=self._project_file, overwrite=self._request.overwrite, inputs=inputs))
+
+    def _save_project(self, job: Job, path: Path) -> None:
+        from core.commands.projects.files import SaveProjectFile  # deferred: few runs need it
+
+        request = self._request
+        self._check_project_file()
+        self._bus.call(SaveProjectFile(project_id=job.project_id or "", path=str(path), overwrite=request.overwrite))
+        finished.remember(path, request.video, request.recipe(request.languages), {})
+
+
+def _stand_in_notices(request: Request) -> list[Notice]:
+    """Only `--installed-only` swaps an engine that was named, and never silently."""
+    named = (request.choices.get(key, "") for key in ("model", "translator", "voice") if request.installed_only)
+    missing = (one for one in named if find_model(one) and not ModelFolder(models_folder()).is_installed(one))
+    return [
+        Notice("modelFallback", tr("{model} is not installed, so the best installed one is used instead.", model=one))
+        for one in missing
+    ]
