@@ -13,8 +13,8 @@ from app.session import Session
 from core.commands.base import Reply
 from core.commands.models import EngineChoice, EngineChoices
 from core.engines.models import catalog
+from core.engines.models.whisper_languages import LANGUAGES
 from core.engines.providers.registry import Kind
-from core.engines.transcribe.languages import LANGUAGES
 from core.events import Event, ModelsChanged, SettingsChanged
 from core.languages import language_name
 from core.messages import mark, tr

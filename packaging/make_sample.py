@@ -13,6 +13,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
 import resources
+from core.engines.install import installer
 from core.engines.models.folder import ModelFolder
 from core.engines.voice.device import speak
 from core.engines.voice.kokoro import Kokoro
@@ -39,7 +40,7 @@ LAND = (33, 30, 66)
 
 def narration() -> np.ndarray:
     models = ModelFolder(models_folder())
-    models.install(VOICE)
+    installer.install(models, VOICE)
     spoken = {one.key: one.wav for one in speak([Utterance(text, text, "es", VOICE, 0.9) for text in LINES], models)}
     pause = np.zeros(int(PAUSE_SECONDS * Kokoro.rate), np.int16)
     parts = [pause]

@@ -3,6 +3,7 @@
 import json
 from argparse import Namespace
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from app.cli.terminal import ProgressBars
@@ -17,22 +18,25 @@ def run(options: Namespace) -> int:
     folder = ModelFolder(models_folder())
     if options.action == "list":
         _list(folder, options)
-    elif options.action == "remove":
-        folder.remove(options.id)
+        return 0
+    from core.engines.install import installer  # deferred: listing needs no HTTP client
+
+    if options.action == "remove":
+        installer.remove(folder, options.id)
         print(tr("Removed {model}.", model=options.id))
     elif options.path:
-        model_id = folder.install_from(Path(options.path), options.ids[0] if options.ids else None)
+        model_id = installer.install_from(folder, Path(options.path), options.ids[0] if options.ids else None)
         print(tr("Installed {model}.", model=model_id))
     else:
         for model in [known_model(model_id) for model_id in options.ids]:
-            _install(folder, model.id)
+            with closing(ProgressBars()) as bars:
+                installer.install(folder, model.id, partial(_show_download, bars, model.id))
+            print(tr("Installed {model}.", model=model.id))
     return 0
 
 
-def _install(folder: ModelFolder, model_id: str) -> None:
-    with closing(ProgressBars()) as bars:
-        folder.install(model_id, lambda done, total: bars.show(model_id, done / max(total, 1)))
-    print(tr("Installed {model}.", model=model_id))
+def _show_download(bars: ProgressBars, model_id: str, done: int, total: int) -> None:
+    bars.show(model_id, done / max(total, 1))
 
 
 def _list(folder: ModelFolder, options: Namespace) -> None:

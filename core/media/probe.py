@@ -21,8 +21,8 @@ from av.container import InputContainer
 from av.stream import Disposition, Stream
 
 from core.errors import Code, DubroomError
-from core.media.pictures.hdr import HdrMetadata
-from core.media.pictures.nal import Bitstream
+from core.media.bitstream.hdr import HdrMetadata
+from core.media.bitstream.nal import Bitstream
 from core.messages import tr
 
 # Demuxers that hold all of their media themselves. MOV follows references to other files only with `enable_drefs`.

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from core.engines.install import installer
 from core.engines.models.folder import ModelFolder
 from core.engines.transcribe.device import transcribe
 from core.engines.transcribe.interface import TranscribeRequest
@@ -90,7 +91,7 @@ def main():
     parser.add_argument("--model", default="whisper-small")
     parser.add_argument("--baseline", action="store_true", help="run the int8 baseline too, which takes minutes")
     options = parser.parse_args()
-    MODELS.install(options.model)
+    installer.install(MODELS, options.model)
     with tempfile.TemporaryDirectory() as folder:
         header = ["Speech", "Seconds", "WER %", "Baseline's WER %", "Times real time"]
         media.print_table(header, list(accuracy(options, Path(folder))))

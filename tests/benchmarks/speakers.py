@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from core.engines.install import installer
 from core.engines.transcribe.speakers import find_speakers
 from core.engines.transcribe.speech import scan
 from core.engines.transcribe.voiceprints import Voiceprints, take_voiceprints
@@ -59,7 +60,7 @@ def main():
     parser = media.arguments(__doc__)
     parser.add_argument("--model", default="whisper-small")
     options = parser.parse_args()
-    MODELS.install(options.model)
+    installer.install(MODELS, options.model)
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for name, path, turns in cases(options.corpus, Path(folder)):

@@ -8,6 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from core.engines.install import installer
 from core.engines.models.folder import ModelFolder
 from core.home import models_folder
 from tests.benchmarks import corpus as media
@@ -77,7 +78,7 @@ def main():
     options = parser.parse_args()
     models = ModelFolder(models_folder())
     for model in MODELS.values():
-        models.install(model)
+        installer.install(models, model)
     with tempfile.TemporaryDirectory() as folder:
         rows = [row for name in options.videos for row in compare(name, options, models, Path(folder))]
     media.print_table(["Video", "Way", "Seconds", "Times the faster baseline", "WER %", "Stages, in seconds"], rows)

@@ -15,6 +15,7 @@ import psutil
 from core.commands.access import GrantPath
 from core.commands.leases import HoldLease, ReleaseLease
 from core.commands.segments.editing import EditSegments, SetText
+from core.engines.install.installer import remove
 from core.engines.models.catalog import find_model
 from core.engines.models.folder import ModelFolder
 from core.library import Library
@@ -238,7 +239,7 @@ class Kills:
             assert install().wait() == 0
         assert any(models.path("argos-en-de").rglob("model.bin"))
         assert not any((models.root / ".partial").iterdir())
-        models.remove("argos-en-de")
+        remove(models, "argos-en-de")
 
 
 def crowd(folder, seconds, assistants=8):

@@ -6,7 +6,7 @@ import av
 import numpy as np
 from av.packet import PacketSideData, packet_sidedata_type_from_literal
 
-from core.media.pictures.bits import golomb
+from core.media.bitstream.bits import golomb
 
 PQ = {"colorspace": 9, "color_primaries": 9, "color_trc": 16}
 HDR10 = "master-display=G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50):max-cll=900,300"

@@ -1,12 +1,18 @@
-"""Real models for tests, and a download server on the loopback interface."""
+"""Real models for tests, and a download server on the loopback interface.
 
+`python -m tests.support.models ID...` installs models of the catalog into DUBROOM_MODELS.
+"""
+
+import argparse
 import hashlib
 import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from core.engines.models.folder import ModelFolder
+from core.engines.install import installer
+from core.engines.models.folder import ModelFolder, known_model
+from core.errors import DubroomError
 from core.home import models_folder
 
 # Read once, so that a test which points DUBROOM_MODELS elsewhere doesn't download everything again.
@@ -17,7 +23,7 @@ def real_models(*model_ids):
     """The default models folder, with these models installed."""
     for model_id in model_ids:
         if not _SHARED.is_installed(model_id):
-            _SHARED.install(model_id)
+            installer.install(_SHARED, model_id)
     return _SHARED
 
 
@@ -85,3 +91,16 @@ def download_server(files=None):
             server.state.closed.set()
             server.shutdown()
             thread.join()
+
+
+def main():
+    parser = argparse.ArgumentParser(description="Install models into DUBROOM_MODELS, unless they are there.")
+    parser.add_argument("ids", nargs="+", metavar="ID")
+    try:
+        real_models(*[known_model(model_id).id for model_id in parser.parse_args().ids])
+    except DubroomError as error:
+        parser.exit(1, f"{error}\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,1 +1,1 @@
-"""The catalog of models, and downloading, installing and loading them."""
+"""The catalog of models, and finding and loading those that are installed."""

@@ -14,7 +14,7 @@ from core.engines.models.packages import (
     kokoro_style_package,
     piper_package,
 )
-from core.engines.transcribe.languages import LANGUAGES
+from core.engines.models.whisper_languages import LANGUAGES
 from core.errors import Code, DubroomError
 from core.languages import base_language, language_name, language_word, usual_code
 from core.messages import tr

@@ -1,10 +1,5 @@
-"""The models on this computer.
+"""The models on this computer. It only reads, and is light to import: `core.engines.install` changes them."""
 
-A package's folder appears by one rename, complete and checked, so an install can be killed at any moment. What was
-downloaded by then waits in `.partial` for the next attempt. One process at a time changes a package.
-"""
-
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -70,36 +65,6 @@ class ModelFolder:
         """Names the weights. The publisher's have the same version before and after they are installed."""
         packages = model.packages if (model := find_model(model_id)) else ()
         return "+".join(installed_version(self.root / package.name) or package.version for package in packages)
-
-    # The installer is imported where it is used: it loads an HTTP client and NumPy, which the window does without.
-
-    def install(self, model_id: str, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
-        """Download what is missing or damaged. `progress` hears bytes done and in all."""
-        from core.engines.models.installer import install_published
-
-        if not is_supported(model_id):
-            raise unsupported_voice(model_id)
-        install_published(self.root, known_model(model_id), progress)
-
-    def install_from(self, path: Path, model_id: str | None = None) -> str:
-        """Install a folder, archive or file, and return the model's id: `model_id`, or what the files say they are."""
-        from core.engines.models.installer import install_local
-
-        return install_local(self.root, path, known_model(model_id) if model_id else None)
-
-    def remove(self, model_id: str) -> None:
-        """Also clears an unfinished download. The Kokoro model goes with the last of its voices."""
-        from core.engines.models.installer import remove_package
-
-        model = known_model(model_id)
-        if not model.packages:
-            raise invalid("model", tr("{model} is built in, so it can't be removed.", model=model_id))
-        own, shared = (model.packages[:1], model.packages[1:]) if model.kind == "voice" else (model.packages, ())
-        for package in own:
-            remove_package(self.root, package)
-        for package in shared:
-            if not any(other.kind == "voice" and package in other.packages for other in self.installed()):
-                remove_package(self.root, package)
 
     def _has(self, model: ModelInfo) -> bool:
         return all((self.root / package.name / MANIFEST).is_file() for package in model.packages)

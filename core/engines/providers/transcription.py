@@ -11,6 +11,7 @@ from itertools import chain
 
 import numpy as np
 
+from core.engines.models.whisper_languages import LANGUAGES, language_tag, whisper_code
 from core.engines.providers import openai, refusals
 from core.engines.providers.answers import Answers, answer_key
 from core.engines.providers.concurrency import concurrently
@@ -18,7 +19,6 @@ from core.engines.providers.connection import Connection
 from core.engines.providers.registry import ProviderModel
 from core.engines.providers.word_times import timed_words
 from core.engines.transcribe.interface import Heard, TranscribeRequest
-from core.engines.transcribe.languages import LANGUAGES, language_tag, whisper_code
 from core.engines.transcribe.sentences import LONGEST_LINE_MS, Word, cut_lines
 from core.engines.transcribe.speech import FRAME_MS
 from core.engines.transcribe.survey import Survey, survey

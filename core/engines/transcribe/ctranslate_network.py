@@ -7,7 +7,7 @@ import numpy as np
 from ctranslate2 import StorageView
 from ctranslate2.models import Whisper
 
-from core.engines.transcribe.languages import language_tag
+from core.engines.models.whisper_languages import language_tag
 from core.engines.transcribe.network import Answer, Question
 from core.engines.transcribe.spectra import whisper_features
 from core.engines.transcribe.vocabulary import Vocabulary

@@ -8,8 +8,8 @@ from itertools import islice
 
 from core.engines.models.catalog import recognisers
 from core.engines.models.folder import ModelFolder
+from core.engines.models.whisper_languages import whisper_code
 from core.engines.transcribe.interface import Heard, HeardLine, TranscribeRequest, no_speech
-from core.engines.transcribe.languages import whisper_code
 from core.engines.transcribe.loading import LoadedWhisper, load_whisper, unused_card_notice
 from core.engines.transcribe.recogniser import Excerpt, Recogniser
 from core.engines.transcribe.sentences import Word

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from core.engines.models.whisper_languages import language_tag, whisper_code
 from core.engines.transcribe.alignment import word_spans
-from core.engines.transcribe.languages import language_tag, whisper_code
 from core.engines.transcribe.network import POSITION_MS, Answer, Question, WhisperNetwork, loops
 from core.engines.transcribe.sentences import Word, break_after
 from core.engines.transcribe.speech import FRAME_MS, runs

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
-from core.engines.transcribe.languages import language_tag, whisper_code
+from core.engines.models.whisper_languages import language_tag, whisper_code
 from core.scripts import is_traditional_chinese, is_unspaced
 
 _MOST_HINT_TOKENS = 120

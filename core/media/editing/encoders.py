@@ -8,8 +8,8 @@ from typing import Self
 import av
 from av.video.codeccontext import VideoCodecContext
 
+from core.media.bitstream.hdr import HdrMetadata
 from core.media.pictures.colour import UNSPECIFIED
-from core.media.pictures.hdr import HdrMetadata
 
 ENCODERS = {"h264": "libx264", "hevc": "libx265", "vp9": "libvpx-vp9", "av1": "libsvtav1"}
 

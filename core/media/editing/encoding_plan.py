@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 import av
 
 from core.errors import Code, DubroomError, Notice
+from core.media.bitstream.hdr import HdrMetadata
 from core.media.editing.encoders import Coding
 from core.media.editing.reshaping import Reshaping
 from core.media.pictures.colour import BT709, BT2020, IPT, RGB, UNSPECIFIED, WIDE_GAMUTS, assumed_matrix
-from core.media.pictures.hdr import HdrMetadata
 from core.media.probe import Picture
 from core.messages import tr
 

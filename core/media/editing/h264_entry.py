@@ -8,7 +8,7 @@ and the frames that were cut go unmentioned. The coded pictures are untouched.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from core.media.pictures.bits import PAST_HEADER, Bits, golomb
+from core.media.bitstream.bits import PAST_HEADER, Bits, golomb
 
 _SLICE, _IDR, _SPS, _PPS = 1, 5, 7, 8
 _P, _B, _I = 0, 1, 2

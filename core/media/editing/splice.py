@@ -22,12 +22,12 @@ from av.codec.context import Flags, ThreadType
 from av.video.codeccontext import VideoCodecContext
 from av.video.frame import PictureType
 
+from core.media.bitstream.nal import Bitstream
 from core.media.editing.copying import fits, picture_copy, ranks_of
 from core.media.editing.encoders import EDGE_SETTINGS, ENCODERS, Coding, with_hdr_metadata
 from core.media.editing.h264_entry import Reentry
 from core.media.editing.output import Output, Track
 from core.media.editing.parts import Part
-from core.media.pictures.nal import Bitstream
 from core.media.pictures.reader import PictureReader, shown_at
 from core.media.probe import Picture, damaged
 

@@ -19,7 +19,7 @@ import av
 from av.stream import Discard
 
 from core.errors import Code, DubroomError
-from core.media.pictures.nal import Bitstream
+from core.media.bitstream.nal import Bitstream
 from core.media.probe import Picture, damaged, open_media, origin, probe
 from core.media.truncation import check_whole
 from core.messages import tr

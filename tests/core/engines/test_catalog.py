@@ -172,6 +172,6 @@ def test_voices_repeat_by_pitch_before_espeak_is_cast():
 
 
 def test_the_window_can_import_the_catalog_without_any_engine():
-    code = "import sys, core.engines.folder, core.engines.voice.pace; print(*sys.modules)"
+    code = "import sys, core.engines.models.folder, core.model.pace; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "ctranslate2", "onnxruntime", "httpx2"} & set(loaded)

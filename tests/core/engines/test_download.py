@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from core.engines.models.download import connect, download
+from core.engines.install.download import connect, download
 from core.engines.models.packages import RemoteFile
 from core.errors import Code, DubroomError
 from tests.support.models import download_server

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import pytest
 
-from core.engines.models.download import connect, download
+from core.engines.install.download import connect, download
 from core.engines.models.packages import RemoteFile
 from core.engines.providers.address import parse_address
 from core.engines.providers.connection import Connection

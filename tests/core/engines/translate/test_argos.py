@@ -1,5 +1,6 @@
 import pytest
 
+from core.engines.install import installer
 from core.engines.models.catalog import find_model
 from core.engines.models.folder import ModelFolder
 from core.engines.translate.device import translate
@@ -22,8 +23,8 @@ def models(tmp_path_factory):
     models = ModelFolder(tmp_path_factory.mktemp("models"))
     with download_server(files) as server, pytest.MonkeyPatch.context() as patch:
         patch.setenv("DUBROOM_ARGOS_ENDPOINT", server.url)
-        models.install("argos-de-fr")
-        models.install("argos-es-en")
+        installer.install(models, "argos-de-fr")
+        installer.install(models, "argos-es-en")
     return models
 
 

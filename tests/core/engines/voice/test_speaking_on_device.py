@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from piper.phonemize_espeak import ESPEAK_DATA_DIR
 
+from core.engines.install import installer
 from core.engines.models.catalog import all_models
 from core.engines.models.folder import ModelFolder
 from core.engines.models.manifest import write_manifest
@@ -115,11 +116,11 @@ def test_kokoro_speaks_with_a_style_installed_from_a_file_and_goes_with_its_last
     shutil.copytree(real_models("kokoro-82m").path("kokoro-82m"), models.root / "kokoro-82m")
     for name in ("ef_dora", "em_alex"):
         np.zeros((510, 256), "<f4").tofile(tmp_path / f"{name}.bin")
-        assert models.install_from(tmp_path / f"{name}.bin") == f"kokoro:{name}"
+        assert installer.install_from(models, tmp_path / f"{name}.bin") == f"kokoro:{name}"
     assert 400 < length_ms(said("Buenos días.", "kokoro:ef_dora", models)) < 2500
-    models.remove("kokoro:ef_dora")
+    installer.remove(models, "kokoro:ef_dora")
     assert models.is_installed("kokoro:em_alex")
-    models.remove("kokoro:em_alex")
+    installer.remove(models, "kokoro:em_alex")
     assert models.installed() == []
 
 

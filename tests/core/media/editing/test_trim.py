@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.errors import Code, DubroomError
+from core.media.bitstream.nal import Bitstream
 from core.media.editing.edits import trim
-from core.media.pictures.nal import Bitstream
 from core.media.pictures.stills import frame_at
 from core.media.probe import probe
 from tests.support.clips import (

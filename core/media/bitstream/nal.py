@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from core.media.pictures.bits import PAST_HEADER, Bits, golomb
+from core.media.bitstream.bits import PAST_HEADER, Bits, golomb
 
 _START_CODE = re.compile(b"\0{2,}\1")
 _H264_IDR, _H264_SPS, _H264_PPS, _H264_DELIMITER = 5, 7, 8, 9

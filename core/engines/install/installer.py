@@ -1,4 +1,8 @@
-"""Installing and removing packages, with the guarantees that `folder` opens with."""
+"""Installing and removing models.
+
+A package's folder appears by one rename, complete and checked, so an install can be killed at any moment. What was
+downloaded by then waits in `.partial` for the next attempt. One process at a time changes a package.
+"""
 
 import errno
 import shutil
@@ -9,10 +13,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from core.engines.models.archives import is_archive, unpack
-from core.engines.models.catalog import ModelInfo
-from core.engines.models.download import Progress, checksum_of, connect, download, download_failed
-from core.engines.models.layouts import UnusableModel, identify, locate, prepare
+from core.engines.install.archives import is_archive, unpack
+from core.engines.install.download import Progress, checksum_of, connect, download, download_failed
+from core.engines.install.layouts import UnusableModel, identify, locate, prepare
+from core.engines.models.catalog import is_supported
+from core.engines.models.folder import ModelFolder, known_model, unsupported_voice
 from core.engines.models.manifest import is_sound, write_manifest
 from core.engines.models.packages import Package, RemoteFile
 from core.errors import Code, DubroomError, invalid
@@ -23,7 +28,11 @@ from core.messages import tr
 _ROOM_PER_BYTE = 1.5
 
 
-def install_published(root: Path, model: ModelInfo, progress: Progress) -> None:
+def install(models: ModelFolder, model_id: str, progress: Progress = lambda done, total: None) -> None:
+    """Download what is missing or damaged. `progress` hears bytes done and in all."""
+    if not is_supported(model_id):
+        raise unsupported_voice(model_id)
+    root, model = models.root, known_model(model_id)
     sizes = {file: file.size_bytes for package in model.packages for file in package.files}
     done = dict.fromkeys(sizes, 0)
 
@@ -57,7 +66,9 @@ def install_published(root: Path, model: ModelInfo, progress: Progress) -> None:
             _publish(work, root / package.name, package.version)
 
 
-def install_local(root: Path, path: Path, model: ModelInfo | None) -> str:
+def install_from(models: ModelFolder, path: Path, model_id: str | None = None) -> str:
+    """Install a folder, archive or file, and return the model's id: `model_id`, or what the files say they are."""
+    root, model = models.root, known_model(model_id) if model_id else None
     if not path.exists():
         raise invalid("path", tr("There is no such file or folder. Check the path of the model."))
     if model and not model.packages:
@@ -87,7 +98,20 @@ def install_local(root: Path, path: Path, model: ModelInfo | None) -> str:
         raise DubroomError(Code.UNSUPPORTED_FORMAT, message) from error
 
 
-def remove_package(root: Path, package: Package) -> None:
+def remove(models: ModelFolder, model_id: str) -> None:
+    """Also clears an unfinished download. The Kokoro model goes with the last of its voices."""
+    model = known_model(model_id)
+    if not model.packages:
+        raise invalid("model", tr("{model} is built in, so it can't be removed.", model=model_id))
+    own, shared = (model.packages[:1], model.packages[1:]) if model.kind == "voice" else (model.packages, ())
+    for package in own:
+        _remove_package(models.root, package)
+    for package in shared:
+        if not any(other.kind == "voice" and package in other.packages for other in models.installed()):
+            _remove_package(models.root, package)
+
+
+def _remove_package(root: Path, package: Package) -> None:
     with _workspace(root, package.name) as work:
         _delete(work / "downloads")
         if (root / package.name).exists():

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
-from core.engines.models.layouts import UnusableModel
+from core.engines.install.layouts import UnusableModel
 from core.messages import tr
 
 MAX_BYTES = 16 << 30

@@ -1,0 +1,1 @@
+"""Downloading, converting and removing models. It loads each engine to prove that a model works."""
