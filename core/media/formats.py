@@ -12,6 +12,8 @@ ExportFormat = VideoFormat | SoundFormat | SubtitleFormat
 VIDEO_FORMATS: tuple[VideoFormat, ...] = get_args(VideoFormat)
 SOUND_FORMATS: tuple[SoundFormat, ...] = get_args(SoundFormat)
 SUBTITLE_FORMATS: tuple[SubtitleFormat, ...] = get_args(SubtitleFormat)
+MULTITRACK_FORMATS: tuple[ExportFormat, ...] = (*VIDEO_FORMATS, "m4a")
+"""Those that can hold several dubs, each as an audio track."""
 
 MIME_TYPES: dict[ExportFormat, str] = {
     "mp4": "video/mp4",
@@ -37,7 +39,7 @@ def format_of(path: PurePath) -> ExportFormat | None:
 
 def check_holds_dubs(file_format: VideoFormat | SoundFormat, count: int) -> None:
     """Refuse several dubs in a format for one. Ogg can store more, but most players would play only the first."""
-    if count > 1 and file_format not in (*VIDEO_FORMATS, "m4a"):
+    if count > 1 and file_format not in MULTITRACK_FORMATS:
         message = tr(
             "{format} holds one audio track, so it can't take {count} languages. Choose M4A or a video format, or "
             "export each language to a file of its own.",
