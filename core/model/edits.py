@@ -15,6 +15,7 @@ from core.model.change import Change, change_to
 from core.model.limits import MAX_TEXT_LENGTH, MIN_NEW_WINDOW_MS, MIN_SHRUNK_WINDOW_MS
 from core.model.project import Project
 from core.model.restructuring import halves, merged, nearest_break
+from core.model.review import translation_problem
 from core.model.segment import Author, DubRow, DubRows, Line, Segment, SegmentId, SpeakerId
 from core.model.windows import with_room
 
@@ -53,6 +54,13 @@ class SegmentDraft:
         if target is not None or (spoken is not None and not edited.target_text.strip()):
             self._confirmed.add(segment.id)
         self._write(edited, *texts)
+
+    def replace_words(self, segment_id: int, source: str | None, target: str | None) -> None:
+        """Set texts that nobody has read, as find and replace does. A translation that was outdated stays so."""
+        segment = self._segment(segment_id)
+        self.set_text(segment_id, source, target, None)
+        if translation_problem(segment) == "outdated":
+            self._confirmed.discard(segment.id)
 
     def confirm(self, segment_id: int) -> None:
         """The translation is right for the source text as the batch leaves it."""
@@ -97,8 +105,9 @@ class SegmentDraft:
             self._check_window(start, end, "deltaMs" if start_ms is None else "startMs")
             if spoken:
                 self._shift_elsewhere(segment, delta_ms)
-                spoken_start = max(0, segment.spoken_start_ms + delta_ms)
-                spoken_end = max(spoken_start + 1, segment.spoken_end_ms + delta_ms)
+                shift_ms = min(delta_ms, max(0, self._project.settings.source.duration_ms - segment.spoken_end_ms))
+                spoken_start = max(0, segment.spoken_start_ms + shift_ms)
+                spoken_end = max(spoken_start + 1, segment.spoken_end_ms + shift_ms)
                 segment = segment._replace(spoken_start_ms=spoken_start, spoken_end_ms=spoken_end)
             self._write(segment._replace(start_ms=start, end_ms=end), *_WINDOW)
 
@@ -150,13 +159,10 @@ class SegmentDraft:
         share = source_index / len(segment.source_text) if segment.source_text else portion
         for rows, (other,) in self._elsewhere(segment):
             other = other if other.window_ms > 1 else other._replace(start_ms=segment.start_ms, end_ms=segment.end_ms)
-            other_at_ms = min(
-                max(_inside(at_ms, portion, other.start_ms, other.end_ms), other.start_ms + 1), other.end_ms - 1
-            )
-            indexes = source_index, nearest_break(other.target_text, share), nearest_break(other.spoken_text, share)
+            other_at_ms = max(_inside(at_ms, portion, other.start_ms, other.end_ms), other.start_ms + 1)
+            indexes = source_index, nearest_break(other.target_text, share)
             rows |= {half.id: half.row for half in halves(other, tail_id, other_at_ms, spoken_at_ms, indexes)}
-        plain = segment._replace(spoken_text="")
-        head, tail = halves(plain, tail_id, at_ms, spoken_at_ms, (source_index, target_index, 0))
+        head, tail = halves(segment, tail_id, at_ms, spoken_at_ms, (source_index, target_index))
         self._write(head, *_TEXTS, *_WINDOW)
         self._write(tail, *_WINDOW)
 
@@ -262,5 +268,7 @@ class SegmentDraft:
 
 
 def _inside(at_ms: int, portion: float, start_ms: int, end_ms: int) -> int:
-    """`at_ms` if it lies inside the span, and otherwise the time at that portion of the span."""
-    return at_ms if start_ms < at_ms < end_ms else start_ms + round((end_ms - start_ms) * portion)
+    """`at_ms` if it lies inside the span, and otherwise the time at that portion of the span, before its end."""
+    if start_ms < at_ms < end_ms:
+        return at_ms
+    return max(start_ms, min(start_ms + round((end_ms - start_ms) * portion), end_ms - 1))
