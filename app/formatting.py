@@ -1,6 +1,6 @@
 """Formats file sizes, durations, languages, tracks and downloads for display."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QLocale
 
@@ -20,8 +20,11 @@ def length_text(duration_ms: int) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
 
 
-def languages_text(settings: ProjectSettings) -> str:
-    source, target = language_name(settings.source_language), language_name(settings.target_language)
+def languages_text(
+    settings: ProjectSettings, languages: Sequence[str] = (), name: Callable[[str], str] = language_name
+) -> str:
+    """The source language and `languages`, or else the current one."""
+    source, target = name(settings.source_language), ", ".join(map(name, languages or [settings.target_language]))
     if source and target:
         return f"{source} → {target}"
     return tr("Into {language}", language=target) if target else source or tr("Transcript")

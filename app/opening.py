@@ -1,6 +1,7 @@
 """Files that are dropped, picked or named on the command line: each video gets its dialog in turn."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -26,6 +27,9 @@ class Opener(QObject):
         self._window = window
         self._videos: list[tuple[Path, list[Path], str]] = []
         self._is_asking = False
+        self._is_batch = False
+        """While several files are being opened, the window stays where it is."""
+        self._more_languages: list[str] = []
 
     def open(self, paths: Sequence[str], spoken: str = "") -> None:
         """Subtitles go with the video whose name they share, or else with the only video."""
@@ -33,8 +37,11 @@ class Opener(QObject):
         subtitles = [path for path in files if path.suffix.lower() in SUBTITLE_SUFFIXES]
         projects = [path for path in files if path.suffix.lower() == SUFFIX]
         videos = [path for path in files if path not in subtitles and path not in projects]
+        if videos or projects:
+            self._is_batch = self._is_asking or len(videos) + len(projects) > 1
         for path in projects:
-            self._session.send(OpenProjectFile(path=str(path)), self._imported)
+            imported = partial(self._imported, path, self._is_batch)
+            self._session.send(OpenProjectFile(path=str(path)), imported, owner=self)
         if subtitles and not videos:
             self._session.report(invalid("path", tr("Subtitles need their video. Drop or open the two together.")))
         for video in videos:
@@ -43,18 +50,31 @@ class Opener(QObject):
         if not self._is_asking:
             self._ask_next()
 
-    def _imported(self, reply: Reply[str]) -> None:
-        self.project_wanted.emit(reply.data)
+    def _imported(self, path: Path, is_batch: bool, reply: Reply[str]) -> None:
+        if is_batch:
+            self._session.notify(tr("{name} is in the library.", name=path.name))
+        else:
+            self.project_wanted.emit(reply.data)
+
+    def _started(self, video: Path, dialog: NewDubDialog, project_id: str, position: int) -> None:
+        self._more_languages = dialog.more_languages  # The next video of a batch most likely wants the same.
+        if not self._is_batch:
+            self.project_wanted.emit(project_id)
+        elif position:
+            self._session.notify(tr("{name} is number {position} in the queue.", name=video.name, position=position))
+        else:
+            self._session.notify(tr("{name} is in the library.", name=video.name))
 
     def _ask_next(self) -> None:
         self._is_asking = bool(self._videos)
         if not self._videos:
+            self._more_languages = []
             return
         video, subtitles, spoken = self._videos.pop(0)
 
         def ask(reply: Reply[FileContents]) -> None:
-            dialog = NewDubDialog(self._session, self._window, reply.data, subtitles, spoken)
-            dialog.started.connect(self.project_wanted)
+            dialog = NewDubDialog(self._session, self._window, reply.data, subtitles, spoken, self._more_languages)
+            dialog.started.connect(partial(self._started, video, dialog))
             dialog.finished.connect(self._ask_next)
             dialog.open()
 

@@ -73,13 +73,17 @@ class Picker(QComboBox):
         self.chosen.emit(self.value)
 
 
+def language_options(tags: Iterable[str]) -> list[tuple[str, str]]:
+    """Each tag with its name, in the alphabetical order of the interface's language."""
+    collator = QCollator()
+    return sorted(((tag, language_name(tag)) for tag in tags), key=lambda option: collator.sortKey(option[1]))
+
+
 class LanguagePicker(Picker):
     """The languages to dub into or, with `spoken`, those that can be recognised. `empty` names the choice of none."""
 
     def __init__(self, name: str, *, spoken: bool = False, empty: str = "") -> None:
-        collator = QCollator()
-        options = [(tag, language_name(tag)) for tag in (LANGUAGES if spoken else catalog.target_languages())]
-        options.sort(key=lambda option: collator.sortKey(option[1]))
+        options = language_options(LANGUAGES if spoken else catalog.target_languages())
         super().__init__(name, [("", empty), *options] if empty else options)
 
     def set_value(self, value: str) -> None:
@@ -96,6 +100,7 @@ class EnginePicker(Picker):
         self._session = session
         self._automatic = automatic
         self._query = EngineChoices(kind=kind)
+        self._more_targets: tuple[str, ...] = ()
         self._choices: dict[str, EngineChoice] = {}
         self._value = ""
         session.event_received.connect(self._follow)
@@ -121,11 +126,19 @@ class EnginePicker(Picker):
             self._value = value
             self._fill()
 
-    def set_languages(self, source: str, target: str) -> None:
+    def set_languages(self, source: str, target: str, *more_targets: str) -> None:
+        """With several targets, only the engines that serve them all are listed."""
         query = EngineChoices(kind=self._query.kind, source_language=source, target_language=target)
-        if query != self._query:
-            self._query = query
+        if (query, more_targets) != (self._query, self._more_targets):
+            self._query, self._more_targets = query, more_targets
             self._load()
+
+    def _serves_every_target(self, choice: EngineChoice) -> bool:
+        if not (model := catalog.find_model(choice.id)):
+            return True
+        if model.kind == "voice":
+            return all(map(model.serves, self._more_targets))
+        return all(model in catalog.translators_into(tag, self._query.source_language) for tag in self._more_targets)
 
     def _follow(self, event: Event) -> None:
         if isinstance(event, ModelsChanged | SettingsChanged):
@@ -136,7 +149,7 @@ class EnginePicker(Picker):
 
         def loaded(reply: Reply[list[EngineChoice]]) -> None:
             if query is self._query:
-                self._choices = {choice.id: choice for choice in reply.data}
+                self._choices = {choice.id: choice for choice in reply.data if self._serves_every_target(choice)}
                 self._fill()
 
         self._session.send(query, loaded, owner=self)

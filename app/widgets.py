@@ -163,6 +163,12 @@ def table(name: str, *headings: str) -> QTreeWidget:
     return made
 
 
+def fit_rows(made: QTreeWidget, most: int) -> None:
+    """Make a table as tall as its rows. Beyond `most` of them, it scrolls."""
+    rows = min(made.topLevelItemCount(), most) * max(made.sizeHintForRow(0), 0)
+    made.setFixedHeight(made.header().sizeHint().height() + rows + 2 * made.frameWidth() + 2)
+
+
 def plain_tip(text: str) -> str:
     """Escape text for `setToolTip`, which would otherwise guess whether the text is HTML."""
     spacing = "pre-wrap" if len(text) > 80 else "pre"

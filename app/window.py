@@ -158,10 +158,22 @@ class MainWindow(QMainWindow):
             return
         event.ignore()
         if not (self._quit_question and isValid(self._quit_question)):
-            title = tr("A job is still running. Quit and stop it?")
-            text = tr("What it has finished is saved. A dub can be continued from there when you come back.")
+            jobs, waiting = self.session.active_jobs, self.session.queue.waiting
+            if jobs.keys() - waiting:
+                title, answer = tr("A job is still running. Quit and stop it?"), tr("Quit and stop")
+                notes = [tr("What it has finished is saved. A dub can be continued from there when you come back.")]
+            else:
+                title, answer, notes = tr("Jobs are still waiting. Quit?"), tr("Quit"), []
+            if kept := sum(job.order is not None for job in jobs.values() if job.id in waiting):
+                notes.append(
+                    tr("Waiting jobs that are kept for next time: {count}. One click goes on with them.", count=kept)
+                )
+            if dropped := sum(job.order is None for job in jobs.values() if job.id in waiting):
+                notes.append(
+                    tr("Waiting downloads and tools that you would have to start again: {count}.", count=dropped)
+                )
             self._quit_question = MessageBox(
-                frontmost(self), title, text, tr("Quit and stop"), quit_now, dismiss=tr("Keep working"), grave=True
+                frontmost(self), title, "\n\n".join(notes), answer, quit_now, dismiss=tr("Keep working"), grave=True
             )
             self._quit_question.open()
 
@@ -269,15 +281,19 @@ class MainWindow(QMainWindow):
         self.session.run(tools, show, owner=self)
 
     def _follow(self, event: Event) -> None:
-        if isinstance(event, JobChanged) and not event.job.active:
+        if isinstance(event, JobChanged) and not (event.job.active or event.job.settled):
             QApplication.alert(self)
             job, page = event.job, self.project_page
             if page and page.project.id == job.project_id:
                 return
             self._news.add(job.project_id)
-            if not QApplication.activeModalWidget():
+            if not QApplication.activeModalWidget() and job.state != "cancelled":
+                name = next(
+                    (one.settings.name for one in self.library_page.cards.all_cards if one.id == job.project_id), ""
+                )
                 ending = job.error.message if job.error else job_state(job)[0]
-                self._show_toast(" · ".join((job_title(job), ending, *(one.message for one in job.warnings[:2]))))
+                words = (job_title(job), name, ending, *(one.message for one in job.warnings[:2]))
+                self._show_toast(" · ".join(filter(None, words)))
 
     def _show_toast(self, text: str) -> None:
         self.toast.setText(text)

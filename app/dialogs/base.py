@@ -57,6 +57,11 @@ class Sheet(Dialog):
         self._fit()
         self.installEventFilter(self)
 
+    def prefer_dismissal(self) -> None:
+        """Make the dismiss button the default, so that a stray Enter confirms nothing."""
+        self.primary = self.dismiss
+        self.dismiss.setFocus()
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show):
             self._fit()
@@ -99,11 +104,6 @@ class MessageBox(Sheet):
             agree.setFocus()
         else:
             self.prefer_dismissal()
-
-    def prefer_dismissal(self) -> None:
-        """Make the dismiss button the default, so that a stray Enter confirms nothing."""
-        self.primary = self.dismiss
-        self.dismiss.setFocus()
 
 
 def frontmost(window: QWidget) -> QWidget:

@@ -10,13 +10,14 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QCheckBox, QLabel, QWidget
 
 from app.dialogs.base import Sheet
+from app.dialogs.languages import LanguagesDialog
 from app.dialogs.plan import PlanView, can_skip_downloads, must_download, use_installed_button
 from app.dialogs.subtitle_source import SubtitleSource
 from app.formatting import length_text, track_title
 from app.icons import icon
 from app.pickers import EnginePicker, LanguagePicker, Picker
 from app.session import Session
-from app.widgets import ElidedLabel, Form, Label, Symbol, button, column, frame, row
+from app.widgets import ElidedLabel, Form, Label, Symbol, button, column, frame, icon_button, row
 from core.commands.access import GrantPath
 from core.commands.base import Command, Reply
 from core.commands.dubs.accepting import Accepted
@@ -25,6 +26,7 @@ from core.commands.dubs.starting import Created, CreateProject, StartDub
 from core.commands.settings import ChangeSettings
 from core.commands.sources import FileContents, FileThumbnail
 from core.errors import Code, DubroomError
+from core.languages import language_name
 from core.messages import current_language, tr
 
 _PICTURE_SIZE = (112, 63)
@@ -33,8 +35,8 @@ _ROOMY_SCREEN = 820
 
 
 class NewDubDialog(Sheet):
-    started = Signal(str)
-    """Carries the new project's id."""
+    started = Signal(str, int)
+    """Carries the new project's id, and its job's place in the queue or 0 if it doesn't wait."""
 
     def __init__(
         self,
@@ -43,11 +45,13 @@ class NewDubDialog(Sheet):
         contents: FileContents,
         subtitles: Sequence[Path] = (),
         spoken: str = "",
+        more_languages: Sequence[str] = (),
     ) -> None:
         super().__init__(parent, tr("New dub"))
         self._session = session
         self._contents = contents
         self._query: PlanNewDub | None = None
+        self.more_languages = list(more_languages)
         info = contents.info
 
         self.source = LanguagePicker(tr("Spoken language"), spoken=True, empty=tr("Detect automatically"))
@@ -61,7 +65,14 @@ class NewDubDialog(Sheet):
         ]
         self.track = Picker(tr("Audio track"), tracks)
         self.track.set_value(next((number for number, track in enumerate(info.audio_tracks) if track.default), 0))
-        self._form = _form(self.source, self.target, self.track)
+        self._add_language = icon_button("plus", tr("Dub into more languages"), self._choose_languages)
+        self._also = ElidedLabel()
+        self._also_row = row(self._also, button(tr("Change…"), self._choose_languages))
+        self._also_row.setStretch(0, 1)
+        self._form = _form(self.source)
+        self._form.add(self.target.accessibleName(), row(self.target, self._add_language, spacing=4))
+        self._form.add(tr("Also into"), self._also_row)
+        self._form.add(self.track.accessibleName(), self.track)
         self.subtitles = SubtitleSource(session, self, self._form, contents, subtitles)
 
         self.model = EnginePicker(session, "recogniser")
@@ -72,8 +83,7 @@ class NewDubDialog(Sheet):
         self.audio = Picker(
             tr("Original sound"), [("duck", tr("Lower it under the dub")), ("replace", tr("Remove it"))]
         )
-        if any(track.has_centre for track in info.audio_tracks):
-            self.audio.addItem(tr("Remove only its voices"), "separate")
+        self._offer_separation()
         self.transcript_only = QCheckBox(tr("Only get the lines, and dub later"))
         self._options = _form(self.model, self.translator, self.voice, self.speakers, self.audio)
         self._options.add("", self.transcript_only)
@@ -94,6 +104,7 @@ class NewDubDialog(Sheet):
         self.source.chosen.connect(self._forget_translator)
         self.target.chosen.connect(self._forget_translator)
         self.target.chosen.connect(self._forget_voice)
+        self.track.chosen.connect(self._offer_separation)
         self.subtitles.changed.connect(self._refresh)
         self.transcript_only.toggled.connect(self._refresh)
         self.target.setFocus()
@@ -130,6 +141,26 @@ class NewDubDialog(Sheet):
         self._unfold.setText(tr("Fewer options") if opening else tr("More options"))
         self._unfold.setIcon(icon("chevron-up" if opening else "chevron-right"))
 
+    def _offer_separation(self) -> None:
+        """Only a surround track has its voices in a channel of their own."""
+        tracks, place = self._contents.info.audio_tracks, self.audio.findData("separate")
+        if tracks and tracks[self.track.value].has_centre:
+            if place < 0:
+                self.audio.addItem(tr("Remove only its voices"), "separate")
+        elif place >= 0:
+            if self.audio.value == "separate":
+                self.audio.set_value("duck")
+            self.audio.removeItem(place)
+
+    def _choose_languages(self) -> None:
+        def chosen(tags: list[str]) -> None:
+            self.more_languages = tags
+            self._forget_translator()
+            self._forget_voice()
+            self._refresh()
+
+        LanguagesDialog(self, self.target.value, self.more_languages, chosen).open()
+
     def _forget_translator(self) -> None:
         if self.translator.is_in_catalog:
             self.translator.set_value("")
@@ -153,11 +184,16 @@ class NewDubDialog(Sheet):
             (self.audio, dubs),
         ):
             self._options.setRowVisible(picker, is_used)
-        self.translator.set_languages(self.source.value, self.target.value)
-        self.voice.set_languages("", self.target.value)
+        more = [tag for tag in self.more_languages if translates and tag != self.target.value]
+        self._add_language.setEnabled(translates)
+        self._also.setText(", ".join(map(language_name, more)))
+        self._form.setRowVisible(self._also_row, bool(more))
+        self.translator.set_languages(self.source.value, self.target.value, *more)
+        self.voice.set_languages("", self.target.value, *more)
+        self._allow_start(False)  # Nothing starts before its costs are shown.
         self._query = query = PlanNewDub(
             source_language=self.source.value,
-            target_languages=[self.target.value] if self.target.isEnabled() else [],
+            target_languages=[self.target.value, *more] if self.target.isEnabled() else [],
             model=self.model.value if recognises else None,
             translator=self.translator.value if translates else None,
             voice=self.voice.value if dubs else None,
@@ -183,6 +219,7 @@ class NewDubDialog(Sheet):
         else:
             self.start_button.setText(tr("Dub") if dubs else tr("Create") if query.model is None else tr("Transcribe"))
         self._use_installed.setVisible(works_with_installed)
+        self._allow_start(True)
 
     def _start(self, installed_only: bool = False) -> None:
         query, info = self._query, self._contents.info
@@ -232,7 +269,7 @@ class NewDubDialog(Sheet):
         if reply.warnings and not reply.data.job_id:
             self._session.notify(" ".join(notice.message for notice in reply.warnings))
         self._session.send(ChangeSettings(target_language=self.target.value))
-        self.started.emit(reply.data.project_id)
+        self.started.emit(reply.data.project_id, reply.data.queue_position or 0)
         self.accept()
 
 

@@ -12,9 +12,6 @@ from app.widgets import Banner, Label, button, column, frame, named
 from core.commands.dubs.planning import PlanSummary
 from core.messages import tr
 
-_TALLEST = 240
-"""A plan of many languages scrolls beyond this height, in pixels, so that the dialog's buttons stay on the screen."""
-
 
 class PlanView(QScrollArea):
     """It is hidden until it has something to say."""
@@ -25,6 +22,8 @@ class PlanView(QScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.tallest = 280
+        """Beyond this height, in pixels, it scrolls, so that the dialog's buttons stay on the screen."""
         self.engines = Label(kind="muted", wrap=True)
         self.costs, self.downloads, self.warnings = Banner(), Banner(), Banner()
         self._column = column(self.costs, self.downloads, self.warnings, self.engines)
@@ -48,7 +47,7 @@ class PlanView(QScrollArea):
         return True
 
     def heightForWidth(self, width: int) -> int:
-        return min(self._column.totalHeightForWidth(width), _TALLEST)
+        return min(self._column.totalHeightForWidth(width), self.tallest)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, 0)

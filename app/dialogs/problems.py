@@ -1,16 +1,22 @@
 """Shows the errors that the session reports, each with a button for its remedy."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from app.dialogs.base import MessageBox, frontmost
+from app.dialogs.file_engines import FileEnginesDialog
+from app.dialogs.plan import use_installed_button
 from app.files import relink
 from app.session import ErrorReport, Session
 from app.widgets import button
 from core.commands.base import Reply
+from core.commands.dubs.planning import NamedEngine, UnconfirmedEngines
+from core.commands.projects.settings import ConfirmEngines
 from core.commands.providers import GiveConsent, ListProviders, ProviderList
 from core.engines.providers.service import ProviderState
 from core.errors import Code, DubroomError
@@ -49,6 +55,9 @@ class ErrorPresenter(QObject):
 
             session.send(ListProviders(), ask, owner=window)
             return
+        if error.code is Code.ENGINE_NOT_CONFIRMED and report.project_id:
+            self._ask_about_engines(report, report.project_id)
+            return
         parent = frontmost(window)
         if error.code is Code.CANCELLED or (isinstance(parent, MessageBox) and parent.message.text() == error.message):
             return
@@ -70,6 +79,12 @@ class ErrorPresenter(QObject):
             dialog.reject()
             self.help_wanted.emit(error.code.value)
 
+        def go_on_without() -> None:
+            dialog.reject()
+            assert report.use_installed
+            report.use_installed()
+
+        can_go_on = error.code is Code.DOWNLOAD_FAILED and report.use_installed
         dialog = MessageBox(
             parent,
             title,
@@ -77,9 +92,22 @@ class ErrorPresenter(QObject):
             answer,
             action,
             dismiss=tr("Close"),
+            second=use_installed_button(go_on_without) if can_go_on else None,
             extra=button(tr("Help"), explain, "quiet", "help"),
         )
         dialog.open()
+
+    def _ask_about_engines(self, report: ErrorReport, project_id: str) -> None:
+        session, window = self._session, self._window
+
+        def agree() -> None:
+            session.send(ConfirmEngines(project_id=project_id), lambda _: report.retry and report.retry(), owner=window)
+
+        def ask(reply: Reply[list[NamedEngine]]) -> None:
+            if reply.data and not isinstance(frontmost(window), FileEnginesDialog):
+                FileEnginesDialog(frontmost(window), reply.data, agree).open()
+
+        session.send(UnconfirmedEngines(project_id=project_id), ask, owner=window)
 
 
 def ask_consent(parent: QWidget, state: ProviderState, agree: Callable[[], object]) -> None:
@@ -94,4 +122,21 @@ def offer_to_replace(parent: QWidget, error: DubroomError, replace: Callable[[],
     """If the error is that the output file exists, ask whether to replace it and return True."""
     if error.code is Code.OUTPUT_EXISTS:
         MessageBox(parent, tr("Replace the file?"), error.message, tr("Replace"), replace, grave=True).open()
+    return error.code is Code.OUTPUT_EXISTS
+
+
+def offer_to_replace_several(
+    session: Session, parent: QWidget, error: DubroomError, paths: Sequence[Path], replace: Callable[[], object]
+) -> bool:
+    """Like `offer_to_replace`. The error names only the first file that exists, so the question names them all."""
+
+    def ask(names: list[str]) -> None:
+        if len(names) < 2:
+            offer_to_replace(parent, error, replace)
+        else:
+            text = tr("These files already exist:") + "\n\n" + ("\n" if len(names) < 10 else ", ").join(names)
+            MessageBox(parent, tr("Replace the files?"), text, tr("Replace"), replace, grave=True).open()
+
+    if error.code is Code.OUTPUT_EXISTS:
+        session.run(lambda: [path.name for path in paths if os.path.exists(path)], ask, owner=parent)
     return error.code is Code.OUTPUT_EXISTS

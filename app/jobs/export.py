@@ -1,4 +1,4 @@
-"""Exporting the dubbed video, its sound or its subtitles, and clearing away whatever blocks that."""
+"""Exporting the dubbed video, its sound or its subtitles, in one language or all."""
 
 from pathlib import Path
 
@@ -6,21 +6,39 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QLineEdit, QPushButton, QWidget
 
 from app.dialogs.base import Sheet
-from app.dialogs.problems import offer_to_replace
+from app.dialogs.problems import offer_to_replace_several
 from app.files import choose, file_name
 from app.icons import icon
+from app.jobs.lines import lead_to_lines
+from app.jobs.obstacles import ObstacleBanner
 from app.jobs.row import JobRow
-from app.jobs.starting import dub_project
+from app.jobs.starting import dub_project, start_after_plan
 from app.pickers import Picker
 from app.session import Session
-from app.widgets import Banner, ElidedLabel, Form, button, row
+from app.widgets import ElidedLabel, Form, button, row
 from core.commands.base import Reply
-from core.commands.dubs.processing import RetranslateSegments
-from core.commands.exports import ExportObstacles, ExportProject, ExportsFolder, Obstacles
+from core.commands.dubs.accepting import OutputFile
+from core.commands.dubs.processing import Process
+from core.commands.exports import (
+    ExportLanguages,
+    ExportObstacles,
+    ExportProject,
+    ExportsFolder,
+    Obstacles,
+    TranslateLanguages,
+)
 from core.commands.projects.settings import EditProject, SettingsPatch
 from core.errors import DubroomError
 from core.events import Event, JobChanged, ProjectChanged, RecordingsChanged
-from core.media.formats import SOUND_FORMATS, SUBTITLE_FORMATS, VIDEO_FORMATS, default_format, format_of
+from core.languages import language_name
+from core.media.formats import (
+    MULTITRACK_FORMATS,
+    SOUND_FORMATS,
+    SUBTITLE_FORMATS,
+    VIDEO_FORMATS,
+    default_format,
+    format_of,
+)
 from core.messages import mark, tr
 from core.model.project import Project
 
@@ -30,6 +48,8 @@ _KINDS = (
     (mark("Subtitles"), "subtitles", SUBTITLE_FORMATS),
 )
 _VIDEO, _SOUND, _SUBTITLES = range(3)
+_EACH, _TRACKS = "each", "tracks"
+"""The choices of every language. No language has either as its tag."""
 
 
 class ExportDialog(Sheet):
@@ -51,6 +71,7 @@ class ExportDialog(Sheet):
         self._kinds.button(_VIDEO).setEnabled(settings.source.has_picture)
         first = _SUBTITLES if not settings.target_language else _VIDEO if settings.source.has_picture else _SOUND
         self._kinds.button(first).setChecked(True)
+        self.languages = Picker(tr("Language"))
         self.format = Picker(tr("Format"))
         translated, source, both = tr("Translated"), tr("Original"), tr("Both languages")
         self.text = Picker(tr("Text"), [("translated", translated), ("source", source), ("bilingual", both)])
@@ -61,28 +82,30 @@ class ExportDialog(Sheet):
         self.keep = QCheckBox(tr("Keep the original as a second audio track"))
         self.keep.setChecked(settings.keep_original_track)
         self.name = QLineEdit(maxLength=255)
+        self._files = ElidedLabel(kind="muted")
         self._folder = ElidedLabel(str(folder or ""), "muted")
         where = row(self._folder, button(tr("Change…"), self._choose_folder))
         where.setStretch(0, 1)
         self._form = Form(
+            (tr("Language"), self.languages),
             (tr("Format"), self.format),
             (tr("Text"), self.text),
             (tr("Subtitle tracks"), self.tracks),
             ("", self.keep),
             (tr("File name"), self.name),
+            ("", self._files),
             (tr("Folder"), where),
         )
-        self._show_lines = button(tr("Show lines"), self._reveal)
-        self._fix = button("", self._clear_obstacles)
-        self.banner = Banner(self._show_lines, self._fix)
+        self.banner = ObstacleBanner(self._reveal, self._clear_obstacles)
         self._job_row = JobRow(session)
         self.export_button = button(tr("Export"), self._export, "primary")
         parts = (row(*self._kinds.buttons()), self._form, self.banner, self._job_row)
-        self.lay_out(*parts, primary=self.export_button, width=580)
+        self.lay_out(*parts, primary=self.export_button, width=620)
 
         self._recheck = QTimer(self, singleShot=True, interval=200)
         self._recheck.timeout.connect(self._check)
         self._kinds.idToggled.connect(self._choose_kind)
+        self.languages.chosen.connect(self._rename)
         self.format.chosen.connect(self._rename)
         self.text.chosen.connect(self._rename)
         self.name.textChanged.connect(self._refresh)
@@ -108,14 +131,46 @@ class ExportDialog(Sheet):
         self._form.setRowVisible(self.keep, kind == _VIDEO)
         self._rename()
 
+    def _offer_languages(self) -> None:
+        """Several languages can share a file only if its format holds several audio tracks."""
+        tags, chosen = self._project.languages, self.languages.value
+        self.languages.clear()
+        for tag in tags:
+            self.languages.addItem(language_name(tag), tag)
+        if len(tags) > 1:
+            self.languages.addItem(tr("All languages, each in a file of its own"), _EACH)
+            if self.format.value in MULTITRACK_FORMATS:
+                self.languages.addItem(tr("All languages, as the audio tracks of one file"), _TRACKS)
+        wishes = (chosen, _EACH if chosen == _TRACKS else None, self._project.language)
+        self.languages.set_value(next((one for one in wishes if one and self.languages.findData(one) >= 0), None))
+        self._form.setRowVisible(self.languages, len(tags) > 1 and not self._is_transcript())
+
+    def _is_transcript(self) -> bool:
+        return self._kinds.checkedId() == _SUBTITLES and self.text.value == "source"
+
+    def _groups(self) -> list[list[str]]:
+        """The languages of each file. The current one comes first, so that it is the track that players start with."""
+        tags, chosen = [*dict.fromkeys([self._project.language, *self._project.languages])], self.languages.value
+        if self._is_transcript() or chosen is None:
+            return [tags[:1]]
+        return [[tag] for tag in tags] if chosen == _EACH else [tags if chosen == _TRACKS else [chosen]]
+
+    def _tag(self, languages: list[str]) -> str:
+        """What a file's name says of its languages."""
+        source, target = self._project.settings.source_language, "multi" if len(languages) > 1 else languages[0]
+        tags = {"source": source, "bilingual": f"{target}+{source}"}
+        return tags.get(self.text.value, target) if self._kinds.checkedId() == _SUBTITLES else target
+
+    def _names(self) -> list[str]:
+        groups, stem, extension = self._groups(), self._stem(), self.format.value
+        return [f"{stem}.{self._tag(one)}.{extension}" for one in groups] if groups[1:] else [f"{stem}.{extension}"]
+
     def _rename(self) -> None:
         """Update the file name for the chosen options. If the person typed the name, only its extension changes."""
-        settings = self._project.settings
-        source, target = settings.source_language, settings.target_language
-        tags = {"source": source, "bilingual": f"{target}+{source}"}
-        tag = tags.get(self.text.value, target) if self._kinds.checkedId() == _SUBTITLES else target
-        typed = self.name.isModified()
-        stem = self._stem() if typed else ".".join(filter(None, (file_name(settings.name), tag)))
+        self._offer_languages()
+        groups, typed = self._groups(), self.name.isModified()
+        tag = "" if groups[1:] else self._tag(groups[0])
+        stem = self._stem() if typed else ".".join(filter(None, (file_name(self._project.settings.name), tag)))
         self.name.setText(f"{stem}.{self.format.value}")
         self.name.setModified(typed)
         self._refresh()
@@ -143,9 +198,13 @@ class ExportDialog(Sheet):
     def _follow(self, event: Event) -> None:
         project_id = self._project.id
         if isinstance(event, ProjectChanged) and event.project.id == project_id:
-            self._project = event.project
+            before, self._project = self._project, event.project
+            if (before.language, before.languages) != (event.project.language, event.project.languages):
+                self._obstacles = None
+                self._rename()
         elif isinstance(event, JobChanged) and event.job.project_id == project_id:
-            self._job_row.show_job(None if event.job.state == "succeeded" else event.job)
+            if not event.job.settled:
+                self._job_row.show_job(None if event.job.state == "succeeded" else event.job)
             self._refresh()
             if event.job.active:
                 return
@@ -160,55 +219,66 @@ class ExportDialog(Sheet):
 
         self._session.send(ExportObstacles(project_id=self._project.id), checked, owner=self)
 
-    def _blocked_ids(self) -> list[int]:
-        if self._obstacles is None:
-            return []
-        if self._kinds.checkedId() == _SUBTITLES:
-            return [] if self.text.value == "source" else self._obstacles.subtitle_ids[self._project.language]
-        return self._obstacles.dub_ids[self._project.language]
+    def _blocked(self) -> dict[str, list[int]]:
+        """The lines that block the chosen export, by language."""
+        if self._obstacles is None or self._is_transcript():
+            return {}
+        ids = self._obstacles.subtitle_ids if self._kinds.checkedId() == _SUBTITLES else self._obstacles.dub_ids
+        return {tag: ids[tag] for group in self._groups() for tag in group if ids.get(tag)}
 
     def _refresh(self) -> None:
-        blocked, is_subtitles = self._blocked_ids(), self._kinds.checkedId() == _SUBTITLES
-        is_empty = not len(self._project.segments)
-        is_busy = bool(self._job_row.job and self._job_row.job.active)
-        self._show_lines.setVisible(bool(blocked))
-        self._fix.setVisible((bool(blocked) or is_empty) and not is_busy)
-        self._fix.setText(tr("Dub") if is_empty else tr("Translate them") if is_subtitles else tr("Dub them"))
+        obstacles, blocked, is_subtitles = self._obstacles, self._blocked(), self._kinds.checkedId() == _SUBTITLES
+        is_empty, jobs = not self._project.transcript, self._session.active_jobs.values()
+        orders = [job.order for job in jobs if job.project_id == self._project.id and job.order and job.order.processes]
+        is_busy = bool(orders) and {tag for order in orders for tag in order.languages} >= blocked.keys()
         if is_empty:
-            self.banner.say(tr("There are no lines yet."))
-        elif blocked and is_subtitles:
-            self.banner.say(tr("Lines without a translation: {count}.", count=len(blocked)))
-        elif blocked:
-            self.banner.say(tr("Lines without a translation or a voice: {count}.", count=len(blocked)))
+            self.banner.show_note(tr("There are no lines yet."), "warning", "" if is_busy else tr("Dub"))
+        elif obstacles and blocked:
+            self.banner.show_blocked(obstacles, blocked, is_subtitles, is_busy)
         else:
-            notices = self._obstacles.notices if self._obstacles and not is_subtitles else ()
-            self.banner.say(" ".join(notice.message for notice in notices), "accent")
-        is_known = bool(self._obstacles and self.folder and self._stem())
-        self.export_button.setEnabled(is_known and not (blocked or is_empty or is_busy))
+            notices = obstacles.notices if obstacles and not is_subtitles else ()
+            self.banner.show_note(" ".join(notice.message for notice in notices), "accent")
+        names = self._names()
+        self._files.setText(", ".join(names))
+        self._form.setRowVisible(self._files, len(names) > 1)
+        is_known = bool(obstacles and self.folder and self._stem())
+        self.export_button.setEnabled(is_known and not (blocked or is_empty))
 
     def _reveal(self) -> None:
-        self.lines_wanted.emit(self._blocked_ids())
-        self.reject()
+        def select(ids: list[int]) -> None:
+            self.lines_wanted.emit(ids)
+            self.reject()
+
+        lead_to_lines(self._session, self.banner.show_button, self._project.id, self._blocked(), select)
 
     def _clear_obstacles(self) -> None:
-        project = self._project
+        project, tags = self._project, list(self._blocked()) or [tag for group in self._groups() for tag in group]
         self.name.setFocus()  # The button is about to be hidden, and the focus would pass to Cancel.
-        if self._kinds.checkedId() == _SUBTITLES and len(project.segments) and project.settings.target_language:
-            self._session.send(RetranslateSegments(project_id=project.id, missing=True))
+        if self._kinds.checkedId() == _SUBTITLES and project.transcript and project.language:
+            start_after_plan(self._session, self, TranslateLanguages(project_id=project.id, languages=tags))
         else:
-            dub_project(self._session, self, project)
+            dub_project(self._session, self, project.in_language(tags[0]), every_language=len(tags) > 1)
 
     def _export(self, overwrite: bool = False) -> None:
         self._follow_extension()
         project_id, settings = self._project.id, self._project.settings
-        path = str((self.folder or Path()) / f"{self._stem()}.{self.format.value}")
-        command = ExportProject(
-            project_id=project_id, output_path=path, overwrite=overwrite, subtitle_text=self.text.value
-        )
+        paths = [(self.folder or Path()) / name for name in self._names()]
+        command: Process
+        if self._project.language:
+            outputs = [
+                OutputFile(path=str(path), languages=tags) for path, tags in zip(paths, self._groups(), strict=True)
+            ]
+            command = ExportLanguages(
+                project_id=project_id, outputs=outputs, overwrite=overwrite, subtitle_text=self.text.value
+            )
+        else:  # A project that is only a transcript has no language to name.
+            command = ExportProject(
+                project_id=project_id, output_path=str(paths[0]), overwrite=overwrite, subtitle_text=self.text.value
+            )
 
         def refused(error: DubroomError) -> None:
             self._refresh()
-            if not offer_to_replace(self, error, lambda: self._export(overwrite=True)):
+            if not offer_to_replace_several(self._session, self, error, paths, lambda: self._export(overwrite=True)):
                 self._session.report(error, lambda: self._export(overwrite), project_id)
 
         def send(_edited: object = None) -> None:

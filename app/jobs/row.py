@@ -1,25 +1,28 @@
 """The row that shows one job's progress or result, with buttons to cancel it, continue it or find its file."""
 
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QBoxLayout, QFrame, QProgressBar, QSizePolicy, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFrame, QProgressBar, QSizePolicy
 
-from app.dialogs.base import MessageBox
-from app.dialogs.problems import offer_to_replace
-from app.files import choose, show_in_folder
+from app.dialogs.plan import use_installed_button
+from app.files import show_in_folder
 from app.formatting import size_text
 from app.icons import icon
+from app.jobs.continuing import continue_job
+from app.jobs.lines import lead_to_lines
 from app.session import Session
 from app.widgets import Banner, ElidedLabel, Label, Symbol, button, column, icon_button, named, row
-from core.commands.dubs.continuing import ContinueJob
+from core.commands.base import Reply
+from core.commands.dubs.planning import WorksWithInstalled
 from core.commands.jobs import CancelJob
+from core.commands.queue import DismissJob
 from core.engines.models import catalog
-from core.errors import Code, DubroomError
-from core.events import Event, JobChanged
+from core.errors import Code
+from core.events import Event, JobChanged, QueueChanged
+from core.languages import language_name
 from core.messages import mark, tr
 from core.model.job import Job, JobState, stage_title
 
@@ -46,7 +49,6 @@ _TITLES = TOOL_TITLES | {
     "create_project": mark("Transcribe"),
     "install_models": mark("Install models"),
 }
-_ABOUT_THE_PLACE = (Code.OUTPUT_NOT_WRITABLE, Code.DISK_FULL)
 _WHOLE_DUBS = ("translate_video", "dub_project")
 _ENDINGS: dict[JobState, tuple[str, str, str]] = {
     "succeeded": (mark("Finished"), "check", "success"),
@@ -60,10 +62,24 @@ def job_title(job: Job) -> str:
     return tr(_TITLES[job.operation]) if job.operation in _TITLES else stage_title(job.stage)
 
 
-def job_state(job: Job) -> tuple[str, str]:
+def job_languages(job: Job) -> str:
+    """Those that its order names. While it works on one of several, that one and its place among them."""
+    tags = job.order.languages if job.order else ()
+    if job.state == "running" and len(tags) > 1 and job.language in tags:
+        place = tags.index(job.language) + 1
+        return tr("{language} ({place} of {count})", language=language_name(job.language), place=place, count=len(tags))
+    return ", ".join(map(language_name, filter(None, tags)))
+
+
+def job_state(job: Job, queue: QueueChanged | None = None) -> tuple[str, str]:
     """The job's state in a few words, and the name of the theme colour to show it in."""
     if not job.active:
         return tr(_ENDINGS[job.state][0]), _ENDINGS[job.state][2]
+    if queue and job.id in queue.waiting:
+        place = queue.waiting.index(job.id) + 1
+        if queue.paused and job.order and job.order.processes:
+            return tr("Paused · number {place}", place=place), "warning"
+        return tr("Waiting · number {place}", place=place), "muted"
     if job.state == "cancelling":
         return tr("Stopping…"), "muted"
     return stage_title(job.stage) + (f" · {fraction_done(job):.0%}" if fraction_done(job) else ""), "accent"
@@ -79,38 +95,29 @@ def result_path(result: Mapping[str, Any]) -> str:
     return str(result.get("path") or result.get("output_path") or next(iter(result.get("output_paths", ())), ""))
 
 
-def continue_job(session: Session, parent: QWidget, job: Job, **changes: Any) -> None:
-    """`changes` are `overwrite` once the person agrees, and `output_path` once they have picked another."""
-
-    def again(**more: Any) -> None:
-        continue_job(session, parent, job, **changes | more)
-
-    def refused(error: DubroomError) -> None:
-        if error.code in _ABOUT_THE_PLACE and job.order and (exports := job.order.exports):
-            title, name = tr("Save it elsewhere?"), Path(Path(exports[0].path).name)
-            pick = partial(
-                choose, parent, title, "save", lambda path: again(output_path=path, overwrite=False), start=name
-            )
-            MessageBox(parent, title, error.message, tr("Choose…"), pick).open()
-        elif not offer_to_replace(parent, error, lambda: again(overwrite=True)):
-            session.report(error, again, job.project_id)
-
-    session.send(ContinueJob(job_id=job.id, **changes), on_error=refused, owner=parent)
-
-
 class JobRow(QFrame):
-    """Shows one job and updates as that job changes. It is hidden while it has no job."""
+    """Shows one job and updates as that job changes. It is hidden while it has no job, or its job is settled."""
 
     lines_wanted = Signal(object)
     """Carries the ids of the lines that the warnings name."""
 
-    def __init__(self, session: Session, kind: str = "card", *, subject: str = "", closable: bool = False) -> None:
+    def __init__(
+        self,
+        session: Session,
+        kind: str = "card",
+        *,
+        subject: str = "",
+        closable: bool = False,
+        dismissable: bool = False,
+    ) -> None:
+        """`closable` lets the person hide the row. `dismissable` lets them give up what its job left undone."""
         super().__init__()
         self.setProperty("kind", kind)
         self.job: Job | None = None
         self._session = session
         self._subject = subject
         self._closable = closable
+        self._dismissable = dismissable
         self._symbol = Symbol("clock")
         self.title = ElidedLabel(kind="strong")
         self.status = ElidedLabel(kind="muted")
@@ -119,10 +126,11 @@ class JobRow(QFrame):
         self._cancel = button(tr("Cancel"), self._stop)
         self._continue = button(tr("Continue"), self._resume, "primary")
         self._reveal = button(tr("Show in folder"), lambda: show_in_folder(self._path()), icon_name="folder")
-        self._close = icon_button("close", tr("Dismiss"), lambda: self.show_job(None))
+        self._use_installed = use_installed_button(lambda: self._resume(installed_only=True))
+        self._close = icon_button("close", tr("Dismiss"), self._dismiss)
         self.error = Label(wrap=True)
         self.error.setContentsMargins(30, 0, 0, 0)
-        self._show_lines = button(tr("Show lines"), lambda: self.lines_wanted.emit(self._line_ids()))
+        self._show_lines = button(tr("Show lines"), self._lead_to_lines)
         self.warnings = Banner(self._show_lines)
         # In the footer under the workspace, warnings are collapsed into one line until the person expands them.
         self._folds = kind == "footer"
@@ -136,7 +144,17 @@ class JobRow(QFrame):
             words.setStretchFactor(self.digest, 1)
         else:
             words = column(self.title, self.status, spacing=0)
-        top = row(self._symbol, words, self._bar, self._reveal, self._continue, self._cancel, self._close, spacing=10)
+        top = row(
+            self._symbol,
+            words,
+            self._bar,
+            self._reveal,
+            self._use_installed,
+            self._continue,
+            self._cancel,
+            self._close,
+            spacing=10,
+        )
         top.setStretch(1, 1)
         top.addStrut(30)  # The row keeps its height when its buttons are hidden.
         self.setLayout(column(top, self.error, self.warnings, spacing=6, margins=(12, 6 if kind == "footer" else 10)))
@@ -144,22 +162,25 @@ class JobRow(QFrame):
         session.event_received.connect(self._follow)
 
     def show_job(self, job: Job | None) -> None:
-        self.job = job
+        before, self.job = self.job, (job := None if job and job.settled else job)
         self.setVisible(job is not None)
         if job is None:
             return
-        state, colour = job_state(job)
+        state, colour = job_state(job, self._session.queue)
+        is_moving = job.active and job.id not in self._session.queue.waiting
         self._symbol.show_icon("clock" if job.active else _ENDINGS[job.state][1], colour)
         self.title.setText(" · ".join(filter(None, (job_title(job), self._subject))))
+        if job != before:
+            self._offer_installed(job)
         self.status.setText(" · ".join(filter(None, (state, *self._details(job)))))
         self._bar.setMaximum(0 if job.active and not fraction_done(job) else 1000)  # A maximum of 0 shows a busy bar.
         self._bar.setValue(round(fraction_done(job) * 1000))
-        self._bar.setVisible(job.active)
+        self._bar.setVisible(is_moving)
         self._cancel.setVisible(job.active)
         self._cancel.setEnabled(job.state != "cancelling")
         self._continue.setVisible(job.can_continue)
         self._reveal.setVisible(bool(self._path()))
-        self._close.setVisible(self._closable and not job.active)
+        self._close.setVisible((self._closable and not job.active) or (self._dismissable and job.can_continue))
         self.error.say(job.error.message if job.error else "", colour)
         messages = list(dict.fromkeys(notice.message for notice in job.warnings))
         is_folded = self._folds and not self._unfold.isChecked()
@@ -174,17 +195,34 @@ class JobRow(QFrame):
         if self.job:
             self._session.send(CancelJob(job_id=self.job.id))
 
-    def _resume(self) -> None:
+    def _resume(self, **changes: Any) -> None:
         if self.job:
-            continue_job(self._session, self, self.job)
+            continue_job(self._session, self, self.job, **changes)
+
+    def _dismiss(self) -> None:
+        if self.job and self._dismissable:
+            self._session.send(DismissJob(job_id=self.job.id))
+        else:
+            self.show_job(None)
+
+    def _offer_installed(self, job: Job) -> None:
+        def answered(reply: Reply[bool]) -> None:
+            self._use_installed.setVisible(reply.data and job == self.job)
+
+        self._use_installed.hide()
+        if job.can_continue and job.error and job.error.code is Code.DOWNLOAD_FAILED:
+            self._session.send(WorksWithInstalled(job_id=job.id), answered, lambda error: None, owner=self)
 
     def _details(self, job: Job) -> list[str]:
-        details = []
+        details = [job_languages(job)]
         if job.active and job.detail:
             details.append(model.name if (model := catalog.find_model(job.detail)) else job.detail)
         if job.seconds_left is not None and job.state == "running":
             details.append(_time_left(job.seconds_left))
-        if job.result and "sizeBytes" in job.result:
+        if job.result and len(files := job.result.get("files", ())) > 1:
+            size = size_text(sum(one["sizeBytes"] for one in files))
+            details.append(tr("{count} files ({size})", count=len(files), size=size))
+        elif job.result and "sizeBytes" in job.result:
             details.append(f"{Path(self._path()).name} ({size_text(job.result['sizeBytes'])})")
         elif self._folds and job.state == "succeeded" and job.operation in _WHOLE_DUBS and not job.warnings:
             details.append(tr("Press Space to listen, correct any line, then export."))
@@ -195,12 +233,25 @@ class JobRow(QFrame):
     def _path(self) -> str:
         return result_path(self.job.result or {}) if self.job else ""
 
-    def _line_ids(self) -> list[int]:
-        return sorted({one for notice in self.job.warnings for one in notice.segment_ids}) if self.job else []
+    def _line_ids(self) -> dict[str, list[int]]:
+        """The lines that the warnings name, by language. The transcript's own are under an empty tag."""
+        named: dict[str, set[int]] = {}
+        for notice in self.job.warnings if self.job else ():
+            named.setdefault(notice.language, set()).update(notice.segment_ids)
+        return {language: sorted(ids) for language, ids in named.items() if ids}
+
+    def _lead_to_lines(self) -> None:
+        if self.job and self.job.project_id:
+            named = self._line_ids()
+            shared = named.pop("", [])
+            lines = {language: sorted({*ids, *shared}) for language, ids in named.items()} or {"": shared}
+            lead_to_lines(self._session, self._show_lines, self.job.project_id, lines, self.lines_wanted.emit)
 
     def _follow(self, event: Event) -> None:
         if isinstance(event, JobChanged) and self.job and event.job.id == self.job.id:
             self.show_job(event.job)
+        elif isinstance(event, QueueChanged) and self.job and self.job.active:
+            self.show_job(self.job)
 
 
 def _time_left(seconds: int) -> str:

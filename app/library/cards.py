@@ -14,7 +14,7 @@ from core.commands.base import Reply
 from core.commands.jobs import RecentJobs
 from core.commands.projects.library import ProjectCards
 from core.commands.sources import ProjectThumbnail
-from core.events import Event, JobChanged, ProjectChanged, ProjectListChanged
+from core.events import Event, JobChanged, ProjectChanged, ProjectListChanged, QueueChanged, RecordingsChanged
 from core.messages import tr
 from core.model.job import Job
 from core.model.project import Source
@@ -41,7 +41,9 @@ class CardModel(QAbstractListModel):
         self.all_cards: list[ProjectCard] = []
         self.cards: list[ProjectCard] = []
         """The cards that pass the filter."""
-        self.last_jobs: dict[str | None, Job] = {}
+        self._stopped: dict[str | None, dict[str, Job]] = {}
+        """The jobs that could be continued, by project and then by id."""
+        self._changed: set[str] = set()
         self._session = session
         self._query = ""
         self._archived = False
@@ -49,6 +51,8 @@ class CardModel(QAbstractListModel):
         self._is_fetching = False
         self._reload = QTimer(self, singleShot=True, interval=0)
         self._reload.timeout.connect(self._load)
+        self._recheck = QTimer(self, singleShot=True, interval=500)
+        self._recheck.timeout.connect(self._settle)
         session.event_received.connect(self._follow)
         session.send(RecentJobs(), self._take_jobs)
         self._load()
@@ -61,19 +65,29 @@ class CardModel(QAbstractListModel):
         if role == Qt.ItemDataRole.DisplayRole:
             return card.settings.name
         if role == Qt.ItemDataRole.ToolTipRole:
-            return plain_tip(f"{card.settings.name}\n{card.settings.source.path}")
+            return plain_tip(
+                f"{card.settings.name}\n{languages_text(card.settings, card.languages)}\n{card.settings.source.path}"
+            )
         if role == Qt.ItemDataRole.AccessibleDescriptionRole:
-            return f"{languages_text(card.settings)}, {self.status(card).text}"
+            return f"{languages_text(card.settings, card.languages)}, {self.status(card).text}"
         return None
 
     def set_filter(self, query: str, archived: bool) -> None:
         self._query, self._archived = query.strip().casefold(), archived
         self._filter()
 
+    def stopped_job(self, card: ProjectCard) -> Job | None:
+        """The latest job that the project could continue, taking one that failed before one that was cancelled."""
+        jobs = self._stopped.get(card.id, {}).values()
+        return max(jobs, key=lambda job: (job.error is not None, job.created_at), default=None)
+
     def status(self, card: ProjectCard) -> Status:
-        job = self.last_jobs.get(card.id)
-        if job and (job.active or (job.can_continue and job.error)):
-            return Status(*job_state(job), fraction_done(job) if job.active else None)
+        queue = self._session.queue
+        active = (job for job in self._session.active_jobs.values() if job.project_id == card.id)
+        if job := min(active, key=lambda job: (job.id in queue.waiting, job.rank), default=None):
+            return Status(*job_state(job, queue), None if job.id in queue.waiting else fraction_done(job))
+        if (job := self.stopped_job(card)) and job.error:
+            return Status(*job_state(job))
         if card.completed:
             return Status(tr("Exported"), "success")
         return Status(tr("Draft") if card.segment_count else tr("No lines yet"), "muted")
@@ -100,18 +114,46 @@ class CardModel(QAbstractListModel):
 
     def _follow(self, event: Event) -> None:
         if isinstance(event, JobChanged):
-            self.last_jobs[event.job.project_id] = event.job
+            self._note(event.job)
+            if event.job.state == "succeeded" and event.job.project_id:
+                self._note_work(event.job.project_id)
             self._repaint()
+        elif isinstance(event, QueueChanged):
+            self._repaint()
+        elif isinstance(event, RecordingsChanged):
+            self._note_work(event.project_id)
         elif isinstance(event, ProjectListChanged):
             self._reload.start()
         elif isinstance(event, ProjectChanged):
             project = event.project
-            now: dict[str, Any] = {"settings": project.settings, "segment_count": len(project.segments)}
+            now: dict[str, Any] = {
+                "settings": project.settings,
+                "segment_count": len(project.transcript),
+                "languages": tuple(project.languages),
+            }
+            self._note_work(project.id)
             self.all_cards = [replace(card, **now) if card.id == project.id else card for card in self.all_cards]
             self._filter()
 
+    def _note(self, job: Job) -> None:
+        if job.can_continue:
+            self._stopped.setdefault(job.project_id, {})[job.id] = job
+        else:
+            self._stopped.get(job.project_id, {}).pop(job.id, None)
+
+    def _note_work(self, project_id: str) -> None:
+        if self._stopped.get(project_id):
+            self._changed.add(project_id)
+            self._recheck.start()
+
+    def _settle(self) -> None:
+        """Reading a project's jobs settles those that later work has made good, and `JobChanged` then says so."""
+        while self._changed:
+            self._session.send(RecentJobs(project_id=self._changed.pop()), on_error=lambda error: None)
+
     def _take_jobs(self, reply: Reply[list[Job]]) -> None:
-        self.last_jobs = {job.project_id: job for job in reversed(reply.data)} | self.last_jobs
+        for job in reply.data:
+            self._note(job)
         self._repaint()
 
     def _load(self) -> None:

@@ -146,30 +146,29 @@ class _CardDelegate(QStyledItemDelegate):
         badge = QRect(0, 0, painter.fontMetrics().horizontalAdvance(length) + 12, painter.fontMetrics().height() + 2)
         badge.moveBottomRight(screen.bottomRight() - QPoint(8, 10))
         _pill(painter, badge, length, QColor("white"), QColor(0, 0, 0, 180))
-        if (progress := self._grid.cards.status(card).progress) is not None:
+        status = self._grid.cards.status(card)
+        pill = QRect(0, 0, painter.fontMetrics().horizontalAdvance(status.text) + 16, badge.height())
+        pill.moveBottomLeft(screen.bottomLeft() + QPoint(8, -10))
+        tint = "surface" if status.colour == "muted" else f"{status.colour}_soft"
+        _pill(painter, pill, status.text, theme.colour(status.colour), theme.colour(tint))
+        if (progress := status.progress) is not None:
             bar = QRect(screen.left(), screen.bottom() - 3, screen.width(), 4)
             painter.fillRect(bar, theme.colour("border"))
             painter.fillRect(bar.adjusted(0, 0, -round(bar.width() * (1 - progress)), 0), theme.colour("accent_fill"))
 
     def _paint_words(self, painter: QPainter, card: ProjectCard, option: QStyleOptionViewItem, screen: QRect) -> None:
-        metrics, status = option.fontMetrics, self._grid.cards.status(card)
+        metrics = option.fontMetrics
         line = QRect(
             screen.left() + _PADDING, screen.bottom() + _PADDING, screen.width() - 2 * _PADDING, metrics.height()
         )
         more = _more_rect(option.rect, metrics.height())
         icon("more", "muted").paint(painter, more.adjusted(6, 6, -6, -6))
         second = line.translated(0, metrics.height() + 6)
-        pill = QRect(0, 0, metrics.horizontalAdvance(status.text) + 16, metrics.height() + 4)
-        pill.moveTopRight(second.topRight() - QPoint(0, 2))
-        tint = "window" if status.colour == "muted" else f"{status.colour}_soft"
-        _pill(painter, pill, status.text, theme.colour(status.colour), theme.colour(tint))
-        second.setRight(pill.left() - 6)
+        languages = languages_text(card.settings, card.languages)
+        if metrics.horizontalAdvance(languages) > second.width():
+            languages = languages_text(card.settings, card.languages, str.upper)  # Tags take less room than names.
         painter.setPen(theme.colour("muted"))
-        painter.drawText(
-            second,
-            _LEFT,
-            metrics.elidedText(languages_text(card.settings), Qt.TextElideMode.ElideRight, second.width()),
-        )
+        painter.drawText(second, _LEFT, metrics.elidedText(languages, Qt.TextElideMode.ElideRight, second.width()))
         bold = QFont(option.font)
         bold.setWeight(QFont.Weight.DemiBold)
         line.setRight(more.left())

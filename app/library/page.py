@@ -9,14 +9,16 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from app.actions import Action, context_menu
 from app.dialogs.projects import ask_name, confirm_deletion, save_project_file
+from app.jobs.continuing import continue_job
 from app.jobs.recent import JobsButton
-from app.jobs.row import continue_job
+from app.jobs.waiting import QueueBanner
 from app.library.cards import CardModel
 from app.library.grid import CardGrid
 from app.pickers import Picker
 from app.session import Session
-from app.widgets import Banner, Label, Symbol, button, column, frame, icon_button, row, search_field
+from app.widgets import Label, Symbol, button, column, frame, icon_button, row, search_field
 from core.commands.projects.library import ArchiveProject, DuplicateProject
+from core.commands.queue import DismissJob
 from core.messages import tr
 from core.store.projects import ProjectCard
 
@@ -47,7 +49,7 @@ class LibraryPage(QWidget):
             button(tr("New dub"), self.video_wanted.emit, "primary", "plus"),
             margins=(22, 8),
         )
-        self._waiting = Banner()
+        self._waiting = QueueBanner(session, button(tr("Show jobs"), self.jobs_wanted.emit))
         self.grid = CardGrid(self.cards)
         self._nothing = Label(kind="muted")
         self._nothing.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -55,7 +57,9 @@ class LibraryPage(QWidget):
         self._body = QStackedWidget()
         for widget in (self.grid, self._nothing, self._welcome):
             self._body.addWidget(widget)
-        body = column(self._waiting, self._body)
+        above = column(self._waiting)
+        above.setContentsMargins(8, 0, 22, 0)
+        body = column(above, self._body)
         body.setContentsMargins(14, 14, 0, 0)
         body.setStretch(1, 1)
         self.setLayout(column(frame("header", header), body, spacing=0))
@@ -154,8 +158,11 @@ class LibraryPage(QWidget):
 
     def _show_menu(self, place: QPoint) -> None:
         actions, card = self._card_actions(), self.grid.current
-        if card and (job := self.cards.last_jobs.get(card.id)) and job.can_continue:
-            actions.append(
-                Action("continue", tr("Continue the job"), partial(continue_job, self._session, self, job), "edit")
-            )
+        if card and (job := self.cards.stopped_job(card)):
+            actions += [
+                Action("continue", tr("Continue the job"), partial(continue_job, self._session, self, job), "edit"),
+                Action(
+                    "dismiss", tr("Dismiss the job"), partial(self._session.send, DismissJob(job_id=job.id)), "edit"
+                ),
+            ]
         context_menu(self, actions).popup(place)

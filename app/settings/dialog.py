@@ -15,10 +15,11 @@ from app.settings.file_access import FileAccessPage
 from app.settings.general import GeneralPage
 from app.settings.models import ModelsPage
 from app.settings.providers import ProvidersPage
+from app.settings.storage import StoragePage
 from app.widgets import Label, button, column, named, row
 from core.messages import tr
 
-PageName = Literal["general", "models", "providers", "files", "mcp", "about"]
+PageName = Literal["general", "models", "providers", "files", "storage", "mcp", "about"]
 
 
 class SettingsDialog(Dialog):
@@ -29,6 +30,7 @@ class SettingsDialog(Dialog):
             "models": (tr("Models"), "models", lambda: ModelsPage(session)),
             "providers": (tr("Providers"), "cloud", lambda: ProvidersPage(session)),
             "files": (tr("File access"), "folder", lambda: FileAccessPage(session)),
+            "storage": (tr("Storage"), "archive", lambda: StoragePage(session)),
             "mcp": ("MCP", "assistant", lambda: AssistantsPage(session, assistants)),
             "about": (tr("About"), "info", lambda: AboutPage(session)),
         }

@@ -8,13 +8,15 @@ from pydantic import Field
 from core.commands.base import Command, Context, Reply, Tool
 from core.commands.dubs.accepting import OutputFile, checked_destinations
 from core.commands.dubs.processing import Process
-from core.commands.fields import FilePath, ProjectRef
+from core.commands.fields import FilePath, Language, ProjectRef
+from core.commands.idempotency import seen_in
 from core.commands.jobs import JOB_KEYS
 from core.dubbing.plan import Plan
 from core.dubbing.stages.export import allowance_notice, blocked_ids, check_unblocked
 from core.errors import Notice
 from core.model.job import Destination, Order, SubtitleText
 from core.model.project import Project
+from core.model.review import awaits_translator, translation_problem
 
 
 class _Export(Process):
@@ -76,6 +78,10 @@ class Obstacles:
     """The lines that block an export of the dub, by language."""
     subtitle_ids: dict[str, list[int]]
     """The lines that block translated subtitles, by language."""
+    outdated_ids: dict[str, set[int]]
+    """Those of either kind whose translation is outdated, by language."""
+    written_ids: dict[str, set[int]]
+    """The outdated ones that a person or an assistant wrote, which no job translates again, by language."""
     notices: tuple[Notice, ...]
 
 
@@ -90,4 +96,27 @@ class ExportObstacles(Command[Obstacles]):
             {tag: blocked_ids(project.in_language(tag), Destination(name), inventory) for tag in project.dubs}
             for name in ("a.mp4", "a.srt")
         )
-        return Reply(Obstacles(dub, subtitles, allowance_notice(project, inventory.allowance, require_full_dub=False)))
+        outdated = {
+            tag: [one for one in project.in_language(tag).segments if translation_problem(one) == "outdated"]
+            for tag in project.dubs
+        }
+        return Reply(
+            Obstacles(
+                dub,
+                subtitles,
+                {tag: {one.id for one in segments} for tag, segments in outdated.items()},
+                {tag: {one.id for one in segments if not awaits_translator(one)} for tag, segments in outdated.items()},
+                allowance_notice(project, inventory.allowance, require_full_dub=False),
+            )
+        )
+
+
+class TranslateLanguages(Process):
+    """Make the translations that subtitles in these languages still lack, and voice nothing."""
+
+    operation = "retranslate_segments"
+
+    languages: list[Language] = Field(min_length=1)
+
+    def order(self, context: Context, project: Project) -> Order:
+        return Order(tuple(seen_in(project, tag).language for tag in self.languages), translate="missing")

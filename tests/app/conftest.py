@@ -108,9 +108,9 @@ def held_job(library):
         while not release.wait(0.01):
             run.check()
 
-    def start(actor=PERSON, **fields):
+    def start(actor=PERSON, resources=(MODELS,), **fields):
         job = new_job("dub_project", actor, **{"order": Order(("de",), transcribe=True), **fields})
-        return library.jobs.submit(job, hold, [MODELS])
+        return library.jobs.submit(job, hold, resources)
 
     start.release = release
     return start

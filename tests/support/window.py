@@ -89,8 +89,8 @@ class Person:
         QTest.keyClicks(field, str(text))
         self.settle()
 
-    def press(self, keys):
-        front = self.front
+    def press(self, keys, within=None):
+        front = within or self.front
         front.activateWindow()
         self.wait(lambda: QApplication.activeWindow() is front)
         QTest.keySequence(QApplication.focusWidget() or front, QKeySequence(keys))

@@ -1,5 +1,6 @@
 """The plan, as a dialog shows it before a person starts a job."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from pydantic import InstanceOf
@@ -7,11 +8,11 @@ from pydantic import InstanceOf
 from core.commands.base import Command, Context, Reply
 from core.commands.dubs.accepting import as_ordered_by
 from core.commands.dubs.processing import Process
+from core.commands.fields import JobRef, ProjectRef
 from core.commands.projects.choices import blank_project
-from core.dubbing.plan import Plan
-from core.dubbing.stages.base import Download
+from core.dubbing.stages.base import Download, Stage
 from core.dubbing.stages.transcribe import Transcribe
-from core.engines.providers.registry import KINDS, Kind
+from core.engines.providers.registry import KINDS, Kind, provider_named
 from core.errors import DubroomError, Notice
 from core.model.job import Order
 from core.model.project import Project, ProjectSettings, Source
@@ -73,19 +74,57 @@ class PlanNewDub(Command[PlanSummary]):
             voice=() if self.voice is None else "missing",
             named_voice=self.voice or "",
         )
-        return Reply(_summary(context, project, as_ordered_by(context, order), self.model is None))
+        without = (Transcribe,) if self.model is None else ()
+        return Reply(_summary(context, project, as_ordered_by(context, order), without))
 
 
-def _summary(context: Context, project: Project, order: Order, from_subtitles: bool = False) -> PlanSummary:
-    def foresee(order: Order) -> Plan:
-        return context.library.dubbing.foresee(project, order, without=(Transcribe,) if from_subtitles else ())
+class WorksWithInstalled(Command[bool]):
+    """Whether a job that has stopped could be continued without any download."""
 
-    planned, works_with_installed = foresee(order), True
-    if downloads := planned.downloads:
-        try:
-            foresee(as_ordered_by(context, order, installed_only=True))
-        except DubroomError:
-            works_with_installed = False
+    exclusive = False
+
+    job_id: JobRef
+
+    def run(self, context: Context) -> Reply[bool]:
+        job = context.library.jobs.get(self.job_id)
+        if not (job.can_continue and job.order and job.project_id):
+            return Reply(False)
+        return Reply(_works_with_installed(context, context.library.projects.get(job.project_id), job.order))
+
+
+@dataclass(frozen=True, slots=True)
+class NamedEngine:
+    provider: str
+    id: str
+    """As the project file gave it."""
+
+
+class UnconfirmedEngines(Command[list[NamedEngine]]):
+    """All that `ConfirmEngines` would allow."""
+
+    exclusive = False
+
+    project_id: ProjectRef
+
+    def run(self, context: Context) -> Reply[list[NamedEngine]]:
+        ids = context.library.projects.card(self.project_id).settings.unconfirmed_engines
+        return Reply([NamedEngine(provider_named(one.partition(":")[0]).name, one) for one in ids])
+
+
+def _works_with_installed(
+    context: Context, project: Project, order: Order, without: Collection[type[Stage]] = ()
+) -> bool:
+    try:
+        context.library.dubbing.foresee(project, as_ordered_by(context, order, installed_only=True), without)
+    except DubroomError:
+        return False
+    return True
+
+
+def _summary(context: Context, project: Project, order: Order, without: Collection[type[Stage]] = ()) -> PlanSummary:
+    planned = context.library.dubbing.foresee(project, order, without)
+    downloads = planned.downloads
+    works_with_installed = not downloads or _works_with_installed(context, project, order, without)
     engines = {kind: [engine.name for engine in planned.engines(kind)] for kind in KINDS}
     warnings = tuple(notice for notice in planned.warnings if notice not in planned.costs)
     return PlanSummary(planned.has_work, engines, downloads, planned.costs, warnings, works_with_installed)

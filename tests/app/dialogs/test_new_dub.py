@@ -1,9 +1,15 @@
 import codecs
+import shutil
+from dataclasses import replace
 
 import pytest
+from PySide6.QtCore import Qt
 
+from app.dialogs.languages import LanguagesDialog
 from app.dialogs.new_dub import NewDubDialog
+from app.dialogs.plan import PlanDialog
 from app.jobs.export import ExportDialog
+from core.commands.sources import DescribePick
 from core.media.probe import probe
 from tests.support.media import level_db, read_sound, tone, write_video
 from tests.support.models import real_models
@@ -53,19 +59,20 @@ def test_the_sample_is_dubbed_and_exported_with_real_models(person, tmp_path):
 def test_missing_models_are_named_and_sized_before_anything_is_downloaded(downloads, person, clip):
     person.drop(clip)
     dialog = person.dialog(NewDubDialog)
-    assert "Whisper small · 969 MB" in person.words() and "Piper" in person.words()
-    assert "More voices, if several people speak · about" in person.words()
+    assert "Whisper small · 969 MB" in person.words() and not person.button("Use what is installed")
+    assert "A voice like each speaker's, for each one · about" in person.words()
     assert dialog.start_button.text() == "Download and dub"
     person.pick(dialog.source, "German")
     assert "Argos, German → English" in person.words()
     person.click("More options")
     person.click("Only get the lines, and dub later")
-    assert "Piper" not in person.words() and dialog.start_button.text() == "Download and transcribe"
+    assert "A voice" not in person.words() and dialog.start_button.text() == "Download and transcribe"
     assert not downloads.requests and not person.nameless(dialog)
     person.click("Download and transcribe")
     page = person.wait(lambda: person.window.project_page)
     person.finish_jobs()
     assert downloads.requests and "download" in page.job_bar.error.text() and person.button("Continue")
+    assert not person.button("Use what is installed")
 
 
 def test_subtitles_dropped_with_a_video_become_its_lines(downloads, person, library, clip, subtitles):
@@ -73,7 +80,7 @@ def test_subtitles_dropped_with_a_video_become_its_lines(downloads, person, libr
     dialog = person.dialog(NewDubDialog)
     assert dialog.subtitles.lines.currentText() == "clip.de.srt"
     choose_finished_lines(person, dialog)
-    assert not dialog.downloads.isVisible()
+    assert not dialog.plan.downloads.isVisible() and "Voice: eSpeak" in person.words()
     person.click("Dub")
     page = person.wait(lambda: person.window.project_page)
     person.finish_jobs()
@@ -105,7 +112,7 @@ def test_subtitles_beside_a_video_are_offered_and_granted_only_if_chosen(
     person.click("Dub")
     person.wait(lambda: "Dub into which language?" in person.words())
     person.click("Dub")
-    assert "Argos, German → English" in person.dialog().message.text()
+    assert "Argos, German → English" in person.words(person.dialog(PlanDialog))
 
 
 def test_a_files_first_lines_are_shown_and_its_encoding_can_be_named(downloads, person, clip, subtitles):
@@ -130,16 +137,77 @@ def test_every_encoding_on_offer_can_be_decoded(downloads, person, clip):
     assert all(codecs.lookup(picker.itemData(at)) for at in range(1, picker.count()))
 
 
-def test_a_dub_waits_for_the_running_job(downloads, person, library, clip, subtitles, held_job):
+def test_dropped_videos_join_the_queue_and_leave_the_window_where_it_is(
+    downloads, person, library, clip, subtitles, held_job, tmp_path
+):
     held_job()
-    person.drop(clip, subtitles)
-    choose_finished_lines(person, person.dialog(NewDubDialog))
-    person.click("Dub")
-    assert "Waiting to be dubbed: clip.mp4" in person.words() and not library.projects.cards()
+    other = shutil.copy(clip, tmp_path / "other.mp4"), shutil.copy(subtitles, tmp_path / "other.de.srt")
+    person.drop(clip, subtitles, *other)
+    for _ in range(2):
+        choose_finished_lines(person, person.dialog(NewDubDialog))
+        person.click("Dub")
+    assert person.window.toast.text() == "other.mp4 is number 2 in the queue." and not person.window.project_page
+    cards = person.window.library_page.cards
+    assert [cards.status(card).text for card in cards.cards] == ["Waiting · number 2", "Waiting · number 1"]
     held_job.release.set()
-    person.wait(library.projects.cards)
     person.finish_jobs()
-    assert "Waiting" not in person.words() and library.jobs.recent()[0].state == "succeeded"
+    assert [job.state for job in library.jobs.recent()] == ["succeeded"] * 3 and not person.window.project_page
+
+
+def test_more_languages_join_the_plan_and_the_one_job(downloads, person, library, clip, held_job):
+    held_job()
+    person.drop(clip)
+    dialog = person.dialog(NewDubDialog)
+    person.pick(dialog.source, "English")
+    person.pick(dialog.target, "German")
+    assert "Also into" not in person.words()
+    person.click("Dub into more languages")
+    more = person.dialog(LanguagesDialog)
+    assert not person.nameless(more)
+    person.type(more.search, "french")
+    person.click_row(
+        more.languages, more.languages.row(more.languages.findItems("French", Qt.MatchFlag.MatchExactly)[0])
+    )
+    person.click("Done")
+    assert "English → German" in person.words() and "English → French" in person.words()
+    person.click("More options")
+    assert dialog.translator.findData("t5-small") >= 0 > dialog.translator.findText("Argos", Qt.MatchFlag.MatchContains)
+    person.click("Download and dub")
+    assert [job.order.languages for job in library.jobs.active() if job.project_id] == [("de", "fr")]
+
+
+def test_a_providers_bill_is_shown_and_its_engine_outlasts_a_change_of_language(downloads, person, clip):
+    person.drop(clip)
+    dialog = person.dialog(NewDubDialog)
+    assert "bill" not in person.words()
+    person.click("More options")
+    person.pick(dialog.translator, "DeepL")
+    person.pick(dialog.target, "French")
+    assert "DeepL will bill" in person.words() and dialog.translator.value == "deepl"
+
+
+def test_a_new_dub_can_use_what_is_installed(downloads, person, library, clip, subtitles):
+    person.drop(clip, subtitles)
+    dialog = person.dialog(NewDubDialog)
+    person.pick(dialog.target, "German")
+    person.pick(dialog.subtitles.role, "Already translated")
+    person.click("Use what is installed")
+    person.finish_jobs()
+    assert library.jobs.recent()[0].state == "succeeded" and not downloads.requests
+
+
+def test_only_a_surround_track_can_lose_just_its_voices(downloads, person, library, clip):
+    contents = library.bus.call(DescribePick(path=str(clip))).data
+    (stereo,) = contents.info.audio_tracks
+    info = replace(contents.info, audio_tracks=(stereo, replace(stereo, has_centre=True)))
+    NewDubDialog(person.desktop.session, person.window, replace(contents, info=info)).open()
+    dialog = person.dialog(NewDubDialog)
+    person.click("More options")
+    assert dialog.audio.findData("separate") < 0
+    person.pick(dialog.track, "Track 2")
+    person.pick(dialog.audio, "Remove only its voices")
+    person.pick(dialog.track, "Track 1")
+    assert dialog.audio.findData("separate") < 0 and dialog.audio.value == "duck"
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ from PySide6.QtGui import QDesktopServices
 
 from app.dialogs.new_dub import NewDubDialog
 from app.jobs.export import ExportDialog
+from core.commands.segments.editing import EditSegments
 from core.media.probe import probe
 from tests.support.projects import add_project, record
 
@@ -93,3 +94,66 @@ def test_a_moved_video_is_relinked_and_the_export_goes_on(person, library, proje
     person.finish_jobs()
     info = probe(tmp_path / "exports" / "What_ A_B.de.m4a")
     assert info.picture is None and len(info.audio_tracks) == 1
+
+
+@pytest.fixture
+def trilingual(library, clip):
+    made = add_project(library, 2, clip, name="Talk", also=("fr", "it"))
+    for language in made.languages:
+        record(library, made.id, {1: 900, 2: 900}, language)
+    return made
+
+
+def test_every_language_gets_a_file_and_all_that_would_be_replaced_are_named(person, trilingual, tmp_path):
+    (exports := tmp_path / "exports").mkdir(exist_ok=True)
+    for language in ("fr", "it"):
+        (exports / f"Talk.{language}.srt").write_text("mine")
+    page = person.open(trilingual)
+    dialog = open_export(person)
+    person.click("Subtitles")
+    person.pick(dialog.languages, "All languages")
+    assert "Talk.de.srt, Talk.fr.srt, Talk.it.srt" in person.words() and dialog.languages.count() == 4
+    person.click("Export")
+    assert person.dialog().message.text().endswith("exist:\n\nTalk.fr.srt\nTalk.it.srt")
+    assert not (exports / "Talk.de.srt").exists()
+    person.click("Replace")
+    person.finish_jobs()
+    for language, line in (("de", "Zeile 2."), ("fr", "fr 2."), ("it", "it 2.")):
+        assert line in (exports / f"Talk.{language}.srt").read_text()
+    assert "3 files" in page.job_bar.status.text() and person.button("Show in folder")
+
+
+def test_languages_share_a_file_only_where_it_holds_them_and_wait_for_no_dub(
+    person, library, trilingual, held_job, tmp_path
+):
+    held_job(project_id=add_project(library, name="Other").id)
+    person.open(trilingual)
+    dialog = open_export(person)
+    person.click("Sound")
+    person.pick(dialog.languages, "All languages, as the audio tracks")
+    person.pick(dialog.format, "MP3")
+    assert dialog.languages.currentText() == "All languages, each in a file of its own"
+    person.click("Video")
+    person.pick(dialog.languages, "All languages, as the audio tracks")
+    person.click("Export")
+    exported = tmp_path / "exports" / "Talk.multi.mp4"
+    person.wait(exported.exists)
+    assert [track.language for track in probe(exported).audio_tracks] == ["deu", "fra", "ita"]
+    assert any(job.stage == "transcribing" for job in library.jobs.active())
+
+
+def test_it_names_each_languages_blocking_lines_and_leads_to_them(person, library, trilingual):
+    operations = [
+        {"op": "set_text", "id": 2, "sourceText": "Another line.", "targetText": "Zeile 2."},
+    ]
+    library.bus.call(EditSegments.model_validate({"projectId": trilingual.id, "operations": operations}))
+    page = person.open(trilingual)
+    dialog = open_export(person)
+    assert dialog.export_button.isEnabled() and not dialog.banner.isVisible()
+    person.pick(dialog.languages, "All languages")
+    outdated = "Outdated translations for you to correct or confirm: 1."
+    assert dialog.banner.label.text() == f"French: {outdated}\nItalian: {outdated}"
+    assert not dialog.export_button.isEnabled() and not person.button("Dub them")
+    person.click("Show lines")
+    person.menu("it")
+    assert [row.target_text for row in page.workspace.document.selected()] == ["it 2."]

@@ -36,11 +36,13 @@ def test_search_narrows_the_cards_and_enter_opens_one(person, library):
 
 
 def test_a_card_shows_a_picture_its_languages_and_its_job(person, library, clip, held_job):
-    project = add_project(library, 3, clip)
+    project = add_project(library, 3, clip, also=("fr",))
     held_job(project_id=project.id)
     cards = person.window.library_page.cards
     person.wait(lambda: cards.cards and cards.picture(cards.cards[0]) and cards.status(cards.cards[0]).progress)
-    assert cards.index(0).data(Qt.ItemDataRole.AccessibleDescriptionRole) == "English → German, Transcribing · 40%"
+    assert (
+        cards.index(0).data(Qt.ItemDataRole.AccessibleDescriptionRole) == "English → German, French, Transcribing · 40%"
+    )
 
 
 def test_rename_duplicate_and_archive(person, library):

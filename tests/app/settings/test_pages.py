@@ -14,7 +14,7 @@ from tests.support.models import real_models
 from tests.support.projects import add_project
 from tests.support.providers import KEY, MemoryKeyring, stand_in, using_keyring
 
-TITLES = ["General", "Models", "Providers", "File access", "MCP", "About"]
+TITLES = ["General", "Models", "Providers", "File access", "Storage", "MCP", "About"]
 
 
 @pytest.fixture(autouse=True)
@@ -75,6 +75,22 @@ def test_a_model_is_installed_from_disk_and_removed(downloads, person, library):
     person.click("Remove…")
     person.click("Remove")
     assert not library.models.is_installed(voice) and page.models.currentItem().text(3) == ""
+
+
+def test_what_belongs_to_no_project_is_measured_and_cleared_only_after_asking(person, library):
+    project = add_project(library)
+    (run := library.folder / "runs" / "abandoned").mkdir(parents=True)
+    (run / "recording.wav").write_bytes(bytes(48_000))
+    open_page(person, "Storage")
+    assert "In all: 48 kB" in person.words()
+    person.click("Clear…")
+    assert "would be paid for again" in person.dialog().message.text()
+    person.press("Return")
+    assert run.exists()
+    person.click("Clear…")
+    person.click("Clear")
+    assert not run.exists() and "nothing to clear" in person.words() and not person.button("Clear…").isEnabled()
+    assert [card.id for card in library.projects.cards()] == [project.id]
 
 
 def test_a_key_is_saved_in_the_keyring_and_tested(person, keyring):

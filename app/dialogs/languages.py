@@ -1,0 +1,53 @@
+"""Choosing more languages to dub a new video into."""
+
+from collections.abc import Callable, Collection
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+
+from app.dialogs.base import Sheet
+from app.pickers import language_options
+from app.widgets import button, named, search_field
+from core.engines.models import catalog
+from core.messages import tr
+
+_TAG = Qt.ItemDataRole.UserRole
+
+
+class LanguagesDialog(Sheet):
+    def __init__(
+        self, parent: QWidget, first: str, chosen: Collection[str], on_chosen: Callable[[list[str]], object]
+    ) -> None:
+        """`first` is the language that is dubbed in any case, so it is not listed."""
+        super().__init__(parent, tr("Also dub into"))
+        self.search = search_field(tr("Search languages"), self._filter)
+        self.languages = named(QListWidget(), tr("Languages"), "rows")
+        self.languages.setFixedHeight(300)
+        options = language_options(tag for tag in catalog.target_languages() if tag != first)
+        self._items = []
+        for tag, name in sorted(options, key=lambda option: option[0] not in chosen):
+            item = QListWidgetItem(name, self.languages)
+            item.setData(_TAG, tag)
+            item.setCheckState(Qt.CheckState.Checked if tag in chosen else Qt.CheckState.Unchecked)
+            self._items.append(item)
+        self.languages.itemPressed.connect(self._note_state)
+        self.languages.itemClicked.connect(self._toggle)
+        self.lay_out(self.search, self.languages, primary=button(tr("Done"), self.accept, "primary"), width=380)
+        self.accepted.connect(lambda: on_chosen([item.data(_TAG) for item in self._items if _is_ticked(item)]))
+        self._was_ticked = False
+        self.search.setFocus()
+
+    def _filter(self) -> None:
+        for item in self._items:
+            item.setHidden(self.search.text().strip().casefold() not in item.text().casefold())
+
+    def _note_state(self, item: QListWidgetItem) -> None:
+        self._was_ticked = _is_ticked(item)
+
+    def _toggle(self, item: QListWidgetItem) -> None:
+        """A click anywhere on a row toggles it. By itself, Qt does that only for a click on the box."""
+        item.setCheckState(Qt.CheckState.Unchecked if self._was_ticked else Qt.CheckState.Checked)
+
+
+def _is_ticked(item: QListWidgetItem) -> bool:
+    return item.checkState() == Qt.CheckState.Checked
