@@ -60,7 +60,7 @@ def _dub_checks(dub: Dub) -> Iterator[tuple[str, bool]]:
     yield "start_ms", all(0 <= row.start_ms < row.end_ms < _MAX_MS for row in rows)
     yield "end_ms", all(before.end_ms <= after.start_ms for before, after in pairwise(rows))
     yield "take", all(0 <= row.take < _MAX_ID for row in rows)
-    for field in ("target_text", "spoken_text"):
+    for field in ("target_text", "spoken_text", "translated_from"):
         yield field, all(len(getattr(row, field)) <= limits.MAX_TEXT_LENGTH for row in rows)
 
 

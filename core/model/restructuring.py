@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from core.model.limits import MAX_TEXT_LENGTH
 from core.model.review import translation_problem
 from core.model.segment import Author, Segment, SegmentId
 from core.scripts import is_chinese_or_japanese, is_unspaced
@@ -25,16 +26,22 @@ def merged(parts: Sequence[Segment]) -> Segment:
         spoken_text=_joined(part.spoken_text or part.target_text for part in parts) if is_respelled else "",
         keep_original=all(part.keep_original for part in parts),
         doubtful=any(part.doubtful for part in parts),
-        translated_from=_joined(origins) if written else "",
+        translated_from=_joined(origins)[:MAX_TEXT_LENGTH] if written else "",
         author=min(written, key=lambda author: author == "engine", default=""),
     )
 
 
 def halves(
-    segment: Segment, tail_id: SegmentId, at_ms: int, spoken_at_ms: int, indexes: tuple[int, int, int]
+    segment: Segment, tail_id: SegmentId, at_ms: int, spoken_at_ms: int, indexes: tuple[int, int]
 ) -> tuple[Segment, Segment]:
-    """`indexes` say where to cut the source, target and spoken texts. Each half is as current as the whole was."""
-    texts = zip((segment.source_text, segment.target_text, segment.spoken_text), indexes, strict=True)
+    """`indexes` say where to cut the source and target texts. Each half is as current as the whole was.
+
+    The spoken text is cut where the target text is, as nearly as its words allow.
+    """
+    target = segment.target_text
+    share = indexes[1] / len(target) if target else (at_ms - segment.start_ms) / segment.window_ms
+    cuts = (*indexes, nearest_break(segment.spoken_text, share))
+    texts = zip((segment.source_text, target, segment.spoken_text), cuts, strict=True)
     sources, targets, spoken = ((text[:index].rstrip(), text[index:].lstrip()) for text, index in texts)
     is_outdated = translation_problem(segment) == "outdated"
 
@@ -42,7 +49,11 @@ def halves(
         half = half._replace(source_text=sources[side], target_text=targets[side], spoken_text=spoken[side])
         if not half.has_words:
             return half._replace(translated_from="", author="")
-        return half._replace(translated_from="" if is_outdated else half.source_text)
+        if not is_outdated:
+            return half._replace(translated_from=half.source_text)
+        # The half's source text may happen to be the whole's origin, or be empty, and the half is outdated even so.
+        choices = (half._replace(translated_from=origin) for origin in (segment.translated_from, segment.source_text))
+        return next(filter(translation_problem, choices))
 
     head = segment._replace(end_ms=at_ms, spoken_end_ms=spoken_at_ms)
     tail = segment._replace(id=tail_id, start_ms=at_ms, spoken_start_ms=spoken_at_ms)
@@ -51,6 +62,8 @@ def halves(
 
 def nearest_break(text: str, portion: float) -> int:
     """The index of the break between words that lies nearest to this share of the text, or its end if it has none."""
+    if not 0 < portion < 1:
+        return round(portion) * len(text)
     breaks = [at for at in range(1, len(text)) if text[at].isspace() or _needs_no_space(text[at - 1])]
     return min(
         (at for at in breaks if text[at].isspace() or text[at].isalnum()),

@@ -34,6 +34,9 @@ def first_windows(spans: Sequence[tuple[int, int, str]], duration_ms: int) -> li
             end_ms = max(end_ms, before_end_ms)
             windows[-1] = before_start_ms, min(before_end_ms, start_ms)
         windows.append((start_ms, max(end_ms, start_ms + 1)))
+    if spans and spans[-1][0] < duration_ms:
+        pushed = _pushed_back(windows, max(duration_ms, len(windows)))
+        windows[len(windows) - len(pushed) :] = pushed
     return windows
 
 
@@ -55,7 +58,24 @@ def with_room(rows: DubRows, wanted: Mapping[SegmentId, DubRow | None]) -> dict[
         if stop - first > 1:
             end_ms = max(end_ms, ordered[first].start_ms + stop - first)
             result |= {row.id: row for row in _shared(ordered[first:stop], end_ms, wanted)}
+            if stop == len(ordered):  # The last group has no next row, and may not run on past the video's end.
+                crowded = rows.changed(result).ordered
+                limit_ms = max(len(ordered), *(row.end_ms for row in ordered))
+                pushed = _pushed_back([(row.start_ms, row.end_ms) for row in crowded], limit_ms)
+                for row, (start_ms, end_ms) in zip(reversed(crowded), reversed(pushed), strict=False):
+                    result[row.id] = row._replace(start_ms=start_ms, end_ms=end_ms)
     return result
+
+
+def _pushed_back(windows: Sequence[tuple[int, int]], limit_ms: int) -> list[tuple[int, int]]:
+    """New places for as many of the last windows as must give way, so that none ends after `limit_ms`."""
+    pushed = []
+    for start_ms, end_ms in reversed(windows):
+        if end_ms <= limit_ms:
+            break
+        end_ms, limit_ms = limit_ms, min(start_ms, limit_ms - 1)
+        pushed.append((limit_ms, end_ms))
+    return pushed[::-1]
 
 
 def _shared(group: list[DubRow], end_ms: int, wanted: Mapping[SegmentId, object]) -> list[DubRow]:

@@ -1,8 +1,8 @@
-"""Edits, undo, redo, rollTo, jobs' results and restarts, in any order, against a plain list of states."""
+"""Edits in any language, undo, redo, rollTo, jobs' results and restarts, in any order, against a list of states."""
 
 import shutil
 import tempfile
-from itertools import count, pairwise
+from itertools import count
 from pathlib import Path
 
 from hypothesis import settings
@@ -15,8 +15,12 @@ from core.commands.projects.settings import EditProject
 from core.commands.segments.editing import EditSegments
 from core.commands.segments.pace import EvenOutAcceleration
 from core.errors import Code, DubroomError
+from core.events import Events
 from core.library import Library
 from core.model.history import Actor
+from core.model.integrity import first_fault
+from core.model.review import awaits_translator
+from core.store.projects import Projects
 from tests.support.projects import add_project, record
 
 ASSISTANT = Actor("assistant", "test")
@@ -25,6 +29,9 @@ ids = st.integers(1, 7)
 times = st.integers(0, 72).map(lambda quarter: quarter * 250)
 texts = st.sampled_from(["", "One two, three.", "你好，世界", "(music)", "'; DROP TABLE segments; --"])
 names = st.sampled_from(["Speaker 1", "A", "B"])
+# With one language on both sides, a real translation job copies each line and needs no model.
+LANGUAGES = ("en", "en-GB", "en-US", "en-AU")
+languages = st.sampled_from(LANGUAGES)
 
 
 def operation(name, /, **fields):
@@ -34,8 +41,11 @@ def operation(name, /, **fields):
 segment_operations = st.one_of(
     operation("set_text", id=ids, targetText=texts),
     operation("set_text", id=ids, sourceText=texts),
+    operation("set_text", id=ids, sourceText=texts, targetText=texts),
+    operation("set_text", id=ids, spokenText=texts),
+    operation("confirm", ids=st.lists(ids, min_size=1, max_size=2)),
     operation("assign_speaker", id=ids, speakerName=names),
-    operation("retime", id=ids, startMs=times, endMs=times),
+    operation("retime", id=ids, startMs=times, endMs=times, spoken=st.booleans()),
     operation("move", id=ids, deltaMs=st.integers(-1500, 1500), ripple=st.booleans(), spoken=st.booleans()),
     times.map(lambda start: {"op": "add", "startMs": start, "endMs": start + 500, "sourceText": "New."}),
     operation("delete", id=ids),
@@ -58,8 +68,7 @@ class SharedHistory(RuleBasedStateMachine):
         super().__init__()
         self.folder = Path(tempfile.mkdtemp())
         self.library = Library(self.folder)
-        # With one language on both sides, a real translation job copies each line and needs no model.
-        self.project_id = add_project(self.library, target_language="en").id
+        self.project_id = add_project(self.library, target_language="en", also=("en-GB",)).id
         record(self.library, self.project_id, {1: 2900, 2: 1000, 4: 4000})
         self.states, self.entry_ids, self.at = [self.state()], [0], 0
         self.keys = count()
@@ -70,7 +79,7 @@ class SharedHistory(RuleBasedStateMachine):
 
     def state(self):
         project = self.project()
-        return project.settings, project.speakers, project.segments
+        return project.settings, project.speakers, project.transcript, project.dubs
 
     def send(self, command, **arguments):
         before = self.project()
@@ -83,7 +92,7 @@ class SharedHistory(RuleBasedStateMachine):
         except DubroomError as error:
             assert error.code is Code.INVALID_INPUT
             assert self.project() == before
-            return
+            return False
         if reply.status == "accepted":
             assert self.library.jobs.wait(reply.data.job_id, 30).state == "succeeded"
         if command is not ProjectHistory:
@@ -94,22 +103,51 @@ class SharedHistory(RuleBasedStateMachine):
                 self.at += 1
                 self.states[self.at :] = [self.state()]
                 self.entry_ids[self.at :] = [self.library.history.entries(self.project_id)[0].id]
+        return True
 
-    @rule(operations=st.lists(segment_operations, min_size=1, max_size=3))
-    def edit_segments(self, operations):
-        self.send(EditSegments, operations=operations)
+    def own_language(self, choice):
+        """One of the project's languages, or None for the current one."""
+        choices = [None, *self.project().dubs]
+        return choices[choice % len(choices)]
 
-    @rule(operations=st.lists(speaker_operations, max_size=3), notes=texts)
-    def edit_project(self, operations, notes):
-        self.send(EditProject, speakers=operations, settings={"notes": notes})
+    @rule(operations=st.lists(segment_operations, min_size=1, max_size=3), choice=st.integers(0, 4))
+    def edit_segments(self, operations, choice):
+        self.send(EditSegments, operations=operations, language=self.own_language(choice))
 
-    @rule()
-    def even_out(self):
-        self.send(EvenOutAcceleration)
+    @rule(operation=segment_operations, choice=st.integers(0, 4))
+    def edit_one_segment(self, operation, choice):
+        self.edit_segments([operation], choice)
 
-    @rule(selection=st.sampled_from(["all", "missing"]))
-    def translate(self, selection):
-        self.send(RetranslateSegments, **{selection: True})
+    @rule(operations=st.lists(speaker_operations, max_size=3), notes=texts, choice=st.integers(0, 4))
+    def edit_project(self, operations, notes, choice):
+        settings = {"notes": notes, "glossary": [{"source": "Line", "target": notes}] if notes else []}
+        self.send(EditProject, speakers=operations, settings=settings, language=self.own_language(choice))
+
+    @rule(language=languages, removed=st.none() | languages)
+    def add_or_switch_language(self, language, removed):
+        before = self.project()
+        if self.send(EditProject, settings={"targetLanguage": language}, removeLanguage=removed):
+            kept = before.dubs.keys() - {removed}
+            assert self.project().dubs.keys() == (kept | {language}) - {removed}
+            assert all(self.project().dubs[tag] == before.dubs[tag] for tag in kept)
+
+    @rule(language=languages)
+    def remove_language(self, language):
+        before = self.project().dubs
+        assert self.send(EditProject, removeLanguage=language) == (language in before and len(before) > 1)
+
+    @rule(choice=st.integers(0, 4))
+    def even_out(self, choice):
+        self.send(EvenOutAcceleration, language=self.own_language(choice))
+
+    @rule(selection=st.sampled_from(["all", "missing"]), choice=st.integers(0, 4))
+    def translate(self, selection, choice):
+        before = self.project()
+        language = self.own_language(choice) or before.language
+        assert self.send(RetranslateSegments, language=language, **{selection: True})
+        after = self.project()
+        assert not any(map(awaits_translator, after.in_language(language).segments))
+        assert all(after.dubs[tag] == before.dubs[tag] for tag in before.dubs.keys() - {language})
 
     @rule()
     def undo(self):
@@ -143,10 +181,15 @@ class SharedHistory(RuleBasedStateMachine):
     def the_project_is_sound_and_where_the_history_says(self):
         project = self.project()
         assert self.state() == self.states[self.at]
-        assert all(0 <= row.start_ms < row.end_ms <= project.settings.source.duration_ms for row in project.segments)
-        assert all(first.end_ms <= second.start_ms for first, second in pairwise(project.segments))
-        assert all(row.speaker_id in project.speakers for row in project.segments)
-        assert len({speaker.name for speaker in project.speakers.values()}) == len(project.speakers)
+        assert first_fault(project) is None
+        rows = (row for dub in project.dubs.values() for row in dub.rows.ordered)
+        assert all(row.end_ms <= project.settings.source.duration_ms for row in rows)
+        assert Projects(self.library.database, Events()).get(project.id) == project
+        card = self.library.projects.card(project.id)
+        assert (list(card.languages), card.segment_count) == (project.languages, len(project.transcript))
+        with self.library.database.transaction() as connection:
+            stored_rows = connection.exec_driver_sql("SELECT count(*) FROM dub_rows").scalar()
+        assert stored_rows == len(project.dubs) * len(project.transcript)
         entries = [(entry.id, entry.applied) for entry in reversed(self.library.history.entries(project.id))]
         assert entries == [(entry_id, n <= self.at) for n, entry_id in enumerate(self.entry_ids) if n]
 

@@ -1,20 +1,11 @@
-from dataclasses import replace
-
 import pytest
 
-from core.engines.transcribe.search import Draft
 from core.errors import DubroomError
 from core.model.change import change_to
 from core.model.project import Speaker
 from core.model.speaker_edits import SpeakerDraft
+from tests.support.edits import edited
 from tests.support.projects import project_value
-
-
-def edited(project, *operations):
-    draft = Draft(project)
-    for draft.operation, (name, *arguments) in enumerate(operations):
-        getattr(draft, name)(*arguments)
-    return draft.finish().apply(project)
 
 
 def refusal(project, *operations):
@@ -94,8 +85,8 @@ def test_splitting_prefers_punctuation_and_merging_restores_the_text():
 
 def two_speakers():
     project = project_value(2)
-    second = replace(project.segments.get(2), speaker_id=2)
-    return change_to(project, speakers={2: Speaker(2, "Speaker 2")}, segments={2: second}).apply(project)
+    second = project.transcript[2]._replace(speaker_id=2)
+    return change_to(project, speakers={2: Speaker(2, "Speaker 2")}, lines={2: second}).apply(project)
 
 
 def test_speakers_swap_names_in_one_batch_and_keep_their_lines():
@@ -104,7 +95,7 @@ def test_speakers_swap_names_in_one_batch_and_keep_their_lines():
     draft.rename("Speaker 1", "Speaker 2")
     draft.operation = 1
     draft.rename("Speaker 2", "Speaker 1")
-    after = draft.finish(project.settings).apply(project)
+    after = draft.finish().apply(project)
     assert [after.speakers[row.speaker_id].name for row in after.segments] == ["Speaker 2", "Speaker 1"]
 
 
@@ -114,5 +105,15 @@ def test_a_speaker_with_lines_can_be_merged_but_not_removed():
         SpeakerDraft(project).remove("Speaker 2")
     draft = SpeakerDraft(project)
     draft.remove("Speaker 2", "Speaker 1")
-    after = draft.finish(project.settings).apply(project)
+    after = draft.finish().apply(project)
     assert (list(after.speakers), {row.speaker_id for row in after.segments}) == ([1], {1})
+
+
+def test_splitting_divides_the_spoken_text_where_it_divides_the_translation():
+    project = edited(
+        project_value(1), ("set_text", 1, "In 1984, he left.", "1984, da ging er.", "Vierundachtzig, da ging er.")
+    )
+    halves = edited(project, ("split", 1, 800, None, None))
+    assert [row.spoken_text for row in halves.segments] == ["Vierundachtzig,", "da ging er."]
+    whole = edited(project, ("split", 1, 800, None, len("1984, da ging er.")))
+    assert [row.spoken_text for row in whole.segments] == ["Vierundachtzig, da ging er.", ""]

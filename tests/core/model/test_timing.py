@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import accumulate, pairwise
 
 import pytest
@@ -7,7 +6,6 @@ from hypothesis import strategies as st
 
 from core.model.fitting import MAX_SHIFT_MS, even_out
 from core.model.review import Voicing, reviewer
-from core.model.segment import Segment, Segments
 from core.model.terms import GlossaryEntry, respeller
 from core.model.timing import timing
 from core.model.transcript import TimedLine, with_transcript
@@ -15,8 +13,9 @@ from tests.support.projects import project_value
 
 
 def laid_out(spans, duration_ms):
-    rows = [Segment(n, start, end, start, end, 1, "a", "b") for n, (start, end) in enumerate(spans, 1)]
-    return replace(project_value(0, duration_ms=duration_ms), segments=Segments(rows))
+    lines = [TimedLine(start, end, "a", "b") for start, end in spans]
+    project = project_value(0, duration_ms=duration_ms)
+    return with_transcript(project, lines, "en").apply(project)
 
 
 def speeds(project, durations):

@@ -1,0 +1,11 @@
+"""Edits to a project's value, with no library."""
+
+from core.model.edits import SegmentDraft
+
+
+def edited(project, *operations, language=None, author="person"):
+    """Each operation is the name of a `SegmentDraft` method, and then its arguments."""
+    draft = SegmentDraft(project.in_language(language or project.language), author)
+    for draft.operation, (name, *arguments) in enumerate(operations):
+        getattr(draft, name)(*arguments)
+    return draft.finish().apply(project)
