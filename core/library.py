@@ -18,6 +18,7 @@ from core.access.leases import Leases
 from core.access.outputs import Outputs
 from core.commands.bus import Bus
 from core.commands.parts import LibraryParts
+from core.commands.sources import check_source
 from core.dubbing.service import Dubbing
 from core.engines.engine import Engines
 from core.engines.models.failures import FailedDownloads
@@ -34,7 +35,7 @@ from core.model.job import BRIEF_VOICING, MODELS
 from core.settings import SettingsFile
 from core.store.database import Database
 from core.store.history import History
-from core.store.leftovers import Leftovers, delete_unpaid
+from core.store.leftovers import Leftovers
 from core.store.projects import Projects
 from core.store.recordings import Recordings
 from core.store.requests import Requests
@@ -92,8 +93,8 @@ class Library(LibraryParts):
             with suppress(DubroomError):  # With the disk full, the library must still open for deleting projects.
                 self.outputs.remove_leftovers()
                 self.jobs.recover(self.dubbing.salvage)
-            # Stray folders are listed now, before an import can make a folder whose project is yet to be saved.
-            sweeper = threading.Thread(target=self._sweep, args=(self.leftovers.stray_folders(),), name="sweep")
+            # The folders are listed now, before an import can make a folder whose project is yet to be saved.
+            sweeper = threading.Thread(target=self._tidy, args=(self.leftovers.abandoned_folders(),), name="sweep")
             sweeper.start()
             opened.callback(sweeper.join)
             self._opened = opened.pop_all()
@@ -108,9 +109,17 @@ class Library(LibraryParts):
     def __exit__(self, *_exception: object) -> None:
         self.close()
 
-    def _sweep(self, stray_folders: list[Path]) -> None:
-        """Delete the recordings that have no project, and those that no undo or redo can bring back."""
-        delete_unpaid(stray_folders)
+    def _tidy(self, abandoned_folders: list[Path]) -> None:
+        for folder in abandoned_folders:
+            shutil.rmtree(folder, ignore_errors=True)
+        self._sweep_recordings()
+        for card in self.projects.cards():
+            if not card.settings.source.digest:
+                with suppress(DubroomError):
+                    check_source(self, card)
+
+    def _sweep_recordings(self) -> None:
+        """Delete the recordings that no undo or redo can bring back."""
         for project_id in self.history.shortened():
             with suppress(DubroomError, OSError):
                 with self.database.transaction():

@@ -9,14 +9,17 @@ from core.access.sources import check_audio_mode, describe_source, source_path
 from core.commands.base import Command, Context, Reply
 from core.commands.fields import FilePath, ProjectRef
 from core.commands.idempotency import OnProject
+from core.commands.parts import LibraryParts
 from core.commands.receipts import Receipt, commit
 from core.errors import DubroomError, Notice
 from core.files import whole_file
 from core.media.formats import SUBTITLE_FORMATS, format_of
+from core.media.identity import content_digest
 from core.media.probe import MediaInfo, probe
 from core.media.truncation import check_whole
 from core.messages import tr
 from core.model.change import change_to
+from core.store.projects import ProjectCard
 
 _THUMBNAIL_WIDTH = 560
 _MOST_SIDECARS = 20
@@ -55,8 +58,19 @@ class CheckSource(Command[None]):
     project_id: ProjectRef
 
     def run(self, context: Context) -> Reply[None]:
-        source_path(context.library.grants, context.library.projects.card(self.project_id).settings.source)
+        check_source(context.library, context.library.projects.card(self.project_id))
         return Reply(None)
+
+
+def check_source(library: LibraryParts, card: ProjectCard) -> None:
+    """A source from before there were digests gets one here, the first time that it is found in its place."""
+    source = card.settings.source
+    path = source_path(library.grants, source)
+    if not source.digest:
+        known = replace(source, digest=content_digest(path))
+        with library.database.transaction():
+            if not library.jobs.has_jobs(card.id):  # A job would take the new description for a new source.
+                library.history.restate_source(card.id, source, known)
 
 
 class FileThumbnail(Command[bytes]):

@@ -45,7 +45,7 @@ class Source:
     duration_ms: int
     has_picture: bool = True
     digest: str = ""
-    """A fingerprint of the file's content. It is empty if the file was away when its project was upgraded."""
+    """A fingerprint of the file's content. An upgraded project has none until its file is next found."""
 
 
 @dataclass(frozen=True, slots=True)

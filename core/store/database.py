@@ -4,6 +4,7 @@ Transactions run one at a time and nest, and a commit is on disk when it returns
 commit order, and only if the outermost transaction succeeds.
 """
 
+import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
@@ -15,7 +16,7 @@ from sqlalchemy.exc import DatabaseError
 from sqlalchemy.pool import StaticPool
 
 from core.errors import Code, DubroomError
-from core.files import whole_file
+from core.files import PARTIAL_SUFFIX, rename
 from core.messages import tr
 from core.store import schema
 
@@ -93,12 +94,7 @@ class Database:
         if version < schema.VERSION:
             from core.store.migrations import upgrade  # deferred: Alembic is slow to import, and rarely needed
 
-            with (
-                whole_file(self._path.with_suffix(f".{version}.backup")) as partial,
-                closing(sqlite3.connect(self._path)) as source,
-                closing(sqlite3.connect(partial)) as backup,
-            ):
-                source.backup(backup)
+            self._back_up(version)
             # Alembic alters a SQLite table by dropping and rebuilding it, which would cascade to its children.
             driver = self._connection.connection.cursor()
             driver.execute("PRAGMA foreign_keys = OFF")
@@ -106,12 +102,25 @@ class Database:
                 upgrade(connection)
             driver.execute("PRAGMA foreign_keys = ON")
 
+    def _back_up(self, version: str) -> None:
+        """The unfinished copy always has one name, so that the next attempt replaces what a kill has left."""
+        backup, partial = (self._path.with_suffix(f".{version}{suffix}") for suffix in (".backup", PARTIAL_SUFFIX))
+        partial.unlink(missing_ok=True)
+        try:
+            with self._explained(), closing(self._connection.connection.cursor()) as driver:
+                driver.execute("VACUUM INTO ?", (str(partial),))
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())
+            rename(partial, backup)
+        finally:
+            partial.unlink(missing_ok=True)
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except DatabaseError as error:
-            code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
+        except (DatabaseError, sqlite3.DatabaseError) as error:
+            code = getattr(getattr(error, "orig", error), "sqlite_errorcode", 0) & 0xFF
             if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
                 message = tr("The change was not saved: the disk is full or failing. Free some space and try again.")
                 raise DubroomError(Code.DISK_FULL, message) from error

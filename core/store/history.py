@@ -1,13 +1,14 @@
 """One undo history for each project, shared by people, assistants and jobs. A new edit drops what was undone."""
 
 import time
+from dataclasses import replace
 
 from pydantic import TypeAdapter
 from sqlalchemy import delete, func, insert, select, update
 
 from core.model.change import Change
 from core.model.history import Actor, HistoryEntry
-from core.model.project import Project
+from core.model.project import Project, ProjectSettings, Source
 from core.store import schema
 from core.store.database import Database
 from core.store.projects import Projects
@@ -84,6 +85,22 @@ class History:
             earlier = update(table).where(_entries.undone_in == project.id, _entries.id <= last_id)
             connection.execute(earlier, {"undone_in": None})
             return self._projects.save(project, change, actor)
+
+    def restate_source(self, project_id: str, old: Source, new: Source) -> None:
+        """Describe a source anew in the project and in all of its history, which is no edit."""
+
+        def restated(settings: ProjectSettings) -> ProjectSettings:
+            return replace(settings, source=new) if settings.source == old else settings
+
+        changes_settings = func.json_type(_entries.change, "$.settings") == "array"
+        query = select(_entries.id, _entries.change).where(_entries.project_id == project_id, changes_settings)
+        with self._database.transaction() as connection:
+            for entry_id, text in connection.execute(query).all():
+                if pair := (change := _CHANGE.validate_json(text)).settings:
+                    change = replace(change, settings=(restated(pair[0]), restated(pair[1])))
+                    values = {"change": _CHANGE.dump_json(change).decode()}
+                    connection.execute(update(schema.history).where(_entries.id == entry_id), values)
+            self._projects.restate(project_id, restated(self._projects.card(project_id).settings))
 
     def clear(self, project_id: str) -> None:
         with self._database.transaction() as connection:

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from core.store.database import Database
 from core.store.jobs import JobRows
 from core.store.projects import Projects
-from core.store.recordings import Recordings, is_paid
+from core.store.recordings import Recordings, is_disposable, is_paid
 from core.store.results import Results, command_line_database_path, open_command_line_database
 
 
@@ -44,7 +44,7 @@ class Leftovers:
         return LeftoverSizes(
             Results(self._database).unowned_bytes() + JobRows(self._database).unowned_bytes(),
             command_line + _size(self._folder / "runs") + _size(self._folder / "finished"),
-            sum(map(_size, self.stray_folders())),
+            sum(map(_size, self._kept_strays())),
         )
 
     def clear(self) -> None:
@@ -55,7 +55,7 @@ class Leftovers:
             if paid:
                 paid.clear_unowned()
                 paid.compact()
-        for folder in (self._folder / "finished", *self.stray_folders()):
+        for folder in (self._folder / "finished", *self._kept_strays()):
             shutil.rmtree(folder, ignore_errors=True)
         for run in (self._folder / "runs").glob("*/"):
             with suppress(Timeout, OSError):
@@ -69,7 +69,19 @@ class Leftovers:
             Results(self._database).clear_unowned(source_path)
             JobRows(self._database).clear_unowned(source_path)
 
-    def stray_folders(self) -> list[Path]:
+    def abandoned_folders(self) -> list[Path]:
+        """The recordings that can go as the library opens.
+
+        Other paid ones wait for a person to clear them, since restoring the database may bring their project back.
+        """
+        return [one for one in self._strays() if is_disposable(one) or not any(map(is_paid, one.glob("recordings/*")))]
+
+    def _kept_strays(self) -> list[Path]:
+        """An import that is under way has a folder and no project yet."""
+        with self._database.transaction():
+            return [folder for folder in self._strays() if not is_disposable(folder)]
+
+    def _strays(self) -> list[Path]:
         return self._recordings.strays(self._projects.ids())
 
     @contextmanager
@@ -79,13 +91,6 @@ class Leftovers:
             return
         with closing(open_command_line_database(self._folder)) as database:
             yield Results(database)
-
-
-def delete_unpaid(folders: list[Path]) -> None:
-    """Paid recordings wait for a person to clear them, since restoring the database may bring their project back."""
-    for folder in folders:
-        if not any(map(is_paid, folder.glob("recordings/*"))):
-            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _size(folder: Path) -> int:

@@ -20,10 +20,9 @@ from core.errors import Code, DubroomError
 from core.languages import normalise_language
 from core.messages import tr
 from core.model.integrity import first_fault
-from core.model.project import Dub, DubSettings, Project, ProjectSettings, Speaker
+from core.model.project import Dub, DubSettings, Project, ProjectId, ProjectSettings, Speaker
 from core.model.segment import DubRow, DubRows, Line
 from core.store import format1
-from core.store.projects import new_project_id
 from core.store.recordings import Recordings
 
 SUFFIX = ".dubroom"
@@ -87,7 +86,7 @@ def write(project: Project, recordings: Recordings, destination: Path) -> None:
             archive.write(voices.path(key), f"recordings/{key}.wav")
 
 
-def read(path: Path, recordings: Recordings) -> Project:
+def read(path: Path, project_id: ProjectId, recordings: Recordings) -> Project:
     """A new project, with its recordings in place. Its source is a bare name, which no grant can cover."""
     with _opened(path) as archive:
         entries = [(match[1], entry) for entry in archive.infolist() if (match := _RECORDING.fullmatch(entry.filename))]
@@ -99,13 +98,9 @@ def read(path: Path, recordings: Recordings) -> Project:
         if values["format"] > FORMAT:
             message = tr("A newer Dubroom wrote {name}. Update Dubroom to open it.", name=path.name)
             raise DubroomError(Code.UNSUPPORTED_FORMAT, message)
-        project = _project(path, _upgraded(values) if values["format"] < FORMAT else values)
-        try:
-            for key, entry in entries:
-                recordings.of(project).save(key, archive.read(entry))
-        except BaseException:
-            recordings.delete(project.id)
-            raise
+        project = _project(path, project_id, _upgraded(values) if values["format"] < FORMAT else values)
+        for key, entry in entries:
+            recordings.of(project).save(key, archive.read(entry))
         return project
 
 
@@ -121,7 +116,7 @@ def _upgraded(old: format1.Json) -> format1.Json:
     }
 
 
-def _project(path: Path, values: format1.Json) -> Project:
+def _project(path: Path, project_id: ProjectId, values: format1.Json) -> Project:
     def tag(language: str, field: str) -> str:
         try:
             return language and normalise_language(language)
@@ -149,7 +144,7 @@ def _project(path: Path, values: format1.Json) -> Project:
     speakers = {speaker.id: speaker for speaker in sorted(contents.speakers, key=lambda speaker: speaker.id)}
     lines = {line.id: line._replace(language=tag(line.language, "language")) for line in contents.transcript}
     dubs = {tag(one.language, "language"): Dub(one.settings, DubRows(one.rows)) for one in contents.dubs}
-    project = Project(new_project_id(), 1, settings, speakers, lines, dict(sorted(dubs.items())))
+    project = Project(project_id, 1, settings, speakers, lines, dict(sorted(dubs.items())))
     counts = (
         (len(speakers), len(lines), len(dubs)),
         (len(contents.speakers), len(contents.transcript), len(contents.dubs)),

@@ -109,6 +109,13 @@ class Projects:
             connection.execute(update(schema.projects).where(_projects.id == self.card(project_id).id), marks)
             self._database.after_commit(lambda: self._events.publish(ProjectListChanged()))
 
+    def restate(self, project_id: str, settings: ProjectSettings) -> None:
+        """Store settings that mean the same as the project's own, so its revision stays."""
+        values = {"settings": _SETTINGS.dump_json(settings).decode()}
+        with self._database.transaction() as connection:
+            connection.execute(update(schema.projects).where(_projects.id == project_id), values)
+            self._loaded.pop(project_id, None)
+
     def delete(self, project_id: str) -> None:
         with self._database.transaction() as connection:
             connection.execute(delete(schema.projects).where(_projects.id == self.card(project_id).id))

@@ -6,13 +6,13 @@ A file that is missing, cut short or not a WAV file counts as absent, so the lin
 import os
 import shutil
 import wave
-from collections.abc import Collection, Iterable
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 
-from core.files import whole_file
+from core.files import whole_file, write_error
 from core.fingerprint import fingerprint
 from core.model.change import Change
 from core.model.project import Project
@@ -22,6 +22,7 @@ from core.model.speech import Utterance, speakable
 from core.model.terms import respeller
 
 _PAID = "paid-"
+_DISPOSABLE = "disposable"
 _EMPTY = Voicing("empty")
 _NEEDS_VOICE = Voicing("needsVoice")
 
@@ -119,6 +120,27 @@ class Recordings:
                     borrowed.append(path.stem)
         return borrowed
 
+    @contextmanager
+    def arriving(self, project_id: str) -> Iterator[None]:
+        """For recordings that come before their project. They are deleted if the block fails, or the app is killed."""
+        folder = self._root / project_id
+        try:
+            folder.mkdir(parents=True)
+            (folder / _DISPOSABLE).touch()
+        except OSError as error:
+            raise write_error(error, folder) from error
+        try:
+            yield
+        except BaseException:
+            self.delete(project_id)
+            raise
+        (folder / _DISPOSABLE).unlink()
+
+    def doom(self, project_id: str) -> None:
+        """Call it before deleting a project, so that its recordings go even if the app is killed before `delete`."""
+        with suppress(OSError):  # It may have no folder, and a full disk must not stop a deletion.
+            (self._root / project_id / _DISPOSABLE).touch()
+
     def delete(self, project_id: str) -> None:
         shutil.rmtree(self._root / project_id, ignore_errors=True)
 
@@ -147,6 +169,11 @@ class Recordings:
 
 def is_paid(path: Path) -> bool:
     return path.name.startswith(_PAID)
+
+
+def is_disposable(folder: Path) -> bool:
+    """Whether the folder's project is being imported or deleted, or was when the app was killed."""
+    return (folder / _DISPOSABLE).exists()
 
 
 def _link(source: Path, destination: ProjectRecordings, key: str) -> None:

@@ -6,7 +6,8 @@ CHECKOUT holds that commit, and every import below comes from it. It needs whisp
 /tmp/dubroom-0001, which must not exist, so that the stored paths say nothing about the computer that ran it.
 """
 
-# ruff: noqa: E402
+# The imports name 0.1.0's modules, so they must not follow today's when those are renamed.
+# ruff: noqa: E402, I001
 
 import json
 import os
@@ -24,13 +25,12 @@ CHECKOUT = Path(sys.argv[1]).resolve()
 sys.path[0] = os.environ["PYTHONPATH"] = str(CHECKOUT)
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # 0.1.0 leaves it on
 
-from core.commands.project_files import OpenProjectFile, SaveProjectFile
-
 import core
 from core.commands.access import GrantPath, ListGrants
+from core.commands.edit_segments import EditSegments
+from core.commands.project_files import OpenProjectFile, SaveProjectFile
 from core.commands.projects import ArchiveProject, DeleteProject
 from core.commands.providers import CheckProvider, GiveConsent, SetProviderAddress, SetProviderKey
-from core.commands.segments.editing import EditSegments
 from core.commands.settings import ChangeSettings
 from tests.support.assistant import Assistant, served_library, wait_until
 from tests.support.media import silence, write_video

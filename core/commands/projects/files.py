@@ -10,6 +10,7 @@ from core.errors import Notice
 from core.messages import tr
 from core.model.project import Project
 from core.store import project_file
+from core.store.projects import new_project_id
 
 
 class SaveProjectFile(Command[None]):
@@ -37,10 +38,11 @@ class OpenProjectFile(Command[str]):
     path: FilePath
 
     def run(self, context: Context) -> Reply[str]:
-        library = context.library
-        project = project_file.read(Path(self.path), library.recordings)
-        paid = _paid_engines(project)
-        library.projects.create(replace(project, settings=replace(project.settings, unconfirmed_engines=paid)))
+        library, project_id = context.library, new_project_id()
+        with library.recordings.arriving(project_id):
+            project = project_file.read(Path(self.path), project_id, library.recordings)
+            paid = _paid_engines(project)
+            library.projects.create(replace(project, settings=replace(project.settings, unconfirmed_engines=paid)))
         message = tr(
             "Relink the project to its video, {name}, to preview or export it.", name=project.settings.source.path
         )

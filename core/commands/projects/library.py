@@ -200,6 +200,7 @@ class DeleteProject(Command[None]):
             if library.jobs.has_jobs(self.project_id):
                 raise DubroomError(Code.BUSY, tr("A job is working on this project. Cancel it first."))
             source = library.projects.card(self.project_id).settings.source.path
+            library.recordings.doom(self.project_id)
             library.projects.delete(self.project_id)
             library.requests.erase(self.project_id)
             if not any(job.source_path == source for job in library.jobs.active()):

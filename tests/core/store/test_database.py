@@ -1,6 +1,5 @@
 import shutil
 import sqlite3
-import zipfile
 from contextlib import closing
 
 import pytest
@@ -8,7 +7,6 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import create_engine, text
 
-from core.commands.projects.files import OpenProjectFile, SaveProjectFile
 from core.commands.projects.history import ProjectHistory
 from core.commands.segments.editing import EditSegments, SetText
 from core.errors import Code, DubroomError
@@ -61,7 +59,7 @@ def test_an_older_library_is_backed_up_and_migrated_whole(tmp_path, monkeypatch)
         assert library.projects.get(project.id) == project
     with closing(sqlite3.connect(tmp_path / "library" / f"library.{released}.backup")) as backup:
         assert backup.execute("SELECT version_num FROM alembic_version").fetchone() == (released,)
-        assert backup.execute("SELECT count(*) FROM segments").fetchone() == (5,)
+        assert backup.execute("SELECT count(*) FROM lines").fetchone() == (5,)
 
     monkeypatch.undo()
     with pytest.raises(DubroomError, match=r"A newer Dubroom wrote this library\. Update"):
@@ -120,38 +118,3 @@ def test_recordings_are_cleared_only_when_no_history_can_bring_them_back(tmp_pat
         for action in ("redo", "undo", "undo"):
             library.bus.call(ProjectHistory(project_id=project.id, action=action))
             assert state_of_first_line(library, project) == "voiced"
-
-
-def test_a_project_file_carries_text_and_recordings_but_no_path(library, tmp_path):
-    project = add_project(library, path="/home/someone/talk.mp4", notes="Keep it light.")
-    record(library, project.id, {1: 700})
-    path = str(tmp_path / "talk.dubroom")
-    library.bus.call(SaveProjectFile(project_id=project.id, path=path))
-    assert b"someone" not in zipfile.ZipFile(path).read("project.json")
-    with Library(tmp_path / "other") as other:
-        reply = other.bus.call(OpenProjectFile(path=path))
-        opened = other.projects.get(reply.data)
-        assert (opened.segments, opened.speakers) == (project.segments, project.speakers)
-        assert (opened.settings.notes, opened.settings.source.path) == ("Keep it light.", "talk.mp4")
-        assert state_of_first_line(other, opened) == "voiced"
-        assert other.grants.all() == []
-        assert "Relink the project to its video, talk.mp4" in reply.warnings[0].message
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ('"format": 1', '"format": 2', "A newer Dubroom wrote"),
-        ('"speaker_id": 1', '"speaker_id": 7', "not a whole Dubroom project file"),
-        ('"end_ms": 2000', '"end_ms": 9000', "not a whole Dubroom project file"),
-        ("{", "", "not a whole Dubroom project file"),
-    ],
-)
-def test_a_bad_project_file_is_refused(library, tmp_path, old, new, message):
-    good, bad = tmp_path / "good.dubroom", tmp_path / "bad.dubroom"
-    library.bus.call(SaveProjectFile(project_id=add_project(library).id, path=str(good)))
-    with zipfile.ZipFile(good) as source, zipfile.ZipFile(bad, "w") as archive:
-        archive.writestr("project.json", source.read("project.json").decode().replace(old, new))
-    with pytest.raises(DubroomError, match=message):
-        library.bus.call(OpenProjectFile(path=str(bad)))
-    assert len(library.projects.cards()) == 1

@@ -4,17 +4,20 @@ History is replayed from its first entry to its last, and each entry is written 
 so undo and redo work across the upgrade. The replay also tells which translations a job wrote.
 """
 
+import hashlib
 import json
-from collections.abc import Iterable
+from collections import namedtuple
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from alembic import op
 from sqlalchemy import Column, ForeignKey, Integer, LargeBinary, Text
 
-from core.errors import DubroomError
-from core.media.identity import content_digest
+from core.fingerprint import fingerprint
+from core.model.speech import speakable
 from core.store import format1
 from core.store.format1 import Json
 
@@ -22,18 +25,39 @@ revision = "0002"
 down_revision = "0001"
 
 _PROVIDERS = ("openai", "gemini", "anthropic", "deepl", "elevenlabs", "server", "server2", "server3")
+# These stand for the old classes of the same names, whose `repr` they share.
+GlossaryEntry = namedtuple("GlossaryEntry", "source target say_as")
+TranslateRequest = namedtuple(
+    "TranslateRequest", "translator source_language target_language lines notes glossary terms"
+)
+
+
+class _Owners:
+    """Old results named no project. These are the clues that tell whose each one is."""
+
+    def __init__(self) -> None:
+        self.by_text: dict[str, str] = {}
+        """Every text that a project has held."""
+        self.transcribing: list[str] = []
+        """The projects that a job had not finished transcribing."""
+        library = Path(_select("PRAGMA database_list")[0][2]).parent
+        files = (library / "providers" / "unclaimed").glob("[0-9a-f]*")
+        self.late: dict[str, tuple[Path, str, str | None]] = {path.name: (path, path.name, None) for path in files}
+        """The file, the new name and the owner of each answer that no job had taken, by its old name."""
+
+    def of(self, texts: Iterable[str]) -> str | None:
+        return next(filter(None, map(self.by_text.get, filter(None, texts))), None)
 
 
 def upgrade() -> None:
     _create_tables()
-    owners_by_text: dict[str, str] = {}
-    languages = {
-        project_id: _upgrade_project(project_id, json.loads(settings), owners_by_text)
-        for project_id, settings in _select("SELECT id, settings FROM projects")
-    }
-    _upgrade_jobs(languages)
-    _upgrade_requests(languages)
-    _upgrade_results(owners_by_text)
+    owners, projects = _Owners(), {}
+    for project_id, settings in _select("SELECT id, settings FROM projects"):
+        projects[project_id] = json.loads(settings)
+        _upgrade_project(project_id, projects[project_id], owners)
+    _upgrade_jobs(projects, owners)
+    _upgrade_requests(projects)
+    _upgrade_results(owners)
     op.drop_table("segments")
     op.drop_table("old_results")
 
@@ -88,15 +112,14 @@ class _State:
                     table.pop(key, None)
 
     def read(self, line_ids: Iterable[str], row_ids: Iterable[str]) -> Json:
-        language, source = self.settings["target_language"], self.settings["source"]
-        added = {"source": source | {"digest": _digest(source["path"])}, "unconfirmed_engines": self.unconfirmed}
+        language = self.settings["target_language"]
         rows = {
             key: list(format1.row(self.segments[key], self.authors.get(key, "person")).values())
             for key in row_ids
             if key in self.segments
         }
         return {
-            "settings": format1.shared_settings(self.settings) | added,
+            "settings": format1.shared_settings(self.settings) | {"unconfirmed_engines": self.unconfirmed},
             "speakers": {key: format1.speaker(speaker) for key, speaker in self.speakers.items()},
             "lines": {key: list(format1.line(self.segments[key]).values()) for key in line_ids if key in self.segments},
             "dubs": {language: format1.dub_settings(self.settings, self.speakers.values())},
@@ -104,16 +127,18 @@ class _State:
         }
 
 
-def _upgrade_project(project_id: str, settings: Json, owners_by_text: dict[str, str]) -> str:
-    """Returns the project's language, and notes every text that it has held in `owners_by_text`."""
+def _upgrade_project(project_id: str, settings: Json, owners: _Owners) -> None:
     state = _State(project_id, settings)
+    for old_name, new_name in _names_of_late_answers(state) if owners.late else ():
+        if old_name in owners.late:
+            owners.late[old_name] = owners.late[old_name][0], new_name, project_id
     query = "SELECT id, actor_kind, undone_in, change FROM history WHERE project_id = ? ORDER BY id"
     entries = [
         (key, actor, bool(undone), json.loads(change)) for key, actor, undone, change in _select(query, project_id)
     ]
     halves = (half for *_, change in entries for pair in change["segments"].values() for half in pair if half)
     for segment in (*state.segments.values(), *halves):
-        owners_by_text |= dict.fromkeys((segment["source_text"], segment["target_text"]), project_id)
+        owners.by_text |= dict.fromkeys((segment["source_text"], segment["target_text"]), project_id)
     for _, _, undone, change in reversed(entries):
         if not undone:
             state.step(change, 0)
@@ -131,7 +156,6 @@ def _upgrade_project(project_id: str, settings: Json, owners_by_text: dict[str, 
             present = state.read(state.segments, state.segments)
         _execute("UPDATE history SET change = ? WHERE id = ?", [(_text(_replayed(state, change, actor)), entry_id)])
     _write_project(project_id, present or state.read(state.segments, state.segments))
-    return str(settings["target_language"])
 
 
 def _replayed(state: _State, change: Json, actor: str) -> Json:
@@ -167,48 +191,80 @@ def _write_project(project_id: str, project: Json) -> None:
     _execute("INSERT INTO dub_rows VALUES (?, ?, ?, ?)", rows)
 
 
-def _upgrade_jobs(languages: dict[str, str]) -> None:
+def _upgrade_jobs(projects: dict[str, Json], owners: _Owners) -> None:
     for job_id, project_id, value in _select("SELECT id, project_id, value FROM jobs"):
         job = json.loads(value)
         job |= {"rank": job["created_at"], "ended_at": job["created_at"] + sum(job["stage_seconds"].values())}
         if order := job["order"]:
-            own = {"languages": [languages[project_id]]}
+            own = {"languages": [projects[project_id]["target_language"]]}
             export = order.pop("export")
-            order |= own | {"exports": [export | own] if export else []}
+            # An order that named its lines replaced whatever translations they had.
+            again = bool(order["translate"]) and order["translate"] != "missing"
+            order |= own | {"exports": [export | own] if export else [], "again": again}
+            owners.transcribing += [project_id] if order["transcribe"] else []
+        if job["operation"] == "audio_transcribe" and job["result"]:
+            owner = owners.of(line["text"] for line in job["result"]["segments"])
+            job["source_path"] = projects[owner]["source"]["path"] if owner else ""
         _execute("UPDATE jobs SET value = ? WHERE id = ?", [(_text(job), job_id)])
 
 
-def _upgrade_requests(languages: dict[str, str]) -> None:
+def _upgrade_requests(projects: dict[str, Json]) -> None:
     """The receipt of a project that was deleted keeps only its key."""
     for key, reply in _select("SELECT key, reply FROM requests"):
         project_id = json.loads(reply)[0].get("projectId")
-        values = (project_id, reply if project_id in languages else "", key)
+        values = (project_id, reply if project_id in projects else "", key)
         _execute("UPDATE requests SET project_id = ?, reply = ? WHERE key = ?", [values])
 
 
-def _upgrade_results(owners_by_text: dict[str, str]) -> None:
-    """Old results named no project, so each goes to one that has held its text. The others get no owner."""
-    owners_by_text.pop("", None)
-    owners_by_job = dict(_select("SELECT id, project_id FROM jobs"))
-    owners_by_key: dict[str, str | None] = {}
-    results: list[tuple[str, bytes]] = []
+def _upgrade_results(owners: _Owners) -> None:
+    """Each result goes to a project that has held its text, or was waiting for it. The others get no owner."""
+    old: dict[str, list[Any]] = {}
     for key, text in _select("SELECT key, value FROM old_results ORDER BY id"):
-        value, (kind, _, name) = json.loads(text), key.partition(":")
-        if kind == "paid":
-            owner, text = owners_by_text.get(value), value
-        elif kind == "staged":
-            owner, text = owners_by_job.get(name), _text(_staged(value))
-        else:
-            owner = _owner_of((line["text"] for line in (value or {}).get("lines", ())), owners_by_text)
-        owners_by_key[key] = owners_by_key.get(key) or owner
-        results.append((key, text.encode()))
-    library = Path(_select("PRAGMA database_list")[0][2]).parent
-    for path in (library / "providers" / "unclaimed").glob("[0-9a-f]*"):
-        key, answer = f"answer:{path.name}", path.read_bytes()
-        owners_by_key[key] = _owner_of(_texts_in(answer), owners_by_text)
-        results.append((key, answer))
-    rows = [(owners_by_key[key], key, value) for key, value in results]
+        old.setdefault(key, []).append(json.loads(text))
+    rows: list[tuple[str | None, str, bytes]] = []
+    for job_id, project_id in _select("SELECT id, project_id FROM jobs WHERE project_id IS NOT NULL"):
+        for staged in old.pop(key := f"staged:{job_id}", ()):
+            owners.by_text[staged["text"]] = project_id
+            rows.append((project_id, key, _text(_staged(staged)).encode()))
+    for key, values in old.items():
+        if key.startswith("paid:"):
+            rows.append((owners.of(values), key, values[0].encode()))
+        elif key.startswith("heard:"):
+            owner = owners.of(line["text"] for heard in filter(None, values) for line in heard["lines"])
+            # Nothing tells whose an unfinished transcript is, so each project that is waiting for one gets a copy.
+            waiting = [] if owner or None in values else sorted(set(owners.transcribing))
+            rows += [(one, key, _text(heard).encode()) for one in waiting or [owner] for heard in values]
+    for path, name, owner in owners.late.values():
+        answer = path.read_bytes()
+        rows.append((owner or owners.of(_texts_in(answer)), f"answer:{name}", answer))
     _execute("INSERT INTO results (project_id, source_path, key, value) VALUES (?, '', ?, ?)", rows)
+
+
+def _names_of_late_answers(state: _State) -> Iterator[tuple[str, str]]:
+    """The old and the new name of each translation and recording that a provider may have sent after a cancel.
+
+    An answer is named by a hash of its question's `repr`, which for a translation spelled out the old request's class.
+    """
+
+    def name(question: object) -> str:
+        return hashlib.sha256(repr(question).encode()).hexdigest()
+
+    @cache
+    def requests(source: str) -> tuple[str, str]:
+        translator, notes, terms = settings["translator"], settings["notes"], tuple(settings["terms"])
+        glossary = tuple(GlossaryEntry(**one) for one in settings["glossary"])
+        values = translator, source, target, (), notes, glossary, terms
+        return repr(TranslateRequest(*values)), fingerprint(values)
+
+    settings, target = state.settings, state.settings["target_language"]
+    for segment in state.segments.values():
+        line = segment["id"], segment["source_text"]
+        old, new = requests(segment["language"] or settings["source_language"])
+        yield name((old, *line)), name((new, *line))
+        speaker = state.speakers[str(segment["speaker_id"])]
+        words = speakable(segment["spoken_text"].strip() or segment["target_text"])
+        address = "paid-" + fingerprint(words, target, "", speaker["voice"], float(speaker["speed"]), segment["take"])
+        yield name(address), name(address)
 
 
 def _staged(old: Json) -> Json:
@@ -223,21 +279,6 @@ def _texts_in(answer: bytes) -> list[str]:
         transcript = json.loads(answer)
         return [str(one.get("text", "")).strip() for one in (transcript, *(transcript.get("segments") or ()))]
     return []
-
-
-def _owner_of(texts: Iterable[str], owners_by_text: dict[str, str]) -> str | None:
-    return next(filter(None, map(owners_by_text.get, texts)), None)
-
-
-def _digest(path: str) -> str:
-    """Of a source that is granted and in its place. It is remembered, because history names the file many times."""
-    digests: dict[str, str] = op.get_bind().info.setdefault("digests", {})
-    if path not in digests:
-        digests[path] = ""
-        if any(Path(path).is_relative_to(granted) for (granted,) in _select("SELECT path FROM grants")):
-            with suppress(DubroomError):
-                digests[path] = content_digest(Path(path))
-    return digests[path]
 
 
 def _pairs(before: Json, after: Json) -> Json:
