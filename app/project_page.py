@@ -1,6 +1,7 @@
-"""An open project: the workspace, with the header above it and its latest job below."""
+"""An open project: the workspace, with the header above it and its jobs below."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt, Signal
@@ -9,21 +10,21 @@ from PySide6.QtWidgets import QAbstractButton, QWidget
 from app.actions import Action
 from app.dialogs.projects import ask_name, duplicate_project, save_project_file
 from app.files import relink
-from app.formatting import languages_text
+from app.job_bar import JobBar
 from app.jobs.export import ExportDialog
 from app.jobs.recent import JobsButton
-from app.jobs.row import JobRow
 from app.jobs.starting import dub_project
+from app.language_switcher import LanguageSwitcher
 from app.session import Session
-from app.widgets import Banner, ElidedLabel, Label, button, column, frame, row
+from app.widgets import Banner, ElidedLabel, button, column, frame, row
 from app.workspace.view import Workspace
 from core.commands.base import Reply
 from core.commands.jobs import RecentJobs
-from core.commands.projects.library import OpenProject
 from core.commands.sources import CheckSource
 from core.errors import DubroomError
-from core.events import Event, GrantsChanged, JobChanged, ProjectChanged
+from core.events import Event, GrantsChanged
 from core.messages import tr
+from core.model.change import Change
 from core.model.job import Job
 from core.model.project import Project
 
@@ -37,42 +38,48 @@ class ProjectPage(QWidget):
         """`has_news` means that the project's last job ended while it wasn't open, so that job's result is shown."""
         super().__init__(parent)
         self._session = session
-        self._has_news = has_news
-        self.project = project
+        self.workspace = Workspace(session, project, self)
         self.name = ElidedLabel(kind="heading")
-        self._languages = Label(kind="muted")
+        self.languages = LanguageSwitcher(self.workspace.document)
         self.dub_button = button(tr("Dub"), self._dub, icon_name="dub")
-        self.dub_button.setToolTip(tr("Translate and voice whatever the project still lacks"))
+        self.dub_button.setToolTip(tr("Translate and voice whatever this language still lacks"))
+        self.dub_all_button = button(tr("Dub all"), partial(self._dub, every_language=True))
+        self.dub_all_button.setToolTip(tr("Translate and voice whatever any language still lacks"))
         self.export_button = button(tr("Export"), self._export, "primary", "export")
         header = row(
             button(tr("Library"), self.library_wanted.emit, "quiet", "back"),
             6,
             self.name,
             4,
-            self._languages,
-            None,
+            self.languages,
             JobsButton(session, self.jobs_wanted.emit),
             self.dub_button,
+            self.dub_all_button,
             self.export_button,
             margins=(10, 6),
         )
         self.missing = Banner(button(tr("Relink…"), lambda: relink(session, self, project.id)))
         self._missing_frame = frame("header", column(self.missing, margins=(10, 6)))
-        self.workspace = Workspace(session, project, self)
-        self.job_bar = JobRow(session, "footer", closable=True)
+        header.setStretchFactor(self.languages, 1)
+        self.jobs = JobBar(session, project.id, has_news)
+        self.job_bar = self.jobs.rows[0]
         top = frame("header", header)
-        layout = column(top, self._missing_frame, self.workspace, self.job_bar, spacing=0)
+        layout = column(top, self._missing_frame, self.workspace, self.jobs, spacing=0)
         layout.setStretchFactor(self.workspace, 1)
         self.setLayout(layout)
         self._missing_frame.hide()
-        for part in (top, self.job_bar):
-            for one in part.findChildren(QAbstractButton):
-                one.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # A click takes no focus, so Space still plays.
-        self.job_bar.lines_wanted.connect(self.select_lines)
+        for one in top.findChildren(QAbstractButton):
+            one.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # A click takes no focus, so Space still plays.
+        self.jobs.lines_wanted.connect(self.select_lines)
+        self.jobs.changed.connect(self._show_dub_buttons)
+        self.workspace.document.changed.connect(self._follow_change)
         session.event_received.connect(self._follow)
-        session.send(RecentJobs(project_id=project.id, limit=1), self._show_last_job)
         self._show_project()
         self._check_source()
+
+    @property
+    def project(self) -> Project:
+        return self.workspace.document.project
 
     def menu_actions(self) -> list[Action]:
         session, project_id = self._session, self.project.id
@@ -87,9 +94,12 @@ class ProjectPage(QWidget):
         def save() -> None:
             save_project_file(session, self, project_id, self.project.settings.name)
 
+        dub_all = partial(self._dub, every_language=True)
         return [
             Action("dub", tr("Dub"), self._dub, "file", "Ctrl+D", "dub", 1, self.dub_button.isEnabled),
+            Action("dub_all", tr("Dub all languages"), dub_all, "file", "Ctrl+Shift+D", "", 1, self._can_dub_all),
             Action("export", tr("Export…"), self._export, "file", "Ctrl+E", "export", 1),
+            *self.languages.menu_actions(),
             Action("rename_project", tr("Rename the project…"), rename, "file", (), "rename", 2),
             Action("duplicate", tr("Duplicate the project"), copy, "file", (), "copy", 2),
             Action("save_project", tr("Save a project file…"), save, "file", "Ctrl+Shift+S", "file", 2),
@@ -102,53 +112,54 @@ class ProjectPage(QWidget):
 
     def shut(self) -> None:
         self._session.event_received.disconnect(self._follow)
+        self.jobs.shut()
         self.workspace.shut()
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
             self._check_source()  # The person may have moved the video, or put it back.
 
-    def _dub(self) -> None:
-        self.workspace.commit()
-        # Commands run in order, so the project in the reply includes the edit that was just committed.
-        command = OpenProject(project_id=self.project.id)
-        self._session.send(command, lambda reply: dub_project(self._session, self, reply.data), owner=self)
+    def _dub(self, every_language: bool = False) -> None:
+        self.workspace.document.when_saved(lambda project: dub_project(self._session, self, project, every_language))
+
+    def _can_dub_all(self) -> bool:
+        return len(self.project.languages) > 1 and self.dub_all_button.isEnabled()
 
     def _export(self) -> None:
-        self.workspace.commit()
-        self._session.send(RecentJobs(project_id=self.project.id), self._open_export)
+        def ask(project: Project) -> None:
+            self.workspace.document.send(RecentJobs(project_id=project.id), partial(self._open_export, project))
 
-    def _open_export(self, reply: Reply[list[Job]]) -> None:
+        self.workspace.document.when_saved(ask)
+
+    def _open_export(self, project: Project, reply: Reply[list[Job]]) -> None:
         exported = (Path(job.result["path"]).parent for job in reply.data if job.result and "path" in job.result)
-        dialog = ExportDialog(self._session, self, self.project, next(exported, None))
+        dialog = ExportDialog(self._session, self, project, next(exported, None))
         dialog.lines_wanted.connect(self.select_lines)
         dialog.open()
 
     def _follow(self, event: Event) -> None:
-        if isinstance(event, ProjectChanged) and event.project.id == self.project.id:
-            before, self.project = self.project, event.project
-            if event.change.settings:
-                self._show_project()
-            if before.settings.source != self.project.settings.source:
-                self._check_source()
-        elif isinstance(event, JobChanged) and event.job.project_id == self.project.id:
-            self._show_job(event.job)
-        elif isinstance(event, GrantsChanged):
+        if isinstance(event, GrantsChanged):
+            self._check_source()
+
+    def _follow_change(self, change: Change) -> None:
+        if change.settings or change.dubs:
+            self._show_project()
+        if change.settings and change.settings[0].source != change.settings[1].source:
             self._check_source()
 
     def _show_project(self) -> None:
         self.name.setText(self.project.settings.name)
-        self._languages.setText(languages_text(self.project.settings))
         self.setWindowTitle(self.project.settings.name)
+        self._show_dub_buttons()
 
-    def _show_last_job(self, reply: Reply[list[Job]]) -> None:
-        for job in reply.data:
-            if self.job_bar.job is None and (job.active or self._has_news or (job.can_continue and job.error)):
-                self._show_job(job)
-
-    def _show_job(self, job: Job) -> None:
-        self.job_bar.show_job(job)
-        self.dub_button.setEnabled(not job.active)
+    def _show_dub_buttons(self) -> None:
+        """A button is off only while a running job is already doing its work. Any other dub can wait its turn."""
+        project = self.project
+        orders = [job.order for job in self.jobs.running if job.order and job.order.processes]
+        busy = {language for order in orders for language in (project.dubs if order.transcribe else order.languages)}
+        self.dub_button.setEnabled(project.language not in busy)
+        self.dub_all_button.setEnabled(not busy.issuperset(project.dubs))
+        self.dub_all_button.setVisible(len(project.languages) > 1)
 
     def _check_source(self) -> None:
         def checked(answer: object) -> None:

@@ -1,6 +1,6 @@
 """The small dialogs that rename, copy, save and delete a project."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QWidget
@@ -39,11 +39,23 @@ def ask_name(session: Session, parent: QWidget, project_id: str, name: str) -> N
 
 
 def ask_language(
-    session: Session, parent: QWidget, title: str, answer: str, on_chosen: Callable[[str], object], note: str = ""
+    session: Session,
+    parent: QWidget,
+    title: str,
+    answer: str,
+    on_chosen: Callable[[str], object],
+    note: str = "",
+    *,
+    taken: Collection[str] = (),
+    spoken: str = "",
 ) -> None:
+    """The languages in `taken` are left out, and the `spoken` one is offered but never suggested."""
     dialog = Sheet(parent, title)
     picker, explanation = LanguagePicker(tr("Dub into")), Label(wrap=True)
-    picker.set_value(session.settings.target_language or current_language())
+    for tag in taken:
+        picker.removeItem(picker.findData(tag))
+    suggestions = (session.settings.target_language, current_language(), "es", "fr", "de")
+    picker.set_value(next((tag for tag in suggestions if tag and tag not in (*taken, spoken)), ""))
     dialog.lay_out(explanation, picker, primary=button(answer, dialog.accept, "primary"))
     explanation.say(note, "muted")
     dialog.accepted.connect(lambda: on_chosen(picker.value))

@@ -28,6 +28,7 @@ from core.events import JobChanged, ModelsChanged, PendingChanged, ProjectChange
 from core.messages import tr
 from core.model.change import Change, difference
 from core.model.project import UNNAMED, Project, ProjectSettings
+from core.model.review import Problem
 from core.model.segment import Segment
 from core.model.timing import Timing, timing
 from core.model.transcript import TimedLine
@@ -112,10 +113,10 @@ class Document(QObject):
     def selected(self) -> list[Segment]:
         return sorted(filter(None, map(self.project.segments.get, self.selection)), key=lambda row: row.start_ms)
 
-    def outdated_ids(self, among: Iterable[int] | None = None) -> list[int]:
-        states = self.states
-        ids = states if among is None else among
-        return [key for key in ids if (state := states.get(key)) and "outdated" in state.problems]
+    def ids_with(self, *problems: Problem, among: Iterable[int] | None = None) -> list[int]:
+        """The lines that are shown with one of these as their gravest problem."""
+        states = self.states.items() if among is None else ((key, self.states.get(key)) for key in among)
+        return [key for key, state in states if state and state.problems and state.problems[0] in problems]
 
     def fit(self, row: Segment) -> Timing | None:
         state = self.states.get(row.id)
@@ -251,11 +252,10 @@ class Document(QObject):
 
     def _follow(self, event: object) -> None:
         if isinstance(event, ProjectChanged) and event.project.id == self.project.id:
-            if event.project.revision > self.project.revision:
-                self._adopt(event.project, event.change)
             if event.actor.kind == "assistant" and None not in event.change.dubs.get(self.language, ()):
                 self._mark(self.highlighted, event.change.ids_in(self.language), event.project.revision, HIGHLIGHT_MS)
-                self.lines_restyled.emit()
+            if event.project.revision > self.project.revision:
+                self._adopt(event.project, event.change)
         elif isinstance(event, RecordingsChanged):
             if (event.project_id, event.language) == (self.project.id, self.language):
                 # Lines that say the same share one recording.

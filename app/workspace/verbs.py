@@ -155,14 +155,19 @@ class Verbs:
         self._each(lambda row: SetText(id=row.id, source_text=row.source_text))
 
     def can_confirm(self) -> bool:
-        return bool(self._document.outdated_ids(self._document.selection or None))
+        return bool(self._document.ids_with("outdated", among=self._document.selection))
 
     def confirm(self) -> None:
-        """Confirm the outdated translations of the selected lines or, with none selected, of all lines."""
-        self._confirm(self._document.outdated_ids(self._document.selection or None))
+        self._confirm(self._document.ids_with("outdated", among=self._document.selection))
 
     def confirm_all(self) -> None:
-        self._confirm(self._document.outdated_ids())
+        self._confirm(self._document.ids_with("outdated"))
+
+    def translate_again(self) -> None:
+        """Translate the selected lines that are outdated or failed, and leave the rest of the selection alone."""
+        document = self._document
+        if ids := document.ids_with("outdated", "translationFailed", among=document.selection):
+            self._process(RetranslateSegments(**address(document.project), ids=ids))
 
     def even_out(self) -> None:
         self._table.editor.end()

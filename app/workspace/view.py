@@ -34,7 +34,7 @@ from core.messages import tr
 from core.model.project import Project
 
 _IN_CONTEXT_MENU = ("play_line", "edit_text", "assign", "add", "split", "merge", "delete", "even_out")
-_VOICING_MENU = ("translate", "voice", "new_take", "keep_original")
+_VOICING_MENU = ("translate", "voice", "confirm", "new_take", "keep_original")
 
 
 class _Layout(BaseModel):

@@ -5,6 +5,7 @@ import threading
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
@@ -94,27 +95,33 @@ class SurveyLines(_OfSnapshot[dict[int, LineState]]):
         )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class DubProgress:
     lines: int
-    lacking: dict[Problem, int]
-    """How many lines lack each thing: a translation, a current one, or a recording."""
+    lacks: dict[int, Problem]
+    """What each line that isn't ready lacks first: a translation, a current one, or a recording."""
+
+    @cached_property
+    def lacking(self) -> dict[Problem, int]:
+        """How many lines lack each thing."""
+        return Counter(self.lacks.values())
 
     @property
     def ready(self) -> int:
-        return self.lines - sum(self.lacking.values())
+        return self.lines - len(self.lacks)
 
 
 class SurveyDub(_OfSnapshot[DubProgress]):
-    """How far one language has come."""
+    """How far one language has come, in all of its lines or in those of `ids` that exist."""
 
     language: str
+    ids: list[int] | None = None
 
     def run(self, context: Context) -> Reply[DubProgress]:
         project = self.project.in_language(self.language)
         voicing = context.library.recordings.of(project).voicing
-        lacking = Counter(filter(None, (lack(segment, voicing) for segment in project.segments)))
-        return Reply(DubProgress(len(project.transcript), dict(lacking)))
+        segments = list(project.segments if self.ids is None else filter(None, map(project.segments.get, self.ids)))
+        return Reply(DubProgress(len(segments), {one.id: found for one in segments if (found := lack(one, voicing))}))
 
 
 class OpenSource(_OfSnapshot[OpenedSource]):

@@ -1,7 +1,10 @@
 """The selected line: what is wrong with it, how its recording fits, and how it is spoken."""
 
+import html
+from difflib import SequenceMatcher
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from app.timecode import format_seconds, format_speed
@@ -13,10 +16,18 @@ from app.workspace.panels.tabs import MARGINS
 from app.workspace.toolbar import passive, passive_button
 from app.workspace.verbs import Verbs
 from core.commands.segments.editing import EditSegments, SetText
-from core.messages import tr
+from core.messages import mark, tr
 from core.model import review
 from core.model.pace import budget_chars
-from core.model.segment import Segment
+from core.model.segment import Author, Segment
+
+_AUTHORS: dict[Author, str] = {
+    "engine": mark("Translated by an engine."),
+    "person": mark("Translated by a person."),
+    "assistant": mark("Translated by an assistant."),
+}
+_STALE: tuple[review.Problem, ...] = ("outdated", "translationFailed")
+_MOST_WORDS_SHOWN = 120
 
 
 class LinePanel(QWidget):
@@ -24,7 +35,9 @@ class LinePanel(QWidget):
         super().__init__()
         self._document, self._verbs = document, verbs
         self.title, self.facts, self.advice = Label(kind="strong"), Label(kind="muted", wrap=True), Label(wrap=True)
-        self._notice = frame("", column(self.advice, margins=(10, 7)))
+        self.earlier_source = Label(wrap=True)
+        self.earlier_source.setTextFormat(Qt.TextFormat.RichText)
+        self._notice = frame("", column(self.advice, self.earlier_source, spacing=4, margins=(10, 7)))
         self.spoken = TextField(document, tr("Spoken text"))
         self.spoken.setPlaceholderText(tr("What the voice says instead of the translation, if anything"))
         self.spoken.show_rows(2)
@@ -33,13 +46,27 @@ class LinePanel(QWidget):
         self.keep = passive(QCheckBox(tr("Keep the original sound")))
         self.keep.clicked.connect(verbs.toggle_original)
         self.take = passive_button(tr("New take"), verbs.new_take)
-        self.confirm = passive_button(tr("The source is right"), verbs.confirm_source)
+        self.confirm_source = passive_button(tr("The source is right"), verbs.confirm_source)
+        self.confirm = passive_button("", verbs.confirm)
+        self.confirm.setToolTip(tr("The translation is still right for the new source text"))
+        self.translate_again = passive_button(tr("Translate again"), verbs.translate_again)
+        self.confirm_all = passive_button("", verbs.confirm_all)
+        self.confirm_all.setToolTip(tr("Confirm all outdated translations"))
+        self._outdated_count = 0
+        remedies = row(self.confirm, self.translate_again, self.confirm_all, None, spacing=6)
         self._controls = frame("", column(row(self.take, self.keep, None, spacing=14), self._speech))
         heading = column(self.title, self.facts, spacing=2)
-        self.setLayout(column(heading, self._notice, row(self.confirm, None), self._controls, None, margins=MARGINS))
+        parts = (heading, self._notice, remedies, row(self.confirm_source, None), self._controls)
+        self.setLayout(column(*parts, None, margins=MARGINS))
+        document.states_changed.connect(self._count)
+        document.changed.connect(self._count)
         for signal in (document.selection_changed, document.changed, document.lines_restyled):
             signal.connect(self._show)
+        self._count()
         self._show()
+
+    def _count(self) -> None:
+        self._outdated_count = len(self._document.ids_with("outdated"))
 
     def _show(self) -> None:
         document, count = self._document, len(self._document.selection)
@@ -49,11 +76,8 @@ class LinePanel(QWidget):
         self._controls.setVisible(bool(count))
         self._speech.setVisible(bool(line))
         self.keep.setChecked(self._verbs.keeps_original())
-        self.confirm.setVisible("doubtful" in problems)
-        self._notice.setVisible(bool(problems))
-        if problems:
-            restyle(self._notice, "tone", PROBLEM_TONES[problems[0]])
-            self.advice.setText("\n".join(f"{review.title(one)}. {review.remedy(one)}" for one in problems))
+        self.confirm_source.setVisible("doubtful" in problems)
+        self._show_problems(line, problems)
         if line:
             self.title.setText(tr("Line {id}", id=line.id))
             self.facts.say(self._facts(line))
@@ -63,6 +87,27 @@ class LinePanel(QWidget):
             self.title.setText(tr("{count} lines", count=count) if count else tr("No line is selected"))
             hint = tr("Click a line to see how it fits. Double-click its text to correct it, and press Space to play.")
             self.facts.say("" if count else hint)
+
+    def _show_problems(self, line: Segment | None, problems: tuple[review.Problem, ...]) -> None:
+        """For several lines, or none, it tells only of translations that are outdated or failed."""
+        document = self._document
+        outdated, failed = (len(document.ids_with(one, among=document.selection)) for one in _STALE)
+        if line:
+            advice = [f"{review.title(one)}. {review.remedy(one)}" for one in problems]
+        else:
+            counts = (outdated, failed) if document.selection else (self._outdated_count, 0)
+            problems = tuple(one for one, count in zip(_STALE, counts, strict=True) if count)
+            advice = [f"{review.title(one)}: {count}" for one, count in zip(_STALE, counts, strict=True) if count]
+        self._notice.setVisible(bool(problems))
+        if problems:
+            restyle(self._notice, "tone", PROBLEM_TONES[problems[0]])
+            self.advice.setText("\n".join(advice))
+        self.earlier_source.say(_earlier_source(line.translated_from, line.source_text) if line and outdated else "")
+        self.confirm.setText(tr("Confirm") if line else tr("Confirm {count}", count=outdated))
+        self.confirm.setVisible(bool(outdated))
+        self.translate_again.setVisible(bool(outdated or failed))
+        self.confirm_all.setText(tr("Confirm all {count}", count=self._outdated_count))
+        self.confirm_all.setVisible(self._outdated_count > outdated and bool(outdated or not document.selection))
 
     def _facts(self, line: Segment) -> str:
         document, window = self._document, format_seconds(line.window_ms)
@@ -76,7 +121,21 @@ class LinePanel(QWidget):
         if document.settings.target_language:
             room = budget_chars(document.project, line, line.window_ms)
             facts.append(tr("Characters: {count} of about {room}.", count=len(line.target_text), room=room))
+        if line.has_words and line.author:
+            facts.append(tr(_AUTHORS[line.author]))
         return " ".join(facts)
 
     def _spoken_edit(self, segment_id: int, text: str) -> EditSegments:
         return self._document.line_edit([SetText(id=segment_id, spoken_text=text.strip())])
+
+
+def _earlier_source(then: str, now: str) -> str:
+    """As HTML, with the words that have since changed in bold. The person's text is escaped."""
+    old, new = then.split(), now.split()
+    blocks = SequenceMatcher(None, old[:_MOST_WORDS_SHOWN], new[: 2 * _MOST_WORDS_SHOWN], False).get_matching_blocks()
+    kept = {position for block in blocks for position in range(block.a, block.a + block.size)}
+    words = [
+        word if at in kept else f"<b>{word}</b>" for at, word in enumerate(map(html.escape, old[:_MOST_WORDS_SHOWN]))
+    ]
+    shown = " ".join(words) + (" …" if len(old) > _MOST_WORDS_SHOWN else "")
+    return tr("The source was: “{text}”", text=shown) if old else ""

@@ -8,11 +8,19 @@ from typing import Literal
 
 from core.commands.preview import LineState
 from core.commands.segments.editing import Operation, SetText
+from core.model.edits import SegmentDraft
 from core.model.project import Project
 from core.model.review import Problem
 from core.model.segment import DubRow, Line, Segment
 
 Scope = Literal["translation", "source", "both"]
+
+
+class ReplaceWords(SetText):
+    """Unlike typing, replacing a word doesn't vouch for the rest of an outdated translation."""
+
+    def apply(self, draft: SegmentDraft) -> None:
+        draft.replace_words(self.id, self.source_text, self.target_text)
 
 
 @dataclass(frozen=True)
@@ -56,7 +64,7 @@ class LineFilter:
             for row in rows
         )
         return [
-            SetText(id=key, source_text=source, target_text=target)
+            ReplaceWords(id=key, source_text=source, target_text=target)
             for key, source, target in texts
             if (source, target) != (None, None)
         ]

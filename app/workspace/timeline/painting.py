@@ -142,7 +142,8 @@ class Painting:
             if fit and fit.overrun_ms:
                 overruns.append(QRectF(right, block.top(), fit.overrun_ms / geometry.ms_per_pixel, block.height()))
             if labelled:
-                self._label(row, block, speed_badge(fit) if fit else state_badge(document, row))
+                is_outdated = document.ids_with("outdated", among=[row.id])
+                self._label(row, block, speed_badge(fit) if fit and not is_outdated else state_badge(document, row))
         for area in overruns:
             painter.fillRect(area, QBrush(_faded("danger", 0.7), Qt.BrushStyle.BDiagPattern))
 

@@ -10,6 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QToolButton
 
 from app.actions import fill_menu_bar
+from app.language_switcher import LanguageSwitcher
 from app.workspace.preview import sound
 from app.workspace.table.model import Column
 from app.workspace.view import Workspace
@@ -69,8 +70,10 @@ class Editor:
         self.document, self.table, self.player = self.space.document, self.space.table, self.space.player
         self.timeline = self.space.timeline
         self.window.setCentralWidget(self.space)
-        fill_menu_bar(self.window.menuBar(), self.space.menu_actions())
-        self.window.resize(1280, 640)
+        self.languages = LanguageSwitcher(self.document)
+        self.window.statusBar().addWidget(self.languages, 1)
+        fill_menu_bar(self.window.menuBar(), self.space.menu_actions() + self.languages.menu_actions())
+        self.window.resize(1280, 680)
         self.window.show()
         self.activate()
         self.table.setFocus()
@@ -109,9 +112,9 @@ class Editor:
         self.window.activateWindow()
         self.until(self.window.isActiveWindow)
 
-    def record(self, durations_ms):
-        record(self.library, self.id, durations_ms)
-        self.library.events.publish(RecordingsChanged(self.id, self.project.language, tuple(durations_ms)))
+    def record(self, durations_ms, language=None):
+        record(self.library, self.id, durations_ms, language)
+        self.library.events.publish(RecordingsChanged(self.id, language or self.project.language, tuple(durations_ms)))
         self.settle()
 
     def keys(self, *keys):
@@ -228,7 +231,7 @@ def open_editor(qtbot, session, library, video):
     for editor in editors:
         editor.space.shut()
         editor.settle()
-        assert not library.leases.segment_ids(editor.id)
+        assert not library.leases.segment_ids(editor.project)
         editor.window.close()
         editor.window.deleteLater()
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("preview")]

@@ -1,11 +1,13 @@
 import random
 from contextlib import suppress
+from functools import partial
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
 
 from app.workspace.table.model import Column
+from core.commands.preview import SurveyDub, SurveyLines
 from core.commands.projects import settings as speakers
 from core.commands.projects.history import ProjectHistory
 from core.commands.segments import editing as lines
@@ -13,7 +15,7 @@ from core.errors import DubroomError
 from core.model.history import Actor
 
 KEYS = "S M N T I O Del Up Down Right Shift+Down Return Return Escape Tab Alt+Left Alt+Right Alt+Down Alt+Return F2 F6"
-MORE_KEYS = "Ctrl+Z Ctrl+Z Ctrl+Shift+Z Ctrl+A Ctrl+Shift+F Ctrl+= Ctrl+0 Space J K Shift+Space Ctrl+L X Y"
+MORE_KEYS = "Ctrl+Z Ctrl+Z Ctrl+Shift+Z Ctrl+A Ctrl+Shift+F Ctrl+= Ctrl+0 Space J K Shift+Space Ctrl+L X Y F7 F7 Ctrl+K"
 
 
 def interfere(editor, chance, step):
@@ -23,13 +25,19 @@ def interfere(editor, chance, step):
     on_lines = [
         lines.Delete(id=key),
         lines.SetText(id=key, target_text=f"Schritt {step}"),
+        lines.SetText(id=key, source_text=f"Step {step}"),
         lines.Move(id=key, start_ms=chance.randrange(16_000)),
         lines.AssignSpeaker(id=key, speaker_name=chance.choice(names)),
         lines.Add(start_ms=(start_ms := chance.randrange(17_000)), end_ms=start_ms + 400),
     ]
     on_speakers = [speakers.AddSpeaker(name=str(step)), speakers.MergeSpeaker(name=names[0], into=names[-1])]
+    language, any_language = chance.choice(project.languages), chance.choice(["de", "fr", "it"])
     commands = [
-        *(lines.EditSegments(**common, request_key=str(step), operations=[one]) for one in on_lines),
+        *(lines.EditSegments(**common, request_key=str(step), language=language, operations=[one]) for one in on_lines),
+        speakers.EditProject(
+            **common, request_key=str(step), settings=speakers.SettingsPatch(target_language=any_language)
+        ),
+        speakers.EditProject(**common, request_key=str(step), remove_language=language),
         *(speakers.EditProject(**common, request_key=str(step), speakers=[one]) for one in on_speakers),
         ProjectHistory(**common, action="undo"),
     ]
@@ -37,14 +45,22 @@ def interfere(editor, chance, step):
         editor.library.bus.call(chance.choice(commands), Actor("assistant"))
 
 
-def test_whatever_both_do_the_views_show_what_is_saved(editor, loudspeakers):
-    chance = random.Random(4)
+def knows_what_each_line_lacks(editor):
+    project, call = editor.project, editor.library.bus.call
+    return editor.document.states == call(SurveyLines(project=project, ids=list(project.transcript))).data and all(
+        editor.languages.progress.of(language) == call(SurveyDub(project=project, language=language)).data
+        for language in project.languages
+    )
+
+
+def test_whatever_both_do_the_views_show_what_is_saved(open_editor, loudspeakers):
+    editor, chance, languages_seen = open_editor(also=("fr",)), random.Random(4), set()
     editor.record({1: 1500, 2: 2900, 3: 7000})
 
     def anywhere(widget):
         return QPoint(chance.randrange(widget.width()), chance.randrange(widget.height()))
 
-    for step in range(150):
+    for step in range(200):
         table, timeline = editor.table.viewport(), editor.timeline.viewport()
         match chance.randrange(10):
             case 0:
@@ -57,7 +73,7 @@ def test_whatever_both_do_the_views_show_what_is_saved(editor, loudspeakers):
             case 2 | 3:
                 interfere(editor, chance, step)
             case 4:
-                editor.panel(chance.choice(["line", "speakers", "history"]))
+                editor.panel(chance.choice(["line", "speakers", "glossary", "history"]))
                 editor.space.tools.records[chance.choice(["ripple", "spoken", "keep_original"])].trigger()
             case _:
                 editor.keys(chance.choice(f"{KEYS} {MORE_KEYS}".split()))
@@ -77,4 +93,8 @@ def test_whatever_both_do_the_views_show_what_is_saved(editor, loudspeakers):
         assert shown == [
             (row.id, row.target_text) for row in project.segments if row.id in model.ids or not model.search.narrows
         ]
+        languages_seen.add(project.language)
+        if step % 20 == 0:
+            editor.until(partial(knows_what_each_line_lacks, editor))
+    assert len(languages_seen) > 1
     assert not [problem for problem in editor.session.problems if problem.error.code == "internalError"]

@@ -4,7 +4,6 @@ from PySide6.QtWidgets import QPlainTextEdit
 
 from app.workspace.table.model import Column
 from core.commands.providers import SetProviderAddress
-from core.model.segment import Segments
 from core.model.terms import GlossaryEntry
 from tests.support.media import level_db
 from tests.support.models import real_models
@@ -29,7 +28,9 @@ def test_spoken_text_belongs_to_the_line_that_it_was_typed_for(editor):
 
 def test_a_line_gets_a_new_take_keeps_its_original_and_is_confirmed(open_editor, library):
     project = project_value(2, voice="server:alto")
-    project = replace(project, segments=Segments(replace(row, doubtful=True) for row in project.segments))
+    project = replace(
+        project, transcript={key: line._replace(doubtful=True) for key, line in project.transcript.items()}
+    )
     library.projects.create(project)
     editor = open_editor(project=project)
     editor.record({1: 3000})
@@ -37,7 +38,7 @@ def test_a_line_gets_a_new_take_keeps_its_original_and_is_confirmed(open_editor,
     panel = editor.panel("line")
     assert panel.facts.text().startswith("3.00 s of speech in 2.00 s, at 1.50×.")
     assert "May be misheard" in panel.advice.text()
-    for control in (panel.confirm, panel.take, panel.keep):
+    for control in (panel.confirm_source, panel.take, panel.keep):
         editor.click(control)
     line = editor.line(1)
     assert (line.doubtful, line.take, line.keep_original) == (False, 1, True)
@@ -62,7 +63,8 @@ def test_speakers_are_added_renamed_sped_up_and_merged(editor):
     editor.click(panel.cards[1].more)
     editor.choose("Merge into Ana")
     (speaker,) = editor.project.speakers.values()
-    assert (speaker.name, speaker.speed, speaker.voice) == ("Ana", 1.1, "espeak:de")
+    part = editor.project.dub.part(speaker.id)
+    assert (speaker.name, part.speed, part.voice) == ("Ana", 1.1, "espeak:de")
     assert (list(panel.cards), editor.shown(1, Column.SPEAKER)) == ([2], "Ana")
     editor.table.setFocus()
     editor.keys("Ctrl+Z")
@@ -117,7 +119,7 @@ def test_the_glossary_is_typed_cell_by_cell(editor):
     for text in ("Line", "Reihe", "Rye-e"):
         editor.type(text)
         editor.keys("Tab")
-    assert editor.project.settings.glossary == (GlossaryEntry("Line", "Reihe", "Rye-e"),)
+    assert editor.project.dub.glossary == (GlossaryEntry("Line", "Reihe", "Rye-e"),)
     assert "glossaryMissed" in editor.document.states[1].problems
     editor.type("line")
     editor.keys("Return")
@@ -125,7 +127,7 @@ def test_the_glossary_is_typed_cell_by_cell(editor):
     editor.answer(editor.dialog().dismiss)
     panel.glossary.setCurrentCell(0, 0)
     editor.click(panel.remove)
-    assert editor.project.settings.glossary == ()
+    assert editor.project.dub.glossary == ()
 
 
 def test_closing_saves_what_is_being_typed_in_a_panel(open_editor):
@@ -141,21 +143,20 @@ def test_closing_saves_what_is_being_typed_in_a_panel(open_editor):
     editor.click(editor.panel("glossary").add)
     editor.type("Half")
     editor.space.shut()
-    assert editor.project.settings.glossary == (GlossaryEntry("Half", "Half"),)
+    assert editor.project.dub.glossary == (GlossaryEntry("Half", "Half"),)
 
 
 def test_settings_are_saved_as_they_are_chosen_and_follow_undo(editor):
     panel = editor.panel("settings")
-    for name, value in (("speaker_count", 3), ("model", "whisper-tiny"), ("target_language", "fr")):
+    for name, value in (("speaker_count", 3), ("model", "whisper-tiny"), ("translator", "t5-small")):
         editor.pick(panel.pickers[name], value)
-    assert editor.session.notes == ["The lines are still in the old language. Translate them again."]
     retype(editor, panel.numbers["duck_db"], "-9")
     editor.table.setFocus()
     settings = editor.project.settings
-    assert (settings.speaker_count, settings.model, settings.target_language) == (3, "whisper-tiny", "fr")
+    assert (settings.speaker_count, settings.model, editor.project.dub.translator) == (3, "whisper-tiny", "t5-small")
     assert settings.duck_db == -9
     editor.keys("Ctrl+Z", "Ctrl+Z")
-    assert (panel.pickers["target_language"].value, panel.numbers["duck_db"].value()) == ("de", -18)
+    assert (panel.pickers["translator"].value, panel.numbers["duck_db"].value()) == ("", -18)
     assert len(editor.labels()) == 4
 
 

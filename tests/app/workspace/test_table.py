@@ -95,7 +95,7 @@ def test_typing_is_saved_however_the_person_leaves(editor, leave):
         leave, editor.space.shut
     )()
     assert editor.line(1).target_text == "Zeile 1.!"
-    assert not editor.library.leases.segment_ids(editor.id)
+    assert not editor.library.leases.segment_ids(editor.project)
 
 
 def test_a_line_takes_no_more_than_can_be_saved_so_that_closing_loses_nothing(editor):
@@ -251,13 +251,13 @@ def test_translating_asks_before_it_downloads(open_editor):
     editor = open_editor(translator="argos-en-de")
     editor.click_cell(2)
     editor.keys("Ctrl+T")
-    assert " MB" in editor.dialog().message.text()
+    assert any(" MB" in label.text() for label in editor.dialog().findChildren(QLabel))
     editor.answer(editor.dialog().dismiss)
     assert not editor.library.jobs.recent()
 
 
 def test_a_running_jobs_results_show_as_pending(editor):
-    editor.library.events.publish(PendingChanged(editor.id, (TimedLine(15000, 16000, "Heard"),), ((2, "Bald"),)))
+    editor.library.events.publish(PendingChanged(editor.id, (TimedLine(15000, 16000, "Heard"),), ((2, "Bald"),), "de"))
     assert (editor.shown(2, Column.TRANSLATION), editor.shown(2, Column.VOICE)) == ("Bald", "Pending")
     assert editor.table.lines.index(5, Column.SOURCE).data() == "Heard"
     editor.window.grab()

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QApplication, QTreeWidget
 from app.theme import theme
 from app.workspace.timeline import dragging
 from core.commands.projects.settings import AddSpeaker, EditProject
-from core.model.segment import Segment, Segments
+from core.model.project import Dub
+from core.model.segment import DubRow, DubRows, Line
 from tests.support.projects import add_project, project_value
 
 ALT, SHIFT, CTRL = (getattr(Qt.KeyboardModifier, f"{name}Modifier") for name in ("Alt", "Shift", "Control"))
@@ -24,12 +25,12 @@ def test_a_drag_is_shown_at_once_and_saved_as_one_step(editor):
     editor.grab(editor.point(4000), editor.point(4500))
     assert (editor.document.shown.segments.get(2).start_ms,) == near(3500)
     assert editor.window_of(2) == (3000, 5000)
-    assert 2 in editor.library.leases.segment_ids(editor.id)
+    assert 2 in editor.library.leases.segment_ids(editor.project)
     editor.let_go(editor.point(4500))
     assert editor.window_of(2) == near(3500, 5500)
     assert editor.line(2).spoken_start_ms == 3000
     assert editor.labels() == ["Move: line 2"]
-    assert not editor.library.leases.segment_ids(editor.id)
+    assert not editor.library.leases.segment_ids(editor.project)
 
 
 def test_escape_abandons_a_drag(editor):
@@ -156,8 +157,10 @@ def projects(draw):
     spans = st.tuples(st.sampled_from([0, 60, 900]), st.sampled_from([100, 700, 1000, 2500]))
     for key, (gap_ms, length_ms) in enumerate(draw(st.lists(spans, min_size=1, max_size=5)), 1):
         start_ms, end_ms = end_ms + gap_ms, end_ms + gap_ms + length_ms
-        rows.append(Segment(key, start_ms, end_ms, start_ms, end_ms, 1))
-    return replace(project_value(0, duration_ms=end_ms + draw(st.sampled_from([0, 500]))), segments=Segments(rows))
+        rows.append(DubRow(key, start_ms, end_ms))
+    project = project_value(0, duration_ms=end_ms + draw(st.sampled_from([0, 500])))
+    transcript = {row.id: Line(*row[:3], 1) for row in rows}
+    return replace(project, transcript=transcript, dubs={tag: Dub(rows=DubRows(rows)) for tag in ("de", "fr")})
 
 
 @given(projects(), st.data(), st.integers(-20_000, 20_000), st.booleans(), st.booleans())

@@ -116,7 +116,7 @@ def test_going_to_another_program_saves_the_line_and_frees_it(editor):
     editor.activate()
     editor.settle()
     assert (editor.table.editor.hasFocus(), editor.table.editor.text) == (True, "Kürzer")
-    assert editor.library.leases.segment_ids(editor.id) == {2}
+    assert editor.library.leases.segment_ids(editor.project) == {2}
 
 
 def test_text_typed_for_a_line_that_vanishes_is_handed_back(editor):
