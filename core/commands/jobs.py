@@ -77,6 +77,10 @@ class RecentJobs(Command[list[Job]]):
         )
 
 
+def waiting_summary(position: int) -> str:
+    return tr("The job is number {position} in the queue.", position=position)
+
+
 def _outline(context: Context, job: Job) -> Item:
     position = context.library.jobs.position(job.id) if job.state == "accepted" else None
     return {
@@ -119,7 +123,8 @@ def _status(context: Context, job: Job) -> Reply[Item]:
         error = DubroomError(job.error.code, job.error.message)
         return Reply(data, error.message, "error", revision, warnings, advice, error)
     if job.active:
-        summary = f"{stage_title(job.stage)}: {job.progress:.0%}"
+        position = data.get("queuePosition")
+        summary = waiting_summary(position) if position else f"{stage_title(job.stage)}: {job.progress:.0%}"
         advice = tr(WAIT_ADVICE)
     elif job.state == "cancelled":
         summary, advice = tr("The job was cancelled."), tr("Tell the user. list_segments shows what had been saved.")

@@ -11,15 +11,17 @@ from core.commands.parts import LibraryParts
 from core.dubbing.installing import install
 from core.dubbing.plan import check_confirmed
 from core.engines.engine import VOICE
+from core.engines.in_worker import in_worker
 from core.engines.models import catalog
 from core.engines.models.catalog import ModelInfo
 from core.engines.models.folder import known_model
+from core.engines.models.whisper_languages import LANGUAGES
 from core.engines.providers.registry import KINDS, PROVIDERS, Kind
-from core.engines.transcribe.languages import LANGUAGES
 from core.events import ModelsChanged
 from core.fingerprint import fingerprint
-from core.jobs.queue import Task, new_job
+from core.jobs.queue import new_job
 from core.jobs.run import Run
+from core.jobs.scheduling import Task
 from core.jobs.worker import cancelled
 from core.languages import base_language, language_name, normalise_language
 from core.messages import tr
@@ -132,7 +134,8 @@ class InstallFromDisk(Command[Job]):
     def run(self, context: Context) -> Reply[Job]:
         def task(run: Run) -> Item:
             run.enter("installing", Path(self.path).name)
-            model_id = run.call(context.library.models.install_from, Path(self.path), self.model_id or None)
+            arguments = context.library.models, Path(self.path), self.model_id or None
+            model_id = run.call(in_worker, "core.engines.install.installer", "install_from", *arguments)
             context.library.events.publish(ModelsChanged())
             return {"modelId": model_id}
 
@@ -145,9 +148,11 @@ class RemoveModel(Command[None]):
     model_id: EngineId
 
     def run(self, context: Context) -> Reply[None]:
-        context.library.jobs.check_free()
+        from core.engines.install.installer import remove  # deferred: it loads an HTTP client
+
+        context.library.jobs.check_idle()
         context.library.jobs.unload_models()
-        context.library.models.remove(self.model_id)
+        remove(context.library.models, self.model_id)
         context.library.events.publish(ModelsChanged())
         return Reply(None)
 

@@ -13,6 +13,7 @@ from core.dubbing.inventory import Inventory
 from core.dubbing.plan import STAGES, languages_of, plan_step
 from core.dubbing.stages.base import Handover, Stage, Step
 from core.dubbing.stages.export import Export, holds_sound
+from core.dubbing.stages.transcribe import order_left
 from core.dubbing.stages.translate import Translate
 from core.dubbing.tracks import mix_plan
 from core.engines.engine import Engine, unload_all_but
@@ -43,6 +44,8 @@ class Runner:
         """A job that starts at once takes its first step from `accepted`, so no later edit is overwritten."""
         handover = Handover(accepted, partial(self._language_heard, run, accepted.id))
         snapshot = None if run.waited else accepted
+        if run.waited:
+            run.update(order=order_left(run.job, run.order, self.projects.get(accepted.id)))
         for stage in STAGES:
             languages = languages_of(stage, snapshot or self.projects.get(accepted.id), run.order)
             for index, language in enumerate(languages):

@@ -10,6 +10,8 @@ from core.dubbing.inventory import Inventory
 from core.dubbing.plan import STAGES, Plan, plan, project_resource
 from core.dubbing.runner import Runner
 from core.dubbing.stages.base import Stage, selected
+from core.dubbing.stages.export import holds_sound
+from core.dubbing.stages.transcribe import Transcribe, replaces_transcript
 from core.dubbing.stages.translate import Translate
 from core.dubbing.stages.voice import Voice
 from core.engines.engine import Engines
@@ -18,7 +20,7 @@ from core.errors import DubroomError, Notice
 from core.jobs.queue import JobQueue, new_job
 from core.jobs.run import Run
 from core.model.history import PERSON, Actor
-from core.model.job import BRIEF_VOICING, Job, Order
+from core.model.job import BRIEF_VOICING, Destination, Job, Order
 from core.model.project import Project
 from core.model.review import lack
 from core.settings import SettingsFile
@@ -55,9 +57,21 @@ class Dubbing:
 
     def foresee(self, project: Project, order: Order, without: Collection[type[Stage]] = ()) -> Plan:
         """The plan as it stands now, without looking at the source, consent or keys."""
-        if not (self._is_one_batch or self._jobs.active()):
-            self._failed_downloads.clear()  # The batch is over, and the network may be back.
-        return plan(project, order, self.inventory(), without)
+        if not (self._is_one_batch or any(job.order and job.order.processes for job in self._jobs.active())):
+            self.retry_downloads()  # The batch is over, and the network may be back.
+        ahead = self.orders_ahead(project.id)
+        lines_will_change = any(one.transcribe or (one.translate and not order.translate) for one in ahead)
+        if order.transcribe or not lines_will_change:
+            return plan(project, order, self.inventory(), without)
+        # The lines that it will work on are as unknown as those that are yet to be heard, but its engines are known.
+        return replace(plan(project, replace(order, transcribe=True), self.inventory(), (Transcribe,)), order=order)
+
+    def orders_ahead(self, project_id: str) -> list[Order]:
+        """What the project's running and waiting jobs have still to do."""
+        return [job.order for job in self._jobs.active() if job.project_id == project_id and job.order]
+
+    def retry_downloads(self) -> None:
+        self._failed_downloads.clear()
 
     def prepare(self, project: Project, order: Order) -> Plan:
         """The plan, once it has passed every check that can be made early, apart from the destination's."""
@@ -103,15 +117,16 @@ class Dubbing:
         if not (job.can_continue and job.order and job.project_id):
             return job
         recent = self._jobs.recent(job.project_id)
+        if any(_decides_what_is_lacking(one, job) for one in recent):
+            return job
         later = [one for one in recent if one.state == "succeeded" and one.ended_at > job.ended_at]
         if not (later or self._projects.card(job.project_id).updated_at > job.ended_at):
             return job
         order, project = job.order, self._projects.get(job.project_id)
-        exported = {language for one in later if one.result and one.order for language in one.order.languages}
-        transcribed = any(one.operation == job.operation for one in later) or job.operation != "retranscribe_project"
+        transcribed = any(one.operation == job.operation for one in later) or not replaces_transcript(job)
         is_made_good = (
             (not order.transcribe or (transcribed and bool(project.transcript)))
-            and all(exported.issuperset(destination.languages) for destination in order.exports)
+            and all(_is_exported(destination, later) for destination in order.exports)
             and not any(
                 self._lacks_anything(project, language)
                 for language in order.languages
@@ -131,6 +146,23 @@ class Dubbing:
 
     def _stage(self, stage: type[S]) -> S:
         return cast(S, self._stages[stage])
+
+
+def _decides_what_is_lacking(other: Job, job: Job) -> bool:
+    """Whether `other`, which may be the interrupted `job` itself, will replace results when the queue goes on."""
+    if not (other.state == job.state == "interrupted" and other.can_continue and other.order):
+        return False
+    return (other.order.again and other.rank <= job.rank) or (other.order.transcribe and other.rank < job.rank)
+
+
+def _is_exported(wanted: Destination, jobs: list[Job]) -> bool:
+    """Whether these jobs have written each of its languages. Subtitles don't stand in for a dub."""
+    languages: set[str] = set()
+    for result, order in ((job.result, job.order) for job in jobs if job.result and job.order):
+        for file in result.get("files", [result]):
+            if holds_sound(Destination(file["path"])) == holds_sound(wanted):
+                languages.update(file.get("languages", order.languages))
+    return languages.issuperset(wanted.languages)
 
 
 def _handed(declaration: type[T], parts: Mapping[str, Any]) -> T:

@@ -1,9 +1,8 @@
 """The one queue that runs every job. It knows nothing of what a job does.
 
-A job names the resources that it needs, and starts once they are free and no job ahead of it is waiting for them. It
-is saved before it is acknowledged, and outlives whoever asked for it. One that the app's end cuts short, running or
-waiting, is marked `interrupted`, keeps what it had saved, and never starts again by itself. Whatever a task raises
-becomes its job's error.
+A job is saved before it is acknowledged, and outlives whoever asked for it. One that the app's end cuts short, running
+or waiting, is marked `interrupted`, keeps what it had saved, and never starts again by itself. Whatever a task raises
+becomes its job's error. Even with the disk full, a job ends and frees its resources.
 
 The database's lock guards the queue's own state too, so a job is accepted in the same transaction as its receipt.
 """
@@ -11,50 +10,31 @@ The database's lock guards the queue's own state too, so a job is accepted in th
 import secrets
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Collection, Mapping
-from contextlib import closing
-from dataclasses import dataclass, replace
+from contextlib import closing, suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from core.errors import Code, DubroomError, invalid
 from core.events import Events, JobChanged, QueueChanged
 from core.jobs.run import Run
+from core.jobs.scheduling import Entry, Task, in_order, startable
 from core.jobs.worker import Worker, cancelled
 from core.logs import explained
 from core.messages import tr
 from core.model.history import Actor
-from core.model.job import ENCODING, Failure, Job, JobId, StageName
+from core.model.job import Failure, Job, JobId, StageName
 from core.store.database import Database
 from core.store.jobs import JobRows
 
 T = TypeVar("T")
-Task = Callable[[Run], dict[str, Any] | None]
-"""A task runs on a thread of its own, and returns the job's result as JSON."""
 
 MAX_JOBS = 1000
 """The most jobs that may be running or waiting."""
-_CAPACITIES = {ENCODING: 8}
-"""Any other resource serves one job at a time."""
-
-
-@dataclass(slots=True)
-class _Entry:
-    run: Run
-    task: Task
-    resources: frozenset[str]
-    brief: bool
-    started: bool = False
-
-    @property
-    def processes(self) -> bool:
-        """Whether it transcribes, translates or voices. Only such a job is held by a pause, or makes Dubroom busy."""
-        return not self.brief and self.run.order.processes
 
 
 def new_job(operation: str, actor: Actor, **fields: Any) -> Job:
-    now = time.time()
-    return Job(JobId(secrets.token_hex(8)), operation, actor, now, rank=now, **fields)
+    return Job(JobId(secrets.token_hex(8)), operation, actor, time.time(), **fields)
 
 
 class JobQueue:
@@ -65,11 +45,13 @@ class JobQueue:
         self._database = database
         self._events = events
         self._warm_workers = warm_workers
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, Entry] = {}
         self._unsaved: dict[str, Job] = {}
+        """Jobs that have ended, until that is on disk."""
         self._threads: list[threading.Thread] = []
         self._changed = threading.Condition()
         self._announced = QueueChanged((), False)
+        self._last_rank = 0.0
         self._closing = False
 
     def submit(
@@ -90,8 +72,11 @@ class JobQueue:
                 message = tr("The queue holds at most {maximum} jobs. Wait until one ends.", maximum=MAX_JOBS)
                 raise DubroomError(Code.BUSY, message, maximum=MAX_JOBS)
             worker = next((warm for name, warm in self._warm_workers.items() if name in resources), None) or Worker()
+            # The clock keeps ranks in order across restarts, but it may stand still or be set back.
+            self._last_rank = max(time.time(), self._last_rank + 0.001)
+            job = replace(job, rank=self._last_rank)
             run = Run(job, worker, weights or {"processing": 1}, self._update)
-            self._entries[job.id] = entry = _Entry(run, task, frozenset(resources), brief)
+            self._entries[job.id] = entry = Entry(run, task, frozenset(resources), brief)
             self._database.after_rollback(lambda: self._entries.pop(job.id))
             self._update(run, True, {})
             run.waited = entry not in self._startable()
@@ -119,11 +104,15 @@ class JobQueue:
             raise result
         return result
 
-    def check_free(self) -> None:
+    def check_idle(self) -> None:
         """Refuse while a job that processes is running or waiting."""
         if holder := next((entry for entry in self._in_order() if entry.processes), None):
             message = tr("Dubroom is busy with another job. Wait until it ends, or cancel it.")
             raise DubroomError(Code.BUSY, message, jobId=holder.run.job.id)
+
+    def check_free(self) -> None:
+        """Refuse unless a job that processes could start at once."""
+        self.check_idle()
         if self.paused:
             raise DubroomError(Code.BUSY, tr("The queue is paused. Resume it in Dubroom's list of jobs."))
 
@@ -176,7 +165,7 @@ class JobQueue:
 
     def stop(self, job_id: str) -> None:
         """Cancel a job. One that has ended is left as it is."""
-        with self._database.transaction():
+        with suppress(DubroomError), self._database.transaction():
             entry = self._entries.get(job_id)
             if entry and entry.started:
                 entry.run.stop.set()
@@ -217,9 +206,7 @@ class JobQueue:
                 raise invalid("jobId", tr("This job is no longer waiting."))
             ranks = [self._entries[one].run.job.rank for one in waiting]
             waiting.insert(position - 1, waiting.pop(waiting.index(JobId(job_id))))
-            for index, one in enumerate(waiting):
-                # Two jobs that were accepted within one tick of the clock have the same rank, which must now differ.
-                rank = ranks[index] = max(ranks[index], ranks[index - 1] + 1e-6 if index else 0)
+            for one, rank in zip(waiting, ranks, strict=True):
                 if (run := self._entries[one].run).job.rank != rank:
                     run.update(rank=rank)
             self._database.after_commit(self._dispatch)
@@ -227,8 +214,7 @@ class JobQueue:
     def revise(self, job: Job) -> None:
         """Save a change to a job that has ended."""
         with self._database.transaction():
-            self._unsaved.pop(job.id, None)
-            self.rows.save(job)
+            self._save_ended(job)
             self._database.after_commit(lambda: self._announce(job))
 
     def recover(self, salvage: Callable[[Run], object]) -> None:
@@ -238,9 +224,11 @@ class JobQueue:
             run.job = replace(run.job, **values)
 
         for job in self.rows.unfinished():
+            self._unsaved[job.id] = _ended(job, **_interruption())
+        for job in list(self._unsaved.values()):
             with self._database.transaction():
                 salvage(run := Run(job, Worker(), {}, update))
-                self.rows.save(replace(run.job, seconds_left=None, ended_at=time.time(), **_interruption()))
+                self._save_ended(replace(run.job, ended_at=time.time()))
 
     def close(self) -> None:
         """The jobs that are still waiting stay saved as they are, and `recover` finds them."""
@@ -252,20 +240,11 @@ class JobQueue:
         for thread in self._threads:
             thread.join(10)
 
-    def _in_order(self) -> list[_Entry]:
-        return sorted(self._entries.values(), key=lambda entry: (not entry.started, entry.run.job.rank))
+    def _in_order(self) -> list[Entry]:
+        return in_order(self._entries.values())
 
-    def _startable(self) -> list[_Entry]:
-        taken: Counter[str] = Counter()
-        startable = []
-        for entry in self._in_order():
-            is_free = all(taken[name] < _CAPACITIES.get(name, 1) for name in entry.resources)
-            may_start = not entry.started and is_free and not (self.paused and entry.processes)
-            if may_start:
-                startable.append(entry)
-            # A job that waits keeps later ones from overtaking it, but not from a resource that serves several.
-            taken.update(name for name in entry.resources if entry.started or may_start or name not in _CAPACITIES)
-        return startable
+    def _startable(self) -> list[Entry]:
+        return startable(self._entries.values(), self.paused)
 
     def _dispatch(self) -> None:
         with self._database.transaction():
@@ -278,7 +257,7 @@ class JobQueue:
                 self._announced = state
                 self._events.publish(state)
 
-    def _work(self, entry: _Entry) -> None:
+    def _work(self, entry: Entry) -> None:
         run, outcome = entry.run, dict[str, Any]()
         try:
             with self._database.transaction():
@@ -299,29 +278,34 @@ class JobQueue:
             run.worker.close()
         self._finish(entry, **outcome, **run.lap())
 
-    def _finish(self, entry: _Entry, **outcome: Any) -> None:
-        job = replace(entry.run.job, seconds_left=None, ended_at=time.time(), **outcome)
+    def _finish(self, entry: Entry, **outcome: Any) -> None:
+        job = _ended(entry.run.job, **outcome)
         is_news = not entry.brief or job.state == "failed" or bool(job.warnings)
-        if is_news:
-            # It stays in memory until it is on disk: with the disk full, the job must still end and free its resources.
-            self._unsaved[job.id] = job
-        try:
-            with self._database.transaction():
-                del self._entries[job.id]
-                if is_news:
-                    self.rows.save(job)
-            self._unsaved.pop(job.id, None)
-        except DubroomError:
-            self._entries.pop(job.id, None)
-        self._announce(job if is_news else None)
-        if not self._closing:
-            self._dispatch()
+
+        def go_on() -> None:
+            self._announce(job if is_news else None)
+            if not self._closing:
+                self._dispatch()
+
+        with suppress(DubroomError), self._database.transaction():
+            if is_news:
+                self._unsaved[job.id] = job
+            del self._entries[job.id]
+            self._database.after_commit(go_on)
+            self._database.after_rollback(go_on)
+            if is_news:
+                self._save_ended(job)
+
+    def _save_ended(self, job: Job) -> None:
+        self.rows.save(job)
+        self._database.after_commit(lambda: self._unsaved.pop(job.id, None))
 
     def _update(self, run: Run, save: bool, values: dict[str, Any]) -> None:
         with self._database.transaction():
             before = run.job
             run.job = job = replace(before, **values)
-            self._database.after_rollback(lambda: setattr(run, "job", replace(run.job, order=before.order)))
+            kept = {name: getattr(before, name) for name in ("order", "rank") if name in values}
+            self._database.after_rollback(lambda: setattr(run, "job", replace(run.job, **kept)))
             if (entry := self._entries.get(job.id)) and not entry.brief:
                 if save:
                     self.rows.save(job)
@@ -337,6 +321,10 @@ class JobQueue:
         with self._changed:
             if is_unchanged():
                 self._changed.wait(min(seconds, 0.25))
+
+
+def _ended(job: Job, **outcome: Any) -> Job:
+    return replace(job, seconds_left=None, ended_at=time.time(), **outcome)
 
 
 def _interruption() -> dict[str, Any]:

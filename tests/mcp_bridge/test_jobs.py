@@ -12,6 +12,7 @@ from core.commands.projects.library import ArchiveProject
 from core.commands.providers import RemoveProviderKey, RevokeConsent, SetProviderAddress, SetProviderKey
 from core.commands.settings import ChangeSettings
 from core.errors import Notice
+from core.jobs.queue import new_job
 from core.model.history import PERSON
 from tests.support.assistant import Assistant, RawHost, wait_until
 from tests.support.media import RATE, level_db, read_sound
@@ -206,7 +207,7 @@ def test_progress_strictly_increases_even_where_the_jobs_own_stalls(studio, assi
             run.update(save=False, stage=stage, progress=(fraction + (stage == "voicing")) / 2)
         assert noticed.acquire(timeout=60)
 
-    job = studio.library.jobs.start("test", PERSON, work, leased=False)
+    job = studio.library.jobs.submit(new_job("test", PERSON), work, [])
     wait_until(lambda: studio.library.jobs.get(job.id).state == "running")
 
     def note(progress, total, message):
@@ -246,8 +247,8 @@ def test_cancel_stops_the_job_and_frees_the_app(assistant, paid, provider):
 
 def test_a_job_that_is_slow_to_stop_is_cancelling(studio):
     began, leave = threading.Event(), threading.Event()
-    job = studio.library.jobs.start(
-        "test", PERSON, lambda run: (began.set(), leave.wait(60), run.check()), leased=False
+    job = studio.library.jobs.submit(
+        new_job("test", PERSON), lambda run: (began.set(), leave.wait(60), run.check()), []
     )
     began.wait(60)
     assert studio.assistant.call("cancel_job", jobId=job.id)["state"] == "cancelling"
@@ -345,6 +346,6 @@ def test_an_export_uses_the_projects_audio_settings(studio, project):
 
 def test_a_job_stays_readable_when_a_warning_names_thousands_of_lines(studio):
     warning = Notice("linesOverrun", "Too long.", tuple(range(1, 10_001)))
-    job = studio.library.jobs.start("test", PERSON, lambda run: run.warn(warning), leased=False)
+    job = studio.library.jobs.submit(new_job("test", PERSON), lambda run: run.warn(warning), [])
     reply = studio.assistant.call("get_job_status", jobId=job.id, waitMs=55_000)
     assert (reply["status"], reply["warnings"][0]["segmentIds"][:2]) == ("ok", [1, 2])

@@ -20,7 +20,7 @@ def mixed(studio):
     project.edit(
         {"op": "set_text", "id": 2, "targetText": LONG},
         {"op": "set_text", "id": 3, "targetText": LONG * 4},
-        {"op": "set_text", "id": 4, "sourceText": "GRÜSSE 100%"},
+        {"op": "set_text", "id": 4, "sourceText": "GRÜSSE 100%", "targetText": "Zeile 4."},
         {"op": "assign_speaker", "id": 4, "speakerName": "Ana"},
         {"op": "set_text", "id": 5, "targetText": ""},
     )

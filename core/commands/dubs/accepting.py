@@ -8,7 +8,7 @@ from pydantic import Field
 
 from core.commands.base import Context, Data, Reply
 from core.commands.fields import FilePath, Language
-from core.commands.jobs import WAIT_ADVICE
+from core.commands.jobs import WAIT_ADVICE, waiting_summary
 from core.dubbing.destinations import final_path
 from core.dubbing.plan import Plan
 from core.errors import Notice, invalid
@@ -57,7 +57,9 @@ def accept(
     warnings = tuple(dict.fromkeys((*warnings, *planned.warnings)))
     with library.database.transaction():
         library.projects.card(project.id)  # The project may have been deleted while the plan was being checked.
-        if planned.order.processes and context.actor.kind != "person" and not queue:
+        # Even an order with nothing to do is refused, since the job that is running may be about to give it work.
+        only_exports = planned.order.exports and not planned.order.processes
+        if context.actor.kind != "person" and not (queue or only_exports):
             library.jobs.check_free()
         job = library.dubbing.start(operation, context.actor, planned, warnings, after_others=after_others)
         position = library.jobs.position(job.id)
@@ -68,9 +70,7 @@ def accept(
         accepted_revision=project.revision,
         queue_position=position,
     )
-    summary = (
-        tr("The job is number {position} in the queue.", position=position) if position else tr("The job is accepted.")
-    )
+    summary = waiting_summary(position) if position else tr("The job is accepted.")
     return Reply(data, summary, "accepted", project.revision, warnings, tr(WAIT_ADVICE))
 
 

@@ -6,6 +6,7 @@ from core.commands.base import Command, Context, Reply
 from core.commands.dubs.accepting import Accepted, OutputFile, accept, as_ordered_by, checked_destinations
 from core.commands.fields import FilePath, JobRef
 from core.commands.queue import interrupted_jobs
+from core.dubbing.stages.transcribe import order_left
 from core.errors import Code, DubroomError, invalid
 from core.messages import tr
 from core.model.job import Destination, Failure, Order
@@ -33,9 +34,11 @@ class ContinueJob(Command[Accepted]):
         job = library.jobs.get(self.job_id)
         if not (job.can_continue and job.order and job.project_id):
             raise _nothing_left()
-        project, order = library.projects.get(job.project_id), as_ordered_by(context, job.order, self.installed_only)
-        if order.transcribe and job.operation != "retranscribe_project" and project.transcript:
-            order = replace(order, transcribe=False)  # The lines have come from elsewhere since.
+        if job.error and job.error.code is Code.DOWNLOAD_FAILED:
+            library.dubbing.retry_downloads()
+        project = library.projects.get(job.project_id)
+        installed_only = self.installed_only or (job.order.substitute and job.state != "failed")
+        order = order_left(job, as_ordered_by(context, job.order, installed_only), project)
         order = replace(order, exports=checked_destinations(context, project, self._destinations(order)))
         planned = library.dubbing.prepare(project, order)
         is_finished = {"modelFallback"} if not (order.translate or order.transcribe) else set()
@@ -44,7 +47,7 @@ class ContinueJob(Command[Accepted]):
             if not library.jobs.get(job.id).can_continue:
                 raise _nothing_left()  # A second click got here first.
             library.jobs.revise(replace(job, settled=True))
-            return accept(context, job.operation, planned, earlier)
+            return accept(context, job.operation, planned, earlier, queue=True, after_others=True)
 
     def _destinations(self, order: Order) -> list[Destination]:
         wanted = list(order.exports)
@@ -67,7 +70,8 @@ class ResumeQueue(Command[None]):
         jobs = context.library.jobs
         for job in interrupted_jobs(context.library):
             try:
-                ContinueJob(job_id=job.id).run(context)
+                # Each goes on with the rights of whoever started it, so an assistant's job downloads nothing.
+                ContinueJob(job_id=job.id).run(replace(context, actor=job.actor))
             except DubroomError as error:
                 if error.code is not Code.PROJECT_NOT_FOUND and jobs.get(job.id).can_continue:
                     jobs.revise(replace(job, state="failed", error=Failure(error.code, error.message)))

@@ -45,7 +45,7 @@ class Process(OnDub[Accepted]):
 
     def follows_others(self, context: Context) -> bool:
         """Whether it is to wait for other jobs on its project, which will change what the lines lack."""
-        return self.queue and any(job.project_id == self.project_id for job in context.library.jobs.active())
+        return self.queue and bool(context.library.dubbing.orders_ahead(self.project_id))
 
     def run(self, context: Context) -> Reply[Accepted]:
         if earlier := replay(context, self.request_key, self.inputs(), Accepted):
@@ -91,8 +91,11 @@ class RetranslateSegments(_ProcessLines):
 
     def order(self, context: Context, project: Project) -> Order:
         ids = tuple(one.id for one in self.chosen(project) if not self.missing or awaits_translator(one))
-        is_open = self.missing and self.follows_others(context)
-        return Order((project.language,), translate="missing" if is_open else ids, again=not self.missing)
+        ahead = context.library.dubbing.orders_ahead(project.id)
+        # After a transcription, all of the lines are those that lack a translation.
+        if self.follows_others(context) and (self.missing or (self.all and any(one.transcribe for one in ahead))):
+            return Order((project.language,), translate="missing")
+        return Order((project.language,), translate=ids, again=not self.missing)
 
 
 class RevoiceSegments(_ProcessLines):

@@ -50,6 +50,7 @@ class Running(Result):
 
     status: Literal["running"] = "running"
     job_id: str
+    queue_position: int | None = Field(default=None, exclude_if=lambda position: position is None)
 
 
 class Written(Result):
@@ -61,6 +62,13 @@ class VideoTool(Command[Result]):
     exclusive = False
     input_field: ClassVar[str] = "video_path"
     """The argument that names the files to read."""
+
+
+class JobTool(VideoTool):
+    """A video tool whose work may take long. It is never refused as busy."""
+
+    queue: bool = False
+    """If it must wait for other jobs, answer at once with its job_id and queue_position."""
 
     def as_job(
         self,
@@ -96,12 +104,13 @@ class VideoTool(Command[Result]):
 
         job = new_job(self.tool.name if self.tool else "", context.actor, source_path=transcribes)
         jobs.submit(job, task, [ENCODING, *([f"transcript:{transcribes}"] if transcribes else [])])
-        if context.actor.kind != "person":  # the window follows the job itself
+        # The window follows its job itself.
+        if context.actor.kind != "person" and not (self.queue and jobs.position(job.id)):
             job = jobs.wait(job.id, ANSWER_WITHIN_S, context.abandoned, watch)
         if job.active and context.abandoned.is_set():
             job = jobs.wait(jobs.cancel(job.id).id, ANSWER_WITHIN_S)
         if job.active:
-            return Reply(Running(job_id=job.id), tr("Still running."), "accepted")
+            return Reply(Running(job_id=job.id, queue_position=jobs.position(job.id)), tr("Still running."), "accepted")
         if outcome and isinstance(outcome[0], Result):
             return Reply(outcome[0], tr("Done."), warnings=job.warnings)
         if job.error and not (outcome and job.state == "failed"):

@@ -14,13 +14,13 @@ from core.commands.base import Context, Reply, Tool
 from core.commands.fields import FilePath
 from core.commands.video_tools import errors
 from core.commands.video_tools.base import (
+    JobTool,
     Overwrite,
     Pixels,
     Result,
     Seconds,
     Target,
     VideoPath,
-    VideoTool,
     Written,
     apart_if_long,
     checked_span,
@@ -63,7 +63,7 @@ class WrittenVideo(Written):
     processing_time: float
 
 
-class _Editing(VideoTool):
+class _Editing(JobTool):
     def make(self, context: Context, edit: Edit, target: Target, file_format: str) -> Reply[Result]:
         def work(run: Run) -> Result:
             began = time.monotonic()

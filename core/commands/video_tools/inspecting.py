@@ -5,6 +5,7 @@ from pathlib import Path
 from core.commands.base import Context, Reply, Tool
 from core.commands.video_tools import errors
 from core.commands.video_tools.base import (
+    JobTool,
     Result,
     VideoPath,
     VideoTool,
@@ -73,7 +74,7 @@ class DescribeVideo(VideoTool):
         return Reply(facts, tr("Done."))
 
 
-class ValidateVideo(VideoTool):
+class ValidateVideo(JobTool):
     """Check that a file is a video that plays from start to end, by decoding all of it.
 
     A truncated or corrupt file, or one that is no video, answers is_valid: false with the reason. Work that takes

@@ -9,12 +9,12 @@ from core.commands.base import Context, Reply, Tool
 from core.commands.fields import FilePath, Language
 from core.commands.video_tools import errors
 from core.commands.video_tools.base import (
+    JobTool,
     Overwrite,
     Result,
     Seconds,
     Target,
     VideoPath,
-    VideoTool,
     Written,
     apart_if_long,
     chosen_format,
@@ -25,8 +25,8 @@ from core.commands.video_tools.base import (
     megabytes,
 )
 from core.dubbing.stages.transcribe import forget, hear
+from core.engines.models.whisper_languages import whisper_code
 from core.engines.transcribe.interface import TranscribeRequest
-from core.engines.transcribe.languages import whisper_code
 from core.errors import invalid
 from core.jobs.run import Run
 from core.languages import normalise_language
@@ -63,7 +63,7 @@ class Transcript(Result):
     """Set when the reply had no room for the rest."""
 
 
-class ExtractAudio(VideoTool):
+class ExtractAudio(JobTool):
     """Save a video's default audio track as a sound file. Times in it are the same as in the video.
 
     Work that takes over 45 s answers {status: "running", job_id}: follow it with get_job_status.
@@ -108,7 +108,7 @@ class ExtractAudio(VideoTool):
         return bits
 
 
-class TranscribeAudio(VideoTool):
+class TranscribeAudio(JobTool):
     """Transcribe a sound or video file on this computer, with times in seconds and numbered speakers.
 
     It needs an installed speech model, and makes no project. When the transcript would not fit the reply, call again

@@ -15,6 +15,7 @@ from core.commands.base import Context, Reply, Tool
 from core.commands.fields import FilePath
 from core.commands.video_tools import errors
 from core.commands.video_tools.base import (
+    JobTool,
     Overwrite,
     Pixels,
     Result,
@@ -107,7 +108,7 @@ class MakeThumbnail(VideoTool):
         return _saved(target, self.timestamp, scaled_size(picture, self.width / picture.width), image_format)
 
 
-class ExtractFrames(VideoTool):
+class ExtractFrames(JobTool):
     """Save the frames on screen at start, start + interval and so on before end, as frame_0000, frame_0001...
 
     At most 10,000 a call. When the lists would not fit the reply, truncated is true and frame_count has the total.

@@ -15,9 +15,9 @@ from core.dubbing.casting import with_voices
 from core.dubbing.inventory import Inventory
 from core.dubbing.stages.base import Handover, Stage, Step, Use, stale_notice
 from core.engines.engine import Engine, Engines
+from core.engines.models.whisper_languages import whisper_code
 from core.engines.providers.answers import Answers
 from core.engines.transcribe.interface import Heard, TranscribeRequest, no_speech
-from core.engines.transcribe.languages import whisper_code
 from core.errors import Code, DubroomError
 from core.events import Events, PendingChanged
 from core.fingerprint import fingerprint
@@ -27,7 +27,7 @@ from core.media.probe import file_identity, probe
 from core.messages import tr
 from core.model.change import difference
 from core.model.history import JOB
-from core.model.job import Order
+from core.model.job import Job, Order
 from core.model.project import Project, derived_name
 from core.model.segment import DubRows, Segments
 from core.model.transcript import TimedLine, with_transcript
@@ -132,6 +132,16 @@ class Transcribe(Stage):
         self.history.clear(project.id)
         self.projects.save(project, with_voices(project, change, installed, run.order.named_voice, anew=is_first), JOB)
         run.warn(*stale_notice([*edited, *meanwhile.deleted_ids]))
+
+
+def replaces_transcript(job: Job) -> bool:
+    """Any other job transcribes only because its project has no lines."""
+    return job.operation == "retranscribe_project"
+
+
+def order_left(job: Job, order: Order, project: Project) -> Order:
+    """The order without its transcription, if the lines have come from elsewhere since it was given."""
+    return replace(order, transcribe=False) if project.transcript and not replaces_transcript(job) else order
 
 
 def hear(

@@ -10,8 +10,10 @@ import pytest
 
 from core.errors import Code, DubroomError, Notice
 from core.jobs import worker as worker_module
+from core.jobs.queue import new_job
 from core.jobs.worker import Relay, Worker
 from core.model.history import PERSON
+from core.model.job import MODELS
 from core.notices import notify
 
 GO_ON = threading.Event()
@@ -88,7 +90,7 @@ def test_an_idle_worker_gives_its_memory_back(monkeypatch):
 
 def test_a_notice_reaches_the_job_whose_task_raised_it_once(library):
     def warnings_of(task):
-        job = library.jobs.start("test", PERSON, task, leased=True)
+        job = library.jobs.submit(new_job("test", PERSON), task, [MODELS])
         return library.jobs.wait(job.id, 60).warnings
 
     def streams(run):

@@ -14,11 +14,14 @@ from core.commands.access import GrantPath
 from core.commands.settings import ChangeSettings
 from core.commands.video_tools import base, stills
 from core.commands.video_tools.editing import ProcessVideo
+from core.engines.models import catalog
 from core.engines.voice.device import speak
+from core.jobs.queue import new_job
 from core.media.editing import parts
 from core.media.editing.output import Output
 from core.media.probe import probe
 from core.model.history import PERSON
+from core.model.job import MODELS
 from core.model.speech import Utterance
 from tests.support.assistant import wait_until
 from tests.support.clips import number_in, numbered_clip, numbers
@@ -218,7 +221,7 @@ def test_extracted_sound_is_transcribed_a_page_at_a_time(assistant, folder, monk
         sounds += [read_sound(folder / "line.wav"), np.zeros(48000, np.float32)]
     video, audio = str(write_video(folder / "talk.mp4", np.concatenate(sounds))), str(folder / "talk.mp3")
     assistant.ok("video_extract_audio", video_path=video, output_path=audio)
-    monkeypatch.setattr("core.engines.models.catalog.recognisers", lambda: [type("Model", (), {"id": "whisper-tiny"})])
+    monkeypatch.setattr(catalog, "recognisers", lambda is_installed: [catalog.find_model("whisper-tiny")])
     monkeypatch.setattr(base, "LIST_BUDGET_BYTES", 400)
     first = assistant.call("audio_transcribe", audio_path=audio)["result"]
     first = assistant.finish(first["job_id"])["data"]["result"] if "job_id" in first else first
@@ -388,7 +391,7 @@ def test_cancelling_the_call_stops_the_work_and_leaves_no_file(assistant, librar
 
 
 def test_a_person_needs_no_grant_for_an_output_and_does_not_wait_for_dubbing(library, video, tmp_path):
-    dubbing = library.jobs.start("dub", PERSON, lambda run: run.stop.wait(60) and None, leased=True)
+    dubbing = library.jobs.submit(new_job("dub", PERSON), lambda run: run.stop.wait(60) and None, [MODELS])
     try:
         command = ProcessVideo(video_path=video, operation="trim", end=1.0, output_path=str(tmp_path / "mine.mp4"))
         job = library.jobs.wait(library.bus.call(command).data.job_id, 60)

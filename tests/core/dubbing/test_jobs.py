@@ -1,4 +1,4 @@
-"""Jobs with real engines. A subscriber runs on the job's own thread, which lets a test act at an exact moment."""
+"""Jobs with real engines."""
 
 import os
 import shutil
@@ -13,39 +13,16 @@ from core.commands.dubs.starting import CreateProject
 from core.commands.exports import ExportProject
 from core.commands.leases import HoldLease
 from core.commands.projects.history import ProjectHistory
-from core.commands.segments.editing import EditSegments, KeepOriginal, Merge, SetText
+from core.commands.segments.editing import KeepOriginal, Merge, SetText
 from core.commands.sources import ReplaceSource
 from core.errors import Code, DubroomError
 from core.events import JobChanged, PendingChanged, RecordingsChanged
 from core.library import Library
+from core.model.history import Actor
+from tests.support.jobs import at_first, edit, finished, targets, translations_arrive, warned
 from tests.support.media import read_sound, tone, tone_db, write_video
 from tests.support.models import real_models
 from tests.support.projects import add_project, record
-
-
-def finished(library, command):
-    return library.jobs.wait(library.bus.call(command).data.job_id, 300)
-
-
-def at_first(library, matches, action):
-    def listen(event):
-        if matches(event):
-            unsubscribe()
-            action()
-
-    unsubscribe = library.events.subscribe(listen)
-
-
-def translations_arrive(event):
-    return isinstance(event, PendingChanged) and event.translations
-
-
-def edit(library, project_id, *operations):
-    return library.bus.call(EditSegments(project_id=project_id, operations=list(operations)))
-
-
-def warned(job):
-    return {notice.code: notice.segment_ids for notice in job.warnings}
 
 
 @pytest.fixture
@@ -55,10 +32,6 @@ def untranslated(library):
     texts = {1: "The house is small.", 2: "The water is cold.", 3: "(music)"}
     edit(library, project.id, *(SetText(id=key, source_text=text, target_text="") for key, text in texts.items()))
     return project.id
-
-
-def targets(library, project_id):
-    return [row.target_text for row in library.projects.get(project_id).segments]
 
 
 def test_translations_are_one_undo_step_and_spare_a_line_edited_meanwhile(library, untranslated):
@@ -78,15 +51,19 @@ def test_a_job_leaves_alone_the_line_that_a_person_is_typing_in(library, untrans
     assert targets(library, untranslated)[:2] == ["", "Das Wasser ist kalt."]
 
 
-def test_a_second_job_is_refused_while_the_first_runs(library, untranslated):
-    refusals = []
+def test_an_assistants_second_job_is_refused_while_the_first_runs_and_a_persons_waits(library, untranslated):
+    replies = []
 
     def ask():
-        refusals.append(library.bus.submit(RevoiceSegments(project_id=untranslated, all=True)).exception())
+        voice = RevoiceSegments(project_id=untranslated, all=True, expected_revision=2, request_key="voice")
+        replies.append(library.bus.submit(voice, Actor("assistant")).exception())
+        replies.append(library.bus.submit(DubProject(project_id=untranslated)).result().data)
 
     at_first(library, translations_arrive, ask)
     finished(library, RetranslateSegments(project_id=untranslated, all=True))
-    assert [error.code for error in refusals] == [Code.BUSY]
+    refusal, accepted = replies
+    assert (refusal.code, accepted.queue_position) == (Code.BUSY, 1)
+    assert library.jobs.wait(accepted.job_id, 300).state == "succeeded"
 
 
 def test_a_killed_app_keeps_its_results_and_continues_only_when_asked(library, untranslated, tmp_path, worker):

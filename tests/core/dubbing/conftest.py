@@ -1,0 +1,27 @@
+from contextlib import closing
+
+import pytest
+
+from core.jobs.worker import Worker
+from core.library import Library
+from tests.support.media import tone, write_video
+
+
+@pytest.fixture(scope="module")
+def worker():
+    """Shared, so that each model loads once."""
+    with closing(Worker()) as shared:
+        yield shared
+
+
+@pytest.fixture
+def library(tmp_path, worker):
+    with Library(tmp_path / "library", worker=worker) as opened:
+        yield opened
+
+
+@pytest.fixture
+def video(tmp_path):
+    path = tmp_path / "video.mp4"
+    write_video(path, tone(15))
+    return path
