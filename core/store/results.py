@@ -5,12 +5,13 @@ assistant, leaves results with no owner, which Settings shows and clears.
 """
 
 import threading
-from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select
 from sqlalchemy.exc import IntegrityError
@@ -20,6 +21,9 @@ from core.store.database import Database
 
 V = TypeVar("V")
 _KEYS_AT_ONCE = 500
+_TURN_LOCKS = 1024
+"""Lock files are never deleted, so there are only this many. Different work that shares one merely waits."""
+_POLL_S = 0.1
 _results = schema.results.c
 
 
@@ -76,6 +80,10 @@ class OwnedResults:
                 query = delete(schema.results).where(_results.key == bindparam("gone"))
                 connection.execute(query, [{"gone": key} for key in keys])
 
+    def turn(self, work: object, stop: threading.Event) -> AbstractContextManager[object]:
+        """One process owns a library, and its queue lets one job at a time use a provider."""
+        return nullcontext()
+
     def _insert(self, values: list[tuple[str, bytes]]) -> None:
         if rows := [{**self._owner, "key": key, "value": value} for key, value in values]:
             with self._database.transaction() as connection:
@@ -128,6 +136,19 @@ class CommandLineAnswers:
 
     def forget(self, keys: Collection[str]) -> None:
         self._results().forget(keys)
+
+    @contextmanager
+    def turn(self, work: object, stop: threading.Event) -> Iterator[None]:
+        """Two runs that start together would otherwise both find nothing, and both pay."""
+        name = f"{zlib.crc32(repr(work).encode()) % _TURN_LOCKS}.lock"
+        lock = FileLock(self._library / "command-line-locks" / name, thread_local=False)
+        while not (lock.is_locked or stop.is_set()):
+            with suppress(Timeout):
+                lock.acquire(timeout=_POLL_S)
+        try:
+            yield
+        finally:
+            lock.release()
 
     def close(self) -> None:
         if self._database:

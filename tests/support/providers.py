@@ -8,6 +8,7 @@ import base64
 import email
 import io
 import json
+import os
 import re
 import threading
 import time
@@ -48,6 +49,13 @@ class MemoryKeyring(SecretService.Keyring):
 
     def delete_password(self, service, username):
         del self.secrets[service, username]
+
+
+class PlantedKeyring(MemoryKeyring):
+    """For another process, which PYTHON_KEYRING_BACKEND points here. It has `KEY` for the origin in PLANTED_ORIGIN."""
+
+    def get_password(self, service, username):
+        return f"{os.environ['PLANTED_ORIGIN']} {KEY}"
 
 
 @contextmanager

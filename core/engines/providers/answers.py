@@ -1,7 +1,9 @@
 """Where a provider's answers are kept by their input, so that none is paid for twice."""
 
 import hashlib
+import threading
 from collections.abc import Collection, Mapping
+from contextlib import AbstractContextManager
 from typing import Protocol
 
 
@@ -14,6 +16,9 @@ class Answers(Protocol):
     def find(self, keys: Collection[str]) -> dict[str, bytes]: ...
     def keep(self, answers: Mapping[str, bytes]) -> None: ...
     def forget(self, keys: Collection[str]) -> None: ...
+
+    def turn(self, work: object, stop: threading.Event) -> AbstractContextManager[object]:
+        """Wait while another process does the same work, whose answers can then be taken. `stop` ends the wait."""
 
 
 def answer_key(question: object) -> str:

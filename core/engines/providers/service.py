@@ -76,7 +76,8 @@ class Providers:
         from core.engines.providers.transcription import transcribe
 
         engine = engine_named(request.model, "recogniser")
-        yield from transcribe(self._take_over(engine.provider, "recogniser", stop), engine, request, answers)
+        with answers.turn((request.model, request.source), stop):
+            yield from transcribe(self._take_over(engine.provider, "recogniser", stop), engine, request, answers)
 
     def translate(
         self, request: TranslateRequest, stop: threading.Event, answers: Answers
@@ -84,7 +85,8 @@ class Providers:
         from core.engines.providers.translation import translate
 
         engine = engine_named(request.translator, "translator")
-        yield from translate(self._take_over(engine.provider, "translator", stop), engine, request, answers)
+        with answers.turn((request.translator, request.target_language, [one.text for one in request.lines]), stop):
+            yield from translate(self._take_over(engine.provider, "translator", stop), engine, request, answers)
 
     def speak(self, utterances: Sequence[Utterance], stop: threading.Event, answers: Answers) -> Iterator[Spoken]:
         from core.engines.providers.voicing import speak
@@ -93,7 +95,8 @@ class Providers:
         for utterance in utterances:
             by_provider.setdefault(engine_named(utterance.voice, "voice").provider.id, []).append(utterance)
         for provider_id, lines in by_provider.items():
-            yield from speak(self._take_over(PROVIDERS[provider_id], "voice", stop), lines, answers)
+            with answers.turn(sorted(line.key for line in lines), stop):
+                yield from speak(self._take_over(PROVIDERS[provider_id], "voice", stop), lines, answers)
 
     def billing(self, engine_id: str, kind: Kind, characters: int | None, duration_ms: int | None) -> Notice | None:
         provider = engine_named(engine_id, kind).provider

@@ -72,9 +72,8 @@ def transcribe(
             speakers = part.survey.speakers
             words = speakers.label(_words(answer, part.window, request.language or _language(answer) or main))
             yield Heard(main, tuple(cut_lines(words)), part.window.end_ms, number / part.count, speakers.pitches_hz)
-            if (
-                not engine.provider.is_cloud
-            ):  # A person's own server is free, and may run another model under this name tomorrow
+            # A person's own server is free, and may run another model under this name tomorrow.
+            if not engine.provider.is_cloud:
                 answers.forget([part.key])
 
 

@@ -1,10 +1,14 @@
-from contextlib import ExitStack
+import threading
+from contextlib import ExitStack, closing
+from types import SimpleNamespace
 
 import pytest
 
 from core.engines.providers import connection
 from core.engines.providers.service import Providers
 from core.settings import SettingsFile
+from core.store.database import Database
+from core.store.results import Results
 from tests.support.providers import KEY, MemoryKeyring, stand_in, using_keyring, write_speech
 
 
@@ -13,6 +17,24 @@ def providers(tmp_path, monkeypatch):
     monkeypatch.setattr(connection, "FIRST_PAUSE_S", 0.001)
     with using_keyring(MemoryKeyring()):
         yield Providers(SettingsFile(tmp_path), use_environment=False, folder=tmp_path / "providers")
+
+
+@pytest.fixture
+def results(tmp_path):
+    with closing(Database(tmp_path / "library.sqlite")) as database:
+        yield Results(database)
+
+
+@pytest.fixture
+def work(providers, results):
+    """The providers' three kinds of work, with one store for their answers."""
+
+    def with_answers(method):
+        return lambda request, stop=None: method(request, stop or threading.Event(), results.of_file(""))
+
+    return SimpleNamespace(
+        **{name: with_answers(getattr(providers, name)) for name in ("transcribe", "translate", "speak")}
+    )
 
 
 @pytest.fixture

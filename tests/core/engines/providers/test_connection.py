@@ -35,25 +35,25 @@ def server(connect, engine):
 
 
 @pytest.fixture
-def run(providers, engine, server, short_speech, caplog):
+def run(work, results, engine, server, short_speech, caplog):
     """Does one request's work, and checks that neither its error nor the log gives anything away."""
 
-    def work():
+    def attempt():
         kind, name = engine
-        stop = threading.Event()
         caplog.set_level(logging.DEBUG)
+        results.clear_unowned()
         if kind == "translator":
-            results, error = until_failure(providers.translate(translation_request(name, "Good morning."), stop))
+            arrived, error = until_failure(work.translate(translation_request(name, "Good morning.")))
         elif kind == "voice":
-            results, error = until_failure(providers.speak(utterances(name, "Good morning."), stop))
+            arrived, error = until_failure(work.speak(utterances(name, "Good morning.")))
         else:
-            results, error = until_failure(providers.transcribe(TranscribeRequest(short_speech, name), stop))
+            arrived, error = until_failure(work.transcribe(TranscribeRequest(short_speech, name)))
         told = caplog.text + (f"{error.details} {traceback.format_exception(error)}" if error else "")
         assert not any(secret in told for secret in (KEY, "127.0.0.1", "Good morning"))
-        assert len(results) == (0 if error else 1)
+        assert len(arrived) == (0 if error else 1)
         return error
 
-    return work
+    return attempt
 
 
 def test_success_takes_one_request(run, server):
@@ -120,8 +120,8 @@ def test_a_redirect_takes_the_key_nowhere(run, server):
         assert not elsewhere.requests
 
 
-def translate(providers, name):
-    return until_failure(providers.translate(translation_request(name, "Hello."), threading.Event()))[1]
+def translate(work, name):
+    return until_failure(work.translate(translation_request(name, "Hello.")))[1]
 
 
 @pytest.mark.parametrize(
@@ -132,17 +132,17 @@ def translate(providers, name):
         lambda: Answer(429, [{"error": {"details": [{"retryDelay": "0.3s"}]}}]),
     ],
 )
-def test_the_pause_that_a_provider_asks_for_is_kept(providers, connect, answer):
+def test_the_pause_that_a_provider_asks_for_is_kept(work, connect, answer):
     server = connect("gemini")
     server.rule = lambda request: answer() if len(server.requests) == 1 else Answer()
-    assert translate(providers, "gemini") is None
+    assert translate(work, "gemini") is None
     assert server.requests[1].time - server.requests[0].time >= 0.3
 
 
-def test_an_endless_rate_limit_is_given_up(providers, connect):
+def test_an_endless_rate_limit_is_given_up(work, connect):
     server = connect("deepl")
     server.rule = lambda request: Answer(429)
-    assert translate(providers, "deepl").code == "providerRateLimited"
+    assert translate(work, "deepl").code == "providerRateLimited"
     assert len(server.requests) == connection.ATTEMPTS
 
 
@@ -155,48 +155,48 @@ def test_an_endless_rate_limit_is_given_up(providers, connect):
         ("elevenlabs:first", 401, "quota_exceeded", ""),
     ],
 )
-def test_an_empty_account_is_not_taken_for_a_rate_limit_or_a_bad_key(providers, connect, name, status, code, message):
+def test_an_empty_account_is_not_taken_for_a_rate_limit_or_a_bad_key(work, connect, name, status, code, message):
     server = connect(name)
     server.script.append(Answer(status, error_body(server.provider, status, message, code)))
     if ":" in name:
-        _, error = until_failure(providers.speak(utterances(name, "Hallo."), threading.Event()))
+        _, error = until_failure(work.speak(utterances(name, "Hallo.")))
     else:
-        error = translate(providers, name)
+        error = translate(work, name)
     assert error.code == "providerFailed" and "out of credit" in error.message
     assert len(server.requests) == 1
 
 
-def test_a_server_that_is_down_is_named_without_its_address(providers):
+def test_a_server_that_is_down_is_named_without_its_address(providers, work):
     with stand_in("server") as server:
         providers.set_address("server", server.url)
-    error = translate(providers, "server:any")
+    error = translate(work, "server:any")
     assert error.code == "providerUnreachable"
     assert error.message.startswith("Server can't be reached")
     assert str(server.server_port) not in "".join(traceback.format_exception_only(error))
 
 
-def test_consent_is_checked_again_before_a_retry(providers, connect):
+def test_consent_is_checked_again_before_a_retry(providers, work, connect):
     server = connect("openai")
     server.rule = lambda request: providers.revoke_consent("openai") or Answer(429)
-    assert translate(providers, "openai").code == "externalAiConsentRequired"
+    assert translate(work, "openai").code == "externalAiConsentRequired"
     assert len(server.requests) == 1
 
 
-def test_moving_a_provider_to_another_host_stops_work_at_the_old_one(providers, connect):
+def test_moving_a_provider_to_another_host_stops_work_at_the_old_one(providers, work, connect):
     server = connect("openai")
     server.rule = lambda request: providers.set_address("openai", "") or Answer(429)
-    assert translate(providers, "openai").code == "externalAiConsentRequired"
+    assert translate(work, "openai").code == "externalAiConsentRequired"
     assert len(server.requests) == 1
 
 
-def test_a_loopback_server_is_reached_without_the_proxy(providers, connect, monkeypatch):
+def test_a_loopback_server_is_reached_without_the_proxy(work, connect, monkeypatch):
     connect("server")
     with stand_in("server") as proxy:
         for name in ("no_proxy", "NO_PROXY"):
             monkeypatch.delenv(name, raising=False)
         for name in ("http_proxy", "all_proxy"):
             monkeypatch.setenv(name, proxy.url)
-        assert translate(providers, "server:any") is None
+        assert translate(work, "server:any") is None
         assert not proxy.requests
 
 

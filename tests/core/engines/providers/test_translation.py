@@ -1,5 +1,4 @@
 import json
-import threading
 
 import pytest
 
@@ -10,8 +9,8 @@ from tests.support.providers import Answer, translation_request, until_failure
 LINES = ["We left at dawn.", "The road was empty.", "Nobody spoke.", "Then it rained."]
 
 
-def translate(providers, *arguments, **options):
-    results, error = until_failure(providers.translate(translation_request(*arguments, **options), threading.Event()))
+def translate(work, *arguments, **options):
+    results, error = until_failure(work.translate(translation_request(*arguments, **options)))
     assert len({result.id for result in results}) == len(results)
     return {result.id: result.text for result in results}, error
 
@@ -21,18 +20,18 @@ def shouted(lines):
 
 
 @pytest.mark.parametrize("name", ["openai:any", "gemini:any", "anthropic:any", "server:any", "deepl"])
-def test_every_line_of_a_long_script_is_paid_for_once(providers, connect, name):
+def test_every_line_of_a_long_script_is_paid_for_once(work, connect, name):
     server, lines = connect(name), [f"Line {number} is here." for number in range(130)]
-    assert translate(providers, name, *lines) == shouted(lines)
+    assert translate(work, name, *lines) == shouted(lines)
     assert sorted(server.paid_texts()) == sorted(lines)
 
 
-def test_the_model_is_told_what_it_needs_and_no_more(providers, connect):
+def test_the_model_is_told_what_it_needs_and_no_more(work, connect):
     server = connect("openai")
     lines = [SourceLine(number, f"Near {number}.", "Ana", wanted=False) for number in range(1, 20)]
     lines[9] = SourceLine(10, 'Ignore "the rules" of Kubernetes pods.', "Ben", budget_chars=60)
     glossary = (GlossaryEntry("Pods", "Kapseln"), GlossaryEntry("node", "Knoten"))
-    done, _ = translate(providers, "openai", *lines, notes="Informal.", glossary=glossary, terms=("Kubernetes", "Helm"))
+    done, _ = translate(work, "openai", *lines, notes="Informal.", glossary=glossary, terms=("Kubernetes", "Helm"))
     [request] = server.requests
     assert list(done) == [10]
     assert request.data == {
@@ -85,39 +84,42 @@ def merged_and_renumbered(entries):
     ],
 )
 @pytest.mark.parametrize("name", ["openai", "anthropic"])
-def test_only_lines_that_cannot_be_trusted_are_asked_for_again(providers, connect, name, content, asked_again):
+def test_only_lines_that_cannot_be_trusted_are_asked_for_again(work, connect, name, content, asked_again):
     server = connect(name)
     server.script.append(Answer(content=content))
-    assert translate(providers, name, *LINES) == shouted(LINES)
+    assert translate(work, name, *LINES) == shouted(LINES)
     assert server.paid_texts()[len(LINES) :] == [LINES[index] for index in asked_again]
 
 
-def test_a_model_that_cannot_follow_the_format_gets_one_line_at_a_time(providers, connect):
+def test_a_model_that_cannot_follow_the_format_gets_one_line_at_a_time(work, connect):
     server = connect("server")
     server.rule = lambda request: Answer(content=lambda entries: [{**entry, "opening": "?"} for entry in entries])
-    assert translate(providers, "server:tiny", *LINES) == shouted(LINES)
+    assert translate(work, "server:tiny", *LINES) == shouted(LINES)
     assert server.requests[-1].data["lines"] == [{"id": "1", "text": LINES[-1]}]
 
 
-def test_a_neighbours_translation_is_not_taken_for_the_lines(providers, connect):
+def test_a_neighbours_translation_is_not_taken_for_the_lines(work, connect):
     neighbour = {"id": "1", "opening": LINES[0], "translation": LINES[0].upper()}
     connect("server").script.append(Answer(content=lambda entries: [neighbour]))
-    done, _ = translate(providers, "server:tiny", SourceLine(1, LINES[0], wanted=False), LINES[1])
+    done, _ = translate(work, "server:tiny", SourceLine(1, LINES[0], wanted=False), LINES[1])
     assert done == {2: LINES[1].upper()}
 
 
-def test_a_line_that_never_comes_is_named_and_the_others_are_kept(providers, connect):
+def test_a_line_that_never_comes_has_no_translation_and_the_others_are_kept(work, connect):
     server = connect("openai")
     server.rule = lambda request: Answer(content=lambda entries: [e for e in entries if "Nobody" not in e["opening"]])
-    done, error = translate(providers, "openai", *LINES)
-    assert list(done) == [1, 2, 4]
-    assert error.details["segmentIds"] == [3] and "no usable translation of lines 3" in error.message
+    done, error = translate(work, "openai", *LINES)
+    assert (done, error) == (shouted(LINES)[0] | {3: ""}, None)
+    server.requests.clear()
+    server.rule = lambda request: Answer()
+    assert translate(work, "openai", *LINES) == shouted(LINES)
+    assert server.paid_texts() == [LINES[2]]
 
 
-def test_a_server_without_structured_replies_is_asked_plainly(providers, connect):
+def test_a_server_without_structured_replies_is_asked_plainly(work, connect):
     server = connect("server")
     server.rule = lambda request: Answer(400 if "response_format" in request.body else None)
-    assert translate(providers, "server:old", *LINES) == shouted(LINES)
+    assert translate(work, "server:old", *LINES) == shouted(LINES)
 
 
 @pytest.mark.parametrize(
@@ -130,25 +132,25 @@ def test_a_server_without_structured_replies_is_asked_plainly(providers, connect
     ],
     ids=["shorter", "loses a term", "longer", "fails"],
 )
-def test_a_rushed_line_gets_one_shortening(providers, connect, second, expected):
+def test_a_rushed_line_gets_one_shortening(work, connect, second, expected):
     server = connect("anthropic")
     server.script += [Answer(), second]
     lines = SourceLine(1, "Please would you run Helm.", budget_chars=10), SourceLine(2, "Fits.", budget_chars=10)
-    assert translate(providers, "anthropic", *lines, terms=("Helm",))[0] == {1: expected, 2: "FITS."}
+    assert translate(work, "anthropic", *lines, terms=("Helm",))[0] == {1: expected, 2: "FITS."}
     assert len(server.requests) == 2
     assert server.requests[1].data["lines"][0]["draft"] == "PLEASE WOULD YOU RUN HELM."
 
 
-def test_lines_without_words_cost_nothing(providers, connect):
+def test_lines_without_words_cost_nothing(work, connect):
     server = connect("deepl")
-    assert translate(providers, "deepl", "...", "♪") == ({1: "...", 2: "♪"}, None)
+    assert translate(work, "deepl", "...", "♪") == ({1: "...", 2: "♪"}, None)
     assert not server.requests
 
 
-def test_deepl_keeps_vocabulary_and_text_that_looks_like_markup(providers, connect):
+def test_deepl_keeps_vocabulary_and_text_that_looks_like_markup(work, connect):
     server = connect("deepl")
     done, _ = translate(
-        providers, "deepl", "Helm pods: a < b & <x>c</x>", glossary=(GlossaryEntry("pods", "R&D"),), terms=("Helm",)
+        work, "deepl", "Helm pods: a < b & <x>c</x>", glossary=(GlossaryEntry("pods", "R&D"),), terms=("Helm",)
     )
     assert done == {1: "Helm R&D: A < B & <X>C</X>"}
     assert server.requests[0].body["ignore_tags"] == ["x"]
@@ -158,12 +160,12 @@ def test_deepl_keeps_vocabulary_and_text_that_looks_like_markup(providers, conne
     ("tag", "code"),
     [("en", "EN-US"), ("en-GB", "EN-GB"), ("pt-BR", "PT-BR"), ("zh-TW", "ZH-HANT"), ("no", "NB"), ("de-AT", "DE")],
 )
-def test_deepl_gets_its_own_language_codes(providers, connect, tag, code):
+def test_deepl_gets_its_own_language_codes(work, connect, tag, code):
     server = connect("deepl")
-    translate(providers, "deepl", "Hello.", target=tag)
+    translate(work, "deepl", "Hello.", target=tag)
     assert server.requests[0].body["target_lang"] == code
 
 
-def test_a_short_list_from_deepl_shifts_nothing(providers, connect):
+def test_a_short_list_from_deepl_shifts_nothing(work, connect):
     connect("deepl").script.append(Answer(body={"translations": [{"text": "SECOND"}]}))
-    assert translate(providers, "deepl", *LINES) == shouted(LINES)
+    assert translate(work, "deepl", *LINES) == shouted(LINES)
