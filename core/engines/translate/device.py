@@ -2,7 +2,7 @@
 
 Every sentence of a line is translated on its own, so none is dropped. A result that is blank, loops or is cut short
 is tried again in parts, and so is one that only repeats the source. If any part still fails, the line has no
-translation. Terms always come out as given.
+translation. Terms always come out as given, and a sentence in capitals is read in lower case.
 """
 
 import re
@@ -29,9 +29,10 @@ _LEAST_SAVING, _MOST_SAVING = 0.03, 0.15
 _SHORTEST, _LONGEST, _LEEWAY_MS = 0.6, 2.0, 700
 _MAKESHIFT = -100.0  # the score of what was pieced together, below that of any whole translation
 _FAILED = Candidate("", 2 * _MAKESHIFT)
-_LEAST_ECHO_WORDS = 3  # Fewer lower-case words than this may be the same in both languages.
+_LEAST_ECHO_WORDS = 3  # Fewer different words than this, names aside, may be the same in both languages.
 _NUMBER = re.compile(r"\d+")
 _WORD = re.compile(r"[^\W\d]+")
+_ADDRESS = re.compile(r"(?<!\S)\S*[a-zA-Z][./@][a-zA-Z]\S*")
 _LOOP = re.compile(r"(\S.{0,30}?)\1{3}")
 
 _networks = LoadedModels[TranslationNetwork]("translator", most=2)
@@ -107,7 +108,8 @@ def _checked(
     """At least one candidate for each sentence. Text without a letter, such as "..." or "3, 2, 1", stays as it is."""
     worded = list(dict.fromkeys(text for text in sentences if any(map(str.isalpha, text))))
     results: dict[str, list[Candidate]] = {}
-    for text, found in zip(worded, network.translate(worded, source, target, beam) if worded else (), strict=True):
+    answers = network.translate(list(map(_unshouted, worded)), source, target, beam) if worded else ()
+    for text, found in zip(worded, answers, strict=True):
         found = [replace(one, text=_tidied(one.text, text)) for one in found]
         found = [one for one in found if not _is_garbled(one.text, target, text, source)]
         least_ms = _SHORTEST * spoken_ms(text, source) - _LEEWAY_MS
@@ -116,8 +118,12 @@ def _checked(
             pieces = [part[0].text for part in _checked(network, parts, source, target, beam, cuts - 1)]
             joined = join_parts(pieces, target)
             # If the parts say no more than the whole did, the whole was merely terse.
-            if all(pieces) and (not found or len(joined) > 1.25 * len(found[0].text)):
+            if all(pieces) and not _echoes(joined, text) and (not found or len(joined) > 1.25 * len(found[0].text)):
                 found = [Candidate(joined, _MAKESHIFT)]
+        elif not found and text != text.lower():
+            # A lone word may pass for an abbreviation: T5 continues "No." with a number, and translates "no.".
+            [found] = _checked(network, [text.lower()], source, target, beam, cuts=0)
+            found = [replace(one, text=_tidied(one.text, text)) for one in found]
         results[text] = results[text] or found or [_FAILED]
     return [results.get(text) or [_makeshift(text)] for text in sentences]
 
@@ -126,8 +132,17 @@ def _makeshift(text: str) -> Candidate:
     return Candidate(text, _MAKESHIFT) if text else _FAILED
 
 
+def _unshouted(text: str) -> str:
+    """The networks have seen few sentences in capitals, and copy or garble them. A lone word may be an acronym."""
+    if not text.isupper() or len(_words(text)) < 2:
+        return text
+    return _WORD.sub(lambda first: first[0].capitalize(), text.lower(), count=1)
+
+
 def _tidied(translation: str, text: str) -> str:
     translation = " ".join(translation.split())
+    if text.isupper() and translation.upper() == text:
+        return text
     return translation[:1].upper() + translation[1:] if text[0].isupper() else translation
 
 
@@ -141,9 +156,13 @@ def _is_garbled(translation: str, target: str, text: str, source: str) -> bool:
 
 
 def _echoes(translation: str, text: str) -> bool:
-    words = _WORD.findall(text)
-    is_sentence = sum(word == word.lower() for word in words) >= _LEAST_ECHO_WORDS
-    return is_sentence and _WORD.findall(translation.casefold()) == [word.casefold() for word in words]
+    """Whether it only repeats a sentence. Names, addresses and "no, no, no" may be the same in both languages."""
+    ordinary = {word.lower() for word in _words(text) if word == word.lower() or text.isupper()}
+    return len(ordinary) >= _LEAST_ECHO_WORDS and _WORD.findall(translation.lower()) == _WORD.findall(text.lower())
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(_ADDRESS.sub("", text))
 
 
 def _loops(text: str) -> bool:

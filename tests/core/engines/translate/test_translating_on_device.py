@@ -49,12 +49,50 @@ def test_names_keep_letters_that_the_model_lacks():
     assert "Garcia lives in Madrid" in text
 
 
-def test_no_line_comes_back_blank():
-    texts = ("...", "3, 2, 1", "", "你好", "Hmm " * 30, "🙂")
-    results = translated(*texts)
-    assert len(results) == len(texts)
-    assert all(map(str.strip, results))
-    assert results[:2] == ["...", "3, 2, 1"]
+def test_a_line_without_words_stays_and_one_that_the_model_cannot_read_fails():
+    assert translated("...", "3, 2, 1", "🙂", "你好", "Привет, мир.") == ["...", "3, 2, 1", "🙂", "", ""]
+
+
+def test_a_lone_word_that_looks_like_an_abbreviation_is_translated():
+    assert translated("No.", target="fr") == ["Non."]
+
+
+def test_a_sentence_in_capitals_is_translated_like_any_other():
+    assert translated("THE HOUSE IS SMALL.", "The house is small.") == ["Das Haus ist klein."] * 2
+
+
+class Parrot:
+    beam = 2
+
+    def translate(self, sentences, source, target, beam):
+        return [[Candidate(text, -0.1)] for text in sentences]
+
+
+@pytest.mark.parametrize(
+    ("text", "passes"),
+    [
+        ("We missed the train.", False),
+        ("The train left very early, and we all missed it that day.", False),
+        ("WE MISSED THE TRAIN.", False),
+        ("Taxi! We missed the train.", False),
+        ("Taxi!", True),
+        ("Ludwig van Beethoven", True),
+        ("New York, 1984.", True),
+        ("NASA JPL", True),
+        ("No, no, no, no.", True),
+        ("www.example.com/help", True),
+    ],
+)
+def test_the_source_passes_for_a_translation_only_where_it_may_be_one(monkeypatch, text, passes):
+    monkeypatch.setattr(device, "_legs", lambda *_: [Parrot()])
+    assert translated(text, models=object()) == [text if passes else ""]
+
+
+def test_a_line_fails_whole_if_any_part_does(with_answers):
+    answers = {"Good morning.": [("Guten Morgen.", -0.1)], "I like": [("Ich mag", -0.1)]}
+    assert with_answers(answers, "Good morning. We missed the train.") == ""
+    assert with_answers(answers, "I like Blue Sky a lot.", terms=("Blue Sky",)) == ""
+    assert with_answers({}, "Blue Sky.", terms=("Blue Sky",)) == "Blue Sky."
 
 
 def test_context_lines_are_not_translated():
