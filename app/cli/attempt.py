@@ -7,7 +7,7 @@ from typing import Any
 
 from app.cli import finished
 from app.cli.outputs import Output, Request, languages_of, stamp
-from app.cli.report import Outcomes, error_of, report_of
+from app.cli.report import Outcomes, error_of, report_of, skipped
 from app.cli.terminal import ProgressBars, agrees
 from core.commands.access import GrantPath
 from core.commands.bus import Bus
@@ -40,7 +40,8 @@ class Attempt:
         self._check_project_file()
         earlier = self._bus.call(RecentJobs()).data
         for job in earlier:
-            self._collect(job)  # A run may be killed between writing a file and recording it.
+            # A run may be killed between writing a file and recording it.
+            self._collect(job, as_skipped=len(self._request.outputs) > 1)
         # A project file holds every language, also those whose files are finished.
         languages = self._request.languages if self._project_file else languages_of(self._remaining())
         last = next((job for job in earlier[:1] if job.order and set(job.order.languages) >= set(languages)), None)
@@ -112,7 +113,7 @@ class Attempt:
             raise
         return job
 
-    def _collect(self, job: Job) -> None:
+    def _collect(self, job: Job, as_skipped: bool = False) -> None:
         """Report and record each remaining output that this job made."""
         files = job.result.get("files", [job.result]) if job.result else []
         written = {(file["path"], file["sizeBytes"]) for file in files}
@@ -127,7 +128,7 @@ class Attempt:
                 if path:
                     recipe = self._request.recipe(output.languages)
                     finished.remember(path, self._request.video, recipe, reports[output.languages[0]])
-                self._outcomes.update(reports)
+                self._outcomes.update({key: skipped(one) if as_skipped else one for key, one in reports.items()})
 
     def _final_path(self, path: Path) -> Path:
         request = self._request

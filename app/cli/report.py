@@ -59,6 +59,11 @@ def report_of(
     }
 
 
+def skipped(report: Report) -> Report:
+    """An earlier run's report, as a later run gives it."""
+    return report | {"skipped": True, "stageSeconds": {}}
+
+
 def show(video: str, outcomes: Outcomes, as_json: bool, name_video: bool) -> None:
     """A warning, an error or a path that several languages share is told once, apart from the JSON."""
     told: set[str] = set()

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from app.cli import finished
 from app.cli.outputs import Request, full_path, is_folder, request_for, target_languages
-from app.cli.report import Outcomes, Report, show
+from app.cli.report import Outcomes, Report, show, skipped
 from app.cli.runs import Runs
 from app.cli.terminal import complain, tell
 from core.access.grants import same_file
@@ -63,7 +63,7 @@ def _make(runs: Runs, request: Request, outcomes: Outcomes, may_skip: bool) -> N
         if not record or record.recipe != request.recipe(languages):
             return None
         tell(tr("{name} is already done.", name=record.path.name))
-        return record.report | {"targetLanguage": languages[0], "skipped": True, "stageSeconds": {}}
+        return skipped(record.report) | {"targetLanguage": languages[0]}
 
     for output in request.outputs:
         if report := already_done(output.path, output.languages):

@@ -19,12 +19,13 @@ import pytest
 
 import resources
 from core import __version__
+from core.media.probe import probe
 from mcp_bridge.schemas import listed_tools
 from tests.support import assistant as support
 from tests.support.assistant import ERAS, Assistant, is_served, wait_until
 from tests.support.home import prepare_home
 from tests.support.media import level_db, read_sound
-from tests.support.studio import new_key
+from tests.support.studio import new_key, write_subtitles
 
 PROGRAM = Path(os.environ["DUBROOM_INSTALLED"]).absolute()
 CONSOLE = next(filter(Path.exists, (PROGRAM.with_suffix(".com"), PROGRAM)))
@@ -106,6 +107,13 @@ def test_the_command_line_dubs_the_sample(dubbed):
     assert dubbed["sourceLanguage"] == "es"
     assert "beach" in " ".join(segment["targetText"] for segment in dubbed["segments"])
     assert_is_a_dub(Path(dubbed["outputPath"]))
+
+
+def test_the_command_line_dubs_two_languages_into_one_file(videos):
+    write_subtitles(videos / "english.srt", ["The house is small.", "The water is cold."])
+    options = ["--transcript=english.srt", "--translator=t5-small", "--voice=espeak:de", "-o", "both.mkv"]
+    dubroom("dub", "sample.mp4", "--to=de,fr", *options)
+    assert [track.language for track in probe(videos / "both.mkv").audio_tracks] == ["de", "fr"]
 
 
 def test_the_built_in_voice_speaks_given_lines(videos):
