@@ -15,6 +15,7 @@ from sqlalchemy import delete, insert, select
 from core.access.grants import Grants, access_required, same_file
 from core.errors import Code, DubroomError, invalid
 from core.files import new_partial, whole_file, write_error
+from core.fingerprint import fingerprint
 from core.messages import tr
 from core.model.history import Actor
 from core.store import schema
@@ -64,14 +65,15 @@ class Outputs:
                 raise access_required(field)
 
         with whole_file(resolved, check_again) as partial:
-            self._note([(partial, None)])
+            self._note([(str(partial), None)])
             yield partial
         with self._database.transaction() as connection:
             connection.execute(delete(schema.outputs).where(_outputs.path == str(partial)))
             self.note_written([resolved])
 
     def note_written(self, paths: Iterable[Path]) -> None:
-        self._note([(path, _stamp(path)) for path in paths])
+        """A finished file is noted by a fingerprint of its path, which may hold a deleted project's name."""
+        self._note([(fingerprint(str(path)), _stamp(path)) for path in paths])
 
     def remove_leftovers(self) -> None:
         """Delete the temporary files of an app that was killed while it wrote them."""
@@ -102,11 +104,12 @@ class Outputs:
         return resolved
 
     def _wrote(self, path: Path) -> bool:
+        query = select(_outputs.stamp).where(_outputs.path == fingerprint(str(path)))
         with self._database.transaction() as connection:
-            return bool(connection.scalar(select(_outputs.stamp).where(_outputs.path == str(path))) == _stamp(path))
+            return bool(connection.scalar(query) == _stamp(path))
 
-    def _note(self, files: list[tuple[Path, str | None]]) -> None:
-        if rows := [{"path": str(path), "stamp": stamp} for path, stamp in files]:
+    def _note(self, files: list[tuple[str, str | None]]) -> None:
+        if rows := [{"path": path, "stamp": stamp} for path, stamp in files]:
             with self._database.transaction() as connection:
                 connection.execute(insert(schema.outputs).prefix_with("OR REPLACE"), rows)
 

@@ -16,7 +16,7 @@ from sqlalchemy.exc import DatabaseError
 from sqlalchemy.pool import StaticPool
 
 from core.errors import Code, DubroomError
-from core.files import PARTIAL_SUFFIX, rename
+from core.files import PARTIAL_SUFFIX, rename, write_error
 from core.messages import tr
 from core.store import schema
 
@@ -112,6 +112,8 @@ class Database:
             with partial.open("rb+") as file:
                 os.fsync(file.fileno())
             rename(partial, backup)
+        except OSError as error:
+            raise write_error(error, backup) from error
         finally:
             partial.unlink(missing_ok=True)
 

@@ -118,6 +118,6 @@ grants = Table(
 outputs = Table(
     "outputs",
     metadata,
-    Column("path", Text, primary_key=True),
+    Column("path", Text, primary_key=True),  # A finished file has its path's fingerprint here.
     Column("stamp", Text),  # size and time of the finished file; null for a temporary one
 )

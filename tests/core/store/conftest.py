@@ -1,5 +1,7 @@
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -26,6 +28,17 @@ def released(tmp_path):
     """The folder of a library that 0.1.0 wrote, and that nothing has opened since. Its videos/ lie beside it."""
     shutil.unpack_archive(RELEASED / "library.zip", tmp_path / "released")
     return tmp_path / "released" / "library"
+
+
+@pytest.fixture
+def old_database(released):
+    """Runs a statement on the released library, straight on its file, and returns the rows."""
+
+    def execute(statement, *values):
+        with closing(sqlite3.connect(released / "library.sqlite")) as database, database:
+            return database.execute(statement, values).fetchall()
+
+    return execute
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ from core.model.integrity import first_fault
 from core.model.review import translation_problem
 from core.store.database import Database
 from tests.support.media import tone, write_video
-from tests.support.tools import call, change, finish
+from tests.support.tools import ASSISTANT, call, change, finish
 
 CLOCK = ("updatedAt", "createdAt")
 ROOT = Path(__file__).parents[3]
@@ -47,13 +47,6 @@ def state(library, project_id, expected):
 def assert_whole(library, expected):
     for project in expected["projects"].values():
         assert_as_released(state(library, project["id"], expected), project["opened"])
-
-
-def execute(folder, *statements):
-    """Changes the library while it is still in the old format."""
-    with closing(sqlite3.connect(folder / "library.sqlite")) as database, database:
-        for statement in statements:
-            database.execute(*statement)
 
 
 def test_every_project_setting_grant_and_job_is_as_it_was(released, expected):
@@ -101,6 +94,17 @@ def test_every_request_key_replays_and_starts_nothing(released, expected):
         assert_whole(library, expected)
 
 
+def test_an_assistant_may_still_replace_a_file_that_dubroom_wrote_and_no_other(released, old_database):
+    exports = released.parent.resolve() / "exports"
+    status, other = (written := exports / "talk.de.srt").stat(), shutil.copy2(written, exports / "other.srt")
+    old_database("INSERT INTO outputs VALUES (?, ?)", str(written), f"{status.st_size}:{status.st_mtime_ns}")
+    old_database("INSERT INTO grants VALUES (?, 1)", str(exports))
+    with Library(released) as library:
+        assert library.outputs.check(written, ASSISTANT, overwrite=True) == written
+        with pytest.raises(DubroomError, match="not a file that Dubroom wrote"):
+            library.outputs.check(other, ASSISTANT, overwrite=True)
+
+
 def test_history_tells_who_wrote_each_translation(released, released_ids):
     with Library(released) as library:
         authors = {one.id: one.author for one in library.projects.get(released_ids["edited"]).segments}
@@ -121,9 +125,11 @@ def test_the_interrupted_job_goes_on_with_the_lines_that_it_had_not_staged(relea
     assert [one.target_text for one in project.segments] == [f"THIS IS LINE {n}." for n in range(1, 13)]
 
 
-def test_a_job_that_was_translating_lines_again_still_replaces_their_translations(released, released_ids, serve):
+def test_a_job_that_was_translating_lines_again_still_replaces_their_translations(
+    released, released_ids, old_database, serve
+):
     translated = "UPDATE segments SET value = json_set(value, '$.target_text', 'Alt.') WHERE project_id = ? AND id = 12"
-    execute(released, (translated, [released_ids["running"]]))
+    old_database(translated, released_ids["running"])
     with Library(released) as library:
         serve(library)
         project = continue_stopped_jobs(library, released_ids["running"])
@@ -147,13 +153,21 @@ def test_translations_that_were_paid_for_are_not_paid_for_again(released, releas
     assert sorted(server.paid_texts()) == ["This is line 11.", "This is line 12."]
 
 
-def test_half_a_transcript_goes_to_the_project_that_is_waiting_for_it(released, released_ids):
+def test_half_a_transcript_goes_to_the_project_that_is_waiting_for_it(released, released_ids, old_database):
     project_id = released_ids["cancelled"]
     transcribing = "UPDATE jobs SET value = json_set(value, '$.order.transcribe', json('true')) WHERE project_id = ?"
-    execute(released, (transcribing, [project_id]), ("DELETE FROM results WHERE value = 'null'",))
+    old_database(transcribing, project_id)
+    old_database("DELETE FROM results WHERE value = 'null'")
     Database(released / "library.sqlite").close()
-    with closing(sqlite3.connect(released / "library.sqlite")) as database:
-        assert database.execute("SELECT project_id FROM results WHERE key LIKE 'heard:%'").fetchall() == [(project_id,)]
+    assert old_database("SELECT project_id FROM results WHERE key LIKE 'heard:%'") == [(project_id,)]
+
+
+def test_engines_that_a_file_named_and_no_job_has_used_need_the_persons_yes(released, released_ids, old_database):
+    old_database("UPDATE projects SET settings = json_set(settings, '$.source.path', 'talk.mp4')")
+    with Library(released) as library:
+        named = {name: library.projects.card(key).settings.unconfirmed_engines for name, key in released_ids.items()}
+    assert "server:talker" in named["archived"]
+    assert named["cancelled"] == ()
 
 
 def test_a_project_file_of_format_1_opens_whole(library, expected):
@@ -215,16 +229,13 @@ def test_an_upgrade_that_is_killed_loses_nothing_and_leaves_a_true_backup(releas
 
 
 @pytest.fixture
-def video(released, expected):
+def video(released, old_database, expected):
     """The projects' source, with the library's stored paths moved to where it now is."""
     paths = [expected["root"] + "/videos/talk.mp4", str(video := released.parent.resolve() / "videos" / "talk.mp4")]
     quoted = [json.dumps(path) for path in paths]
-    execute(
-        released,
-        ("UPDATE projects SET settings = replace(settings, ?, ?)", quoted),
-        ("UPDATE history SET change = replace(change, ?, ?)", quoted),
-        ("INSERT INTO grants VALUES (?, 1)", [str(video.parent)]),
-    )
+    old_database("UPDATE projects SET settings = replace(settings, ?, ?)", *quoted)
+    old_database("UPDATE history SET change = replace(change, ?, ?)", *quoted)
+    old_database("INSERT INTO grants VALUES (?, 1)", str(video.parent))
     return video
 
 

@@ -58,6 +58,8 @@ def upgrade() -> None:
     _upgrade_jobs(projects, owners)
     _upgrade_requests(projects)
     _upgrade_results(owners)
+    finished = _select("SELECT path FROM outputs WHERE stamp IS NOT NULL")
+    _execute("UPDATE outputs SET path = ? WHERE path = ?", [(fingerprint(path), path) for (path,) in finished])
     op.drop_table("segments")
     op.drop_table("old_results")
 
@@ -232,8 +234,10 @@ def _upgrade_results(owners: _Owners) -> None:
         elif key.startswith("heard:"):
             owner = owners.of(line["text"] for heard in filter(None, values) for line in heard["lines"])
             # Nothing tells whose an unfinished transcript is, so each project that is waiting for one gets a copy.
-            waiting = [] if owner or None in values else sorted(set(owners.transcribing))
-            rows += [(one, key, _text(heard).encode()) for one in waiting or [owner] for heard in values]
+            is_awaited = owners.transcribing and not owner and None not in values
+            heirs: Iterable[str | None] = set(owners.transcribing) if is_awaited else [owner]
+            for heir in heirs:
+                rows += [(heir, key, _text(heard).encode()) for heard in values]
     for path, name, owner in owners.late.values():
         answer = path.read_bytes()
         rows.append((owner or owners.of(_texts_in(answer)), f"answer:{name}", answer))
