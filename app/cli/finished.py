@@ -21,7 +21,7 @@ from core.home import library_folder
 _RECHECK_SECONDS = 14 * 86_400
 
 
-class Record(BaseModel):
+class Record(BaseModel, defer_build=True):
     path: Path
     stamp: tuple[int, int]
     video: Path

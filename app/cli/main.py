@@ -1,6 +1,6 @@
 """Runs one command, and turns whatever goes wrong into one line and an exit status.
 
-Imports are deferred and ordered: the worker loads its recogniser on one core while this process starts on another.
+Imports are deferred and ordered: the worker loads its first engine on one core while this process starts on another.
 """
 
 import gc
@@ -61,7 +61,11 @@ def _run(options: Namespace) -> int:
 
     with closing(Worker(for_many_videos=len(options.videos) > 1)) as worker:
         gc.disable()  # imports make no garbage
-        if not (getattr(options, "transcript", None) or getattr(options, "translation", None)):
+        if getattr(options, "translation", None):
+            worker.preload("core.engines.voice.device")
+        elif getattr(options, "transcript", None):
+            worker.preload("core.engines.translate.device")
+        else:
             worker.preload("core.engines.transcribe.device")
             from core.engines.in_worker import in_worker
             from core.engines.models.folder import ModelFolder

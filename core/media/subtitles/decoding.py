@@ -6,8 +6,6 @@ import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
 
-import chardet
-
 from core.errors import Code, DubroomError, Notice, invalid
 from core.messages import tr
 
@@ -69,6 +67,8 @@ def _known(encoding: str) -> str:
 
 
 def _detected(content: bytes, name: str) -> str:
+    import chardet  # deferred: most files are UTF-8, and it is slow to import
+
     sample = _NUMBERS_AND_TIMES.sub(b"", content).strip(b"\r\n") if b"\0" not in content else content
     found = chardet.detect(sample, max_bytes=len(content) + 1, prefer_superset=True, compat_names=False)
     if not found["encoding"]:
