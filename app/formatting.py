@@ -1,5 +1,6 @@
 """Formats file sizes, durations, languages, tracks and downloads for display."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QLocale
@@ -31,11 +32,14 @@ def languages_text(
 
 
 def downloads_text(downloads: Sequence[Download]) -> str:
-    def one(download: Download) -> str:
-        size = size_text(download.size_bytes)
-        return f"{download.name} · " + (size if download.is_certain else tr("about {size}", size=size))
-
-    return "\n".join(map(one, downloads))
+    """One line for each. Those that share a name, as each language's voices do before recognition, are added up."""
+    sizes: Counter[tuple[str, bool]] = Counter()
+    for download in downloads:
+        sizes[download.name, download.is_certain] += download.size_bytes
+    return "\n".join(
+        f"{name} · " + (size_text(size) if is_certain else tr("about {size}", size=size_text(size)))
+        for (name, is_certain), size in sizes.items()
+    )
 
 
 def track_title(name: str, track: AudioTrack | EmbeddedSubtitles) -> str:

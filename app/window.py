@@ -166,7 +166,10 @@ class MainWindow(QMainWindow):
                 title, answer, notes = tr("Jobs are still waiting. Quit?"), tr("Quit"), []
             if kept := sum(job.order is not None for job in jobs.values() if job.id in waiting):
                 notes.append(
-                    tr("Waiting jobs that are kept for next time: {count}. One click goes on with them.", count=kept)
+                    tr(
+                        "Waiting jobs that are kept for next time: {count}. You can continue them with one click.",
+                        count=kept,
+                    )
                 )
             if dropped := sum(job.order is None for job in jobs.values() if job.id in waiting):
                 notes.append(
@@ -292,7 +295,9 @@ class MainWindow(QMainWindow):
                     (one.settings.name for one in self.library_page.cards.all_cards if one.id == job.project_id), ""
                 )
                 ending = job.error.message if job.error else job_state(job)[0]
-                words = (job_title(job), name, ending, *(one.message for one in job.warnings[:2]))
+                messages = list(dict.fromkeys(one.message for one in job.warnings))
+                warnings = tr("Warnings: {count}", count=len(messages)) if messages[1:] else "".join(messages)
+                words = (job_title(job), name, ending, warnings)
                 self._show_toast(" · ".join(filter(None, words)))
 
     def _show_toast(self, text: str) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from app.dialogs.base import Sheet
@@ -36,6 +37,17 @@ class LanguagesDialog(Sheet):
         self.accepted.connect(lambda: on_chosen([item.data(_TAG) for item in self._items if _is_ticked(item)]))
         self._was_ticked = False
         self.search.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """After typing, Enter ticks the best match and makes way for the next name."""
+        typed = self.search.text().strip().casefold()
+        if not (typed and self.search.hasFocus() and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)):
+            super().keyPressEvent(event)
+        elif shown := [item for item in self._items if not item.isHidden()]:
+            best = min(shown, key=lambda item: (not item.text().casefold().startswith(typed), len(item.text())))
+            best.setCheckState(Qt.CheckState.Checked)
+            self.search.clear()
+            self.languages.setCurrentItem(best)
 
     def _filter(self) -> None:
         for item in self._items:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPixmap
@@ -30,6 +30,7 @@ from core.languages import language_name
 from core.messages import current_language, tr
 
 _PICTURE_SIZE = (112, 63)
+_TITLE_BAR = 40
 _ROOMY_SCREEN = 820
 """The screen height, in pixels, at which both the file's details and all options fit."""
 
@@ -51,6 +52,7 @@ class NewDubDialog(Sheet):
         self._session = session
         self._contents = contents
         self._query: PlanNewDub | None = None
+        self._is_starting = False
         self.more_languages = list(more_languages)
         info = contents.info
 
@@ -96,7 +98,7 @@ class NewDubDialog(Sheet):
         self.start_button = button(tr("Dub"), self._start, "primary")
         self._file = self._summary()
         parts = (self._file, self._form, self._folded, self.plan)
-        self.lay_out(*parts, primary=self.start_button, second=self._use_installed, extra=self._unfold, width=560)
+        self.lay_out(*parts, primary=self.start_button, second=self._use_installed, extra=self._unfold, width=630)
         self._use_installed.hide()
         self._form.setRowVisible(self.track, len(tracks) > 1)
         for picker in (self.source, self.target, self.model, self.translator, self.voice, self.speakers):
@@ -110,6 +112,12 @@ class NewDubDialog(Sheet):
         self.target.setFocus()
         self.subtitles.refresh()
         self._refresh()
+
+    def _fit(self) -> None:
+        width = self.width() - 2 * self._column.contentsMargins().left()
+        rest = self._column.totalHeightForWidth(self.width()) - self.plan.heightForWidth(width)
+        self.plan.keep_within(self.screen().availableSize().height() - _TITLE_BAR - rest)
+        super()._fit()
 
     def _summary(self) -> QWidget:
         contents, picture = self._contents, self._contents.info.picture
@@ -219,7 +227,7 @@ class NewDubDialog(Sheet):
         else:
             self.start_button.setText(tr("Dub") if dubs else tr("Create") if query.model is None else tr("Transcribe"))
         self._use_installed.setVisible(works_with_installed)
-        self._allow_start(True)
+        self._allow_start(not self._is_starting)
 
     def _start(self, installed_only: bool = False) -> None:
         query, info = self._query, self._contents.info
@@ -236,7 +244,7 @@ class NewDubDialog(Sheet):
             "speaker_count": self.speakers.value,
             **self.subtitles.choices(),
         }
-        command: Command[Any]
+        command: CreateProject | StartDub
         if query.voice is None and query.model is None:
             command = CreateProject(**choices)  # The lines are there at once, so no job is needed.
         else:
@@ -248,13 +256,15 @@ class NewDubDialog(Sheet):
             )
 
         def refused(error: DubroomError) -> None:
+            self._is_starting = False
             self._allow_start(True)
             use_installed = None if installed_only else partial(self._start, installed_only=True)
             self._session.report(error, partial(self._start, installed_only), use_installed=use_installed)
 
         def send(_granted: object = None) -> None:
-            self._session.send(command, self._started, refused, owner=self)
+            self._session.send(cast(Command[Any], command), self._started, refused, owner=self)
 
+        self._is_starting = True
         self._allow_start(False)
         if self.subtitles.path:
             self._session.send(GrantPath(path=self.subtitles.path), send, refused, owner=self)
@@ -265,11 +275,12 @@ class NewDubDialog(Sheet):
         self.start_button.setEnabled(allowed)
         self._use_installed.setEnabled(allowed)
 
-    def _started(self, reply: Reply[Accepted | Created]) -> None:
-        if reply.warnings and not reply.data.job_id:
+    def _started(self, reply: Reply[Any]) -> None:
+        data: Accepted | Created = reply.data
+        if reply.warnings and not data.job_id:
             self._session.notify(" ".join(notice.message for notice in reply.warnings))
         self._session.send(ChangeSettings(target_language=self.target.value))
-        self.started.emit(reply.data.project_id, reply.data.queue_position or 0)
+        self.started.emit(data.project_id, data.queue_position or 0)
         self.accept()
 
 

@@ -12,6 +12,9 @@ from app.widgets import Banner, Label, button, column, frame, named
 from core.commands.dubs.planning import PlanSummary
 from core.messages import tr
 
+_TALLEST, _SHORTEST = 320, 56
+"""The limits, in pixels, of the height at which a plan begins to scroll."""
+
 
 class PlanView(QScrollArea):
     """It is hidden until it has something to say."""
@@ -21,9 +24,8 @@ class PlanView(QScrollArea):
         named(self, tr("Plan"))
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.tallest = 280
-        """Beyond this height, in pixels, it scrolls, so that the dialog's buttons stay on the screen."""
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._tallest = _TALLEST
         self.engines = Label(kind="muted", wrap=True)
         self.costs, self.downloads, self.warnings = Banner(), Banner(), Banner()
         self._column = column(self.costs, self.downloads, self.warnings, self.engines)
@@ -31,7 +33,9 @@ class PlanView(QScrollArea):
         self.hide()
 
     def show_plan(self, plan: PlanSummary) -> None:
-        engines = (f"{tr(ENGINE_NAMES[kind])}: {', '.join(names)}" for kind, names in plan.engines.items() if names)
+        listed = {download.name for download in plan.downloads}
+        ready = {kind: [name for name in names if name not in listed] for kind, names in plan.engines.items()}
+        engines = (f"{tr(ENGINE_NAMES[kind])}: {' · '.join(names)}" for kind, names in ready.items() if names)
         downloads = tr("Downloaded once, and kept for next time:") + "\n" + downloads_text(plan.downloads)
         self._say(
             "\n".join(engines),
@@ -43,11 +47,17 @@ class PlanView(QScrollArea):
     def show_refusal(self, message: str) -> None:
         self._say("", "", "", message)
 
+    def keep_within(self, height: int) -> None:
+        """Scroll rather than grow past this height, so that the dialog's buttons stay on the screen."""
+        if (tallest := max(_SHORTEST, min(height, _TALLEST))) != self._tallest:
+            self._tallest = tallest
+            self.updateGeometry()
+
     def hasHeightForWidth(self) -> bool:
         return True
 
     def heightForWidth(self, width: int) -> int:
-        return min(self._column.totalHeightForWidth(width), self.tallest)
+        return min(self._column.totalHeightForWidth(width), self._tallest)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, 0)

@@ -29,7 +29,7 @@ class ObstacleBanner(Banner):
         for tag, ids in blocked.items():
             outdated = len(obstacles.outdated_ids[tag].intersection(ids))
             written = len(obstacles.written_ids[tag].intersection(ids))
-            sentences = [f"{language_name(tag)}:"] if len(obstacles.dub_ids) > 1 else []
+            sentences = [f"{language_name(tag)} ·"] if len(obstacles.dub_ids) > 1 else []
             if (lacking := len(ids) - outdated) and is_subtitles:
                 sentences.append(tr("Lines without a translation: {count}.", count=lacking))
             elif lacking:

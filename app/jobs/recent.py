@@ -27,6 +27,7 @@ class JobsButton(QPushButton):
     def __init__(self, session: Session, on_click: Callable[[], object]) -> None:
         super().__init__(autoDefault=True)
         self._session = session
+        self._shown = "", False
         self.setProperty("kind", "quiet")
         self.clicked.connect(lambda: on_click())
         session.event_received.connect(self._refresh)
@@ -35,9 +36,11 @@ class JobsButton(QPushButton):
     def _refresh(self) -> None:
         waiting = self._session.queue.waiting
         jobs = [job for job in self._session.active_jobs.values() if job.state != "accepted"]
-        text = tr("Jobs") + (f" · {min(map(fraction_done, jobs)):.0%}" if jobs else "")
+        done = min(map(fraction_done, jobs), default=0)
+        text = tr("Jobs") + (f" · {done:.0%}" if done else "")
         text += " · " + tr("{count} waiting", count=len(waiting)) if waiting else ""
-        if text != self.text():
+        if (text, bool(jobs)) != self._shown:
+            self._shown = text, bool(jobs)
             self.setText(text)
             self.setIcon(icon("clock", "accent" if jobs else "text"))
 
@@ -125,7 +128,7 @@ class JobsDialog(Dialog):
     def _row(self, job: Job) -> JobRow:
         if job.id not in self._rows:
             made = self._rows[job.id] = JobRow(
-                self._session, subject=self._names.get(job.project_id, ""), dismissable=True
+                self._session, subject=self._names.get(job.project_id, ""), is_listed=True
             )
             made.lines_wanted.connect(partial(self.lines_wanted.emit, job.project_id))
         return self._rows[job.id]

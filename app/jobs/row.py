@@ -108,16 +108,16 @@ class JobRow(QFrame):
         *,
         subject: str = "",
         closable: bool = False,
-        dismissable: bool = False,
+        is_listed: bool = False,
     ) -> None:
-        """`closable` lets the person hide the row. `dismissable` lets them give up what its job left undone."""
+        """`closable` lets the person hide the row. In the list of jobs, they can give up what its job left undone."""
         super().__init__()
         self.setProperty("kind", kind)
         self.job: Job | None = None
         self._session = session
         self._subject = subject
         self._closable = closable
-        self._dismissable = dismissable
+        self._is_listed = is_listed
         self._symbol = Symbol("clock")
         self.title = ElidedLabel(kind="strong")
         self.status = ElidedLabel(kind="muted")
@@ -127,19 +127,20 @@ class JobRow(QFrame):
         self._continue = button(tr("Continue"), self._resume, "primary")
         self._reveal = button(tr("Show in folder"), lambda: show_in_folder(self._path()), icon_name="folder")
         self._use_installed = use_installed_button(lambda: self._resume(installed_only=True))
-        self._close = icon_button("close", tr("Dismiss"), self._dismiss)
+        self._close = icon_button("close", tr("Dismiss the job") if is_listed else tr("Dismiss"), self._dismiss)
         self.error = Label(wrap=True)
         self.error.setContentsMargins(30, 0, 0, 0)
         self._show_lines = button(tr("Show lines"), self._lead_to_lines)
         self.warnings = Banner(self._show_lines)
-        # In the footer under the workspace, warnings are collapsed into one line until the person expands them.
-        self._folds = kind == "footer"
+        # In the footer and in the list of jobs, warnings are collapsed until the person expands them.
+        self._is_footer = kind == "footer"
+        self._folds = self._is_footer or is_listed
         self.digest = ElidedLabel(kind="warning")
         self.digest.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._unfold = button("", lambda: self.show_job(self.job), "quiet")
         self._unfold.setCheckable(True)
         self._unfold.setIcon(icon("warning", "warning"))
-        if self._folds:
+        if self._is_footer:
             words: QBoxLayout = row(self.title, self.status, self._unfold, self.digest)
             words.setStretchFactor(self.digest, 1)
         else:
@@ -156,6 +157,8 @@ class JobRow(QFrame):
             spacing=10,
         )
         top.setStretch(1, 1)
+        if is_listed:
+            top.insertWidget(2, self._unfold)
         top.addStrut(30)  # The row keeps its height when its buttons are hidden.
         self.setLayout(column(top, self.error, self.warnings, spacing=6, margins=(12, 6 if kind == "footer" else 10)))
         self.hide()
@@ -180,8 +183,9 @@ class JobRow(QFrame):
         self._cancel.setEnabled(job.state != "cancelling")
         self._continue.setVisible(job.can_continue)
         self._reveal.setVisible(bool(self._path()))
-        self._close.setVisible((self._closable and not job.active) or (self._dismissable and job.can_continue))
-        self.error.say(job.error.message if job.error else "", colour)
+        self._close.setVisible((self._closable and not job.active) or (self._is_listed and job.can_continue))
+        is_explained = self._is_listed and job.state == "interrupted"  # The list's banner says the same.
+        self.error.say(job.error.message if job.error and not is_explained else "", colour)
         messages = list(dict.fromkeys(notice.message for notice in job.warnings))
         is_folded = self._folds and not self._unfold.isChecked()
         self.warnings.say("" if is_folded else "\n".join(messages))
@@ -200,7 +204,7 @@ class JobRow(QFrame):
             continue_job(self._session, self, self.job, **changes)
 
     def _dismiss(self) -> None:
-        if self.job and self._dismissable:
+        if self.job and self._is_listed:
             self._session.send(DismissJob(job_id=self.job.id))
         else:
             self.show_job(None)
@@ -224,7 +228,7 @@ class JobRow(QFrame):
             details.append(tr("{count} files ({size})", count=len(files), size=size))
         elif job.result and "sizeBytes" in job.result:
             details.append(f"{Path(self._path()).name} ({size_text(job.result['sizeBytes'])})")
-        elif self._folds and job.state == "succeeded" and job.operation in _WHOLE_DUBS and not job.warnings:
+        elif self._is_footer and job.state == "succeeded" and job.operation in _WHOLE_DUBS and not job.warnings:
             details.append(tr("Press Space to listen, correct any line, then export."))
         if job.actor.kind == "assistant":
             details.append(tr("Started by {name}", name=job.actor.name[:60] or tr("an assistant")))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QHeaderView, QPushButton, QTreeWidgetItem, QWidget
 
@@ -32,9 +32,7 @@ class QueueBanner(Banner):
         super().__init__(*buttons, self._go_on)
         self._session = session
         self._state = QueueState([], [], [], False)
-        self._query = ReadQueue()
-        self._reread = QTimer(self, singleShot=True, interval=0)
-        self._reread.timeout.connect(self._read)
+        self._is_reading = self._is_stale = False
         session.event_received.connect(self._follow)
         self._read()
 
@@ -42,16 +40,27 @@ class QueueBanner(Banner):
         if isinstance(event, JobChanged):
             is_known = any(job.id == event.job.id for job in (*self._state.running, *self._state.waiting))
             if not (is_known and event.job.active):
-                self._reread.start()
+                self._read()
         elif isinstance(event, QueueChanged | ProjectListChanged):
-            self._reread.start()
+            self._read()
 
     def _read(self) -> None:
-        self._query = query = ReadQueue()
-        self._session.send(query, lambda reply: query is self._query and self._show(reply), owner=self)
+        """One read at a time, because continuing or clearing a long queue sends a flood of events."""
 
-    def _show(self, reply: Reply[QueueState]) -> None:
-        self._state = state = reply.data
+        def answered(answer: Reply[QueueState] | DubroomError) -> None:
+            self._is_reading = False
+            if isinstance(answer, Reply):
+                self._show(answer.data)
+            if self._is_stale:
+                self._read()
+
+        self._is_stale = self._is_reading
+        if not self._is_reading:
+            self._is_reading = True
+            self._session.send(ReadQueue(), answered, answered, owner=self)
+
+    def _show(self, state: QueueState) -> None:
+        self._state = state
         if state.interrupted:
             text = tr(
                 "Jobs waiting since Dubroom closed: {count}. What they had finished is kept.",

@@ -168,12 +168,15 @@ def test_more_languages_join_the_plan_and_the_one_job(downloads, person, library
     person.click_row(
         more.languages, more.languages.row(more.languages.findItems("French", Qt.MatchFlag.MatchExactly)[0])
     )
+    person.type(more.search, "romani")
+    person.press("Return")
     person.click("Done")
+    assert "Also into\nFrench, Romanian" in person.words() and person.words().count("A voice like") == 1
     assert "English → German" in person.words() and "English → French" in person.words()
     person.click("More options")
     assert dialog.translator.findData("t5-small") >= 0 > dialog.translator.findText("Argos", Qt.MatchFlag.MatchContains)
     person.click("Download and dub")
-    assert [job.order.languages for job in library.jobs.active() if job.project_id] == [("de", "fr")]
+    assert [job.order.languages for job in library.jobs.active() if job.project_id] == [("de", "fr", "ro")]
 
 
 def test_a_providers_bill_is_shown_and_its_engine_outlasts_a_change_of_language(downloads, person, clip):

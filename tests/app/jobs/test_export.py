@@ -3,9 +3,11 @@ from PySide6.QtGui import QDesktopServices
 
 from app.dialogs.new_dub import NewDubDialog
 from app.jobs.export import ExportDialog
+from core.commands.projects.settings import EditProject
 from core.commands.segments.editing import EditSegments
 from core.media.probe import probe
 from tests.support.projects import add_project, record
+from tests.support.providers import stand_in
 
 
 @pytest.fixture
@@ -152,8 +154,36 @@ def test_it_names_each_languages_blocking_lines_and_leads_to_them(person, librar
     assert dialog.export_button.isEnabled() and not dialog.banner.isVisible()
     person.pick(dialog.languages, "All languages")
     outdated = "Outdated translations for you to correct or confirm: 1."
-    assert dialog.banner.label.text() == f"French: {outdated}\nItalian: {outdated}"
+    assert dialog.banner.label.text() == f"French · {outdated}\nItalian · {outdated}"
     assert not dialog.export_button.isEnabled() and not person.button("Dub them")
     person.click("Show lines")
     person.menu("it")
     assert [row.target_text for row in page.workspace.document.selected()] == ["it 2."]
+
+
+def test_subtitles_of_every_language_are_translated_without_being_voiced(person, library, clip):
+    project = add_project(library, 2, clip, also=("fr", "it"))
+    with stand_in("server") as server:
+        library.providers.set_address("server", server.url)
+        for language in ("fr", "it"):
+            edit = {"projectId": project.id, "language": language}
+            library.bus.call(EditProject.model_validate(edit | {"settings": {"translator": "server:model"}}))
+            operations = [{"op": "set_text", "id": 1, "targetText": ""}]
+            library.bus.call(EditSegments.model_validate(edit | {"operations": operations}))
+        person.open(project)
+        dialog = open_export(person)
+        person.click("Subtitles")
+        person.pick(dialog.languages, "All languages")
+        assert "Italian · Lines without a translation: 1." in person.words()
+        person.click("Translate them")
+        person.wait(dialog.export_button.isEnabled)
+    italian = library.projects.get(project.id).in_language("it")
+    assert italian.segments.at(0).target_text and len(library.recordings.of(italian).missing(italian.segments)) == 2
+
+
+def test_a_project_with_no_language_yet_exports_its_transcript(person, library, clip, tmp_path):
+    person.open(add_project(library, 2, clip, target_language=""))
+    assert not open_export(person).languages.isVisible()
+    person.click("Export")
+    person.finish_jobs()
+    assert "Line 2." in (tmp_path / "exports" / "Test.en.srt").read_text()

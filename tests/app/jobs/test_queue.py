@@ -78,7 +78,7 @@ def test_after_a_restart_jobs_wait_for_one_click(closed_with_jobs, person, libra
 
 def test_a_job_that_waits_since_a_restart_can_be_dismissed(closed_with_jobs, person, library):
     person.click("Show jobs")
-    person.click("Dismiss", person.dialog(JobsDialog))
+    person.click("Dismiss the job", person.dialog(JobsDialog))
     assert "Jobs waiting since Dubroom closed: 1." in person.words() and not library.jobs.active()
 
 

@@ -5,6 +5,7 @@ from keyring.backends import fail
 from PySide6.QtWidgets import QApplication
 
 import resources
+from app.dialogs.plan import PlanDialog
 from app.settings.dialog import SettingsDialog
 from app.theme import theme
 from core import __version__
@@ -125,6 +126,7 @@ def test_consent_is_given_only_by_its_button_and_can_be_withdrawn(person, librar
 def test_a_dub_that_needs_consent_asks_for_it_and_then_for_the_key(person, library, clip):
     person.open(add_project(library, 2, clip, voice="elevenlabs:abc"))
     person.click("Dub")
+    person.click("Dub", person.dialog(PlanDialog))
     assert "ElevenLabs" in person.dialog().windowTitle()
     person.click("Allow")
     person.click("Set up providers…")
