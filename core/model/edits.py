@@ -105,7 +105,8 @@ class SegmentDraft:
             self._check_window(start, end, "deltaMs" if start_ms is None else "startMs")
             if spoken:
                 self._shift_elsewhere(segment, delta_ms)
-                shift_ms = min(delta_ms, max(0, self._project.settings.source.duration_ms - segment.spoken_end_ms))
+                last_ms = max(segment.spoken_end_ms, segment.spoken_start_ms + 1)
+                shift_ms = min(delta_ms, max(0, self._project.settings.source.duration_ms - last_ms))
                 spoken_start = max(0, segment.spoken_start_ms + shift_ms)
                 spoken_end = max(spoken_start + 1, segment.spoken_end_ms + shift_ms)
                 segment = segment._replace(spoken_start_ms=spoken_start, spoken_end_ms=spoken_end)

@@ -105,7 +105,7 @@ def test_no_window_overlaps_or_leaves_the_video_and_no_word_is_lost_in_any_langu
 
 
 def test_a_new_language_inherits_no_window_and_no_words():
-    for seed in range(100):
+    for seed in range(800, 900):
         *_, project = restructured(seed)
         added = switch_language(project, "es", DubSettings()).apply(project)
         assert (first_fault(added), is_inside(added)) == (None, True), seed
