@@ -10,9 +10,10 @@ from app.cli.outputs import Output, Request, languages_of, stamp
 from app.cli.report import Outcomes, error_of, report_of, skipped
 from app.cli.terminal import ProgressBars, agrees
 from core.commands.access import GrantPath
+from core.commands.base import Command
 from core.commands.bus import Bus
 from core.commands.command_line import AwaitJob, CheckOutput, ConsentText, FinalPath
-from core.commands.dubs.continuing import ContinueJob
+from core.commands.dubs.accepting import Accepted
 from core.commands.dubs.starting import StartDub
 from core.commands.jobs import CancelJob, RecentJobs
 from core.engines.models.catalog import find_model
@@ -77,9 +78,11 @@ class Attempt:
         return options | {"outputs": [{"path": str(one.path), "languages": list(one.languages)} for one in files]}
 
     def _continue(self, job: Job) -> None:
+        from core.commands.dubs.continuing import ContinueJob  # deferred: few runs need it
+
         self._send(ContinueJob, {"jobId": job.id} | self._destinations())
 
-    def _send(self, kind: type[StartDub] | type[ContinueJob], arguments: dict[str, Any]) -> None:
+    def _send(self, kind: type[Command[Accepted]], arguments: dict[str, Any]) -> None:
         """Start a job, asking for each provider's consent that it lacks."""
         bus = self._bus
         for path in self._request.inputs:

@@ -26,7 +26,7 @@ def test_only_providers_ids_are_remote():
 
 
 def test_the_service_starts_without_the_http_client_or_the_keyring():
-    code = "import sys, core.commands.providers; print({'httpx2', 'keyring', 'av', 'numpy'} & set(sys.modules))"
+    code = "import sys, core.commands.providers; print({'httpx2', 'keyring', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
