@@ -21,6 +21,8 @@ from core.model.segment import Segment
 from core.model.speech import Utterance, speakable
 from core.model.terms import respeller
 
+_REMEMBERED = 120_000
+"""Enough for 10,000 lines in ten languages. A pass over more recordings than this finds none of them in the cache."""
 _PAID = "paid-"
 _DISPOSABLE = "disposable"
 _EMPTY = Voicing("empty")
@@ -184,12 +186,12 @@ def _link(source: Path, destination: ProjectRecordings, key: str) -> None:
         destination.save(key, source.read_bytes())
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=_REMEMBERED)
 def _address(text: str, language: str, version: str | None, voice: str, speed: float, take: int) -> str:
     return (_PAID if version is None else "") + fingerprint(text, language, version or "", voice, speed, take)
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=_REMEMBERED)
 def _measure(path: str, size: int, _modified_ns: int) -> Voicing:
     try:
         with wave.open(path) as file:
