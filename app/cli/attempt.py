@@ -125,7 +125,7 @@ class Attempt:
             is_made = (str(path), (stamp(path) or [None])[0]) in written if path else job.state == "succeeded"
             if is_made:
                 reports = {
-                    language: report_of(self._bus, job, self._request, language, path and str(path), self._warnings)
+                    language: report_of(self._bus, job, self._request, language, path, self._warnings)
                     for language in output.languages
                 }
                 if path:

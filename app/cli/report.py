@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from app.cli.outputs import Request
@@ -16,6 +17,7 @@ from core.languages import language_name, language_word
 from core.messages import tr
 from core.model import review
 from core.model.job import Job
+from core.model.speech import speakable
 
 Report = dict[str, Any]
 """The JSON object that `--json` prints."""
@@ -26,7 +28,7 @@ _LISTED_LINES = 5
 
 
 def report_of(
-    bus: Bus, job: Job, request: Request, language: str, path: str | None, warnings: Sequence[Notice]
+    bus: Bus, job: Job, request: Request, language: str, path: Path | None, warnings: Sequence[Notice]
 ) -> Report:
     dub = bus.call(ReviewDub(project_id=job.project_id or "", language=language)).data
     # A transcript lacks no translation, and subtitles lack no voice.
@@ -49,7 +51,7 @@ def report_of(
         for line in dub.lines
     ]
     return {
-        "outputPath": path,
+        "outputPath": path and str(path),
         "sourceLanguage": dub.source_language or None,
         "targetLanguage": language or None,
         "skipped": False,
@@ -100,7 +102,8 @@ def error_of(bus: Bus, job: Job, languages: Sequence[str]) -> DubroomError:
         return cancelled()
     for language in languages if job.error.code is Code.EXPORT_BLOCKED else ():
         lines = bus.call(ReviewDub(project_id=job.project_id or "", language=language)).data.lines
-        if any("translationFailed" in line.problems for line in lines):
+        has_speech = any(speakable(line.segment.target_text) for line in lines)
+        if not has_speech and any("translationFailed" in line.problems for line in lines):
             message = tr(
                 "No line could be translated into {language}, so nothing was exported. Check --from, or name another "
                 "--translator.",

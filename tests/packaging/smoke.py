@@ -113,7 +113,7 @@ def test_the_command_line_dubs_two_languages_into_one_file(videos):
     write_subtitles(videos / "english.srt", ["The house is small.", "The water is cold."])
     options = ["--transcript=english.srt", "--translator=t5-small", "--voice=espeak:de", "-o", "both.mkv"]
     dubroom("dub", "sample.mp4", "--to=de,fr", *options)
-    assert [track.language for track in probe(videos / "both.mkv").audio_tracks] == ["de", "fr"]
+    assert [track.language for track in probe(videos / "both.mkv").audio_tracks] == ["ger", "fre"]
 
 
 def test_the_built_in_voice_speaks_given_lines(videos):
