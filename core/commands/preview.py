@@ -7,9 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Generic, Literal, TypeVar
+from typing import Annotated, Generic, Literal, TypeVar
 
-from pydantic import InstanceOf
+from pydantic import GetPydanticSchema, InstanceOf
+from pydantic_core import core_schema
 
 from core.access.sources import source_path
 from core.commands.base import Command, Context, Reply
@@ -28,6 +29,8 @@ from core.model.review import Problem, Voicing, lack, reviewer
 
 T = TypeVar("T")
 Listening = Literal["original", "dub", "mix"]
+# InstanceOf would also build a schema of the whole model for each command, which delays opening a project.
+_Snapshot = Annotated[Project, GetPydanticSchema(lambda *_: core_schema.is_instance_schema(Project))]
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +70,7 @@ class _OfSnapshot(Command[T], Generic[T]):
 
     exclusive = False
 
-    project: InstanceOf[Project]
+    project: _Snapshot
 
     @property
     def project_id(self) -> str:

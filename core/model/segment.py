@@ -5,7 +5,8 @@ several times as fast. The library stores them as JSON arrays, so a new field go
 """
 
 from bisect import bisect_left, insort
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from operator import attrgetter
 from typing import Literal, NamedTuple, NewType
 
 SegmentId = NewType("SegmentId", int)
@@ -95,8 +96,7 @@ class Segment(NamedTuple):
         return bool(self.target_text.strip() or self.spoken_text.strip())
 
 
-def _order(row: DubRow | Segment) -> tuple[int, int]:
-    return row.start_ms, row.id
+_order: Callable[[DubRow | Segment], tuple[int, int]] = attrgetter("start_ms", "id")
 
 
 class DubRows:
@@ -138,6 +138,25 @@ class DubRows:
                 copy._by_id[segment_id] = row
                 insort(copy.ordered, row, key=_order)
         return copy
+
+
+class DeferredRows(DubRows):
+    """Rows that are made when they are first used, so that opening a project costs one language and not all.
+
+    Two threads may both make them, which is harmless because they make the same.
+    """
+
+    __slots__ = ("_make",)
+
+    def __init__(self, make: Callable[[], Iterable[DubRow]]) -> None:
+        self._make = make
+
+    def __getattr__(self, name: str) -> object:
+        """Python calls this for an attribute of `DubRows` only while that is still unset."""
+        if name in DubRows.__slots__:
+            super().__init__(self._make())
+            self._make = self.ordered.copy  # This frees what the rows were made from.
+        return object.__getattribute__(self, name)
 
 
 class Segments:

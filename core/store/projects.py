@@ -3,7 +3,9 @@
 import secrets
 import time
 from collections import OrderedDict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import starmap
 from typing import Any
 
@@ -17,7 +19,7 @@ from core.messages import tr
 from core.model.change import Change, Pairs, from_nothing
 from core.model.history import Actor
 from core.model.project import UNNAMED, Dub, DubSettings, Project, ProjectId, ProjectSettings, Speaker
-from core.model.segment import DubRow, DubRows, Line
+from core.model.segment import DeferredRows, DubRow, Line
 from core.store import schema
 from core.store.database import Database
 
@@ -156,11 +158,15 @@ def _read(connection: Connection, card: ProjectCard) -> Project:
     dubs = {
         language: Dub(
             _DUB_SETTINGS.validate_json(settings),
-            DubRows(starmap(DubRow, from_json(array(schema.dub_rows, language=language)))),
+            DeferredRows(partial(_dub_rows, array(schema.dub_rows, language=language))),
         )
         for language, settings in connection.execute(query).all()
     }
     return Project(card.id, card.revision, card.settings, {one.id: one for one in speakers}, lines, dubs)
+
+
+def _dub_rows(array: str) -> Iterator[DubRow]:
+    return starmap(DubRow, from_json(array))
 
 
 def _write(connection: Connection, project_id: str, change: Change) -> None:

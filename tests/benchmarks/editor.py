@@ -1,7 +1,6 @@
-"""The editor with a 3-hour project of 5,000 lines: opening, scrolling, zooming, dragging, a running job, and idling."""
+"""The editor with 10,000 lines in 10 languages: opening, editing, scrolling, dragging, a running job, and idling."""
 
 import argparse
-import gc
 import os
 import random
 import statistics
@@ -20,26 +19,31 @@ from PySide6.QtCore import QEvent, QEventLoop, QPointF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QMainWindow
 
+from app.project_page import ProjectPage
 from app.session import Session
 from app.theme import theme
+from app.window import preload_workspace
 from app.workspace.view import Workspace
 from core.commands.access import GrantPath
 from core.commands.dubs.processing import RevoiceSegments
+from core.commands.projects.history import ProjectHistory
 from core.commands.projects.library import DeleteProject
+from core.commands.segments.editing import Move, SetText
 from core.events import PendingChanged
 from core.library import Library
 from core.media.probe import probe
 from core.media.waveform import waveform
-from core.model.change import change_to
+from core.model.change import difference
 from core.model.history import JOB
-from core.model.project import Speaker
-from core.model.segment import Segment, Segments
+from core.model.project import Dub, DubSettings, Part, Speaker
+from core.model.segment import DubRow, DubRows, Line
 from core.model.transcript import TimedLine
 from tests.benchmarks.corpus import print_table
 from tests.support.media import silence, tone, write_video
 from tests.support.projects import add_project, project_value, tone_wav
 
-LINES, MINUTES, UNVOICED = 5000, 180, 150
+LINES, MINUTES, UNVOICED = 10_000, 360, 150
+LANGUAGES = ("de", "es", "fi", "fr", "it", "nl", "pl", "pt", "ro", "sv")
 WORDS = "wir sehen uns morgen früh am Hafen wenn die Boote zurück sind und niemand weiß warum".split()  # noqa: SIM905
 
 
@@ -63,15 +67,23 @@ def long_video(folder):
 def long_project(library, video):
     chance, step_ms = random.Random(1), MINUTES * 60_000 // LINES
 
-    def line(number):
-        start_ms, end_ms = (number - 1) * step_ms, number * step_ms - 200
-        source, target = (f"{' '.join(chance.choices(WORDS, k=chance.randint(3, 14)))} {number}." for _ in range(2))
-        return Segment(number, start_ms, end_ms, start_ms, end_ms, chance.randint(1, 3), source, target)
+    def sentence(number):
+        return f"{' '.join(chance.choices(WORDS, k=chance.randint(3, 14)))} {number}."
+
+    def dub(language):
+        rows = (
+            DubRow(*line[:3], sentence(line.id), translated_from=line.source_text, author="engine") for line in lines
+        )
+        return Dub(DubSettings(parts=dict.fromkeys(speakers, Part(f"espeak:{language}", 1.0, True))), DubRows(rows))
 
     library.bus.call(GrantPath(path=str(video)))
-    speakers = {key: Speaker(key, f"Speaker {key}", "espeak:de", voice_chosen=True) for key in (1, 2, 3)}
+    speakers = {key: Speaker(key, f"Speaker {key}") for key in (1, 2, 3)}
+    lines = [
+        Line(n, (n - 1) * step_ms, n * step_ms - 200, chance.randint(1, 3), sentence(n)) for n in range(1, LINES + 1)
+    ]
     project = project_value(0, video.resolve(), probe(video).duration_ms)
-    project = replace(project, speakers=speakers, segments=Segments(map(line, range(1, LINES + 1))))
+    dubs = {language: dub(language) for language in LANGUAGES}
+    project = replace(project, speakers=speakers, transcript={line.id: line for line in lines}, dubs=dubs)
     library.projects.create(project)
     recordings = library.recordings.of(project)
     recordings.path("any").parent.mkdir(parents=True)
@@ -107,6 +119,24 @@ def frames(step, count=120):
     return f"{statistics.median(times):.1f} ms, 95% under {np.percentile(times, 95):.1f} ms"
 
 
+def edits(space, operation, count=20):
+    """The median and the longest time, in ms, from sending an edit to having drawn it. All are undone at the end."""
+    document, times = space.document, []
+    for number in range(count):
+        began, loop = time.perf_counter(), QEventLoop()
+        document.edit([operation(number)], lambda _, loop=loop: loop.quit())
+        loop.exec()
+        QApplication.processEvents()
+        times.append(1000 * (time.perf_counter() - began))
+        run_until(lambda: True, random.Random(number).randint(20, 250))
+    document.send(ProjectHistory(project_id=document.project.id, action="rollTo", entry_id=0))
+    return f"{statistics.median(times):.1f} ms, at most {max(times):.1f} ms"
+
+
+def source_edit(number):
+    return SetText(id=3, source_text=f"Take {number}.")
+
+
 def mouse(timeline, kind, point):
     left = Qt.MouseButton.LeftButton
     event = QMouseEvent(kind, point, point, left, left, Qt.KeyboardModifier.NoModifier)
@@ -119,10 +149,11 @@ def measure(folder, project_id, size):
         window.resize(*size)
         window.show()
         QApplication.processEvents()
-        gc.freeze()
+        preload_workspace()  # as the app does, once its window is up
         began = time.perf_counter()
-        space = Workspace(session, library.projects.get(project_id), window)
-        window.setCentralWidget(space)
+        page = ProjectPage(session, library.projects.get(project_id), window, False)
+        window.setCentralWidget(page)
+        space, progress = page.workspace, page.languages.progress
         timeline, player = space.timeline, space.player
         run_until(lambda: timeline.waveforms.original and player.frame and space.document.states)
         window.repaint()
@@ -133,15 +164,29 @@ def measure(folder, project_id, size):
         )
         stall = run_until(lambda: len(space.document.states) == LINES)
         yield "Open, until every line's recording is checked", f"{time.perf_counter() - began:.2f} s", ""
+        yield "Correct a source text while the languages are counted", edits(space, source_edit), ""
+        stall = max(stall, run_until(lambda: all(map(progress.of, LANGUAGES))))
+        yield "Open, until every language is counted", f"{time.perf_counter() - began:.2f} s", ""
         yield "Longest stall meanwhile", f"{stall:.0f} ms", "100 ms"
+        yield "Correct a source text, until it is saved and drawn", edits(space, source_edit), ""
+        move = edits(space, lambda number: Move(id=5, delta_ms=10 if number % 2 else -10, spoken=True))
+        yield "Move a line in every language, until it is saved and drawn", move, ""
+        for language in ("fr", "de"):
+            began = time.perf_counter()
+            page.languages.switch(language)
+            run_until(lambda wanted=language: space.document.language == wanted and space.document.states)
+            window.repaint()
+            seconds = time.perf_counter() - began
+            run_until(lambda: not session.awaited)
+        yield "Switch language, until the lines in view have their states", f"{1000 * seconds:.0f} ms", "100 ms"
 
         across, down = timeline.horizontalScrollBar(), space.table.verticalScrollBar()
         yield "Scroll the table", frames(lambda number: down.setValue(1000 + 3 * number)), "16 ms"
         yield "Jump through the table", frames(lambda number: down.setValue(41 * number)), "16 ms"
         yield "Scroll the timeline", frames(lambda number: across.setValue(5_000_000 + 700 * number)), "16 ms"
         yield (
-            "Zoom, from 24 s to 3 h and back",
-            frames(lambda n: timeline.zoom(1.107 ** (1 if n >= 60 else -1))),
+            "Zoom, from 24 s to 6 h and back",
+            frames(lambda n: timeline.zoom(1.12 ** (1 if n >= 60 else -1))),
             "16 ms",
         )
         space.select_lines([2500])
@@ -168,7 +213,7 @@ def measure(folder, project_id, size):
         began = time.process_time()
         run_until(lambda: True, 3000)
         yield "Processor use while idle", f"{(time.process_time() - began) / 3:.2%}", "0"
-        space.shut()
+        page.shut()
         yield from transcription(session, window, space.document.project)
         window.close()
         session.close()
@@ -177,10 +222,12 @@ def measure(folder, project_id, size):
 def transcription(session, window, finished):
     """Another thread does to an empty project what a job does: shows lines as they come, then applies them all."""
     library, rows = session.library, list(finished.segments)
-    empty = replace(finished, id=project_value(0).id, revision=1, segments=Segments())
+    empty = replace(finished, id=project_value(0).id, revision=1, transcript={}, dubs={"de": Dub(finished.dub)})
     library.projects.create(empty)
     window.setCentralWidget(space := Workspace(session, empty, window))
     run_until(lambda: space.timeline.waveforms.original and not session.awaited)
+
+    change = difference(empty, replace(empty, transcript=finished.transcript, dubs={"de": finished.dubs["de"]}))
 
     def hear():
         lines = tuple(TimedLine(row.start_ms, row.end_ms, row.source_text) for row in rows)
@@ -190,7 +237,7 @@ def transcription(session, window, finished):
 
     def land():
         with library.database.transaction():
-            library.projects.save(empty, change_to(empty, segments={row.id: row for row in rows}), JOB)
+            library.projects.save(empty, change, JOB)
         library.events.publish(PendingChanged(empty.id))
 
     for name, step in ((f"while {LINES} lines are heard", hear), ("as they land in the project", land)):
