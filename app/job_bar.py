@@ -52,10 +52,9 @@ class JobBar(QWidget):
         self._session.event_received.disconnect(self._follow)
 
     def _show_earlier(self, reply: Reply[list[Job]]) -> None:
-        ended = [job for job in reply.data if not job.active]
-        news = ended[:1] if self._has_news else []
-        for job in [*news, *(job for job in ended if job.can_continue and job.error)][:1]:
-            self._jobs.setdefault(job.id, job)
+        last = next((job for job in reply.data if not job.active), None)
+        if last and (self._has_news or (last.can_continue and last.error)):
+            self._jobs.setdefault(last.id, last)
         self._arrange()
 
     def _follow(self, event: Event) -> None:

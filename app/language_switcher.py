@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from app.actions import Action, context_menu
 from app.dialogs.projects import ask_language
-from app.widgets import ElidedLabel, plain_tip, restyle, row
+from app.widgets import ElidedLabel, plain_tip, row
 from app.workspace.document import Document
 from app.workspace.progress import LanguageProgress
 from core.commands.preview import DubProgress
@@ -17,7 +17,6 @@ from core.languages import language_name, language_word
 from core.messages import mark, tr
 from core.model.review import Problem
 
-# The same words must suit one line and many, in every language of the interface.
 _LACKS: dict[Problem, str] = {
     "outdated": mark("{count} outdated"),
     "translationFailed": mark("{count} failed"),
@@ -41,7 +40,10 @@ class LanguageSwitcher(QWidget):
         self.button.setToolTip(plain_tip(tr("Switch, add or remove a language")))
         self.button.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.current, self.others = ElidedLabel(kind="muted"), ElidedLabel(kind="warning")
-        self.setLayout(row(self.button, self.current, self.others, None, spacing=12))
+        # This one gives way first, since it can list many languages.
+        self.others.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setLayout(layout := row(self.button, self.current, self.others, None, spacing=14))
+        layout.setStretchFactor(self.others, 100)
         self.progress.changed.connect(self._show)
         document.changed.connect(self._show)
         self._show()
@@ -139,8 +141,6 @@ class LanguageSwitcher(QWidget):
         self.button.setText(" → ".join(filter(None, names)).replace("&", "&&") or tr("Transcript"))
         progress = self.progress.of(document.language)
         self.current.say(progress_text(progress) if several and progress else "")
-        is_troubled = progress and progress.lacking.keys() & {"outdated", "translationFailed"}
-        restyle(self.current, "kind", "warning" if is_troubled else "muted")
         outdated = [
             f"{language_word(language)} ({count})"
             for language in self._languages()

@@ -103,6 +103,11 @@ class Document(QObject):
         return self._pending_translations.get(self.language, {})
 
     @property
+    def is_catching_up(self) -> bool:
+        """Whether many lines still await their states, as when the project opens."""
+        return len(self._unsurveyed) > _SURVEYED_AT_ONCE
+
+    @property
     def shown(self) -> Project:
         return self.draft or self.project
 

@@ -79,6 +79,9 @@ class LanguageProgress(QObject):
         document = self._document
         if self._surveying or document.closed.is_set():
             return
+        if document.is_catching_up:  # The lines on screen come first.
+            self._timer.start(_AFTER_AN_EDIT_MS)
+            return
         for language, survey in self._surveys.items():
             if survey.recorded:
                 survey.add(_sharing_a_recording(survey, document.project.dubs[language].rows))
@@ -99,8 +102,9 @@ class LanguageProgress(QObject):
         for key in ids:
             survey.lacks.pop(key, None)
         survey.lacks |= reply.data.lacks
-        if not survey.unsurveyed:
-            survey.progress = DubProgress(len(self._document.project.transcript), survey.lacks.copy())
+        lines = len(self._document.project.transcript)
+        if not survey.unsurveyed and (progress := DubProgress(lines, survey.lacks.copy())) != survey.progress:
+            survey.progress = progress
             self.changed.emit()
         if not self._timer.isActive():
             self._timer.start(_BETWEEN_BATCHES_MS)

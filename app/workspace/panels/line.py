@@ -18,6 +18,7 @@ from app.workspace.verbs import Verbs
 from core.commands.segments.editing import EditSegments, SetText
 from core.messages import mark, tr
 from core.model import review
+from core.model.change import Change
 from core.model.pace import budget_chars
 from core.model.segment import Author, Segment
 
@@ -53,17 +54,27 @@ class LinePanel(QWidget):
         self.confirm_all = passive_button("", verbs.confirm_all)
         self.confirm_all.setToolTip(tr("Confirm all outdated translations"))
         self._outdated_count = 0
-        remedies = row(self.confirm, self.translate_again, self.confirm_all, None, spacing=6)
+        remedies = row(self.confirm, self.translate_again, None, spacing=6)
         self._controls = frame("", column(row(self.take, self.keep, None, spacing=14), self._speech))
         heading = column(self.title, self.facts, spacing=2)
-        parts = (heading, self._notice, remedies, row(self.confirm_source, None), self._controls)
+        parts = (
+            heading,
+            self._notice,
+            remedies,
+            row(self.confirm_all, self.confirm_source, None, spacing=6),
+            self._controls,
+        )
         self.setLayout(column(*parts, None, margins=MARGINS))
         document.states_changed.connect(self._count)
-        document.changed.connect(self._count)
+        document.changed.connect(self._follow)
         for signal in (document.selection_changed, document.changed, document.lines_restyled):
             signal.connect(self._show)
         self._count()
         self._show()
+
+    def _follow(self, change: Change) -> None:
+        if change.deleted_ids or change.settings:
+            self._count()
 
     def _count(self) -> None:
         self._outdated_count = len(self._document.ids_with("outdated"))
