@@ -30,6 +30,8 @@ from core.store.recordings import Recordings
 _SHORT_VIDEO_MS = 180_000
 """Up to this length, the moment saved by loading models a stage early is worth the memory."""
 _VOICES_LOADED_EARLY = 3
+_MOST_LINES_TO_LOOK_AHEAD = 2000
+"""With more lines, planning the next step early takes longer than loading its models."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +109,8 @@ class Runner:
         The next step's models load meanwhile, because translating a few lines leaves a core idle.
         """
         own = [use.engine for use in step.uses.values()]
-        upcoming = [] if run.order.transcribe else self._upcoming(run, stage, step.project)
+        looks_ahead = not run.order.transcribe and len(step.project.transcript) <= _MOST_LINES_TO_LOOK_AHEAD
+        upcoming = self._upcoming(run, stage, step.project) if looks_ahead else []
         if any(engine.resource == MODELS for engine in own) and not run.worker.for_many_videos:
             unload_all_but(run, [engine.kind.name for engine in (*own, *upcoming)])
         for engine in upcoming[: _VOICES_LOADED_EARLY if _is_short(step.project) else 1]:

@@ -4,9 +4,10 @@ from tests.support.faults import Kills, crowd
 
 
 def test_killing_the_app_a_worker_a_proxy_or_an_install_loses_nothing(tmp_path):
-    tally = Kills(tmp_path, seed=1).run(8)
+    tally = Kills(tmp_path, seed=1).run(10)
     assert tally["edits acknowledged"] > 0
-    assert tally["installer", "install"] == 1
+    assert tally["installer", "install"] == tally["app", "transcribe"] == tally["app", "queue"] == 1
+    assert tally["jobs resumed"] > 0
 
 
 def test_eight_assistants_and_a_person_lose_no_update(tmp_path):

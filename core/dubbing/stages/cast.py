@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from core.dubbing.casting import cast, no_voice
 from core.dubbing.inventory import Inventory, fallback_notice
 from core.dubbing.stages.base import Download, Handover, Stage, Step, Use, require_language
+from core.dubbing.stages.translate import segments_to_translate
 from core.dubbing.stages.voice import segments_to_voice
 from core.engines.engine import VOICE
 from core.engines.models import catalog
@@ -73,18 +74,22 @@ class Cast(Stage):
 def _open_parts(project: Project, order: Order, inventory: Inventory) -> list[Speaker]:
     """Of the speakers who have lines to record, those who need a voice or may get a better one."""
     recordings = inventory.recordings(project)
-    speaking = {segment.speaker_id for segment in segments_to_voice(project, order, recordings)}
-    may_improve = order.fit and order.install and bool(speaking)
-    heard = {one.speaker_id for one in project.segments if recordings.voicing(one).duration_ms} if may_improve else ()
 
     def is_open(speaker: Speaker) -> bool:
         part = project.dub.part(speaker.id)
         if not inventory.stands(VOICE, part.voice, order):
             return True
+        if part.voice_chosen or not (order.fit and order.install):
+            return False
         # A natural voice that has spoken for someone stays theirs, or the next Dub would record all their lines again.
-        return may_improve and not part.voice_chosen and (speaker.id not in heard or catalog.is_basic_voice(part.voice))
+        lines = (one for one in project.segments if one.speaker_id == speaker.id)
+        return catalog.is_basic_voice(part.voice) or not any(recordings.voicing(one).duration_ms for one in lines)
 
-    return [speaker for speaker in project.speakers.values() if speaker.id in speaking and is_open(speaker)]
+    if not (speakers := list(filter(is_open, project.speakers.values()))):
+        return []
+    translating = segments_to_translate(project, order)
+    speaking = {segment.speaker_id for segment in segments_to_voice(project, order, recordings, translating)}
+    return [speaker for speaker in speakers if speaker.id in speaking]
 
 
 def _before_recognition(project: Project, order: Order, inventory: Inventory) -> Step | None:

@@ -1,5 +1,6 @@
 """Fitting: the lines that were just voiced, and any that nobody has timed, are stretched. A person's timing stays."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from core.access.leases import Leases
@@ -8,6 +9,7 @@ from core.dubbing.stages.base import Handover, Stage, Step
 from core.dubbing.stages.translate import unconfirmed_notice
 from core.jobs.run import Run
 from core.messages import tr
+from core.model.change import Change
 from core.model.fitting import even_out
 from core.model.history import JOB
 from core.model.job import Order
@@ -34,14 +36,20 @@ class Fit(Stage):
         return Step(project, warnings=tuple(filter(None, [unconfirmed_notice(project)]))) if order.fit else None
 
     def run(self, run: Run, step: Step, handover: Handover) -> None:
-        language = step.project.language
-        voiced = handover.voiced.get(language, set())
+        project, voiced = step.project, handover.voiced.get(step.project.language, set())
+        held = self.leases.segment_ids(project)
+        change = self._fitted(project, voiced, held)  # This is slow for a long video, so edits go on meanwhile.
         with self.database.transaction():
-            project = self.projects.get(step.project.id)
-            if language not in project.dubs:
+            now = self.projects.get(project.id)
+            if project.language not in now.dubs:
                 return
-            project = project.in_language(language)
-            voicing, held = self.recordings.of(project).voicing, self.leases.segment_ids(project)
-            segments = [one for one in project.segments if (one.untimed or one.id in voiced) and one.id not in held]
-            durations_ms = {one.id: length for one in segments if (length := voicing(one).duration_ms)}
-            self.history.commit(project, even_out(project, durations_ms, share=True), JOB, tr("Fit the voices"))
+            now = now.in_language(project.language)
+            if (now.revision, self.leases.segment_ids(now)) != (project.revision, held):
+                change = self._fitted(now, voiced, self.leases.segment_ids(now))
+            self.history.commit(now, change, JOB, tr("Fit the voices"))
+
+    def _fitted(self, project: Project, voiced: Collection[int], held: Collection[int]) -> Change:
+        voicing = self.recordings.of(project).voicing
+        segments = (one for one in project.segments if (one.untimed or one.id in voiced) and one.id not in held)
+        durations_ms = {one.id: length for one in segments if (length := voicing(one).duration_ms)}
+        return even_out(project, durations_ms, share=True)

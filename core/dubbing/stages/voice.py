@@ -37,7 +37,8 @@ class Voice(Stage):
             return None
         require_language(project.language, "targetLanguage")
         recordings, dub = inventory.recordings(project), project.dub
-        segments = segments_to_voice(project, order, recordings)
+        translating = segments_to_translate(project, order)
+        segments = segments_to_voice(project, order, recordings, translating)
         parts = list(dict.fromkeys(dub.part(segment.speaker_id) for segment in segments))
         if order.transcribe:
             # The voices that casting may still download or replace are not known yet.
@@ -45,7 +46,7 @@ class Voice(Stage):
             parts = [part for part in parts if not part.voice or inventory.stands(VOICE, part.voice, order)]
         elif not segments:
             return None
-        is_settled = not (order.transcribe or segments_to_translate(project, order))
+        is_settled = not (order.transcribe or translating)
         said = set(recordings.missing(segments).values()) if is_settled else set()
         uses = {}
         for voice in dict.fromkeys(part.voice for part in parts):
@@ -105,8 +106,10 @@ class Voice(Stage):
             run.check()
 
 
-def segments_to_voice(project: Project, order: Order, recordings: ProjectRecordings) -> list[Segment]:
-    """The selected lines that lack a recording, or will once the order's translations are in."""
-    translating = {one.id for one in segments_to_translate(project, order) if speakable(one.source_text)}
+def segments_to_voice(
+    project: Project, order: Order, recordings: ProjectRecordings, translating: list[Segment]
+) -> list[Segment]:
+    """The selected lines that lack a recording, or will once those in `translating` have their new words."""
+    reworded = {one.id for one in translating if speakable(one.source_text)}
     segments = (one for one in selected(project, order.voice) if not one.keep_original)
-    return [one for one in segments if one.id in translating or recordings.voicing(one).state == "needsVoice"]
+    return [one for one in segments if one.id in reworded or recordings.voicing(one).state == "needsVoice"]
