@@ -161,8 +161,9 @@ def test_piper_and_kokoro_start_espeak_once_between_them():
         from piper import espeakbridge
         start = espeakbridge.initialize
         espeakbridge.initialize = lambda path: (print("started"), start(path))
-        from core.engines.voice import interface, kokoro, piper
-        list(piper.Piper(pathlib.Path(sys.argv[1])).sentences(interface.Utterance("", "", "en", "piper:x"), "Hi."))
+        from core.engines.voice import kokoro, piper
+        from core.model.speech import Utterance
+        list(piper.Piper(pathlib.Path(sys.argv[1])).sentences(Utterance("", "", "en", "piper:x"), "Hi."))
         kokoro.espeak_phonemes("Hola.", "es")
     """
     assert in_new_process(code, real_models(PIPER).path(PIPER)) == "started\n"
