@@ -28,6 +28,8 @@ from core.model.change import Change
 from core.model.job import Job
 from core.model.project import Project
 
+_NAME_WIDTH = 220
+
 
 class ProjectPage(QWidget):
     library_wanted = Signal()
@@ -149,6 +151,8 @@ class ProjectPage(QWidget):
 
     def _show_project(self) -> None:
         self.name.setText(self.project.settings.name)
+        # A long name leaves room for the progress of several languages.
+        self.name.setMaximumWidth(_NAME_WIDTH if len(self.project.languages) > 1 else self.maximumWidth())
         self.setWindowTitle(self.project.settings.name)
         self._show_dub_buttons()
 

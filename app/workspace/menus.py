@@ -76,7 +76,7 @@ def edit_actions(
 def line_actions(
     document: Document, verbs: Verbs, table: LinesTable, editing: QWidget, choose_speaker: Callable[[], object]
 ) -> list[Action]:
-    """Their shortcuts work only inside `editing`, apart from those that translate, voice and confirm."""
+    """Their shortcuts work only inside `editing`, apart from those that translate and voice."""
     line = partial(Action, menu="line", scope=editing, enabled=lambda: bool(document.selection))
 
     def can_dub() -> bool:
@@ -104,8 +104,8 @@ def line_actions(
              verbs.translate, shortcut="Ctrl+T", icon="translate", section=3, enabled=can_dub, scope=None),
         line("voice", lambda: either(tr("Voice the selection"), tr("Voice what is missing")),
              verbs.voice, shortcut="Ctrl+G", icon="sound", section=3, enabled=can_dub, scope=None),
-        line("confirm", tr("Confirm the translation"), verbs.confirm, shortcut="Ctrl+K", icon="check", section=3,
-             enabled=verbs.can_confirm, scope=None),
+        line("confirm", tr("Confirm the translation"), verbs.confirm, shortcut="C", icon="check", section=3,
+             enabled=verbs.can_confirm),
         line("confirm_all", tr("Confirm all outdated translations"), verbs.confirm_all, section=3,
              enabled=lambda: bool(document.ids_with("outdated"))),
         line("new_take", tr("New take"), verbs.new_take, shortcut="T", section=3),

@@ -225,6 +225,7 @@ class LinesTable(QTableView):
     def _set_up_columns(self) -> None:
         header, width = self.horizontalHeader(), self.fontMetrics().horizontalAdvance
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setTextElideMode(Qt.TextElideMode.ElideRight)
         header.setHighlightSections(False)
         header.setSectionsClickable(False)
         header.setMinimumSectionSize(30)

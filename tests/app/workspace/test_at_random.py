@@ -15,7 +15,7 @@ from core.errors import DubroomError
 from core.model.history import Actor
 
 KEYS = "S M N T I O Del Up Down Right Shift+Down Return Return Escape Tab Alt+Left Alt+Right Alt+Down Alt+Return F2 F6"
-MORE_KEYS = "Ctrl+Z Ctrl+Z Ctrl+Shift+Z Ctrl+A Ctrl+Shift+F Ctrl+= Ctrl+0 Space J K Shift+Space Ctrl+L X Y F7 F7 Ctrl+K"
+MORE_KEYS = "Ctrl+Z Ctrl+Z Ctrl+Shift+Z Ctrl+A Ctrl+Shift+F Ctrl+= Ctrl+0 Space J K Shift+Space Ctrl+L X Y F7 F7 C"
 
 
 def interfere(editor, chance, step):
