@@ -123,7 +123,7 @@ def _status(context: Context, job: Job) -> Reply[Item]:
         error = DubroomError(job.error.code, job.error.message)
         return Reply(data, error.message, "error", revision, warnings, advice, error)
     if job.active:
-        position = data.get("queuePosition")
+        position = library.jobs.position(job.id)
         summary = waiting_summary(position) if position else f"{stage_title(job.stage)}: {job.progress:.0%}"
         advice = tr(WAIT_ADVICE)
     elif job.state == "cancelled":

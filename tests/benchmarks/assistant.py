@@ -153,7 +153,7 @@ def one_outdated_line(library, project_id):
     spent = {}
     for title, every_language in (("one language", False), ("ten languages", True)):
         edit(library, project_id, SetText(id=1, source_text=f"The house has {title}."))
-        dub = DubProject(project_id=project_id, every_language=every_language)
+        dub = DubProject(project_id=project_id, every_language=every_language, installed_only=True)
         spent[f"Plan a Dub of {title}, measuring the recordings"] = timed_ms(library.bus.call, PlanJob(command=dub))
         spent[f"Plan a Dub of {title} again"] = timed_ms(library.bus.call, PlanJob(command=dub))
         spent[f"Dub {title}"] = timed_ms(succeeded, library, dub)

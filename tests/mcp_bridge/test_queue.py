@@ -92,6 +92,7 @@ def test_a_voicing_queued_behind_a_translation_waits_for_the_models_too(studio, 
 
 def test_an_export_queued_behind_a_job_that_fails_is_blocked_and_writes_nothing(studio, provider):
     project = studio.project(voice="openai:alloy")
+    project.edit({"op": "set_text", "id": 1, "targetText": "Dafür hat noch niemand bezahlt."})
     provider.rule = lambda request: Answer(401, wait=provider.release)
     project.do("revoice_segments", all=True)
     export = project.do("export_project", outputPath=str(output := studio.path(".mp4")), queue=True)
