@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import time
+from contextlib import suppress
 
 import av
 import numpy as np
@@ -68,6 +69,12 @@ def dub(*arguments, status=0, **environment):
 
 def column(reports, key):
     return [one.get(key) for one in reports]
+
+
+def has_content(path):
+    with suppress(FileNotFoundError):
+        return path.stat().st_size > 0
+    return False
 
 
 def tracks(path):
@@ -135,7 +142,7 @@ def test_a_run_that_is_stopped_between_its_files_writes_only_the_rest(video, eng
     write_video(video, tone(90), fps=1)
     arguments = [video, "--to", "de,fr", *english]
     with subprocess.Popen(command("dub", *arguments)) as first:
-        while not (video.with_name("a.de.mp4").exists() and list(video.parent.glob(".*part"))):
+        while not (video.with_name("a.de.mp4").exists() and any(map(has_content, video.parent.glob(".*part")))):
             assert first.poll() is None
             time.sleep(0.002)
         first.send_signal(getattr(signal, ending))
