@@ -37,6 +37,8 @@ T = TypeVar("T")
 
 HIGHLIGHT_MS = 2500
 _SURVEYED_AT_ONCE = 250
+_OPENING_MS = 500
+"""For this long, the survey stops after its first batch, so that it doesn't slow the first picture and waveform."""
 _VOICING_PATIENCE_MS = 15_000
 
 
@@ -79,6 +81,9 @@ class Document(QObject):
         self._awaited_voices: dict[int, int] = {}
         self._unsurveyed: dict[int, None] = {}
         self._surveying = False
+        self._opening = QTimer(self, singleShot=True)
+        self._opening.timeout.connect(self._survey)
+        self._opening.start(_OPENING_MS)
         self._lists_history = False
         self._holders: set[str] = set()
         session.event_received.connect(self._follow)
@@ -314,7 +319,7 @@ class Document(QObject):
     def _survey(self, ids: Iterable[int] = ()) -> None:
         """One batch at a time, so that an older answer never replaces a newer one."""
         self._unsurveyed |= dict.fromkeys(ids)
-        if self._surveying or not self._unsurveyed:
+        if self._surveying or not self._unsurveyed or self.closed.is_set():
             return
         urgent = [key for key in (self.current_id, *self.in_view) if key in self._unsurveyed]
         batch = list({*urgent, *islice(self._unsurveyed, _SURVEYED_AT_ONCE)})
@@ -329,7 +334,8 @@ class Document(QObject):
         states = reply.data if language == self.language else {}
         news = {key: one for key, one in states.items() if self.states.get(key) != one}
         self.states |= {key: one for key, one in news.items() if key in self.project.transcript}
-        self._survey()
+        if not (self._opening.isActive() and self.is_catching_up):
+            self._survey()
         if news:
             self.states_changed.emit()
             self.lines_restyled.emit()
