@@ -11,8 +11,9 @@ from pydantic import Field
 from core.access.sources import unchanged_source
 from core.commands.base import Command, Context, Data, Reply, Tool
 from core.commands.fields import ProjectRef
-from core.errors import Code, DubroomError, invalid
+from core.errors import Code, DubroomError, Notice, invalid
 from core.jobs.worker import cancelled
+from core.media.pictures.reader import require_picture
 from core.media.pictures.stills import frame_at, image_bytes
 from core.messages import mark, tr
 
@@ -21,6 +22,7 @@ _DEFAULT_EDGE = 1280
 _WIDEST, _TALLEST = 1920, 1080
 _AIM_BYTES = 700_000  # hosts refuse a result of over 1 MB, and Base64 adds a third
 _ADVICE = mark("Call list_segments with filter.timeMs to read what is said at that time.")
+_WRONG_COLOURS = mark("This Dolby Vision video has no ordinary HDR picture in it, so the frame's colours are wrong.")
 _one_at_a_time = threading.Lock()
 
 
@@ -79,6 +81,7 @@ class GetFrame(Command[Frame]):
                 message = tr("{field} must be at most {limit}.", field="timeMs", limit=source.duration_ms)
                 raise invalid("timeMs", message, rule="maximum", minimum=0, maximum=source.duration_ms)
             jpeg, (width, height) = self._jpeg(path, check)
+            warnings = (Notice("colourLost", tr(_WRONG_COLOURS)),) if require_picture(path).dolby_vision_only else ()
         frame = Frame(
             project_id=card.id,
             requested_time_ms=self.time_ms,
@@ -89,7 +92,7 @@ class GetFrame(Command[Frame]):
         )
         summary = tr("The frame at {time} ms, {width}×{height}.", time=self.time_ms, width=width, height=height)
         advice = tr(_ADVICE)
-        return Reply(frame, summary, revision=card.revision, next=advice, jpeg=jpeg)
+        return Reply(frame, summary, revision=card.revision, warnings=warnings, next=advice, jpeg=jpeg)
 
     def _jpeg(self, path: Path, check: Callable[[], None]) -> tuple[bytes, tuple[int, int]]:
         image = frame_at(path, self.time_ms, min(self.max_width, _WIDEST), min(self.max_height, _TALLEST), check)

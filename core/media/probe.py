@@ -35,6 +35,7 @@ _MP4_SOUND = "aac,mp3float,mp2,ac3,eac3,dca,truehd,opus,libopus,vorbis,flac,alac
 _GUESSED_LENGTH = {"mp3", "aac", "ac3", "eac3", "dts", "amr"}  # FFmpeg may work it out from the first frames' bit rate
 _UNCHECKED_LENGTH = {"matroska,webm", "flv", "flac", "asf"}  # one figure in the header stands for every stream
 _HDR_TRANSFERS = {16, 18}  # PQ and HLG, as numbered in ITU-T H.273
+_DOLBY_ONLY_MATRICES = {2, 15}  # Unspecified and IPT, in the same numbering.
 _TEXT_SUBTITLES = {"subrip", "ass", "ssa", "webvtt", "mov_text", "text"}
 
 
@@ -61,7 +62,11 @@ class Picture:
     codec: str
     hdr: bool
     dolby_vision: bool
+    dolby_vision_only: bool
+    """True of profile 5, whose colours only Dolby's own processing can turn into ordinary ones."""
     hdr_metadata: HdrMetadata
+    alpha_layer: bool
+    """Whether it is VP8 or VP9 with transparency, which Matroska keeps beside the frames, unseen by the decoder."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -296,6 +301,8 @@ def _picture(path: Path, stream: av.VideoStream, duration: Fraction) -> Picture:
     stored = (sized.width, sized.height) if sized else (0, 0)
     sar = stream.sample_aspect_ratio or (stream.codec_context.sample_aspect_ratio if frame else None) or Fraction(1)
     shown = (round(stored[0] * sar), stored[1])
+    dolby_vision = frame is not None and any(kind.name.startswith("DOVI") for kind in frame.side_data)
+    tags = {key.lower(): value for key, value in stream.metadata.items()}
     return Picture(
         index=stream.index,
         width=shown[rotation % 180 != 0],
@@ -310,8 +317,10 @@ def _picture(path: Path, stream: av.VideoStream, duration: Fraction) -> Picture:
         frame_count=stream.frames or round(((stream.duration or 0) * (stream.time_base or 0) or duration) * fps),
         codec=codec_name(stream),
         hdr=frame is not None and frame.color_trc in _HDR_TRANSFERS,
-        dolby_vision=frame is not None and any(kind.name.startswith("DOVI") for kind in frame.side_data),
+        dolby_vision=dolby_vision,
+        dolby_vision_only=dolby_vision and frame is not None and frame.colorspace in _DOLBY_ONLY_MATRICES,
         hdr_metadata=HdrMetadata.of(frame) if frame else HdrMetadata(),
+        alpha_layer=codec_name(stream) in ("vp8", "vp9") and tags.get("alpha_mode") == "1",
     )
 
 

@@ -63,6 +63,11 @@ def with_hdr10_plus_blocks(source, path, donor):
     return path
 
 
+def profile_5_clip(path):
+    """Dolby Vision whose frames name no matrix, so that they have no ordinary picture in them."""
+    return with_dynamic_metadata(ramp_clip(path.with_name("base layer.mp4"), color_range=2), path)
+
+
 def _unit(kind, payload):
     unit = bytes([kind << 1, 1]) + re.sub(b"\0\0(?=[\0-\3])", b"\0\0\3", payload + b"\x80")
     return len(unit).to_bytes(4) + unit

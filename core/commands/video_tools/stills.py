@@ -33,11 +33,12 @@ from core.commands.video_tools.base import (
     made_folder,
 )
 from core.commands.video_tools.revocation import while_granted
-from core.errors import invalid
+from core.errors import Code, DubroomError, invalid
 from core.jobs.run import Run
 from core.jobs.worker import cancelled
 from core.media.pictures.reader import PictureReader, require_picture
 from core.media.pictures.stills import ImageFormat, each_still, image_bytes, scaled_size, still, telling_time
+from core.media.probe import Picture
 from core.messages import tr
 
 MOST_FRAMES = 10_000
@@ -78,7 +79,7 @@ class ExtractFrame(VideoTool):
         source, output = granted_input(context, self.video_path), granted_output(context, self.output_path)
         named = self.format if "format" in self.model_fields_set else None
         image_format = chosen_format(output, _FORMATS, named, "format", self.format)
-        size = scaled_size(require_picture(source), 1)
+        size = scaled_size(_picture_to_save(source), 1)
         check_time("timestamp", self.timestamp, source)
         return _saved(Target(context, output, self.overwrite, [source]).checked(), self.timestamp, size, image_format)
 
@@ -100,7 +101,7 @@ class MakeThumbnail(VideoTool):
     def run(self, context: Context) -> Reply[Result]:
         source, output = granted_input(context, self.video_path), granted_output(context, self.output_path)
         image_format = chosen_format(output, _FORMATS, None, "output_path", "jpg")
-        picture = require_picture(source)
+        picture = _picture_to_save(source)
         if self.width > (widest := _TALLEST * picture.width // picture.height):
             raise invalid("width", tr("{field} must be at most {limit}.", field="width", limit=widest), maximum=widest)
         check_time("timestamp", self.timestamp or 0, source)
@@ -166,7 +167,7 @@ class ExtractFrames(JobTool):
         return self.as_job(context, [source], work)
 
     def _times(self, source: Path) -> list[float]:
-        picture = require_picture(source)
+        picture = _picture_to_save(source)
         start, end = checked_span(source, self.start, self.end)
         if self.end is None:
             with PictureReader(source, picture) as reader:  # sound often runs a little past the last frame
@@ -183,6 +184,17 @@ class ExtractFrames(JobTool):
             )
             raise invalid("interval", message, minimum=least, maximumFrames=MOST_FRAMES)
         return [float(first + number * interval) for number in range(count)]
+
+
+def _picture_to_save(source: Path) -> Picture:
+    picture = require_picture(source)
+    if picture.dolby_vision_only:
+        message = tr(
+            "This Dolby Vision video has no ordinary HDR picture in it, so the colours of its frames would be wrong. "
+            "Use an HDR10 or SDR version."
+        )
+        raise DubroomError(Code.UNSUPPORTED_FORMAT, message)
+    return picture
 
 
 def _saved(target: Target, time_s: float | None, size: tuple[int, int], image_format: str) -> Reply[Result]:

@@ -45,6 +45,12 @@ def picture_copy(output: Output, reader: PictureReader) -> av.VideoStream:
             lost=lost,
         )
         output.notices.append(Notice("colourLost", message))
+    if reader.picture.alpha_layer and not output.is_matroska:
+        message = tr(
+            "{format} has no place for this picture's transparency, so it was left out. WebM and MKV keep it.",
+            format=output.format.upper(),
+        )
+        output.notices.append(Notice("colourLost", message))
     return stream
 
 

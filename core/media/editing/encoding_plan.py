@@ -13,7 +13,7 @@ from core.errors import Code, DubroomError, Notice
 from core.media.bitstream.hdr import HdrMetadata
 from core.media.editing.encoders import Coding
 from core.media.editing.reshaping import Reshaping
-from core.media.pictures.colour import BT709, BT2020, IPT, RGB, UNSPECIFIED, WIDE_GAMUTS, assumed_matrix
+from core.media.pictures.colour import BT709, BT2020, RGB, UNSPECIFIED, WIDE_GAMUTS, assumed_matrix
 from core.media.probe import Picture
 from core.messages import tr
 
@@ -39,8 +39,8 @@ def plan_encoding(
 ) -> EncodingPlan:
     """`codings` say how each of `pictures` is stored. `as_stored` keeps the first one's codec if it can."""
     sources = list(zip(pictures, codings, strict=True))
-    for picture, source in sources:
-        _check_base_layer(picture, source)
+    for picture in pictures:
+        _check_base_layer(picture)
     size = reshaping.size
     hdr = (
         all(picture.hdr for picture in pictures)
@@ -64,9 +64,8 @@ def plan_encoding(
     return replace(plan, notices=tuple(_notices(plan, sources, odd)))
 
 
-def _check_base_layer(picture: Picture, source: Coding) -> None:
-    """Profile 5 stores colours that only Dolby's own processing can turn into ordinary ones."""
-    if picture.dolby_vision and source.matrix in (UNSPECIFIED, IPT):
+def _check_base_layer(picture: Picture) -> None:
+    if picture.dolby_vision_only:
         message = tr(
             "This Dolby Vision video has no ordinary HDR picture in it, so its colours would be wrong once encoded "
             "again. Keep its picture as it is in MP4, MOV or MKV, or use an HDR10 or SDR version."
@@ -141,7 +140,7 @@ def _losses(plan: EncodingPlan, picture: Picture, source: Coding) -> Iterator[st
         yield tr("ambient light metadata")
     if _CHROMA.index(_chroma(source)) > _CHROMA.index(_chroma(plan.coding)):
         yield tr("colour resolution above {chroma}", chroma=":".join(_chroma(plan.coding)))
-    if any(component.is_alpha for component in av.VideoFormat(source.pixels).components):
+    if picture.alpha_layer or any(component.is_alpha for component in av.VideoFormat(source.pixels).components):
         yield tr("any transparency")
 
 

@@ -72,6 +72,9 @@ def encode_picture(
         rate, tick = reader.rate, 1 / reader.rate if steady else reader.tick
         stream = label(output.container.add_stream(ENCODERS[plan.codec], rate, time_base=tick), reader.stream)
     assert isinstance(stream, av.VideoStream)
+    # The source's tag would announce transparency that the new frames lack.
+    for key in [key for key in stream.metadata if key.lower() == "alpha_mode"]:
+        del stream.metadata[key]
     output.picture_encoded = True
     output.notices += plan.notices
     plan.coding.apply(stream.codec_context, tick, rate)

@@ -63,7 +63,7 @@ class _Source:
 
     def matches(self, other: _Source) -> bool:
         pictures = (self.picture, other.picture)
-        looks = {(one.codec, one.rotation, one.mirrored, one.dolby_vision) for one in pictures}
+        looks = {(one.codec, one.rotation, one.mirrored, one.dolby_vision, one.alpha_layer) for one in pictures}
         same_sets = self.bitstream is not None or self.extradata == other.extradata
         return len(looks) == 1 and self.coding == other.coding and same_sets and abs(self.rate / other.rate - 1) < 0.005
 
@@ -195,7 +195,7 @@ def _body(order: list[int | None], wanted: list[int]) -> list[int]:
 def _edges_blend(reader: PictureReader, key: int) -> bool:
     """The encoders make no fields and no second layer, and only HEVC's edges get their frames' own HDR metadata."""
     picture, source = reader.picture, _Source.of(reader)
-    if picture.codec not in EDGE_SETTINGS or next(reader.frames_at([key])).interlaced_frame:
+    if picture.codec not in EDGE_SETTINGS or picture.alpha_layer or next(reader.frames_at([key])).interlaced_frame:
         return False
     if source.bitstream and source.has_dynamic_metadata:
         return not source.bitstream.has_enhancement_layer(source.bitstream.units(bytes(next(reader.packets(key)))))

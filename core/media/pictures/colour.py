@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 # As numbered in ITU-T H.273, which FFmpeg follows.
 BT709, UNSPECIFIED, BT601, BT2020 = 1, 2, 6, 9
-RGB, IPT = 0, 15  # The "matrices" of frames that are not YUV.
+RGB = 0  # The "matrix" of frames that are not YUV.
 WIDE_GAMUTS = (BT2020, 11, 12)  # The primaries of BT.2020, DCI-P3 and Display P3.
 
 _WHITE_NITS = 203  # diffuse white in HDR, by ITU-R BT.2408

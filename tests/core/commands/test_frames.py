@@ -12,6 +12,7 @@ from core.commands.frames import GetFrame
 from core.errors import Code, DubroomError
 from tests.support.assistant import Assistant, served_library
 from tests.support.clips import number_in, numbered_clip
+from tests.support.hdr import profile_5_clip
 from tests.support.media import write_video
 from tests.support.projects import add_project
 
@@ -49,6 +50,13 @@ def test_the_frame_comes_as_a_jpeg_and_nothing_changes(assistant, library, proje
     }
     assert library.projects.card(project.id).revision == project.revision
     assert [path.name for path in tmp_path.iterdir()] == ["clip.mp4"]
+
+
+def test_wrong_colours_come_with_a_warning(assistant, library, project, tmp_path):
+    dolby = add_project(library, 1, profile_5_clip(tmp_path / "profile5.mp4"))
+    [warning] = assistant.call("get_frame", projectId=dolby.id, timeMs=0)["warnings"]
+    assert (warning["code"], "colours are wrong" in warning["message"]) == ("colourLost", True)
+    assert not assistant.call("get_frame", projectId=project.id, timeMs=0).get("warnings")
 
 
 def test_bounds_default_to_1280_and_are_capped(assistant, library, tmp_path):

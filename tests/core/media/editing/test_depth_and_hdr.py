@@ -12,7 +12,7 @@ from core.media.pictures.stills import frame_at
 from core.media.plans import DubTrack, ExportPlan
 from core.media.probe import probe
 from tests.support.clips import flat_clip, frames, no_progress, untouched
-from tests.support.hdr import HDR10, PQ, ramp_clip, with_dynamic_metadata, with_hdr10_plus_blocks
+from tests.support.hdr import HDR10, PQ, profile_5_clip, ramp_clip, with_dynamic_metadata, with_hdr10_plus_blocks
 from tests.support.media import write_video
 from tests.support.mixes import mix_plan
 
@@ -104,7 +104,7 @@ def test_an_encoded_picture_keeps_its_base_layer_and_names_what_it_lost(tmp_path
 
 
 def test_dolby_vision_with_no_ordinary_base_layer_is_refused_rather_than_discoloured(tmp_path):
-    source = with_dynamic_metadata(ramp_clip(tmp_path / "plain.mp4", color_range=2), tmp_path / "profile5.mp4")
+    source = profile_5_clip(tmp_path / "profile5.mp4")
     assert not edited("trim across keyframes", source, "mp4", tmp_path)[1]
     with pytest.raises(DubroomError, match=r"Dolby Vision.*colours would be wrong") as refusal:
         edited("convert", source, "webm", tmp_path)
