@@ -69,12 +69,19 @@ def _known(encoding: str) -> str:
 def _detected(content: bytes, name: str) -> str:
     import chardet  # deferred: most files are UTF-8, and it is slow to import
 
-    sample = _NUMBERS_AND_TIMES.sub(b"", content).strip(b"\r\n") if b"\0" not in content else content
+    sample = content if b"\0" in content else _legacy_text(content)
     found = chardet.detect(sample, max_bytes=len(content) + 1, prefer_superset=True, compat_names=False)
     if not found["encoding"]:
         message = tr("{name} is not text in a known encoding. Save it as UTF-8 and try again.", name=name)
         raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
     return codecs.lookup(found["encoding"]).name
+
+
+def _legacy_text(content: bytes) -> bytes:
+    """Without lines that were pasted in as UTF-8. One of them rules out the right encoding, such as EUC-KR."""
+    lines = _NUMBERS_AND_TIMES.sub(b"", content).splitlines(keepends=True)
+    legacy = (line for line in lines if line.isascii() or _UNDECODED.search(line.decode("utf-8", "surrogateescape")))
+    return b"".join(legacy).strip(b"\r\n")
 
 
 def _is_mostly_utf_8(content: bytes) -> bool:

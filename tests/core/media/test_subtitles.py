@@ -95,6 +95,7 @@ def test_a_name_that_is_no_encoding_is_refused(read, name):
         ("Grüße aus Köln, schöne Träume für später.".encode("cp1252"), "♪".encode()),
         ("Сегодня мы поговорим о том, как это работает.".encode("cp1251"), "Да.".encode()),
         ("今天的天气很好，我们出去走走吧。".encode("gbk") * 3, "你好。".encode()),
+        (("오늘 날씨가 좋네요. " * 4).encode("euc_kr"), "어디 가세요?".encode()),
     ],
 )
 def test_a_file_in_two_encodings_is_refused_at_the_odd_line(read, first, second):
