@@ -27,8 +27,7 @@ def normalise(text: str, reader: Reader) -> Normalised:
     words = []
     for word in unicodedata.normalize("NFC", _NOT_READ.sub(" ", text)).split():
         if unread := reader.unread(word):
-            # Full-width, bold and other compatibility forms are the same letters.
-            word = "".join(unicodedata.normalize("NFKC", one) if one in unread else one for one in word)
+            word = "".join(_plain_form(one) if one in unread else one for one in word)
         unread = {one for one in reader.unread(word) if one.isalnum()}
         doubtful += _runs(word, set(filter(_needs_a_guess, unread)))
         words.append("".join(anyascii(one) if one in unread else one for one in word))
@@ -46,6 +45,12 @@ def normalise(text: str, reader: Reader) -> Normalised:
     elif reader.loses_sounds(text):
         doubtful += [word for word in text.split() if reader.loses_sounds(word)] or [text]
     return Normalised(text, tuple(dict.fromkeys(doubtful)))
+
+
+def _plain_form(character: str) -> str:
+    """Of a full-width, bold or other compatibility form. A power or a fraction stays apart: 10² is not 102."""
+    plain = unicodedata.normalize("NFKC", character)
+    return f" {plain} " if unicodedata.category(character) == "No" else plain
 
 
 def _runs(word: str, characters: set[str]) -> list[str]:
