@@ -126,9 +126,14 @@ def _invalidated(library: LibraryParts, before: Project, after: Project, change:
 
 def _outdated(after: Project, change: Change) -> list[int]:
     reworded = [key for key, (old, new) in change.lines.items() if old and new and old.source_text != new.source_text]
-    dubs = [after.in_language(language).segments for language in after.dubs] if reworded else []
-    segments = (segment for key in reworded for dub in dubs if (segment := dub.get(key)))
-    return list(dict.fromkeys(segment.id for segment in segments if translation_problem(segment) == "outdated"))
+
+    def is_outdated(key: int) -> bool:
+        """It stops at the first such language, so that the others need not be read."""
+        languages = dict.fromkeys([after.language, *after.dubs])
+        segments = (after.in_language(language).segments.get(key) for language in languages)
+        return any(segment and translation_problem(segment) == "outdated" for segment in segments)
+
+    return list(filter(is_outdated, reworded))
 
 
 def _other_writes(before: Project, after: Project, change: Change) -> list[str]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NewType
 
 from core.errors import Code, Notice
-from core.languages import language_name
+from core.languages import language_name, language_word
 from core.messages import mark, tr
 from core.model.history import Actor
 from core.model.project import ProjectId
@@ -85,7 +85,8 @@ class Order:
         """The notice as one about this language, which its message names if the order has several."""
         if notice.language or not language:
             return notice
-        prefix = f"{language_name(language)}: " if len(self.languages) > 1 else ""
+        is_clear = len(self.languages) < 2 or language_word(language) in notice.message
+        prefix = "" if is_clear else f"{language_name(language)}: "
         return replace(notice, message=prefix + notice.message, language=language)
 
 

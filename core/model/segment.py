@@ -123,6 +123,10 @@ class DubRows:
     def position(self, row: DubRow | Segment) -> int:
         return bisect_left(self.ordered, _order(row), key=_order)
 
+    def between(self, start_ms: int, end_ms: int) -> list[DubRow]:
+        first = bisect_left(self.ordered, start_ms + 1, key=lambda row: row.end_ms)
+        return self.ordered[first : bisect_left(self.ordered, end_ms, key=lambda row: row.start_ms)]
+
     def changed(self, rows: Mapping[SegmentId, DubRow | None]) -> "DubRows":
         """A copy with these rows added or replaced, or removed where None."""
         if not rows:
@@ -206,9 +210,7 @@ class Segments:
 
     def between(self, start_ms: int, end_ms: int) -> list[Segment]:
         """Those whose windows meet the span, which excludes `end_ms`."""
-        rows = self._rows.ordered
-        first = bisect_left(rows, start_ms + 1, key=lambda row: row.end_ms)
-        return self.rows(first, bisect_left(rows, end_ms, key=lambda row: row.start_ms))
+        return list(map(self._joined, self._rows.between(start_ms, end_ms)))
 
     def _joined(self, row: DubRow) -> Segment:
         return Segment.of(self._lines[row.id], row)

@@ -1,6 +1,7 @@
 """Where a dub's windows come from when nobody has placed them in that language. They never overlap."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 
 from core.model.limits import MIN_NEW_WINDOW_MS
 from core.model.segment import DubRow, DubRows, Line, SegmentId
@@ -45,6 +46,8 @@ def with_room(rows: DubRows, wanted: Mapping[SegmentId, DubRow | None]) -> dict[
 
     A line that is added, merged or moved in one language may land where another language has stretched a neighbour.
     """
+    if _have_room(rows, wanted):  # This is the usual case, and it needs no copy of the rows.
+        return dict(wanted)
     placed, result = rows.changed(wanted), dict(wanted)
     ordered, stop = placed.ordered, 0
     for position in sorted(placed.position(row) for row in wanted.values() if row):
@@ -65,6 +68,12 @@ def with_room(rows: DubRows, wanted: Mapping[SegmentId, DubRow | None]) -> dict[
                 for row, (start_ms, end_ms) in zip(reversed(crowded), reversed(pushed), strict=False):
                     result[row.id] = row._replace(start_ms=start_ms, end_ms=end_ms)
     return result
+
+
+def _have_room(rows: DubRows, wanted: Mapping[SegmentId, DubRow | None]) -> bool:
+    placed = DubRows(filter(None, wanted.values())).ordered
+    are_apart = all(before.end_ms <= after.start_ms for before, after in pairwise(placed))
+    return are_apart and all(met.id in wanted for row in placed for met in rows.between(row.start_ms, row.end_ms))
 
 
 def _pushed_back(windows: Sequence[tuple[int, int]], limit_ms: int) -> list[tuple[int, int]]:

@@ -170,15 +170,17 @@ def _dub_rows(array: str) -> Iterator[DubRow]:
 
 
 def _write(connection: Connection, project_id: str, change: Change) -> None:
-    _write_table(connection, schema.speakers, "id", change.speakers, project_id=project_id)
-    _write_table(connection, schema.lines, "id", change.lines, project_id=project_id)
-    _write_table(connection, schema.dubs, "language", change.dubs, project_id=project_id)
-    for language, rows in change.rows.items():
-        _write_table(connection, schema.dub_rows, "id", rows, project_id=project_id, language=language)
+    rows = {(language, key): pair for language, pairs in change.rows.items() for key, pair in pairs.items()}
+    _write_table(connection, schema.dub_rows, project_id, rows)
+    for table, pairs in ((schema.speakers, change.speakers), (schema.lines, change.lines), (schema.dubs, change.dubs)):
+        _write_table(connection, table, project_id, {(key,): pair for key, pair in pairs.items()})
 
 
-def _write_table(connection: Connection, table: Table, column: str, rows: Pairs[Any, Any], **owner: str) -> None:
-    if gone := [{"gone": key} for key, (_, after) in rows.items() if after is None]:
-        connection.execute(delete(table).filter_by(**owner).where(table.c[column] == bindparam("gone")), gone)
-    if values := [{**owner, column: key, "value": to_json(new).decode()} for key, (_, new) in rows.items() if new]:
+def _write_table(connection: Connection, table: Table, project_id: str, rows: Pairs[Any, Any]) -> None:
+    """Each key of `rows` is the rest of the table's primary key, after the project's id."""
+    names = [column.name for column in table.primary_key]
+    keyed = [(dict(zip(names, (project_id, *key), strict=True)), new) for key, (_, new) in rows.items()]
+    if gone := [key for key, new in keyed if new is None]:
+        connection.execute(delete(table).filter_by(**{name: bindparam(name) for name in names}), gone)
+    if values := [key | {"value": to_json(new).decode()} for key, new in keyed if new]:
         connection.execute(insert(table).prefix_with("OR REPLACE"), values)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from core.commands.base import Command, Context, Reply
 from core.commands.fields import FilePath, ProjectRef
-from core.engines.models import catalog
+from core.engines.providers.registry import is_remote
 from core.errors import Notice
 from core.messages import tr
 from core.model.project import Project
@@ -50,8 +50,8 @@ class OpenProjectFile(Command[str]):
 
 
 def _paid_engines(project: Project) -> tuple[str, ...]:
-    """Those that the project names and that are no models for this computer."""
+    """The providers' engines that the project names."""
     dubs = [dub.settings for dub in project.dubs.values()]
     voices = (part.voice for dub in dubs for part in dub.parts.values())
     named = {project.settings.model, *(dub.translator for dub in dubs), *voices}
-    return tuple(sorted(engine for engine in named if engine and catalog.find_model(engine) is None))
+    return tuple(sorted(filter(is_remote, named)))

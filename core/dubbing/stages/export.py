@@ -24,6 +24,7 @@ from core.messages import tr
 from core.model.job import ENCODING, Destination, Order
 from core.model.project import Project
 from core.model.review import lack, translation_problem
+from core.model.speech import speakable
 from core.model.timing import timing
 from core.store.database import Database
 from core.store.projects import Projects
@@ -137,7 +138,8 @@ def blocked_ids(project: Project, destination: Destination, inventory: Inventory
     else:
         segments = list(project.segments) if destination.subtitle_text != "source" else []
         lacks = list(map(translation_problem, segments))
-    passing = (None, "translationFailed") if any(segment.has_words for segment in segments) else (None,)
+    says_something = any(speakable(segment.spoken_text or segment.target_text) for segment in segments)
+    passing = (None, "translationFailed") if says_something else (None,)
     return [segment.id for segment, lacking in zip(segments, lacks, strict=True) if lacking not in passing]
 
 

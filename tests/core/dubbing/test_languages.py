@@ -151,11 +151,21 @@ def test_a_failed_translation_keeps_its_original_sound_and_the_next_dub_tries_ag
     assert (server.paid_texts(), problems(library, project_id)) == ([SOURCES[1]], {})
 
 
-def test_a_failure_never_replaces_a_usable_translation_or_fills_an_export(library, video, server):
+def test_a_failure_never_replaces_a_usable_translation(library, video, server):
     server.rule = lambda request: Answer(content=lambda lines: [one for one in lines if one["opening"] != "Line 2."])
     project = add_project(library, 3, video, translator="server:talker")
     assert warned(finished(library, RetranslateSegments(project_id=project.id, all=True)))["translationFailed"] == (2,)
     assert targets(library, project.id) == ["LINE 1.", "Zeile 2.", "LINE 3."]
+
+
+def test_a_dub_in_which_every_spoken_line_failed_is_not_exported(library, video, server):
+    project_id = untranslated(library, video, "server:talker")
+    edit(library, project_id, SetText(id=1, source_text="(music)"))
+    server.rule = lambda request: Answer(content=lambda lines: [])
+    assert warned(succeeded(library, DubProject(project_id=project_id)))["translationFailed"] == (2, 3)
+    with pytest.raises(DubroomError) as caught:
+        library.bus.call(ExportProject(project_id=project_id, output_path=str(video.with_name("out.mp4"))))
+    assert (caught.value.code, caught.value.details["blockedSegmentIds"]) == (Code.EXPORT_BLOCKED, [2, 3])
 
 
 def test_dub_keeps_and_voices_hand_typed_spoken_text(library, video, server):
