@@ -62,6 +62,8 @@ class ExportLanguages(_Export):
     def order(self, context: Context, project: Project) -> Order:
         wanted = [output.destination(self.overwrite, self.subtitle_text) for output in self.outputs]
         languages = tuple(dict.fromkeys(language for destination in wanted for language in destination.languages))
+        for language in languages:
+            seen_in(project, language)
         return Order(languages, exports=checked_destinations(context, project, wanted))
 
 

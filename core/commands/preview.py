@@ -124,7 +124,9 @@ class SurveyDub(_OfSnapshot[DubProgress]):
         project = self.project.in_language(self.language)
         voicing = context.library.recordings.of(project).voicing
         segments = list(project.segments if self.ids is None else filter(None, map(project.segments.get, self.ids)))
-        return Reply(DubProgress(len(segments), {one.id: found for one in segments if (found := lack(one, voicing))}))
+        return Reply(
+            DubProgress(len(segments), {one.id: found for one in segments if (found := lack(project, one, voicing))})
+        )
 
 
 class OpenSource(_OfSnapshot[OpenedSource]):

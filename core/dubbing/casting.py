@@ -39,7 +39,8 @@ def with_voices(
         dub = seen.dub
         parts = ((speaker, dub.part(speaker.id)) for speaker in seen.speakers.values())
         needy = [speaker for speaker, part in parts if not part.voice or (anew and not part.voice_chosen)]
-        if named:
+        # A language that was added after the voice was named has voices of its own by now.
+        if named and (not dub.parts or any(part.voice == named for part in dub.parts.values())):
             given = {one.id: replace(dub.part(one.id), voice=named, voice_chosen=True) for one in needy}
             dubs[seen.language] = replace(dub, parts=dub.parts | given)
         elif needy and seen.language:

@@ -1,8 +1,8 @@
 """Carries out an order, step by step. Downloading, loading and unloading models happen here, and follow the plan."""
 
 import time
-from collections.abc import Callable, Mapping
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -10,10 +10,10 @@ from typing import Any
 
 from core.dubbing.installing import install
 from core.dubbing.inventory import Inventory
-from core.dubbing.plan import STAGES, languages_of, plan_step
+from core.dubbing.orders import order_left, removal_notices, without_removed_languages
+from core.dubbing.plan import STAGES, languages_of, plan, plan_step
 from core.dubbing.stages.base import Handover, Stage, Step
 from core.dubbing.stages.export import Export, holds_sound
-from core.dubbing.stages.transcribe import order_left
 from core.dubbing.stages.translate import Translate
 from core.dubbing.tracks import mix_plan
 from core.engines.engine import Engine, unload_all_but
@@ -22,6 +22,7 @@ from core.errors import Code, DubroomError
 from core.events import Events
 from core.jobs.run import Run
 from core.jobs.worker import Worker
+from core.languages import language_name
 from core.model.job import MODELS
 from core.model.project import Project
 from core.store.projects import Projects
@@ -44,26 +45,42 @@ class Runner:
 
     def carry_out(self, run: Run, accepted: Project) -> None:
         """A job that starts at once takes its first step from `accepted`, so no later edit is overwritten."""
-        handover = Handover(accepted, partial(self._language_heard, run, accepted.id))
+        handover = Handover(partial(self._language_heard, run, accepted.id))
         snapshot = None if run.waited else accepted
         if run.waited:
-            run.update(order=order_left(run.job, run.order, self.projects.get(accepted.id)))
+            self._catch_up(run, self.projects.get(accepted.id))
         for stage in STAGES:
             languages = languages_of(stage, snapshot or self.projects.get(accepted.id), run.order)
             for index, language in enumerate(languages):
                 project = snapshot or self.projects.get(accepted.id)
-                if language not in project.dubs:
+                if language not in project.dubs or (stage.per_language and language in handover.failures):
                     continue
                 run.check()
                 run.work_on(language if stage.per_language else "", index, len(languages))
-                if step := self._ready(run, stage, project.in_language(language)):
-                    snapshot = None
-                    self._take(run, stage, step, handover)
-            if (rest := run.order.without(stage.fulfils)) != run.order:
-                run.update(order=rest)
-            if run.order.exports:
-                # A dub that must be full fails as soon as the transcript proves too long, before more is paid for.
-                plan_step(Export, self.projects.get(accepted.id), run.order, self.inventory())
+                with _apart(run, handover):
+                    if step := self._ready(run, stage, project.in_language(language)):
+                        snapshot = None
+                        self._take(run, stage, step, handover)
+            self._strike(run, stage, snapshot or self.projects.get(accepted.id))
+        for language, error in handover.failures.items():
+            raise DubroomError(error.code, f"{language_name(language)}: {error.message}", **error.details)
+
+    def _catch_up(self, run: Run, project: Project) -> None:
+        """The project may have changed while the job waited, and with it what the job has to do and will cost."""
+        run.warn(*removal_notices(run.order, project))
+        run.update(order=order_left(run.job, run.order, project))
+        run.warn(*plan(project, run.order, self.inventory()).costs)
+
+    def _strike(self, run: Run, stage: type[Stage], project: Project) -> None:
+        """Take the finished stage out of the order, and any language that has been removed meanwhile."""
+        if notices := removal_notices(run.order, project):
+            run.work_on("", 0, 1)
+            run.warn(*notices)
+        if (rest := without_removed_languages(run.order.without(stage.fulfils), project)) != run.order:
+            run.update(order=rest)
+        if rest.exports:
+            # A dub that must be full fails as soon as the transcript proves too long, before more is paid for.
+            plan_step(Export, project, rest, self.inventory())
 
     def _take(self, run: Run, stage: type[Stage], step: Step, handover: Handover) -> None:
         run.warn(*step.warnings)
@@ -138,6 +155,19 @@ class Runner:
             # The export's loudness and the timeline's waveform both need the source's sound measured.
             source = mix_plan(project, Path(project.settings.source.path), self.recordings, 0)
             run.warm(in_worker, "core.media.mixer", "prepare", source)
+
+
+@contextmanager
+def _apart(run: Run, handover: Handover) -> Iterator[None]:
+    """Run one step. If it fails in one of several languages, the others go on."""
+    language = run.job.language
+    try:
+        yield
+    except DubroomError as error:
+        if not language or len(run.order.languages) < 2 or error.code is Code.CANCELLED:
+            raise
+        handover.failures[language] = error
+    run.release()
 
 
 def _is_short(project: Project) -> bool:

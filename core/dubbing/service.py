@@ -7,11 +7,12 @@ from functools import partial
 from typing import Any, TypeVar, cast
 
 from core.dubbing.inventory import Inventory
+from core.dubbing.orders import reopened, replaces_transcript, without_removed_languages
 from core.dubbing.plan import STAGES, Plan, plan, project_resource
 from core.dubbing.runner import Runner
 from core.dubbing.stages.base import Stage, selected
 from core.dubbing.stages.export import holds_sound
-from core.dubbing.stages.transcribe import Transcribe, replaces_transcript
+from core.dubbing.stages.transcribe import Transcribe
 from core.dubbing.stages.translate import Translate
 from core.dubbing.stages.voice import Voice
 from core.engines.engine import Engines
@@ -88,7 +89,9 @@ class Dubbing:
     ) -> Job:
         """Queue a prepared plan. With `after_others`, even an export waits for the project's earlier jobs."""
         project = planned.project
-        job = new_job(operation, actor, project_id=project.id, order=planned.order, warnings=warnings)
+        job = new_job(
+            operation, actor, project_id=project.id, order=planned.order, first_order=planned.order, warnings=warnings
+        )
         resources = planned.resources | ({project_resource(project.id)} if after_others else set())
         return self._jobs.submit(job, partial(self._runner.carry_out, accepted=project), resources, planned.weights)
 
@@ -122,7 +125,8 @@ class Dubbing:
         later = [one for one in recent if one.state == "succeeded" and one.ended_at > job.ended_at]
         if not (later or self._projects.card(job.project_id).updated_at > job.ended_at):
             return job
-        order, project = job.order, self._projects.get(job.project_id)
+        project = self._projects.get(job.project_id)
+        order = without_removed_languages(reopened(job.order, job.first_order), project)
         transcribed = any(one.operation == job.operation for one in later) or not replaces_transcript(job)
         is_made_good = (
             (not order.transcribe or (transcribed and bool(project.transcript)))
@@ -138,11 +142,9 @@ class Dubbing:
         return job
 
     def _lacks_anything(self, project: Project, language: str) -> bool:
-        if language not in project.dubs:
-            return False
         seen = project.in_language(language)
         voicing = self._recordings.of(seen).voicing
-        return any(lack(segment, voicing) for segment in seen.segments)
+        return any(lack(seen, segment, voicing) for segment in seen.segments)
 
     def _stage(self, stage: type[S]) -> S:
         return cast(S, self._stages[stage])

@@ -65,9 +65,13 @@ class Run:
         self._entered = time.monotonic()
         self.update(state="running", stage="waiting" if self.job.order else "processing")
 
+    def release(self) -> None:
+        """End the engines' work that nobody is reading any longer, so that a provider is sent no more."""
+        self._owned.close()
+
     def close(self) -> None:
         self.stop.set()
-        self._owned.close()
+        self.release()
 
     def check(self) -> None:
         if self.stop.is_set():

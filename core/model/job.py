@@ -60,6 +60,8 @@ class Order:
     translate: Selection = ()
     again: bool = False
     """A new translation is wanted, so a provider's answer that was used before won't do."""
+    replaceable: dict[int, str] | None = None
+    """With `again`, a fingerprint of each line's words that somebody had written. Words written since are kept."""
     voice: Selection = ()
     fit: bool = False
     """Stretch the windows of the lines that it voiced into nearby pauses."""
@@ -119,6 +121,8 @@ class Job:
     result: dict[str, Any] | None = None
     """JSON, as assistants get it. An export gives `path`, `mimeType` and `sizeBytes`."""
     order: Order | None = None
+    first_order: Order | None = None
+    """The order as it was accepted."""
     rank: float = 0.0
     """Jobs that wait for the same resource start in order of rank."""
     source_path: str = ""

@@ -61,8 +61,12 @@ def translation_problem(segment: Segment) -> Problem | None:
     return "translationFailed" if segment.author == "engine" and _is_of_this_source(segment) else "untranslated"
 
 
-def lack(segment: Segment, voicing: Callable[[Segment], Voicing]) -> Problem | None:
+def lack(project: Project, segment: Segment, voicing: Callable[[Segment], Voicing]) -> Problem | None:
     """The first thing that the line needs before it can be heard in the dub."""
+    if not (segment.source_text.strip() or segment.has_words or segment.keep_original):
+        # A line that was written in another language alone has no source text, and no translator will fill it in.
+        rows = (dub.rows.get(segment.id) for dub in project.dubs.values())
+        return "untranslated" if any(row and speakable(row.spoken_text or row.target_text) for row in rows) else None
     return translation_problem(segment) or ("unvoiced" if voicing(segment).state == "needsVoice" else None)
 
 
@@ -83,7 +87,7 @@ def reviewer(project: Project, voicing: Callable[[Segment], Voicing]) -> Callabl
 
     def problems(segment: Segment) -> Iterator[Problem]:
         found = voicing(segment)
-        if lacking := lack(segment, lambda _: found):
+        if lacking := lack(project, segment, lambda _: found):
             yield lacking
         elif found.duration_ms:
             fit = timing(segment, found.duration_ms)

@@ -9,6 +9,7 @@ from sqlalchemy import delete, func, insert, select, update
 from core.model.change import Change
 from core.model.history import Actor, HistoryEntry
 from core.model.project import Project, ProjectSettings, Source
+from core.model.segment import SegmentId
 from core.store import schema
 from core.store.database import Database
 from core.store.projects import Projects
@@ -75,6 +76,14 @@ class History:
             undone = connection.scalars(undo.order_by(_entries.id.desc())).all()
             redone = connection.scalars(redo.order_by(_entries.id)).all()
         return [*(_CHANGE.validate_json(one).inverse() for one in undone), *map(_CHANGE.validate_json, redone)]
+
+    def edited_since(self, project_id: str, since: float) -> set[SegmentId]:
+        """The lines that people and assistants have edited after this time, and whose edits still stand."""
+        is_theirs = (_entries.project_id == project_id) & (_entries.actor_kind != "job")
+        query = select(_entries.change).where(is_theirs, _entries.created_at > since, _entries.undone_in.is_(None))
+        with self._database.transaction() as connection:
+            changes = connection.scalars(query).all()
+        return {key for change in changes for key in _CHANGE.validate_json(change).edited_ids}
 
     def roll(self, project: Project, last_id: int, change: Change, actor: Actor) -> Project:
         """Save `change`, the sum of `steps`, without a new entry."""

@@ -6,7 +6,7 @@ from core.commands.base import Command, Context, Reply
 from core.commands.dubs.accepting import Accepted, OutputFile, accept, as_ordered_by, checked_destinations
 from core.commands.fields import FilePath, JobRef
 from core.commands.queue import interrupted_jobs
-from core.dubbing.stages.transcribe import order_left
+from core.dubbing.orders import order_left, removal_notices, reopened
 from core.errors import Code, DubroomError, invalid
 from core.messages import tr
 from core.model.job import Destination, Failure, Order
@@ -38,16 +38,23 @@ class ContinueJob(Command[Accepted]):
             library.dubbing.retry_downloads()
         project = library.projects.get(job.project_id)
         installed_only = self.installed_only or (job.order.substitute and job.state != "failed")
-        order = order_left(job, as_ordered_by(context, job.order, installed_only), project)
+        order = order_left(job, as_ordered_by(context, reopened(job.order, job.first_order), installed_only), project)
         order = replace(order, exports=checked_destinations(context, project, self._destinations(order)))
         planned = library.dubbing.prepare(project, order)
-        is_finished = {"modelFallback"} if not (order.translate or order.transcribe) else set()
+        is_finished = {"modelFallback"} if not (job.order.translate or job.order.transcribe) else set()
         earlier = tuple(one for one in job.warnings if one.code not in _FORESEEN_AGAIN or one.code in is_finished)
         with library.database.transaction():
             if not library.jobs.get(job.id).can_continue:
                 raise _nothing_left()  # A second click got here first.
             library.jobs.revise(replace(job, settled=True))
-            return accept(context, job.operation, planned, earlier, queue=True, after_others=True)
+            return accept(
+                context,
+                job.operation,
+                planned,
+                (*earlier, *removal_notices(job.order, project)),
+                queue=True,
+                after_others=True,
+            )
 
     def _destinations(self, order: Order) -> list[Destination]:
         wanted = list(order.exports)

@@ -12,6 +12,7 @@ from core.commands.idempotency import OnDub, once, replay
 from core.commands.jobs import JOB_KEYS
 from core.commands.segments.reading import existing
 from core.dubbing.plan import Plan
+from core.dubbing.stages.translate import written_by_hand
 from core.errors import Notice, invalid
 from core.fingerprint import fingerprint
 from core.jobs.run import LISTED_IDS
@@ -95,7 +96,8 @@ class RetranslateSegments(_ProcessLines):
         # After a transcription, all of the lines are those that lack a translation.
         if self.follows_others(context) and (self.missing or (self.all and any(one.transcribe for one in ahead))):
             return Order((project.language,), translate="missing")
-        return Order((project.language,), translate=ids, again=not self.missing)
+        replaceable = None if self.missing else written_by_hand(self.chosen(project))
+        return Order((project.language,), translate=ids, again=not self.missing, replaceable=replaceable)
 
 
 class RevoiceSegments(_ProcessLines):

@@ -10,7 +10,7 @@ from pydantic import Field
 from core.commands.base import Command, Context, Data, Reply, Tool
 from core.commands.dubs.accepting import Accepted, OutputFile, accept, as_ordered_by, checked_destinations
 from core.commands.fields import FilePath, Language, Queue, RequestKey
-from core.commands.idempotency import Keyed, once, replay
+from core.commands.idempotency import Keyed, once, replay, seen_in
 from core.commands.jobs import JOB_KEYS
 from core.commands.projects.choices import Choices, new_project
 from core.dubbing.destinations import final_path
@@ -98,6 +98,8 @@ class StartDub(Choices, Command[Accepted]):
         exports = [output.destination(self.overwrite, self.subtitle_text) for output in self.outputs]
         if self.output_path:
             exports.append(Destination(self.output_path, self.overwrite, self.subtitle_text, languages))
+        for language in {language for destination in exports for language in destination.languages if language}:
+            seen_in(project, language)
         order = replace(_whole_order(project, self.voice), languages=languages, exports=tuple(exports))
         if self.transcript_only:
             order = order.without(("translate", "voice", "fit"))

@@ -13,6 +13,7 @@ from core.commands.receipts import Receipt, receipt
 from core.errors import invalid
 from core.messages import tr
 from core.model.change import Change, combined
+from core.model.languages import with_a_current_language
 from core.model.project import Project
 
 
@@ -49,7 +50,7 @@ class ProjectHistory(Command[Receipt | dict[str, Any]]):
         last_id = (entry_id or 0) - (self.action == "undo")
         steps = [] if entry_id is None else library.history.steps(project.id, last_id)
         if steps:
-            change = combined(project, steps)
+            change = with_a_current_language(project, combined(project, steps))
             library.leases.check(project, change, context.actor)
             done = receipt(
                 context, project, library.history.roll(project, last_id, change, context.actor), change, entry_id

@@ -9,7 +9,7 @@ from core.access.sources import check_audio_mode, check_audio_track, source_path
 from core.commands.base import Context, Data, Reply, Tool
 from core.commands.fields import ADDED_LATER, DubLanguage, EngineId, Language, Name, ProjectName, Speed, TrackNumber
 from core.commands.idempotency import OnProject, once, seen_in
-from core.commands.receipts import Receipt, commit
+from core.commands.receipts import Receipt, commit, receipt
 from core.dubbing import casting
 from core.engines.engine import RECOGNISER, TRANSLATOR, VOICE
 from core.errors import DubroomError, invalid
@@ -17,7 +17,7 @@ from core.languages import language_word, normalise_language
 from core.media.probe import probe
 from core.messages import tr
 from core.model.change import Change, change_to, combined
-from core.model.languages import remove_language, switch_language
+from core.model.languages import only_switches, outdated_by_source_language, remove_language, switch_language
 from core.model.limits import (
     MAX_DETECTED_SPEAKERS,
     MAX_DUB_GAIN_DB,
@@ -178,12 +178,15 @@ class EditProject(OnProject[Receipt]):
             steps.append(step(context, state))
             state = steps[-1].apply(state)
         change = casting.with_voices(project, combined(project, steps), library.engines.installed_voices)
+        if context.actor.kind == "person" and only_switches(change) and library.history.ends(project.id)[1]:
+            # A history entry would drop what can be redone, and a person who only looks at a language loses nothing.
+            return receipt(context, project, library.projects.save(project, change, context.actor), change, None)
         language = seen_in(state, self.language).language
         old, new = change.dubs.get(language, (None, None))
         parts = new.parts.items() if new else ()
         recast = (part.voice for key, part in parts if not (old and old.part(key).voice == part.voice))
         foreign = dict.fromkeys(filter(None, (casting.foreign_voice_notice(voice, language) for voice in recast)))
-        reply = commit(context, project, change, _label(project, change), tuple(foreign), language)
+        reply = commit(context, project, change, _label(change), tuple(foreign), language)
         if new and not old and project.transcript:
             advice = tr("Translate the new language with edit_segments or, if the user asks, retranslate_segments.")
             return replace(reply, next=advice)
@@ -207,7 +210,8 @@ class EditProject(OnProject[Receipt]):
             path = source_path(context.library.grants, settings.source)
             check_audio_track(len(probe(path).audio_tracks), settings.audio_track)
             check_audio_mode(path, settings)
-        return change_to(project, settings, dubs={seen.language: self.settings.applied_to_dub(seen.dub)})
+        rows = outdated_by_source_language(project, settings.source_language)
+        return change_to(project, settings, dubs={seen.language: self.settings.applied_to_dub(seen.dub)}, rows=rows)
 
     def _change_speakers(self, context: Context, project: Project) -> Change:
         draft = SpeakerDraft(seen_in(project, self.language))
@@ -230,16 +234,14 @@ class ConfirmEngines(OnProject[Receipt]):
         return commit(context, project, change, tr("Allow the file's engines"))
 
 
-def _label(project: Project, change: Change) -> str:
+def _label(change: Change) -> str:
     added = [language for language, (old, _) in change.dubs.items() if old is None]
     removed = [language for language, (_, new) in change.dubs.items() if new is None and language]
     if added:
         return tr("Add {language}", language=language_word(added[0]))
     if removed:
         return tr("Remove {language}", language=language_word(removed[0]))
-    if change.settings and change.settings[1] == replace(
-        project.settings, target_language=change.settings[1].target_language
-    ):
+    if change.settings and only_switches(change):
         return tr("Switch to {language}", language=language_word(change.settings[1].target_language))
     dubs = ((old, new) for old, new in change.dubs.values() if old and new)
     if change.settings or any(replace(old, parts=new.parts) != new for old, new in dubs):

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from core.dubbing.inventory import Inventory
 from core.engines.engine import Engine
-from core.errors import Notice, invalid
+from core.errors import DubroomError, Notice, invalid
 from core.jobs.run import Run
 from core.messages import tr
 from core.model.change import Change
@@ -57,12 +57,12 @@ class Step:
 class Handover:
     """What one job's stages tell each other."""
 
-    accepted: Project
-    """The project when the job was accepted. Edits that were made since then are kept."""
     language_heard: Callable[[str], object]
     """Recognition calls this as soon as it knows the language, which settles later steps."""
     voiced: dict[str, set[int]] = field(default_factory=dict)
     """The lines that this job has made recordings for, by language."""
+    failures: dict[str, DubroomError] = field(default_factory=dict)
+    """Why a language has failed. Later stages leave it out, and the job fails once the others are finished."""
 
 
 class Stage:

@@ -51,8 +51,6 @@ class Export(Stage):
         if not order.exports:
             return None
         for destination in order.exports:
-            if any(language not in project.dubs for language in destination.languages):
-                raise invalid("language", tr("The project no longer has a language that this export needs."))
             if holds_sound(destination):
                 chosen = export_format(project.settings.source, Path(destination.path))
                 check_holds_dubs(cast(VideoFormat, chosen), len(destination.languages))
@@ -68,16 +66,17 @@ class Export(Stage):
 
     def run(self, run: Run, step: Step, handover: Handover) -> None:
         """Each file is struck from the order once it is written. With several, the result lists them as `files`."""
-        project, destinations = step.project, run.order.exports
+        project = step.project
+        destinations = [one for one in run.order.exports if handover.failures.keys().isdisjoint(one.languages)]
         files: list[dict[str, Any]] = list((run.job.result or {}).get("files", ()))
         for index, destination in enumerate(destinations):
             run.work_on("", index, len(destinations))
             written = self._write(run, project, destination)
             files.append(written | {"languages": list(destination.languages)})
-            is_one = len(files) == len(destinations) == 1
+            is_one = len(files) == len(run.order.exports) == 1
             with self.database.transaction():
                 run.update(result=written if is_one else written | {"files": list(files)})
-                run.narrow(exports=destinations[index + 1 :])
+                run.narrow(exports=tuple(one for one in run.order.exports if one != destination))
                 if holds_sound(destination):
                     self.projects.mark(project.id, completed=True)
 
@@ -134,7 +133,7 @@ def blocked_ids(project: Project, destination: Destination, inventory: Inventory
     """
     if holds_sound(destination):
         segments, voicing = project.segments.rows(0, inventory.allowance), inventory.recordings(project).voicing
-        lacks = [lack(segment, voicing) for segment in segments]
+        lacks = [lack(project, segment, voicing) for segment in segments]
     else:
         segments = list(project.segments) if destination.subtitle_text != "source" else []
         lacks = list(map(translation_problem, segments))
@@ -148,7 +147,7 @@ def check_unblocked(project: Project, destination: Destination, inventory: Inven
         raise DubroomError(Code.EXPORT_BLOCKED, tr("There are no lines yet. Transcribe first."), blockedSegmentIds=[])
     for dub in map(project.in_language, destination.languages):
         has_text = (one.source_text.strip() or one.has_words or one.keep_original for one in dub.segments)
-        if len(project.dubs) > 1 and not any(has_text):
+        if holds_sound(destination) and not any(has_text):
             message = tr(
                 "The lines have no source text to translate. Write their translations, or transcribe the video."
             )

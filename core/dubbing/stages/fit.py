@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from core.access.leases import Leases
 from core.dubbing.inventory import Inventory
 from core.dubbing.stages.base import Handover, Stage, Step
-from core.dubbing.stages.translate import unconfirmed_notice
+from core.dubbing.stages.translate import outdated_notice
 from core.jobs.run import Run
 from core.messages import tr
 from core.model.change import Change
@@ -32,8 +32,8 @@ class Fit(Stage):
 
     @staticmethod
     def plan(project: Project, order: Order, inventory: Inventory) -> Step | None:
-        """As a Dub's last step in a language, it also warns of the lines that Dub had to leave to their authors."""
-        return Step(project, warnings=tuple(filter(None, [unconfirmed_notice(project)]))) if order.fit else None
+        """As a Dub's last step in a language, it also warns of the lines that are still outdated."""
+        return Step(project, warnings=tuple(filter(None, [outdated_notice(project, order)]))) if order.fit else None
 
     def run(self, run: Run, step: Step, handover: Handover) -> None:
         project, voiced = step.project, handover.voiced.get(step.project.language, set())

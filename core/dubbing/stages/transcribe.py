@@ -27,7 +27,7 @@ from core.media.probe import file_identity, probe
 from core.messages import tr
 from core.model.change import difference
 from core.model.history import JOB
-from core.model.job import Job, Order
+from core.model.job import Order
 from core.model.project import Project, derived_name
 from core.model.segment import DubRows, Segments
 from core.model.transcript import TimedLine, with_transcript
@@ -113,7 +113,8 @@ class Transcribe(Stage):
             message = tr("The project's source was replaced meanwhile. Transcribe it again.")
             raise DubroomError(Code.SOURCE_CHANGED, message)
         meanwhile = difference(before, project)
-        touched = {*meanwhile.edited_ids, *self.leases.segment_ids(project)}
+        while_waiting = self.history.edited_since(project.id, run.job.created_at)
+        touched = {*meanwhile.edited_ids, *while_waiting, *self.leases.segment_ids(project)}
         edited = {key for key in project.transcript if key in touched}
         deleted = Segments(
             before.transcript, DubRows(one.row for one in before.segments if one.id not in project.transcript)
@@ -132,16 +133,6 @@ class Transcribe(Stage):
         self.history.clear(project.id)
         self.projects.save(project, with_voices(project, change, installed, run.order.named_voice, anew=is_first), JOB)
         run.warn(*stale_notice([*edited, *meanwhile.deleted_ids]))
-
-
-def replaces_transcript(job: Job) -> bool:
-    """Any other job transcribes only because its project has no lines."""
-    return job.operation == "retranscribe_project"
-
-
-def order_left(job: Job, order: Order, project: Project) -> Order:
-    """The order without its transcription, if the lines have come from elsewhere since it was given."""
-    return replace(order, transcribe=False) if project.transcript and not replaces_transcript(job) else order
 
 
 def hear(

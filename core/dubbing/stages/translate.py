@@ -3,7 +3,7 @@
 A line that can't be translated is marked as failed. It keeps its original sound, and the next Dub tries it again.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -17,6 +17,7 @@ from core.engines.providers.answers import Answers
 from core.engines.translate.interface import SourceLine, TranslateRequest, Translation
 from core.errors import Code, DubroomError, Notice
 from core.events import Events, PendingChanged
+from core.fingerprint import fingerprint
 from core.jobs.run import Run
 from core.languages import language_name, language_word, same_language
 from core.messages import tr
@@ -49,9 +50,12 @@ class _Staged:
     language: str
     text: str
     """This is empty if the translator failed, or if the source text is."""
+    translated_from: str | None = None
+    """This changes if somebody confirms the line. It is None in a result that an earlier Dubroom staged."""
 
     def still_fits(self, segment: Segment) -> bool:
-        return _texts(segment) == (self.source_text, self.target_text, self.spoken_text)
+        is_confirmed = self.translated_from not in (None, segment.translated_from)
+        return not is_confirmed and _texts(segment) == (self.source_text, self.target_text, self.spoken_text)
 
 
 _STAGED = TypeAdapter(_Staged)
@@ -61,7 +65,7 @@ _STAGED = TypeAdapter(_Staged)
 class Translate(Stage):
     reported_as = "translating"
     share = 14
-    fulfils = ("translate", "again")
+    fulfils = ("translate", "again", "replaceable")
 
     database: Database
     projects: Projects
@@ -102,17 +106,23 @@ class Translate(Stage):
 
     def run(self, run: Run, step: Step, handover: Handover) -> None:
         project, staging = step.project, self.results.of(step.project.id)
-        rewritten = _rewritten(handover.accepted, step) if run.order.again else set()
+        rewritten = _rewritten(step.segments, run.order)
         segments: dict[int, Segment] = {segment.id: segment for segment in step.segments if segment.id not in rewritten}
         pending: dict[int, str] = {}
         try:
             for batch in self._results(run, step, list(segments.values())):
                 found = ((segments.get(one.id), one.text) for one in batch)
-                staged = (_Staged(one.id, *_texts(one), project.language, text) for one, text in found if one)
+                staged = (
+                    _Staged(one.id, *_texts(one), project.language, text, one.translated_from)
+                    for one, text in found
+                    if one
+                )
                 staging.append(_STAGED, _staging_key(run), staged)
                 pending |= {one.id: one.text for one in batch}
                 self.events.publish(PendingChanged(project.id, (), tuple(pending.items()), project.language))
                 run.advance(len(pending) / len(segments))
+                if project.language not in self.projects.get(project.id).dubs:
+                    return
             run.check()
         finally:
             self.apply_staged(run)
@@ -183,10 +193,13 @@ def failure_notice(segment_ids: tuple[int, ...]) -> Notice:
     return Notice("translationFailed", message, segment_ids)
 
 
-def unconfirmed_notice(project: Project) -> Notice | None:
-    """Names the outdated lines that a person or an assistant wrote, which no job replaces unasked."""
-    ids = tuple(one.id for one in project.segments if one.author != "engine" and translation_problem(one) == "outdated")
-    message = tr("The source text of some lines changed after their translation was written. Correct or confirm them.")
+def outdated_notice(project: Project, order: Order) -> Notice | None:
+    """Names the outdated lines that the order leaves: what somebody wrote, and what changed after it was translated."""
+    left = (one for one in project.segments if one.author != "engine" or not order.translate)
+    ids = tuple(one.id for one in left if translation_problem(one) == "outdated")
+    message = tr(
+        "The source text of some lines changed after they were translated. Correct, confirm or translate them."
+    )
     return Notice("translationsOutdated", message, ids) if ids else None
 
 
@@ -215,12 +228,17 @@ def _by_language(project: Project, segments: list[Segment]) -> Iterator[tuple[st
     return ((language, list(group)) for language, group in groupby(sorted(segments, key=language_of), key=language_of))
 
 
-def _rewritten(accepted: Project, step: Step) -> set[int]:
-    """The lines whose translation somebody wrote while the job was waiting its turn."""
-    language = step.project.language
-    then = accepted.in_language(language).segments if language in accepted.dubs else step.project.segments
-    pairs = ((now, then.get(now.id)) for now in step.segments if now.has_words and now.author != "engine")
-    return {now.id for now, before in pairs if before is None or _texts(now)[1:] != _texts(before)[1:]}
+def written_by_hand(segments: Iterable[Segment]) -> dict[int, str]:
+    """A fingerprint of the words of each line that a person or an assistant wrote."""
+    written = (segment for segment in segments if segment.has_words and segment.author != "engine")
+    return {segment.id: fingerprint(segment.target_text, segment.spoken_text)[:8] for segment in written}
+
+
+def _rewritten(segments: Iterable[Segment], order: Order) -> set[int]:
+    """The lines whose translation somebody wrote after the order was given."""
+    if order.replaceable is None:
+        return set()
+    return {key for key, words in written_by_hand(segments).items() if order.replaceable.get(key) != words}
 
 
 def _request(project: Project, wanted: list[Segment], source: str, translator: str, order: Order) -> TranslateRequest:

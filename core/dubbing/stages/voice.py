@@ -14,6 +14,7 @@ from core.events import Events, RecordingsChanged
 from core.jobs.run import Run
 from core.model.job import Order
 from core.model.project import Project
+from core.model.review import awaits_translator
 from core.model.segment import Segment
 from core.model.speech import Utterance, speakable
 from core.store.projects import Projects
@@ -103,6 +104,8 @@ class Voice(Stage):
                 recordings.save(spoken.key, spoken.wav)
                 self.events.publish(RecordingsChanged(project.id, project.language, tuple(lines[spoken.key])))
                 run.advance((done := done + 1) / len(utterances))
+                if project.language not in self.projects.get(project.id).dubs:
+                    return
             run.check()
 
 
@@ -112,4 +115,9 @@ def segments_to_voice(
     """The selected lines that lack a recording, or will once those in `translating` have their new words."""
     reworded = {one.id for one in translating if speakable(one.source_text)}
     segments = (one for one in selected(project, order.voice) if not one.keep_original)
-    return [one for one in segments if one.id in reworded or recordings.voicing(one).state == "needsVoice"]
+
+    def lacks_recording(segment: Segment) -> bool:
+        # Words that the next Dub will translate again are not worth recording.
+        return recordings.voicing(segment).state == "needsVoice" and not (order.fit and awaits_translator(segment))
+
+    return [one for one in segments if one.id in reworded or lacks_recording(one)]

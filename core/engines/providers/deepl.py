@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from core.engines.providers.batches import Script, batched
 from core.engines.providers.connection import Connection
 from core.engines.providers.registry import Offer, offer
+from core.engines.translate.echoes import echoes
 from core.engines.translate.interface import SourceLine, TranslateRequest, Translation
 from core.languages import base_language
 from core.model.terms import phrase_pattern
@@ -66,6 +67,7 @@ class DeeplTranslator:
             texts = [" ".join(html.unescape(re.sub("</?x ?/?>", "", reply.text)).split()) for reply in replies]
         else:  # they have no ids, so none of them can be placed
             texts = [""] * len(batch)
+        texts = ["" if echoes(text, line.text) else text for line, text in zip(batch, texts, strict=True)]
         if done := [Translation(line.id, text) for line, text in zip(batch, texts, strict=True) if text]:
             yield done
         missing = [line for line, text in zip(batch, texts, strict=True) if not text]

@@ -16,6 +16,7 @@ from typing import Any
 from core.engines.providers import refusals
 from core.engines.providers.batches import Script, batched
 from core.engines.providers.registry import Provider
+from core.engines.translate.echoes import echoes
 from core.engines.translate.interface import SourceLine, TranslateRequest, Translation
 from core.languages import english_name
 from core.model.pace import RUSHED
@@ -124,6 +125,7 @@ class LlmTranslator:
             if (line := numbered.get(number))
             and counts[number] == 1
             and _letters(text)
+            and not echoes(text, line.text)
             and len(text) < _too_long(line)
             and (alone or _opens(line, opening))
         }

@@ -13,6 +13,7 @@ from itertools import islice
 from core.engines.models.catalog import translators_for, wrong_translator
 from core.engines.models.folder import ModelFolder, known_model
 from core.engines.models.loaded import LoadedModels
+from core.engines.translate.echoes import WORD, echoes, plain_words
 from core.engines.translate.interface import SourceLine, TranslateRequest, Translation
 from core.engines.translate.networks import T5, Argos, Candidate, TranslationNetwork
 from core.engines.translate.sentences import halves, join_parts, split_sentences
@@ -29,10 +30,7 @@ _LEAST_SAVING, _MOST_SAVING = 0.03, 0.15
 _SHORTEST, _LONGEST, _LEEWAY_MS = 0.6, 2.0, 700
 _MAKESHIFT = -100.0  # the score of what was pieced together, below that of any whole translation
 _FAILED = Candidate("", 2 * _MAKESHIFT)
-_LEAST_ECHO_WORDS = 3  # Fewer different words than this, names aside, may be the same in both languages.
 _NUMBER = re.compile(r"\d+")
-_WORD = re.compile(r"[^\W\d]+")
-_ADDRESS = re.compile(r"(?<!\S)\S*[a-zA-Z][./@][a-zA-Z]\S*")
 _LOOP = re.compile(r"(\S.{0,30}?)\1{3}")
 
 _networks = LoadedModels[TranslationNetwork]("translator", most=2)
@@ -118,7 +116,11 @@ def _checked(
             pieces = [part[0].text for part in _checked(network, parts, source, target, beam, cuts - 1)]
             joined = join_parts(pieces, target)
             # If the parts say no more than the whole did, the whole was merely terse.
-            if all(pieces) and not _echoes(joined, text) and (not found or len(joined) > 1.25 * len(found[0].text)):
+            if (
+                all(pieces)
+                and not echoes(joined, text, any_case=True)
+                and (not found or len(joined) > 1.25 * len(found[0].text))
+            ):
                 found = [Candidate(joined, _MAKESHIFT)]
         elif not found and text != text.lower():
             # A lone word may pass for an abbreviation: T5 continues "No." with a number, and translates "no.".
@@ -134,9 +136,9 @@ def _makeshift(text: str) -> Candidate:
 
 def _unshouted(text: str) -> str:
     """The networks have seen few sentences in capitals, and copy or garble them. A lone word may be an acronym."""
-    if not text.isupper() or len(_words(text)) < 2:
+    if not text.isupper() or len(plain_words(text)) < 2:
         return text
-    return _WORD.sub(lambda first: first[0].capitalize(), text.lower(), count=1)
+    return WORD.sub(lambda first: first[0].capitalize(), text.lower(), count=1)
 
 
 def _tidied(translation: str, text: str) -> str:
@@ -151,18 +153,8 @@ def _is_garbled(translation: str, target: str, text: str, source: str) -> bool:
         not any(map(str.isalnum, translation))
         or spoken_ms(translation, target) > _LONGEST * spoken_ms(text, source) + 2 * _LEEWAY_MS
         or (_loops(translation) and not _loops(text))
-        or _echoes(translation, text)
+        or echoes(translation, text, any_case=True)
     )
-
-
-def _echoes(translation: str, text: str) -> bool:
-    """Whether it only repeats a sentence. Names, addresses and "no, no, no" may be the same in both languages."""
-    ordinary = {word.lower() for word in _words(text) if word == word.lower() or text.isupper()}
-    return len(ordinary) >= _LEAST_ECHO_WORDS and _WORD.findall(translation.lower()) == _WORD.findall(text.lower())
-
-
-def _words(text: str) -> list[str]:
-    return _WORD.findall(_ADDRESS.sub("", text))
 
 
 def _loops(text: str) -> bool:

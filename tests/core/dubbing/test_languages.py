@@ -10,21 +10,18 @@ from core.commands.dubs.planning import PlanJob
 from core.commands.dubs.processing import DubProject, RetranslateSegments
 from core.commands.dubs.starting import StartDub
 from core.commands.exports import ExportLanguages, ExportProject
-from core.commands.projects.settings import EditProject, SettingsPatch
-from core.commands.providers import SetProviderAddress
 from core.commands.segments.editing import Confirm, EditSegments, SetText
-from core.commands.segments.reading import ReviewProject
 from core.errors import Code, DubroomError
 from core.jobs.run import Run
 from core.model.history import PERSON, Actor
+from tests.support.dubs import SOURCES, change_settings, problems, untranslated
 from tests.support.jobs import edit, finished, succeeded, targets, warned
 from tests.support.media import RATE, read_sound, tone_db
 from tests.support.models import real_models
 from tests.support.projects import add_project, record
-from tests.support.providers import Answer, stand_in, write_speech
+from tests.support.providers import Answer, write_speech
 
 LANGUAGES = ("de", "fr", "ro")
-SOURCES = ("The house is small.", "Many people are here.", "The water is cold.")
 
 
 @contextmanager
@@ -44,38 +41,12 @@ def engine_work():
         yield work
 
 
-def problems(library, project_id, language="de"):
-    rows = library.bus.call(ReviewProject(project_id=project_id, language=language)).data["segments"]
-    return {row["id"]: row["problems"][0]["code"] for row in rows}
-
-
-def change_settings(library, project_id, language=None, **settings):
-    library.bus.call(EditProject(project_id=project_id, language=language, settings=SettingsPatch(**settings)))
-
-
-def untranslated(library, video, translator, languages=("de",), **settings):
-    project = add_project(library, 3, video, also=languages[1:], **settings)
-    edit(library, project.id, *(SetText(id=key, source_text=text) for key, text in enumerate(SOURCES, 1)))
-    for language in languages:
-        change_settings(library, project.id, language, translator=translator)
-        edit(library, project.id, *(SetText(id=key, target_text="") for key in (1, 2, 3)), language=language)
-    return project.id
-
-
 @pytest.fixture
 def dubbed(library, video):
     real_models("t5-small")
     project_id = untranslated(library, video, "t5-small", LANGUAGES)
     succeeded(library, DubProject(project_id=project_id, every_language=True))
     return project_id
-
-
-@pytest.fixture
-def server(library):
-    """A language model on the user's own server, which translates into capitals."""
-    with stand_in("server") as server:
-        library.bus.call(SetProviderAddress(provider="server", address=f"{server.url}/v1"))
-        yield server
 
 
 def test_one_edit_and_one_dub_fix_a_typo_in_three_languages_and_touch_no_other_line(library, dubbed, tmp_path):

@@ -1,0 +1,27 @@
+"""Projects in several languages that are ready to be dubbed."""
+
+from core.commands.projects.settings import EditProject, SettingsPatch
+from core.commands.segments.editing import SetText
+from core.commands.segments.reading import ReviewProject
+from tests.support.jobs import edit
+from tests.support.projects import add_project
+
+SOURCES = ("The house is small.", "Many people are here.", "The water is cold.")
+
+
+def problems(library, project_id, language="de"):
+    rows = library.bus.call(ReviewProject(project_id=project_id, language=language)).data["segments"]
+    return {row["id"]: row["problems"][0]["code"] for row in rows}
+
+
+def change_settings(library, project_id, language=None, **settings):
+    library.bus.call(EditProject(project_id=project_id, language=language, settings=SettingsPatch(**settings)))
+
+
+def untranslated(library, video, translator, languages=("de",), **settings):
+    project = add_project(library, 3, video, also=languages[1:], **settings)
+    edit(library, project.id, *(SetText(id=key, source_text=text) for key, text in enumerate(SOURCES, 1)))
+    for language in languages:
+        change_settings(library, project.id, language, translator=translator)
+        edit(library, project.id, *(SetText(id=key, target_text="") for key in (1, 2, 3)), language=language)
+    return project.id
