@@ -93,18 +93,21 @@ class Runner:
 
     def _ready(self, run: Run, stage: type[Stage], project: Project) -> Step | None:
         """The stage's step, with its engines installed. After a failed download, it is planned again."""
+        doing = run.job.stage
         while step := plan_step(stage, project, run.order, self.inventory()):
             engines = [use.engine for use in step.uses.values()]
             if all(self._obtain(run, engine) for engine in engines):
                 for engine in engines:
                     engine.check()
                 break
+        if run.job.stage != doing:
+            run.enter(doing)
         return step
 
     def _obtain(self, run: Run, engine: Engine[Any, Any]) -> bool:
         if not (model := engine.download):
             return True
-        inventory, stage, started = self.inventory(), run.job.stage, time.monotonic()
+        inventory, started = self.inventory(), time.monotonic()
         try:
             # The warm worker may be busy recognising, and would keep the memory that converting a large model takes.
             with closing(Worker()) as own:
@@ -115,9 +118,6 @@ class Runner:
                 raise
             inventory.failed_downloads.note(model, error, time.monotonic() - started)
             return False
-        finally:
-            if not run.stop.is_set():
-                run.enter(stage)
         return True
 
     def _load_models(self, run: Run, stage: type[Stage], step: Step) -> None:

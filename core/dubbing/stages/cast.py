@@ -20,6 +20,7 @@ from core.store.history import History
 from core.store.projects import Projects
 
 MOST_DOWNLOADED_VOICES = 5
+"""Only this many of a cast's voices are worth a download, counting those that are installed. Others share them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,8 +43,9 @@ class Cast(Stage):
             raise no_voice(project.language)
 
         def cast_from(candidates: list[str]) -> DubSettings:
-            chosen = dict.fromkeys(cast(project, speakers, candidates).part(one.id).voice for one in speakers)
-            fetched = [voice for voice in chosen if voices[voice].download][:MOST_DOWNLOADED_VOICES]
+            ideal = cast(project, speakers, candidates)
+            chosen = {ideal.part(one.id).voice for one in speakers}
+            fetched = [voice for voice in candidates if voice in chosen][:MOST_DOWNLOADED_VOICES]
             return cast(project, speakers, [one for one in candidates if one in fetched or not voices[one].download])
 
         if not (available := [key for key, voice in voices.items() if not inventory.obstacle(voice, order)]):

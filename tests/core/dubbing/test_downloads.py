@@ -13,12 +13,13 @@ from core.commands.dubs.processing import DubProject
 from core.commands.dubs.starting import StartDub
 from core.commands.queue import PauseQueue
 from core.engines.models.catalog import find_model
+from core.engines.models.folder import ModelFolder
 from core.engines.models.manifest import write_manifest
 from core.errors import Code
 from core.events import JobChanged
 from core.library import Library
-from core.model.job import ENCODING
-from core.model.project import Dub, DubSettings, Part
+from core.model.job import ENCODING, Order
+from core.model.project import Dub, DubSettings, Part, Speaker
 from core.model.review import translation_problem
 from core.model.segment import DubRow, DubRows, Line
 from tests.support.argos import argos_package
@@ -185,3 +186,18 @@ def test_the_best_recogniser_is_a_large_one_only_if_that_is_installed(library, i
     new_dub = PlanNewDub(source_language="", target_languages=[], model="", translator=None, voice=None)
     plan = library.bus.call(new_dub).data
     assert (plan.engines["recogniser"], bool(plan.downloads)) == ([find_model(best).name], best not in installed)
+
+
+def test_a_large_cast_downloads_five_voices_once_and_shares_them(library, monkeypatch):
+    installed = set()
+    monkeypatch.setattr(ModelFolder, "is_installed", lambda _, model_id: model_id in installed)
+    project = project_value(8, target_language="en", source_language="de")
+    speakers = {key: Speaker(key, f"Speaker {key}", 110 + key) for key in project.transcript}
+    transcript = {key: line._replace(speaker_id=key) for key, line in project.transcript.items()}
+    dubs = {"en": replace(project.dubs["en"], settings=DubSettings())}
+    project = replace(project, speakers=speakers, transcript=transcript, dubs=dubs)
+    order = Order(("en",), voice="missing", fit=True, install=True)
+    first = library.dubbing.foresee(project, order)
+    assert len(first.downloads) == len(first.engines("voice")) == 5
+    installed.update(voice.id for voice in first.engines("voice"))
+    assert library.dubbing.foresee(project, order).downloads == []
