@@ -9,6 +9,7 @@ from core.dubbing.stages.translate import segments_to_translate
 from core.dubbing.stages.voice import segments_to_voice
 from core.engines.engine import VOICE
 from core.engines.models import catalog
+from core.engines.voice.matching import can_stand_in
 from core.jobs.run import Run
 from core.messages import tr
 from core.model.change import change_to
@@ -50,8 +51,12 @@ class Cast(Stage):
 
         if not (available := [key for key, voice in voices.items() if not inventory.obstacle(voice, order)]):
             inventory.best(VOICE, list(voices), order)  # This raises the reason why the best one can't be had.
-        dub = cast_from(available)
-        wished = cast_from(list(voices)) if order.install and len(available) < len(voices) else dub
+        wished = cast_from(list(voices) if order.install else available)
+        wanted_ids = {wished.part(one.id).voice for one in speakers}
+        at_hand = [key for key in available if key in wanted_ids or not voices[key].download]
+        # After a failed download, a voice that the plan didn't name is fetched only if those at hand won't do.
+        will_do = can_stand_in(at_hand, list(wanted_ids), MOST_DOWNLOADED_VOICES)
+        dub = wished if wanted_ids.issubset(available) else cast_from(at_hand if will_do else available)
         pairs = [(voices[wished.part(one.id).voice], voices[dub.part(one.id).voice]) for one in speakers]
         return Step(
             project,

@@ -37,6 +37,16 @@ def cast_voices(candidates: Sequence[str], pitches_hz: Sequence[float | None]) -
     return [cast[speaker] for speaker in range(len(pitches_hz))]
 
 
+def can_stand_in(voices: Sequence[str], wanted: Sequence[str], enough: int) -> bool:
+    """Whether `voices` has a natural one in each register of those wanted, and as many as they are, or `enough`."""
+
+    def registers(ids: Sequence[str]) -> set[bool]:
+        return {_is_low(model.pitch_hz) for model in map(find_model, ids) if model and model.pitch_hz}
+
+    natural = [voice for voice in voices if not is_basic_voice(voice)]
+    return len(natural) >= min(len(wanted), enough) and registers(natural) >= registers(wanted)
+
+
 def _suitable(voice_hz: Mapping[str, float | None], pitch_hz: float | None) -> list[str]:
     alike = [voice for voice, hz in voice_hz.items() if hz and pitch_hz and _is_low(hz) == _is_low(pitch_hz)]
     voices = alike or list(voice_hz)

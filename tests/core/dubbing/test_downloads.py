@@ -12,10 +12,11 @@ from core.commands.dubs.planning import PlanJob, PlanNewDub
 from core.commands.dubs.processing import DubProject
 from core.commands.dubs.starting import StartDub
 from core.commands.queue import PauseQueue
+from core.dubbing.plan import plan
 from core.engines.models.catalog import find_model
 from core.engines.models.folder import ModelFolder
 from core.engines.models.manifest import write_manifest
-from core.errors import Code
+from core.errors import Code, DubroomError
 from core.events import JobChanged
 from core.library import Library
 from core.model.job import ENCODING, Order
@@ -201,3 +202,11 @@ def test_a_large_cast_downloads_five_voices_once_and_shares_them(library, monkey
     assert len(first.downloads) == len(first.engines("voice")) == 5
     installed.update(voice.id for voice in first.engines("voice"))
     assert library.dubbing.foresee(project, order).downloads == []
+
+    # One of them can't be had, and the installed voices do in place of any further download.
+    installed.remove(lost := first.engines("voice")[0].id)
+    installed.add("piper:en_US-ljspeech-medium")
+    inventory = library.dubbing.inventory()
+    inventory.failed_downloads.note(find_model(lost), DubroomError(Code.DOWNLOAD_FAILED, "Away."), 0)
+    again = plan(project, order, inventory)
+    assert (again.downloads, {notice.code for notice in again.warnings}) == ([], {"modelFallback"})
