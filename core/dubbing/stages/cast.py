@@ -109,5 +109,5 @@ def _before_recognition(project: Project, order: Order, inventory: Inventory) ->
         raise no_voice(project.language)
     voices = (inventory.engines.get(VOICE, model.id) for model in ranked[:MOST_DOWNLOADED_VOICES])
     sizes = [voice.download.size_bytes for voice in voices if voice.download and not inventory.obstacle(voice, order)]
-    possible = (Download(tr("A voice like each speaker's, for each one"), sizes[0], False),) if sizes else ()
+    possible = (Download(tr("For each speaker, a voice like their own"), sizes[0], False),) if sizes else ()
     return Step(project, resources=(MODELS,), possible_downloads=possible)

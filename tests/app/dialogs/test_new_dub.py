@@ -60,7 +60,7 @@ def test_missing_models_are_named_and_sized_before_anything_is_downloaded(downlo
     person.drop(clip)
     dialog = person.dialog(NewDubDialog)
     assert "Whisper small · 969 MB" in person.words() and not person.button("Use what is installed")
-    assert "A voice like each speaker's, for each one · about" in person.words()
+    assert "For each speaker, a voice like their own · about" in person.words()
     assert dialog.start_button.text() == "Download and dub"
     person.pick(dialog.source, "German")
     assert "Argos, German → English" in person.words()
