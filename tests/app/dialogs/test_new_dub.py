@@ -171,7 +171,7 @@ def test_more_languages_join_the_plan_and_the_one_job(downloads, person, library
     person.type(more.search, "romani")
     person.press("Return")
     person.click("Done")
-    assert "Also into\nFrench, Romanian" in person.words() and person.words().count("A voice like") == 1
+    assert "Also into\nFrench, Romanian" in person.words() and person.words().count("a voice like") == 1
     assert "English → German" in person.words() and "English → French" in person.words()
     person.click("More options")
     assert dialog.translator.findData("t5-small") >= 0 > dialog.translator.findText("Argos", Qt.MatchFlag.MatchContains)
