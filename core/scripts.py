@@ -8,6 +8,11 @@ from core.languages import base_language
 SENTENCE_ENDS = ".!?…。！？؟।"
 DIRECTION_MARKS = "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 """Unicode's bidirectional controls. They are invisible, and decide at which end of a line its punctuation is drawn."""
+SPACED_LETTER = r"[^\W\u0e00-\u1dff\u2e80-\U0010ffff]"
+"""A pattern for a letter or digit of a script whose words have edges.
+
+Scripts from Thai upwards in Unicode put no space between words, or attach particles.
+"""
 
 _DIRECTION_MARK = re.compile(f"[{DIRECTION_MARKS}]")
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")

@@ -23,11 +23,15 @@ def switch_language(project: Project, language: str, settings: DubSettings) -> C
         rows = {row.id: row for row in unnamed.rows.ordered}
         dubs = {UNNAMED: None, language: unnamed.settings}
         return change_to(project, switched, dubs=dubs, rows={UNNAMED: dict.fromkeys(rows), language: rows})
-    if len(project.dubs) >= MAX_LANGUAGES:
-        message = tr("A project has at most {maximum} languages. Remove one first.", maximum=MAX_LANGUAGES)
-        raise invalid("targetLanguage", message, rule="maximum", operationIndex=None, maximum=MAX_LANGUAGES)
+    check_language_count(len(project.dubs) + 1)
     rows = {row.id: row for row in blank_rows(project.transcript.values(), project.settings.source.duration_ms)}
     return change_to(project, switched, dubs={language: settings}, rows={language: rows})
+
+
+def check_language_count(count: int) -> None:
+    if count > MAX_LANGUAGES:
+        message = tr("A project has at most {maximum} languages. Remove one first.", maximum=MAX_LANGUAGES)
+        raise invalid("targetLanguage", message, rule="maximum", operationIndex=None, maximum=MAX_LANGUAGES)
 
 
 def remove_language(project: Project, language: str) -> Change:

@@ -11,6 +11,7 @@ from core.model.segment import Segment
 from core.model.speech import speakable
 from core.model.terms import phrase_pattern
 from core.model.timing import NATURAL_ACCELERATION, timing
+from core.scripts import SPACED_LETTER
 
 VoicingState = Literal["empty", "needsVoice", "voiced"]
 Problem = Literal[
@@ -33,8 +34,7 @@ _WORDS: dict[Problem, tuple[str, str]] = {
     "doubtful": (mark("May be misheard"), mark("Listen to the original, and correct or confirm the source text.")),
     "glossaryMissed": (mark("Glossary missed"), mark("Use the glossary's wording in the translation.")),
 }
-# Scripts from Thai upwards in Unicode put no space between words, so each of their characters counts as one.
-_WORD_OR_SIGN = re.compile(r"[^\W\u0e00-\u1dff\u2e80-\U0010ffff]+|\S")
+_WORD_OR_SIGN = re.compile(rf"{SPACED_LETTER}+|\S")
 
 
 @dataclass(frozen=True, slots=True)

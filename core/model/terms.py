@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
+from core.scripts import SPACED_LETTER
+
 
 @dataclass(frozen=True, slots=True)
 class GlossaryEntry:
@@ -16,12 +18,8 @@ class GlossaryEntry:
 
 @lru_cache(maxsize=32)
 def phrase_pattern(phrases: tuple[str, ...]) -> re.Pattern[str]:
-    """Finds any of the phrases as whole words, in any letter case, the longest first.
-
-    Scripts from Thai upwards in Unicode put no space between words, or attach particles, so they have no word edge.
-    """
-    letter = r"[^\W\u0e00-\u1dff\u2e80-\U0010ffff]"
-    edge = f"(?:(?<!{letter})|(?!{letter}))"
+    """Finds any of the phrases as whole words, in any letter case, the longest first."""
+    edge = f"(?:(?<!{SPACED_LETTER})|(?!{SPACED_LETTER}))"
     longest_first = sorted(filter(None, phrases), key=len, reverse=True)
     return re.compile(f"{edge}(?:{'|'.join(map(re.escape, longest_first)) or '(?!)'}){edge}", re.IGNORECASE)
 

@@ -26,7 +26,8 @@ from core.media.plans import Cue
 from core.media.probe import probe
 from core.messages import tr
 from core.model.change import Change
-from core.model.limits import MAX_LANGUAGES, MAX_NAME_LENGTH, MAX_SPEAKERS, MAX_TEXT_LENGTH
+from core.model.languages import check_language_count
+from core.model.limits import MAX_NAME_LENGTH, MAX_SPEAKERS, MAX_TEXT_LENGTH
 from core.model.project import UNNAMED, AudioMode, Dub, DubSettings, Project, ProjectSettings, Speaker, SubtitleTracks
 from core.model.segment import SpeakerId
 from core.model.transcript import TimedLine, speaker_name, with_transcript
@@ -99,9 +100,7 @@ def blank_project(
     library.engines.check_known(RECOGNISER, settings.model)
     library.engines.check_known(TRANSLATOR, translator)
     library.engines.check_known(VOICE, voice)
-    if len(languages) > MAX_LANGUAGES:
-        message = tr("A project has at most {maximum} languages. Remove one first.", maximum=MAX_LANGUAGES)
-        raise invalid("targetLanguage", message, maximum=MAX_LANGUAGES)
+    check_language_count(len(languages))
     tags = [normalise_language(language, "targetLanguage") for language in languages] or [UNNAMED]
     first = Speaker(SpeakerId(1), speaker_name(1))
     dubs = {tag: Dub(DubSettings(translator)) for tag in sorted(tags)}
