@@ -73,11 +73,13 @@ class Order:
     substitute: bool = False
     """The person would rather use what is installed than a named model that isn't."""
     require_full_dub: bool = False
+    find_speakers: bool = False
+    """Tell apart the speakers of lines that came from subtitles, by the sound under them."""
 
     @property
     def processes(self) -> bool:
         """Whether it does more than export."""
-        return bool(self.transcribe or self.translate or self.voice)
+        return bool(self.transcribe or self.find_speakers or self.translate or self.voice)
 
     def without(self, names: tuple[str, ...]) -> "Order":
         """The order with these fields back at their defaults."""
