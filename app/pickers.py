@@ -23,6 +23,7 @@ ENGINE_NAMES: dict[str, str] = {
     "recogniser": mark("Recogniser"),
     "translator": mark("Translator"),
     "voice": mark("Voice"),
+    "separator": mark("Separator"),
 }
 
 

@@ -29,6 +29,7 @@ class ModelsPage(QWidget):
         self._models: dict[str, tuple[ModelInfo, bool]] = {}
         self.search = search_field(tr("Search by name or language"), self._filter)
         kinds = [("recogniser", tr("Recognisers")), ("translator", tr("Translators")), ("voice", tr("Voices"))]
+        kinds.append(("separator", tr("Separators")))
         self.kind = Picker(tr("Show"), [("", tr("All models")), ("installed", tr("Installed models")), *kinds])
         self.models = table(tr("Models"), tr("Name"), tr("Kind"), tr("Size"), tr("State"))
         self._about = ElidedLabel(kind="muted")

@@ -213,13 +213,13 @@ def _catalog(library: LibraryParts, kind: Listing, language: str) -> list[Item]:
                 for one in PROVIDERS.values()
             ),
         ]
-    kinds = KINDS[2:] if kind == "voices" else KINDS[:2]
+    kinds = ("voice",) if kind == "voices" else ("recogniser", "translator", "separator")
     models = catalog.voices_for(language) if language and kind == "voices" else catalog.all_models()
     items = [
         _model_json(library, one) for one in models if one.kind in kinds and (not language or one.serves(language))
     ]
     items.sort(key=lambda item: (not item["installed"], catalog.is_basic_voice(item["id"])))
-    offers = (offer for one in kinds for offer in library.providers.offers(one))
+    offers = (offer for one in KINDS if one in kinds for offer in library.providers.offers(one))
     return items + [
         {"id": offer.id, "kind": offer.kind, "name": offer.name, "provider": offer.provider, "installed": None}
         for offer in offers

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from core.engines.models.catalog import ModelInfo, all_models, find_model
-from core.engines.models.packages import KOKORO, Package
+from core.engines.models.packages import KOKORO, SPLEETER, Package, hub_package
 from core.errors import is_disk_full
 from core.messages import tr
 
@@ -92,6 +92,8 @@ def _files(source: Path) -> Iterator[Path]:
 
 def _stated_id(file: Path) -> str:
     """The id of the model that this file belongs to, if the file tells."""
+    if file.name == hub_package(SPLEETER).weights.name:
+        return SPLEETER
     if file.suffix == ".safetensors":
         file = file.with_name("config.json")
     if file.name not in ("config.json", "metadata.json"):
@@ -166,6 +168,12 @@ def _prepare_piper(package: Package, weights: Path, destination: Path) -> None:
     prepare_piper(weights, _piper_config(weights), destination)
 
 
+def _prepare_spleeter(package: Package, weights: Path, destination: Path) -> None:
+    from core.engines.separate.spleeter import prepare_spleeter
+
+    prepare_spleeter(weights.parent, destination)
+
+
 def _prepare_files(package: Package, weights: Path, destination: Path) -> None:
     if package.weights.checksum and weights.stat().st_size != package.weights.size_bytes:
         raise ValueError(weights.name)
@@ -180,5 +188,6 @@ _PREPARERS = {
     "t5": _prepare_t5,
     "argos": _prepare_argos,
     "piper": _prepare_piper,
+    "spleeter": _prepare_spleeter,
     "files": _prepare_files,
 }

@@ -20,7 +20,7 @@ from core.languages import base_language, language_name, language_word, usual_co
 from core.messages import tr
 from core.scripts import is_traditional_chinese
 
-Kind = Literal["recogniser", "translator", "voice", "support"]
+Kind = Literal["recogniser", "translator", "voice", "separator", "support"]
 
 _SMALL_RECOGNISERS = ("whisper-small", "whisper-base", "whisper-tiny")
 _LARGE_RECOGNISERS = ("whisper-large-v3", "whisper-large-v3-turbo", "whisper-medium")

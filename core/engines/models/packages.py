@@ -10,9 +10,10 @@ import resources
 
 CATALOG_FOLDER = resources.FOLDER / "catalog"
 KOKORO = "kokoro-82m"
+SPLEETER = "spleeter-2stems"
 PIPER_REPOSITORY = "rhasspy/piper-voices"
 
-Layout = Literal["whisper", "t5", "argos", "piper", "files"]
+Layout = Literal["whisper", "t5", "argos", "piper", "spleeter", "files"]
 
 # The Argos index gives no sizes. Progress switches to the real one as soon as the server states it.
 _TYPICAL_ARGOS_BYTES = 100_000_000
