@@ -74,7 +74,7 @@ def _name(source: Source) -> str:
 
 def check_audio_mode(path: Path, settings: ProjectSettings) -> None:
     if settings.audio_mode == "separate":
-        from core.media.mixer import check_separable  # deferred: it loads NumPy
+        from core.media.background import check_separable  # deferred: it loads NumPy
 
         check_separable(probe(path), settings.audio_track)
 

@@ -38,6 +38,7 @@ def mix_plan(project: Project, source: Path, store: Recordings, allowance: int |
         store.cache(project.id),
         settings.duck_db,
         settings.dub_gain_db,
+        settings.background,
     )
 
 

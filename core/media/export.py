@@ -10,6 +10,7 @@ from langcodes import Language
 
 from core.errors import Code, DubroomError, Notice
 from core.languages import base_language
+from core.media.background import centre_is_empty
 from core.media.editing.output import Output, Progress, Track, muxed_as
 from core.media.editing.parts import all_of
 from core.media.editing.picture import carry_main_picture
@@ -17,7 +18,7 @@ from core.media.editing.sound import carry_sound, sound_stream
 from core.media.editing.subtitles import carry_subtitles, text_packet, text_stream
 from core.media.encode import encode_sound
 from core.media.formats import VIDEO_FORMATS, check_holds_dubs
-from core.media.mixer import Mixer, centre_is_empty, prepare
+from core.media.mixer import Mixer, prepare
 from core.media.plans import ExportPlan, SubtitleTrack
 from core.media.probe import MediaInfo, file_identity, probe
 from core.media.subtitles import fit_cues

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from core.model.project import AudioMode
+from core.model.project import AudioMode, OwnBackground
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +44,7 @@ class MixPlan:
     duck_db: float = -18.0
     dub_gain_db: float = 0.0
     """On top of matching the original speech's loudness."""
+    background: OwnBackground | None = None
 
 
 @dataclass(frozen=True, slots=True)

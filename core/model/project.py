@@ -14,7 +14,7 @@ from core.model.terms import GlossaryEntry
 
 ProjectId = NewType("ProjectId", str)
 SubtitleTracks = Literal["none", "source", "translated", "both"]
-AudioMode = Literal["duck", "replace", "separate"]
+AudioMode = Literal["auto", "duck", "replace", "separate"]
 
 UNNAMED = ""
 """The language of the one dub of a project that is only a transcript. The first target language takes it over."""
@@ -49,6 +49,15 @@ class Source:
 
 
 @dataclass(frozen=True, slots=True)
+class OwnBackground:
+    """A music-and-effects track that a person supplied, which is heard in place of a separated one."""
+
+    path: str
+    offset_ms: int = 0
+    """The time in the video at which the file starts. It is negative if the file starts earlier."""
+
+
+@dataclass(frozen=True, slots=True)
 class ProjectSettings:
     """The settings that all of a project's languages share. An edit can change them, and undo restores them."""
 
@@ -71,6 +80,7 @@ class ProjectSettings:
     terms: tuple[str, ...] = ()
     unconfirmed_engines: tuple[str, ...] = ()
     """Providers' engines that a project file named. Nothing is sent to them until the person agrees."""
+    background: OwnBackground | None = None
 
 
 @dataclass(frozen=True, slots=True)

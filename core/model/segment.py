@@ -15,6 +15,16 @@ Author = Literal["", "engine", "person", "assistant"]
 """Who wrote a translation. It is empty while there is none."""
 
 
+class Pause(NamedTuple):
+    """A place inside a line where its speaker is silent, or where one cue of a subtitle file gave way to the next."""
+
+    start_ms: int
+    end_ms: int
+    share: float
+    """The part of the line's text that comes before it, from 0 to 1."""
+    ends_cue: bool = False
+
+
 class Line(NamedTuple):
     """What was said, when and by whom. Nothing here belongs to a target language."""
 
@@ -27,6 +37,10 @@ class Line(NamedTuple):
     """The recogniser was unsure, and nobody has corrected the text since."""
     language: str = ""
     """This is set only where the line is not in the project's source language."""
+    pauses: tuple[Pause, ...] = ()
+    """They are in order, and lie within the spoken span."""
+    doubts: tuple[tuple[int, int], ...] = ()
+    """The start and end in `source_text` of each word that the recogniser was unsure of."""
 
 
 class DubRow(NamedTuple):
@@ -45,6 +59,13 @@ class DubRow(NamedTuple):
     """The source text as it was when the translation was written or confirmed, or when the translator failed."""
     author: Author = ""
     """An engine as the author of a row with no words means that the translator failed."""
+    slowest: float = 1.0
+    """A recording that would end early is slowed, but not below this speed. Fitting sets it."""
+    speed: float | None = None
+    """The speed that somebody set for this line, in place of an automatic one."""
+    gain_db: float = 0.0
+    overlap_ms: int = 0
+    """How long the recording may go on past its window, while the next line speaks."""
 
 
 _LINE_FIELDS = len(Line._fields)
@@ -60,6 +81,8 @@ class Segment(NamedTuple):
     source_text: str
     doubtful: bool
     language: str
+    pauses: tuple[Pause, ...]
+    doubts: tuple[tuple[int, int], ...]
     start_ms: int
     end_ms: int
     target_text: str
@@ -68,6 +91,10 @@ class Segment(NamedTuple):
     keep_original: bool
     translated_from: str
     author: Author
+    slowest: float
+    speed: float | None
+    gain_db: float
+    overlap_ms: int
 
     @staticmethod
     def of(line: Line, row: DubRow) -> "Segment":

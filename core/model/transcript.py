@@ -7,7 +7,7 @@ from itertools import chain, count
 from core.messages import tr
 from core.model.change import Change, change_to
 from core.model.project import Project, Speaker
-from core.model.segment import DubRow, DubRows, Line, SegmentId, Segments, SpeakerId
+from core.model.segment import DubRow, DubRows, Line, Pause, SegmentId, Segments, SpeakerId
 from core.model.windows import first_windows, with_room
 
 
@@ -21,6 +21,8 @@ class TimedLine:
     speaker: int = 0
     doubtful: bool = False
     language: str = ""
+    pauses: tuple[Pause, ...] = ()
+    doubts: tuple[tuple[int, int], ...] = ()
 
 
 def speaker_name(number: int) -> str:
@@ -51,7 +53,8 @@ def with_transcript(
         if not kept.between(*window):
             key, end_ms = next(free_ids), max(one.end_ms, one.start_ms + 1)
             other = "" if one.language == language else one.language
-            lines[key] = Line(key, one.start_ms, end_ms, speakers[one.speaker].id, one.source_text, one.doubtful, other)
+            heard = one.source_text, one.doubtful, other, one.pauses, one.doubts
+            lines[key] = Line(key, one.start_ms, end_ms, speakers[one.speaker].id, *heard)
             blank[key] = DubRow(key, *window)
             if one.target_text:
                 translated[key] = DubRow(

@@ -26,6 +26,7 @@ from core.store.database import Database
 _IN_MEMORY = 8
 _SETTINGS = TypeAdapter(ProjectSettings)
 _SPEAKERS = TypeAdapter(list[Speaker])
+_LINES = TypeAdapter(list[Line])
 _DUB_SETTINGS = TypeAdapter(DubSettings)
 _projects = schema.projects.c
 _LANGUAGES = select(func.group_concat(schema.dubs.c.language)).where(schema.dubs.c.project_id == _projects.id)
@@ -153,7 +154,7 @@ def _read(connection: Connection, card: ProjectCard) -> Project:
         return f"[{values or ''}]"
 
     speakers = sorted(_SPEAKERS.validate_json(array(schema.speakers)), key=lambda speaker: speaker.id)
-    lines = {values[0]: Line(*values) for values in from_json(array(schema.lines))}
+    lines = {line.id: line for line in _LINES.validate_json(array(schema.lines))}
     query = select(schema.dubs.c.language, schema.dubs.c.value).filter_by(project_id=card.id).order_by("language")
     dubs = {
         language: Dub(

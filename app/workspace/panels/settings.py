@@ -17,7 +17,7 @@ from app.workspace.toolbar import passive_button
 from app.workspace.verbs import Verbs
 from core.commands.projects.settings import EditProject
 from core.languages import language_word
-from core.media.mixer import check_separable
+from core.media.background import check_separable
 from core.messages import tr
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from core.errors import Code, DubroomError
 from core.messages import tr
+from core.model.segment import Pause
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,9 @@ class HeardLine:
     speaker: int = 0
     """Counted from 0 in order of first appearance, and the same across a resumed run."""
     doubtful: bool = False
+    pauses: tuple[Pause, ...] = ()
+    doubts: tuple[tuple[int, int], ...] = ()
+    """The start and end in `text` of each doubtful word."""
 
 
 @dataclass(frozen=True, slots=True)

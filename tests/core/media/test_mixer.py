@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from core.errors import DubroomError
-from core.media.mixer import Mixer, can_separate, prepare
+from core.media.background import can_separate
+from core.media.mixer import Mixer, prepare
 from core.media.probe import probe
 from tests.support.media import RATE, level_db, read_sound, silence, tone, tone_db, write_video, write_wav
 from tests.support.mixes import clip, metered, mix_plan

@@ -1,0 +1,62 @@
+"""The dub's voices alone: each recording at its time, and as loud as the original speech."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.media.clips import TAIL_MS, clip_sound
+from core.media.envelope import bounds_of
+from core.media.loudness import PER_MS, STEP_MS, loudness
+from core.media.plans import MixPlan
+from core.media.samples import Samples
+
+_QUIETEST_LUFS = -22.8  # -23, with room for what encoding takes away
+_USUAL_LUFS = -19.0  # until the source is measured, and for one with no speech to match
+_OVERHANG_MS = 300
+
+
+class DubSound:
+    def __init__(self, plan: MixPlan, powers: Samples | None, is_mono: bool) -> None:
+        """Without the source's `powers`, the dub has a usual loudness."""
+        self._clips = plan.clips
+        self._starts = np.array([clip.start_ms for clip in plan.clips], np.int64)
+        ends = self._starts + np.ceil([clip.duration_ms / clip.acceleration for clip in plan.clips]).astype(np.int64)
+        self._ends = ends + [TAIL_MS * (clip.acceleration != 1) for clip in plan.clips]
+        self.bounds = np.column_stack([self._starts, ends])
+        """The start and end of each recording."""
+        runs_past = ends.max(initial=0) > plan.duration_ms
+        self.duration_ms = int(self._ends.max()) if runs_past else plan.duration_ms
+
+        original = None if powers is None else _speech_loudness(powers, bounds_of(plan.speech))
+        # A mono file measures 3 LU less than the same sound on two channels.
+        quietest = _QUIETEST_LUFS + 3.01 * is_mono + _lost_at_edges(self._starts, ends)
+        self._lufs = round(max(_USUAL_LUFS if original is None else original, quietest), 1) + plan.dub_gain_db
+
+    def at(self, position: int, length: int) -> Samples:
+        """`length` samples of mono from the sample `position`, at the level for each of two channels."""
+        block = np.zeros(length, np.float32)
+        for number in np.flatnonzero((self._starts * PER_MS < position + length) & (self._ends * PER_MS > position)):
+            clip = self._clips[number]
+            offset = clip.start_ms * PER_MS - position
+            part = clip_sound(clip.path, clip.acceleration, self._lufs)[max(0, -offset) : length - offset]
+            block[max(0, offset) : max(0, offset) + len(part)] += part
+        return block
+
+
+def _speech_loudness(powers: Samples, speech: NDArray[np.int64]) -> float | None:
+    """Less what lies under the speech, which is heard alone in the quietest moments between its words."""
+    steps = np.clip((speech + np.array([0, STEP_MS - 1])) // STEP_MS, 0, len(powers))
+    opened, closed = (np.bincount(edge, minlength=len(powers) + 1) for edge in steps.T)
+    spoken = powers[np.cumsum(opened - closed)[:-1] > 0]
+    if not len(spoken):
+        return None
+    background, average = np.quantile(spoken, 0.2), spoken.mean()
+    # A sound that never lets up has no such moments.
+    return loudness(np.maximum(spoken - background, 0) if background < 0.6 * average else spoken)
+
+
+def _lost_at_edges(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> float:
+    """In LU. A meter's blocks reach into the pauses, so a dub of short lines measures less than each of its lines."""
+    paused_ms = _OVERHANG_MS + np.clip(starts[1:] - ends[:-1], 0, _OVERHANG_MS).sum()
+    return min(10 * math.log10(1 + paused_ms / max((ends - starts).sum(), 1)), 1.5)
