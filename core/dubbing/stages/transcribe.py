@@ -17,7 +17,7 @@ from core.dubbing.stages.base import Handover, Stage, Step, Use, stale_notice
 from core.engines.engine import Engine, Engines
 from core.engines.models.whisper_languages import whisper_code
 from core.engines.providers.answers import Answers
-from core.engines.transcribe.interface import Heard, TranscribeRequest, no_speech
+from core.engines.transcribe.interface import Heard, HeardLine, TranscribeRequest, no_speech
 from core.errors import Code, DubroomError
 from core.events import Events, PendingChanged
 from core.fingerprint import fingerprint
@@ -88,11 +88,7 @@ class Transcribe(Stage):
                     if not language:
                         handover.language_heard(language := named or heard.language)
                     pitches_hz = heard.speaker_pitches_hz or pitches_hz
-                    for one in heard.lines:
-                        other = "" if same_language(one.language, language) else one.language
-                        lines.append(
-                            TimedLine(one.start_ms, one.end_ms, one.text, "", one.speaker, one.doubtful, other)
-                        )
+                    lines += (_timed(one, language) for one in heard.lines)
                     self.events.publish(PendingChanged(before.id, lines=tuple(lines)))
             lines = [line for line in lines if line.start_ms < settings.source.duration_ms]
             with self.database.transaction():
@@ -163,6 +159,19 @@ def hear(
 def forget(request: TranscribeRequest, results: OwnedResults) -> None:
     """A provider's own answers stay, so hearing the file again costs nothing."""
     results.clear(_key(request))
+
+
+def _timed(line: HeardLine, language: str) -> TimedLine:
+    return TimedLine(
+        line.start_ms,
+        line.end_ms,
+        line.text,
+        speaker=line.speaker,
+        doubtful=line.doubtful,
+        language="" if same_language(line.language, language) else line.language,
+        pauses=line.pauses,
+        doubts=line.doubts,
+    )
 
 
 def _key(request: TranscribeRequest) -> str:

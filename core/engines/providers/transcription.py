@@ -71,7 +71,8 @@ def transcribe(
             number += 1
             speakers = part.survey.speakers
             words = speakers.label(_words(answer, part.window, request.language or _language(answer) or main))
-            yield Heard(main, tuple(cut_lines(words)), part.window.end_ms, number / part.count, speakers.pitches_hz)
+            lines = cut_lines(words, part.survey.silences, part.window.start_ms)
+            yield Heard(main, tuple(lines), part.window.end_ms, number / part.count, speakers.pitches_hz)
             # A person's own server is free, and may run another model under this name tomorrow.
             if not engine.provider.is_cloud:
                 answers.forget([part.key])

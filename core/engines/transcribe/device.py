@@ -79,7 +79,7 @@ def _recognise(
     batches = (pool.submit(decode, list(islice(excerpts, size))) for size in _batch_sizes(len(windows), engine))
 
     total_ms = len(found.speech.gain) * FRAME_MS
-    transcript = Transcript(found.speakers, request.resume_ms)
+    transcript = Transcript(found.speakers, found.silences, request.resume_ms)
     working: deque[Future[tuple[list[Word], int]]] = deque()
     lines: tuple[HeardLine, ...] = ()
     done_ms, silent = request.resume_ms, not request.resume_ms

@@ -29,6 +29,9 @@ _LEVEL_REACH = 24  # frames: a lull of up to twice this is a pause, and a longer
 _ONSET, _HOLD = 0.5, 0.3
 _SHORTEST_PAUSE = 4
 _SHORTEST_SPEECH = 4
+_EARLY, _LATE = 2, 3  # frames by which speech may begin before the detector's onset, and outlast its end
+_NOISE_REACH = 15
+_FAINT, _CLEAR = 0.025, 0.15  # shares of the speech's peaks: under the first is silence, and over the second never is
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +57,25 @@ class Speech:
         for start, stop in runs(voiced):
             voiced[start:stop] = stop - start >= _SHORTEST_SPEECH
         return voiced
+
+    def silences(self) -> list[tuple[int, int]]:
+        """Where nobody speaks, in milliseconds.
+
+        The detector is late at both ends of speech and bridges some pauses, so the sound's level sets the edges. Over
+        noise or music, where the level says little, they stay near the detector's.
+        """
+        voiced, peaks = self.voiced(), self.loudness / self.gain
+        audible = np.zeros_like(voiced)
+        for start, stop in runs(voiced):
+            level = np.percentile(peaks[start:stop], 90)
+            noise = np.percentile(peaks[max(start - _NOISE_REACH, 0) : stop + _NOISE_REACH], 10)
+            near = slice(max(start - _EARLY, 0), stop + _LATE)
+            audible[near] |= peaks[near] > np.clip(2.5 * noise, _FAINT * level, _CLEAR * level)
+        return [
+            (start * FRAME_MS, stop * FRAME_MS)
+            for start, stop in runs(~audible)
+            if stop - start >= _SHORTEST_PAUSE or start == 0 or stop == len(audible)
+        ]
 
 
 def runs(flags: Flags) -> list[tuple[int, int]]:

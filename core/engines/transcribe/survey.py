@@ -15,6 +15,7 @@ from core.media.decode import speech_blocks
 class Survey:
     speech: Speech
     speakers: Speakers
+    silences: list[tuple[int, int]]
 
 
 def survey(
@@ -30,4 +31,4 @@ def survey(
     speech = Speech.join(parts)
     if not speech.voiced().any():
         raise no_speech(source)
-    return Survey(speech, find_speakers(Voiceprints.join(prints), speaker_count))
+    return Survey(speech, find_speakers(Voiceprints.join(prints), speaker_count), speech.silences())

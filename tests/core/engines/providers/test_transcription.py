@@ -37,6 +37,16 @@ def test_text_without_times_is_laid_over_the_speech_and_silence_is_not_sent(work
     assert wav_seconds(server.requests[0].body["file"]) < spans[-1][1] / 1000 - 9
 
 
+def test_a_line_carries_the_pause_inside_it(work, connect, tmp_path):
+    parts = ["When the boats come in,", "we will count them all."]
+    begun, ended = write_speech(tmp_path / "pause.wav", parts, pause_s=0.6)
+    connect("server").script.append(Answer(body={"text": " ".join(parts), "language": "en"}))
+    [line] = hear(work, TranscribeRequest(tmp_path / "pause.wav", "server:any"))[1]
+    [pause] = line.pauses
+    assert pause[:2] == pytest.approx((begun[1], ended[0]), abs=300)
+    assert line.text[: round(pause.share * len(line.text))] == parts[0]
+
+
 def test_chinese_is_cut_at_its_sentences(work, connect, talk):
     texts = ["大家早上好。", "今天我们沿着河边走，数一数港口里的船。", "不用着急。"]
     connect("server").script.append(Answer(body={"text": "".join(texts), "language": "zh"}))

@@ -75,6 +75,15 @@ def test_one_narrator_after_a_silent_intro_gets_timed_sentences(narration, model
     assert rest[-1].progress == 1
 
 
+def test_a_line_is_tight_on_its_speech_and_carries_the_pause_inside_it(say, models, tmp_path):
+    parts = ["When we finally reached the top of the mountain,", "the sun was already going down behind the trees."]
+    path, (begun, ended) = recording(tmp_path / "pause.wav", map(say, parts), pause_s=0.4)
+    (line,) = lines_of(hear(path, models))
+    (pause,) = line.pauses
+    assert [line.start_ms, pause.start_ms, pause.end_ms, line.end_ms] == pytest.approx([*begun, *ended], abs=70)
+    assert line.text[: round(pause.share * len(line.text))].rstrip(",").endswith("mountain")
+
+
 def test_a_folder_in_ctranslate2_format_alone_gives_the_same(narration, models, tmp_path):
     path, spans = narration
     write_manifest(copy_of(models, tmp_path, "*.onnx", "*.weights"), "own")

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.engines.transcribe.sentences import LONGEST_LINE_MS, Word, cut_lines
+from core.model.segment import Pause
 
 
 def spoken(text, language="en", word_ms=400):
@@ -86,3 +87,57 @@ def test_no_word_is_lost_and_no_lines_overlap(steps):
 )
 def test_chinese_and_japanese_get_their_own_punctuation(language, heard, written):
     assert cut_lines([Word(0, 2000, heard, language)])[0].text == written
+
+
+def test_a_long_sentence_is_cut_between_phrases_even_if_the_speaker_hesitates_inside_one():
+    words = spoken(
+        "Los vecinos del barrio antiguo enviaron durante semanas muchas quejas formales y comentarios muy duros a | "
+        "través de cartas abiertas publicadas cada domingo por los periódicos más leídos de toda la provincia.",
+        "es",
+    )
+    first, second = texts(words)
+    assert second.startswith(("y comentarios", "a través"))
+    assert f"{first} {second}" == "".join(word.text for word in words).strip()
+
+
+def test_silences_set_a_lines_edges_and_pauses_though_word_times_are_loose():
+    words = spoken("Well, we came home late.")
+    silences = [(0, 96), (352, 704), (1100, 1228), (2100, 5000)]
+    (line,) = cut_lines(words, silences)
+    assert (line.start_ms, line.end_ms) == (96, 2100)
+    assert line.pauses == (Pause(352, 704, len("Well,") / len(line.text)),)
+
+
+def test_two_silences_around_a_breath_are_one_pause():
+    words = [Word(0, 400, " So", "en"), Word(1400, 1800, " what", "en")]
+    assert cut_lines(words, [(400, 700), (900, 1400)])[0].pauses == (Pause(400, 1400, 2 / 7),)
+
+
+@pytest.mark.parametrize(
+    ("language", "heard", "doubted"),
+    [
+        ("es", [" Dijo", " «¿quién?»,", " nada"], "quién"),
+        ("zh", ["好,", " 天气", "好。"], "天气"),
+        ("hi", [" यह", " हैं,", " घर"], "हैं"),
+    ],
+)
+def test_a_doubt_spans_its_word_without_the_punctuation(language, heard, doubted):
+    (line,) = cut_lines([Word(at, at + 1, text, language, doubtful=at == 1) for at, text in enumerate(heard)])
+    assert line.doubtful and [line.text[start:end] for start, end in line.doubts] == [doubted]
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(
+    st.lists(st.tuples(st.integers(0, 900), st.integers(0, 900), st.sampled_from([" a", " Bc."])), max_size=12),
+    st.sets(st.integers(0, 6000), max_size=16),
+)
+def test_pauses_lie_in_order_inside_their_lines(steps, edges):
+    words, now, edges = [], 0, sorted(edges)
+    for step, length, text in steps:
+        words.append(Word(now := now + step, now + length, text, "en"))
+    lines = cut_lines(words, list(zip(edges[::2], edges[1::2], strict=False)))
+    assert all(line.end_ms <= following.start_ms for line, following in pairwise(lines))
+    for line in lines:
+        times = [line.start_ms, *(time for pause in line.pauses for time in pause[:2]), line.end_ms]
+        shares = [0, *(pause.share for pause in line.pauses), 1]
+        assert times == sorted(set(times)) and shares == sorted(set(shares))
