@@ -12,7 +12,7 @@ from app.text_direction import text_option
 from app.theme import theme
 from app.workspace.document import Document
 from app.workspace.preview.player import Player
-from core.dubbing.tracks import subtitle_track
+from core.dubbing.captions import subtitle_track
 from core.media.plans import Cue
 from core.media.subtitles import fit_cues
 from core.messages import mark, tr

@@ -8,11 +8,12 @@ from typing import Any, cast
 from core.access.grants import Grants
 from core.access.outputs import Outputs
 from core.access.sources import check_audio_mode, source_path, unchanged_source
+from core.dubbing.captions import subtitle_track
 from core.dubbing.destinations import export_format
 from core.dubbing.inventory import Inventory
 from core.dubbing.stages.base import Handover, Stage, Step
 from core.dubbing.stages.translate import failure_notice
-from core.dubbing.tracks import mix_plan, subtitle_track
+from core.dubbing.tracks import mix_plan
 from core.engines.in_worker import in_worker
 from core.errors import Code, DubroomError, Notice, invalid
 from core.jobs.run import Run
