@@ -11,10 +11,14 @@ from core.model.project import ProjectId
 
 JobId = NewType("JobId", str)
 JobState = Literal["accepted", "running", "cancelling", "succeeded", "failed", "cancelled", "interrupted"]
-StageName = Literal["waiting", "installing", "transcribing", "translating", "voicing", "exporting", "processing"]
+StageName = Literal[
+    "waiting", "installing", "transcribing", "separating", "translating", "voicing", "exporting", "processing"
+]
 Selection = tuple[int, ...] | Literal["missing"]
 """Segment ids, or whichever lines lack the result when the stage begins."""
 SubtitleText = Literal["source", "translated", "bilingual"]
+Stem = Literal["mix", "dub", "background"]
+"""What an export's sound holds: everything, the dub's voices alone, or what lies under them."""
 
 # The resources that jobs wait for. Each provider and each project is one as well.
 MODELS = "models"
@@ -29,6 +33,7 @@ _STAGE_TITLES: dict[StageName, str] = {
     "waiting": mark("Starting"),
     "installing": mark("Downloading models"),
     "transcribing": mark("Transcribing"),
+    "separating": mark("Separating the voice"),
     "translating": mark("Translating"),
     "voicing": mark("Making voices"),
     "exporting": mark("Exporting"),
@@ -48,6 +53,7 @@ class Destination:
     """What a subtitle file holds."""
     languages: tuple[str, ...] = ()
     """The dubs that the file holds, each as an audio track."""
+    stem: Stem = "mix"
 
 
 @dataclass(frozen=True, slots=True)
