@@ -22,6 +22,7 @@ PROBLEM_TONES: dict[review.Problem, Tone] = {
     "unvoiced": "accent",
     "overrunning": "danger",
     "tooFast": "warning",
+    "endsEarly": "warning",
     "doubtful": "warning",
     "glossaryMissed": "warning",
 }

@@ -64,6 +64,8 @@ class ReviewedLine:
     segment: Segment
     speaker_name: str
     voice: str
+    speed: float
+    """The speed of its delivery, before its window hurries it."""
     timing: Timing
     problems: list[Problem]
 
@@ -91,6 +93,7 @@ class ReviewDub(Command[ReviewedDub]):
                 segment,
                 project.speakers[segment.speaker_id].name,
                 project.dub.part(segment.speaker_id).voice,
+                delivery.speed if (delivery := voicing(segment).delivery) else 1.0,
                 timing(segment, voicing(segment).duration_ms or 0),
                 problems(segment),
             )

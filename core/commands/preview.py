@@ -85,7 +85,7 @@ class SurveyLines(_OfSnapshot[dict[int, LineState]]):
         recordings = context.library.recordings.of(self.project)
         rows = list(filter(None, map(self.project.segments.get, self.ids)))
         keys = {row.id: utterance.key if (utterance := recordings.utterance(row)) else "" for row in rows}
-        voicings = {key: recordings.measure(name) if name else Voicing("empty") for key, name in keys.items()}
+        voicings = {row.id: recordings.voicing(row) for row in rows}
         review = reviewer(self.project, lambda row: voicings[row.id])
         here = {
             key: context.library.models.is_installed(self.project.dub.part(key).voice) for key in self.project.speakers

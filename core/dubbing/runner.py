@@ -114,7 +114,8 @@ class Runner:
                 worker = run.worker if model.kind == "voice" else own
                 install(run, worker, inventory.engines.models, model.id, self.events)
         except DubroomError as error:
-            if error.code is not Code.DOWNLOAD_FAILED:
+            # A dub can do without a separator, whatever keeps it from being installed.
+            if error.code is not Code.DOWNLOAD_FAILED and (model.kind != "separator" or error.code is Code.CANCELLED):
                 raise
             inventory.failed_downloads.note(model, error, time.monotonic() - started)
             return False

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from core.media.plans import Clip, MixPlan, Span
+from core.model.delivery import Delivery, deliver
 from core.model.project import Project
 from core.model.review import translation_problem
+from core.model.segment import Segment
 from core.model.speech import speakable
 from core.model.timing import timing
 from core.store.recordings import Recordings
@@ -17,9 +19,8 @@ def mix_plan(project: Project, source: Path, store: Recordings, allowance: int |
     for row in project.segments.rows(0, allowance):
         spoken = Span(row.spoken_start_ms, row.spoken_end_ms)
         utterance = recordings.utterance(row)
-        if utterance and (duration_ms := recordings.measure(utterance.key).duration_ms):
-            acceleration = timing(row, duration_ms).applied_acceleration
-            clips.append(Clip(recordings.path(utterance.key), row.start_ms, duration_ms, acceleration))
+        if utterance and (recording := recordings.measure(utterance.key)):
+            clips.append(_clip(row, recordings.path(utterance.key), deliver(row, recording)))
             speech.append(spoken)
         elif row.keep_original or translation_problem(row) == "translationFailed":
             kept.append(spoken)
@@ -37,4 +38,18 @@ def mix_plan(project: Project, source: Path, store: Recordings, allowance: int |
         settings.duck_db,
         settings.dub_gain_db,
         settings.background,
+    )
+
+
+def _clip(segment: Segment, path: Path, delivery: Delivery) -> Clip:
+    hurry, recording = timing(segment, delivery.duration_ms).applied_acceleration, delivery.recording
+    rests = zip(recording.pauses, delivery.rests_ms, strict=True)
+    return Clip(
+        path,
+        segment.start_ms,
+        recording.duration_ms,
+        round(delivery.stretch * hurry, 6),
+        tuple((sum(pause) // 2, round(rest_ms / hurry)) for pause, rest_ms in rests if rest_ms),
+        segment.gain_db,
+        Span(segment.spoken_start_ms, segment.spoken_end_ms),
     )

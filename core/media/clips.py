@@ -1,4 +1,4 @@
-"""A recording as it is heard in the mix: sped up at its own pitch, and at a given loudness."""
+"""A recording as it is heard in the mix: stretched at its own pitch, with its rests, and at a given loudness."""
 
 import wave
 from contextlib import suppress
@@ -16,7 +16,7 @@ from core.media.samples import Samples, read_wav
 from core.messages import tr
 
 TAIL_MS = 60
-"""How far past `duration_ms / acceleration` a sped-up recording may end: its pieces are laid where the waves match."""
+"""How far past its planned length a stretched recording may end, as its pieces overlap where waves match."""
 
 _FADE = np.linspace(0, 1, 3 * PER_MS, dtype=np.float32)
 _MOST_GAIN_DB = 40
@@ -24,12 +24,17 @@ _PIECE = 8192  # samples: FFmpeg reuses small buffers, but asks the system anew 
 
 
 @lru_cache(maxsize=8)
-def clip_sound(path: Path, acceleration: float, lufs: float) -> Samples:
+def clip_sound(path: Path, acceleration: float, lufs: float, rests: tuple[tuple[int, int], ...] = ()) -> Samples:
     """Mono at 48 kHz, measuring `lufs` when played on two channels. Shared between callers: don't write to it."""
     sound = _stretched(*_read(path), acceleration)
-    fade = _FADE[: len(sound) // 2]
-    sound[: len(fade)] *= fade
-    sound[len(sound) - len(fade) :] *= fade[::-1]
+    phrases = np.split(sound, [round(at_ms * PER_MS / acceleration) for at_ms, _ in rests])
+    for phrase in phrases:
+        fade = _FADE[: len(phrase) // 2]
+        phrase[: len(fade)] *= fade
+        phrase[len(phrase) - len(fade) :] *= fade[::-1]
+    if rests:
+        padded = (np.pad(phrase, (0, rest_ms * PER_MS)) for phrase, (_, rest_ms) in zip(phrases, rests, strict=False))
+        sound = np.concatenate([*padded, phrases[-1]])
     for _ in range(4):  # the limiter takes some loudness back from a loud line
         measured = loudness(2 * step_powers(sound[:, None])) if len(sound) else None
         if measured is None or abs(lufs - measured) < 0.1:
@@ -52,7 +57,7 @@ def _read(path: Path) -> tuple[Samples, int]:
 
 def _stretched(sound: Samples, rate: int, acceleration: float) -> Samples:
     # atempo drops the end of its input, and above 2x skips samples: so it gets silence to drop, and two stages.
-    tempos = [] if acceleration == 1 else [acceleration] if acceleration <= 2 else [acceleration**0.5] * 2
+    tempos = [] if acceleration == 1 else [acceleration] if 0.5 <= acceleration <= 2 else [acceleration**0.5] * 2
     graph = Graph()
     graph.threads = 1
     graph.link_nodes(

@@ -8,12 +8,15 @@ from numpy.typing import NDArray
 from core.media.clips import TAIL_MS, clip_sound
 from core.media.envelope import bounds_of
 from core.media.loudness import PER_MS, STEP_MS, loudness
-from core.media.plans import MixPlan
+from core.media.plans import Clip, MixPlan
 from core.media.samples import Samples
 
 _QUIETEST_LUFS = -22.8  # -23, with room for what encoding takes away
 _USUAL_LUFS = -19.0  # until the source is measured, and for one with no speech to match
 _OVERHANG_MS = 300
+_QUIETEST_LINE_DB, _LOUDEST_LINE_DB = -9, 5
+_NO_SPEECH_DB = -30
+"""Where the source is this much quieter than its speech, nobody speaks, and the line was written in by hand."""
 
 
 class DubSound:
@@ -21,14 +24,16 @@ class DubSound:
         """Without the source's `powers`, the dub has a usual loudness."""
         self._clips = plan.clips
         self._starts = np.array([clip.start_ms for clip in plan.clips], np.int64)
-        ends = self._starts + np.ceil([clip.duration_ms / clip.acceleration for clip in plan.clips]).astype(np.int64)
+        lengths = [clip.duration_ms / clip.acceleration + sum(rest for _, rest in clip.rests) for clip in plan.clips]
+        ends = self._starts + np.ceil(lengths).astype(np.int64)
         self._ends = ends + [TAIL_MS * (clip.acceleration != 1) for clip in plan.clips]
         self.bounds = np.column_stack([self._starts, ends])
         """The start and end of each recording."""
         runs_past = ends.max(initial=0) > plan.duration_ms
         self.duration_ms = int(self._ends.max()) if runs_past else plan.duration_ms
 
-        original = None if powers is None else _speech_loudness(powers, bounds_of(plan.speech))
+        self._powers = powers
+        self._original = original = None if powers is None else _speech_loudness(powers, bounds_of(plan.speech))
         # A mono file measures 3 LU less than the same sound on two channels.
         quietest = _QUIETEST_LUFS + 3.01 * is_mono + _lost_at_edges(self._starts, ends)
         self._lufs = round(max(_USUAL_LUFS if original is None else original, quietest), 1) + plan.dub_gain_db
@@ -39,16 +44,31 @@ class DubSound:
         for number in np.flatnonzero((self._starts * PER_MS < position + length) & (self._ends * PER_MS > position)):
             clip = self._clips[number]
             offset = clip.start_ms * PER_MS - position
-            part = clip_sound(clip.path, clip.acceleration, self._lufs)[max(0, -offset) : length - offset]
+            part = self._sound(clip)[max(0, -offset) : length - offset]
             block[max(0, offset) : max(0, offset) + len(part)] += part
         return block
 
+    def _sound(self, clip: Clip) -> Samples:
+        return clip_sound(clip.path, clip.acceleration, self._lufs + self._emphasis_db(clip) + clip.gain_db, clip.rests)
+
+    def _emphasis_db(self, clip: Clip) -> float:
+        """How much louder or quieter than the rest the original line was, so that an aside stays an aside."""
+        if self._powers is None or self._original is None or not clip.original:
+            return 0
+        own = _above_background(self._powers[clip.original.start_ms // STEP_MS : -(-clip.original.end_ms // STEP_MS)])
+        if own is None or own - self._original < _NO_SPEECH_DB:
+            return 0
+        return round(min(max(own - self._original, _QUIETEST_LINE_DB), _LOUDEST_LINE_DB), 1)
+
 
 def _speech_loudness(powers: Samples, speech: NDArray[np.int64]) -> float | None:
-    """Less what lies under the speech, which is heard alone in the quietest moments between its words."""
     steps = np.clip((speech + np.array([0, STEP_MS - 1])) // STEP_MS, 0, len(powers))
     opened, closed = (np.bincount(edge, minlength=len(powers) + 1) for edge in steps.T)
-    spoken = powers[np.cumsum(opened - closed)[:-1] > 0]
+    return _above_background(powers[np.cumsum(opened - closed)[:-1] > 0])
+
+
+def _above_background(spoken: Samples) -> float | None:
+    """The speech's loudness without what lies under it, which is heard alone in the quietest moments between words."""
     if not len(spoken):
         return None
     background, average = np.quantile(spoken, 0.2), spoken.mean()

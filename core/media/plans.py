@@ -21,8 +21,13 @@ class Clip:
     """A mono 16-bit WAV file, whose name is a hash of what it holds."""
     start_ms: int
     duration_ms: int
-    """As recorded. It plays for `duration_ms / acceleration`."""
+    """As recorded. It plays for `duration_ms / acceleration`, and for as long again as its rests last."""
     acceleration: float = 1.0
+    rests: tuple[tuple[int, int], ...] = ()
+    """Silences laid into its pauses: the place of each in the recording, and how many milliseconds it lasts."""
+    gain_db: float = 0.0
+    original: Span | None = None
+    """When the line was spoken. The clip is as much louder or quieter than the rest as the original was."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,16 +12,16 @@ from typing import Any
 from core.errors import DubroomError, invalid
 from core.messages import tr
 from core.model.change import Change, change_to
-from core.model.limits import MAX_TEXT_LENGTH, MIN_NEW_WINDOW_MS, MIN_SHRUNK_WINDOW_MS
+from core.model.limits import MAX_TEXT_LENGTH, MIN_NEW_WINDOW_MS, MIN_SHRUNK_WINDOW_MS, MIN_SPEED
 from core.model.project import Project
-from core.model.restructuring import halves, merged, nearest_break
+from core.model.restructuring import halves, merged, nearest_break, respoken
 from core.model.review import translation_problem
 from core.model.segment import Author, DubRow, DubRows, Line, Segment, SegmentId, SpeakerId
 from core.model.windows import with_room
 
 _TEXTS = ("source_text", "target_text", "spoken_text")
 _WINDOW = ("start_ms", "end_ms")
-_EVERYTHING = (*_TEXTS, *_WINDOW, "speaker_id", "take", "keep_original")
+_EVERYTHING = (*_TEXTS, *_WINDOW, "speaker_id", "take", "keep_original", "speed", "gain_db")
 
 
 class SegmentDraft:
@@ -45,7 +45,7 @@ class SegmentDraft:
             raise self.refusal("targetText", "required", tr("Give sourceText, targetText or spokenText."))
         values: dict[str, Any] = dict(texts)
         if source is not None:
-            values["doubtful"] = False
+            values |= {"doubtful": False, "doubts": ()}
         if target not in (None, segment.target_text) and (segment.id, "spoken_text") not in self._writers:
             values.setdefault("spoken_text", "")  # Otherwise the voice would go on saying the old words.
         edited = segment._replace(**values)
@@ -77,6 +77,18 @@ class SegmentDraft:
     def keep_original(self, segment_id: int, keep: bool) -> None:
         self._write(self._segment(segment_id)._replace(keep_original=keep), "keep_original")
 
+    def set_delivery(self, segment_id: int, speed: float | None, gain_db: float | None) -> None:
+        """A speed of 0 gives the line back its automatic one."""
+        given = {name: value for name, value in (("speed", speed), ("gain_db", gain_db)) if value is not None}
+        if not given:
+            raise self.refusal("speed", "required", tr("Give speed or volumeDb."))
+        if speed and speed < MIN_SPEED:
+            message = tr("A line's speed is at least {minimum}, or 0 for automatic.", minimum=MIN_SPEED)
+            raise self.refusal("speed", "minimum", message)
+        segment = self._segment(segment_id)
+        speed = segment.speed if speed is None else speed or None
+        self._write(segment._replace(speed=speed, gain_db=given.get("gain_db", segment.gain_db)), *given)
+
     def retime(self, segment_id: int, start_ms: int, end_ms: int, spoken: bool) -> None:
         segment = self._segment(segment_id)
         minimum_ms = min(MIN_SHRUNK_WINDOW_MS, segment.window_ms)
@@ -86,9 +98,11 @@ class SegmentDraft:
             raise self.refusal("endMs", "minimumDuration", message, minimum=MIN_SHRUNK_WINDOW_MS)
         if spoken and (start_ms, end_ms) != (segment.spoken_start_ms, segment.spoken_end_ms):
             for rows, (other,) in self._elsewhere(segment):
-                rows[segment.id] = other.row._replace(start_ms=start_ms, end_ms=end_ms)
-            segment = segment._replace(spoken_start_ms=start_ms, spoken_end_ms=end_ms)
-        self._write(segment._replace(start_ms=start_ms, end_ms=end_ms), *_WINDOW)
+                rows[segment.id] = other.row._replace(start_ms=start_ms, end_ms=end_ms, overlap_ms=0)
+            segment = respoken(segment, start_ms, end_ms)._replace(overlap_ms=0)
+        # A line that talks over the next goes on doing so, unless its window is made to end sooner.
+        overlap_ms = max(0, segment.end_ms + segment.overlap_ms - end_ms) if end_ms >= segment.end_ms else 0
+        self._write(segment._replace(start_ms=start_ms, end_ms=end_ms, overlap_ms=overlap_ms), *_WINDOW)
 
     def move(self, segment_id: int, delta_ms: int | None, start_ms: int | None, ripple: bool, spoken: bool) -> None:
         first = self._segment(segment_id)
@@ -109,7 +123,7 @@ class SegmentDraft:
                 shift_ms = min(delta_ms, max(0, self._project.settings.source.duration_ms - last_ms))
                 spoken_start = max(0, segment.spoken_start_ms + shift_ms)
                 spoken_end = max(spoken_start + 1, segment.spoken_end_ms + shift_ms)
-                segment = segment._replace(spoken_start_ms=spoken_start, spoken_end_ms=spoken_end)
+                segment = respoken(segment, spoken_start, spoken_end, shift_ms)
             self._write(segment._replace(start_ms=start, end_ms=end), *_WINDOW)
 
     def add(self, start_ms: int, end_ms: int, speaker: str | None, source: str, target: str) -> None:

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from core.model import limits
+from core.model.delivery import SLOWEST
 from core.model.project import UNNAMED, Dub, Project, ProjectSettings
+from core.model.segment import Line
 
 _MAX_ID = 2**31
 _MAX_MS = 2**32
@@ -27,6 +29,8 @@ def _checks(project: Project) -> Iterator[tuple[str, bool]]:
     yield "speaker_id", all(line.speaker_id in project.speakers for line in lines)
     yield "spoken_start_ms", all(0 <= line.spoken_start_ms <= line.spoken_end_ms < _MAX_MS for line in lines)
     yield "source_text", all(len(line.source_text) <= limits.MAX_TEXT_LENGTH for line in lines)
+    yield "pauses", all(map(_has_sound_pauses, lines))
+    yield "doubts", all(0 <= start < end <= len(line.source_text) for line in lines for start, end in line.doubts)
     yield "target_language", project.settings.target_language in project.dubs
     yield "dubs", len(project.dubs) <= (1 if UNNAMED in project.dubs else limits.MAX_LANGUAGES)
     for dub in project.dubs.values():
@@ -60,8 +64,20 @@ def _dub_checks(dub: Dub) -> Iterator[tuple[str, bool]]:
     yield "start_ms", all(0 <= row.start_ms < row.end_ms < _MAX_MS for row in rows)
     yield "end_ms", all(before.end_ms <= after.start_ms for before, after in pairwise(rows))
     yield "take", all(0 <= row.take < _MAX_ID for row in rows)
+    yield "slowest", all(SLOWEST <= row.slowest <= 1 for row in rows)
+    yield "speed", all(row.speed is None or limits.MIN_SPEED <= row.speed <= limits.MAX_SPEED for row in rows)
+    yield "gain_db", all(abs(row.gain_db) <= limits.MAX_LINE_GAIN_DB for row in rows)
+    yield "overlap_ms", all(0 <= row.overlap_ms < _MAX_MS for row in rows)
     for field in ("target_text", "spoken_text", "translated_from"):
         yield field, all(len(getattr(row, field)) <= limits.MAX_TEXT_LENGTH for row in rows)
+
+
+def _has_sound_pauses(line: Line) -> bool:
+    edges = (line.spoken_start_ms, *(edge for pause in line.pauses for edge in pause[:2]), line.spoken_end_ms)
+    are_in_order = all(first <= second for first, second in pairwise(edges))
+    return (
+        are_in_order and len(line.pauses) <= limits.MAX_TEXT_LENGTH and all(0 <= one.share <= 1 for one in line.pauses)
+    )
 
 
 def _are_names(texts: Iterable[str], longest: int) -> bool:

@@ -13,6 +13,8 @@ MAX_DETECTED_SPEAKERS = 20
 MAX_NAME_LENGTH = 100
 MAX_TRACK_NUMBER = 999
 MIN_SPEED, MAX_SPEED = 0.5, 2
+MAX_LINE_GAIN_DB = 20
+"""One line's volume may be up to this many dB above or below the rest."""
 MIN_DUCK_DB = -60
 MAX_DUB_GAIN_DB = 20
 """The dub's gain may be up to this many dB above or below zero."""

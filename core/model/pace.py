@@ -3,6 +3,7 @@
 import re
 
 from core.languages import base_language
+from core.model.delivery import SLOWEST, speaking_ms
 from core.model.project import Project
 from core.model.segment import Segment
 
@@ -49,6 +50,12 @@ def budget_chars(project: Project, segment: Segment, window_ms: int) -> int:
     """How long a translation can be and still fit this time at a natural pace."""
     pace = chars_per_second(project.language) * project.dub.part(segment.speaker_id).speed
     return max(1, round(window_ms / 1000 * pace * _UNNOTICED_ACCELERATION))
+
+
+def least_chars(project: Project, segment: Segment) -> int:
+    """How short a translation can be and still last as long as the speaker, when it is spoken slowly."""
+    pace = chars_per_second(project.language) * project.dub.part(segment.speaker_id).speed
+    return round(min(speaking_ms(segment), segment.available_ms) / 1000 * pace * SLOWEST)
 
 
 def spoken_chars(text: str, language: str) -> float:

@@ -1,10 +1,11 @@
 """Merging and splitting segments, as seen in one language. An edit does the same in each of the project's languages."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise, zip_longest
 
 from core.model.limits import MAX_TEXT_LENGTH
 from core.model.review import translation_problem
-from core.model.segment import Author, Segment, SegmentId
+from core.model.segment import Author, Pause, Segment, SegmentId
 from core.scripts import is_chinese_or_japanese, is_unspaced
 
 _INSIDE_A_PHRASE = 0.12
@@ -26,6 +27,9 @@ def merged(parts: Sequence[Segment]) -> Segment:
         spoken_text=_joined(part.spoken_text or part.target_text for part in parts) if is_respelled else "",
         keep_original=all(part.keep_original for part in parts),
         doubtful=any(part.doubtful for part in parts),
+        pauses=_merged_pauses(parts),
+        doubts=tuple(span for part, at in _source_offsets(parts) for span in _moved(part.doubts, at)),
+        overlap_ms=max(part.end_ms + part.overlap_ms for part in parts) - max(part.end_ms for part in parts),
         translated_from=_joined(origins)[:MAX_TEXT_LENGTH] if written else "",
         author=min(written, key=lambda author: author == "engine", default=""),
     )
@@ -55,9 +59,26 @@ def halves(
         choices = (half._replace(translated_from=origin) for origin in (segment.translated_from, segment.source_text))
         return next(filter(translation_problem, choices))
 
-    head = segment._replace(end_ms=at_ms, spoken_end_ms=spoken_at_ms)
-    tail = segment._replace(id=tail_id, start_ms=at_ms, spoken_start_ms=spoken_at_ms)
-    return worded(head, 0), worded(tail, 1)
+    def heard(half: Segment, first: int, last: int) -> Segment:
+        """The half with its own pauses and doubtful words. It has these characters of the source text."""
+        length = len(segment.source_text)
+        low, high = (first / length, last / length) if length else (share, 1.0) if half.id == tail_id else (0.0, share)
+        pauses = (one._replace(share=min(max((one.share - low) / ((high - low) or 1), 0), 1)) for one in half.pauses)
+        doubts = _moved(((start, end) for start, end in half.doubts if first <= start and end <= last), -first)
+        doubtful = bool(doubts) if half.doubts else half.doubtful
+        return half._replace(pauses=tuple(pauses), doubts=doubts, doubtful=doubtful)
+
+    head = respoken(segment, segment.spoken_start_ms, spoken_at_ms)._replace(end_ms=at_ms, overlap_ms=0)
+    tail = respoken(segment, spoken_at_ms, segment.spoken_end_ms)._replace(id=tail_id, start_ms=at_ms)
+    length = len(segment.source_text)
+    return worded(heard(head, 0, len(sources[0])), 0), worded(heard(tail, length - len(sources[1]), length), 1)
+
+
+def respoken(segment: Segment, start_ms: int, end_ms: int, shift_ms: int = 0) -> Segment:
+    """The segment as spoken at another time. Its pauses move by `shift_ms`, and those that then lie outside it go."""
+    moved = (one._replace(start_ms=one.start_ms + shift_ms, end_ms=one.end_ms + shift_ms) for one in segment.pauses)
+    pauses = tuple(one for one in moved if start_ms < one.start_ms and one.end_ms < end_ms)
+    return segment._replace(spoken_start_ms=start_ms, spoken_end_ms=end_ms, pauses=pauses)
 
 
 def nearest_break(text: str, portion: float) -> int:
@@ -70,6 +91,33 @@ def nearest_break(text: str, portion: float) -> int:
         key=lambda at: abs(at / len(text) - portion) + _INSIDE_A_PHRASE * text[at - 1].isalnum(),
         default=len(text),
     )
+
+
+def _merged_pauses(parts: Sequence[Segment]) -> tuple[Pause, ...]:
+    """The parts' own pauses, and the silences between them. Parts that were spoken at once leave no clear pause."""
+    if any(before.spoken_end_ms > after.spoken_start_ms for before, after in pairwise(parts)):
+        return ()
+    lengths = [len(part.source_text or part.target_text) + 1 for part in parts]
+    pauses, total = [], max(1, sum(lengths) - 1)
+    for part, following, at in zip_longest(parts, parts[1:], accumulate(lengths[:-1], initial=0)):
+        length = len(part.source_text or part.target_text)
+        pauses += [one._replace(share=(at + one.share * length) / total) for one in part.pauses]
+        if following and following.spoken_start_ms > part.spoken_end_ms:
+            pauses.append(Pause(part.spoken_end_ms, following.spoken_start_ms, (at + length) / total))
+    return tuple(pauses)
+
+
+def _source_offsets(parts: Sequence[Segment]) -> Iterator[tuple[Segment, int]]:
+    """Each part, with how far its source text has moved in the merged one."""
+    whole, at = _joined(part.source_text for part in parts), 0
+    for part in parts:
+        at = whole.index(text := part.source_text.strip(), at)
+        yield part, at - part.source_text.index(text)
+        at += len(text)
+
+
+def _moved(spans: Iterable[tuple[int, int]], offset: int) -> tuple[tuple[int, int], ...]:
+    return tuple((start + offset, end + offset) for start, end in spans)
 
 
 def _origin(part: Segment) -> str:

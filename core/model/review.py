@@ -6,16 +6,25 @@ from dataclasses import dataclass
 from typing import Literal
 
 from core.messages import mark, tr
+from core.model.delivery import Delivery
 from core.model.project import Project
 from core.model.segment import Segment
 from core.model.speech import speakable
 from core.model.terms import phrase_pattern
-from core.model.timing import NATURAL_ACCELERATION, timing
+from core.model.timing import LONGEST_EARLY_MS, NATURAL_ACCELERATION, early_ms, timing
 from core.scripts import SPACED_LETTER
 
 VoicingState = Literal["empty", "needsVoice", "voiced"]
 Problem = Literal[
-    "untranslated", "translationFailed", "outdated", "unvoiced", "overrunning", "tooFast", "doubtful", "glossaryMissed"
+    "untranslated",
+    "translationFailed",
+    "outdated",
+    "unvoiced",
+    "overrunning",
+    "tooFast",
+    "endsEarly",
+    "doubtful",
+    "glossaryMissed",
 ]
 
 _WORDS: dict[Problem, tuple[str, str]] = {
@@ -31,6 +40,7 @@ _WORDS: dict[Problem, tuple[str, str]] = {
     "unvoiced": (mark("Needs a voice"), mark("Voice the line.")),
     "overrunning": (mark("Runs over"), mark("Shorten the translation, or give the line a longer window.")),
     "tooFast": (mark("Too fast"), mark("Even out the pace, or shorten the translation.")),
+    "endsEarly": (mark("Ends early"), mark("Lengthen the translation, or end the line's window sooner.")),
     "doubtful": (mark("May be misheard"), mark("Listen to the original, and correct or confirm the source text.")),
     "glossaryMissed": (mark("Glossary missed"), mark("Use the glossary's wording in the translation.")),
 }
@@ -41,7 +51,12 @@ _WORD_OR_SIGN = re.compile(rf"{SPACED_LETTER}+|\S")
 class Voicing:
     state: VoicingState
     """The state is `empty` when there is nothing to say, which includes a line that keeps its original sound."""
-    duration_ms: int | None = None
+    delivery: Delivery | None = None
+
+    @property
+    def duration_ms(self) -> int | None:
+        """How long the line takes before its window hurries it."""
+        return self.delivery.duration_ms if self.delivery else None
 
 
 def title(problem: Problem) -> str:
@@ -89,12 +104,14 @@ def reviewer(project: Project, voicing: Callable[[Segment], Voicing]) -> Callabl
         found = voicing(segment)
         if lacking := lack(project, segment, lambda _: found):
             yield lacking
-        elif found.duration_ms:
-            fit = timing(segment, found.duration_ms)
+        elif duration_ms := found.duration_ms:
+            fit = timing(segment, duration_ms)
             if fit.overrun_ms:
                 yield "overrunning"
             elif fit.applied_acceleration > NATURAL_ACCELERATION:
                 yield "tooFast"
+            elif early_ms(segment, fit) > LONGEST_EARLY_MS:
+                yield "endsEarly"
         if segment.doubtful:
             yield "doubtful"
         if wordings and (target := segment.target_text.casefold()):

@@ -113,9 +113,14 @@ class Segment(NamedTuple):
         return self.end_ms - self.start_ms
 
     @property
+    def available_ms(self) -> int:
+        """How long its recording may take: its window, and any time for which it talks over the next line."""
+        return self.end_ms + self.overlap_ms - self.start_ms
+
+    @property
     def untimed(self) -> bool:
-        """Whether its window is still the time in which the original was spoken."""
-        return (self.start_ms, self.end_ms) == (self.spoken_start_ms, self.spoken_end_ms)
+        """Whether it still has just the time in which the original was spoken."""
+        return (self.start_ms, self.end_ms + self.overlap_ms) == (self.spoken_start_ms, self.spoken_end_ms)
 
     @property
     def has_words(self) -> bool:

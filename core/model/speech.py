@@ -23,6 +23,10 @@ class Utterance:
     speed: float = 1.0
     take: int = 0
     """Another take of the same text should sound a little different, where the voice can vary."""
+    aim_ms: int | None = None
+    """How long the reading should take. Like `pause_shares`, it is a wish, and no part of the recording's address."""
+    pause_shares: tuple[float, ...] = ()
+    """Where the original paused, each as the part of the text that comes before it."""
 
 
 def speakable(text: str) -> str:

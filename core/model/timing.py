@@ -7,6 +7,8 @@ from core.model.segment import Segment
 MAX_ACCELERATION = 3.0
 NATURAL_ACCELERATION = 1.25
 """Up to here, listeners hardly notice."""
+LONGEST_EARLY_MS = 1000
+"""A dub that ends sooner than this before its speaker leaves a mouth moving in silence."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +21,13 @@ class Timing:
 
 
 def timing(segment: Segment, duration_ms: int) -> Timing:
-    required = max(1.0, duration_ms / segment.window_ms)
+    """`duration_ms` is the length of the line's delivery, with its slowing and its rests."""
+    required = max(1.0, duration_ms / segment.available_ms)
     applied = min(required, MAX_ACCELERATION)
     planned_end_ms = segment.start_ms + round(duration_ms / applied)
-    return Timing(required, applied, planned_end_ms, max(0, planned_end_ms - segment.end_ms))
+    return Timing(required, applied, planned_end_ms, max(0, planned_end_ms - segment.end_ms - segment.overlap_ms))
+
+
+def early_ms(segment: Segment, fit: Timing) -> int:
+    """How long the original goes on after the dub, within the time that the line has been given."""
+    return max(0, min(segment.spoken_end_ms, segment.end_ms + segment.overlap_ms) - fit.planned_end_ms)

@@ -4,38 +4,58 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 from core.model.limits import MIN_NEW_WINDOW_MS
-from core.model.segment import DubRow, DubRows, Line, SegmentId
+from core.model.lyrics import is_sung
+from core.model.segment import DubRow, DubRows, Line, SegmentId, SpeakerId
 from core.model.speech import speakable
 
-_OWN_START_MS = 500
-"""A line that starts sooner than this after the one it overlaps is spoken with it, so they share the time."""
+_SLOPPY_OVERLAP_MS = 1000
+"""Where two lines of one speaker overlap by less than this, their times are only loose, and they take turns."""
 
 
 def blank_rows(lines: Iterable[Line], duration_ms: int) -> list[DubRow]:
-    """Untranslated rows, each with the window in which its line was spoken."""
+    """Untranslated rows in order, each with the time in which its line was spoken.
+
+    Where two lines were spoken at once, the first one's window ends as the second's starts, and it talks on past it.
+    """
     ordered = sorted(lines, key=lambda line: (line.spoken_start_ms, line.id))
-    spans = [(line.spoken_start_ms, line.spoken_end_ms, line.source_text) for line in ordered]
-    return [DubRow(line.id, *window) for line, window in zip(ordered, first_windows(spans, duration_ms), strict=True)]
+    rows = [
+        DubRow(line.id, *window, keep_original=is_sung(line.source_text))
+        for line, window in zip(ordered, _first_windows(ordered, duration_ms), strict=True)
+    ]
+    own_next_ms: dict[SpeakerId, int] = {}
+    for index in reversed(range(len(rows))):
+        line, row = ordered[index], rows[index]
+        end_ms = min(line.spoken_end_ms, duration_ms)
+        if 0 < end_ms - own_next_ms.get(line.speaker_id, end_ms) < _SLOPPY_OVERLAP_MS:
+            end_ms = own_next_ms[line.speaker_id]
+        if _is_dubbed(line):
+            rows[index] = row._replace(overlap_ms=max(0, end_ms - row.end_ms))
+            own_next_ms[line.speaker_id] = row.start_ms
+    return rows
 
 
-def first_windows(spans: Sequence[tuple[int, int, str]], duration_ms: int) -> list[tuple[int, int]]:
-    """A window for each start, end and text. Where they overlap, speech takes the time from cues like "(music)"."""
+def _is_dubbed(line: Line) -> bool:
+    """A line that came from a translation alone has no source text."""
+    return not line.source_text or bool(speakable(line.source_text) and not is_sung(line.source_text))
+
+
+def _first_windows(lines: Sequence[Line], duration_ms: int) -> list[tuple[int, int]]:
+    """Where lines overlap, speech takes the time from songs and from cues like "(music)"."""
     windows: list[tuple[int, int]] = []
-    for index, (start_ms, end_ms, text) in enumerate(spans):
+    for index, line in enumerate(lines):
+        start_ms, end_ms = line.spoken_start_ms, line.spoken_end_ms
         end_ms = min(end_ms, duration_ms) if start_ms < duration_ms else end_ms
         if windows and start_ms < windows[-1][1]:
             before_start_ms, before_end_ms = windows[-1]
-            follows_speech = speakable(spans[index - 1][2])
-            if follows_speech and not speakable(text):
-                next_start_ms = spans[index + 1][0] if index + 1 < len(spans) else duration_ms
+            if _is_dubbed(lines[index - 1]) and not _is_dubbed(line):
+                next_start_ms = lines[index + 1].spoken_start_ms if index + 1 < len(lines) else duration_ms
                 start_ms = min(before_end_ms, next_start_ms - 1)
-            elif follows_speech and start_ms - before_start_ms < _OWN_START_MS:
-                start_ms = (before_start_ms + max(before_end_ms, end_ms)) // 2
+            else:
+                start_ms = max(start_ms, min(before_start_ms + MIN_NEW_WINDOW_MS, end_ms - 1))
             start_ms = max(start_ms, before_start_ms + 1)
-            end_ms = max(end_ms, before_end_ms)
             windows[-1] = before_start_ms, min(before_end_ms, start_ms)
         windows.append((start_ms, max(end_ms, start_ms + 1)))
-    if spans and spans[-1][0] < duration_ms:
+    if lines and lines[-1].spoken_start_ms < duration_ms:
         pushed = _pushed_back(windows, max(duration_ms, len(windows)))
         windows[len(windows) - len(pushed) :] = pushed
     return windows

@@ -5,7 +5,6 @@ A file that is missing, cut short or not a WAV file counts as absent, so the lin
 
 import os
 import shutil
-import wave
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -14,7 +13,9 @@ from typing import Protocol
 
 from core.files import whole_file, write_error
 from core.fingerprint import fingerprint
+from core.media.recording_marks import read_recording
 from core.model.change import Change
+from core.model.delivery import Recording, deliver
 from core.model.project import Project
 from core.model.review import Voicing
 from core.model.segment import Segment
@@ -66,18 +67,25 @@ class ProjectRecordings:
     def missing(self, segments: Iterable[Segment]) -> dict[int, Utterance]:
         """What these lines have to say and have no recording of, by segment id."""
         utterances = ((segment.id, self.utterance(segment)) for segment in segments)
-        return {key: one for key, one in utterances if one and self.measure(one.key).state != "voiced"}
+        return {key: one for key, one in utterances if one and not self.measure(one.key)}
 
     def voicing(self, segment: Segment) -> Voicing:
         utterance = self.utterance(segment)
-        return self.measure(utterance.key) if utterance else _EMPTY
+        if not utterance:
+            return _EMPTY
+        recording = self.measure(utterance.key)
+        return Voicing("voiced", deliver(segment, recording)) if recording else _NEEDS_VOICE
 
-    def measure(self, key: str) -> Voicing:
+    def recording(self, segment: Segment) -> Recording | None:
+        utterance = self.utterance(segment)
+        return self.measure(utterance.key) if utterance else None
+
+    def measure(self, key: str) -> Recording | None:
         path = f"{self._folder}{os.sep}{key}.wav"  # a Path would cost more than the look-up itself
         try:
             status = os.stat(path)
         except OSError:
-            return _NEEDS_VOICE
+            return None
         return _measure(path, status.st_size, status.st_mtime_ns)
 
     def path(self, key: str) -> Path:
@@ -104,7 +112,7 @@ class Recordings:
     def keys(self, project: Project) -> set[str]:
         """The addresses of the recordings that the project has and uses, in any language."""
         measure = self.of(project).measure
-        return {key for key in self._used(project) if measure(key).state == "voiced"}
+        return {key for key in self._used(project) if measure(key)}
 
     def copy(self, original: Project, copy: Project) -> None:
         for key in self.keys(original) & self._used(copy):
@@ -117,7 +125,7 @@ class Recordings:
             if path.stem in wanted and path != own.path(path.stem):
                 with suppress(OSError):  # The other project may be being deleted.
                     _link(path, own, path.stem)
-                if own.measure(path.stem).state == "voiced":
+                if own.measure(path.stem):
                     wanted.remove(path.stem)
                     borrowed.append(path.stem)
         return borrowed
@@ -192,12 +200,5 @@ def _address(text: str, language: str, version: str | None, voice: str, speed: f
 
 
 @lru_cache(maxsize=_REMEMBERED)
-def _measure(path: str, size: int, _modified_ns: int) -> Voicing:
-    try:
-        with wave.open(path) as file:
-            channels, width, rate, frames = file.getparams()[:4]
-    except (OSError, EOFError, wave.Error):
-        return _NEEDS_VOICE
-    if (channels, width) != (1, 2) or not rate or not 0 < frames * width < size - 43:
-        return _NEEDS_VOICE
-    return Voicing("voiced", max(1, round(frames * 1000 / rate)))
+def _measure(path: str, size: int, _modified_ns: int) -> Recording | None:
+    return read_recording(path, size)

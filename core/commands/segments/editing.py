@@ -11,9 +11,10 @@ from core.commands.receipts import MAX_ROWS, Receipt, check_rows, commit
 from core.errors import Notice, invalid
 from core.languages import language_name
 from core.messages import mark, tr
-from core.model.change import Change
+from core.model.change import Change, combined
 from core.model.edits import SegmentDraft
-from core.model.limits import MAX_TEXT_LENGTH
+from core.model.fitting import lengthened
+from core.model.limits import MAX_LINE_GAIN_DB, MAX_SPEED, MAX_TEXT_LENGTH
 from core.model.project import Project
 from core.model.review import translation_problem
 
@@ -162,6 +163,20 @@ class KeepOriginal(_Operation):
         draft.keep_original(self.id, self.keep)
 
 
+class SetDelivery(_Operation):
+    """Set one line's speed or volume. It needs no new recording."""
+
+    label = mark("Change speed or volume")
+    op: Literal["set_delivery"] = "set_delivery"
+    id: SegmentRef
+    speed: Annotated[float, Field(ge=0, le=MAX_SPEED)] | None = None
+    """From 0.5, or 0 for automatic. A slower line's window grows into the pause after it."""
+    volume_db: Annotated[float, Field(ge=-MAX_LINE_GAIN_DB, le=MAX_LINE_GAIN_DB)] | None = None
+
+    def apply(self, draft: SegmentDraft) -> None:
+        draft.set_delivery(self.id, self.speed, self.volume_db)
+
+
 class Confirm(_Operation):
     """Accept outdated translations as right for their new source text."""
 
@@ -175,7 +190,18 @@ class Confirm(_Operation):
 
 
 Operation = Annotated[
-    SetText | AssignSpeaker | Retime | Move | Add | Delete | Merge | Split | NewTake | KeepOriginal | Confirm,
+    SetText
+    | AssignSpeaker
+    | Retime
+    | Move
+    | Add
+    | Delete
+    | Merge
+    | Split
+    | NewTake
+    | KeepOriginal
+    | SetDelivery
+    | Confirm,
     Field(discriminator="op"),
 ]
 
@@ -204,7 +230,7 @@ class EditSegments(OnDub[Receipt]):
         draft = SegmentDraft(project, "person" if context.actor.kind == "person" else "assistant")
         for draft.operation, operation in enumerate(self.operations):
             operation.apply(draft)
-        change = draft.finish()
+        change = self._with_room_for_speeds(context, project, draft.finish())
         ids = change.ids_in(project.language)
         check_rows(context, len(ids), "operations")
         labels = {operation.label for operation in self.operations}
@@ -216,6 +242,15 @@ class EditSegments(OnDub[Receipt]):
         if len(project.dubs) > 1 and not change.lines:
             label += f" ({language_name(project.language)})"
         return commit(context, project, change, label, self._half_translated(project, change))
+
+    def _with_room_for_speeds(self, context: Context, project: Project, change: Change) -> Change:
+        """A window that stayed as it was would hurry a slowed line up again."""
+        if not (ids := [one.id for one in self.operations if isinstance(one, SetDelivery) and one.speed]):
+            return change
+        after = change.apply(project).in_language(project.language)
+        voicing = context.library.recordings.of(after).voicing
+        durations_ms = {one.id: voicing(one).duration_ms or 0 for one in filter(None, map(after.segments.get, ids))}
+        return combined(project, [change, lengthened(after, durations_ms)])
 
     def _half_translated(self, project: Project, change: Change) -> tuple[Notice, ...]:
         """Such a line is outdated, and this says why."""

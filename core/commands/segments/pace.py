@@ -58,8 +58,8 @@ class EvenOutAcceleration(OnDub[EvenOutReceipt]):
         lengths = {key: one.duration_ms for key, one in found.items() if one.duration_ms}
         if not self.ids:
             fast = sorted(
-                (row for row in rows if lengths.get(row.id, 0) > row.window_ms),
-                key=lambda row: row.window_ms / lengths[row.id],
+                (row for row in rows if lengths.get(row.id, 0) > row.available_ms),
+                key=lambda row: row.available_ms / lengths[row.id],
             )
             lengths = {row.id: lengths[row.id] for row in fast[:limit]}
         change = even_out(project, lengths)

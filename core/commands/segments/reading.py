@@ -12,7 +12,7 @@ from core.commands.idempotency import seen_in
 from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
 from core.errors import invalid
 from core.messages import mark, tr
-from core.model.pace import budget_chars
+from core.model.pace import budget_chars, least_chars
 from core.model.project import Project
 from core.model.review import Problem, Voicing, VoicingState, remedy, reviewer, translation_problem
 from core.model.segment import Segment
@@ -30,6 +30,7 @@ FieldName = Literal[
     "spokenText",
     "spoken",
     "flags",
+    "delivery",
 ]
 _NO_LINES = mark("The project has no lines yet. See list_jobs for its transcription.")
 _USUAL_FIELDS: list[FieldName] = list(get_args(FieldName)[:8])
@@ -66,9 +67,22 @@ def describe(
             "translatedBy": row.author if row.has_words else None,
             "outdated": translation_problem(row) == "outdated",
             "language": row.language or project.settings.source_language or None,
+            "doubtfulWords": [row.source_text[start:end] for start, end in row.doubts],
         },
+        "delivery": lambda: _delivery(row, voicing(row)),
     }
     return {name: values[name]() for name in fields}
+
+
+def _delivery(row: Segment, voicing: Voicing) -> Item:
+    delivery = voicing.delivery
+    return {
+        "speed": delivery and round(delivery.speed * timing(row, delivery.duration_ms).applied_acceleration, 3),
+        "speedSet": row.speed,
+        "volumeDb": row.gain_db,
+        "overlapMs": row.overlap_ms,
+        "pauses": [{"startMs": one.start_ms, "endMs": one.end_ms} for one in row.pauses if one.end_ms > one.start_ms],
+    }
 
 
 def _timing(project: Project, row: Segment, duration_ms: int | None) -> Item:
@@ -78,7 +92,8 @@ def _timing(project: Project, row: Segment, duration_ms: int | None) -> Item:
         "appliedAcceleration": fit and round(fit.applied_acceleration, 6),
         "plannedEndMs": fit and fit.planned_end_ms,
         "overrunMs": fit and fit.overrun_ms,
-        "budgetChars": budget_chars(project, row, row.window_ms),
+        "budgetChars": budget_chars(project, row, row.available_ms),
+        "minChars": least_chars(project, row),
     }
 
 
@@ -116,7 +131,8 @@ class Filter(Data):
             and (not text or text in row.source_text.casefold() or text in row.target_text.casefold())
             and (not self.voicing_state or voicing(row).state == self.voicing_state)
             and (
-                not self.needs_acceleration or (voicing(row).duration_ms or 0) > self.needs_acceleration * row.window_ms
+                not self.needs_acceleration
+                or (voicing(row).duration_ms or 0) > self.needs_acceleration * row.available_ms
             )
         )
 
@@ -126,7 +142,9 @@ class ListSegments(Command[Item]):
 
     Voicing and timing are measured from the recordings, and their numbers are null where there is none. For a
     recording of length D in a window W, requiredAcceleration is max(1, D/W), appliedAcceleration is that capped at 3,
-    and overrunMs is what still doesn't fit. budgetChars is the longest translation that fits at a natural pace.
+    and overrunMs is what still doesn't fit. budgetChars is the longest translation that fits at a natural pace,
+    and minChars the shortest that lasts as long as the speaker. D includes any slowing and the pauses that keep the
+    line in step. Where two people spoke at once, W includes delivery.overlapMs.
     """
 
     tool = Tool("list_segments", "Read lines", read_only=True)
@@ -135,7 +153,7 @@ class ListSegments(Command[Item]):
     project_id: ProjectRef
     language: DubLanguage = None
     fields: Annotated[list[FieldName], Field(min_length=1, max_length=20)] | None = None
-    """Left out, all but spokenText, spoken (when the original was said) and flags. The id always comes."""
+    """Left out, all but spokenText, spoken (when the original was said), flags and delivery. The id always comes."""
     filter: Filter = Field(default_factory=Filter)
     limit: Limit = 50
     cursor: CursorText = None
@@ -165,7 +183,8 @@ class ReviewProject(Command[Item]):
     """List the lines that need attention, each with its problems and their remedies.
 
     The problems are untranslated, translationFailed, outdated (the source text is no longer translatedFrom), unvoiced,
-    overrunning, tooFast (over 1.25x), doubtful (perhaps misheard) and glossaryMissed. counts covers the whole language.
+    overrunning, tooFast (over 1.25x), endsEarly (by over 1 s), doubtful (perhaps misheard) and glossaryMissed.
+    counts covers the whole language.
     """
 
     tool = Tool("review_project", "Review a project", read_only=True)

@@ -1,4 +1,4 @@
-"""Fitting: the lines that were just voiced, and any that nobody has timed, are stretched. A person's timing stays."""
+"""Fitting: the lines that were just voiced, and any that nobody has timed, are put in step. A person's timing stays."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from core.dubbing.stages.translate import outdated_notice
 from core.jobs.run import Run
 from core.messages import tr
 from core.model.change import Change
-from core.model.fitting import even_out
+from core.model.fitting import fit
 from core.model.history import JOB
 from core.model.job import Order
 from core.model.project import Project
@@ -49,7 +49,6 @@ class Fit(Stage):
             self.history.commit(now, change, JOB, tr("Fit the voices"))
 
     def _fitted(self, project: Project, voiced: Collection[int], held: Collection[int]) -> Change:
-        voicing = self.recordings.of(project).voicing
-        segments = (one for one in project.segments if (one.untimed or one.id in voiced) and one.id not in held)
-        durations_ms = {one.id: length for one in segments if (length := voicing(one).duration_ms)}
-        return even_out(project, durations_ms, share=True)
+        # A line that is slowed has been fitted before, though its window may not have changed.
+        ids = {one.id for one in project.segments if one.id in voiced or (one.untimed and one.slowest == 1)}
+        return fit(project, ids - set(held), self.recordings.of(project).recording)

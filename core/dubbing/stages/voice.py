@@ -1,7 +1,7 @@
 """Voicing. Making a recording changes nothing in the project, because a recording is found by what it holds."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from core.dubbing.casting import basic_voice_notice, foreign_voice_notice, no_voice
@@ -12,6 +12,7 @@ from core.engines.engine import VOICE, Engines
 from core.engines.providers.answers import Answers
 from core.events import Events, RecordingsChanged
 from core.jobs.run import Run
+from core.model.delivery import speaking_ms
 from core.model.job import Order
 from core.model.project import Project
 from core.model.review import awaits_translator
@@ -19,6 +20,9 @@ from core.model.segment import Segment
 from core.model.speech import Utterance, speakable
 from core.store.projects import Projects
 from core.store.recordings import ProjectRecordings, Recordings
+
+_AUDIBLE_PAUSE_MS = 350
+"""A voice is asked to pause where the speaker was silent for this long."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +66,7 @@ class Voice(Stage):
     def run(self, run: Run, step: Step, handover: Handover) -> None:
         language = step.project.language
         wanted = self.recordings.of(step.project).missing(step.segments)
-        self.record(run, step.project, wanted)
+        self.record(run, step.project, _in_step(step.project, wanted) if run.order.fit else wanted)
         voiced = handover.voiced[language] = set(wanted)
         project = self.projects.get(step.project.id)
         if language not in project.dubs:
@@ -107,6 +111,18 @@ class Voice(Stage):
                 if project.language not in self.projects.get(project.id).dubs:
                     return
             run.check()
+
+
+def _in_step(project: Project, wanted: Mapping[int, Utterance]) -> dict[int, Utterance]:
+    """The utterances, each with how its speaker spoke the line. A speed that somebody chose is left as it is."""
+
+    def aimed(segment: Segment, utterance: Utterance) -> Utterance:
+        pauses = (one for one in segment.pauses if one.end_ms - one.start_ms >= _AUDIBLE_PAUSE_MS)
+        is_automatic = utterance.speed == 1 and not segment.speed
+        aim_ms = speaking_ms(segment) if is_automatic else None
+        return replace(utterance, aim_ms=aim_ms, pause_shares=tuple(one.share for one in pauses))
+
+    return {one.id: aimed(one, wanted[one.id]) for one in filter(None, map(project.segments.get, wanted))}
 
 
 def segments_to_voice(

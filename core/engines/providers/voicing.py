@@ -12,6 +12,7 @@ from core.engines.providers.concurrency import concurrently
 from core.engines.providers.connection import Connection
 from core.engines.providers.registry import engine_named
 from core.engines.voice.interface import Spoken
+from core.engines.voice.pacing import marked
 from core.engines.voice.sound import trimmed_wav
 from core.media.samples import from_pcm
 from core.model.speech import Utterance
@@ -55,4 +56,4 @@ def _record(connection: Connection, utterance: Utterance) -> bytes:
         raise refusals.malformed(connection.provider) from None
     if not (samples.any() and np.isfinite(samples).all()):
         raise refusals.malformed(connection.provider)
-    return trimmed_wav(samples, rate)
+    return marked(trimmed_wav(samples, rate), utterance.text, utterance.language)

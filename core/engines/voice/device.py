@@ -1,8 +1,9 @@
 """Voices that run on this computer. Safe to call from several threads, which then share one set of workers."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from core.engines.models.catalog import missing_packages
@@ -12,6 +13,7 @@ from core.engines.voice import espeak
 from core.engines.voice.interface import Spoken
 from core.engines.voice.kokoro import Kokoro
 from core.engines.voice.normalisation import normalise
+from core.engines.voice.pacing import Pacer, marked, with_pauses
 from core.engines.voice.piper import Piper
 from core.engines.voice.readers import Reader
 from core.engines.voice.sound import join_sentences, trimmed_wav
@@ -26,6 +28,7 @@ _WORKERS = worker_count(bytes_each=200 << 20, most=8)
 _pool = ThreadPoolExecutor(_WORKERS, "voice")
 _pipers = LoadedModels[Piper]("voice", most=3)
 _kokoro = LoadedModels[Kokoro]("voice", most=1)
+_pacers = defaultdict[str, Pacer](Pacer)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,8 +62,13 @@ def speak(utterances: Sequence[Utterance], models: ModelFolder) -> Iterator[Spok
 
 
 def _record(utterance: Utterance, text: str, voice: _Voice) -> Spoken:
-    sounds = voice.sentences(utterance, text) if text else ()
-    return Spoken(utterance.key, trimmed_wav(join_sentences(sounds, voice.rate), voice.rate))
+    pacer, language = _pacers[utterance.voice], utterance.language
+    text = with_pauses(text, language, utterance.pause_shares)
+    pace = pacer.pace(text, language, utterance.aim_ms)
+    sounds = voice.sentences(replace(utterance, speed=utterance.speed * pace), text) if text else ()
+    wav = trimmed_wav(join_sentences(sounds, voice.rate), voice.rate)
+    pacer.learn(text, language, len(wav) / 2 / voice.rate * 1000 * utterance.speed * pace)
+    return Spoken(utterance.key, marked(wav, text, language, pace))
 
 
 def _unreadable_notice(voice_id: str, parts: Sequence[str]) -> Notice:

@@ -110,7 +110,7 @@ def test_a_new_language_inherits_no_window_and_no_words():
         added = switch_language(project, "es", DubSettings()).apply(project)
         assert (first_fault(added), is_inside(added)) == (None, True), seed
         assert added.dubs["es"].rows == DubRows(blank_rows(project.transcript.values(), DURATION_MS))
-        assert all(row == DubRow(*row[:3]) for row in added.dubs["es"].rows.ordered)
+        assert all(row == DubRow(*row[:3], overlap_ms=row.overlap_ms) for row in added.dubs["es"].rows.ordered)
         assert {tag: added.dubs[tag] for tag in LANGUAGES} == project.dubs
 
 

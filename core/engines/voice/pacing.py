@@ -1,0 +1,98 @@
+"""Fits a voice's own reading to its line, which sounds better than stretching or dividing the recording afterwards.
+
+A line is spoken once. Its length is foreseen from its text and from how fast the voice has spoken so far, and the mixer
+makes up the small difference that remains.
+"""
+
+import io
+import threading
+import wave
+from collections.abc import Sequence
+
+import numpy as np
+
+from core.media.recording_marks import with_marks
+from core.media.samples import Samples, from_pcm
+from core.model.delivery import SLOWEST, UNNOTICED
+from core.model.pace import spoken_ms
+from core.model.phrases import AFTER_CLAUSE, BEFORE_PREPOSITION, phrase_breaks
+from core.scripts import uses_no_spaces
+
+_FURTHEST_SHARE = 0.15
+"""A break in the translation stands for a pause of the speaker's if it lies within this share of the text from it."""
+_SHORTEST_PHRASE_MS = 700
+_ENOUGH_HEARD_MS = 1500
+_FRAME_MS = 10
+_SILENT_DB = -32
+_SHORTEST_PAUSE_MS = 110
+"""The closure of a consonant such as "t" is silent too, but shorter than this."""
+
+
+class Pacer:
+    """Learns how long one voice takes, against the usual rate of its language. It is safe on any thread."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._expected_ms = self._taken_ms = 0.0
+
+    def pace(self, text: str, language: str, aim_ms: int | None) -> float:
+        """The speed at which the voice would take `aim_ms` for the text, as far as that is a small change."""
+        with self._lock:
+            if not aim_ms or self._taken_ms < _ENOUGH_HEARD_MS:
+                return 1.0
+            natural_ms = spoken_ms(text, language) * self._taken_ms / self._expected_ms
+        return round(min(max(natural_ms / aim_ms, SLOWEST), UNNOTICED), 2)
+
+    def learn(self, text: str, language: str, natural_ms: float) -> None:
+        if expected_ms := spoken_ms(text, language):
+            with self._lock:
+                self._expected_ms += expected_ms
+                self._taken_ms += natural_ms
+
+
+def with_pauses(text: str, language: str, shares: Sequence[float]) -> str:
+    """The text with a comma near each share at which the speaker paused, where a phrase ends and no mark shows it."""
+    breaks = [one for one in phrase_breaks(text, language) if one.cost <= BEFORE_PREPOSITION] if shares else []
+    pauses = {0, len(text), *(one.at for one in breaks if one.cost <= AFTER_CLAUSE)}
+    added = []
+    for share in shares:
+        near = [(off, one) for one in breaks if (off := abs(one.at / len(text) - share)) <= _FURTHEST_SHARE]
+        if near:
+            at = min(near, key=lambda pair: pair[0] / _FURTHEST_SHARE + pair[1].cost)[1].at
+            nearest = min(pauses, key=lambda other: abs(other - at))
+            if spoken_ms(text[min(at, nearest) : max(at, nearest)], language) >= _SHORTEST_PHRASE_MS:
+                pauses.add(at)
+                added.append(at)
+    for at in sorted(added, reverse=True):
+        text = text[:at] + ("，" if uses_no_spaces(language) else ",") + text[at:]
+    return text
+
+
+def marked(wav: bytes, text: str, language: str, pace: float = 1.0) -> bytes:
+    """The recording with its pace, and with the silence that it has at each of the text's commas and full stops."""
+    with wave.open(io.BytesIO(wav)) as file:
+        samples, rate = from_pcm(file.readframes(file.getnframes())), file.getframerate()
+    silences, duration_ms = _silences(samples, rate), 1000 * len(samples) / rate
+    reach_ms = max(_FURTHEST_SHARE * duration_ms, _SHORTEST_PHRASE_MS)
+    pauses: list[tuple[int, int]] = []
+    for one in phrase_breaks(text, language) if silences else ():
+        expected_ms, after_ms = duration_ms * one.at / len(text), pauses[-1][1] if pauses else 0
+        merits = {
+            (start_ms, end_ms): (end_ms - start_ms) * (1 - abs((start_ms + end_ms) / 2 - expected_ms) / reach_ms)
+            for start_ms, end_ms in (silences if one.cost <= AFTER_CLAUSE else ())
+            if start_ms > after_ms
+        }
+        if merits and merits[best := max(merits, key=merits.__getitem__)] > 0:
+            pauses.append(best)
+    return with_marks(wav, pace, pauses)
+
+
+def _silences(samples: Samples, rate: int) -> list[tuple[int, int]]:
+    size = rate * _FRAME_MS // 1000
+    power = samples[: len(samples) // size * size].reshape(-1, size).var(axis=1)
+    if not power.any():
+        return []
+    sounding = np.flatnonzero(power > np.percentile(power, 90) * 10 ** (_SILENT_DB / 10))
+    gaps = np.flatnonzero(np.diff(sounding) > _SHORTEST_PAUSE_MS // _FRAME_MS)
+    frame_ms = 1000 * size / rate
+    return [(round((sounding[gap] + 1) * frame_ms), round(sounding[gap + 1] * frame_ms)) for gap in gaps]

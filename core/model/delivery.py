@@ -1,0 +1,159 @@
+"""How a recording is laid over the line that it dubs: how slowly it is spoken, and when each of its phrases starts.
+
+A recording is divided only at its own pauses, so no word is ever cut. The result depends on when the original was
+spoken and never on the line's window: `timing` then speeds up the whole delivery if the window is too short for it.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from core.model.segment import Line, Segment
+
+SLOWEST = 0.85
+"""No line is slowed below this speed unless somebody asks for it."""
+UNNOTICED = 1.1
+"""Speaking this fast is better than losing a pause, or than going on after the speaker has stopped."""
+SHORTEST_PAUSE_MS = 250
+"""A speaker's silence that is shorter than this doesn't divide two phrases."""
+
+_SPEEDS = (1.0, 0.96, 0.92, 0.88, SLOWEST)
+_COST_OF_SLOWING = 0.15
+"""Slowing a line by one second must bring it into step by at least this many seconds."""
+_COST_OF_HURRYING = 0.5
+_COST_OF_ENDING_EARLY = 1.0
+_LONGEST_UNPROMPTED_PAUSE_MS = 900
+"""Where the speaker makes no pause, one of the recording's own may grow to this length."""
+_LAYOUTS_KEPT = 8
+_REMEMBERED = 50_000
+
+Spans = tuple[tuple[int, int], ...]
+
+
+class Recording(NamedTuple):
+    duration_ms: int
+    pace: float = 1.0
+    """The speed that the voice itself was asked to add, to suit its line."""
+    pauses: Spans = ()
+    """The start and end of each silence between two of its phrases."""
+
+
+class Delivery(NamedTuple):
+    recording: Recording
+    speed: float
+    """The speed against the voice's natural one. The recording is stretched by `speed / recording.pace`."""
+    rests_ms: tuple[int, ...]
+    """The silence that is added to each of the recording's pauses."""
+
+    @property
+    def stretch(self) -> float:
+        return self.speed / self.recording.pace
+
+    @property
+    def duration_ms(self) -> int:
+        return max(1, round(self.recording.duration_ms / self.stretch) + sum(self.rests_ms))
+
+    @property
+    def phrases(self) -> Iterator[tuple[int, int, float]]:
+        """For each phrase, its start and end in the recording, and how long after the line's start it is heard."""
+        rested_ms = 0
+        for (start_ms, end_ms), rest_ms in zip(_phrases_of(self.recording), (0, *self.rests_ms), strict=True):
+            rested_ms += rest_ms
+            yield start_ms, end_ms, start_ms / self.stretch + rested_ms
+
+
+def spoken_phrases(line: Line | Segment) -> Spans:
+    """When the original is heard, in milliseconds from the line's start."""
+    first_ms = line.spoken_start_ms
+    pauses = (pause for pause in line.pauses if pause.end_ms - pause.start_ms >= SHORTEST_PAUSE_MS)
+    return _between(((one.start_ms - first_ms, one.end_ms - first_ms) for one in pauses), line.spoken_end_ms - first_ms)
+
+
+def speaking_ms(line: Line | Segment) -> int:
+    """How long the original speaks, without its pauses."""
+    return sum(end_ms - start_ms for start_ms, end_ms in spoken_phrases(line))
+
+
+def deliver(segment: Segment, recording: Recording) -> Delivery:
+    speed = segment.speed or segment.slowest
+    if speed < 1 and not segment.speed:
+        # The line may have been given more words since it was fitted, and is never slowed past the speaker's end.
+        spoken_ms = max(1, segment.spoken_end_ms - segment.spoken_start_ms)
+        speed = max(speed, min(1.0, round(recording.duration_ms * recording.pace / spoken_ms, 3)))
+    rests_ms = _best_layout(spoken_phrases(segment), recording, speed)[1] if recording.pauses else ()
+    return Delivery(recording, speed, rests_ms)
+
+
+def best_speed(segment: Segment, recording: Recording) -> float:
+    """The speed, from `SLOWEST` to 1, at which the recording is most nearly heard when the speaker is."""
+    original, natural_ms = spoken_phrases(segment), recording.duration_ms * recording.pace
+    filling = max(SLOWEST, min(1.0, round(natural_ms / max(1, original[-1][1]), 3)))
+    if filling == 1:
+        return 1.0
+
+    def cost(speed: float) -> float:
+        return _best_layout(original, recording, speed)[0] + _COST_OF_SLOWING * natural_ms * (1 / speed - 1)
+
+    return min([filling, *(speed for speed in _SPEEDS if speed > filling)], key=cost)
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _best_layout(original: Spans, recording: Recording, speed: float) -> tuple[float, tuple[int, ...]]:
+    """The cost and the rests. A line at its natural speed may keep the speaker's pauses by running a little long.
+
+    It is then laid out as if it were faster, since that is how it will be heard once it is fitted into its window.
+    """
+    natural_ms = recording.duration_ms * recording.pace
+    layouts = []
+    for haste in (1.0, 1.05, UNNOTICED) if speed == 1 and len(original) > 1 else (1.0,):
+        cost, rests_ms = _layout(original, recording, speed * haste / recording.pace)
+        cost += _COST_OF_HURRYING * natural_ms * (1 - 1 / haste)
+        layouts.append((cost, tuple(round(rest_ms * haste) for rest_ms in rests_ms)))
+    return min(layouts)
+
+
+def _layout(original: Spans, recording: Recording, stretch: float) -> tuple[float, tuple[int, ...]]:
+    """A beam search over the phrases' starts. The cost is the time in which only one of the two voices is heard."""
+    spoken_end_ms = original[-1][1]
+    most_rest_ms = max(0, spoken_end_ms - round(recording.duration_ms / stretch))
+    # For each total of rests so far: the cost, and the rests.
+    layouts: dict[int, tuple[float, tuple[int, ...]]] = {0: (0.0, ())}
+    before_ms = 0.0
+    for number, span in enumerate(_phrases_of(recording)):
+        start_ms, end_ms = span[0] / stretch, span[1] / stretch
+        # A phrase may follow straight on, start when one of the speaker's does, or end when one of theirs does.
+        in_step = {round(delay) for first, last in original for delay in (first - start_ms, last - end_ms)}
+        delays = {delay for delay in (*in_step, most_rest_ms) if number and 0 < delay <= most_rest_ms}
+        following: dict[int, tuple[float, tuple[int, ...]]] = {}
+        for rested_ms, (cost, rests_ms) in layouts.items():
+            longest_ms = rested_ms + max(0, round(_LONGEST_UNPROMPTED_PAUSE_MS - (start_ms - before_ms)))
+            for delay in {rested_ms, *delays, *([min(longest_ms, most_rest_ms)] if number else [])}:
+                unheard_ms = _heard_ms(original, before_ms + rested_ms, start_ms + delay)
+                if delay < rested_ms or (delay > rested_ms and unheard_ms > _LONGEST_UNPROMPTED_PAUSE_MS + 1):
+                    continue
+                alone_ms = end_ms - start_ms - _heard_ms(original, start_ms + delay, end_ms + delay)
+                layout = cost + unheard_ms + alone_ms, (*rests_ms, delay - rested_ms)
+                following[delay] = min(layout, following.get(delay, layout))
+        # A layout that has come further has less of the original left to miss.
+        ranked = sorted(following, key=lambda delay: following[delay][0] - delay)
+        layouts, before_ms = {delay: following[delay] for delay in ranked[:_LAYOUTS_KEPT]}, end_ms
+
+    def finished(rested_ms: int) -> tuple[float, tuple[int, ...]]:
+        (cost, rests_ms), end_ms = layouts[rested_ms], before_ms + rested_ms
+        early_ms = max(0, spoken_end_ms - end_ms)
+        return cost + _heard_ms(original, end_ms, spoken_end_ms) + _COST_OF_ENDING_EARLY * early_ms, rests_ms[1:]
+
+    return min(map(finished, layouts))
+
+
+def _heard_ms(spans: Spans, start_ms: float, end_ms: float) -> float:
+    return sum(min(last, end_ms) - max(first, start_ms) for first, last in spans if first < end_ms and start_ms < last)
+
+
+def _phrases_of(recording: Recording) -> Spans:
+    return _between(recording.pauses, recording.duration_ms)
+
+
+def _between(pauses: Iterable[tuple[int, int]], end_ms: int) -> Spans:
+    edges = [0, *(edge for pause in pauses for edge in pause), end_ms]
+    return tuple(zip(edges[::2], edges[1::2], strict=True))
