@@ -15,6 +15,7 @@ from core.engines.transcribe.interface import Heard, TranscribeRequest
 from core.engines.translate.interface import TranslateRequest, Translation
 from core.errors import Code, DubroomError, Notice
 from core.languages import language_word
+from core.media.probe import MediaInfo
 from core.messages import tr
 from core.model.job import Order
 from core.model.project import Project
@@ -30,6 +31,8 @@ class Inventory:
     recordings: Callable[[Project], ProjectRecordings]
     allowance: int | None
     """How many lines an export dubs, in a limited edition."""
+    media: Callable[[str], MediaInfo | None] = lambda _path: None
+    """What a granted file holds, or None if it can't be read now."""
 
     def obstacle(self, engine: Engine[Any, Any], order: Order) -> DubroomError | None:
         """Why the engine is neither installed nor to be had under this order."""
