@@ -1,8 +1,11 @@
 """The command line's grammar. Standard library only, so that help and usage errors are instant."""
 
 import argparse
+import math
 
 from core import __version__
+
+_MAX_OFFSET_SECONDS = 86_400
 
 
 def parser() -> argparse.ArgumentParser:
@@ -37,7 +40,10 @@ def parser() -> argparse.ArgumentParser:
     )
     given = "a subtitle file, or track:N for the video's own track N"
     dub.add_argument("--transcript", metavar="SUBS", help=f"source lines, instead of recognition: {given}")
-    dub.add_argument("--translation", metavar="SUBS", help="finished lines, with no recognition or translation")
+    dub.add_argument("--translation", metavar="SUBS", help="finished lines, alone or with --transcript")
+    dub.add_argument(
+        "--subtitle-offset", type=_offset_ms, metavar="SECONDS", help="move SUBS later, or earlier if negative: -1.5"
+    )
     dub.add_argument(
         "--subtitle-encoding", metavar="NAME", help="of SUBS that are not UTF-8, such as cp1250 (default: detected)"
     )
@@ -79,6 +85,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
             grammar.error("--save-project writes one video's project, so give one video")
     if options.command == "dub" and None not in (track_number(options.transcript), track_number(options.translation)):
         grammar.error("only one of --transcript and --translation can be a track")
+    if getattr(options, "subtitle_offset", None) is not None and not (options.transcript or options.translation):
+        grammar.error("--subtitle-offset moves subtitles, so give --transcript or --translation too")
     if getattr(options, "action", "") == "install" and (len(options.ids) > 1 if options.path else not options.ids):
         grammar.error("give the IDs to download, or --from PATH with at most one ID")
     return options
@@ -94,6 +102,18 @@ def _languages(text: str) -> list[str]:
     if not all(languages):
         raise argparse.ArgumentTypeError("a language is missing. Put a comma, and no space, between them: de,fr")
     return languages
+
+
+def _offset_ms(text: str) -> int:
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if math.isnan(seconds):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds. Write it like 2 or -1.5")
+    if abs(seconds) > _MAX_OFFSET_SECONDS:
+        raise argparse.ArgumentTypeError(f"{text} seconds is more than a day. Give the offset in seconds, like -1.5")
+    return round(seconds * 1000)
 
 
 def _add_shared(command: argparse.ArgumentParser, output_help: str) -> None:

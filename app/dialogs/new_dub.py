@@ -186,7 +186,6 @@ class NewDubDialog(Sheet):
         self.target.setEnabled(dubs or is_translated)
         for picker, is_used in (
             (self.model, recognises),
-            (self.speakers, recognises),
             (self.translator, translates),
             (self.voice, dubs),
             (self.audio, dubs),
@@ -246,7 +245,7 @@ class NewDubDialog(Sheet):
         }
         command: CreateProject | StartDub
         if query.voice is None and query.model is None:
-            command = CreateProject(**choices)  # The lines are there at once, so no job is needed.
+            command = CreateProject(**choices)  # The lines are there at once.
         else:
             command = StartDub(
                 **choices,
@@ -261,17 +260,20 @@ class NewDubDialog(Sheet):
             use_installed = None if installed_only else partial(self._start, installed_only=True)
             self._session.report(error, partial(self._start, installed_only), use_installed=use_installed)
 
+        ungranted = self.subtitles.paths
+
         def send(_granted: object = None) -> None:
-            self._session.send(cast(Command[Any], command), self._started, refused, owner=self)
+            if ungranted:
+                self._session.send(GrantPath(path=ungranted.pop()), send, refused, owner=self)
+            else:
+                self._session.send(cast(Command[Any], command), self._started, refused, owner=self)
 
         self._is_starting = True
         self._allow_start(False)
-        if self.subtitles.path:
-            self._session.send(GrantPath(path=self.subtitles.path), send, refused, owner=self)
-        else:
-            send()
+        send()
 
     def _allow_start(self, allowed: bool) -> None:
+        allowed = allowed and self.subtitles.is_complete
         self.start_button.setEnabled(allowed)
         self._use_installed.setEnabled(allowed)
 

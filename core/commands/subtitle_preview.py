@@ -27,8 +27,9 @@ class PreviewSubtitles(Command[SubtitlePreview]):
         from core.media.subtitles import read_subtitles  # deferred: most projects start from speech
 
         file = read_subtitles(Path(self.path), encoding=self.encoding)
-        lines = [cue.text for cue in file.cues[:PREVIEW_LINES]]
+        cues = file.cues
+        lines = [cue.text for cue in cues[:PREVIEW_LINES]]
         if not file.encoding.startswith("utf") and all(line.isascii() for line in lines):
             # ASCII looks right in every code page, so the last place goes to a line that would show a wrong one.
-            lines[-1] = next((cue.text for cue in file.cues if not cue.text.isascii()), lines[-1])
+            lines[-1] = next((cue.text for cue in cues if not cue.text.isascii()), lines[-1])
         return Reply(SubtitlePreview(tuple(lines), file.encoding))

@@ -2,7 +2,7 @@
 
 import re
 
-_BETWEEN_CUES = re.compile(r"(?:\.{3}|…)\s+(?:\.{3}|…)\s*(?=\w)|\s*[-–]\s+[-–]\s*(?=[^\W\d])")
+_BETWEEN_CUES = re.compile(r"(?:\.{3}|…|(?<=[,;:]))\s+(?:\.{3}|…)\s*(?=\w)|\s*[-–]\s+[-–]\s*(?=[^\W\d])")
 
 
 def run_on(text: str) -> str:

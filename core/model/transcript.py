@@ -6,9 +6,10 @@ from itertools import chain, count
 
 from core.messages import tr
 from core.model.change import Change, change_to
+from core.model.lyrics import is_sung
 from core.model.project import Project, Speaker
 from core.model.segment import DubRow, DubRows, Line, Pause, SegmentId, Segments, SpeakerId
-from core.model.windows import first_windows, with_room
+from core.model.windows import blank_rows, with_room
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,8 @@ class TimedLine:
     language: str = ""
     pauses: tuple[Pause, ...] = ()
     doubts: tuple[tuple[int, int], ...] = ()
+    keep_original: bool = False
+    """In the current language. A song keeps its original sound in every language, whatever this says."""
 
 
 def speaker_name(number: int) -> str:
@@ -44,21 +47,28 @@ def with_transcript(
     speakers = _speakers(project, sorted({one.speaker for one in timed} or {0}), names, pitches_hz)
     kept = Segments(project.transcript, DubRows(segment.row for segment in project.segments if segment.id in keep))
     free_ids = (SegmentId(number) for number in count(1) if number not in keep)
-    spans = [(one.start_ms, one.end_ms, one.source_text or one.target_text) for one in timed]
+    # Whether a line is spoken or sung decides its row, and only its translation may tell.
+    drafts = (
+        Line(SegmentId(index), one.start_ms, one.end_ms, speakers[one.speaker].id, one.source_text or one.target_text)
+        for index, one in enumerate(timed)
+    )
     gone = [key for key in project.transcript if key not in keep]
     lines: dict[SegmentId, Line | None] = dict.fromkeys(gone)
     blank: dict[SegmentId, DubRow | None] = dict.fromkeys(gone)
     translated: dict[SegmentId, DubRow | None] = {}
-    for one, window in zip(timed, first_windows(spans, project.settings.source.duration_ms), strict=True):
-        if not kept.between(*window):
-            key, end_ms = next(free_ids), max(one.end_ms, one.start_ms + 1)
+    for row in blank_rows(drafts, project.settings.source.duration_ms):
+        if not kept.between(row.start_ms, row.end_ms):
+            one, key = timed[row.id], next(free_ids)
             other = "" if one.language == language else one.language
             heard = one.source_text, one.doubtful, other, one.pauses, one.doubts
-            lines[key] = Line(key, one.start_ms, end_ms, speakers[one.speaker].id, *heard)
-            blank[key] = DubRow(key, *window)
-            if one.target_text:
-                translated[key] = DubRow(
-                    key, *window, one.target_text, translated_from=one.source_text, author="person"
+            lines[key] = Line(key, one.start_ms, max(one.end_ms, one.start_ms + 1), speakers[one.speaker].id, *heard)
+            blank[key] = row = DubRow(key, *row[1:])
+            if one.target_text or one.keep_original:
+                translated[key] = row._replace(
+                    target_text=one.target_text,
+                    keep_original=row.keep_original or one.keep_original or is_sung(one.target_text),
+                    translated_from=one.source_text if one.target_text else "",
+                    author="person" if one.target_text else "",
                 )
     still_speaking = {segment.speaker_id for segment in kept}
     table = {key: speaker if key in still_speaking else None for key, speaker in project.speakers.items()}

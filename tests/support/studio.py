@@ -83,7 +83,9 @@ class Studio:
         )
 
     def project(self, **choices):
-        created = self.assistant.ok("create_project", requestKey=new_key(), **self.choices(**choices))
+        created = self.assistant.ok(
+            "create_project", requestKey=new_key(), findSpeakers=False, **self.choices(**choices)
+        )
         return ProjectUnderTest(self.assistant, created["projectId"])
 
 

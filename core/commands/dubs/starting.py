@@ -1,24 +1,26 @@
 """Starting from a video: a new project, or a whole dub."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from core.commands.base import Command, Context, Data, Reply, Tool
 from core.commands.dubs.accepting import Accepted, OutputFile, accept, as_ordered_by, checked_destinations
-from core.commands.fields import FilePath, Language, Queue, RequestKey
+from core.commands.fields import ADDED_LATER, FilePath, Language, Queue, RequestKey
 from core.commands.idempotency import Keyed, once, replay, seen_in
 from core.commands.jobs import JOB_KEYS
+from core.commands.parts import LibraryParts
 from core.commands.projects.choices import Choices, new_project
 from core.dubbing.destinations import final_path
 from core.dubbing.plan import Plan
 from core.dubbing.stages.export import holds_sound
 from core.engines.models import catalog
 from core.engines.providers.registry import KINDS
-from core.errors import Code, DubroomError, Notice
+from core.errors import Code, DubroomError, Notice, invalid
 from core.fingerprint import fingerprint
 from core.languages import language_name, normalise_language
 from core.messages import tr
@@ -27,12 +29,14 @@ from core.model.project import Project
 
 _MOST_PLANS = 100
 _FROM_THE_JOB = ("job_id", "state", "queue_position")
+_SPEAKERS_WAIT_SECONDS = 40.0
+"""Hosts give a call a minute."""
 
 
 class Created(Data):
     project_id: str
     job_id: str | None
-    """None when the lines came from subtitles, and are already there."""
+    """None when the lines came from subtitles, and they and their speakers are already there."""
     operation: str
     accepted_revision: int
     state: JobState | None = None
@@ -42,37 +46,57 @@ class Created(Data):
 class CreateProject(Choices, Keyed[Created]):
     """Make a project from a video that the user has picked in Dubroom, with a transcript and no translation.
 
-    Recognition runs as a job. With subtitles there is no job, and the lines are there at once. You can then translate
-    the lines yourself, free of charge: write each with edit_segments' set_text, within its timing.budgetChars. Then
-    call revoice_segments, even_out_acceleration and export_project.
+    Recognition runs as a job. With subtitles the lines are there at once, and jobId is null unless their speakers are
+    still being found. You can then translate the lines yourself, free of charge: write each with edit_segments'
+    set_text, within its timing.budgetChars. Then call revoice_segments, even_out_acceleration and export_project.
     """
 
     tool = Tool("create_project", "Create a project", open_world=True, top_level=JOB_KEYS)
     exclusive = False
 
+    find_speakers: Annotated[bool | None, ADDED_LATER] = None
+    """With subtitles, false skips listening for who speaks them, so that there is never a job."""
     queue: Queue = False
 
     def run(self, context: Context) -> Reply[Created]:
-        library = context.library
-        if earlier := replay(context, self.request_key, self.inputs(), Created):
+        reply = replay(context, self.request_key, self.inputs(), Created) or self._create(context)
+        has_subtitles = _names_subtitles(self) and context.actor.kind != "person"
+        return self._with_speakers(context, reply, reply.data.job_id) if has_subtitles and reply.data.job_id else reply
+
+    def _with_speakers(self, context: Context, accepted: Reply[Created], job_id: str) -> Reply[Created]:
+        """Wait for the speakers, so that the caller can go on to edit the lines with the revision in this reply."""
+        jobs, key = context.library.jobs, self.request_key and fingerprint("speakers", self.request_key)
+        if earlier := replay(context, key, self.inputs(), Created):
             return earlier
-        project, warnings = new_project(library, self)
-        order = as_ordered_by(context, Order((), not project.transcript, named_voice=self.voice))
-        planned = library.dubbing.prepare(project, order)
+        job = jobs.wait(job_id, 0 if jobs.position(job_id) else _SPEAKERS_WAIT_SECONDS, context.abandoned)
+        if job.state != "succeeded":
+            return accepted
+        ready = _ready(context.library.projects.get(accepted.data.project_id), job.warnings)
+        return once(context, key, self.inputs(), Created, lambda: ready)
+
+    def _create(self, context: Context) -> Reply[Created]:
+        library = context.library
+        project, warnings, first = _new_project(library, self)
+        order = replace(first, languages=(), find_speakers=first.find_speakers and self.find_speakers is not False)
+        planned = library.dubbing.prepare(project, as_ordered_by(context, order))
 
         def create() -> Reply[Created]:
             library.projects.create(project)
-            data = Created(
-                project_id=project.id, job_id=None, operation="create_project", accepted_revision=project.revision
-            )
-            if order.transcribe:
-                job = accept(context, "create_project", planned, warnings, queue=self.queue)
-                data = data.model_copy(update={name: getattr(job.data, name) for name in _FROM_THE_JOB})
-                return Reply(data, job.summary, job.status, job.revision, job.warnings, job.next)
-            summary = tr("The project is ready, with its lines.")
-            return Reply(data, summary, "ok", project.revision, warnings, tr("Read them with list_segments."))
+            ready = _ready(project, warnings)
+            if not (order.transcribe or planned.has_work):
+                return ready
+            # Subtitles are never refused as busy, since their lines need no job.
+            job = accept(context, "create_project", planned, warnings, queue=self.queue or not order.transcribe)
+            data = ready.data.model_copy(update={name: getattr(job.data, name) for name in _FROM_THE_JOB})
+            return Reply(data, job.summary, job.status, job.revision, job.warnings, job.next)
 
         return once(context, self.request_key, self.inputs(), Created, create)
+
+
+def _ready(project: Project, warnings: tuple[Notice, ...]) -> Reply[Created]:
+    data = Created(project_id=project.id, job_id=None, operation="create_project", accepted_revision=project.revision)
+    summary = tr("The project is ready, with its lines.")
+    return Reply(data, summary, "ok", project.revision, warnings, tr("Read them with list_segments."))
 
 
 class StartDub(Choices, Command[Accepted]):
@@ -92,7 +116,7 @@ class StartDub(Choices, Command[Accepted]):
     """Download nothing, and use the best installed model in place of any that is missing."""
 
     def run(self, context: Context) -> Reply[Accepted]:
-        project, warnings = new_project(context.library, self, self.more_languages)
+        project, warnings, first = _new_project(context.library, self, self.more_languages)
         named = (normalise_language(language) for language in self.more_languages)
         languages = tuple(dict.fromkeys([project.language, *named]))
         exports = [output.destination(self.overwrite, self.subtitle_text) for output in self.outputs]
@@ -100,7 +124,7 @@ class StartDub(Choices, Command[Accepted]):
             exports.append(Destination(self.output_path, self.overwrite, self.subtitle_text, languages))
         for language in {language for destination in exports for language in destination.languages if language}:
             seen_in(project, language)
-        order = replace(_whole_order(project, self.voice), languages=languages, exports=tuple(exports))
+        order = replace(_whole_order(first), languages=languages, exports=tuple(exports))
         if self.transcript_only:
             order = order.without(("translate", "voice", "fit"))
         elif exports and not any(map(holds_sound, exports)):
@@ -155,7 +179,7 @@ class PrepareTranslation(Choices, Command[Prepared]):
         library = context.library
         library.grants.readable(self.video_path)
         library.outputs.permitted(self.output_path, context.actor)
-        project, warnings = new_project(library, self)
+        project, warnings, first = _new_project(library, self)
         settings = project.settings
         choices = self.model_dump(mode="json", exclude_none=True) | {
             "videoPath": settings.source.path,
@@ -168,7 +192,7 @@ class PrepareTranslation(Choices, Command[Prepared]):
             question = InputQuestion(argument="targetLanguage", prompt=tr("Dub into which language?"), options=options)
             advice = tr("Ask the user, then call prepare_translation again with the answer.")
             return Reply(Prepared(choices=choices, questions=[question]), question.prompt, "needs_input", next=advice)
-        order = self.order(project)
+        order = self.order(first)
         planned = library.dubbing.prepare(project, replace(order, require_full_dub=False))
         model, translator, voice = (next((one.id for one in planned.engines(kind)), None) for kind in KINDS)
         choices |= {
@@ -204,9 +228,9 @@ class PrepareTranslation(Choices, Command[Prepared]):
             )
         return Reply(data, tr("The plan is ready. Nothing has started."), "ready", warnings=warnings, next=advice)
 
-    def order(self, project: Project) -> Order:
-        exports = (Destination(self.output_path, self.overwrite, languages=(project.language,)),)
-        return replace(_whole_order(project, self.voice), exports=exports, require_full_dub=self.require_full_dub)
+    def order(self, first: Order) -> Order:
+        exports = (Destination(self.output_path, self.overwrite, languages=first.languages),)
+        return replace(_whole_order(first), exports=exports, require_full_dub=self.require_full_dub)
 
 
 class TranslateVideo(Command[Accepted]):
@@ -231,14 +255,35 @@ class TranslateVideo(Command[Accepted]):
             raise DubroomError(Code.PLAN_NOT_FOUND, message, field="planId")
         if earlier := replay(context, self.request_key, plan.inputs, Accepted):
             return earlier
-        project, warnings = new_project(library, plan.request)
-        order = _with_outputs(context, plan.request, project, plan.request.order(project))
+        project, warnings, first = _new_project(library, plan.request)
+        order = _with_outputs(context, plan.request, project, plan.request.order(first))
         start = partial(_start, context, library.dubbing.prepare(project, order), warnings, self.queue)
         return once(context, self.request_key, plan.inputs, Accepted, start)
 
 
-def _whole_order(project: Project, voice: str) -> Order:
-    return Order((project.language,), not project.transcript, "missing", voice="missing", fit=True, named_voice=voice)
+def _new_project(
+    library: LibraryParts, choices: Choices, more_languages: Sequence[str] = ()
+) -> tuple[Project, tuple[Notice, ...], Order]:
+    """A project that is checked and not yet saved, its warnings, and the order that completes its transcript."""
+    project = new_project(library, choices, more_languages)
+    order = Order((project.language,), named_voice=choices.voice)
+    if not _names_subtitles(choices):
+        if choices.subtitle_offset_ms:
+            message = tr("An offset moves subtitles. Give a transcript or a translation with it, or leave it out.")
+            raise invalid("subtitleOffsetMs", message)
+        return project, (), replace(order, transcribe=True)
+    from core.commands.dubs.from_subtitles import with_subtitles  # deferred: most projects start from speech
+
+    project, warnings, find_speakers = with_subtitles(library, choices, project)
+    return project, warnings, replace(order, find_speakers=find_speakers)
+
+
+def _names_subtitles(choices: Choices) -> bool:
+    return bool(choices.transcript_path or choices.translation_path or choices.embedded_subtitles is not None)
+
+
+def _whole_order(first: Order) -> Order:
+    return replace(first, translate="missing", voice="missing", fit=True)
 
 
 def _with_outputs(context: Context, choices: Choices, project: Project, order: Order) -> Order:

@@ -10,11 +10,15 @@ from core.errors import Code, DubroomError, invalid
 from core.media.plans import Cue
 from core.media.probe import open_media, origin, probe
 from core.media.subtitles.markup import plain_from_ass
-from core.media.subtitles.reading import tidy
+from core.media.subtitles.reading import SubtitleFile, tidy
 from core.messages import tr
 
 
 def read_embedded_cues(path: Path, track: int) -> tuple[Cue, ...]:
+    return read_track(path, track).cues
+
+
+def read_track(path: Path, track: int) -> SubtitleFile:
     """`track` is counted among the subtitle tracks from 0."""
     tracks = probe(path).subtitle_tracks
     if not 0 <= track < len(tracks):
@@ -31,8 +35,8 @@ def read_embedded_cues(path: Path, track: int) -> tuple[Cue, ...]:
             name=path.name,
         )
         raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
-    if cues := tidy(_decoded(path, track)):
-        return cues
+    if (file := SubtitleFile(*tidy(_decoded(path, track)))).shown:
+        return file
     message = tr("That subtitle track of {name} is empty. Choose another, or a subtitle file.", name=path.name)
     raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
 

@@ -73,11 +73,8 @@ def divide(parts: Sequence[Cue]) -> Iterator[Cue]:
     ends = [0, *accumulate(len(part.text) for part in parts)]
     for part, (start, end) in zip(parts, pairwise(ends), strict=True):
         duration_ms = part.end_ms - part.start_ms
-        yield replace(
-            part,
-            start_ms=part.start_ms + duration_ms * start // ends[-1],
-            end_ms=part.start_ms + duration_ms * end // ends[-1],
-        )
+        start_ms, end_ms = (part.start_ms + duration_ms * length // ends[-1] for length in (start, end))
+        yield Cue(start_ms, end_ms, part.text, part.speaker)
 
 
 def _share(lines: list[str], page: int, count: int) -> list[str]:

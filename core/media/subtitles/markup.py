@@ -5,7 +5,6 @@ import re
 import unicodedata
 
 from core.media.plans import SubtitleFormat
-from core.media.subtitles.layout import join_lines
 from core.scripts import without_direction_marks
 
 _JOINER = "\u2060"
@@ -38,18 +37,18 @@ def escape(text: str, format: SubtitleFormat) -> str:
 
 
 def plain_from_html(text: str) -> str:
-    """Of an SRT or WebVTT cue."""
+    """Of an SRT or WebVTT cue. Its rows stay apart."""
     text = _TAG.sub("", _READING_AID.sub("", _BREAK.sub("\n", text)))
-    return _one_line(_ENTITY.sub(lambda match: html.unescape(match[0]), text))
+    return _rows(_ENTITY.sub(lambda match: html.unescape(match[0]), text))
 
 
 def plain_from_ass(text: str) -> str:
     text = text.replace(r"\{", "\0(").replace(r"\}", "\0)")
     text = _ASS_OVERRIDE.sub("", _ASS_DRAWING.sub("", text)).replace("\0(", "{").replace("\0)", "}")
-    return _one_line(re.sub(r"\\[nN]", "\n", text).replace(r"\h", " "))
+    return _rows(re.sub(r"\\[nN]", "\n", text).replace(r"\h", " "))
 
 
-def _one_line(text: str) -> str:
+def _rows(text: str) -> str:
     """Accents are joined to their letters: translators and voices don't know them apart."""
     lines = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).splitlines()
-    return join_lines(line for line in lines if without_direction_marks(line).strip())
+    return "\n".join(" ".join(line.split()) for line in lines if without_direction_marks(line).strip())

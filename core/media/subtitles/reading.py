@@ -1,9 +1,9 @@
-"""Subtitle files to cues: plain text on one line, in order of start. Overlapping cues stay as they are."""
+"""Subtitle files to cues: plain text, in order of start. Overlapping cues stay as they are."""
 
 import re
 import stat
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pysubs2
@@ -12,8 +12,9 @@ from pysubs2.time import timestamp_to_ms
 from core.errors import Code, DubroomError, Notice
 from core.media.plans import Cue
 from core.media.subtitles.decoding import decode
-from core.media.subtitles.layout import divide
+from core.media.subtitles.layout import divide, join_lines
 from core.media.subtitles.markup import plain_from_ass, plain_from_html
+from core.media.subtitles.rolling import unroll
 from core.messages import tr
 from core.scripts import without_direction_marks
 
@@ -26,15 +27,22 @@ _TIME_START = re.compile(r"\d+:\d\d:")
 """After a cue's number, this is a line of times even without its arrow."""
 _WEBVTT_ASIDE = re.compile(r"(?:NOTE|STYLE|REGION)(?:\s|$)")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
-_WORD_TIME = re.compile(r"<\d[\d:.]+><c>")
 _ASS_EVENT = re.compile(r"Dialogue:[^,]*,")
 
 
 @dataclass(frozen=True, slots=True)
 class SubtitleFile:
-    cues: tuple[Cue, ...]
-    encoding: str
-    warnings: tuple[Notice, ...]
+    shown: tuple[Cue, ...]
+    """The cues with a line break between their rows, since a row may be another speaker's."""
+    rolls: bool
+    """Whether they were rolling captions, which break wherever a row is full."""
+    encoding: str = "utf-8"
+    warnings: tuple[Notice, ...] = ()
+
+    @property
+    def cues(self) -> tuple[Cue, ...]:
+        """The cues with their text on one line."""
+        return tuple(replace(cue, text=join_lines(cue.text.split("\n"))) for cue in self.shown)
 
 
 def read_subtitles(path: Path, *, encoding: str = "") -> SubtitleFile:
@@ -42,11 +50,11 @@ def read_subtitles(path: Path, *, encoding: str = "") -> SubtitleFile:
     decoded = decode(_read_bytes(path), path.name, encoding)
     lines = [_stripped(line) for line in decoded.lines]
     is_ass = any(map(_ASS_EVENT.match, lines)) and not any(map(_TIMING.fullmatch, lines))
-    cues = tidy(_ass_cues(path, lines) if is_ass else _timed_cues(path, lines))
+    cues, rolls = tidy(_ass_cues(path, lines) if is_ass else _timed_cues(path, lines))
     if not cues:
         message = tr("{name} holds no subtitles. Choose an SRT, WebVTT or ASS file with timed text.", name=path.name)
         raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
-    return SubtitleFile(cues, decoded.encoding, decoded.warnings)
+    return SubtitleFile(cues, rolls, decoded.encoding, decoded.warnings)
 
 
 def language_of(cues: Sequence[Cue]) -> str:
@@ -56,9 +64,13 @@ def language_of(cues: Sequence[Cue]) -> str:
     return str(py3langid.classify(without_direction_marks(" ".join(cue.text for cue in cues[:500])))[0])
 
 
-def tidy(cues: Iterable[Cue]) -> tuple[Cue, ...]:
-    """In order, without the blank cues, and without the copies that ASS draws on top of each other for effect."""
-    return tuple(sorted(dict.fromkeys(cue for cue in cues if cue.text), key=lambda cue: cue.start_ms))
+def tidy(cues: Iterable[Cue]) -> tuple[tuple[Cue, ...], bool]:
+    """The cues in order, with each word once, and whether they rolled. ASS draws copies of a cue for effect."""
+    distinct: dict[tuple[int, int, str, str], Cue] = {}
+    for cue in cues:
+        if cue.text:
+            distinct.setdefault((cue.start_ms, cue.end_ms, cue.text.replace("\n", " "), cue.speaker), cue)
+    return unroll(sorted(distinct.values(), key=lambda cue: cue.start_ms))
 
 
 def _stripped(line: str) -> str:
@@ -122,9 +134,6 @@ def _timed_cues(path: Path, lines: list[str]) -> Iterator[Cue]:
     header = [line for line in lines[: timings[0][0]] if line]
     webvtt = any(line.startswith("WEBVTT") for line in header)
     numbered = bool(header) and header[-1].isdigit()
-    # Automatic captions scroll: each cue starts with the line that the one before it ended with.
-    scrolling = any(map(_WORD_TIME.search, lines))
-    shown = ""
     for (number, times), following in zip(timings, [*(number for number, _ in timings[1:]), None], strict=True):
         start_ms, end_ms = timestamp_to_ms(times[:4]), timestamp_to_ms(times[4:])
         if end_ms < start_ms:
@@ -133,12 +142,17 @@ def _timed_cues(path: Path, lines: list[str]) -> Iterator[Cue]:
         if following is not None:
             body = _without_next_name(body, webvtt, numbered)
         body = _without_asides(body) if webvtt else body
-        if scrolling and (body := [line for line in body if line and plain_from_html(line) != shown]):
-            shown = plain_from_html(body[-1])
         first, *voiced = _VOICE.split("\n".join(body))
+        if not voiced:
+            yield Cue(start_ms, end_ms, plain_from_html(first))
+            continue
         turns = zip(["", *voiced[::2]], [first, *voiced[1::2]], strict=True)
-        parts = [Cue(start_ms, end_ms, plain_from_html(text), plain_from_html(name)) for name, text in turns]
+        parts = [Cue(start_ms, end_ms, plain_from_html(text), _one_row(name)) for name, text in turns]
         yield from divide([part for part in parts if part.text])
+
+
+def _one_row(name: str) -> str:
+    return plain_from_html(name).replace("\n", " ")
 
 
 def _is_number(lines: list[str], index: int) -> bool:

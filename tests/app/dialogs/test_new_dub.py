@@ -108,7 +108,8 @@ def test_subtitles_beside_a_video_are_offered_and_granted_only_if_chosen(
     person.click("Create")
     project = person.wait(lambda: person.window.project_page).project
     assert [row.source_text for row in project.segments] == ["Guten Morgen.", "Bis später."]
-    assert project.settings.audio_track == 1 and not library.jobs.recent()
+    person.finish_jobs()
+    assert project.settings.audio_track == 1 and not any(job.first_order.transcribe for job in library.jobs.recent())
     person.click("Dub")
     person.wait(lambda: "Dub into which language?" in person.words())
     person.click("Dub")
@@ -128,6 +129,32 @@ def test_a_files_first_lines_are_shown_and_its_encoding_can_be_named(downloads, 
     person.click("Only get the lines, and dub later")
     person.click("Create")
     assert person.wait(lambda: person.window.project_page).project.segments.at(1).source_text == "Bis spдter."
+
+
+def test_a_transcript_takes_a_translation_and_an_offset(downloads, person, clip, subtitles, tmp_path):
+    (tmp_path / "clip.en.srt").write_text(CUES.replace("Guten Morgen", "Good morning").replace("Bis später", "Bye"))
+    person.drop(clip)
+    dialog = person.dialog(NewDubDialog)
+    assert "Offset" not in person.words()
+    person.pick(dialog.target, "German")
+    person.pick(dialog.subtitles.lines, "clip.en.srt")
+    assert "Translation from" not in person.words()
+    person.pick(dialog.subtitles.role, "In both languages")
+    assert not dialog.start_button.isEnabled() and not person.nameless(dialog)
+    person.pick(dialog.subtitles.translation, "clip.en.srt")
+    assert "are the same file" in person.words() and not dialog.start_button.isEnabled()
+    person.pick(dialog.subtitles.translation, "clip.de.srt")
+    assert "Good morning.\nBis später." in person.words() and "Translator" not in person.words()
+    dialog.subtitles.offset.setValue(-0.25)
+    person.click("More options")
+    person.click("Only get the lines, and dub later")
+    person.click("Create")
+    project = person.wait(lambda: person.window.project_page).project
+    assert [(row.spoken_start_ms, row.source_text, row.target_text) for row in project.segments] == [
+        (750, "Good morning.", "Guten Morgen."),
+        (4750, "Bye.", "Bis später."),
+    ]
+    person.finish_jobs()
 
 
 def test_every_encoding_on_offer_can_be_decoded(downloads, person, clip):
@@ -202,7 +229,7 @@ def test_a_new_dub_can_use_what_is_installed(downloads, person, library, clip, s
 def test_only_a_surround_track_can_lose_just_its_voices(downloads, person, library, clip):
     contents = library.bus.call(DescribePick(path=str(clip))).data
     (stereo,) = contents.info.audio_tracks
-    info = replace(contents.info, audio_tracks=(stereo, replace(stereo, has_centre=True)))
+    info = replace(contents.info, audio_tracks=(stereo, replace(stereo, channels=3, channel_names=("FL", "FR", "FC"))))
     NewDubDialog(person.desktop.session, person.window, replace(contents, info=info)).open()
     dialog = person.dialog(NewDubDialog)
     person.click("More options")
