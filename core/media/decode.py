@@ -7,7 +7,7 @@ damaged packets and sound that ends early all become silence. Memory does not gr
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import av
@@ -16,7 +16,8 @@ from av.container import InputContainer
 from av.stream import Discard
 
 from core.errors import Code, DubroomError
-from core.media.probe import audio_stream, channel_names, damaged, open_media, origin, probe
+from core.media.channels import CHANNELS, SURROUND, Layout
+from core.media.probe import audio_stream, channel_names, damaged, file_identity, open_media, origin, probe
 from core.media.samples import Samples
 from core.messages import tr
 
@@ -30,12 +31,14 @@ _LEAD_S = 0.25  # decoded ahead of a seek's target, for the decoder and the resa
 _HALF_POWER = 0.7071
 _LEFT = {"FL", "FLC", "WL", "DL"}
 _RIGHT = {"FR", "FRC", "WR", "DR"}
+_EMPTY_CENTRE = 1e-3  # of the other channels' power
+_CENTRE_SAMPLES = 8
 
 
 def speech_blocks(path: Path, track: int | None, start_ms: int = 0, end_ms: int | None = None) -> Iterator[Samples]:
     """One-dimensional 16 kHz blocks, mixed for the sake of the dialogue."""
     polarity = 1.0
-    for block in downmixed_blocks(path, track, SPEECH_RATE, dialogue, start_ms, end_ms):
+    for block in downmixed_blocks(path, track, SPEECH_RATE, dialogue_of(path, track), start_ms, end_ms):
         left, right = block.T
         agreement, power = 2 * float((left * right).sum()), float(np.square(block).sum())
         # A miswired microphone puts the channels out of phase, and their sum is then silence.
@@ -64,7 +67,7 @@ def downmixed_blocks(
         position = max(position, min(first, end))
         planes = frame.to_ndarray()[:, max(0, position - first) : max(0, end - first)]
         if planes.size:
-            block = _weighed(planes.astype(np.float32, copy=False), downmix(channel_names(frame.layout)))
+            block = remixed(planes.astype(np.float32, copy=False).T, downmix(channel_names(frame.layout)))
             yield block if np.isfinite(block).all() else np.nan_to_num(block, posinf=0, neginf=0)
             position += len(block)
         if position >= end:
@@ -100,9 +103,28 @@ def dialogue(names: tuple[str, ...]) -> Samples:
     return weights
 
 
-def audio_frame(block: Samples, rate: int, position: int) -> av.AudioFrame:
-    """A mono or stereo block as FFmpeg takes it. `position` is the number of its first sample."""
-    frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block.T), "fltp", ("mono", "stereo")[block.shape[1] - 1])
+def dialogue_of(path: Path, track: int | None) -> Downmix:
+    """`dialogue`, unless the centre is empty, as in stereo that was only stored as surround."""
+    audio = probe(path).audio_track(track)
+    return stereo if audio and audio.has_centre and _centre_is_empty(path, track, file_identity(path)) else dialogue
+
+
+def downmix_to(layout: Layout) -> Downmix:
+    """Mono is made on two equal channels."""
+    return partial(_placed, CHANNELS[layout]) if layout in SURROUND else stereo
+
+
+def remixed(block: Samples, weights: Samples) -> Samples:
+    """Not a matrix product: BLAS would leave threads spinning on the core that the encoder or a model needs."""
+    planes = np.zeros((weights.shape[1], len(block)), np.float32)
+    for source, channel in zip(*np.nonzero(weights), strict=True):
+        planes[channel] += block[:, source] * weights[source, channel]
+    return planes.T
+
+
+def audio_frame(block: Samples, rate: int, position: int, layout: str = "") -> av.AudioFrame:
+    """A block as FFmpeg takes it, by default in the usual layout. `position` is the number of its first sample."""
+    frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block.T), "fltp", layout or f"{block.shape[1]}c")
     frame.sample_rate, frame.pts, frame.time_base = rate, position, Fraction(1, rate)
     return frame
 
@@ -126,12 +148,34 @@ def require_sound(path: Path, container: InputContainer, track: int | None) -> a
     raise DubroomError(Code.NO_AUDIO, message)
 
 
-def _weighed(planes: Samples, weights: Samples) -> Samples:
-    """Not a matrix product: BLAS would leave threads spinning on the core that the encoder or a model needs."""
-    block = np.zeros((weights.shape[1], planes.shape[1]), np.float32)
-    for plane, channel in zip(*np.nonzero(weights), strict=True):
-        block[channel] += planes[plane] * weights[plane, channel]
-    return block.T
+@cache
+def _placed(target: tuple[str, ...], names: tuple[str, ...]) -> Samples:
+    """Each channel goes to its own place in a surround layout, or else to the nearest."""
+    weights = np.zeros((len(names), len(target)), np.float32)
+    if len(names) <= 2:
+        weights[:, :2] = stereo(names)
+        return weights
+    for row, name in zip(weights, names, strict=True):
+        pair = ("BL", "BR") if name.removeprefix("T").startswith(("B", "S")) else ("FL", "FR")
+        if name in target or name.startswith("LFE"):
+            row[target.index(name[:3])] = 1
+        elif name in _LEFT | _RIGHT or name.endswith(("L", "R")):
+            row[target.index(pair[name in _RIGHT or name.endswith("R")])] = 1
+        else:
+            row[[target.index(side) for side in pair]] = _HALF_POWER
+    return weights
+
+
+@lru_cache(maxsize=32)
+def _centre_is_empty(path: Path, track: int | None, _identity: tuple[int, int]) -> bool:
+    """Listens to a second at each of a few places. A centre that is merely quiet there still has some noise."""
+    duration_ms, powers = probe(path).duration_ms, np.zeros(len(CHANNELS["7.1"]))
+    for start_ms in range(0, duration_ms, max(1000, duration_ms // _CENTRE_SAMPLES)):
+        for block in downmixed_blocks(path, track, SPEECH_RATE, downmix_to("7.1"), start_ms, start_ms + 1000):
+            powers += np.square(block).sum(axis=0)
+        if powers[2] > _EMPTY_CENTRE * powers[:2].mean():
+            return False
+    return True
 
 
 def _frames(path: Path, track: int | None, start_s: float) -> Iterator[tuple[float | None, av.AudioFrame]]:

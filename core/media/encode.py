@@ -54,7 +54,7 @@ def _in_order(stream: av.AudioStream, jobs: Iterator[Job], threads: int) -> Trac
 def _one_by_one(stream: av.AudioStream, blocks: Iterable[Samples]) -> Iterator[Job]:
     position = 0
     for block in blocks:
-        yield partial(stream.encode, audio_frame(block, stream.sample_rate, position))
+        yield partial(stream.encode, audio_frame(block, stream.sample_rate, position, stream.layout.name))
         position += len(block)
     yield partial(stream.encode, None)
 

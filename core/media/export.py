@@ -1,4 +1,4 @@
-"""Writing the dubbed file: each mix, beside the source's own picture, subtitles, chapters and tags."""
+"""Writing the dubbed file: each mix, beside the source's own picture, other sound, subtitles, chapters and tags."""
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from av.stream import Disposition, Stream
-from langcodes import Language
+from langcodes import Language, tag_is_valid
 
 from core.errors import Code, DubroomError, Notice
 from core.languages import base_language
-from core.media.background import centre_is_empty
+from core.media.channels import CHANNELS, layout_in, other_tracks
 from core.media.editing.output import Output, Progress, Track, muxed_as
 from core.media.editing.parts import all_of
 from core.media.editing.picture import carry_main_picture
@@ -20,9 +20,10 @@ from core.media.encode import encode_sound
 from core.media.formats import VIDEO_FORMATS, check_holds_dubs
 from core.media.mixer import Mixer, prepare
 from core.media.plans import ExportPlan, SubtitleTrack
-from core.media.probe import MediaInfo, file_identity, probe
+from core.media.probe import AudioTrack, MediaInfo, file_identity, probe
 from core.media.subtitles import fit_cues
 from core.messages import tr
+from core.model.job import Stem
 
 _CODECS = {"webm": "opus", "ogg": "opus", "mp3": "mp3", "wav": "pcm_s16le", "flac": "flac"}
 _BIT_RATES = {"aac": 80_000, "opus": 64_000}  # for each channel
@@ -41,7 +42,10 @@ _MEASURING_SHARE = 0.15  # of the progress, where the source has not been measur
 
 
 def export(plan: ExportPlan, destination: Path, progress: Progress) -> tuple[Notice, ...]:
-    """Write straight to `destination`, whatever its extension. After an error, what it holds is of no use."""
+    """Write straight to `destination`, whatever its extension. After an error, what it holds is of no use.
+
+    What the format can't hold of the sound is known beforehand, from `channels.losses`, and is not said again.
+    """
     check_holds_dubs(plan.format, len(plan.dubs))
     source = plan.dubs[0].mix.source
     identity, info = file_identity(source), probe(source)
@@ -59,7 +63,7 @@ def export(plan: ExportPlan, destination: Path, progress: Progress) -> tuple[Not
     if file_identity(source) != identity:
         message = tr("{name} changed during the export. Export again once it is finished.", name=source.name)
         raise DubroomError(Code.SOURCE_CHANGED, message)
-    return tuple(dict.fromkeys(_notices(output, plan, info, duration_ms)))
+    return tuple(dict.fromkeys(_notices(output, plan, info, mixers)))
 
 
 def _tracks(output: Output, plan: ExportPlan, info: MediaInfo, mixers: Sequence[Mixer]) -> list[Track]:
@@ -68,24 +72,31 @@ def _tracks(output: Output, plan: ExportPlan, info: MediaInfo, mixers: Sequence[
     is_video = plan.format in VIDEO_FORMATS
     tracks = [carry_main_picture(output, parts)] if is_video and info.picture else []
     for dub, mixer in zip(plan.dubs, mixers, strict=True):
-        tracks.append(_dub(output, mixer, dub.language))
+        tracks.append(_dub(output, mixer, dub.language, plan.stem, info.audio_track(dub.mix.audio_track)))
     output.container.streams.audio[0].disposition |= Disposition.default
+    if is_video and plan.keep_original_track and (original := info.audio_track(first.mix.audio_track)):
+        tracks += carry_sound(output, parts, [each is original for each in info.audio_tracks].index(True))
+        for stream in output.container.streams.audio[len(plan.dubs) :]:
+            stream.disposition = Disposition.original
+            _tag(output, stream, plan.source_language)
+    for number in other_tracks(info, first.mix.audio_track, plan.format, plan.stem):
+        if (other := info.audio_tracks[number]).channels:
+            tracks += carry_sound(output, parts, number)
+            _label_other(output, output.container.streams.audio[-1], other)
     if not is_video:
         tracks += output.describe_as(parts)
         output.container.metadata["language"] = _language_tag(first.language, plan.format)
         return tracks
-    if plan.keep_original_track and (original := info.audio_track(first.mix.audio_track)):
-        tracks += carry_sound(output, parts, info.audio_tracks.index(original))
-        for stream in output.container.streams.audio[len(plan.dubs) :]:
-            stream.disposition = Disposition.original
-            _tag(output, stream, plan.source_language)
     tracks += [_subtitles(output, track) for track in plan.subtitles if track.cues]
     return tracks + carry_subtitles(output, parts) + output.describe_as(parts)
 
 
-def _dub(output: Output, mixer: Mixer, language: str) -> Track:
-    codec, channels = _CODECS.get(output.format, "aac"), 1 if mixer.is_mono else 2
+def _dub(output: Output, mixer: Mixer, language: str, stem: Stem, original: AudioTrack | None) -> Track:
+    codec, layout = _CODECS.get(output.format, "aac"), layout_in(output.format, mixer.layout)
+    channels = len(CHANNELS[layout])
     stream = sound_stream(output, codec, channels, Mixer.RATE, channels * _BIT_RATES.get(codec, 0))
+    if layout == "5.1" and codec not in _BIT_RATES and original and "SL" in original.channel_names:
+        stream.layout = "5.1(side)"  # AAC and Opus have only one 5.1 that players know.
     if codec == "opus":
         stream.codec_context.options = {"compression_level": "5"}  # the default, 10, takes two thirds longer
     elif codec == "mp3":  # at a fixed bit rate, LAME turns the sound down by up to half a decibel
@@ -94,7 +105,16 @@ def _dub(output: Output, mixer: Mixer, language: str) -> Track:
         output.container.container_options["rf64"] = "auto"  # past 4 GB
     stream.disposition = Disposition.dub
     _tag(output, stream, language)
-    return encode_sound(stream, (block[:, :channels] for block in mixer.blocks()))
+    return encode_sound(stream, mixer.stem(stem, layout))
+
+
+def _label_other(output: Output, stream: Stream, track: AudioTrack) -> None:
+    """Its language is spelt as this container wants it, unless the code is one that has a single spelling."""
+    stream.disposition &= ~Disposition.default
+    if tag_is_valid(track.language) and len(language := Language.get(track.language).language or "") == 2:
+        _tag(output, stream, language)
+    if output.format == "m4a" and track.title:
+        stream.metadata["handler_name"] = track.title  # FFmpeg writes no other name of a track into an M4A.
 
 
 def _subtitles(output: Output, track: SubtitleTrack) -> Track:
@@ -123,8 +143,8 @@ def _language_tag(language: str, file_format: str) -> str:
     return Language.get(base, normalize=False).to_alpha3("B" if file_format in ("mkv", "webm", "mov") else "T")
 
 
-def _notices(output: Output, plan: ExportPlan, info: MediaInfo, duration_ms: int) -> Iterator[Notice]:
-    mixes = [dub.mix for dub in plan.dubs]
+def _notices(output: Output, plan: ExportPlan, info: MediaInfo, mixers: Sequence[Mixer]) -> Iterator[Notice]:
+    mixes, duration_ms = [dub.mix for dub in plan.dubs], max(mixer.duration_ms for mixer in mixers)
     if plan.format in VIDEO_FORMATS or not info.picture:  # whoever asks for the sound alone misses nothing else
         yield from output.notices
     if output.picture_encoded:
@@ -134,21 +154,12 @@ def _notices(output: Output, plan: ExportPlan, info: MediaInfo, duration_ms: int
             format=plan.format.upper(),
         )
         yield Notice("pictureEncoded", message)
-    original = info.audio_track(mixes[0].audio_track)
-    if original and original.channels > 2 and any(mix.mode != "replace" for mix in mixes):
-        yield Notice("surroundMixedDown", tr("The dubbed track is stereo. The source's sound was surround."))
-    if any(mix.mode == "separate" and centre_is_empty(mix) for mix in mixes):
+    if any(mixer.surround and mixer.surround.lowered_music for mixer in mixers):
         message = tr(
-            "The original voice is still heard, as it is not in the source's centre channel. Choose the audio mode "
-            "duck or replace."
+            "The original voice is not only in the centre channel, and could not be separated there. So the other "
+            "channels that have it are lowered under the lines, with their music."
         )
         yield Notice("voiceNotSeparated", message)
-    if len(info.audio_tracks) > 1:
-        message = tr(
-            "The source has {count} audio tracks. Only the one that was dubbed is in the export.",
-            count=len(info.audio_tracks),
-        )
-        yield Notice("audioTracksLeftOut", message)
     if duration_ms > mixes[0].duration_ms:
         message = tr(
             "The last line runs {seconds} s past the end of the source, so the export is that much longer. Shorten "

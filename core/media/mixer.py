@@ -5,18 +5,26 @@ video's length. Making a mixer reads no sound.
 """
 
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import numpy as np
 
-from core.media.background import Background, check_separable
+from core.media.background import Background
+from core.media.channels import CHANNELS, SURROUND, Layout, layout_for
+from core.media.decode import downmix_to, remixed
 from core.media.dub_sound import DubSound
 from core.media.levels import cached_levels, levels
 from core.media.loudness import CONTEXT_MS, PER_MS, RATE, limit_blocks
 from core.media.plans import MixPlan
 from core.media.probe import probe
 from core.media.samples import Samples
+from core.media.surround import Surround
+from core.media.voice_channels import CENTRE
+from core.model.job import Stem
 
 _BLOCK_MS = 1000
+_CENTRE_GAIN = np.float32(np.sqrt(2))
+"""A voice in the centre alone is then as loud as in both channels of stereo."""
 
 
 def prepare(plan: MixPlan, progress: Callable[[float], None] = lambda _: None) -> "Mixer":
@@ -25,8 +33,6 @@ def prepare(plan: MixPlan, progress: Callable[[float], None] = lambda _: None) -
     What is measured depends on the source alone, so this can run before there are any lines.
     """
     info = probe(plan.source)
-    if plan.mode == "separate":
-        check_separable(info, plan.audio_track)
     powers = levels(plan.source, plan.audio_track, plan.cache, "powers", progress) if info.audio_tracks else None
     return Mixer(plan, powers)
 
@@ -38,28 +44,49 @@ class Mixer:
         """Before `prepare` has run, the dub has a usual loudness. A source that can't be separated is ducked."""
         info = probe(plan.source)
         audio = info.audio_track(plan.audio_track)
-        self.is_mono = audio is not None and audio.channels == 1
-        """Whether the source is. The mix's two channels are then the same."""
+        own = probe(Path(plan.background.path)).audio_track(None) if plan.background else None
+        self.layout = layout_for(audio, own)
+        """The source's, or that of a person's own background if it is wider."""
         if powers is None:
             powers = cached_levels(plan.source, plan.audio_track, plan.cache, "powers")
-        self._dub = DubSound(plan, powers, self.is_mono)
+        self._dub = DubSound(plan, powers, self.layout == "mono")
         self._background = Background(plan, info, self._dub.bounds)
+        by_channel = self.layout in SURROUND and plan.mode in ("auto", "separate") and not plan.background
+        self.surround = Surround(plan, self._background, self.layout) if by_channel else None
         self.duration_ms = self._dub.duration_ms
 
     def blocks(self, start_ms: int = 0, end_ms: int | None = None, dub_only: bool = False) -> Iterator[Samples]:
-        """Blocks of shape (samples, 2), about a second long, up to `end_ms` or else `duration_ms`."""
-        end_ms = self.duration_ms if end_ms is None else end_ms
-        return limit_blocks(self._mixed(start_ms - CONTEXT_MS, end_ms + CONTEXT_MS, dub_only))
+        """Stereo blocks of shape (samples, 2), about a second long, up to `end_ms` or else `duration_ms`."""
+        return self.stem("dub" if dub_only else "mix", "stereo", start_ms, end_ms)
 
-    def _mixed(self, start_ms: int, end_ms: int, dub_only: bool) -> Iterator[Samples]:
+    def stem(self, stem: Stem, layout: Layout, start_ms: int = 0, end_ms: int | None = None) -> Iterator[Samples]:
+        """Blocks with the channels of `layout`, which is the mixer's own or stereo."""
+        end_ms = self.duration_ms if end_ms is None else end_ms
+        blocks = self._mixed(stem, start_ms - CONTEXT_MS, end_ms + CONTEXT_MS)
+        if self.layout in SURROUND and layout != self.layout:
+            blocks = (remixed(block, downmix_to(layout)(CHANNELS[self.layout])) for block in blocks)
+        return limit_blocks(block[:, : len(CHANNELS[layout])] for block in blocks)
+
+    def _mixed(self, stem: Stem, start_ms: int, end_ms: int) -> Iterator[Samples]:
+        """Mono is mixed on two equal channels."""
+        if stem == "dub" or not self._background.is_heard:
+            blocks = _silence(start_ms, end_ms, max(2, len(CHANNELS[self.layout])))
+        elif self.surround:
+            blocks = self.surround.blocks(start_ms, end_ms)
+        elif self.layout not in SURROUND:
+            blocks = self._background.blocks(start_ms, end_ms)
+        else:
+            blocks = self._background.blocks(start_ms, end_ms, downmix_to(self.layout))
         position = start_ms * PER_MS
-        is_heard = self._background.is_heard and not dub_only
-        for block in self._background.blocks(start_ms, end_ms) if is_heard else _silence(start_ms, end_ms):
-            block.T[:] += self._dub.at(position, len(block))
+        for block in blocks:
+            if stem != "background" and self.layout in SURROUND:
+                block.T[CENTRE] += self._dub.at(position, len(block)) * _CENTRE_GAIN
+            elif stem != "background":
+                block.T[:] += self._dub.at(position, len(block))
             yield block
             position += len(block)
 
 
-def _silence(start_ms: int, end_ms: int) -> Iterator[Samples]:
+def _silence(start_ms: int, end_ms: int, channels: int) -> Iterator[Samples]:
     for first_ms in range(start_ms, end_ms, _BLOCK_MS):
-        yield np.zeros((2, min(_BLOCK_MS, end_ms - first_ms) * PER_MS), np.float32).T
+        yield np.zeros((channels, min(_BLOCK_MS, end_ms - first_ms) * PER_MS), np.float32).T

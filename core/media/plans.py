@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from core.model.job import Stem
 from core.model.project import AudioMode, OwnBackground
 
 
@@ -87,3 +88,4 @@ class ExportPlan:
     source_language: str
     keep_original_track: bool = False
     subtitles: tuple[SubtitleTrack, ...] = ()
+    stem: Stem = "mix"

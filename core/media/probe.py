@@ -79,8 +79,12 @@ class AudioTrack:
     codec: str
     default: bool
     """True of exactly one track: the one used when none is chosen."""
-    has_centre: bool
-    """Whether it is a surround track with a centre channel, where films put their dialogue."""
+    channel_names: tuple[str, ...]
+
+    @property
+    def has_centre(self) -> bool:
+        """Whether it is a surround track with a centre channel, where films put their dialogue."""
+        return self.channels > 2 and "FC" in self.channel_names
 
 
 @dataclass(frozen=True, slots=True)
@@ -255,7 +259,7 @@ def _labels(stream: Stream) -> tuple[str, str]:
 def _audio_track(stream: av.AudioStream, default: bool) -> AudioTrack:
     names = channel_names(stream.layout) if stream.codec_context else ()
     rate = stream.sample_rate if names else 0
-    return AudioTrack(*_labels(stream), len(names), rate, codec_name(stream), default, len(names) > 2 and "FC" in names)
+    return AudioTrack(*_labels(stream), len(names), rate, codec_name(stream), default, names)
 
 
 def _first_frame(stream: av.VideoStream) -> av.VideoFrame | None:

@@ -10,7 +10,7 @@ import numpy as np
 from core.media.decode import downmixed_blocks, stereo
 
 RATE = 48000
-_LAYOUTS = {1: "mono", 2: "stereo", 6: "5.1"}
+_LAYOUTS = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}
 _VIDEO_CODECS = {".webm": "libvpx-vp9", ".avi": "mpeg4"}
 _AUDIO_CODECS = {".webm": "libopus", ".ogg": "libopus", ".wav": "pcm_s16le", ".flac": "flac", ".mp3": "libmp3lame"}
 _QUICK = {"libx264": {"preset": "veryfast"}, "libvpx-vp9": {"deadline": "realtime", "cpu-used": "8"}}
@@ -50,6 +50,14 @@ def read_sound(path, rate=RATE, channels=1, track=None, span_ms=(0, None)):
     return sound.mean(axis=1) if channels == 1 else sound
 
 
+def read_channels(path, track=None):
+    """Each channel as the file has it, shaped (samples, channels), and the name of their layout."""
+    with av.open(path) as container:
+        layout = container.streams.audio[track or 0].layout
+    blocks = downmixed_blocks(Path(path), track or 0, RATE, lambda names: np.eye(len(names), layout.nb_channels))
+    return np.concatenate(list(blocks)), layout.name
+
+
 def write_sound(path, sound, rate=RATE, **options):
     """A file with no picture, in the format that the extension names."""
     return write_video(path, sound, rate=rate, size=None, **options)
@@ -70,6 +78,7 @@ def write_video(
     sound_start=0.0,
     lost=None,
     more_tracks=(),
+    layout=None,
     options=None,
     configure=None,
 ):
@@ -93,7 +102,7 @@ def write_video(
             container.add_stream(
                 codec,
                 rate=RATE if codec == "libopus" else rate,
-                layout=_LAYOUTS[each.shape[1]],
+                layout=layout if layout and each is sounds[0] else _LAYOUTS[each.shape[1]],
                 options={"aac_coder": "fast"} if codec == "aac" else None,
             )
             for each in sounds

@@ -30,7 +30,7 @@ def metered(sound):
     sound = sound.reshape(len(sound), -1).astype(np.float32)
     graph = Graph()
     graph.link_nodes(
-        graph.add_abuffer(sample_rate=RATE, format="fltp", layout=("mono", "stereo")[sound.shape[1] - 1]),
+        graph.add_abuffer(sample_rate=RATE, format="fltp", layout=f"{sound.shape[1]}c"),
         graph.add("ebur128", "metadata=1:peak=true"),
         graph.add("abuffersink"),
     ).configure()

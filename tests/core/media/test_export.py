@@ -92,11 +92,11 @@ def test_the_original_and_subtitles_become_tagged_tracks(tmp_path, format, germa
     cues = (Cue(500, 1200, "Grüße <i> & 你好"), Cue(2000, 2900, "Zwei"))
     mix = mix_plan(source, [clip(tmp_path, tone(1, 1500), 1000)], mode="replace", track=1)
     path, notices = exported(mix, format, "de-AT", keep_original_track=True, subtitles=(SubtitleTrack("de", cues),))
-    dub, original = probe(path).audio_tracks
+    dub, original, _other = probe(path).audio_tracks
     assert (dub.language, dub.default, original.language[:2], original.default) == (german, True, "fr", False)
     assert tone_db(read_sound(path), 1500) > -30 > -60 > tone_db(read_sound(path), 700)
     assert tone_db(read_sound(path, track=1), 700) == pytest.approx(-15, abs=0.5)
-    assert "audioTracksLeftOut" in notices
+    assert set(notices) <= {"pictureEncoded"}
     assert [track.language for track in probe(path).subtitle_tracks] == [german]
     late_ms = round(1000 * pictures(path)[0][0])  # Matroska starts everything after the original's lead-in packet
     read = [Cue(cue.start_ms - late_ms, cue.end_ms - late_ms, cue.text) for cue in read_embedded_cues(path, 0)]
@@ -156,20 +156,6 @@ def test_a_last_line_that_runs_over_is_whole_and_reported(tmp_path):
     path, notices = exported(mix_plan(write_video(tmp_path / "a.mp4", tone(1)), [clip(tmp_path, tone(1), 600)]), "mp4")
     assert (probe(path).duration_ms, notices) == (1600, ["longerThanSource"])
     assert level_db(read_sound(path)[-2400:]) > -25
-
-
-def test_surround_sound_becomes_stereo_and_says_so(tmp_path):
-    path, notices = exported(mix_plan(write_video(tmp_path / "a.mkv", np.zeros((48000, 6)))), "mkv")
-    assert (probe(path).audio_tracks[0].channels, notices) == (2, ["surroundMixedDown"])
-    with av.open(path) as container:
-        assert container.streams.audio[0].disposition & Disposition.dub
-
-
-@pytest.mark.parametrize(("channel", "warned"), [(0, True), (2, False)])
-def test_separate_warns_if_the_voice_is_not_in_the_centre(tmp_path, channel, warned):
-    source = write_sound(tmp_path / "a.flac", tone(1)[:, None] * np.eye(6)[channel])
-    _, notices = exported(mix_plan(source, speech=[(100, 900)], mode="separate"), "wav")
-    assert ("voiceNotSeparated" in notices) == warned
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
