@@ -79,6 +79,12 @@ class ExportDialog(Sheet):
         tracks = [("none", tr("None")), ("translated", translated), ("source", source), ("both", both)]
         self.tracks = Picker(tr("Subtitle tracks"), tracks)
         self.tracks.set_value(settings.subtitle_tracks)
+        stems = [
+            ("mix", tr("The dub and its background")),
+            ("dub", tr("The dub alone")),
+            ("background", tr("The background alone")),
+        ]
+        self.stem = Picker(tr("Sound"), stems)
         self.keep = QCheckBox(tr("Keep the original as a second audio track"))
         self.keep.setChecked(settings.keep_original_track)
         self.name = QLineEdit(maxLength=255)
@@ -89,6 +95,7 @@ class ExportDialog(Sheet):
         self._form = Form(
             (tr("Language"), self.languages),
             (tr("Format"), self.format),
+            (tr("Sound"), self.stem),
             (tr("Text"), self.text),
             (tr("Subtitle tracks"), self.tracks),
             ("", self.keep),
@@ -107,6 +114,7 @@ class ExportDialog(Sheet):
         self._kinds.idToggled.connect(self._choose_kind)
         self.languages.chosen.connect(self._rename)
         self.format.chosen.connect(self._rename)
+        self.stem.chosen.connect(self._rename)
         self.text.chosen.connect(self._rename)
         self.name.textChanged.connect(self._refresh)
         self.name.editingFinished.connect(self._follow_extension)
@@ -126,6 +134,7 @@ class ExportDialog(Sheet):
         for name in _KINDS[kind][2]:
             self.format.addItem("WebM" if name == "webm" else name.upper(), name)
         self.format.set_value(default_format(Path(source.path), has_picture=kind == _VIDEO))
+        self._form.setRowVisible(self.stem, kind != _SUBTITLES)
         self._form.setRowVisible(self.text, kind == _SUBTITLES)
         self._form.setRowVisible(self.tracks, kind == _VIDEO)
         self._form.setRowVisible(self.keep, kind == _VIDEO)
@@ -156,13 +165,15 @@ class ExportDialog(Sheet):
         return [[tag] for tag in tags] if chosen == _EACH else [tags if chosen == _TRACKS else [chosen]]
 
     def _tag(self, languages: list[str]) -> str:
-        """What a file's name says of its languages."""
+        """What a file's name says of its languages, and of a stem."""
         source, target = self._project.settings.source_language, "multi" if len(languages) > 1 else languages[0]
         tags = {"source": source, "bilingual": f"{target}+{source}"}
-        return tags.get(self.text.value, target) if self._kinds.checkedId() == _SUBTITLES else target
+        if self._kinds.checkedId() == _SUBTITLES:
+            return tags.get(self.text.value, target)
+        return target if self.stem.value == "mix" else f"{target}.{self.stem.value}"
 
     def _names(self) -> list[str]:
-        groups, stem, extension = self._groups(), self._stem(), self.format.value
+        groups, stem, extension = self._groups(), self._bare_name(), self.format.value
         return [f"{stem}.{self._tag(one)}.{extension}" for one in groups] if groups[1:] else [f"{stem}.{extension}"]
 
     def _rename(self) -> None:
@@ -170,12 +181,12 @@ class ExportDialog(Sheet):
         self._offer_languages()
         groups, typed = self._groups(), self.name.isModified()
         tag = "" if groups[1:] else self._tag(groups[0])
-        stem = self._stem() if typed else ".".join(filter(None, (file_name(self._project.settings.name), tag)))
+        stem = self._bare_name() if typed else ".".join(filter(None, (file_name(self._project.settings.name), tag)))
         self.name.setText(f"{stem}.{self.format.value}")
         self.name.setModified(typed)
         self._refresh()
 
-    def _stem(self) -> str:
+    def _bare_name(self) -> str:
         name = self.name.text().strip()
         return name.rpartition(".")[0] if format_of(Path(name)) else name
 
@@ -237,11 +248,13 @@ class ExportDialog(Sheet):
             self.banner.show_blocked(obstacles, blocked, is_subtitles, is_busy)
         else:
             notices = obstacles.notices if obstacles and not is_subtitles else ()
-            self.banner.show_note(" ".join(notice.message for notice in notices), "accent")
+            losses = obstacles.losses.get((self.format.value, self.stem.value), []) if obstacles else []
+            text = "\n".join(notice.message for notice in (*notices, *losses))
+            self.banner.show_note(text, "warning" if losses else "accent")
         names = self._names()
         self._files.setText(", ".join(names))
         self._form.setRowVisible(self._files, len(names) > 1)
-        is_known = bool(obstacles and self.folder and self._stem())
+        is_known = bool(obstacles and self.folder and self._bare_name())
         self.export_button.setEnabled(is_known and not (blocked or is_empty))
 
     def _reveal(self) -> None:
@@ -269,7 +282,11 @@ class ExportDialog(Sheet):
                 OutputFile(path=str(path), languages=tags) for path, tags in zip(paths, self._groups(), strict=True)
             ]
             command = ExportLanguages(
-                project_id=project_id, outputs=outputs, overwrite=overwrite, subtitle_text=self.text.value
+                project_id=project_id,
+                outputs=outputs,
+                overwrite=overwrite,
+                subtitle_text=self.text.value,
+                stem="mix" if self._kinds.checkedId() == _SUBTITLES else self.stem.value,
             )
         else:  # A project that is only a transcript has no language to name.
             command = ExportProject(

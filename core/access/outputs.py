@@ -1,8 +1,8 @@
 """Which files Dubroom may write.
 
-A file appears whole or not at all, never over an input or a project's source, and over another file only when asked.
-An assistant writes only in granted folders, and overwrites only what Dubroom wrote. A person's own choice of a name
-needs no grant, and leaves none.
+A file appears whole or not at all, never over an input or a project's source or background, and over another file only
+when asked. An assistant writes only in granted folders, and overwrites only what Dubroom wrote. A person's own choice
+of a name needs no grant, and leaves none.
 """
 
 import os
@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, func, insert, select
 
 from core.access.grants import Grants, access_required, same_file
 from core.errors import Code, DubroomError, invalid
@@ -86,7 +86,7 @@ class Outputs:
     def _check_name(self, path: str | Path, actor: Actor, overwrite: bool, inputs: Sequence[Path], field: str) -> Path:
         resolved = self.permitted(path, actor, field)
         exists = os.path.exists(resolved)
-        sources = [*map(str, inputs), *self._projects.source_paths()]
+        sources = [*map(str, inputs), *self._projects.source_paths(), *self._background_paths()]
         if str(resolved) in sources or (exists and any(same_file(resolved, source) for source in sources)):
             raise invalid(field, tr("The output would replace a source file. Choose another name."))
         if not exists:
@@ -102,6 +102,11 @@ class Outputs:
             )
             raise DubroomError(Code.OUTPUT_EXISTS, message, field=field)
         return resolved
+
+    def _background_paths(self) -> list[str]:
+        path = func.json_extract(schema.projects.c.settings, "$.background.path")
+        with self._database.transaction() as connection:
+            return list(connection.scalars(select(path).where(path.is_not(None))))
 
     def _wrote(self, path: Path) -> bool:
         query = select(_outputs.stamp).where(_outputs.path == fingerprint(str(path)))

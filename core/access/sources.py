@@ -10,7 +10,7 @@ from core.media.identity import content_digest
 from core.media.probe import file_identity, probe
 from core.media.truncation import check_whole
 from core.messages import tr
-from core.model.project import ProjectSettings, Source
+from core.model.project import Source
 
 _SAME_LENGTH_MS = 250
 
@@ -70,13 +70,6 @@ def _changed(source: Source) -> DubroomError:
 
 def _name(source: Source) -> str:
     return Path(source.path).name
-
-
-def check_audio_mode(path: Path, settings: ProjectSettings) -> None:
-    if settings.audio_mode == "separate":
-        from core.media.background import check_separable  # deferred: it loads NumPy
-
-        check_separable(probe(path), settings.audio_track)
 
 
 def check_audio_track(count: int, track: int | None) -> None:

@@ -1,20 +1,22 @@
 """Exporting a project, in one language or several."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Annotated, get_args
 
 from pydantic import Field
 
 from core.commands.base import Command, Context, Reply, Tool
 from core.commands.dubs.accepting import OutputFile, checked_destinations
 from core.commands.dubs.processing import Process
-from core.commands.fields import FilePath, Language, ProjectRef
+from core.commands.fields import ADDED_LATER, FilePath, Language, ProjectRef
 from core.commands.idempotency import seen_in
 from core.commands.jobs import JOB_KEYS
 from core.dubbing.plan import Plan
-from core.dubbing.stages.export import allowance_notice, blocked_ids, check_unblocked
+from core.dubbing.stages.export import allowance_notice, blocked_ids, check_unblocked, sound_notices
 from core.errors import Notice
-from core.model.job import Destination, Order, SubtitleText
+from core.media.formats import SOUND_FORMATS, VIDEO_FORMATS
+from core.model.job import Destination, Order, Stem, SubtitleText
 from core.model.project import Project
 from core.model.review import awaits_translator, translation_problem
 
@@ -43,9 +45,13 @@ class ExportProject(_Export):
     """In an edition with a dub allowance, fail rather than dub only part."""
     subtitle_text: SubtitleText = "translated"
     """What a subtitle file holds."""
+    stem: Annotated[Stem | None, ADDED_LATER] = None
+    """What the sound holds: the whole mix (the default), the dub's voices alone, or the background without them."""
 
     def order(self, context: Context, project: Project) -> Order:
-        wanted = Destination(self.output_path, self.overwrite, self.subtitle_text, (project.language,))
+        wanted = Destination(
+            self.output_path, self.overwrite, self.subtitle_text, (project.language,), self.stem or "mix"
+        )
         exports = checked_destinations(context, project, [wanted])
         return Order((project.language,), exports=exports, require_full_dub=self.require_full_dub)
 
@@ -58,9 +64,10 @@ class ExportLanguages(_Export):
     outputs: list[OutputFile] = Field(min_length=1)
     overwrite: bool = False
     subtitle_text: SubtitleText = "translated"
+    stem: Stem = "mix"
 
     def order(self, context: Context, project: Project) -> Order:
-        wanted = [output.destination(self.overwrite, self.subtitle_text) for output in self.outputs]
+        wanted = [replace(one.destination(self.overwrite, self.subtitle_text), stem=self.stem) for one in self.outputs]
         languages = tuple(dict.fromkeys(language for destination in wanted for language in destination.languages))
         for language in languages:
             seen_in(project, language)
@@ -85,6 +92,8 @@ class Obstacles:
     written_ids: dict[str, set[int]]
     """The outdated ones that a person or an assistant wrote, which no job translates again, by language."""
     notices: tuple[Notice, ...]
+    losses: dict[tuple[str, Stem], list[Notice]]
+    """What the sound would lack, for each format and stem."""
 
 
 class ExportObstacles(Command[Obstacles]):
@@ -109,6 +118,11 @@ class ExportObstacles(Command[Obstacles]):
                 {tag: {one.id for one in segments} for tag, segments in outdated.items()},
                 {tag: {one.id for one in segments if not awaits_translator(one)} for tag, segments in outdated.items()},
                 allowance_notice(project, inventory.allowance, require_full_dub=False),
+                {
+                    (name, stem): list(sound_notices(project, Destination(f"a.{name}", stem=stem), inventory))
+                    for name in (*VIDEO_FORMATS, *SOUND_FORMATS)
+                    for stem in get_args(Stem)
+                },
             )
         )
 

@@ -41,6 +41,15 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 ProjectName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_PROJECT_NAME_LENGTH)]
 FilePath = Annotated[str, Field(min_length=1, max_length=4096)]
 Language = Annotated[str, Field(min_length=1, max_length=35)]
+AUDIO_MODES = Field(
+    description="What becomes of the original sound. separate removes its voices and keeps its music and effects, duck "
+    "lowers it under the dub, and replace leaves it out. auto is separate where that can be had, and otherwise duck."
+)
+BackgroundOffset = Annotated[
+    Shift | None,
+    ADDED_LATER,
+    Field(description="When that track starts in the video, or negative if before it. Needed if their lengths differ."),
+]
 DubLanguage = Annotated[
     Language | None, ADDED_LATER, Field(description="One of the project's. Left out, the current one.")
 ]

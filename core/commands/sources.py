@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from core.access.sources import check_audio_mode, describe_source, source_path
+from core.access.sources import describe_source, source_path
 from core.commands.base import Command, Context, Reply
 from core.commands.fields import FilePath, ProjectRef
 from core.commands.idempotency import OnProject
@@ -124,12 +124,6 @@ class ReplaceSource(OnProject[Receipt]):
         if project.transcript and old.source.digest not in ("", source.digest):
             message = tr("This is not the file that the lines were made from. Check that they fit it, or undo.")
             warnings.append(Notice("otherSource", message))
-        try:
-            check_audio_mode(Path(source.path), settings)
-        except DubroomError:
-            settings = replace(settings, audio_mode="duck")
-            message = tr("The voice can't be removed from this file's sound, so the original is now lowered instead.")
-            warnings.append(Notice("audioModeChanged", message))
         rows = (row for dub in project.dubs.values() for row in dub.rows.ordered)
         if late := tuple(dict.fromkeys(row.id for row in rows if row.end_ms > source.duration_ms)):
             message = tr("Some lines lie past the end of the new video. Move or delete them.")

@@ -6,6 +6,7 @@ from dataclasses import fields, replace
 from functools import partial
 from typing import Any, TypeVar, cast
 
+from core.access.grants import Grants
 from core.dubbing.inventory import Inventory
 from core.dubbing.orders import reopened, replaces_transcript, without_removed_languages
 from core.dubbing.plan import STAGES, Plan, plan, project_resource
@@ -20,6 +21,7 @@ from core.engines.models.failures import FailedDownloads
 from core.errors import DubroomError, Notice
 from core.jobs.queue import JobQueue, new_job
 from core.jobs.run import Run
+from core.media.probe import MediaInfo, probe
 from core.model.history import PERSON, Actor
 from core.model.job import BRIEF_VOICING, Destination, Job, Order
 from core.model.project import Project
@@ -46,6 +48,7 @@ class Dubbing:
         self._recordings: Recordings = parts["recordings"]
         self._engines: Engines = parts["engines"]
         self._settings: SettingsFile = parts["settings"]
+        self._grants: Grants = parts["grants"]
         self._is_one_batch = failed_downloads is not None
         self._failed_downloads = failed_downloads or FailedDownloads()
         parts = {**parts, "inventory": self.inventory}
@@ -54,7 +57,7 @@ class Dubbing:
 
     def inventory(self) -> Inventory:
         allowance = self._settings.read().dub_allowance
-        return Inventory(self._engines, self._failed_downloads, self._recordings.of, allowance)
+        return Inventory(self._engines, self._failed_downloads, self._recordings.of, allowance, self._media)
 
     def foresee(self, project: Project, order: Order, without: Collection[type[Stage]] = ()) -> Plan:
         """The plan as it stands now, without looking at the source, consent or keys."""
@@ -140,6 +143,11 @@ class Dubbing:
         if is_made_good:
             self._jobs.revise(job := replace(job, settled=True))
         return job
+
+    def _media(self, path: str) -> MediaInfo | None:
+        with suppress(DubroomError):  # The stage that needs the file says what is wrong with it.
+            return probe(self._grants.readable(path))
+        return None
 
     def _lacks_anything(self, project: Project, language: str) -> bool:
         seen = project.in_language(language)

@@ -43,7 +43,9 @@ def _settings_checks(settings: ProjectSettings) -> Iterator[tuple[str, bool]]:
     source = settings.source
     yield "name", _are_names([settings.name], limits.MAX_PROJECT_NAME_LENGTH)
     yield "source", 0 < source.duration_ms < _MAX_MS and len(source.digest) <= 64
-    yield "source.path", "\0" not in source.path and len(source.path.rpartition("/")[2]) <= _MAX_FILE_NAME_LENGTH
+    yield "source.path", _is_path(source.path)
+    if background := settings.background:
+        yield "background", bool(background.path) and _is_path(background.path) and abs(background.offset_ms) < _MAX_MS
     yield "model", len(settings.model) <= limits.MAX_ENGINE_ID_LENGTH
     yield "speaker_count", settings.speaker_count is None or 0 < settings.speaker_count <= limits.MAX_DETECTED_SPEAKERS
     yield "audio_track", 0 <= (settings.audio_track or 0) <= limits.MAX_TRACK_NUMBER
@@ -78,6 +80,10 @@ def _has_sound_pauses(line: Line) -> bool:
     return (
         are_in_order and len(line.pauses) <= limits.MAX_TEXT_LENGTH and all(0 <= one.share <= 1 for one in line.pauses)
     )
+
+
+def _is_path(path: str) -> bool:
+    return "\0" not in path and len(path.rpartition("/")[2]) <= _MAX_FILE_NAME_LENGTH
 
 
 def _are_names(texts: Iterable[str], longest: int) -> bool:

@@ -1,7 +1,7 @@
 """A project file: a ZIP of `project.json` and `recordings/ADDRESS.wav`, which carries work to another computer.
 
-It holds neither the video nor the history, and only the video's name, not its folder. A file may come from anyone,
-so what it holds must keep to the same limits as an edit.
+It holds neither the video nor the history, and only the names of the video and of a music-and-effects track,
+not their folders. A file may come from anyone, so what it holds must keep to the same limits as an edit.
 """
 
 import json
@@ -165,7 +165,12 @@ def _unusable(path: Path, field: str) -> DubroomError:
 
 
 def _without_folder(settings: ProjectSettings) -> ProjectSettings:
-    return replace(settings, source=replace(settings.source, path=PureWindowsPath(settings.source.path).name))
+    source, background = settings.source, settings.background
+    return replace(
+        settings,
+        source=replace(source, path=PureWindowsPath(source.path).name),
+        background=background and replace(background, path=PureWindowsPath(background.path).name),
+    )
 
 
 @contextmanager

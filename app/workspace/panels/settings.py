@@ -1,10 +1,13 @@
 """The translator of the language on screen, and the sound, transcript and source that all languages share."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from app.background_track import MOST_OFFSET_S, BackgroundField, audio_mode_picker
 from app.files import relink
 from app.formatting import track_title
 from app.pickers import EnginePicker, LanguagePicker, Picker
@@ -15,9 +18,10 @@ from app.workspace.panels.tabs import MARGINS
 from app.workspace.preview.player import Player
 from app.workspace.toolbar import passive_button
 from app.workspace.verbs import Verbs
-from core.commands.projects.settings import EditProject
+from core.commands.base import Reply
+from core.commands.receipts import Receipt
+from core.errors import DubroomError
 from core.languages import language_word
-from core.media.background import check_separable
 from core.messages import tr
 
 
@@ -28,15 +32,10 @@ class SettingsPanel(QWidget):
         session = document.session
         self._translator = EnginePicker(session, "translator")
         counts = [(0, tr("Detect")), *((number, str(number)) for number in range(1, 21))]
-        modes = [
-            ("duck", tr("Lowered under the dub")),
-            ("replace", tr("Left out")),
-            ("separate", tr("Only its voice removed")),
-        ]
         self.pickers: dict[str, Picker] = {
             "source_language": LanguagePicker(tr("Spoken"), spoken=True, empty=tr("Not known yet")),
             "translator": self._translator,
-            "audio_mode": Picker(tr("Original sound"), modes),
+            "audio_mode": audio_mode_picker(),
             "audio_track": Picker(tr("Audio track")),
             "model": EnginePicker(session, "recogniser"),
             "speaker_count": Picker(tr("Speakers"), counts),
@@ -49,12 +48,28 @@ class SettingsPanel(QWidget):
                 document, tr("Dub's volume"), (-20, 20), 1, " dB", lambda db: document.settings_edit(dub_gain_db=db)
             ),
         }
+        self.background = BackgroundField(session, self._set_background, lambda: self._choose("background_path", ""))
+        self.background.choose.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.offset = Number(
+            document,
+            tr("Offset"),
+            (-MOST_OFFSET_S, MOST_OFFSET_S),
+            0.01,
+            " s",
+            lambda seconds: document.settings_edit(background_offset_ms=round(seconds * 1000)),
+        )
+        self.offset.setDecimals(3)
         for name, picker in self.pickers.items():
             picker.chosen.connect(partial(self._choose, name))
         self.transcribe = passive_button(tr("Transcribe again…"), verbs.transcribe_again)
         self._source = ElidedLabel()
         self.relink = passive_button("", lambda: relink(session, self, document.project.id, player.open_source))
-        controls: dict[str, QWidget] = {**self.pickers, **self.numbers}
+        controls: dict[str, QWidget] = {
+            **self.pickers,
+            **self.numbers,
+            "background": self.background,
+            "offset": self.offset,
+        }
 
         def section(title: Label, *names: str) -> Form:
             form = Form(*((controls[name].accessibleName(), controls[name]) for name in names), label_width=104)
@@ -64,7 +79,9 @@ class SettingsPanel(QWidget):
         self.dub_title = Label(kind="strong")
         self._shared = Label(tr("The settings below are the same for every language."), "muted", wrap=True)
         dub = section(self.dub_title, "translator")
-        self._sound = section(Label(tr("Sound"), "strong"), "audio_mode", "duck_db", "dub_gain_db", "audio_track")
+        self._sound = section(
+            Label(tr("Sound"), "strong"), "audio_mode", "duck_db", "background", "offset", "dub_gain_db", "audio_track"
+        )
         transcript = section(Label(tr("Transcript"), "strong"), "source_language", "model", "speaker_count")
         transcript.add("", row(self.transcribe, None))
         source = column(Label(tr("Source"), "strong"), file := row(self._source, self.relink), spacing=4)
@@ -75,14 +92,17 @@ class SettingsPanel(QWidget):
         self._show_source()
 
     def _choose(self, name: str, value: object) -> None:
-        document, source = self._document, self._player.source
+        self._document.save(lambda: self._document.settings_edit(**{name: value}), lambda _: self._show())
 
-        def command() -> EditProject:
-            if value == "separate" and name == "audio_mode" and source:
-                check_separable(source.info, document.settings.audio_track)
-            return document.settings_edit(**{name: value})
+    def _set_background(self, path: str, offset_ms: int | None, refused: Callable[[DubroomError], object]) -> None:
+        session = self._document.session
 
-        document.save(command, lambda _: self._show())
+        def saved(reply: Reply[Receipt]) -> None:
+            for warning in reply.warnings:
+                session.notify(warning.message)
+
+        edit = self._document.settings_edit(background_path=path, background_offset_ms=offset_ms)
+        session.send(edit, saved, refused, owner=self)
 
     def _show_source(self) -> None:
         source, picker = self._player.source, self.pickers["audio_track"]
@@ -107,6 +127,11 @@ class SettingsPanel(QWidget):
             picker.set_value(unset[name] if value is None else value)
         for name, number in self.numbers.items():
             number.show_value(getattr(settings, name))
-        self.numbers["duck_db"].setEnabled(settings.audio_mode == "duck")
+        background = settings.background
+        self.background.show_path(background.path if background else "")
+        self.offset.show_value(background.offset_ms / 1000 if background else 0)
+        self._sound.setRowVisible(self.offset, bool(background))
+        self.pickers["audio_mode"].setEnabled(not background)
+        self._sound.setRowVisible(self.numbers["duck_db"], settings.audio_mode in ("auto", "duck") and not background)
         self._source.setText(Path(settings.source.path).name)
         self._source.setToolTip(plain_tip(settings.source.path))

@@ -46,7 +46,11 @@ class OpenProjectFile(Command[str]):
         message = tr(
             "Relink the project to its video, {name}, to preview or export it.", name=project.settings.source.path
         )
-        return Reply(project.id, warnings=(Notice("sourceNotLinked", message),))
+        warnings = [Notice("sourceNotLinked", message)]
+        if background := project.settings.background:
+            message = tr("Choose its music-and-effects track, {name}, again in its settings.", name=background.path)
+            warnings.append(Notice("backgroundNotLinked", message))
+        return Reply(project.id, warnings=tuple(warnings))
 
 
 def _paid_engines(project: Project) -> tuple[str, ...]:

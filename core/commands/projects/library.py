@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from core.access.grants import Grants
 from core.commands.base import Command, Context, Data, Reply, Tool
 from core.commands.envelope import envelope, room_left, timestamp, too_large
 from core.commands.fields import DubLanguage, Language, ProjectName, ProjectRef
@@ -69,7 +70,7 @@ class GetProject(Command[Item]):
             card, project = library.projects.card(self.project_id), library.projects.get(self.project_id)
         project = seen_in(project, self.language)
         dub = project.dub
-        settings, source = project.settings, project.settings.source
+        settings, source, background = project.settings, project.settings.source, project.settings.background
         lines = Counter(line.speaker_id for line in project.transcript.values())
         data: Item = _card_json(card) | {
             "language": project.language or None,
@@ -87,6 +88,8 @@ class GetProject(Command[Item]):
                 "speakerCount": settings.speaker_count,
                 "audioTrack": settings.audio_track,
                 "audioMode": settings.audio_mode,
+                "backgroundPath": background and _shown_path(library.grants, background.path),
+                "backgroundOffsetMs": background and background.offset_ms,
                 "duckDb": settings.duck_db,
                 "dubGainDb": settings.dub_gain_db,
                 "keepOriginalTrack": settings.keep_original_track,
@@ -208,6 +211,11 @@ class DeleteProject(Command[None]):
         library.recordings.delete(self.project_id)
         library.database.compact()
         return Reply(None)
+
+
+def _shown_path(grants: Grants, path: str) -> str:
+    """Only the name of a file that is not granted."""
+    return path if grants.covers(Path(path)) else Path(path).name
 
 
 def _card_json(card: ProjectCard) -> Item:

@@ -1,13 +1,27 @@
 """Editing a project's settings and speakers."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints
 
-from core.access.sources import check_audio_mode, check_audio_track, source_path
+from core.access.backgrounds import background_of, coverage_notices, describe_background
+from core.access.grants import Grants
+from core.access.sources import check_audio_track, source_path
 from core.commands.base import Context, Data, Reply, Tool
-from core.commands.fields import ADDED_LATER, DubLanguage, EngineId, Language, Name, ProjectName, Speed, TrackNumber
+from core.commands.fields import (
+    ADDED_LATER,
+    AUDIO_MODES,
+    BackgroundOffset,
+    DubLanguage,
+    EngineId,
+    Language,
+    Name,
+    ProjectName,
+    Speed,
+    TrackNumber,
+)
 from core.commands.idempotency import OnProject, once, seen_in
 from core.commands.receipts import Receipt, commit, receipt
 from core.dubbing import casting
@@ -27,7 +41,7 @@ from core.model.limits import (
     MAX_SPEAKERS,
     MIN_DUCK_DB,
 )
-from core.model.project import AudioMode, DubSettings, Project, ProjectSettings, SubtitleTracks
+from core.model.project import AudioMode, DubSettings, OwnBackground, Project, ProjectSettings, SubtitleTracks
 from core.model.speaker_edits import SpeakerDraft
 from core.model.terms import GlossaryEntry
 
@@ -56,8 +70,11 @@ class SettingsPatch(Data):
     """For the next transcription. 0 detects it."""
     audio_track: TrackNumber | None = None
     """Counted from 0."""
-    audio_mode: AudioMode | None = None
-    """duck lowers the original under the dub, replace drops it, and separate removes only its voice."""
+    audio_mode: Annotated[AudioMode | None, AUDIO_MODES] = None
+    background_path: Annotated[str | None, Field(max_length=4096), ADDED_LATER] = None
+    """A music-and-effects track that the user has picked in Dubroom. It is heard in place of the original sound,
+    whatever the audioMode. Empty removes it."""
+    background_offset_ms: BackgroundOffset = None
     duck_db: Annotated[float, Field(ge=MIN_DUCK_DB, le=0)] | None = None
     dub_gain_db: Annotated[float, Field(ge=-MAX_DUB_GAIN_DB, le=MAX_DUB_GAIN_DB)] | None = None
     keep_original_track: bool | None = None
@@ -71,10 +88,12 @@ class SettingsPatch(Data):
     terms: Annotated[list[Phrase], Field(max_length=MAX_PHRASES)] | None = None
     """Names to leave untranslated, which also hint recognition. Replaces the whole list."""
 
-    def applied_to(self, settings: ProjectSettings) -> ProjectSettings:
+    def applied_to(self, settings: ProjectSettings, grants: Grants) -> ProjectSettings:
         """The settings that all languages share."""
-        shared = ((name, value) for name, value in self if name not in ("target_language", "translator", "glossary"))
-        values: dict[str, Any] = {name: value for name, value in shared if value is not None}
+        apart = ("target_language", "translator", "glossary", "background_path", "background_offset_ms")
+        values: dict[str, Any] = {name: value for name, value in self if name not in apart and value is not None}
+        if (self.background_path, self.background_offset_ms) != (None, None):
+            values["background"] = self._background(settings, grants)
         if self.source_language:
             values["source_language"] = normalise_language(self.source_language, "sourceLanguage")
         if self.speaker_count == 0:
@@ -90,6 +109,14 @@ class SettingsPatch(Data):
                 raise invalid("glossary", tr("The glossary gives one phrase two wordings. Keep one of them."))
             dub = replace(dub, glossary=entries)
         return dub if self.translator is None else replace(dub, translator=self.translator)
+
+    def _background(self, settings: ProjectSettings, grants: Grants) -> OwnBackground | None:
+        path, offset_ms, old = self.background_path, self.background_offset_ms, settings.background
+        if path is None and (found := background_of(grants, settings)):
+            path = found.path
+        elif path and old and offset_ms is None and Path(path).name == Path(old.path).name:
+            offset_ms = old.offset_ms  # It is the same track in a new place.
+        return describe_background(grants, settings.source, path, offset_ms)
 
 
 class AddSpeaker(Data):
@@ -186,7 +213,10 @@ class EditProject(OnProject[Receipt]):
         parts = new.parts.items() if new else ()
         recast = (part.voice for key, part in parts if not (old and old.part(key).voice == part.voice))
         foreign = dict.fromkeys(filter(None, (casting.foreign_voice_notice(voice, language) for voice in recast)))
-        reply = commit(context, project, change, _label(change), tuple(foreign), language)
+        warnings = tuple(foreign)
+        if (background := state.settings.background) and background != project.settings.background:
+            warnings += coverage_notices(state.settings, probe(Path(background.path)).duration_ms)
+        reply = commit(context, project, change, _label(change), warnings, language)
         if new and not old and project.transcript:
             advice = tr("Translate the new language with edit_segments or, if the user asks, retranslate_segments.")
             return replace(reply, next=advice)
@@ -205,11 +235,10 @@ class EditProject(OnProject[Receipt]):
 
     def _change_settings(self, context: Context, project: Project) -> Change:
         seen, old = seen_in(project, self.language), project.settings
-        settings = self.settings.applied_to(old)
-        if settings.audio_track != old.audio_track or (settings.audio_mode == "separate" != old.audio_mode):
+        settings = self.settings.applied_to(old, context.library.grants)
+        if settings.audio_track != old.audio_track:
             path = source_path(context.library.grants, settings.source)
             check_audio_track(len(probe(path).audio_tracks), settings.audio_track)
-            check_audio_mode(path, settings)
         rows = outdated_by_source_language(project, settings.source_language)
         return change_to(project, settings, dubs={seen.language: self.settings.applied_to_dub(seen.dub)}, rows=rows)
 
@@ -243,6 +272,8 @@ def _label(change: Change) -> str:
         return tr("Remove {language}", language=language_word(removed[0]))
     if change.settings and only_switches(change):
         return tr("Switch to {language}", language=language_word(change.settings[1].target_language))
+    if change.settings and change.settings[0].background != change.settings[1].background:
+        return tr("Change the music and effects")
     dubs = ((old, new) for old, new in change.dubs.values() if old and new)
     if change.settings or any(replace(old, parts=new.parts) != new for old, new in dubs):
         return tr("Change the project's settings")

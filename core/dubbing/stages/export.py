@@ -1,13 +1,14 @@
 """Exporting. It uses the recordings that exist, and never translates or voices."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
+from core.access.backgrounds import background_of, coverage_notices, unchanged_background
 from core.access.grants import Grants
 from core.access.outputs import Outputs
-from core.access.sources import check_audio_mode, source_path, unchanged_source
+from core.access.sources import source_path, unchanged_source
 from core.dubbing.captions import subtitle_track
 from core.dubbing.destinations import export_format
 from core.dubbing.inventory import Inventory
@@ -19,10 +20,11 @@ from core.errors import Code, DubroomError, Notice, invalid
 from core.jobs.run import Run
 from core.jobs.worker import Relay
 from core.languages import language_name
+from core.media.channels import losses
 from core.media.formats import MIME_TYPES, SUBTITLE_FORMATS, check_holds_dubs, format_of
 from core.media.plans import DubTrack, ExportPlan, VideoFormat
 from core.messages import tr
-from core.model.job import ENCODING, Destination, Order
+from core.model.job import ENCODING, Destination, Order, Stem
 from core.model.project import Project
 from core.model.review import lack, translation_problem
 from core.model.speech import speakable
@@ -55,15 +57,19 @@ class Export(Stage):
             if holds_sound(destination):
                 chosen = export_format(project.settings.source, Path(destination.path))
                 check_holds_dubs(cast(VideoFormat, chosen), len(destination.languages))
+            elif destination.stem != "mix":
+                raise invalid("stem", tr("A subtitle file holds no sound. Export a stem as a video or a sound file."))
             elif len(destination.languages) > 1:
                 raise invalid("outputPath", tr("A subtitle file holds one language. Export each to a file of its own."))
         dubs = any(map(holds_sound, order.exports))
         warnings = allowance_notice(project, inventory.allowance, order.require_full_dub) if dubs else ()
-        return Step(project, warnings=warnings, resources=(ENCODING,))
+        warnings += tuple(one for each in order.exports for one in sound_notices(project, each, inventory))
+        return Step(project, warnings=tuple(dict.fromkeys(warnings)), resources=(ENCODING,))
 
     def check(self, step: Step, order: Order) -> None:
         if any(map(holds_sound, order.exports)):
-            check_audio_mode(source_path(self.grants, step.project.settings.source), step.project.settings)
+            source_path(self.grants, step.project.settings.source)
+            background_of(self.grants, step.project.settings)
 
     def run(self, run: Run, step: Step, handover: Handover) -> None:
         """Each file is struck from the order once it is written. With several, the result lists them as `files`."""
@@ -93,27 +99,46 @@ class Export(Stage):
                 track = subtitle_track(dubs[0], destination.subtitle_text)
                 partial.write_text(render_cues(track.cues, chosen, track.language), encoding="utf-8")
             else:
-                self._encode(run, dubs, cast(VideoFormat, chosen), partial, inventory.allowance)
+                self._encode(run, dubs, cast(VideoFormat, chosen), destination.stem, partial, inventory)
             run.check()
         for dub in dubs:
             run.warn(*(run.order.about(dub.language, notice) for notice in _flaws(dub, destination, inventory)))
         return {"path": str(path), "mimeType": MIME_TYPES[chosen], "sizeBytes": path.stat().st_size}
 
     def _encode(
-        self, run: Run, dubs: Sequence[Project], chosen: VideoFormat, partial: Path, allowance: int | None
+        self, run: Run, dubs: Sequence[Project], chosen: VideoFormat, stem: Stem, partial: Path, inventory: Inventory
     ) -> None:
         settings = dubs[0].settings
         wanted = settings.subtitle_tracks
         subtitles = [subtitle_track(dub, "translated") for dub in dubs if wanted in ("translated", "both")]
         subtitles += [subtitle_track(dubs[0], "source")] if wanted in ("source", "both") else []
-        with unchanged_source(self.grants, settings.source) as source:
-            tracks = tuple(DubTrack(dub.language, mix_plan(dub, source, self.recordings, allowance)) for dub in dubs)
-            plan = ExportPlan(tracks, chosen, settings.source_language, settings.keep_original_track, tuple(subtitles))
+        with (
+            unchanged_source(self.grants, settings.source) as source,
+            unchanged_background(self.grants, settings) as background,
+        ):
+            mixes = (mix_plan(dub, source, self.recordings, inventory.allowance) for dub in dubs)
+            tracks = tuple(
+                DubTrack(dub.language, replace(mix, background=background))
+                for dub, mix in zip(dubs, mixes, strict=True)
+            )
+            keeps_original = settings.keep_original_track
+            plan = ExportPlan(tracks, chosen, settings.source_language, keeps_original, tuple(subtitles), stem)
             run.warn(*run.call(in_worker, "core.media.export", "export", plan, partial, Relay(run.report)))
 
 
 def holds_sound(destination: Destination) -> bool:
     return format_of(Path(destination.path)) not in SUBTITLE_FORMATS
+
+
+def sound_notices(project: Project, destination: Destination, inventory: Inventory) -> Iterator[Notice]:
+    """What the file will lack of the sound."""
+    settings = project.settings
+    if holds_sound(destination) and (info := inventory.media(settings.source.path)):
+        own = inventory.media(settings.background.path) if settings.background else None
+        chosen = cast(VideoFormat, export_format(settings.source, Path(destination.path)))
+        yield from losses(info, settings.audio_track, own, chosen, destination.stem)
+        if own and destination.stem != "dub":
+            yield from coverage_notices(settings, own.duration_ms)
 
 
 def allowance_notice(project: Project, allowance: int | None, require_full_dub: bool) -> tuple[Notice, ...]:

@@ -58,11 +58,10 @@ def test_a_101st_speaker_is_refused_from_subtitles_and_in_an_edit(library, video
     assert "from 1 to 100 speakers" in refusal["message"]
 
 
-def test_separate_is_refused_at_once_for_a_source_that_cannot_have_it(library, video):
-    refusals = [create(library, video, audioMode="separate")]
-    assert library.projects.ids() == set()
-    project_id = create(library, video)["data"]["projectId"]
-    refusals.append(change(library, "edit_project", project_id, settings={"audioMode": "separate"}))
-    for refusal in refusals:
-        assert (refusal["error"]["field"], "only from surround sound" in refusal["message"]) == ("audioMode", True)
-    assert library.projects.get(project_id).settings.audio_mode == "duck"
+def test_separate_can_be_chosen_for_a_mono_source(library, video):
+    project_id = create(library, video, audioMode="duck")["data"]["projectId"]
+    assert change(library, "edit_project", project_id, settings={"audioMode": "separate"})["status"] == "ok"
+    assert create(library, video, audioMode="separate")["status"] == "ok"
+    copy = shutil.copyfile(video, video.with_name("copy.mp4"))
+    assert not library.bus.call(ReplaceSource(project_id=project_id, video_path=str(copy))).warnings
+    assert library.projects.get(project_id).settings.audio_mode == "separate"
