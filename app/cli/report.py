@@ -45,7 +45,7 @@ def report_of(
             "sourceText": line.segment.source_text,
             "targetText": line.segment.target_text,
             "appliedAcceleration": round(line.timing.applied_acceleration, 4),
-            "speed": round(line.speed * line.timing.applied_acceleration, 4),
+            "speed": round(line.speed, 4),
             "plannedEndMs": line.timing.planned_end_ms,
             "overrunMs": line.timing.overrun_ms,
             "problems": [problem for problem in line.problems if not not_asked_for.get(problem)],

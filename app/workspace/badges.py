@@ -11,7 +11,7 @@ from app.workspace.document import Document
 from core.messages import tr
 from core.model import review
 from core.model.segment import Segment
-from core.model.timing import NATURAL_ACCELERATION, Timing
+from core.model.timing import NATURAL_ACCELERATION, heard_speed
 
 Tone = Literal["muted", "accent", "success", "warning", "danger"]
 
@@ -49,9 +49,12 @@ def state_badge(document: Document, row: Segment) -> Badge:
     return Badge(tr("Original sound") if row.keep_original else tr("Nothing to say"), "muted")
 
 
-def speed_badge(fit: Timing) -> Badge:
+def speed_badge(document: Document, row: Segment) -> Badge | None:
+    """None while the line has no recording."""
+    if not ((delivery := document.delivery(row)) and (fit := document.fit(row))):
+        return None
     tone: Tone = "warning" if fit.applied_acceleration > NATURAL_ACCELERATION else "muted"
-    return Badge(format_speed(fit.applied_acceleration), "danger" if fit.overrun_ms else tone)
+    return Badge(format_speed(heard_speed(row, delivery)), "danger" if fit.overrun_ms else tone)
 
 
 def speaker_colour(speaker_id: int) -> QColor:

@@ -27,6 +27,7 @@ from core.errors import DubroomError
 from core.events import JobChanged, ModelsChanged, PendingChanged, ProjectChanged, RecordingsChanged, SettingsChanged
 from core.messages import tr
 from core.model.change import Change, difference
+from core.model.delivery import Delivery
 from core.model.project import UNNAMED, Project, ProjectSettings
 from core.model.review import Problem
 from core.model.segment import Segment
@@ -128,9 +129,11 @@ class Document(QObject):
         states = self.states.items() if among is None else ((key, self.states.get(key)) for key in among)
         return [key for key, state in states if state and state.problems and state.problems[0] in problems]
 
+    def delivery(self, row: Segment) -> Delivery | None:
+        return state.voicing.delivery if (state := self.states.get(row.id)) else None
+
     def fit(self, row: Segment) -> Timing | None:
-        state = self.states.get(row.id)
-        return timing(row, state.voicing.duration_ms) if state and state.voicing.duration_ms else None
+        return timing(row, delivery.duration_ms) if (delivery := self.delivery(row)) else None
 
     def is_being_voiced(self, segment_id: int) -> bool:
         """The person has just changed what it says, and the new recording is expected at any moment."""

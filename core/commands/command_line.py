@@ -11,7 +11,7 @@ from core.model.job import Job, stage_title
 from core.model.project import Source
 from core.model.review import Problem, reviewer
 from core.model.segment import Segment
-from core.model.timing import Timing, timing
+from core.model.timing import Timing, heard_speed, timing
 
 
 class FinalPath(Command[Path]):
@@ -65,7 +65,6 @@ class ReviewedLine:
     speaker_name: str
     voice: str
     speed: float
-    """The speed of its delivery, before its window hurries it."""
     timing: Timing
     problems: list[Problem]
 
@@ -93,7 +92,7 @@ class ReviewDub(Command[ReviewedDub]):
                 segment,
                 project.speakers[segment.speaker_id].name,
                 project.dub.part(segment.speaker_id).voice,
-                delivery.speed if (delivery := voicing(segment).delivery) else 1.0,
+                heard_speed(segment, delivery) if (delivery := voicing(segment).delivery) else 1.0,
                 timing(segment, voicing(segment).duration_ms or 0),
                 problems(segment),
             )

@@ -14,7 +14,7 @@ from core.model.delivery import UNNOTICED, Recording, best_speed, deliver
 from core.model.limits import MIN_SHRUNK_WINDOW_MS
 from core.model.project import Project
 from core.model.segment import Segment, SegmentId
-from core.model.timing import NATURAL_ACCELERATION, timing
+from core.model.timing import NATURAL_ACCELERATION, heard_speed
 
 MAX_SHIFT_MS = 280
 MAX_PUSH_MS = 800
@@ -184,10 +184,7 @@ def _steady(segments: list[Segment], ids: Collection[int], recording_of: Callabl
     """Slow a line less where it would stand out from its speaker's line before or after it."""
 
     def speed_of(segment: Segment) -> float:
-        if not (recording := recording_of(segment)):
-            return 0
-        delivery = deliver(segment, recording)
-        return delivery.speed * timing(segment, delivery.duration_ms).applied_acceleration
+        return heard_speed(segment, deliver(segment, recording)) if (recording := recording_of(segment)) else 0
 
     neighbours = [
         (index, index + 1)

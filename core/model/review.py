@@ -67,6 +67,11 @@ def remedy(problem: Problem) -> str:
     return tr(_WORDS[problem][1])
 
 
+def text_to_speak(segment: Segment, respell: Callable[[str], str]) -> str:
+    """What the line's voice is given, or "" if it says nothing. `respell` applies the glossary's pronunciations."""
+    return "" if segment.keep_original else speakable(segment.spoken_text.strip() or respell(segment.target_text))
+
+
 def translation_problem(segment: Segment) -> Problem | None:
     """What the line lacks of a translation that is right for its source text."""
     if segment.has_words:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from core.model.delivery import Delivery
 from core.model.segment import Segment
 
 MAX_ACCELERATION = 3.0
@@ -26,6 +27,11 @@ def timing(segment: Segment, duration_ms: int) -> Timing:
     applied = min(required, MAX_ACCELERATION)
     planned_end_ms = segment.start_ms + round(duration_ms / applied)
     return Timing(required, applied, planned_end_ms, max(0, planned_end_ms - segment.end_ms - segment.overlap_ms))
+
+
+def heard_speed(segment: Segment, delivery: Delivery) -> float:
+    """The speed against the voice's natural one, with the line's slowing and its window's haste together."""
+    return delivery.speed * timing(segment, delivery.duration_ms).applied_acceleration
 
 
 def early_ms(segment: Segment, fit: Timing) -> int:

@@ -17,9 +17,9 @@ from core.media.recording_marks import read_recording
 from core.model.change import Change
 from core.model.delivery import Recording, deliver
 from core.model.project import Project
-from core.model.review import Voicing
+from core.model.review import Voicing, text_to_speak
 from core.model.segment import Segment
-from core.model.speech import Utterance, speakable
+from core.model.speech import Utterance
 from core.model.terms import respeller
 
 _REMEMBERED = 120_000
@@ -53,8 +53,7 @@ class ProjectRecordings:
 
     def utterance(self, segment: Segment) -> Utterance | None:
         """What the line's voice has to say, or None if nothing."""
-        text = speakable(segment.spoken_text.strip() or self._respell(segment.target_text))
-        if not text or segment.keep_original:
+        if not (text := text_to_speak(segment, self._respell)):
             return None
         part = self._dub.part(segment.speaker_id)
         if part.voice not in self._versions:

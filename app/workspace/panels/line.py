@@ -12,15 +12,20 @@ from app.widgets import Label, column, frame, restyle, row
 from app.workspace.badges import PROBLEM_TONES
 from app.workspace.document import Document
 from app.workspace.fields import TextField
+from app.workspace.panels.numbers import Number
 from app.workspace.panels.tabs import MARGINS
 from app.workspace.toolbar import passive, passive_button
 from app.workspace.verbs import Verbs
-from core.commands.segments.editing import EditSegments, SetText
+from core.commands.segments.editing import EditSegments, SetDelivery, SetText
+from core.engines.voice.reading.words import spoken_words
 from core.messages import mark, tr
 from core.model import review
 from core.model.change import Change
+from core.model.limits import MAX_LINE_GAIN_DB, MAX_SPEED, MIN_SPEED
 from core.model.pace import budget_chars
 from core.model.segment import Author, Segment
+from core.model.terms import respeller
+from core.model.timing import LONGEST_EARLY_MS, early_ms, heard_speed
 
 _AUTHORS: dict[Author, str] = {
     "engine": mark("Translated by an engine."),
@@ -29,6 +34,9 @@ _AUTHORS: dict[Author, str] = {
 }
 _STALE: tuple[review.Problem, ...] = ("outdated", "translationFailed")
 _MOST_WORDS_SHOWN = 120
+_MOST_CHARACTERS_SHOWN = 600
+_AUTOMATIC = 0.45
+"""The speed field shows its lowest value, one step below the slowest speed, as Automatic."""
 
 
 class LinePanel(QWidget):
@@ -43,7 +51,16 @@ class LinePanel(QWidget):
         self.spoken.setPlaceholderText(tr("What the voice says instead of the translation, if anything"))
         self.spoken.show_rows(2)
         self.spoken.finished.connect(verbs.return_to_lines)
-        self._speech = frame("", column(Label(self.spoken.accessibleName(), "muted"), self.spoken, spacing=3))
+        self.reading = Label(kind="muted", wrap=True)
+        self._line_id = 0
+        self.speed = Number(document, tr("Speed"), (_AUTOMATIC, MAX_SPEED), 0.05, "×", self._speed_edit)
+        self.speed.setSpecialValueText(tr("Automatic"))
+        self.speed.start_from(1)
+        limits = -MAX_LINE_GAIN_DB, MAX_LINE_GAIN_DB
+        self.volume = Number(document, tr("Volume"), limits, 1, " dB", self._volume_edit)
+        named = (part for one in (self.speed, self.volume) for part in (Label(one.accessibleName(), "muted"), one))
+        speech = column(Label(self.spoken.accessibleName(), "muted"), self.spoken, self.reading, spacing=3)
+        self._speech = frame("", column(row(*named, None, spacing=6), speech))
         self.keep = passive(QCheckBox(tr("Keep the original sound")))
         self.keep.clicked.connect(verbs.toggle_original)
         self.take = passive_button(tr("New take"), verbs.new_take)
@@ -92,12 +109,26 @@ class LinePanel(QWidget):
         if line:
             self.title.setText(tr("Line {id}", id=line.id))
             self.facts.say(self._facts(line))
+            self._show_delivery(line)
             self.spoken.bind(line.spoken_text, partial(self._spoken_edit, line.id), [line.id])
         else:
             self.spoken.unbind()
             self.title.setText(tr("{count} lines", count=count) if count else tr("No line is selected"))
             hint = tr("Click a line to see how it fits. Double-click its text to correct it, and press Space to play.")
             self.facts.say("" if count else hint)
+
+    def _show_delivery(self, line: Segment) -> None:
+        if line.id != self._line_id:
+            self.speed.leave()
+            self.volume.leave()
+            self._line_id = line.id
+        self.speed.show_value(line.speed or _AUTOMATIC)
+        self.volume.show_value(line.gain_db)
+        project = self._document.project
+        text = review.text_to_speak(line, respeller(project.dub.glossary))
+        said = text and spoken_words(text, project.language, project.dub.part(line.speaker_id).voice)
+        is_news = said and said.split() != (line.spoken_text or line.target_text).split()
+        self.reading.say(tr("The voice says: “{text}”", text=said[:_MOST_CHARACTERS_SHOWN]) if is_news else "")
 
     def _show_problems(self, line: Segment | None, problems: tuple[review.Problem, ...]) -> None:
         """For several lines, or none, it tells only of translations that are outdated or failed."""
@@ -110,6 +141,9 @@ class LinePanel(QWidget):
             problems = tuple(one for one, count in zip(_STALE, counts, strict=True) if count)
             advice = [f"{review.title(one)}: {count}" for one, count in zip(_STALE, counts, strict=True) if count]
         self._notice.setVisible(bool(problems))
+        if line and line.doubts and "doubtful" in problems:
+            words = ", ".join(f"“{line.source_text[start:end]}”" for start, end in line.doubts)
+            advice.insert(problems.index("doubtful") + 1, tr("In doubt: {words}", words=words))
         if problems:
             restyle(self._notice, "tone", PROBLEM_TONES[problems[0]])
             self.advice.setText("\n".join(advice))
@@ -121,16 +155,20 @@ class LinePanel(QWidget):
         self.confirm_all.setVisible(self._outdated_count > outdated and bool(outdated or not document.selection))
 
     def _facts(self, line: Segment) -> str:
-        document, window = self._document, format_seconds(line.window_ms)
-        state, fit = document.states.get(line.id), document.fit(line)
+        document, window = self._document, format_seconds(line.available_ms)
+        delivery, fit = document.delivery(line), document.fit(line)
         facts = [tr("A window of {window}.", window=window)]
-        if state and fit:
-            length, speed = format_seconds(state.voicing.duration_ms or 0), format_speed(fit.applied_acceleration)
+        if delivery:
+            length, speed = format_seconds(delivery.duration_ms), format_speed(heard_speed(line, delivery))
             facts = [tr("{length} of speech in {window}, at {speed}.", length=length, window=window, speed=speed)]
+        if line.overlap_ms:
+            facts.append(tr("It goes on while the next line speaks."))
+        if fit and (early := early_ms(line, fit)) > LONGEST_EARLY_MS:
+            facts.append(tr("It ends {length} before the speaker.", length=format_seconds(early)))
         if fit and fit.overrun_ms:
             facts.append(tr("It runs over by {length}.", length=format_seconds(fit.overrun_ms)))
         if document.settings.target_language:
-            room = budget_chars(document.project, line, line.window_ms)
+            room = budget_chars(document.project, line, line.available_ms)
             facts.append(tr("Characters: {count} of about {room}.", count=len(line.target_text), room=room))
         if line.has_words and line.author:
             facts.append(tr(_AUTHORS[line.author]))
@@ -138,6 +176,12 @@ class LinePanel(QWidget):
 
     def _spoken_edit(self, segment_id: int, text: str) -> EditSegments:
         return self._document.line_edit([SetText(id=segment_id, spoken_text=text.strip())])
+
+    def _speed_edit(self, speed: float) -> EditSegments:
+        return self._document.line_edit([SetDelivery(id=self._line_id, speed=speed if speed >= MIN_SPEED else 0)])
+
+    def _volume_edit(self, volume_db: float) -> EditSegments:
+        return self._document.line_edit([SetDelivery(id=self._line_id, volume_db=volume_db)])
 
 
 def _earlier_source(then: str, now: str) -> str:

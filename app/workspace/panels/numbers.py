@@ -29,6 +29,7 @@ class Number(QDoubleSpinBox):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._document, self._saver = document, saver
         self._stored: float | None = None
+        self._first: float | None = None
         self._pause = QTimer(self, singleShot=True, interval=500)
         self._pause.timeout.connect(self._commit)
         self.valueChanged.connect(lambda: self._pause.start())
@@ -41,6 +42,21 @@ class Number(QDoubleSpinBox):
             self.setValue(value)
             self._pause.stop()
         self._stored = value
+
+    def start_from(self, value: float) -> None:
+        """The first step away from the special value, which is the lowest, leads here."""
+        self._first = value
+
+    def leave(self) -> None:
+        """Save what was entered, because the field is about to show something else's value."""
+        self._commit()
+        self._forget()
+
+    def stepBy(self, steps: int) -> None:
+        if self._first is not None and self.value() == self.minimum():
+            self.setValue(self._first)
+        else:
+            super().stepBy(steps)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling the panel must not change it

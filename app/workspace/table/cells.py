@@ -1,6 +1,7 @@
 """Draws the table's rows, and says how tall each needs to be."""
 
 import math
+from collections.abc import Iterable
 from functools import lru_cache
 
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
@@ -70,7 +71,8 @@ class Cells:
         for column in (Column.SOURCE, Column.TRANSLATION):
             settled = row and (column == Column.SOURCE or row.id not in document.pending_translations)
             painter.setPen(theme.colour("text" if settled else "muted"))
-            self._draw_text(painter, model.text(position, column), cells[column])
+            doubts = row.doubts if row and column == Column.SOURCE else ()
+            self._draw_text(painter, model.text(position, column), cells[column], doubts)
         if row is None:
             self._draw_badge(painter, Badge(model.text(position, Column.VOICE), "muted"), first[Column.VOICE])
             return
@@ -78,11 +80,10 @@ class Cells:
         self._draw_badge(painter, state_badge(document, row), first[Column.VOICE])
         second = first[Column.VOICE].translated(0, height + 1)
         if self.typing and self.typing[0] == row.id and document.settings.target_language:
-            length, room = self.typing[1], budget_chars(document.project, row, row.window_ms)
+            length, room = self.typing[1], budget_chars(document.project, row, row.available_ms)
             painter.setPen(theme.colour("warning" if length > room else "muted"))
             _draw_elided(painter, second.adjusted(6, 0, PAD_X, 0), tr("{count} of {room}", count=length, room=room))
-        elif fit := document.fit(row):
-            speed = speed_badge(fit)
+        elif speed := speed_badge(document, row):
             painter.setPen(theme.colour(speed.tone))
             painter.drawText(second.adjusted(6, 0, 0, 0), _LEFT, speed.text)
         if row.spoken_text:
@@ -90,16 +91,17 @@ class Cells:
         if highlighted:
             icon("assistant", "success").paint(painter, first[0].left(), second.top(), height, height)
 
-    def _draw_text(self, painter: QPainter, text: str, cell: QRect) -> None:
+    def _draw_text(self, painter: QPainter, text: str, cell: QRect, doubts: Iterable[tuple[int, int]]) -> None:
         layout = _laid_out(text, cell.width(), painter.font().toString())[0]
-        pattern, marks = self._model.search.pattern, []
-        for match in pattern.finditer(text[:_MOST_CHARACTERS]) if pattern else ():
-            mark, look = QTextLayout.FormatRange(), QTextCharFormat()
-            look.setBackground(theme.colour("warning_soft"))
-            look.setForeground(theme.colour("warning"))
-            look.setFontUnderline(True)
-            mark.start, mark.length, mark.format = _units(text[: match.start()]), _units(match[0]), look
-            marks.append(mark)
+        pattern, doubted, found = self._model.search.pattern, QTextCharFormat(), QTextCharFormat()
+        doubted.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
+        doubted.setUnderlineColor(theme.colour("warning"))
+        marks = [_mark(text, start, end, doubted) for start, end in doubts]
+        if pattern:
+            found.setBackground(theme.colour("warning_soft"))
+            found.setForeground(theme.colour("warning"))
+            found.setFontUnderline(True)
+            marks += [_mark(text, *match.span(), found) for match in pattern.finditer(text[:_MOST_CHARACTERS])]
         layout.draw(painter, QPointF(cell.x() + PAD_X, cell.y() + PAD_Y), marks)
 
     def _draw_speaker(self, painter: QPainter, row: Segment, line: QRect) -> None:
@@ -122,6 +124,12 @@ class Cells:
 def _draw_elided(painter: QPainter, line: QRect, text: str) -> None:
     elided = painter.fontMetrics().elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, line.width())
     painter.drawText(line, _LEFT, elided)
+
+
+def _mark(text: str, start: int, end: int, look: QTextCharFormat) -> QTextLayout.FormatRange:
+    mark = QTextLayout.FormatRange()
+    mark.start, mark.length, mark.format = _units(text[:start]), _units(text[start:end]), look
+    return mark
 
 
 def _units(text: str) -> int:

@@ -74,8 +74,8 @@ class LinesModel(QAbstractTableModel):
             case Column.SPEAKER if row:
                 return document.shown.speakers[row.speaker_id].name
             case Column.VOICE if row:
-                fit = document.fit(row)
-                return state_badge(document, row).text + (f"\n{speed_badge(fit).text}" if fit else "")
+                speed = speed_badge(document, row)
+                return state_badge(document, row).text + (f"\n{speed.text}" if speed else "")
         return tr("Pending") if column == Column.VOICE else ""
 
     def rowCount(self, parent: Index = ROOT) -> int:

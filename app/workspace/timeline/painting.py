@@ -16,6 +16,7 @@ from app.workspace.document import Document
 from app.workspace.timeline.geometry import NAMES_WIDTH, RULER_HEIGHT, Geometry
 from core.media.waveform import Waveform
 from core.messages import tr
+from core.model.delivery import spoken_phrases
 from core.model.segment import Segment, SpeakerId
 
 _MOST_BLOCKS = 150
@@ -41,8 +42,10 @@ class Painting:
         self._small.setPointSizeF(self._font.pointSizeF() * 0.9)
         segments = document.shown.segments
         self._rows = segments.between(int(geometry.start_ms), math.ceil(geometry.end_ms))
-        earlier = segments.between(int(geometry.start_ms) - 30_000, int(geometry.start_ms))[-2:]
-        self._rows[:0] = [row for row in earlier if row.end_ms <= geometry.start_ms]  # These may overrun.
+        earlier = segments.between(int(geometry.start_ms) - 30_000, int(geometry.start_ms))
+        # These may be heard past their windows.
+        earlier = [row for row in earlier[:-2] if row.overlap_ms] + earlier[-2:]
+        self._rows[:0] = [row for row in earlier if row.end_ms <= geometry.start_ms]
 
     def draw(self, original: Waveform | None, note: str) -> None:
         """`note` says why there is no waveform."""
@@ -87,13 +90,22 @@ class Painting:
         else:
             colours = np.full(self._columns, theme.colour("outline").rgba(), np.uint32)
             for speaker_id, rows in self._by_speaker().items():
-                spoken = self._covered((row.spoken_start_ms, row.spoken_end_ms) for row in rows)
-                colours[spoken] = speaker_colour(speaker_id).rgba()
+                colours[self._covered(self._spoken_spans(rows))] = speaker_colour(speaker_id).rgba()
             peaks = waveform.peaks(geometry.start_ms, geometry.end_ms, self._columns)
             self._wave(area.adjusted(0, 4, 0, -4), (peaks / _loudest(waveform)) ** _LIFT, colours)
         if len(selected) <= _MOST_BLOCKS:
             for x in (geometry.x_of(ms) for row in selected for ms in (row.start_ms, row.end_ms)):
                 painter.fillRect(QRectF(round(x), area.top(), 1, area.height()), theme.colour("accent"))
+
+    def _spoken_spans(self, rows: list[Segment]) -> Iterable[tuple[int, int]]:
+        """The original's phrases, or its whole lines where there are too many to tell the pauses."""
+        if len(self._rows) > _MOST_BLOCKS:
+            return ((row.spoken_start_ms, row.spoken_end_ms) for row in rows)
+        return (
+            (row.spoken_start_ms + start_ms, row.spoken_start_ms + end_ms)
+            for row in rows
+            for start_ms, end_ms in spoken_phrases(row)
+        )
 
     def _strips(self) -> None:
         geometry, document = self._geometry, self._document
@@ -134,36 +146,45 @@ class Painting:
             elif block.width() > 0:
                 painter.drawRect(block.adjusted(0, 0, -1, -1))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-            fit = document.fit(row)
-            if fit:
-                tone = speed_badge(fit).tone
-                ink = colour if tone == "muted" else theme.colour(tone).lighter(100 if theme.is_dark else 140)
-                self._recording(row, block, fit.planned_end_ms, ink, labelled)
+            if row.overlap_ms:
+                overlap = QRectF(right, block.top(), row.overlap_ms / geometry.ms_per_pixel, block.height())
+                painter.fillRect(overlap.intersected(painter.window()), _with_alpha(QColor(colour), 0.1))
+            fit, speed = document.fit(row), speed_badge(document, row)
+            if speed:
+                is_calm = speed.tone == "muted"
+                ink = colour if is_calm else theme.colour(speed.tone).lighter(100 if theme.is_dark else 140)
+                self._recording(row, block, ink, labelled)
             if fit and fit.overrun_ms:
-                overruns.append(QRectF(right, block.top(), fit.overrun_ms / geometry.ms_per_pixel, block.height()))
+                left_ms, width = row.end_ms + row.overlap_ms, fit.overrun_ms / geometry.ms_per_pixel
+                overruns.append(QRectF(round(geometry.x_of(left_ms)), block.top(), width, block.height()))
             if labelled:
-                is_outdated = document.ids_with("outdated", among=[row.id])
-                self._label(row, block, speed_badge(fit) if fit and not is_outdated else state_badge(document, row))
+                is_flagged = document.ids_with("outdated", "endsEarly", among=[row.id])
+                self._label(row, block, speed if speed and not is_flagged else state_badge(document, row))
         for area in overruns:
             painter.fillRect(area, QBrush(_faded("danger", 0.7), Qt.BrushStyle.BDiagPattern))
 
-    def _recording(self, row: Segment, block: QRectF, end_ms: int, colour: QColor, detailed: bool) -> None:
-        """Draw a line's recording as it is heard, shortened by its speed-up and including any overrun."""
-        geometry, state = self._geometry, self._document.states[row.id]
-        left, right = max(block.left() + 1, NAMES_WIDTH), min(geometry.x_of(end_ms) - 1, geometry.width)
+    def _recording(self, row: Segment, block: QRectF, colour: QColor, detailed: bool) -> None:
+        """Draw each phrase of a line's recording where and as fast as it is heard, including any overrun."""
+        geometry, key = self._geometry, self._document.states[row.id].recording
+        if not ((delivery := self._document.delivery(row)) and (fit := self._document.fit(row))):
+            return
         top = block.top() + self._painter.fontMetrics().height() + 5
         roomy = detailed and block.bottom() - top >= 12
-        if roomy and state.recording not in self._recordings:
-            self.wanted.append(state.recording)
-        if right <= left:
-            return
-        if roomy and (waveform := self._recordings.get(state.recording)):
-            speed = (state.voicing.duration_ms or 0) / (end_ms - row.start_ms)
-            first_ms, last_ms = ((geometry.time_at(x) - row.start_ms) * speed for x in (left, right))
-            peaks = waveform.peaks(first_ms, last_ms, math.ceil((right - left) * self._scale)) / _loudest(waveform)
-            self._wave(QRectF(left, top, right - left, block.bottom() - top - 3), peaks, np.uint32(colour.rgba()))
-        else:
-            self._painter.fillRect(QRectF(left, block.bottom() - 5, right - left, 3), colour)
+        if roomy and key not in self._recordings:
+            self.wanted.append(key)
+        speed = delivery.stretch * fit.applied_acceleration
+        for start_ms, end_ms, after_ms in delivery.phrases:
+            heard_ms = row.start_ms + after_ms / fit.applied_acceleration
+            left = max(geometry.x_of(heard_ms) + 1, NAMES_WIDTH)
+            right = min(geometry.x_of(heard_ms + (end_ms - start_ms) / speed) - 1, geometry.width)
+            if right <= left:
+                continue
+            if roomy and (waveform := self._recordings.get(key)):
+                first_ms, last_ms = (start_ms + (geometry.time_at(x) - heard_ms) * speed for x in (left, right))
+                peaks = waveform.peaks(first_ms, last_ms, math.ceil((right - left) * self._scale)) / _loudest(waveform)
+                self._wave(QRectF(left, top, right - left, block.bottom() - top - 3), peaks, np.uint32(colour.rgba()))
+            else:
+                self._painter.fillRect(QRectF(left, block.bottom() - 5, right - left, 3), colour)
 
     def _label(self, row: Segment, block: QRectF, badge: Badge) -> None:
         painter = self._painter

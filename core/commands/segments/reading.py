@@ -16,7 +16,7 @@ from core.model.pace import budget_chars, least_chars
 from core.model.project import Project
 from core.model.review import Problem, Voicing, VoicingState, remedy, reviewer, translation_problem
 from core.model.segment import Segment
-from core.model.timing import timing
+from core.model.timing import heard_speed, timing
 
 FieldName = Literal[
     "id",
@@ -75,9 +75,8 @@ def describe(
 
 
 def _delivery(row: Segment, voicing: Voicing) -> Item:
-    delivery = voicing.delivery
     return {
-        "speed": delivery and round(delivery.speed * timing(row, delivery.duration_ms).applied_acceleration, 3),
+        "speed": voicing.delivery and round(heard_speed(row, voicing.delivery), 3),
         "speedSet": row.speed,
         "volumeDb": row.gain_db,
         "overlapMs": row.overlap_ms,

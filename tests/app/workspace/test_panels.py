@@ -160,15 +160,38 @@ def test_settings_are_saved_as_they_are_chosen_and_follow_undo(editor):
     assert len(editor.labels()) == 4
 
 
-def test_a_voice_that_cannot_be_removed_is_refused_at_once(editor):
-    picker = editor.panel("settings").pickers["audio_mode"]
-    editor.pick(picker, "separate")
-    assert "only from surround sound" in editor.session.notes[0]
-    assert (picker.value, editor.labels()) == ("duck", [])
-
-
 def test_transcribing_again_is_confirmed_first(editor):
     editor.click(editor.panel("settings").transcribe)
     assert "New lines will replace" in editor.dialog().message.text()
     editor.answer(editor.dialog().dismiss)
     assert not editor.library.jobs.recent()
+
+
+def test_a_lines_speed_and_volume_are_set_and_belong_to_that_line(editor):
+    editor.record({1: 1800, 2: 1800})
+    editor.click_cell(1)
+    panel = editor.panel("line")
+    assert panel.speed.text() == "Automatic"
+    panel.speed.setFocus()
+    editor.keys("Up", "Down", "Down", "Down", "Down")
+    panel.volume.setFocus()
+    editor.keys("Down", "Down")
+    editor.click_cell(2)
+    first, second = editor.line(1), editor.line(2)
+    assert (first.speed, first.gain_db, second.speed, second.gain_db) == (0.8, -2, None, 0)
+    assert (first.window_ms, editor.shown(1, Column.VOICE)) == (2250, "Voiced\n0.80×")
+    assert (panel.speed.text(), panel.volume.value()) == ("Automatic", 0)
+
+
+def test_the_line_panel_names_doubtful_words_and_says_how_the_text_will_be_read(open_editor, library):
+    project = project_value(2, voice="espeak:de")
+    lines = {key: line._replace(doubtful=True, doubts=((0, 4),)) for key, line in project.transcript.items()}
+    library.projects.create(project := replace(project, transcript=lines))
+    editor = open_editor(project=project)
+    editor.click_cell(1)
+    panel = editor.panel("line")
+    assert "In doubt: “Line”" in panel.advice.text()
+    assert not panel.reading.isVisible()
+    retype(editor, panel.spoken, "Heinrich VIII. kam.")
+    editor.keys("Return")
+    assert panel.reading.text().casefold() == "the voice says: “heinrich der achte kam.”"

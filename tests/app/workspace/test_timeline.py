@@ -143,10 +143,10 @@ def test_evening_out_is_previewed_before_it_is_applied(editor):
     editor.record({2: 2800})
     editor.click_tool("even_out")
     item = editor.dialog().findChild(QTreeWidget).topLevelItem(0)
-    assert [item.text(column) for column in range(3)] == ["Zeile 2.", "1.40×", "1.00×"]
-    assert (editor.document.shown.segments.get(2).window_ms, editor.line(2).window_ms) == (2800, 2000)
+    assert [item.text(column) for column in range(3)] == ["Zeile 2.", "1.40×", "1.12×"]
+    assert (editor.document.shown.segments.get(2).window_ms, editor.line(2).window_ms) == (2500, 2000)
     editor.answer(editor.dialog().primary)
-    assert editor.line(2).window_ms == 2800
+    assert editor.line(2).window_ms == 2500
     editor.click_tool("even_out")
     assert editor.session.notes == ["No hurried line has a pause beside it to stretch into."]
 

@@ -1,0 +1,58 @@
+import pytest
+
+from core.engines.voice.device import speak
+from core.engines.voice.pacing import with_pauses
+from core.media.recording_marks import read_recording, with_marks
+from core.model.delivery import SLOWEST, Recording
+from core.model.speech import Utterance
+from tests.support.models import real_models
+
+VOICE = "piper:en_US-ljspeech-medium"
+TEXT = "We waited beside the empty road for most of the night and nobody came to bring us home."
+
+
+@pytest.fixture
+def recorded(tmp_path):
+    def record(text=TEXT, **wishes):
+        (spoken,) = speak([Utterance("key", text, "en", VOICE, **wishes)], real_models(VOICE))
+        return stored(tmp_path, spoken.wav)
+
+    return record
+
+
+def stored(folder, wav):
+    (path := folder / "line.wav").write_bytes(wav)
+    return read_recording(str(path), len(wav))
+
+
+def test_a_voice_pauses_where_the_speaker_did_and_nowhere_else(recorded):
+    assert recorded().pauses == ()
+    recording = recorded(pause_shares=(0.6,))
+    ((start_ms, end_ms),) = recording.pauses
+    assert 0.45 < start_ms / recording.duration_ms < 0.75
+    assert end_ms - start_ms > 100
+
+
+def test_a_voice_slows_itself_for_a_long_line_once_its_rate_is_known(recorded):
+    natural, slowed = recorded(), recorded(aim_ms=20_000)
+    assert (natural.pace, slowed.pace) == (1, SLOWEST)
+    assert slowed.duration_ms > natural.duration_ms
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("They painted the whole of the old wooden fence green", None),
+        ("They painted the old fence, and then they went home", None),
+        ("They painted the old fence and then they went home", "They painted the old fence, and then they went home"),
+    ],
+)
+def test_a_pause_is_asked_for_only_where_the_translation_allows_one(text, expected):
+    assert with_pauses(text, "en", [0.5]) == (expected or text)
+
+
+@pytest.mark.parametrize(("pace", "pauses"), [(0, []), (1, [(500, 400)]), (1, [(500, 90_000)])])
+def test_marks_that_make_no_sense_are_ignored(tmp_path, pace, pauses):
+    (spoken,) = speak([Utterance("key", "Good morning to you", "en", "espeak:en-US")], real_models())
+    plain = spoken.wav[: spoken.wav.rindex(b"dubr")]
+    assert stored(tmp_path, with_marks(plain, pace, pauses)) == Recording(stored(tmp_path, plain).duration_ms)
