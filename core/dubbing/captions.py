@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from core.media.plans import Cue, SubtitleTrack
 from core.model.job import SubtitleText
+from core.model.lyrics import UNKNOWN_LYRICS
 from core.model.phrases import share_out
 from core.model.project import Project
 from core.model.segment import Segment
@@ -27,7 +28,7 @@ def _cues(project: Project, row: Segment, text: SubtitleText, speaker: str) -> I
     chosen = {"source": [source], "translated": [target], "bilingual": [target, source]}[text]
     edges = [pause for pause in row.pauses if pause.ends_cue]
     shares = [pause.share for pause in edges]
-    imported = row.source_text or row.target_text
+    imported = row.target_text if row.source_text in ("", UNKNOWN_LYRICS) else row.source_text
     columns = [
         (words == imported and _as_joined(words, shares)) or _shared_out(words, shares, language)
         for words, language in chosen

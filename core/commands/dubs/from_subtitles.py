@@ -1,7 +1,7 @@
 """A new project's lines, from a transcript, a translation or both."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -34,6 +34,7 @@ def with_subtitles(
     warnings = [notice for file in files.values() for notice in file.warnings]
     for role, file in files.items():
         files[role] = _within_the_video(file, choices.subtitle_offset_ms or 0, settings.source.duration_ms, warnings)
+    _check_lengths(cue.text for file in files.values() for cue in file.shown)
     transcript, translation = files.get("transcript"), files.get("translation")
     language = settings.source_language
     if transcript and not language:  # from the text, since subtitles need not be in the language of the speech
@@ -46,9 +47,7 @@ def with_subtitles(
         lines = [line._replace(text="", translation=line.text) for line in translated]
     if not lines:
         raise _none_within_the_video()
-    if any(len(text) > MAX_TEXT_LENGTH for line in lines for text in (line.text, line.translation)):
-        message = tr("A subtitle has over {maximum} characters. Split it into shorter ones.", maximum=MAX_TEXT_LENGTH)
-        raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
+    _check_lengths(text for line in lines for text in (line.text, line.translation))
     _check_speaker_count(translation or transcript)
     speakers = _speakers(lines, settings.speaker_count)
     numbers = {who: number for number, who in enumerate(sorted(dict.fromkeys(speakers), key=_stand_ins_first))}
@@ -96,7 +95,7 @@ def _within_the_video(file: SubtitleFile, offset_ms: int, duration_ms: int, warn
             offset=_seconds(offset_ms),
             length=_seconds(duration_ms),
             first=_seconds(file.shown[0].start_ms),
-            last=_seconds(file.shown[-1].end_ms),
+            last=_seconds(max(cue.end_ms for cue in file.shown)),
         )
         raise invalid("subtitleOffsetMs", message)
     if not cues:
@@ -116,6 +115,12 @@ def _seconds(ms: int) -> str:
 
 def _none_within_the_video() -> DubroomError:
     return DubroomError(Code.SUBTITLES_UNREADABLE, tr("No subtitle falls within the video. Use this video's own."))
+
+
+def _check_lengths(texts: Iterable[str]) -> None:
+    if any(len(text) > MAX_TEXT_LENGTH for text in texts):
+        message = tr("A subtitle has over {maximum} characters. Split it into shorter ones.", maximum=MAX_TEXT_LENGTH)
+        raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
 
 
 def _check_speaker_count(file: SubtitleFile | None) -> None:

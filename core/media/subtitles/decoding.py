@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from core.errors import Code, DubroomError, Notice, invalid
 from core.messages import tr
 
+_COLOUR_CODE = re.compile(rb"\x1b\[[\d;]*m")
+"""Text that was saved from a terminal has these, and chardet takes it for binary."""
 _NUMBERS_AND_TIMES = re.compile(rb"(?<![^\r\n])[\d:,. >-]+(?![^\r\n])")
 """They are the same in every code page. With them, chardet misreads short files more than twice as often."""
 _LINE_BREAK = re.compile(r"\r*\n|\r")
@@ -79,7 +81,7 @@ def _detected(content: bytes, name: str) -> str:
 
 def _legacy_text(content: bytes) -> bytes:
     """Without lines that were pasted in as UTF-8. One of them rules out the right encoding, such as EUC-KR."""
-    lines = _NUMBERS_AND_TIMES.sub(b"", content).splitlines(keepends=True)
+    lines = _NUMBERS_AND_TIMES.sub(b"", _COLOUR_CODE.sub(b"", content)).splitlines(keepends=True)
     legacy = (line for line in lines if line.isascii() or _UNDECODED.search(line.decode("utf-8", "surrogateescape")))
     return b"".join(legacy).strip(b"\r\n")
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from core.media.plans import Cue
+from core.model.phrases import SENTENCE_END
 from core.scripts import is_chinese_or_japanese
 
 _FLASH_MS = 100
@@ -15,6 +16,8 @@ _FLASH_MS = 100
 _TOUCHING_MS = 500
 _LEAST_WORDS = 3
 """Fewer words than this, if they are not whole rows, may be repeated by chance."""
+_LONGEST_CUE = 1000
+"""No screen holds more characters than this, and comparing longer cues would be slow."""
 _LEAST_RUN = 3
 """This many cues in a row that carry text over are rolling, even in a file that otherwise doesn't."""
 
@@ -22,7 +25,7 @@ _LEAST_RUN = 3
 def unroll(cues: Sequence[Cue]) -> tuple[tuple[Cue, ...], bool]:
     """The cues with only their new words, and whether the file as a whole rolls."""
     carried = [_carried(before.text, after.text) for before, after in pairwise(cues)]
-    signs = [bool(length) and _is_a_sign(*pair) for length, pair in zip(carried, pairwise(cues), strict=True)]
+    signs = [bool(length) and _is_a_sign(*pair, length) for length, pair in zip(carried, pairwise(cues), strict=True)]
     rolls = 3 * sum(signs) >= len(signs) and (sum(signs) > 1 or any(map(_is_long_row, cues[1:], carried, signs)))
     runs = (list(run) for _, run in groupby(signs))
     in_runs = [sign and len(run) >= _LEAST_RUN for run in runs for sign in run]
@@ -46,7 +49,7 @@ def _carried(before: str, after: str) -> int:
     """How many of the first characters of `after` were the last of `before`."""
     first_row = after.partition("\n")[0]
     opening = " ".join(first_row.split(" ", _LEAST_WORDS)[:_LEAST_WORDS])
-    if opening not in before and not after.startswith(before):
+    if len(before) > _LONGEST_CUE or (opening not in before and not after.startswith(before)):
         return 0
     # Rows may be wrapped anew from one cue to the next.
     shown, text = before.replace("\n", " "), after.replace("\n", " ")
@@ -61,10 +64,11 @@ def _carried(before: str, after: str) -> int:
     return 0
 
 
-def _is_a_sign(before: Cue, after: Cue) -> bool:
-    """Whether the text that these two share suggests rolling. The same cue twice may be said twice."""
+def _is_a_sign(before: Cue, after: Cue, carried: int) -> bool:
+    """Whether the text that these two share suggests rolling. A cue or a sentence may be said twice."""
     is_flash = min(before.end_ms - before.start_ms, after.end_ms - after.start_ms) <= _FLASH_MS
-    return after.start_ms - before.end_ms <= _TOUCHING_MS and (is_flash or before.text != after.text)
+    is_echo = before.text == after.text or (after.text[carried:].startswith(" ") and SENTENCE_END.search(before.text))
+    return after.start_ms - before.end_ms <= _TOUCHING_MS and (is_flash or not is_echo)
 
 
 def _is_long_row(cue: Cue, carried: int, sign: bool) -> bool:
@@ -78,4 +82,7 @@ def _linger(cues: Sequence[Cue]) -> bool:
         and before.speaker == after.speaker
         for before, after in pairwise(cues)
     )
-    return lingering >= _LEAST_RUN and 3 * lingering >= 2 * (len(cues) - 1)
+    if lingering < _LEAST_RUN or 3 * lingering < 2 * (len(cues) - 1):
+        return False
+    # People who talk over each other get a cue for each sentence, while a row ends wherever it is full.
+    return 2 * sum(bool(SENTENCE_END.search(cue.text)) for cue in cues) <= len(cues)

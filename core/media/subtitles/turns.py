@@ -57,7 +57,7 @@ def turns(cues: Sequence[Cue]) -> list[Passage]:
         parts = divide([Cue(cue.start_ms, cue.end_ms, turn.text) for turn in found])
         for part, turn in zip(parts, found, strict=True):
             passages.append(Passage(part.start_ms, part.end_ms, part.text, turn.speaker, turn.entry))
-    return passages
+    return sorted(passages, key=lambda passage: passage.start_ms)
 
 
 def _rows(text: str) -> Iterator[str]:

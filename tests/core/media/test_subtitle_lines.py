@@ -237,8 +237,17 @@ def test_rows_that_linger_are_one_speakers():
     assert script([Cue(at * 2000, at * 2000 + 4000, row) for at, row in enumerate(rows)]) == [(0, WORDS)]
 
 
-def test_people_may_repeat_themselves():
-    said = ["Row!", "Row!", "Row!", "Row!\nHarder!", "We made it.", "We made it?"]
+def test_a_quarrel_does_not_roll():
+    said = ["It was mine.", "It never was.", "Give it back!", "No."]
+    cues = [Cue(at * 2000, at * 2000 + 3000, text) for at, text in enumerate(said)]
+    assert [line[:2] for line in lines_of(cues)] == [(cue.start_ms, cue.end_ms) for cue in cues]
+    assert [who for who, _ in script(cues)] == [0, 1, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "said", [["Row!", "Row!", "Row!", "Row!\nHarder!", "We made it.", "We made it?"], ["No.", "No. No.", "No. No. No."]]
+)
+def test_people_may_repeat_themselves(said):
     assert texts_of(in_a_row(*said, gap_ms=0)) == [text.replace("\n", " ") for text in said]
 
 

@@ -76,6 +76,10 @@ def test_a_guess_from_a_few_letters_is_reported_and_can_be_overruled(tmp_path):
     assert (named.cues[0].text, named.warnings) == ("Да.", ())
 
 
+def test_plain_ascii_may_have_a_terminals_colour_codes(read):
+    assert read(SRT.format("\x1b[32mGo\x1b[0m \x1b[31mnow\x1b[0m."))[0].text == "Go now."
+
+
 def test_a_named_encoding_never_garbles_utf_8(read):
     assert read(SRT.format("Größe"), "windows-1250")[0].text == "Größe"
 
