@@ -119,20 +119,22 @@ def _layout(original: Spans, recording: Recording, stretch: float) -> tuple[floa
     # For each total of rests so far: the cost, and the rests.
     layouts: dict[int, tuple[float, tuple[int, ...]]] = {0: (0.0, ())}
     before_ms = 0.0
-    for number, span in enumerate(_phrases_of(recording)):
+    for number, span in enumerate(phrases := _phrases_of(recording)):
         start_ms, end_ms = span[0] / stretch, span[1] / stretch
         # A phrase may follow straight on, start when one of the speaker's does, or end when one of theirs does.
         in_step = {round(delay) for first, last in original for delay in (first - start_ms, last - end_ms)}
         delays = {delay for delay in (*in_step, most_rest_ms) if number and 0 < delay <= most_rest_ms}
         following: dict[int, tuple[float, tuple[int, ...]]] = {}
         for rested_ms, (cost, rests_ms) in layouts.items():
-            longest_ms = rested_ms + max(0, round(_LONGEST_UNPROMPTED_PAUSE_MS - (start_ms - before_ms)))
-            for delay in {rested_ms, *delays, *([min(longest_ms, most_rest_ms)] if number else [])}:
+            # It may also take its share of the time that is left over.
+            longest_ms = max(0, round(_LONGEST_UNPROMPTED_PAUSE_MS - (start_ms - before_ms)))
+            shared_ms = min(longest_ms, (most_rest_ms - rested_ms) // (len(phrases) - number)) if number else 0
+            for delay in {rested_ms, rested_ms + shared_ms, *delays}:
                 unheard_ms = _heard_ms(original, before_ms + rested_ms, start_ms + delay)
                 if delay < rested_ms or (delay > rested_ms and unheard_ms > _LONGEST_UNPROMPTED_PAUSE_MS + 1):
                     continue
                 alone_ms = end_ms - start_ms - _heard_ms(original, start_ms + delay, end_ms + delay)
-                layout = cost + unheard_ms + alone_ms, (*rests_ms, delay - rested_ms)
+                layout = cost + _cost_of_silence(unheard_ms) + alone_ms, (*rests_ms, delay - rested_ms)
                 following[delay] = min(layout, following.get(delay, layout))
         # A layout that has come further has less of the original left to miss.
         ranked = sorted(following, key=lambda delay: following[delay][0] - delay)
@@ -141,9 +143,16 @@ def _layout(original: Spans, recording: Recording, stretch: float) -> tuple[floa
     def finished(rested_ms: int) -> tuple[float, tuple[int, ...]]:
         (cost, rests_ms), end_ms = layouts[rested_ms], before_ms + rested_ms
         early_ms = max(0, spoken_end_ms - end_ms)
-        return cost + _heard_ms(original, end_ms, spoken_end_ms) + _COST_OF_ENDING_EARLY * early_ms, rests_ms[1:]
+        return cost + _cost_of_silence(
+            _heard_ms(original, end_ms, spoken_end_ms)
+        ) + _COST_OF_ENDING_EARLY * early_ms, rests_ms[1:]
 
     return min(map(finished, layouts))
+
+
+def _cost_of_silence(unheard_ms: float) -> float:
+    """One long silence under a moving mouth is worse than two of half its length."""
+    return unheard_ms * (1 + unheard_ms / (4 * _LONGEST_UNPROMPTED_PAUSE_MS))
 
 
 def _heard_ms(spans: Spans, start_ms: float, end_ms: float) -> float:

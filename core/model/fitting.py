@@ -23,9 +23,10 @@ MAX_STEP = 0.15
 _BREATH_MS = 60
 _IN_STEP_MS = 300
 """A dub that goes on for this long after the original still seems to end with it."""
+_NEARLY_IN_STEP_MS = 450
 _NEARBY_MS = 2000
 """How long a dub may go on after the original has stopped, at a pace that nobody notices."""
-_EASY_ACCELERATION = 1.15
+_EASY_ACCELERATION = 1.2
 """A line takes the rest of the pause after it, however long, rather than be faster than this."""
 _SAME_BREATH_MS = 3000
 """After a longer silence, a change of pace is not heard as one."""
@@ -165,14 +166,17 @@ def _push(lines: list[_Line]) -> None:
 
 
 def _placed(lines: list[_Line], index: int, is_dub: bool) -> Segment:
-    """The further a line would reach into the pause after it, the faster it is spoken instead."""
+    """The further a line would reach into the pause after it, the faster it is spoken instead.
+
+    A Dub aims to end with the speaker. Somebody who asks for a slower pace gets up to half of the pause for it.
+    """
     line, limit_ms = lines[index], _limit(lines, index)
     next_start_ms = lines[index + 1].start_ms if index + 1 < len(lines) else None
     spoken_end_ms = line.segment.spoken_end_ms
     half_pause_ms = min(_NEARBY_MS, _NEARBY_MS if next_start_ms is None else (next_start_ms - spoken_end_ms) // 2)
     reaches_ms = {
         1.0: spoken_end_ms + min(half_pause_ms, _IN_STEP_MS if is_dub else _NEARBY_MS),
-        UNNOTICED: spoken_end_ms + max(half_pause_ms, _IN_STEP_MS),
+        UNNOTICED: spoken_end_ms + max(_NEARLY_IN_STEP_MS, 0 if is_dub else half_pause_ms),
         _EASY_ACCELERATION: limit_ms,
     }
     ends_ms = (min(line.start_ms + line.lasting_ms(speed), reach, limit_ms) for speed, reach in reaches_ms.items())

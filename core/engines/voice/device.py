@@ -13,9 +13,10 @@ from core.engines.voice import espeak
 from core.engines.voice.interface import Spoken
 from core.engines.voice.kokoro import Kokoro
 from core.engines.voice.normalisation import normalise
-from core.engines.voice.pacing import Pacer, marked, with_pauses
+from core.engines.voice.pacing import Pacer, marked
 from core.engines.voice.piper import Piper
 from core.engines.voice.readers import Reader
+from core.engines.voice.reading.words import spoken_words
 from core.engines.voice.sound import join_sentences, trimmed_wav
 from core.errors import Code, DubroomError, Notice, invalid
 from core.media.samples import Samples
@@ -49,7 +50,7 @@ def speak(utterances: Sequence[Utterance], models: ModelFolder) -> Iterator[Spok
     for voice_id in dict.fromkeys(utterance.voice for utterance in utterances):
         voice = _voice(voice_id, models)
         own = [utterance for utterance in utterances if utterance.voice == voice_id]
-        lines = [normalise(utterance.text, voice.reader) for utterance in own]
+        lines = [normalise(spoken_words(one.text, one.language, voice_id), voice.reader) for one in own]
         # The warning goes before any recording does, since a job that is cancelled keeps its recordings.
         if doubtful := [part for line in lines for part in line.doubtful]:
             notify(_unreadable_notice(voice_id, doubtful))
@@ -63,8 +64,7 @@ def speak(utterances: Sequence[Utterance], models: ModelFolder) -> Iterator[Spok
 
 def _record(utterance: Utterance, text: str, voice: _Voice) -> Spoken:
     pacer, language = _pacers[utterance.voice], utterance.language
-    text = with_pauses(text, language, utterance.pause_shares)
-    pace = pacer.pace(text, language, utterance.aim_ms)
+    text, pace = pacer.paced(utterance, text)
     sounds = voice.sentences(replace(utterance, speed=utterance.speed * pace), text) if text else ()
     wav = trimmed_wav(join_sentences(sounds, voice.rate), voice.rate)
     pacer.learn(text, language, len(wav) / 2 / voice.rate * 1000 * utterance.speed * pace)

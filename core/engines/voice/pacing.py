@@ -5,6 +5,7 @@ makes up the small difference that remains.
 """
 
 import io
+import math
 import threading
 import wave
 from collections.abc import Sequence
@@ -16,11 +17,14 @@ from core.media.samples import Samples, from_pcm
 from core.model.delivery import SLOWEST, UNNOTICED
 from core.model.pace import spoken_ms
 from core.model.phrases import AFTER_CLAUSE, BEFORE_PREPOSITION, phrase_breaks
+from core.model.speech import Utterance
 from core.scripts import uses_no_spaces
 
 _FURTHEST_SHARE = 0.15
 """A break in the translation stands for a pause of the speaker's if it lies within this share of the text from it."""
 _SHORTEST_PHRASE_MS = 700
+_USUAL_PHRASE_MS = 1500
+_BREATH_MS = 400
 _ENOUGH_HEARD_MS = 1500
 _FRAME_MS = 10
 _SILENT_DB = -32
@@ -35,13 +39,19 @@ class Pacer:
         self._lock = threading.Lock()
         self._expected_ms = self._taken_ms = 0.0
 
-    def pace(self, text: str, language: str, aim_ms: int | None) -> float:
-        """The speed at which the voice would take `aim_ms` for the text, as far as that is a small change."""
+    def paced(self, utterance: Utterance, text: str) -> tuple[str, float]:
+        """The text with commas where the voice should pause, and the speed that it should add to the speaker's."""
+        language, aim_ms = utterance.language, utterance.aim_ms
         with self._lock:
-            if not aim_ms or self._taken_ms < _ENOUGH_HEARD_MS:
-                return 1.0
-            natural_ms = spoken_ms(text, language) * self._taken_ms / self._expected_ms
-        return round(min(max(natural_ms / aim_ms, SLOWEST), UNNOTICED), 2)
+            is_known = self._taken_ms >= _ENOUGH_HEARD_MS
+            natural_ms = spoken_ms(text, language) * (self._taken_ms / self._expected_ms if is_known else 1)
+        text = with_pauses(text, language, utterance.pause_shares)
+        if not aim_ms:
+            return text, 1.0
+        # A line that is too short even when it is slowed takes breaths between its phrases, as a slow reader does.
+        breaths = min(math.ceil((aim_ms - natural_ms / SLOWEST) / _BREATH_MS), int(natural_ms / _USUAL_PHRASE_MS))
+        text = with_pauses(text, language, [(number + 1) / (breaths + 1) for number in range(breaths)])
+        return text, round(min(max(natural_ms / aim_ms, SLOWEST), UNNOTICED), 2) if is_known else 1.0
 
     def learn(self, text: str, language: str, natural_ms: float) -> None:
         if expected_ms := spoken_ms(text, language):
@@ -51,7 +61,7 @@ class Pacer:
 
 
 def with_pauses(text: str, language: str, shares: Sequence[float]) -> str:
-    """The text with a comma near each share at which the speaker paused, where a phrase ends and no mark shows it."""
+    """The text with a comma near each of these shares of it, where a phrase ends and no mark shows it."""
     breaks = [one for one in phrase_breaks(text, language) if one.cost <= BEFORE_PREPOSITION] if shares else []
     pauses = {0, len(text), *(one.at for one in breaks if one.cost <= AFTER_CLAUSE)}
     added = []
