@@ -12,14 +12,20 @@ from typing import Annotated, Generic, Literal, TypeVar
 from pydantic import GetPydanticSchema, InstanceOf
 from pydantic_core import core_schema
 
+from core.access.backgrounds import background_of
 from core.access.sources import source_path
 from core.commands.base import Command, Context, Reply
 from core.commands.fields import EngineId, LineText, ProjectRef, Speed
 from core.commands.models import Audition
+from core.dubbing.separation import model_version, separate_request, with_background
 from core.dubbing.tracks import mix_plan
+from core.engines.engine import SEPARATOR
 from core.errors import DubroomError
+from core.jobs.queue import new_job
+from core.jobs.run import Run
 from core.jobs.worker import cancelled
 from core.media.mixer import Mixer
+from core.media.pieces import Pieces
 from core.media.plans import Clip, MixPlan
 from core.media.probe import MediaInfo, probe
 from core.media.waveform import Waveform, waveform
@@ -28,6 +34,8 @@ from core.model.project import Project
 from core.model.review import Problem, Voicing, lack, reviewer
 
 T = TypeVar("T")
+_SEPARATING = "separating"
+"""The resource that lets one preview at a time separate, in a worker that ends afterwards."""
 Listening = Literal["original", "dub", "mix"]
 # InstanceOf would also build a schema of the whole model for each command, which delays opening a project.
 _Snapshot = Annotated[Project, GetPydanticSchema(lambda *_: core_schema.is_instance_schema(Project))]
@@ -147,7 +155,32 @@ class ReadWaveform(_OfSnapshot[Waveform]):
 
         library, settings = context.library, self.project.settings
         cache = library.recordings.cache(self.project.id)
-        return Reply(waveform(source_path(library.grants, settings.source), settings.audio_track, cache, check))
+        source, version = source_path(library.grants, settings.source), model_version(settings, library.models)
+        return Reply(waveform(source, settings.audio_track, cache, check, version))
+
+
+class CompleteBackground(_OfSnapshot[bool]):
+    """Separate what the lines need and the cache lacks, and say whether there was any. It never downloads the model.
+
+    It leaves that to a job of the project's that is under way, and doesn't wait for any other.
+    """
+
+    def run(self, context: Context) -> Reply[bool]:
+        library, project = context.library, self.project
+        version = model_version(project.settings, library.models)
+        if not (version and project.language) or library.dubbing.orders_ahead(project.id):
+            return Reply(False)
+        source, cache = source_path(library.grants, project.settings.source), library.recordings.cache(project.id)
+        request = separate_request(project, source, cache, library.settings.read().dub_allowance)
+        if not Pieces(source, request.audio_track, cache, version).missing(request.speech):
+            return Reply(False)
+
+        def separate(run: Run) -> bool:
+            return any(
+                list(library.engines.get(SEPARATOR, request.model).run(request, run, library.answers(project.id)))
+            )
+
+        return Reply(library.jobs.call(new_job("separate", context.actor), separate, [_SEPARATING], context.abandoned))
 
 
 class ReadRecordingWaveforms(_OfSnapshot[dict[str, Waveform]]):
@@ -181,7 +214,11 @@ class MixPreview(_OfSnapshot[PreviewMix | None]):
             if not plan.clips:
                 return Reply(None)
             source, dub_only = plan.clips[0].path, True  # a mixer needs a file, but plays none of it for the dub alone
-        return Reply(PreviewMix(Mixer(replace(plan, source=source)), dub_only))
+        plan = replace(plan, source=source, background=None)
+        if self.listening == "mix" and not dub_only:
+            plan = replace(plan, background=background_of(library.grants, project.settings))
+            plan = with_background(plan, project, library.models)
+        return Reply(PreviewMix(Mixer(plan), dub_only))
 
 
 class MixAudition(_OfSnapshot[PreviewMix]):

@@ -14,17 +14,18 @@ from core.dubbing.stages.base import Download, Stage, Step, Use
 from core.dubbing.stages.cast import Cast
 from core.dubbing.stages.export import Export
 from core.dubbing.stages.fit import Fit
+from core.dubbing.stages.separate import Separate
 from core.dubbing.stages.transcribe import Transcribe
 from core.dubbing.stages.translate import Translate
 from core.dubbing.stages.voice import Voice
 from core.engines.engine import Engine
-from core.engines.providers.registry import Kind
+from core.engines.models.catalog import Kind
 from core.errors import Code, DubroomError, Notice
 from core.messages import tr
 from core.model.job import Order, StageName
 from core.model.project import Project, ProjectSettings
 
-STAGES: tuple[type[Stage], ...] = (Transcribe, Cast, Translate, Voice, Fit, Export)
+STAGES: tuple[type[Stage], ...] = (Transcribe, Cast, Separate, Translate, Voice, Fit, Export)
 """In the order in which they run. Each runs in every language before the next begins, so a model loads once."""
 
 
@@ -36,7 +37,9 @@ class Plan:
 
     @property
     def has_work(self) -> bool:
-        return any(stage.reported_as for stage, _ in self.steps)
+        """Separating counts only while its model is to be fetched: the preview and the export complete the rest."""
+        fetches = any(engine.download for engine in self.engines("separator"))
+        return fetches or any(stage.reported_as for stage, _ in self.steps if stage is not Separate)
 
     @property
     def downloads(self) -> list[Download]:

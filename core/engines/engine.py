@@ -1,4 +1,4 @@
-"""One interface to every recogniser, translator and voice, whether it runs on this computer or at a provider.
+"""One interface to every recogniser, translator, voice and separator, on this computer or at a provider.
 
 `Engines.get` is the only place that asks which. Callers ask the engine what they need to know: what it must download,
 what it costs, and which resource it occupies.
@@ -8,15 +8,17 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, ParamSpec, Protocol, TypeVar
+from typing import Any, Generic, ParamSpec, Protocol, TypeVar, get_args
 
 from core.engines.in_worker import in_worker
 from core.engines.models import catalog
-from core.engines.models.catalog import ModelInfo
+from core.engines.models.catalog import Kind, ModelInfo
 from core.engines.models.folder import ModelFolder, not_installed
+from core.engines.providers import registry
 from core.engines.providers.answers import Answers
-from core.engines.providers.registry import FIELDS, KINDS, Kind, engine_named, is_remote
+from core.engines.providers.registry import FIELDS, engine_named, is_remote
 from core.engines.providers.service import Providers
+from core.engines.separate.interface import SeparateRequest
 from core.engines.transcribe.interface import Heard, TranscribeRequest
 from core.engines.translate.interface import TranslateRequest, Translation
 from core.engines.voice.interface import Spoken
@@ -43,6 +45,7 @@ class EngineKind(Generic[Request, Result]):
 RECOGNISER = EngineKind[TranscribeRequest, Heard]("recogniser", "core.engines.transcribe.device", "transcribe")
 TRANSLATOR = EngineKind[TranslateRequest, list[Translation]]("translator", "core.engines.translate.device", "translate")
 VOICE = EngineKind[Sequence[Utterance], Spoken]("voice", "core.engines.voice.device", "speak")
+SEPARATOR = EngineKind[SeparateRequest, float]("separator", "core.engines.separate.device", "separate")
 
 
 class Host(Protocol):
@@ -107,12 +110,13 @@ class _OnDevice(Engine[Request, Result]):
 @dataclass(frozen=True)
 class _AtProvider(Engine[Request, Result]):
     providers: Providers
+    work: registry.Kind
 
     def cost(self, characters: int | None, duration_ms: int | None) -> Notice | None:
-        return self.providers.billing(self.id, self.kind.name, characters, duration_ms)
+        return self.providers.billing(self.id, self.work, characters, duration_ms)
 
     def check(self) -> None:
-        self.providers.check(self.id, self.kind.name)
+        self.providers.check(self.id, self.work)
 
     def run(self, request: Request, host: Host, answers: Answers) -> Iterator[Result]:
         return host.own(getattr(self.providers, self.kind.function)(request, host.stop, answers))
@@ -125,12 +129,13 @@ class Engines:
 
     def get(self, kind: EngineKind[Request, Result], engine_id: str) -> Engine[Request, Result]:
         """Refuses an id that names no engine of this kind."""
-        if is_remote(engine_id):
-            remote = engine_named(engine_id, kind.name)
-            return _AtProvider(kind, engine_id, remote.title, f"provider:{remote.provider.id}", self.providers)
+        work = next((one for one in registry.KINDS if one == kind.name), None)  # No provider separates.
+        if work and is_remote(engine_id):
+            remote = engine_named(engine_id, work)
+            return _AtProvider(kind, engine_id, remote.title, f"provider:{remote.provider.id}", self.providers, work)
         model = catalog.find_model(engine_id)
         if model is None or model.kind != kind.name:
-            field = FIELDS[kind.name]
+            field = FIELDS[work] if work else "model"
             message = tr("{field} names nothing that Dubroom has. Choose from its list of models.", field=field)
             raise invalid(field, message)
         return _OnDevice(kind, engine_id, model.name, MODELS, model, self.models)
@@ -152,4 +157,4 @@ class Engines:
 
 
 def unload_all_but(host: Host, kinds: Collection[Kind]) -> None:
-    host.warm(in_worker, "core.engines.models.loaded", "unload", tuple(set(KINDS) - set(kinds)))
+    host.warm(in_worker, "core.engines.models.loaded", "unload", tuple(set(get_args(Kind)) - set(kinds)))

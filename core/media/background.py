@@ -1,73 +1,115 @@
-"""What is heard of the source under the dub: all of it away from the lines, and less or none of it beneath them."""
+"""What is heard under the dub: the source, with less or none of its voice beneath the lines, or a person's own track.
+
+Away from the lines, the source's samples are never changed.
+"""
 
 from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from core.errors import Code, DubroomError
-from core.media.decode import downmixed_blocks, stereo
+from core.media.decode import Downmix, downmixed_blocks, stereo
 from core.media.envelope import Envelope, bounds_of
 from core.media.loudness import PER_MS, RATE, between_ms
+from core.media.pieces import PIECE_MS
 from core.media.plans import MixPlan
 from core.media.probe import MediaInfo
 from core.media.samples import Samples
-from core.messages import tr
+from core.media.separated import LOOK_AROUND_MS, Separated, without_voice
+from core.media.spectrogram import SoundReader
+from core.model.project import OwnBackground
 
-_SPEECH_MARGIN_MS = 80  # recognised times miss the faint edges of words
-
-
-def can_separate(info: MediaInfo, track: int | None) -> bool:
-    """Whether the original voice can be taken out, leaving music and effects."""
-    audio = info.audio_track(track)
-    return audio is not None and audio.has_centre
-
-
-def check_separable(info: MediaInfo, track: int | None) -> None:
-    if not can_separate(info, track):
-        message = tr(
-            "The original voice can be removed only from surround sound, such as 5.1, which has it in a channel of "
-            "its own. Choose a surround track, or the audio mode duck or replace."
-        )
-        raise DubroomError(Code.UNSUPPORTED_FORMAT, message, field="audioMode")
-
-
-def centre_is_empty(plan: MixPlan) -> bool:
-    """Whether the speech is elsewhere, as in stereo that was only stored as surround. Listens to a few lines."""
-    powers = np.zeros(3)
-    for span in plan.speech[:: len(plan.speech) // 8 + 1]:
-        end_ms = min(span.end_ms, span.start_ms + 2000)
-        for block in downmixed_blocks(plan.source, plan.audio_track, RATE, _centre_apart, span.start_ms, end_ms):
-            powers += np.square(block).sum(axis=0)
-    return bool(powers[2] < powers[:2].mean() / 1000)
+# Recognised times miss the faint edges of words, and the room's echo of the last one.
+_DUCKED_MARGINS_MS = np.array([-80, 80])
+_SEPARATED_MARGINS_MS = np.array([-120, 180])
+_BLOCK_MS = 1000
+_HANDOVER_MS = 150
+"""How long ducking takes to give way to a piece that has been separated."""
 
 
 class Background:
     def __init__(self, plan: MixPlan, info: MediaInfo, dub_bounds: NDArray[np.int64]) -> None:
-        """`dub_bounds` holds the start and end of each recording. A source that can't be separated is ducked."""
+        """`dub_bounds` holds the start and end of each recording. Whatever has not been separated is ducked."""
         self._plan = plan
-        self.is_heard = bool(info.audio_tracks) and (plan.mode != "replace" or bool(plan.kept))
-        self._separates = plan.mode == "separate" and can_separate(info, plan.audio_track)
-        around_speech = bounds_of(plan.speech) + np.array([-_SPEECH_MARGIN_MS, _SPEECH_MARGIN_MS])
-        self._lowered = Envelope(np.vstack([around_speech, dub_bounds]), 150, 350)
-        self._kept = Envelope(bounds_of(plan.kept), 30, 30)
+        self._has_sound = bool(info.audio_tracks)
+        self.is_heard = bool(plan.background) or (self._has_sound and (plan.mode != "replace" or bool(plan.kept)))
+        separation = plan.separation if plan.mode in ("auto", "separate") and not plan.background else None
+        self._separated = Separated(plan, separation) if separation and self._has_sound else None
+        speech = bounds_of(plan.speech)
+        self._ducked = Envelope(np.vstack([speech + _DUCKED_MARGINS_MS, dub_bounds]), 150, 350)
+        self._spoken = Envelope(speech + _SEPARATED_MARGINS_MS, 60, 120)
+        self._kept_spans = (*plan.kept, *(plan.undubbed if self._separated or plan.background else ()))
+        self._kept = Envelope(bounds_of(self._kept_spans), 30, 30)
 
-    def blocks(self, start_ms: int, end_ms: int) -> Iterator[Samples]:
-        plan, position = self._plan, start_ms * PER_MS
-        downmix = _centre_apart if self._separates else stereo
-        for block in downmixed_blocks(plan.source, plan.audio_track, RATE, downmix, start_ms, end_ms):
+    def depth(self, times_ms: NDArray[np.int64]) -> Samples:
+        """From 0 to 1: how fully the original voice is to be removed or lowered."""
+        everywhere = self._plan.mode == "replace" or self._plan.background
+        lowered = 1 if everywhere else (self._spoken if self._separated else self._ducked).at(times_ms)
+        return lowered * (1 - self._kept.at(times_ms))
+
+    def is_separated(self, start_ms: int, end_ms: int) -> bool:
+        return self._separated is not None and all(map(self._separated.piece, self._separated.needed(start_ms, end_ms)))
+
+    def blocks(self, start_ms: int, end_ms: int, downmix: Downmix = stereo) -> Iterator[Samples]:
+        """Shaped (samples, channels), like those of `downmixed_blocks`."""
+        if self._plan.background:
+            return self._own(self._plan.background, start_ms, end_ms, downmix)
+        if self._separated:
+            return self._without_voice(self._separated, start_ms, end_ms, downmix)
+        return self._lowered(start_ms, end_ms, downmix)
+
+    def _source(self, start_ms: int, end_ms: int, downmix: Downmix) -> Iterator[Samples]:
+        return downmixed_blocks(self._plan.source, self._plan.audio_track, RATE, downmix, start_ms, end_ms)
+
+    def _with_depth(self, blocks: Iterator[Samples], start_ms: int) -> Iterator[tuple[Samples, Samples]]:
+        """Each block with the depth at each of its samples, or with one depth for them all."""
+        position = start_ms * PER_MS
+        for block in blocks:
             first_ms, skipped = divmod(position, PER_MS)
-            times = np.arange(first_ms, (position + len(block)) // PER_MS + 2)
-            depth = (1 if plan.mode == "replace" else self._lowered.at(times)) * (1 - self._kept.at(times))
-            gains = 1 - depth if plan.mode == "replace" or self._separates else 10 ** (depth * plan.duck_db / 20)
-            gain = between_ms(gains.astype(np.float32))[skipped : skipped + len(block)] if np.ptp(gains) else gains[0]
-            yield (block.T[:2] + block.T[2] * gain if self._separates else block.T * gain).T
+            depth = self.depth(np.arange(first_ms, (position + len(block)) // PER_MS + 2))
+            yield block, between_ms(depth)[skipped : skipped + len(block)] if np.ptp(depth) else depth[:1]
             position += len(block)
 
+    def _lowered(self, start_ms: int, end_ms: int, downmix: Downmix) -> Iterator[Samples]:
+        for block, depth in self._with_depth(self._source(start_ms, end_ms, downmix), start_ms):
+            yield (block.T * (1 - depth if self._plan.mode == "replace" else self._duck_gain(depth))).T
 
-@cache
-def _centre_apart(names: tuple[str, ...]) -> Samples:
-    """Left and right without the centre, then the centre's share of each."""
-    is_centre = np.array(names)[:, None] == "FC"
-    return np.hstack([stereo(names) * ~is_centre, stereo(names)[:, :1] * is_centre])
+    def _duck_gain(self, depth: Samples) -> Samples:
+        return np.asarray(np.exp(depth * np.float32(self._plan.duck_db / 20 * np.log(10))))
+
+    def _own(self, own: OwnBackground, start_ms: int, end_ms: int, downmix: Downmix) -> Iterator[Samples]:
+        blocks = downmixed_blocks(Path(own.path), None, RATE, downmix, start_ms - own.offset_ms, end_ms - own.offset_ms)
+        if not (self._has_sound and self._kept_spans):
+            yield from blocks
+            return
+        position = start_ms * PER_MS
+        source = SoundReader(self._source(start_ms, end_ms, downmix), position)
+        for block, depth in self._with_depth(blocks, start_ms):
+            yield (block.T * depth + source.read(position, position + len(block)) * (1 - depth)).T
+            position += len(block)
+
+    def _without_voice(self, separated: Separated, start_ms: int, end_ms: int, downmix: Downmix) -> Iterator[Samples]:
+        around = LOOK_AROUND_MS * PER_MS
+        blocks = self._source(start_ms - LOOK_AROUND_MS, end_ms + LOOK_AROUND_MS, downmix)
+        source = SoundReader(blocks, start_ms * PER_MS - around)
+        # A piece that arrives while it is being played stays ducked, because a switch in mid-block would click.
+        is_missing = cache(lambda number: separated.piece(number) is None)
+        for first_ms in range(start_ms, end_ms, _BLOCK_MS):
+            last_ms = min(first_ms + _BLOCK_MS, end_ms)
+            times = np.arange(first_ms, last_ms + 1)
+            sound = source.read(first_ms * PER_MS - around, last_ms * PER_MS + around)
+            numbers = separated.needed(first_ms - _HANDOVER_MS, last_ms + _HANDOVER_MS)
+            pieces = {
+                number: piece for number in numbers if not is_missing(number) and (piece := separated.piece(number))
+            }
+            lacking = np.array([[number, number + 1] for number in numbers if number not in pieces], np.int64)
+            waiting = Envelope(lacking.reshape(-1, 2) * PIECE_MS, _HANDOVER_MS, _HANDOVER_MS).at(times)
+            removed = self.depth(times) * (1 - waiting)
+            if removed.any():
+                block = without_voice(sound, first_ms * PER_MS, between_ms(removed).clip(0, 1), pieces)
+            else:
+                block = sound[:, around:-around].copy()
+            ducked = np.maximum(self._ducked.at(times) * waiting, separated.missed(times)) * (1 - self._kept.at(times))
+            yield (block * self._duck_gain(between_ms(ducked)) if ducked.any() else block).T

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from core.errors import DubroomError
 from core.files import whole_file
-from core.media.decode import dialogue, downmixed_blocks
+from core.media.decode import dialogue_of, downmixed_blocks
 from core.media.loudness import PER_MS, RATE, STEP_MS, step_powers
 from core.media.probe import file_identity, probe
 
@@ -39,7 +39,7 @@ def levels(
     steps = -(-probe(source).duration_ms // STEP_MS)
     peaks, powers = np.zeros((steps, STEP_MS // PEAK_MS), np.uint8), np.zeros(steps, np.float32)
     done, planes = 0, np.zeros((2, 0), np.float32)
-    for block in downmixed_blocks(source, track, RATE, dialogue, 0, steps * STEP_MS):
+    for block in downmixed_blocks(source, track, RATE, dialogue_of(source, track), 0, steps * STEP_MS):
         planes = np.concatenate([planes, block.T], axis=1)
         if count := planes.shape[1] // (STEP_MS * PER_MS):
             whole, planes = np.split(planes, [count * STEP_MS * PER_MS], axis=1)

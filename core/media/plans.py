@@ -1,8 +1,9 @@
 """What the mixer and the exporter are asked to make. Plain values, with no heavy import."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from core.model.job import Stem
 from core.model.project import AudioMode, OwnBackground
@@ -32,6 +33,13 @@ class Clip:
 
 
 @dataclass(frozen=True, slots=True)
+class Separation:
+    model_version: str
+    make: Callable[[Any, int], Any] | None = None
+    """Given the `Pieces` and the number of a missing one, gives that `Piece` or None. Without one, a span is ducked."""
+
+
+@dataclass(frozen=True, slots=True)
 class MixPlan:
     source: Path
     audio_track: int | None
@@ -51,6 +59,10 @@ class MixPlan:
     dub_gain_db: float = 0.0
     """On top of matching the original speech's loudness."""
     background: OwnBackground | None = None
+    separation: Separation | None = None
+    """Without it, `auto` and `separate` can take a voice only out of a centre channel."""
+    undubbed: tuple[Span, ...] = ()
+    """The lines with no recording yet, which keep their voice in a separated or a person's own background."""
 
 
 @dataclass(frozen=True, slots=True)

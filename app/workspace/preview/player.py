@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from app.workspace.document import Document
 from app.workspace.preview import sound
+from app.workspace.preview.background import BackgroundKeeper
 from app.workspace.preview.pictures import Pictures, PreviewFrame
 from core.commands.base import Reply
 from core.commands.preview import Listening, MixPreview, OpenedSource, OpenSource, PreviewMix
@@ -30,6 +31,8 @@ class Player(QObject):
     """Emitted when the rate, looping, the sound that is listened to or the source changes."""
     frame_changed = Signal()
     source_opened = Signal()
+    background_changed = Signal()
+    """Emitted when more of the source has been separated, or the project has begun or ceased to use that."""
 
     def __init__(self, document: Document, parent: QObject) -> None:
         super().__init__(parent)
@@ -55,6 +58,9 @@ class Player(QObject):
         self._mixing = self._mix_outdated = self._told_of_silence = False
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
+        self._background = BackgroundKeeper(document, self)
+        self._background.changed.connect(self.background_changed)
+        self.source_opened.connect(self._background.check_soon)
         document.language_changed.connect(self._follow_language)
         document.changed.connect(self._follow_project)
         document.lines_restyled.connect(self._follow_voices)
@@ -94,6 +100,7 @@ class Player(QObject):
         """While looping, the selected lines repeat, or with none selected the whole project."""
         if self.problem:
             self.open_source()  # A missing source may have been put back.
+        self._background.check_soon()  # The cache may have been cleared.
         self._span = self._loop_span() if rate > 0 else None
         start_ms, end_ms = self._span or (0, self.duration_ms)
         self._start(start_ms if rate > 0 and not start_ms <= self.position_ms < end_ms else self.position_ms, rate)
@@ -174,6 +181,7 @@ class Player(QObject):
     def close(self) -> None:
         self._halt()
         self.rate = 0
+        self._background.close()
         self._close_pictures()
         for thread in self._finishing:
             thread.join()

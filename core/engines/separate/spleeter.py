@@ -1,29 +1,36 @@
-"""Spleeter's two networks, which estimate the magnitudes of the voice and of everything else."""
+"""Spleeter's network for the voice. The one for the accompaniment doubles the time and improves nothing."""
 
 import shutil
 from pathlib import Path
 
 import numpy as np
 
+from core.engines.models.loaded import usable_cores
 from core.engines.onnx_runtime import open_graph
+from core.media.samples import Samples
 
-FILES = ("vocals.fp16.onnx", "accompaniment.fp16.onnx")
+FILE = "vocals.fp16.onnx"
 FRAMES = 512
 BINS = 1024
+
+_MOST_THREADS = 4
+_INPUT_LEVEL = 4096 * 10 ** (-26 / 20)
+"""The network hears loud and faint sound differently, so all is brought to -26 dBFS in its own scale."""
+_MEAN_SQUARE_OF_WINDOW = 3 / 8
 
 
 class Spleeter:
     def __init__(self, folder: Path) -> None:
-        self._networks = [open_graph(folder / name) for name in FILES]
+        self._network = open_graph(folder / FILE, min(usable_cores(), _MOST_THREADS))
 
-    def estimate(self, magnitudes: np.ndarray) -> list[np.ndarray]:
-        """The voice and the rest. Like `magnitudes`, each has the shape (2, FRAMES, BINS)."""
-        return [network.run(["y"], {"x": magnitudes[:, None]})[0][:, 0] for network in self._networks]
+    def voice_shares(self, magnitudes: Samples) -> Samples:
+        """For magnitudes shaped (2, FRAMES, BINS), the voice's share of each frame and bin, from 0 to 1."""
+        level = np.sqrt(2 * np.square(magnitudes).sum(axis=2).mean() / _MEAN_SQUARE_OF_WINDOW)
+        heard = (magnitudes * (_INPUT_LEVEL / max(level, 1e-9)) + 1e-3).astype(np.float32)
+        (voice,) = self._network.run(["y"], {"x": heard[:, None]})
+        return np.asarray(np.clip(voice[:, 0].sum(axis=0) / heard.sum(axis=0), 0, 1))
 
 
 def prepare_spleeter(source: Path, destination: Path) -> None:
-    for name in FILES:
-        shutil.copyfile(source / name, destination / name)
-    silence = np.zeros((2, FRAMES, BINS), np.float32)
-    if any(estimate.shape != silence.shape for estimate in Spleeter(destination).estimate(silence)):
-        raise ValueError(source.name)
+    shutil.copyfile(source / FILE, destination / FILE)
+    Spleeter(destination).voice_shares(np.ones((2, FRAMES, BINS), np.float32))

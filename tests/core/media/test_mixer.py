@@ -4,9 +4,7 @@ import numpy as np
 import pytest
 
 from core.errors import DubroomError
-from core.media.background import can_separate
 from core.media.mixer import Mixer, prepare
-from core.media.probe import probe
 from tests.support.media import RATE, level_db, read_sound, silence, tone, tone_db, write_video, write_wav
 from tests.support.mixes import clip, metered, mix_plan
 
@@ -135,13 +133,6 @@ def test_separate_takes_the_centre_out_under_speech_and_keeps_the_music(tmp_path
     assert tone_db(during(sound, 1000, 2000), 300) < -80
     assert tone_db(during(sound, 1000, 2000), 1000) == pytest.approx(tone_db(original[:, 0], 1000), abs=0.1)
     np.testing.assert_allclose(during(sound, 3000, 4000), during(original, 3000, 4000), atol=1e-6)
-
-
-def test_separate_is_refused_for_stereo(tmp_path):
-    source = stereo_source(tmp_path, tone(1))
-    assert not can_separate(probe(source), None)
-    with pytest.raises(DubroomError, match=r"only from surround sound.*duck or replace"):
-        prepare(mix_plan(source, mode="separate"))
 
 
 def test_a_silent_film_gets_the_dub_alone(tmp_path):
