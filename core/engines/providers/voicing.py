@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import av
 import numpy as np
@@ -13,6 +14,7 @@ from core.engines.providers.connection import Connection
 from core.engines.providers.registry import engine_named
 from core.engines.voice.interface import Spoken
 from core.engines.voice.pacing import marked
+from core.engines.voice.reading.words import spoken_words
 from core.engines.voice.sound import trimmed_wav
 from core.media.samples import from_pcm
 from core.model.speech import Utterance
@@ -41,6 +43,7 @@ def speak(connection: Connection, utterances: Sequence[Utterance], answers: Answ
 
 def _record(connection: Connection, utterance: Utterance) -> bytes:
     engine = engine_named(utterance.voice, "voice")
+    utterance = replace(utterance, text=spoken_words(utterance.text, utterance.language, utterance.voice))
     try:
         if engine.provider.is_cloud and "realtime" in engine.model:
             samples, rate = from_pcm(realtime.speak(connection, engine, utterance)), realtime.RATE
@@ -56,4 +59,4 @@ def _record(connection: Connection, utterance: Utterance) -> bytes:
         raise refusals.malformed(connection.provider) from None
     if not (samples.any() and np.isfinite(samples).all()):
         raise refusals.malformed(connection.provider)
-    return marked(trimmed_wav(samples, rate), utterance.text, utterance.language)
+    return marked(trimmed_wav(samples, rate, utterance.speed), utterance.text, utterance.language)

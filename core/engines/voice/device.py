@@ -65,9 +65,10 @@ def speak(utterances: Sequence[Utterance], models: ModelFolder) -> Iterator[Spok
 def _record(utterance: Utterance, text: str, voice: _Voice) -> Spoken:
     pacer, language = _pacers[utterance.voice], utterance.language
     text, pace = pacer.paced(utterance, text)
-    sounds = voice.sentences(replace(utterance, speed=utterance.speed * pace), text) if text else ()
-    wav = trimmed_wav(join_sentences(sounds, voice.rate), voice.rate)
-    pacer.learn(text, language, len(wav) / 2 / voice.rate * 1000 * utterance.speed * pace)
+    speed = utterance.speed * pace
+    sounds = voice.sentences(replace(utterance, speed=speed), text) if text else ()
+    wav = trimmed_wav(join_sentences(sounds, voice.rate, speed), voice.rate, speed)
+    pacer.learn(text, language, len(wav) / 2 / voice.rate * 1000 * speed)
     return Spoken(utterance.key, marked(wav, text, language, pace))
 
 

@@ -11,7 +11,7 @@ from core.engines.voice.numerals import with_numbers_spelled
 from core.engines.voice.readers import Reader, is_letter
 
 # Control characters are commands to eSpeak NG, double brackets hold phonemes for Piper, and the rest would be named.
-_NOT_READ = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\[\]*_♩-♬\U0001f000-\U0001faff]")
+_NOT_READ = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\[\]*_♩-♬]")
 
 
 @dataclass(frozen=True, slots=True)

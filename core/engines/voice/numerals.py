@@ -1,18 +1,14 @@
 """Numbers as words, by CLDR's rules, for voices that can't read them as digits."""
 
 import re
-from decimal import Decimal
 from functools import cache
 
-from babel.numbers import format_currency, get_decimal_symbol, get_group_symbol
-from babel.units import format_unit
+from babel.numbers import get_decimal_symbol, get_group_symbol
 from unicode_rbnf import RbnfEngine
 
 from core.engines.voice.readers import MOST_DIGITS, Reader
+from core.engines.voice.reading.spelling import number_rules
 from core.languages import base_language
-
-_CURRENCIES = {"$": "USD", "€": "EUR", "£": "GBP", "₴": "UAH", "₪": "ILS"}
-_UNIT = f"[%{''.join(_CURRENCIES)}]"
 
 
 def with_numbers_spelled(text: str, reader: Reader) -> str:
@@ -29,7 +25,6 @@ def with_numbers_spelled(text: str, reader: Reader) -> str:
             return match[0]
         number = ("-" if match["minus"] else "") + whole + (f".{fraction}" if fraction else "")
         words = _in_words(number, language)
-        words = _with_unit(words, number, match["before"] or match["after"], language)
         before, after = text[: match.start()][-1:], text[match.end() :][:1]
         return " " * before.isalnum() + words + " " * after.isalnum()
 
@@ -40,32 +35,14 @@ def with_numbers_spelled(text: str, reader: Reader) -> str:
 def _number_pattern(language: str) -> re.Pattern[str]:
     group, point = re.escape(get_group_symbol(language)), re.escape(get_decimal_symbol(language))
     return re.compile(
-        rf"(?P<minus>(?<![^\s(])[-−])?(?P<before>(?!%){_UNIT})?"
+        r"(?P<minus>(?<![^\s(])[-−])?"
         r"(?P<in_date>(?<=[0-9]\.))?"
         rf"(?P<whole>[1-9][0-9]{{0,2}}(?:[ {group}][0-9]{{3}})+(?![0-9])|[0-9]+)"
         rf"(?(in_date)|(?:(?:{point}|(?!{group})\.)(?P<fraction>[0-9]+)(?![0-9]|\.[0-9]))?)"
-        rf"(?(before)|(?: ?(?P<after>{_UNIT})(?![0-9]))?)"
     )
-
-
-@cache
-def _rules(language: str) -> RbnfEngine:
-    return RbnfEngine.for_language(language)
 
 
 def _in_words(number: str, language: str) -> str:
     is_code = re.match("0[0-9]", number) or len(number.lstrip("-").partition(".")[0]) > MOST_DIGITS
     parts = re.findall("[0-9]", number) if is_code else [number]
-    return " ".join(_rules(language).format_number(part).text for part in parts)
-
-
-def _with_unit(words: str, number: str, unit: str | None, language: str) -> str:
-    """Babel inflects the unit's name for the number. The words then take the place of its digits."""
-    if not unit:
-        return words
-    value = Decimal(number.lstrip("-")[-MOST_DIGITS:])  # the last digits decide the form
-    if unit == "%":
-        amount = format_unit(value, "concentr-percent", format="0", locale=language)
-    else:
-        amount = format_currency(value, _CURRENCIES[unit], "0", language, currency_digits=False, format_type="name")
-    return re.sub("[0-9]+", words, amount)
+    return " ".join(number_rules(language).format_number(part).text for part in parts)

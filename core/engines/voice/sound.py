@@ -14,20 +14,20 @@ _QUIETEST_DB = -52
 _ABOVE_NOISE_DB = 6
 _REACH_MS = 250  # how far from clear speech a quiet sound still belongs to it, as a "t" after its silent closure
 _MARGIN_MS = 20
-_LONGEST_PAUSE_MS = 260
+_LONGEST_PAUSE_MS = 260  # At normal speed. Pauses follow the speed, as the words do.
 _SILENT_LINE_MS = 50
 _LEVEL = 0.14
 _PEAK = 0.95
 
 
-def join_sentences(sentences: Iterable[Samples], rate: int) -> Samples:
-    pause = np.zeros(rate * _LONGEST_PAUSE_MS // 1000, np.float32)
+def join_sentences(sentences: Iterable[Samples], rate: int, speed: float) -> Samples:
+    pause = np.zeros(round(rate * _LONGEST_PAUSE_MS / speed / 1000), np.float32)
     return np.concatenate([pause, *(part for sentence in sentences for part in (sentence, pause))])
 
 
-def trimmed_wav(samples: Samples, rate: int) -> bytes:
+def trimmed_wav(samples: Samples, rate: int, speed: float = 1.0) -> bytes:
     """Mono 16-bit WAV. Sound with nothing in it becomes a moment of silence, so that its line counts as voiced."""
-    samples = _tightened(np.nan_to_num(samples), rate)
+    samples = _tightened(np.nan_to_num(samples), rate, round(_LONGEST_PAUSE_MS / speed))
     return wav_bytes(samples if len(samples) else np.zeros(rate * _SILENT_LINE_MS // 1000, np.float32), rate)
 
 
@@ -36,7 +36,7 @@ def _near(marked: NDArray[np.bool_], ms: int) -> NDArray[np.bool_]:
     return np.convolve(marked, np.ones(2 * reach + 1))[reach:-reach] > 0
 
 
-def _tightened(samples: Samples, rate: int) -> Samples:
+def _tightened(samples: Samples, rate: int, longest_pause_ms: int) -> Samples:
     if np.abs(samples).max(initial=0) < 1e-4:
         return samples[:0]
     size = rate * _FRAME_MS // 1000
@@ -54,7 +54,7 @@ def _tightened(samples: Samples, rate: int) -> Samples:
 
     # Each side of a pause keeps up to half of the longest, so a short pause stays whole.
     sounding = np.flatnonzero(keep)
-    keep = _near(keep, _LONGEST_PAUSE_MS // 2 - _MARGIN_MS)
+    keep = _near(keep, max(_FRAME_MS, longest_pause_ms // 2 - _MARGIN_MS))
     keep[: sounding[0]] = keep[sounding[-1] + 1 :] = False
     ramp = np.linspace(0, 1, size // 4, dtype=np.float32)
     edges = np.flatnonzero(np.diff(keep, prepend=False, append=False))

@@ -12,7 +12,9 @@ _OPERATOR = regex.compile(r"(?<=\d ?)[➕➖✖➗](?= ?\d)")
 _OPERATORS = {"➕": " + ", "➖": " − ", "✖": " × ", "➗": " ÷ "}
 # Variation selectors, the frame of a keycap and the tags of a regional flag only change how their neighbour is drawn.
 _STYLING = regex.compile(r"[\ufe0e\ufe0f\u20e3\U000e0020-\U000e007f]")
-_PICTURE = r"(?:(?!©)[\p{Extended_Pictographic}\p{Emoji_Modifier}\u2600-\u2668\u2670-\u2775\U0001f000-\U0001faff]\u200d?)"
+_PICTURE = (
+    r"(?:(?!©)[\p{Extended_Pictographic}\p{Emoji_Modifier}\u2600-\u2668\u2670-\u2775\U0001f000-\U0001faff]\u200d?)"
+)
 _PICTURES = regex.compile(rf" ?{_PICTURE}(?: ?{_PICTURE})*(?P<closing> ?[.,!?;:…])?")
 
 
@@ -20,9 +22,10 @@ def without_emoji(text: str) -> str:
     """`🆗` becomes `OK` and `1️⃣` becomes `1`. Pictures and flags are left out."""
     if text.isascii():
         return text
-    text = _FLAG.sub(" ", _STYLING.sub("", text))
+    # A flag is two enclosed letters, which are not meant to be read, so it first becomes an ordinary picture.
+    text = _FLAG.sub("🏳", _STYLING.sub("", text))
     text = _OPERATOR.sub(lambda sign: _OPERATORS[sign[0]], _ENCLOSED.sub(_contents, text))
-    return " ".join(_PICTURES.sub(lambda pictures: pictures["closing"] or " ", text).split())
+    return " ".join(_PICTURES.sub(lambda pictures: (pictures["closing"] or "").strip() or " ", text).split())
 
 
 def _contents(match: regex.Match[str]) -> str:

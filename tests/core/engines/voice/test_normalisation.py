@@ -10,6 +10,7 @@ from core.engines.voice.espeak import espeak_reader
 from core.engines.voice.front_ends import FrontEnd
 from core.engines.voice.normalisation import normalise
 from core.engines.voice.phonemes import piper_voice
+from core.engines.voice.reading.words import spoken_words
 from core.engines.voice.revisions import reading_revision
 
 # The symbols of uk_UA-ukrainian_tts-medium.
@@ -22,7 +23,7 @@ def front_end(phoneme_type, espeak_voice, symbols=DEFAULT_PHONEME_ID_MAP):
 
 
 def read(front, language, text):
-    line = normalise(text, front.reader(language))
+    line = normalise(spoken_words(text, language, "piper:any"), front.reader(language))
     symbols = " ".join(map("".join, front.sentences(line.text)))
     return symbols.replace("и\u0306", "й").replace("і\u0308", "ї"), line.doubtful
 
@@ -40,7 +41,7 @@ def hebrew():
         ("Рік 2024.", "рік дві тисячі двадцять чотири."),
         ("1 000 000 і -5", "один мільйон і мінус п'ять"),
         ("3,05", "три кома нуль п'ять"),
-        ("52% і $20", "п'ятдесят два відсотки і двадцять доларів сша"),
+        ("52% і $20", "п'ятдесят два відсотки і двадцять доларів"),
         ("007 о 10:30", "нуль нуль сім о десять:тридцять"),
         ("2.05.2020", "два.нуль п'ять.дві тисячі двадцять"),
         ("2" * 40, " ".join(["два"] * 40)),
