@@ -24,7 +24,10 @@ _LEAST_RUN = 3
 
 def unroll(cues: Sequence[Cue]) -> tuple[tuple[Cue, ...], bool]:
     """The cues with only their new words, and whether the file as a whole rolls."""
-    carried = [_carried(before.text, after.text) for before, after in pairwise(cues)]
+    carried = [
+        _carried(before.text, after.text) if after.speaker in ("", before.speaker) else 0
+        for before, after in pairwise(cues)
+    ]
     signs = [bool(length) and _is_a_sign(*pair, length) for length, pair in zip(carried, pairwise(cues), strict=True)]
     rolls = 3 * sum(signs) >= len(signs) and (sum(signs) > 1 or any(map(_is_long_row, cues[1:], carried, signs)))
     runs = (list(run) for _, run in groupby(signs))
