@@ -11,6 +11,7 @@ _JOINER = "\u2060"
 """Invisible. SRT and ASS have no escapes, so it is what keeps a user's `<i>` or `\\N` from being one."""
 
 _OPENS_MARKUP = re.compile(r"<(?=\s*[/\w])|&(?=#?\w+;)|\\(?=\w)|-(?=>)")
+_ANY_MARKUP = re.compile(r"[<{&\\]")
 _TAG = re.compile(
     r"< ?/? ?(?:[bciuspv]|em|strong|font|span|lang|ruby|rt)(?:[\s.][^<>]*)?>|<\d[\d:.]+>|\{(?:\\|[yY]:)[^{}]*\}", re.I
 )
@@ -38,6 +39,8 @@ def escape(text: str, format: SubtitleFormat) -> str:
 
 def plain_from_html(text: str) -> str:
     """Of an SRT or WebVTT cue. Its rows stay apart."""
+    if not _ANY_MARKUP.search(text):
+        return _rows(text)
     text = _TAG.sub("", _READING_AID.sub("", _BREAK.sub("\n", text)))
     return _rows(_ENTITY.sub(lambda match: html.unescape(match[0]), text))
 

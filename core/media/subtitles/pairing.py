@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from core.media.subtitles.layout import join_lines
 from core.media.subtitles.passage import Passage, has_words, talks_over
@@ -12,7 +12,6 @@ from core.model.phrases import SENTENCE_END, share_out
 
 _NEAR_MS = 1000
 """A cue that meets no line still belongs to one that is this near and has no other."""
-_SAME_START_MS = 150
 _NEIGHBOURS = 8
 """A cue is compared with this many lines on each side, which keeps the cost linear."""
 
@@ -55,14 +54,24 @@ def paired(lines: Sequence[Passage], cues: Sequence[Passage], language: str) -> 
 
 def _with_the_same_replies(cues: Sequence[Passage], lines: Sequence[Passage]) -> list[Passage]:
     """Where a reply starts within a cue is guessed from its length in each language. The transcript's guess holds."""
-    moved, replies = list(cues), [line.start_ms for line in lines if line.entry == "reply"]
+    moved = list(cues)
+    edges = [(before, line) for before, line in pairwise(lines) if line.entry == "reply"]
+    at = 0
     for index in range(1, len(moved)):
         before, cue = moved[index - 1 : index + 1]
         if cue.entry == "reply" and before.end_ms == cue.start_ms:
-            at = bisect_left(replies, before.start_ms + _SAME_START_MS)
-            if at < len(replies) and replies[at] < cue.end_ms - _SAME_START_MS:
-                moved[index - 1 : index + 1] = before._replace(end_ms=replies[at]), cue._replace(start_ms=replies[at])
+            while at < len(edges) and _is_over(edges[at][1], before.start_ms, cue.end_ms):
+                at += 1
+            if at < len(edges) and (edge_ms := edges[at][1].start_ms) < cue.end_ms:
+                start_ms = before.start_ms if before.start_ms < edge_ms else edges[at][0].start_ms
+                moved[index - 1] = before._replace(start_ms=start_ms, end_ms=edge_ms)
+                moved[index], at = cue._replace(start_ms=edge_ms), at + 1
     return moved
+
+
+def _is_over(line: Passage, start_ms: int, end_ms: int) -> bool:
+    """Whether the line belongs to the time before this span, though it may reach a little way into it."""
+    return line.start_ms < start_ms and 2 * (line.end_ms - start_ms) < end_ms - start_ms
 
 
 def _translated(lines: Sequence[Passage], words: list[list[Passage]], joins_previous: set[int]) -> Iterator[Passage]:

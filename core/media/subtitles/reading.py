@@ -75,6 +75,8 @@ def tidy(cues: Iterable[Cue]) -> tuple[tuple[Cue, ...], bool]:
 
 def _stripped(line: str) -> str:
     """Some editors put direction marks on every line of a file, where they would hide a cue's number and times."""
+    if line.isascii():
+        return line.strip()
     bare = without_direction_marks(line).strip()
     return bare if not bare or bare.isdigit() or _TIMING.fullmatch(bare) else line.strip()
 
@@ -125,6 +127,8 @@ def _timed_cues(path: Path, lines: list[str]) -> Iterator[Cue]:
     """
     timings = []
     for number, line in enumerate(lines):
+        if ":" not in line:
+            continue
         if match := _TIMING.fullmatch(line):
             timings.append((number, match.groups("0")))
         elif _BROKEN_TIMING.match(line) or (_TIME_START.match(line) and _is_number(lines, number - 1)):

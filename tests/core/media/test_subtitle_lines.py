@@ -305,8 +305,9 @@ def test_one_translated_cue_is_shared_between_two_speakers():
     ]
 
 
-def test_turns_pair_in_order_however_long_their_translations():
-    translation = [(0, 4000, "- Möchtest du vielleicht noch eine Tasse Tee?\n- Nein.")]
+@pytest.mark.parametrize("late_ms", [0, 700])
+def test_turns_pair_in_order_however_long_their_translations(late_ms):
+    translation = [(late_ms, late_ms + 4000, "- Möchtest du vielleicht noch eine Tasse Tee?\n- Nein.")]
     assert pairs([(0, 4000, "- Tea?\n- No, I have had quite enough.")], translation) == [
         ("Tea?", "Möchtest du vielleicht noch eine Tasse Tee?"),
         ("No, I have had quite enough.", "Nein."),
