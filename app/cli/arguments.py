@@ -34,9 +34,25 @@ def parser() -> argparse.ArgumentParser:
     dub.add_argument("--voice", default="", metavar="ID", help="default: a voice like each speaker's")
     dub.add_argument(
         "--audio",
-        choices=("duck", "replace", "separate"),
+        choices=("auto", "separate", "duck", "replace"),
         default="duck",
-        help="lower the original sound under the dub (default), drop it, or remove only its voice",
+        help="the original sound: remove its voices (separate), lower it under the dub (duck) or leave it out "
+        "(replace). The default, auto, is separate where that can be had, and otherwise duck",
+    )
+    dub.add_argument(
+        "--background", metavar="FILE", help="your own music-and-effects track, heard in place of the original sound"
+    )
+    dub.add_argument(
+        "--background-offset",
+        type=_offset_ms,
+        metavar="SECONDS",
+        help="when FILE starts in the video, or negative if before it; needed if their lengths differ",
+    )
+    dub.add_argument(
+        "--stem",
+        choices=("mix", "dub", "background"),
+        default="mix",
+        help="what the exported sound holds: everything (default), the dub alone or the background alone",
     )
     given = "a subtitle file, or track:N for the video's own track N"
     dub.add_argument("--transcript", metavar="SUBS", help=f"source lines, instead of recognition: {given}")
@@ -81,12 +97,16 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         for name in ("transcript", "translation"):
             if getattr(options, name) and track_number(getattr(options, name)) is None:
                 grammar.error(f"--{name} names one video's subtitles, so give one video")
+        if options.background:
+            grammar.error("--background names one video's music and effects, so give one video")
         if options.save_project:
             grammar.error("--save-project writes one video's project, so give one video")
     if options.command == "dub" and None not in (track_number(options.transcript), track_number(options.translation)):
         grammar.error("only one of --transcript and --translation can be a track")
     if getattr(options, "subtitle_offset", None) is not None and not (options.transcript or options.translation):
         grammar.error("--subtitle-offset moves subtitles, so give --transcript or --translation too")
+    if getattr(options, "background_offset", None) is not None and not options.background:
+        grammar.error("--background-offset moves a music-and-effects track, so give --background too")
     if getattr(options, "action", "") == "install" and (len(options.ids) > 1 if options.path else not options.ids):
         grammar.error("give the IDs to download, or --from PATH with at most one ID")
     return options

@@ -8,7 +8,7 @@ from typing import Any
 from app.cli import finished
 from app.cli.outputs import Output, Request, languages_of, stamp
 from app.cli.report import Outcomes, error_of, report_of, skipped
-from app.cli.terminal import ProgressBars, agrees
+from app.cli.terminal import ProgressBars, agrees, forewarn
 from core.commands.access import GrantPath
 from core.commands.base import Command
 from core.commands.bus import Bus
@@ -90,7 +90,7 @@ class Attempt:
         command = bus.parse(kind, arguments | {"installedOnly": self._request.installed_only})
         while True:
             try:
-                job_id = bus.call(command).data.job_id
+                accepted = bus.call(command)
                 break
             except DubroomError as error:
                 if error.code is not Code.EXTERNAL_AI_CONSENT_REQUIRED:
@@ -100,7 +100,9 @@ class Attempt:
                 if not agrees(bus.call(ConsentText(provider=error.details["provider"])).data):
                     raise
                 bus.call(GiveConsent(provider=error.details["provider"]))
-        self._job = bus.call(AwaitJob(job_id=job_id, seconds=0.0)).data
+        for notice in accepted.warnings:
+            forewarn(notice.message)
+        self._job = bus.call(AwaitJob(job_id=accepted.data.job_id, seconds=0.0)).data
 
     def _follow(self, job: Job) -> Job:
         """Show a job until it ends, and collect the files that it wrote, however it ends."""

@@ -44,8 +44,8 @@ class Request:
 
     @property
     def inputs(self) -> Sequence[Path]:
-        """The video, and its subtitle files."""
-        keys = ("videoPath", "transcriptPath", "translationPath")
+        """The video, its subtitle files and its music-and-effects track."""
+        keys = ("videoPath", "transcriptPath", "translationPath", "backgroundPath")
         return [Path(path) for key in keys if (path := self.choices.get(key))]
 
     @property
@@ -114,7 +114,13 @@ def _choices(video: Path, options: Namespace) -> dict[str, Any]:
         choices["subtitleEncoding"] = options.subtitle_encoding
     if options.subtitle_offset:
         choices["subtitleOffsetMs"] = options.subtitle_offset
+    if options.background is not None:
+        choices |= {
+            "backgroundPath": str(full_path(options.background)),
+            "backgroundOffsetMs": options.background_offset,
+        }
     return choices | {
+        "stem": options.stem,
         "translator": options.translator,
         "voice": options.voice,
         "audioMode": options.audio,

@@ -18,6 +18,7 @@ _FLAGS = {
     "speakerCount": "--speakers",
     "subtitleEncoding": "--subtitle-encoding",
 }
+_forewarned: set[str] = set()
 
 
 class ProgressBars:
@@ -48,8 +49,18 @@ def tell(text: str) -> None:
     print(text, file=sys.stderr)
 
 
+def forewarn(message: str) -> None:
+    """Show a plan's warning before the work begins. The finished job has it too, and it is not shown again then."""
+    _forewarned.discard(message)
+    warn(message)
+    _forewarned.add(message)
+
+
 def warn(message: str) -> None:
-    tell(tr("warning: {message}", message=message))
+    if message in _forewarned:
+        _forewarned.remove(message)
+    else:
+        tell(tr("warning: {message}", message=message))
 
 
 def complain(error: DubroomError, subject: str = "", may_download: bool = False) -> None:
@@ -59,6 +70,8 @@ def complain(error: DubroomError, subject: str = "", may_download: bool = False)
         message = _FLAGS[field] + message.removeprefix(field)
     if error.code is Code.INVALID_INPUT and message.startswith(("--model ", "--translator ", "--voice ")):
         message += " (dubroom models list)"
+    if field == "backgroundOffsetMs":
+        message += " (--background-offset SECONDS)"
     if error.code is Code.OUTPUT_EXISTS:
         message += " (--overwrite)"
     if error.code is Code.DOWNLOAD_FAILED and may_download:

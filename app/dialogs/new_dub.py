@@ -1,6 +1,6 @@
 """From a file to a dub: a language and one button, with the rest folded away."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QCheckBox, QLabel, QWidget
 
+from app.background_track import BackgroundField, audio_mode_picker
 from app.dialogs.base import Sheet
 from app.dialogs.languages import LanguagesDialog
 from app.dialogs.plan import PlanView, can_skip_downloads, must_download, use_installed_button
@@ -24,10 +25,11 @@ from core.commands.dubs.accepting import Accepted
 from core.commands.dubs.planning import PlanNewDub, PlanSummary
 from core.commands.dubs.starting import Created, CreateProject, StartDub
 from core.commands.settings import ChangeSettings
-from core.commands.sources import FileContents, FileThumbnail
+from core.commands.sources import DescribeBackground, FileContents, FileThumbnail
 from core.errors import Code, DubroomError
 from core.languages import language_name
 from core.messages import current_language, tr
+from core.model.project import OwnBackground
 
 _PICTURE_SIZE = (112, 63)
 _TITLE_BAR = 40
@@ -82,12 +84,13 @@ class NewDubDialog(Sheet):
         self.voice = EnginePicker(session, "voice")
         counts = [(count, str(count)) for count in range(1, 21)]
         self.speakers = Picker(tr("Speakers"), [(None, tr("Detect automatically")), *counts])
-        self.audio = Picker(
-            tr("Original sound"), [("duck", tr("Lower it under the dub")), ("replace", tr("Remove it"))]
-        )
-        self._offer_separation()
+        self.audio = audio_mode_picker()
+        self.audio.set_value("duck")
+        self._background: OwnBackground | None = None
+        self.background = BackgroundField(session, self._try_background, lambda: self._set_background(None))
         self.transcript_only = QCheckBox(tr("Only get the lines, and dub later"))
         self._options = _form(self.model, self.translator, self.voice, self.speakers, self.audio)
+        self._options.add(self.background.accessibleName(), self.background)
         self._options.add("", self.transcript_only)
         self._folded = frame("", self._options)
         self._folded.hide()
@@ -106,7 +109,8 @@ class NewDubDialog(Sheet):
         self.source.chosen.connect(self._forget_translator)
         self.target.chosen.connect(self._forget_translator)
         self.target.chosen.connect(self._forget_voice)
-        self.track.chosen.connect(self._offer_separation)
+        self.track.chosen.connect(self._refresh)
+        self.audio.chosen.connect(self._refresh)
         self.subtitles.changed.connect(self._refresh)
         self.transcript_only.toggled.connect(self._refresh)
         self.target.setFocus()
@@ -149,16 +153,15 @@ class NewDubDialog(Sheet):
         self._unfold.setText(tr("Fewer options") if opening else tr("More options"))
         self._unfold.setIcon(icon("chevron-up" if opening else "chevron-right"))
 
-    def _offer_separation(self) -> None:
-        """Only a surround track has its voices in a channel of their own."""
-        tracks, place = self._contents.info.audio_tracks, self.audio.findData("separate")
-        if tracks and tracks[self.track.value].has_centre:
-            if place < 0:
-                self.audio.addItem(tr("Remove only its voices"), "separate")
-        elif place >= 0:
-            if self.audio.value == "separate":
-                self.audio.set_value("duck")
-            self.audio.removeItem(place)
+    def _try_background(self, path: str, offset_ms: int | None, refused: Callable[[DubroomError], object]) -> None:
+        command = DescribeBackground(video_path=str(self._contents.path), path=path, offset_ms=offset_ms)
+        self._session.send(command, lambda reply: self._set_background(reply.data), refused, owner=self)
+
+    def _set_background(self, background: OwnBackground | None) -> None:
+        self._background = background
+        self.background.show_path(background.path if background else "")
+        self.audio.setEnabled(not background)
+        self._refresh()
 
     def _choose_languages(self) -> None:
         def chosen(tags: list[str]) -> None:
@@ -189,6 +192,7 @@ class NewDubDialog(Sheet):
             (self.translator, translates),
             (self.voice, dubs),
             (self.audio, dubs),
+            (self.background, dubs),
         ):
             self._options.setRowVisible(picker, is_used)
         more = [tag for tag in self.more_languages if translates and tag != self.target.value]
@@ -205,6 +209,10 @@ class NewDubDialog(Sheet):
             translator=self.translator.value if translates else None,
             voice=self.voice.value if dubs else None,
             duration_ms=self._contents.info.duration_ms,
+            video_path=str(self._contents.path),
+            audio_track=self.track.value if len(self._contents.info.audio_tracks) > 1 else None,
+            audio_mode=self.audio.value,
+            background=self._background if dubs else None,
         )
 
         def planned(reply: Reply[PlanSummary]) -> None:
@@ -229,7 +237,7 @@ class NewDubDialog(Sheet):
         self._allow_start(not self._is_starting)
 
     def _start(self, installed_only: bool = False) -> None:
-        query, info = self._query, self._contents.info
+        query = self._query
         assert query is not None
         choices: dict[str, Any] = {
             "video_path": str(self._contents.path),
@@ -238,8 +246,10 @@ class NewDubDialog(Sheet):
             "model": query.model or "",
             "translator": query.translator or "",
             "voice": query.voice or "",
-            "audio_mode": self.audio.value,
-            "audio_track": self.track.value if len(info.audio_tracks) > 1 else None,
+            "audio_mode": query.audio_mode,
+            "audio_track": query.audio_track,
+            "background_path": query.background and query.background.path,
+            "background_offset_ms": query.background and query.background.offset_ms,
             "speaker_count": self.speakers.value,
             **self.subtitles.choices(),
         }

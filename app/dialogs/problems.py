@@ -14,6 +14,7 @@ from app.dialogs.plan import use_installed_button
 from app.files import relink
 from app.session import ErrorReport, Session
 from app.widgets import button
+from core.access.backgrounds import FIELD as BACKGROUND_FIELD
 from core.commands.base import Reply
 from core.commands.dubs.planning import NamedEngine, UnconfirmedEngines
 from core.commands.projects.settings import ConfirmEngines
@@ -69,6 +70,8 @@ class ErrorPresenter(QObject):
         elif error.code in _ABOUT_MODELS:
             title, answer = tr("A model isn't ready"), tr("Show models…")
             action = partial(self.settings_wanted.emit, "models", str(error.details.get("model", "")))
+        elif error.details.get("field") == BACKGROUND_FIELD:
+            title = tr("The music-and-effects track can't be used")
         elif error.code in _ABOUT_THE_SOURCE and report.project_id and error.details.get("field") != "outputPath":
             title, answer = tr("The video isn't available"), tr("Relink…")
             action = partial(relink, session, parent, report.project_id, report.retry)

@@ -59,6 +59,8 @@ _ENDINGS: dict[JobState, tuple[str, str, str]] = {
 
 
 def job_title(job: Job) -> str:
+    if job.operation == "create_project" and job.first_order and not job.first_order.transcribe:
+        return tr("Find speakers")
     return tr(_TITLES[job.operation]) if job.operation in _TITLES else stage_title(job.stage)
 
 

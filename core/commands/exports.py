@@ -1,6 +1,6 @@
 """Exporting a project, in one language or several."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, get_args
 
@@ -67,7 +67,7 @@ class ExportLanguages(_Export):
     stem: Stem = "mix"
 
     def order(self, context: Context, project: Project) -> Order:
-        wanted = [replace(one.destination(self.overwrite, self.subtitle_text), stem=self.stem) for one in self.outputs]
+        wanted = [one.destination(self.overwrite, self.subtitle_text, self.stem) for one in self.outputs]
         languages = tuple(dict.fromkeys(language for destination in wanted for language in destination.languages))
         for language in languages:
             seen_in(project, language)

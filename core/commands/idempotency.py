@@ -21,8 +21,14 @@ T = TypeVar("T")
 _ADAPTERS: dict[type[Any], TypeAdapter[Any]] = {}
 
 
-def replay(context: Context, key: str, inputs: str, result: type[T]) -> Reply[T] | None:
-    saved = context.library.requests.find(key, inputs) if key else None
+def replay(context: Context, key: str, inputs: str, result: type[T], former_inputs: str = "") -> Reply[T] | None:
+    """`former_inputs` stand for the same request as it was stored before one of its defaults changed."""
+    try:
+        saved = context.library.requests.find(key, inputs) if key else None
+    except DubroomError as error:
+        if error.code is not Code.REQUEST_CONFLICT or not former_inputs:
+            raise
+        saved = context.library.requests.find(key, former_inputs)
     return None if saved is None else Reply(*_adapter(result).validate_json(saved))
 
 

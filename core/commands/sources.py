@@ -5,9 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from core.access.backgrounds import describe_background
 from core.access.sources import describe_source, source_path
 from core.commands.base import Command, Context, Reply
-from core.commands.fields import FilePath, ProjectRef
+from core.commands.fields import FilePath, ProjectRef, Shift
 from core.commands.idempotency import OnProject
 from core.commands.parts import LibraryParts
 from core.commands.receipts import Receipt, commit
@@ -19,6 +20,7 @@ from core.media.probe import MediaInfo, probe
 from core.media.truncation import check_whole
 from core.messages import tr
 from core.model.change import change_to
+from core.model.project import OwnBackground
 from core.store.projects import ProjectCard
 
 _THUMBNAIL_WIDTH = 560
@@ -48,6 +50,20 @@ class DescribePick(Command[FileContents]):
             named_alike = (other for other in path.parent.iterdir() if other.name.startswith(f"{path.stem}."))
             sidecars = sorted(other for other in named_alike if format_of(other) in SUBTITLE_FORMATS)
         return Reply(FileContents(path, probe(path), tuple(sidecars[:_MOST_SIDECARS])))
+
+
+class DescribeBackground(Command[OwnBackground | None]):
+    """Checks a picked music-and-effects track against a video that has no project yet."""
+
+    exclusive = False
+
+    video_path: FilePath
+    path: FilePath
+    offset_ms: Shift | None = None
+
+    def run(self, context: Context) -> Reply[OwnBackground | None]:
+        grants = context.library.grants
+        return Reply(describe_background(grants, describe_source(grants, self.video_path), self.path, self.offset_ms))
 
 
 class CheckSource(Command[None]):

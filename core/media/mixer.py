@@ -73,8 +73,6 @@ class Mixer:
             blocks = _silence(start_ms, end_ms, max(2, len(CHANNELS[self.layout])))
         elif self.surround:
             blocks = self.surround.blocks(start_ms, end_ms)
-        elif self.layout not in SURROUND:
-            blocks = self._background.blocks(start_ms, end_ms)
         else:
             blocks = self._background.blocks(start_ms, end_ms, downmix_to(self.layout))
         position = start_ms * PER_MS

@@ -20,13 +20,15 @@ _INAUDIBLE = 10 ** (-30 / 20)
 """A channel may keep this much of the voice's amplitude."""
 _LOUDEST_SHARE = 0.8
 """The voice is looked for in its loudest time-frequency cells, which hold this share of its energy."""
-_RISE = 10 ** (8 / 20)
+_MOSTLY = 0.7
+_ECHO_FRAMES = 3
+_RISE = 10 ** (7 / 20)
 """A channel that is this much louder in those cells than usual follows the voice, as reverberation does."""
 _EMPTY = 0.01
 """A centre with less than this share of the power does not hold the voice."""
 _NOTHING_FOUND = 0.05
 """Separation that takes away less than this share of the power has missed the voice."""
-_WORTH_KEEPING = 0.1
+_WORTH_KEEPING = 0.5
 """The share of the background that the centre must hold to be separated rather than dropped."""
 
 
@@ -52,19 +54,22 @@ def treatment(sound: Samples, separated: Samples | None) -> Treatment:
     channels = _spectra(sound)
     powers = _power(channels).sum(axis=(1, 2))
     total = powers.sum() + 1e-20
-    shares = _shares_of(channels[CENTRE], channels) if powers[CENTRE] > _EMPTY * total else np.sqrt(powers / total)
+    has_centre = powers[CENTRE] > _EMPTY * total
+    shares = _shares_of(channels[CENTRE], channels) if has_centre else np.sqrt(powers / total)
     left = powers if separated is None else _power(background := _spectra(separated)).sum(axis=(1, 2))
     if (powers - left).sum() <= _NOTHING_FOUND * total:
         gains = _INAUDIBLE / np.maximum(shares, _INAUDIBLE)
         gains[CENTRE] = 0
         return Treatment(gains, np.zeros(len(channels), bool))
+    left = np.minimum(left, powers)  # Room tone is laid in silent channels too.
     loudest = (powers - left).argmax()
     is_separated = _shares_of(channels[loudest] - background[loudest], channels) > _INAUDIBLE
-    if powers[CENTRE] > _EMPTY * total:
-        is_separated |= shares > _INAUDIBLE
-    # Where the centre has little else, dropping it removes the voice better than separation does.
     gains = np.ones(len(channels), np.float32)
-    gains[CENTRE] = is_separated[CENTRE] = left[CENTRE] > _WORTH_KEEPING * left.sum()
+    if loudest == CENTRE or left[CENTRE] < powers[CENTRE] / 2:
+        is_separated |= (shares > _INAUDIBLE) & has_centre
+        # Where the centre has little else, dropping it removes the voice better than separation does.
+        gains[CENTRE] = left[CENTRE] > _WORTH_KEEPING * left.sum()
+    is_separated[CENTRE] = gains[CENTRE]
     return Treatment(gains, is_separated)
 
 
@@ -84,14 +89,17 @@ def _shares_of(voice: Spectra, channels: Spectra) -> Samples:
     frames, bins = np.nonzero(power >= max(least, 1e-20))
     if not len(frames):
         return np.zeros(len(channels), np.float32)
-    heard = channels[:, frames, bins]
-    ratios = heard / voice[frames, bins]
-    usual = np.median(np.abs(channels), axis=1)[:, bins]
-    follows = np.median(np.abs(heard) / (usual + 1e-10), axis=1) > _RISE
+    ratios = channels[:, frames, bins] / voice[frames, bins]
     # Music has any phase against the voice, so its ratios centre on zero, give or take their standard error.
     in_phase, size = np.abs(np.median(ratios.real, axis=1)), np.median(np.abs(ratios), axis=1)
-    is_coherent = in_phase > size * min(4 / np.sqrt(len(frames)), 0.7)
-    return np.asarray(np.where(follows, size, in_phase * is_coherent))
+    is_coherent = in_phase > size * min(4 / np.sqrt(len(frames)), _MOSTLY)
+    # Reverberation has any phase too, but it swells in those cells and the next few.
+    amplitudes = np.abs(channels)
+    later = np.minimum(frames + np.arange(_ECHO_FRAMES)[:, None], channels.shape[1] - 1)
+    swell = np.median(amplitudes[:, later, bins] / (np.median(amplitudes, axis=1)[:, None, bins] + 1e-10), axis=2)
+    echo = np.median(amplitudes[:, later, bins].max(axis=1) / np.abs(voice[frames, bins]), axis=1)
+    is_echo = (swell.max(axis=1) > _RISE) & (in_phase < _MOSTLY * size)
+    return np.asarray(np.where(is_echo, echo, in_phase * is_coherent))
 
 
 def _power(values: Spectra) -> Samples:

@@ -14,7 +14,7 @@ from core.dubbing.plan import Plan
 from core.errors import Notice, invalid
 from core.languages import normalise_language
 from core.messages import tr
-from core.model.job import Destination, JobState, Order, SubtitleText
+from core.model.job import Destination, JobState, Order, Stem, SubtitleText
 from core.model.project import Project
 
 
@@ -33,9 +33,9 @@ class OutputFile(Data):
     languages: list[Language] = Field(min_length=1)
     """Each becomes an audio track of the file."""
 
-    def destination(self, overwrite: bool, subtitle_text: SubtitleText) -> Destination:
+    def destination(self, overwrite: bool, subtitle_text: SubtitleText, stem: Stem) -> Destination:
         languages = tuple(dict.fromkeys(map(normalise_language, self.languages)))
-        return Destination(self.path, overwrite, subtitle_text, languages)
+        return Destination(self.path, overwrite, subtitle_text, languages, stem)
 
 
 def as_ordered_by(context: Context, order: Order, installed_only: bool = False) -> Order:

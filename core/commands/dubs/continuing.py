@@ -11,7 +11,15 @@ from core.errors import Code, DubroomError, invalid
 from core.messages import tr
 from core.model.job import Destination, Failure, Order
 
-_FORESEEN_AGAIN = ("providerBilling", "modelFallback", "basicVoice", "translationsOutdated")
+_FORESEEN_AGAIN = (
+    "providerBilling",
+    "modelFallback",
+    "basicVoice",
+    "translationsOutdated",
+    "surroundMixedDown",
+    "audioTracksLeftOut",
+    "backgroundShort",
+)
 """The new job's own plan has these warnings if they still hold."""
 
 
@@ -59,7 +67,9 @@ class ContinueJob(Command[Accepted]):
     def _destinations(self, order: Order) -> list[Destination]:
         wanted = list(order.exports)
         if wanted and self.outputs:
-            wanted = [one.destination(wanted[0].overwrite, wanted[0].subtitle_text) for one in self.outputs]
+            wanted = [
+                one.destination(wanted[0].overwrite, wanted[0].subtitle_text, wanted[0].stem) for one in self.outputs
+            ]
         if wanted and self.output_path:
             wanted[0] = replace(wanted[0], path=self.output_path)
         return wanted if self.overwrite is None else [replace(one, overwrite=self.overwrite) for one in wanted]

@@ -15,7 +15,7 @@ from core.dubbing.stages.transcribe import Transcribe
 from core.engines.providers.registry import KINDS, Kind, provider_named
 from core.errors import DubroomError, Notice
 from core.model.job import Order
-from core.model.project import Project, ProjectSettings, Source
+from core.model.project import AudioMode, OwnBackground, Project, ProjectSettings, Source
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ class PlanJob(Command[PlanSummary]):
 
 
 class PlanNewDub(Command[PlanSummary]):
-    """What a new video's job would do, before its files are granted or read.
+    """What a new video's job would do, before its subtitles are granted or read.
 
     An engine is None if its stage is left out, and empty to take the best.
     """
@@ -61,9 +61,22 @@ class PlanNewDub(Command[PlanSummary]):
     translator: str | None
     voice: str | None
     duration_ms: int = 0
+    video_path: str = ""
+    audio_track: int | None = None
+    audio_mode: AudioMode = "duck"
+    background: InstanceOf[OwnBackground] | None = None
 
     def run(self, context: Context) -> Reply[PlanSummary]:
-        settings = ProjectSettings("", Source("", self.duration_ms), "", self.source_language, self.model or "")
+        settings = ProjectSettings(
+            "",
+            Source(self.video_path, self.duration_ms),
+            "",
+            self.source_language,
+            self.model or "",
+            audio_track=self.audio_track,
+            audio_mode=self.audio_mode,
+            background=self.background,
+        )
         project = blank_project(
             context.library, settings, self.target_languages, self.translator or "", self.voice or ""
         )

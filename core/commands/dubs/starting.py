@@ -7,6 +7,7 @@ from functools import partial
 from typing import Annotated, Any
 
 from pydantic import Field
+from pydantic.alias_generators import to_camel
 
 from core.commands.base import Command, Context, Data, Reply, Tool
 from core.commands.dubs.accepting import Accepted, OutputFile, accept, as_ordered_by, checked_destinations
@@ -24,7 +25,7 @@ from core.errors import Code, DubroomError, Notice, invalid
 from core.fingerprint import fingerprint
 from core.languages import language_name, normalise_language
 from core.messages import tr
-from core.model.job import Destination, JobState, Order, SubtitleText
+from core.model.job import Destination, JobState, Order, Stem, SubtitleText
 from core.model.project import Project
 
 _MOST_PLANS = 100
@@ -59,7 +60,8 @@ class CreateProject(Choices, Keyed[Created]):
     queue: Queue = False
 
     def run(self, context: Context) -> Reply[Created]:
-        reply = replay(context, self.request_key, self.inputs(), Created) or self._create(context)
+        former = self.model_copy(update=self.former_defaults()).inputs()
+        reply = replay(context, self.request_key, self.inputs(), Created, former) or self._create(context)
         has_subtitles = _names_subtitles(self) and context.actor.kind != "person"
         return self._with_speakers(context, reply, reply.data.job_id) if has_subtitles and reply.data.job_id else reply
 
@@ -111,6 +113,7 @@ class StartDub(Choices, Command[Accepted]):
     outputs: list[OutputFile] = Field(default_factory=list)
     overwrite: bool = False
     subtitle_text: SubtitleText = "translated"
+    stem: Stem = "mix"
     transcript_only: bool = False
     installed_only: bool = False
     """Download nothing, and use the best installed model in place of any that is missing."""
@@ -119,9 +122,9 @@ class StartDub(Choices, Command[Accepted]):
         project, warnings, first = _new_project(context.library, self, self.more_languages)
         named = (normalise_language(language) for language in self.more_languages)
         languages = tuple(dict.fromkeys([project.language, *named]))
-        exports = [output.destination(self.overwrite, self.subtitle_text) for output in self.outputs]
+        exports = [output.destination(self.overwrite, self.subtitle_text, self.stem) for output in self.outputs]
         if self.output_path:
-            exports.append(Destination(self.output_path, self.overwrite, self.subtitle_text, languages))
+            exports.append(Destination(self.output_path, self.overwrite, self.subtitle_text, languages, self.stem))
         for language in {language for destination in exports for language in destination.languages if language}:
             seen_in(project, language)
         order = replace(_whole_order(first), languages=languages, exports=tuple(exports))
@@ -156,6 +159,7 @@ class Prepared(Data):
 class _Prepared:
     request: "PrepareTranslation"
     inputs: str
+    former_inputs: str
 
 
 class PrepareTranslation(Choices, Command[Prepared]):
@@ -201,11 +205,12 @@ class PrepareTranslation(Choices, Command[Prepared]):
             "voice": self.voice or None,
         }
         inputs = fingerprint("translate_video", choices)
+        former = fingerprint("translate_video", choices | {to_camel(k): v for k, v in self.former_defaults().items()})
         try:
             _with_outputs(context, self, project, order)
         except DubroomError as error:
             # A caller that lost its reply prepares the same plan again, when its job may have written the output.
-            if not library.requests.knows(inputs):
+            if not any(map(library.requests.knows, (inputs, former))):
                 raise
             message = tr(
                 "This dub was started before, and only its requestKey will be accepted. {why}", why=error.message
@@ -216,7 +221,7 @@ class PrepareTranslation(Choices, Command[Prepared]):
             message = tr("This edition dubs only the first {allowance} lines of a video.", allowance=allowance)
             warnings += (Notice("freeTierLimit", message),)
         plans, plan_id = library.connections.setdefault(context.actor.connection, {}), secrets.token_hex(8)
-        plans[plan_id] = _Prepared(self, inputs)
+        plans[plan_id] = _Prepared(self, inputs, former)
         if len(plans) > _MOST_PLANS:
             del plans[next(iter(plans))]
         data = Prepared(plan_id=plan_id, choices=choices, first_voice=voice)
@@ -253,7 +258,7 @@ class TranslateVideo(Command[Accepted]):
         if plan is None:
             message = tr("This connection has no such plan. Prepare it again.")
             raise DubroomError(Code.PLAN_NOT_FOUND, message, field="planId")
-        if earlier := replay(context, self.request_key, plan.inputs, Accepted):
+        if earlier := replay(context, self.request_key, plan.inputs, Accepted, plan.former_inputs):
             return earlier
         project, warnings, first = _new_project(library, plan.request)
         order = _with_outputs(context, plan.request, project, plan.request.order(first))
@@ -288,7 +293,7 @@ def _whole_order(first: Order) -> Order:
 
 def _with_outputs(context: Context, choices: Choices, project: Project, order: Order) -> Order:
     """The order with its destinations checked, and given their final names."""
-    paths = filter(None, (choices.transcript_path, choices.translation_path))
+    paths = filter(None, (choices.transcript_path, choices.translation_path, choices.background_path))
     inputs = [context.library.grants.readable(path) for path in paths]
     return replace(order, exports=checked_destinations(context, project, order.exports, inputs))
 

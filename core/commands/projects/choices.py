@@ -70,6 +70,10 @@ class Choices(Data):
     subtitle_tracks: SubtitleTracks = "none"
     """The soft subtitles in exports."""
 
+    def former_defaults(self) -> dict[str, str]:
+        """What the choices that were left out meant when released request keys were stored."""
+        return {} if "audio_mode" in self.model_fields_set else {"audio_mode": "duck"}
+
 
 def new_project(library: LibraryParts, choices: Choices, more_languages: Sequence[str] = ()) -> Project:
     """A project that is checked, has no lines and is not yet saved."""

@@ -12,6 +12,7 @@ from core.access.sources import source_path, unchanged_source
 from core.dubbing.captions import subtitle_track
 from core.dubbing.destinations import export_format
 from core.dubbing.inventory import Inventory
+from core.dubbing.separation import with_background
 from core.dubbing.stages.base import Handover, Stage, Step
 from core.dubbing.stages.translate import failure_notice
 from core.dubbing.tracks import mix_plan
@@ -116,13 +117,12 @@ class Export(Stage):
             unchanged_source(self.grants, settings.source) as source,
             unchanged_background(self.grants, settings) as background,
         ):
-            mixes = (mix_plan(dub, source, self.recordings, inventory.allowance) for dub in dubs)
-            tracks = tuple(
-                DubTrack(dub.language, replace(mix, background=background))
-                for dub, mix in zip(dubs, mixes, strict=True)
-            )
+            tracks = []
+            for dub in dubs:
+                mix = replace(mix_plan(dub, source, self.recordings, inventory.allowance), background=background)
+                tracks.append(DubTrack(dub.language, with_background(mix, dub, inventory.engines.models, run)))
             keeps_original = settings.keep_original_track
-            plan = ExportPlan(tracks, chosen, settings.source_language, keeps_original, tuple(subtitles), stem)
+            plan = ExportPlan(tuple(tracks), chosen, settings.source_language, keeps_original, tuple(subtitles), stem)
             run.warn(*run.call(in_worker, "core.media.export", "export", plan, partial, Relay(run.report)))
 
 

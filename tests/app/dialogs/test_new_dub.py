@@ -1,6 +1,5 @@
 import codecs
 import shutil
-from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import Qt
@@ -9,7 +8,6 @@ from app.dialogs.languages import LanguagesDialog
 from app.dialogs.new_dub import NewDubDialog
 from app.dialogs.plan import PlanDialog
 from app.jobs.export import ExportDialog
-from core.commands.sources import DescribePick
 from core.media.probe import probe
 from tests.support.media import level_db, read_sound, tone, write_video
 from tests.support.models import real_models
@@ -224,20 +222,6 @@ def test_a_new_dub_can_use_what_is_installed(downloads, person, library, clip, s
     person.click("Use what is installed")
     person.finish_jobs()
     assert library.jobs.recent()[0].state == "succeeded" and not downloads.requests
-
-
-def test_only_a_surround_track_can_lose_just_its_voices(downloads, person, library, clip):
-    contents = library.bus.call(DescribePick(path=str(clip))).data
-    (stereo,) = contents.info.audio_tracks
-    info = replace(contents.info, audio_tracks=(stereo, replace(stereo, channels=3, channel_names=("FL", "FR", "FC"))))
-    NewDubDialog(person.desktop.session, person.window, replace(contents, info=info)).open()
-    dialog = person.dialog(NewDubDialog)
-    person.click("More options")
-    assert dialog.audio.findData("separate") < 0
-    person.pick(dialog.track, "Track 2")
-    person.pick(dialog.audio, "Remove only its voices")
-    person.pick(dialog.track, "Track 1")
-    assert dialog.audio.findData("separate") < 0 and dialog.audio.value == "duck"
 
 
 @pytest.mark.parametrize(
