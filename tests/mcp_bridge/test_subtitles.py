@@ -102,3 +102,25 @@ def test_an_offset_moves_both_files_and_says_what_it_left_out(studio):
 def test_a_bad_offset_is_refused_with_its_cause(studio, texts, offset_ms, words):
     error = studio.assistant.refusal("create_project", **choices(studio, texts, subtitleOffsetMs=offset_ms))
     assert error["field"] == "subtitleOffsetMs" and words in error["message"]
+
+
+def jobs_of(studio, reply):
+    return studio.library.jobs.recent(reply["data"]["projectId"])
+
+
+def test_creating_a_project_waits_for_its_speakers_and_can_be_repeated(studio):
+    arguments = choices(studio, ["Ready?", "Not yet."], findSpeakers=None)
+    reply = studio.assistant.call("create_project", **arguments)
+    assert [(job.first_order.find_speakers, job.state) for job in jobs_of(studio, reply)] == [(True, "succeeded")]
+    project = ProjectUnderTest(studio.assistant, reply["data"]["projectId"])
+    assert (reply["status"], reply["data"]["jobId"], reply["revision"]) == ("ok", None, project.revision)
+    project.edit({"op": "set_text", "id": 1, "targetText": "Fertig?"})
+    assert studio.assistant.call("create_project", **arguments) == reply
+
+
+@pytest.mark.parametrize(
+    ("texts", "count"), [(["Ready?", "Not yet."], 1), (["SPEAKER 1: Ready?", "SPEAKER 2: Not yet."], None)]
+)
+def test_nobody_is_listened_for_when_the_speakers_are_settled(studio, texts, count):
+    reply = studio.assistant.call("create_project", **choices(studio, texts, findSpeakers=None, speakerCount=count))
+    assert reply["status"] == "ok" and not jobs_of(studio, reply)
