@@ -54,10 +54,10 @@ class Surround:
         for channel, sound in enumerate(block.T):
             lowered = depth * np.interp(times, steps, [1 - one.gains[channel] for one in treatments])
             swapped = np.interp(times, steps, [float(one.is_separated[channel]) for one in treatments])
-            change = -sound * between_ms(lowered.astype(np.float32))[samples]
             if swapped.any():
-                change += (separated()[samples, channel] - sound) * between_ms(swapped.astype(np.float32))[samples]
-            sound += change
+                sound += (separated()[samples, channel] - sound) * between_ms(swapped.astype(np.float32))[samples]
+            if lowered.any():
+                sound *= 1 - between_ms(lowered.astype(np.float32))[samples]
 
     def _source(self, start_ms: int, end_ms: int) -> Iterator[Samples]:
         return downmixed_blocks(self._plan.source, self._plan.audio_track, RATE, self._downmix, start_ms, end_ms)

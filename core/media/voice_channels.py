@@ -28,6 +28,8 @@ _EMPTY = 0.01
 """A centre with less than this share of the power does not hold the voice."""
 _NOTHING_FOUND = 0.05
 """Separation that takes away less than this share of the power has missed the voice."""
+_ONE_SIDED, _ONE_SIDED_GAIN = 0.3, 0.2
+"""Separation leaves much of a voice that is in one side channel alone, so that channel is also lowered."""
 _WORTH_KEEPING = 0.5
 """The share of the background that the centre must hold to be separated rather than dropped."""
 
@@ -38,11 +40,12 @@ class Treatment:
 
     gains: Samples
     is_separated: NDArray[np.bool_]
-    """Whether its separated sound is played. Its gain is then 1."""
+    """Whether its separated sound is played in place of its own."""
 
     @property
     def lowers_music(self) -> bool:
-        return bool((np.delete(self.gains, CENTRE) < 1).any())
+        """Whether a channel other than the centre is turned down for want of separation."""
+        return bool(np.delete((self.gains < 1) & ~self.is_separated, CENTRE).any())
 
 
 def treatment(sound: Samples, separated: Samples | None) -> Treatment:
@@ -63,8 +66,10 @@ def treatment(sound: Samples, separated: Samples | None) -> Treatment:
         return Treatment(gains, np.zeros(len(channels), bool))
     left = np.minimum(left, powers)  # Room tone is laid in silent channels too.
     loudest = (powers - left).argmax()
-    is_separated = _shares_of(channels[loudest] - background[loudest], channels) > _INAUDIBLE
-    gains = np.ones(len(channels), np.float32)
+    found = _shares_of(channels[loudest] - background[loudest], channels)
+    is_separated, gains = found > _INAUDIBLE, np.ones(len(channels), np.float32)
+    if loudest != CENTRE and np.sort(found)[-2] < _ONE_SIDED * found[loudest]:
+        gains[loudest] = _ONE_SIDED_GAIN
     if loudest == CENTRE or left[CENTRE] < powers[CENTRE] / 2:
         is_separated |= (shares > _INAUDIBLE) & has_centre
         # Where the centre has little else, dropping it removes the voice better than separation does.

@@ -77,7 +77,7 @@ def test_the_preview_and_an_mp3_are_the_same_mix_in_stereo_and_as_loud(tmp_path)
     source = write_sound(tmp_path / "a.wav", tones(6) * [0, 0, 1, 0, 0, 0])
     mix = dubbed(source, "separate")
     preview, surround = np.concatenate(list(prepare(mix).blocks())), read_channels(exported(mix, "wav")[0])[0]
-    assert preview == pytest.approx(surround[:, [2, 2]] * 0.7071, abs=1e-3)
+    assert np.abs(preview - surround[:, [2, 2]] * 0.7071).max() < 1e-3
     mp3, layout = read_channels(exported(mix, "mp3")[0])
     assert layout == "stereo"
     assert [metered(each)[0] for each in (surround, mp3)] == pytest.approx([metered(tones(3)[:, 2])[0]] * 2, abs=0.7)
