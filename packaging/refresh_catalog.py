@@ -1,6 +1,6 @@
 """Rewrite the generated files in resources/catalog from their publishers' lists.
 
-python packaging/refresh_catalog.py [hub] [piper] [argos] [espeak]
+python packaging/refresh_catalog.py [hub] [piper] [firefox] [argos] [espeak]
 """
 
 import json
@@ -12,11 +12,14 @@ from typing import Any
 import espeakng_loader
 import httpx2
 
+from core.engines.install.firefox_index import Index, index_url
+from core.engines.models.firefox_pairs import languages_of
 from core.engines.models.packages import CATALOG_FOLDER, PIPER_REPOSITORY, hub_endpoint
 from core.errors import DubroomError
 from core.languages import normalise_language
 
 ARGOS_INDEX = "https://raw.githubusercontent.com/argosopentech/argospm-index/main/index.json"
+ARGOS_KEPT = {"es-en": "translate-es_en-1_0.argosmodel"}  # Its successor, 1.9, gives nonsense in 8 bits.
 WITHOUT_DICTIONARY = ("fo", "kaa")  # espeakng-loader lists these languages but can't speak them
 
 
@@ -55,13 +58,23 @@ def piper() -> dict[str, Any]:
     return voices
 
 
+def firefox() -> dict[str, Any]:
+    """Each source language, with those that it has a released model into."""
+    targets: dict[str, list[str]] = {}
+    for pair in filter(languages_of, Index.model_validate(fetch(index_url())).pairs):
+        source, target = pair.split("-")
+        targets.setdefault(source, []).append(target)
+    return targets
+
+
 def argos() -> dict[str, Any]:
-    return {
+    files = {
         f"{package['from_code']}-{package['to_code']}": link.rpartition("/")[2]
         for package in fetch(ARGOS_INDEX)
         for link in package["links"]
         if link.startswith("https://argos-net.com/v1/")
     }
+    return dict(sorted((files | ARGOS_KEPT).items()))
 
 
 def espeak() -> dict[str, Any]:
@@ -77,7 +90,7 @@ def espeak() -> dict[str, Any]:
 
 
 def main() -> None:
-    lists: dict[str, Callable[[], dict[str, Any]]] = {"hub": hub, "piper": piper, "argos": argos, "espeak": espeak}
+    lists: dict[str, Callable[[], dict[str, Any]]] = {one.__name__: one for one in (hub, piper, firefox, argos, espeak)}
     for name in sys.argv[1:] or lists:
         rows = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in lists[name]().items()]
         (CATALOG_FOLDER / f"{name}.json").write_text("{\n" + ",\n".join(rows) + "\n}\n", encoding="utf-8")

@@ -16,9 +16,10 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def _away_from_the_users_things(tmp_path_factory):
-    """No test touches the real library, or asks Argos's host for anything: every package is missing from this one."""
+    """No test touches the real library, or asks Mozilla or Argos for anything: this host has no index or package."""
     with download_server({}) as server, pytest.MonkeyPatch.context() as patch:
         patch.setenv("DUBROOM_ARGOS_ENDPOINT", server.url)
+        patch.setenv("DUBROOM_FIREFOX_INDEX", f"{server.url}/models.json")
         patch.setenv("DUBROOM_HOME", str(tmp_path_factory.mktemp("home")))
         yield
 

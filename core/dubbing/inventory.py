@@ -3,23 +3,31 @@
 A named engine is never swapped unless the person says so, and no default ever picks a server or a cloud.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from babel.lists import format_list
+
 from core.engines.engine import RECOGNISER, TRANSLATOR, Engine, EngineKind, Engines, Request, Result
 from core.engines.models import catalog
-from core.engines.models.failures import FailedDownloads
+from core.engines.models.failures import FailedDownloads, Reason, failed_trial
 from core.engines.models.folder import not_installed
 from core.engines.transcribe.interface import Heard, TranscribeRequest
 from core.engines.translate.interface import TranslateRequest, Translation
 from core.errors import Code, DubroomError, Notice
 from core.languages import language_word
 from core.media.probe import MediaInfo
-from core.messages import tr
+from core.messages import current_language, mark, tr
 from core.model.job import Order
 from core.model.project import Project
 from core.store.recordings import ProjectRecordings
+
+_NOT_DOWNLOADED = mark("{wanted} could not be downloaded, so {used} is used instead.")
+_FALLBACKS: dict[str, str] = {
+    Reason.NOT_PUBLISHED: mark("Mozilla has released no {wanted} model, so {used} is used instead."),
+    Reason.FAILED_TRIAL: mark("{wanted} failed its trial and was set aside, so {used} is used instead."),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,18 +46,23 @@ class Inventory:
         """Why the engine is neither installed nor to be had under this order."""
         if not (model := engine.download):
             return None
-        return self.failed_downloads.error(model) if order.install else not_installed(engine.id)
+        if not order.install:
+            return not_installed(engine.id)
+        return (
+            failed_trial(engine.id) if self.engines.models.is_set_aside(model) else self.failed_downloads.error(model)
+        )
 
     def best(
         self, kind: EngineKind[Request, Result], ranked: Sequence[str], order: Order
     ) -> tuple[Engine[Request, Result], tuple[Notice, ...]]:
-        """The first engine that can be had, with a warning if it stands in for one that couldn't be downloaded."""
-        first = self.engines.get(kind, ranked[0])
-        if not (obstacle := self.obstacle(first, order)):
-            return first, ()
-        for engine in (self.engines.get(kind, other) for other in ranked[1:]):
-            if not self.obstacle(engine, order):
-                return engine, (fallback_notice(first, engine),) if order.install else ()
+        """The first engine that can be had, with warnings that say why each better one could not."""
+        obstacles: dict[str, DubroomError] = {}
+        for engine in (self.engines.get(kind, engine_id) for engine_id in ranked):
+            if not (obstacle := self.obstacle(engine, order)):
+                return engine, fallback_notices(obstacles, engine) if order.install else ()
+            obstacles[engine.id] = obstacle
+        # That a publisher lacks the pair is no help to someone whose download of the next best failed.
+        obstacle = min(obstacles.values(), key=lambda one: one.details.get("reason") == Reason.NOT_PUBLISHED)
         raise DubroomError(obstacle.code, obstacle.message, **obstacle.details)
 
     def recogniser(self, named: str, order: Order) -> tuple[Engine[TranscribeRequest, Heard], tuple[Notice, ...]]:
@@ -80,6 +93,18 @@ class Inventory:
         return bool(named) and not (order.substitute and self.engines.get(kind, named).download)
 
 
+def fallback_notices(obstacles: Mapping[str, DubroomError], used: Engine[Any, Any]) -> tuple[Notice, ...]:
+    """One for each reason why the engines with these ids were passed over."""
+    passed_over: dict[str, list[str]] = {}
+    for engine_id, obstacle in obstacles.items():
+        passed_over.setdefault(_FALLBACKS.get(obstacle.details.get("reason", ""), _NOT_DOWNLOADED), []).append(
+            engine_id
+        )
+    return tuple(
+        Notice("modelFallback", tr(message, wanted=format_list(ids, locale=current_language()), used=used.id))
+        for message, ids in passed_over.items()
+    )
+
+
 def fallback_notice(wanted: Engine[Any, Any], used: Engine[Any, Any]) -> Notice:
-    message = tr("{wanted} could not be downloaded, so {used} is used instead.", wanted=wanted.id, used=used.id)
-    return Notice("modelFallback", message)
+    return Notice("modelFallback", tr(_NOT_DOWNLOADED, wanted=wanted.id, used=used.id))

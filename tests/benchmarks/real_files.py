@@ -149,8 +149,9 @@ def main():
     options = parser.parse_args()
     rows = []
     with tempfile.TemporaryDirectory() as scratch, download_server({}) as no_packages:
-        # With no Argos package to be had, the translator is the same everywhere.
+        # With no Firefox or Argos model to be had, the translator is the same everywhere.
         os.environ.update(DUBROOM_HOME=str(Path(scratch, "home")), DUBROOM_ARGOS_ENDPOINT=no_packages.url)
+        os.environ["DUBROOM_FIREFOX_INDEX"] = f"{no_packages.url}/models.json"
         for kind in ("video_odd", "video_speech"):
             for video in sorted((options.corpus / kind).glob(options.only)):
                 if video.suffix not in (".srt", ".vtt"):

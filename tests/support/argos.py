@@ -10,12 +10,18 @@ import numpy as np
 import sentencepiece
 from ctranslate2.specs import TransformerSpec
 
+from core.engines.translate.trial import trial_sentences
+
 _POSITIONS = 96
 
 
-def argos_package(source, target, dictionary, *, merges=None, target_prefix=None):
+def argos_package(source, target, dictionary, *, merges=None, target_prefix=None, works=True):
     """The archive's bytes. `dictionary` maps words, or the tokens that the byte-pair `merges` make."""
     metadata = {"package_version": "1.9", "argos_version": "1.9.0", "from_code": source, "to_code": target}
+    if works:
+        # The network copies every word that it doesn't know, and a model that only copies fails its trial.
+        words = [max(sentence.split(), key=len) for sentence in trial_sentences(source)]
+        dictionary = ({"e@@": "i@@"} if merges else {word: f"tried{at}" for at, word in enumerate(words)}) | dictionary
     files = {"stanza/resources.json": "{}", "README.md": "A test package."}
     if merges:
         files["bpe.model"] = "\n".join(["#version: 0.2", *merges, ""])

@@ -1,6 +1,7 @@
 """Real models for tests, and a download server on the loopback interface.
 
-`python -m tests.support.models ID...` installs models of the catalog into DUBROOM_MODELS.
+`python -m tests.support.models ID...` installs models of the catalog into DUBROOM_MODELS. For Spleeter and for
+Firefox's English and Portuguese it falls back on test copies when the publishers' files can't be had.
 """
 
 import argparse
@@ -12,24 +13,33 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from core.engines.install import installer
 from core.engines.models.folder import ModelFolder, known_model
+from core.engines.models.packages import SPLEETER
 from core.errors import DubroomError
 from core.home import models_folder
+from tests.support.firefox import TEST_COPIES, install_firefox
+from tests.support.spleeter import install_spleeter
 
 # Read once, so that a test which points DUBROOM_MODELS elsewhere doesn't download everything again.
 _SHARED = ModelFolder(models_folder())
 
 
 def real_models(*model_ids):
-    """The default models folder, with these models installed."""
-    for model_id in model_ids:
-        if not _SHARED.is_installed(model_id):
+    """The default models folder, with these models installed, and the separator that every dub uses by default."""
+    for model_id in (SPLEETER, *model_ids):
+        if _SHARED.is_installed(model_id):
+            continue
+        if model_id == SPLEETER:
+            install_spleeter(_SHARED)
+        elif model_id in TEST_COPIES:
+            install_firefox(_SHARED, model_id)
+        else:
             installer.install(_SHARED, model_id)
     return _SHARED
 
 
 @dataclass
 class DownloadServer:
-    """Point HF_ENDPOINT or DUBROOM_ARGOS_ENDPOINT at `url`. Files are found by the last part of their path."""
+    """Point a mirror's variable, such as HF_ENDPOINT, at `url`. Files are found by the last part of their path."""
 
     url: str = ""
     files: dict = field(default_factory=dict)

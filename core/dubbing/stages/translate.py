@@ -22,6 +22,7 @@ from core.jobs.run import Run
 from core.languages import language_name, language_word, same_language
 from core.messages import tr
 from core.model.change import with_rows
+from core.model.continuation import run_on
 from core.model.fitting import room_ms
 from core.model.history import JOB
 from core.model.job import MODELS, Order
@@ -37,6 +38,8 @@ from core.store.projects import Projects
 from core.store.results import Results
 
 _NO_TRANSLATOR = (Code.UNSUPPORTED_LANGUAGE, Code.MODEL_NOT_INSTALLED, Code.DOWNLOAD_FAILED)
+# Two lines may be one sentence if they overlap by no more than this, or have no longer a pause between them.
+_MOST_OVERLAP_MS, _LONGEST_PAUSE_MS = 250, 1200
 
 
 @dataclass(frozen=True, slots=True)
@@ -243,19 +246,29 @@ def _rewritten(segments: Iterable[Segment], order: Order) -> set[int]:
 
 def _request(project: Project, wanted: list[Segment], source: str, translator: str, order: Order) -> TranslateRequest:
     ids, settings = {segment.id for segment in wanted}, project.settings
+    said = [segment for segment in project.segments if segment.source_text.strip()]
     lines = tuple(
         SourceLine(
             segment.id,
-            without_direction_marks(segment.source_text),
+            run_on(without_direction_marks(segment.source_text)),
             project.speakers[segment.speaker_id].name,
             budget_chars(project, segment, room_ms(project, segment) if order.fit else segment.window_ms),
             segment.id in ids,
+            before is not None and _follows_on(before, segment),
         )
-        for segment in project.segments
-        if segment.source_text.strip()
+        for before, segment in zip([None, *said], said, strict=False)
     )
     guidance = settings.notes, project.dub.glossary, settings.terms
     return TranslateRequest(translator, source, project.language, lines, *guidance, order.again)
+
+
+def _follows_on(before: Segment, segment: Segment) -> bool:
+    """Whether one person says the two in one breath or nearly, and the dub is to say both."""
+    return (
+        (before.speaker_id, before.language) == (segment.speaker_id, segment.language)
+        and -_MOST_OVERLAP_MS <= segment.spoken_start_ms - before.spoken_end_ms <= _LONGEST_PAUSE_MS
+        and all(speakable(one.source_text) and not one.keep_original for one in (before, segment))
+    )
 
 
 def _no_translator_notice(language: str, segments: list[Segment]) -> Notice:

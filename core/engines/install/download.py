@@ -39,13 +39,13 @@ def connect() -> httpx2.Client:
     )
 
 
-def download_failed(model: str, cause: str) -> DubroomError:
+def download_failed(model: str, cause: str, **details: str) -> DubroomError:
     message = tr(
         "{model} couldn't be downloaded: {cause}. Try again later, choose another, or install it from a file.",
         model=model,
         cause=cause,
     )
-    return DubroomError(Code.DOWNLOAD_FAILED, message, model=model)
+    return DubroomError(Code.DOWNLOAD_FAILED, message, model=model, **details)
 
 
 def checksum_of(path: Path, like: str) -> str:
@@ -95,7 +95,7 @@ def _fetch(client: httpx2.Client, file: RemoteFile, partial: Path, progress: Pro
             _receive(client, urls[0], file, partial, progress)
             return
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
-            raise _Refused(_unreachable(error.request.url)) from error
+            raise _Refused(unreachable(error.request.url)) from error
         except (httpx2.InvalidURL, httpx2.UnsupportedProtocol) as error:
             raise _Refused(tr("the address of its mirror is not a web address")) from error
         except httpx2.HTTPStatusError as error:
@@ -113,7 +113,7 @@ def _fetch(client: httpx2.Client, file: RemoteFile, partial: Path, progress: Pro
                 raise _Refused(tr("the connection to {host} keeps dropping", host=host)) from error
 
 
-def _unreachable(url: httpx2.URL) -> str:
+def unreachable(url: httpx2.URL) -> str:
     if getproxies().keys() & {url.scheme, "all"} and not proxy_bypass(url.host):
         return tr("{host} can't be reached through this computer's proxy", host=url.host)
     return tr("{host} can't be reached from this computer", host=url.host)

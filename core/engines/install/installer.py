@@ -1,22 +1,27 @@
 """Installing and removing models.
 
-A package's folder appears by one rename, complete and checked, so an install can be killed at any moment. What was
-downloaded by then waits in `.partial` for the next attempt. One process at a time changes a package.
+A package's folder appears by one rename, complete and past its trial, so an install can be killed at any moment. What
+was downloaded by then waits in `.partial` for the next attempt. One process at a time changes a package.
 """
 
 import errno
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import partial
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cached_property, partial
 from pathlib import Path
 
+import httpx2
 from filelock import FileLock
 
 from core.engines.install.archives import is_archive, unpack
 from core.engines.install.download import Progress, checksum_of, connect, download, download_failed
+from core.engines.install.firefox_index import Index, read_index, with_files
 from core.engines.install.layouts import UnusableModel, identify, locate, prepare
-from core.engines.models.catalog import is_supported
+from core.engines.install.trials import passes_trial
+from core.engines.models.catalog import ModelInfo, is_supported
+from core.engines.models.failures import failed_trial
+from core.engines.models.firefox_pairs import learn_pairs
 from core.engines.models.folder import ModelFolder, known_model, unsupported_voice
 from core.engines.models.manifest import is_sound, write_manifest
 from core.engines.models.packages import Package, RemoteFile
@@ -32,38 +37,73 @@ def install(models: ModelFolder, model_id: str, progress: Progress = lambda done
     """Download what is missing or damaged. `progress` hears bytes done and in all."""
     if not is_supported(model_id):
         raise unsupported_voice(model_id)
-    root, model = models.root, known_model(model_id)
-    sizes = {file: file.size_bytes for package in model.packages for file in package.files}
-    done = dict.fromkeys(sizes, 0)
+    model = known_model(model_id)
+    with closing(_Downloader(models.root, model, progress)) as downloader:
+        for part in _parts(model):
+            with ExitStack() as stack:
+                staged = {}
+                for package in part.packages:
+                    work = stack.enter_context(_workspace(models.root, package.name))
+                    if version := downloader.stage(package, work):
+                        staged[package] = _staged(work, version)
+                if not _publish(models, part, staged):
+                    _set_aside(models, part)
+                    raise failed_trial(part.id)
 
-    def report(file: RemoteFile, file_done: int, file_size: int) -> None:
-        done[file], sizes[file] = file_done, file_size
-        progress(sum(done.values()), sum(sizes.values()))
 
-    for package in model.packages:
-        with _workspace(root, package.name) as work:
-            downloads = work / "downloads"
-            if is_sound(root / package.name, thorough=True):
-                _delete(downloads)
-                for file in package.files:
-                    report(file, file.size_bytes, file.size_bytes)
-                continue
-            downloads.mkdir(exist_ok=True)
-            _check_room(downloads, package)
-            with connect() as client:
-                # Checked files first, so that a hotel's sign-in page is noticed before it is kept as a small one.
-                for file in sorted(package.files, key=lambda file: not file.checksum):
-                    download(client, file, downloads, model.id, partial(report, file))
-            try:
-                source = unpack(downloads / package.weights.name, work) if package.layout == "argos" else downloads
-                prepare(package, locate(package, source), work / "staged")
-            except UnusableModel as error:
-                # A file that matched its checksum would only arrive the same again, so it stays for the next attempt.
-                for file in package.files:
-                    if not file.checksum:
-                        (downloads / file.name).unlink(missing_ok=True)
-                raise download_failed(model.id, str(error)) from error
-            _publish(work, root / package.name, package.version)
+class _Downloader:
+    """Brings one model's packages to their workspaces, and reports on them as one download."""
+
+    def __init__(self, root: Path, model: ModelInfo, progress: Progress) -> None:
+        self._root, self._model, self._progress = root, model, progress
+        self._files = {package.name: dict.fromkeys(package.files, (0, 0)) for package in model.packages}
+        self._closing = ExitStack()
+
+    def stage(self, package: Package, work: Path) -> str | None:
+        """Fill the workspace's `staged` and return its version, or None if the installed package is sound."""
+        downloads = work / "downloads"
+        if is_sound(self._root / package.name, thorough=True):
+            _delete(downloads)
+            for file in package.files:
+                self._report(package, file, file.size_bytes, file.size_bytes)
+            return None
+        if package.layout == "firefox":
+            package = with_files(package, self._index, self._model.id)
+            self._files[package.name] = dict.fromkeys(package.files, (0, 0))
+        downloads.mkdir(exist_ok=True)
+        _check_room(downloads, package)
+        # Checked files first, so that a hotel's sign-in page is noticed before it is kept as a small one.
+        for file in sorted(package.files, key=lambda file: not file.checksum):
+            download(self._client, file, downloads, self._model.id, partial(self._report, package, file))
+        try:
+            source = unpack(downloads / package.weights.name, work) if package.layout == "argos" else downloads
+            source = downloads / package.files[0].name if package.layout == "firefox" else source
+            prepare(package, locate(package, source), work / "staged")
+        except UnusableModel as error:
+            # A file that matched its checksum would only arrive the same again, so it stays for the next attempt.
+            for file in package.files:
+                if not file.checksum:
+                    (downloads / file.name).unlink(missing_ok=True)
+            raise download_failed(self._model.id, str(error)) from error
+        return package.version
+
+    def close(self) -> None:
+        self._closing.close()
+
+    @cached_property
+    def _client(self) -> httpx2.Client:
+        return self._closing.enter_context(connect())
+
+    @cached_property
+    def _index(self) -> Index:
+        return read_index(self._client, self._root, self._model.id)
+
+    def _report(self, package: Package, file: RemoteFile, done: int, size: int) -> None:
+        self._files[package.name][file] = done, size
+        counts = [
+            (done, size or one.size_bytes) for files in self._files.values() for one, (done, size) in files.items()
+        ]
+        self._progress(sum(done for done, _ in counts), sum(size for _, size in counts))
 
 
 def install_from(models: ModelFolder, path: Path, model_id: str | None = None) -> str:
@@ -84,10 +124,8 @@ def install_from(models: ModelFolder, path: Path, model_id: str | None = None) -
                 except UnusableModel:
                     if not is_sound(root / package.name) or (package == model.packages[-1] and not found):
                         raise
-            for package, weights in found.items():
-                with _workspace(root, package.name) as work:
-                    prepare(package, weights, work / "staged")
-                    _publish(work, root / package.name, _local_version(package, weights))
+            for part in _parts(model):
+                _install_found(models, part, {package: found[package] for package in part.packages if package in found})
             return model.id
     except UnusableModel as error:
         message = tr(
@@ -96,6 +134,26 @@ def install_from(models: ModelFolder, path: Path, model_id: str | None = None) -
             cause=error,
         )
         raise DubroomError(Code.UNSUPPORTED_FORMAT, message) from error
+
+
+def _install_found(models: ModelFolder, part: ModelInfo, found: dict[Package, Path]) -> None:
+    with ExitStack() as stack:
+        staged = {}
+        for package, weights in found.items():
+            work = stack.enter_context(_workspace(models.root, package.name))
+            prepare(package, weights, work / "staged")
+            staged[package] = _staged(work, _local_version(package, weights))
+        if not _publish(models, part, staged):
+            raise UnusableModel(
+                tr("in a trial, {model} couldn't say its language's letters and digits", model=part.id)
+                if part.kind == "voice"
+                else tr("in a trial, {model} couldn't translate a few plain sentences", model=part.id)
+            )
+
+
+def _parts(model: ModelInfo) -> list[ModelInfo]:
+    """What is tried and installed as one. Each leg of a pair through English is a translator of its own."""
+    return [known_model(package.name) for package in model.packages] if model.kind == "translator" else [model]
 
 
 def remove(models: ModelFolder, model_id: str) -> None:
@@ -158,11 +216,31 @@ def _local_version(package: Package, weights: Path) -> str:
     return checksum_of(weights, like=package.weights.checksum or "sha256:")
 
 
-def _publish(work: Path, folder: Path, version: str) -> None:
+def _staged(work: Path, version: str) -> Path:
     write_manifest(work / "staged", version)
-    # Before the rename: once a package is installed, nothing comes back to clear them.
-    _delete(work / "downloads")
-    _delete(work / "unpacked")
-    if folder.exists():
-        rename(folder, work / "replaced")
-    rename(work / "staged", folder)
+    return work / "staged"
+
+
+def _publish(models: ModelFolder, model: ModelInfo, staged: dict[Package, Path]) -> bool:
+    """Put the staged packages in place, unless the model fails its trial with them."""
+    if staged and not passes_trial(model.id, models.root, staged):
+        return False
+    for package, folder in staged.items():
+        if package.layout == "firefox":
+            learn_pairs(models.root, [package.name.removeprefix("firefox-")])
+        models.set_aside_mark(package.name).unlink(missing_ok=True)
+        # Before the rename: once a package is installed, nothing comes back to clear them.
+        _delete(folder.with_name("downloads"))
+        _delete(folder.with_name("unpacked"))
+        if (models.root / package.name).exists():
+            rename(models.root / package.name, folder.with_name("replaced"))
+        rename(folder, models.root / package.name)
+    return True
+
+
+def _set_aside(models: ModelFolder, model: ModelInfo) -> None:
+    """Plans pass the model over from now on. Only its own package is blamed, not one that other voices share."""
+    name = model.packages[0].name
+    _delete(models.root / ".partial" / name / "downloads")
+    models.set_aside_mark(name).parent.mkdir(exist_ok=True)
+    models.set_aside_mark(name).touch()

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from core.engines.install import firefox_files
 from core.engines.models.catalog import ModelInfo, all_models, find_model
 from core.engines.models.packages import KOKORO, SPLEETER, Package, hub_package
 from core.errors import is_disk_full
@@ -56,6 +57,8 @@ def locate(package: Package, source: Path) -> Path:
     if package.layout == "argos":
         packages = [file.parent for file in files if _stated_id(file) == package.name]
         found = [folder / "model" / "model.bin" for folder in packages]
+    elif package.layout == "firefox":
+        found = firefox_files.find_weights(package, files)
     elif package.layout in ("whisper", "t5"):
         found = [file for file in files if file.name == "model.bin" or file.suffix == ".safetensors"]
         found = [file for file in found if _stated_id(file.with_name("config.json")) in ("", package.name)]
@@ -72,7 +75,7 @@ def locate(package: Package, source: Path) -> Path:
 
 
 def prepare(package: Package, weights: Path, destination: Path) -> None:
-    """Fill a new folder with the package as the engines load it, and prove that they can."""
+    """Fill a new folder with the package as the engines load it, and check that they can."""
     destination.mkdir()
     try:
         _PREPARERS[package.layout](package, weights, destination)
@@ -94,6 +97,8 @@ def _stated_id(file: Path) -> str:
     """The id of the model that this file belongs to, if the file tells."""
     if file.name == hub_package(SPLEETER).weights.name:
         return SPLEETER
+    if firefox_id := firefox_files.stated_id(file):
+        return firefox_id
     if file.suffix == ".safetensors":
         file = file.with_name("config.json")
     if file.name not in ("config.json", "metadata.json"):
@@ -186,6 +191,7 @@ def _prepare_files(package: Package, weights: Path, destination: Path) -> None:
 _PREPARERS = {
     "whisper": _prepare_whisper,
     "t5": _prepare_t5,
+    "firefox": firefox_files.prepare_firefox,
     "argos": _prepare_argos,
     "piper": _prepare_piper,
     "spleeter": _prepare_spleeter,

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Literal
 
+from core.engines.models.firefox_pairs import known_pairs, languages_of
 from core.engines.models.packages import (
     KOKORO,
     Package,
     argos_package,
     catalog_data,
+    firefox_package,
     hub_package,
     kokoro_style_package,
     piper_package,
@@ -41,9 +43,9 @@ class ModelInfo:
     kind: Kind
     name: str
     size_bytes: int
-    """Of the download, and 0 for what is built in. An estimate for Argos packages."""
+    """Of the download, and 0 for what is built in. An estimate for Firefox's and Argos's translators."""
     languages: tuple[str, ...]
-    """Empty for any. An Argos pair has its source, then its target."""
+    """Empty for any. A translator of one pair has its source, then its target."""
     licence: str
     packages: tuple[Package, ...] = ()
     pitch_hz: float | None = None
@@ -63,6 +65,8 @@ def find_model(model_id: str) -> ModelInfo | None:
     if entry := catalog_data("hub").get(model_id):
         languages = tuple(sorted({tag for pair in _T5_PAIRS.get(model_id, ()) for tag in pair.split("-")}))
         return _model(model_id, entry["kind"], entry["name"], languages, entry["licence"], hub_package(model_id))
+    if model_id.startswith("firefox-"):
+        return _firefox(model_id.removeprefix("firefox-"))
     if model_id.startswith("argos-"):
         return _argos(model_id.removeprefix("argos-"))
     if engine == "piper":
@@ -78,6 +82,7 @@ def all_models() -> list[ModelInfo]:
     """Leaves out pairs through English, a model's single speakers, and the voices that can't run."""
     return _found(
         *catalog_data("hub"),
+        *(f"firefox-{pair}" for pair in sorted(known_pairs())),
         *(f"argos-{pair}" for pair in catalog_data("argos")),
         *(f"piper:{key}" for key in catalog_data("piper") if is_supported(f"piper:{key}")),
         *(f"kokoro:{name}" for name in catalog_data("voices")["kokoro"]),
@@ -96,7 +101,8 @@ def translators_for(source: str, target: str) -> list[ModelInfo]:
         return []
     pair = f"{base_language(source)}-{base_language(target)}"
     t5_models = (model_id for model_id, pairs in _T5_PAIRS.items() if pair in pairs)
-    return _found(f"argos-{_argos_code(source)}-{_argos_code(target)}", *t5_models)
+    argos = f"argos-{_argos_code(source)}-{_argos_code(target)}"
+    return _found(*_firefox_ids(source, target), argos, *t5_models)
 
 
 def translators_into(target: str, source: str) -> list[ModelInfo]:
@@ -174,6 +180,19 @@ def _argos_code(tag: str) -> str:
     return "zt" if is_traditional_chinese(tag) else "pb" if tag == "pt-BR" else _language_family(tag)
 
 
+def _firefox_ids(source: str, target: str) -> list[str]:
+    """The one that is known to exist, if any is."""
+    pairs = known_pairs()
+    source, target = ("zh_hant" if is_traditional_chinese(tag) else usual_code(tag) for tag in (source, target))
+    pair = f"{source}-{target if f'en-{target}' in pairs else _language_family(target)}"
+    return [f"firefox-{pair}"] if pairs.issuperset(_firefox_legs(pair)) else []
+
+
+def _firefox_legs(pair: str) -> list[str]:
+    source, target = pair.split("-")
+    return [pair] if "en" in (source, target) or pair in known_pairs() else [f"{source}-en", f"en-{target}"]
+
+
 def _found(*model_ids: str) -> list[ModelInfo]:
     return [model for model_id in model_ids if (model := find_model(model_id))]
 
@@ -189,6 +208,16 @@ def _model(
 ) -> ModelInfo:
     size_bytes = sum(package.size_bytes for package in packages)
     return ModelInfo(model_id, kind, name, size_bytes, languages, licence, packages, pitch_hz)
+
+
+def _firefox(pair: str) -> ModelInfo | None:
+    """Any two languages have an id, since the publisher may release a pair at any time."""
+    if not (languages := languages_of(pair)):
+        return None
+    name = "Firefox, " + " → ".join(map(language_name, languages))
+    return _model(
+        f"firefox-{pair}", "translator", name, languages, "MPL-2.0", *map(firefox_package, _firefox_legs(pair))
+    )
 
 
 def _argos(pair: str) -> ModelInfo | None:

@@ -1,5 +1,6 @@
 """The models on this computer. It only reads, and is light to import: `core.engines.install` changes them."""
 
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,9 @@ from core.engines.models.catalog import ModelInfo, all_models, find_model, is_su
 from core.engines.models.manifest import MANIFEST, installed_version, is_sound
 from core.errors import Code, DubroomError, invalid
 from core.messages import tr
+
+_SET_ASIDE_SECONDS = 7 * 24 * 3600
+"""After this long, a model that failed its trial is downloaded again, since its publisher may have mended it."""
 
 
 def known_model(model_id: str) -> ModelInfo:
@@ -65,6 +69,14 @@ class ModelFolder:
         """Names the weights. The publisher's have the same version before and after they are installed."""
         packages = model.packages if (model := find_model(model_id)) else ()
         return "+".join(installed_version(self.root / package.name) or package.version for package in packages)
+
+    def is_set_aside(self, model: ModelInfo) -> bool:
+        """Whether a download of it has lately failed its trial."""
+        marks = (self.set_aside_mark(package.name) for package in model.packages)
+        return any(mark.exists() and time.time() - mark.stat().st_mtime < _SET_ASIDE_SECONDS for mark in marks)
+
+    def set_aside_mark(self, package_name: str) -> Path:
+        return self.root / ".set-aside" / package_name
 
     def _has(self, model: ModelInfo) -> bool:
         return all((self.root / package.name / MANIFEST).is_file() for package in model.packages)

@@ -11,12 +11,16 @@ import resources
 CATALOG_FOLDER = resources.FOLDER / "catalog"
 KOKORO = "kokoro-82m"
 SPLEETER = "spleeter-2stems"
+FIREFOX_FILES = ("model.bin", "source.spm", "target.spm")
+"""An installed Firefox model's weights, and the vocabularies of its two languages."""
 PIPER_REPOSITORY = "rhasspy/piper-voices"
 
-Layout = Literal["whisper", "t5", "argos", "piper", "spleeter", "files"]
+Layout = Literal["whisper", "t5", "firefox", "argos", "piper", "spleeter", "files"]
 
 # The Argos index gives no sizes. Progress switches to the real one as soon as the server states it.
 _TYPICAL_ARGOS_BYTES = 100_000_000
+_TYPICAL_FIREFOX_BYTES = 30_000_000
+_ARGOS_HOSTS = ("https://argos-net.com/v1", "https://data.argosopentech.com/argospm/v1")
 _KOKORO_STYLE_BYTES = 522_240
 
 
@@ -29,6 +33,8 @@ class RemoteFile:
     """Exact where there is a checksum, and otherwise an estimate."""
     checksum: str = ""
     """Such as `sha256:...`. A file without one is checked by being unpacked or parsed."""
+    unpacked_checksum: str = ""
+    """Of what a gzipped file holds, where the publisher states only that."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +54,7 @@ class Package:
 
     @property
     def version(self) -> str:
-        return self.weights.checksum or self.weights.name
+        return self.weights.checksum or self.weights.unpacked_checksum or self.weights.name
 
 
 @cache
@@ -74,9 +80,14 @@ def hub_package(name: str) -> Package:
 
 
 def argos_package(pair: str) -> Package:
-    endpoint = (os.environ.get("DUBROOM_ARGOS_ENDPOINT") or "https://argos-net.com/v1").rstrip("/")
-    name = catalog_data("argos")[pair]
-    return Package(f"argos-{pair}", "argos", (RemoteFile(name, (f"{endpoint}/{name}",), _TYPICAL_ARGOS_BYTES),))
+    mirror, name = os.environ.get("DUBROOM_ARGOS_ENDPOINT"), catalog_data("argos")[pair]
+    urls = tuple(f"{host.rstrip('/')}/{name}" for host in ([mirror] if mirror else _ARGOS_HOSTS))
+    return Package(f"argos-{pair}", "argos", (RemoteFile(name, urls, _TYPICAL_ARGOS_BYTES),))
+
+
+def firefox_package(pair: str) -> Package:
+    """Its real files are known only from the publisher's index, which is read as it is installed."""
+    return Package(f"firefox-{pair}", "firefox", (RemoteFile(FIREFOX_FILES[0], (), _TYPICAL_FIREFOX_BYTES),))
 
 
 def piper_package(key: str) -> Package:

@@ -4,7 +4,7 @@ An answer is kept under one of two keys. One that arrives after its job has stop
 One that a job has taken is used, and is given again unless the request asks for a new translation.
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import astuple, replace
 from functools import partial
 from itertools import chain
@@ -17,12 +17,21 @@ from core.engines.providers.deepl import DeeplTranslator
 from core.engines.providers.llm import LlmTranslator
 from core.engines.providers.registry import ProviderModel
 from core.engines.translate.interface import TranslateRequest, Translation
+from core.engines.translate.passages import in_whole_sentences
 from core.fingerprint import fingerprint
 
 
 def translate(
     connection: Connection, engine: ProviderModel, request: TranslateRequest, answers: Answers
 ) -> Iterator[list[Translation]]:
+    """A language model reads the lines around the one that it translates. DeepL is given whole sentences instead."""
+    by_line = partial(_translate_lines, connection, engine, answers)
+    return in_whole_sentences(request, by_line) if engine.provider.dialect == "deepl" else by_line(request)
+
+
+def _translate_lines(
+    connection: Connection, engine: ProviderModel, answers: Answers, request: TranslateRequest
+) -> Generator[list[Translation], None, None]:
     translator: DeeplTranslator | LlmTranslator
     if engine.provider.dialect == "deepl":
         translator = DeeplTranslator(connection, request)

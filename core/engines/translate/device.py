@@ -1,38 +1,41 @@
 """Translators that run on this computer.
 
-Every sentence of a line is translated on its own, so none is dropped. A result that is blank, loops or is cut short
-is tried again in parts, and so is one that only repeats the source. If any part still fails, the line has no
-translation. Terms always come out as given, and a sentence in capitals is read in lower case.
+A sentence that is cut into several lines is translated whole, and every sentence on its own, so none is dropped. A
+result that is blank, loops or is cut short is tried again in parts, and so is one that only repeats the source. If any
+part still fails, the line has no translation. Terms always come out as given, and capitals are read in sentence case.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
+from pathlib import Path
 
 from core.engines.models.catalog import translators_for, wrong_translator
 from core.engines.models.folder import ModelFolder, known_model
 from core.engines.models.loaded import LoadedModels
-from core.engines.translate.echoes import WORD, echoes, plain_words
+from core.engines.translate.capitals import Truecaser
+from core.engines.translate.echoes import echoes, has_same_words
+from core.engines.translate.firefox import Firefox
+from core.engines.translate.garbling import is_cut_short, is_garbled
 from core.engines.translate.interface import SourceLine, TranslateRequest, Translation
 from core.engines.translate.networks import T5, Argos, Candidate, TranslationNetwork
+from core.engines.translate.passages import in_whole_sentences
 from core.engines.translate.sentences import halves, join_parts, split_sentences
 from core.engines.translate.terms import Terms, unmasked
-from core.model.pace import RUSHED, spoken_chars, spoken_ms
+from core.model.pace import RUSHED, spoken_chars
 
 _LINES_AT_ONCE = 64
-_WIDE_BEAM = 4
 # How far below the best's mean log-probability a shorter candidate may lie.
 _NEAR_BEST = 0.05
 # Less than this share of a sentence isn't heard, and more is usually a part of its meaning.
 _LEAST_SAVING, _MOST_SAVING = 0.03, 0.15
-# A translation's spoken length against its source's, beyond which words were lost or made up.
-_SHORTEST, _LONGEST, _LEEWAY_MS = 0.6, 2.0, 700
 _MAKESHIFT = -100.0  # the score of what was pieced together, below that of any whole translation
 _FAILED = Candidate("", 2 * _MAKESHIFT)
 _NUMBER = re.compile(r"\d+")
-_LOOP = re.compile(r"(\S.{0,30}?)\1{3}")
 
+_FAMILIES: dict[str, Callable[[Path], TranslationNetwork]] = {"firefox": Firefox, "argos": Argos}
 _networks = LoadedModels[TranslationNetwork]("translator", most=2)
 
 
@@ -42,11 +45,21 @@ def load(model_id: str, models: ModelFolder) -> None:
 
 def translate(request: TranslateRequest, models: ModelFolder) -> Iterator[list[Translation]]:
     _check_pair(request)
-    terms = Terms(request.glossary, request.terms)
-    route = _Route(_legs(request.translator, models), request.source_language, request.target_language, terms)
+    legs, source, target = _legs(request.translator, models), request.source_language, request.target_language
+    source_casing = Truecaser(source, legs[0].vocabulary(source), [line.text for line in request.lines])
+    target_casing = Truecaser(target, legs[-1].vocabulary(target))
+    route = _Route(legs, source, target, Terms(request.glossary, request.terms), source_casing, target_casing)
+    yield from in_whole_sentences(request, partial(_in_batches, route))
+
+
+def _in_batches(route: "_Route", request: TranslateRequest) -> Generator[list[Translation], None, None]:
     wanted = (line for line in request.lines if line.wanted)
     while lines := list(islice(wanted, _LINES_AT_ONCE)):
         yield _translate_lines(lines, route)
+
+
+def network_of(model_id: str) -> Callable[[Path], TranslationNetwork]:
+    return _FAMILIES.get(model_id.partition("-")[0], T5)
 
 
 def _check_pair(request: TranslateRequest) -> None:
@@ -56,8 +69,7 @@ def _check_pair(request: TranslateRequest) -> None:
 
 
 def _legs(model_id: str, models: ModelFolder) -> list[TranslationNetwork]:
-    network = Argos if model_id.startswith("argos-") else T5
-    return [_networks.get(model_id, folder, network) for folder in models.paths(model_id)]
+    return [_networks.get(model_id, folder, network_of(model_id)) for folder in models.paths(model_id)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +80,8 @@ class _Route:
     source: str
     target: str
     terms: Terms
+    source_casing: Truecaser
+    target_casing: Truecaser
 
     def candidates(self, sentences: Sequence[str], wide: bool = False) -> list[list[Candidate]]:
         """At least one for each sentence, the best first, all with their terms."""
@@ -81,6 +95,25 @@ class _Route:
         ):
             results[at] = [replace(one, text=text) for one in found if (text := unmasked(one.text, targets))]
             results[at] = results[at] or [_makeshift(self._around_terms(sentences[at]))]
+        return results
+
+    def reworded(self, sentences: Sequence[str]) -> dict[str, list[Candidate]]:
+        """Another try for those that came back as they went in, which a title or a phrase with no full stop often does.
+
+        Whatever may be a name is left alone.
+        """
+        results = {}
+        for text in sentences:
+            lowered = self.source_casing.without_title_case(text)
+            if lowered == text and not self.source_casing.is_plain(text):
+                continue
+            stopped = lowered + "." * text[-1].isalnum()
+            for variant in dict.fromkeys(one for one in (lowered, stopped, stopped.lower()) if one != text):
+                best = self.candidates([variant])[0][0]
+                if best.text and not has_same_words(best.text, text):
+                    wording = best.text.removesuffix(".") if text[-1].isalnum() else best.text
+                    results[text] = [replace(best, text=_tidied(wording, text))]
+                    break
         return results
 
     def _around_terms(self, sentence: str) -> str:
@@ -97,7 +130,8 @@ class _Route:
         for network in self.legs[:-1]:
             sentences = [found[0].text for found in _checked(network, sentences, source, "en", network.beam)]
             source = "en"
-        return _checked(self.legs[-1], sentences, source, self.target, _WIDE_BEAM if wide else self.legs[-1].beam)
+        last = self.legs[-1]
+        return _checked(last, sentences, source, self.target, last.widest_beam if wide else last.beam)
 
 
 def _checked(
@@ -106,12 +140,11 @@ def _checked(
     """At least one candidate for each sentence. Text without a letter, such as "..." or "3, 2, 1", stays as it is."""
     worded = list(dict.fromkeys(text for text in sentences if any(map(str.isalpha, text))))
     results: dict[str, list[Candidate]] = {}
-    answers = network.translate(list(map(_unshouted, worded)), source, target, beam) if worded else ()
+    answers = network.translate(worded, source, target, beam) if worded else ()
     for text, found in zip(worded, answers, strict=True):
         found = [replace(one, text=_tidied(one.text, text)) for one in found]
-        found = [one for one in found if not _is_garbled(one.text, target, text, source)]
-        least_ms = _SHORTEST * spoken_ms(text, source) - _LEEWAY_MS
-        results[text] = [one for one in found if spoken_ms(one.text, target) >= least_ms]
+        found = [one for one in found if not is_garbled(one.text, target, text, source)]
+        results[text] = [one for one in found if not is_cut_short(one.text, target, text, source)]
         if not results[text] and cuts and len(parts := halves(text, source)) > 1:
             pieces = [part[0].text for part in _checked(network, parts, source, target, beam, cuts - 1)]
             joined = join_parts(pieces, target)
@@ -134,37 +167,17 @@ def _makeshift(text: str) -> Candidate:
     return Candidate(text, _MAKESHIFT) if text else _FAILED
 
 
-def _unshouted(text: str) -> str:
-    """The networks have seen few sentences in capitals, and copy or garble them. A lone word may be an acronym."""
-    if not text.isupper() or len(plain_words(text)) < 2:
-        return text
-    return WORD.sub(lambda first: first[0].capitalize(), text.lower(), count=1)
-
-
 def _tidied(translation: str, text: str) -> str:
     translation = " ".join(translation.split())
-    if text.isupper() and translation.upper() == text:
-        return text
     return translation[:1].upper() + translation[1:] if text[0].isupper() else translation
 
 
-def _is_garbled(translation: str, target: str, text: str, source: str) -> bool:
-    return (
-        not any(map(str.isalnum, translation))
-        or spoken_ms(translation, target) > _LONGEST * spoken_ms(text, source) + 2 * _LEEWAY_MS
-        or (_loops(translation) and not _loops(text))
-        or echoes(translation, text, any_case=True)
-    )
-
-
-def _loops(text: str) -> bool:
-    return any(any(map(str.isalpha, match[1])) for match in _LOOP.finditer(text))
-
-
 def _translate_lines(lines: list[SourceLine], route: _Route) -> list[Translation]:
-    sentences = [split_sentences(line.text, route.source, route.terms.pattern) for line in lines]
+    texts = [route.source_casing.sentence_case(line.text) for line in lines]
+    sentences = [split_sentences(text, route.source, route.terms.pattern) for text in texts]
     all_sentences = list(dict.fromkeys(text for line in sentences for text in line))
     candidates = dict(zip(all_sentences, route.candidates(all_sentences), strict=True))
+    candidates |= route.reworded([text for text, found in candidates.items() if has_same_words(found[0].text, text)])
 
     def wording(at: int) -> str:
         return _fitted([candidates[text] for text in sentences[at]], lines[at].budget_chars, route.target)
@@ -175,10 +188,21 @@ def _translate_lines(lines: list[SourceLine], route: _Route) -> list[Translation
         if line.budget_chars and spoken_chars(wording(at), route.target) > RUSHED * line.budget_chars
         for text in sentences[at]
     ]
-    if route.legs[-1].beam < _WIDE_BEAM:
+    if route.legs[-1].beam < route.legs[-1].widest_beam:
         for text, found in zip(rushed, route.candidates(rushed, wide=True), strict=True):
             candidates[text] = sorted({*candidates[text], *found}, key=lambda one: (-one.score, one.text))
-    return [Translation(line.id, wording(at)) for at, line in enumerate(lines)]
+    return [
+        Translation(line.id, wording(at) if texts[at] == line.text else _with_capitals(wording(at), line.text, route))
+        for at, line in enumerate(lines)
+    ]
+
+
+def _with_capitals(translation: str, text: str, route: _Route) -> str:
+    """A line of acronyms keeps its capitals, and the names in any other line that was recased get theirs back."""
+    if text.isupper() and translation.upper() == text:
+        return text
+    named = route.target_casing.with_names(translation, route.terms.pattern.sub("", text))
+    return route.terms.respelled(text, named) or named
 
 
 def _fitted(sentences: list[list[Candidate]], budget_chars: int | None, language: str) -> str:

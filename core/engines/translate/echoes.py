@@ -5,7 +5,7 @@ import re
 WORD = re.compile(r"[^\W\d]+")
 
 _LEAST_ECHO_WORDS = 3  # Fewer different words than this, names aside, may be the same in both languages.
-_ADDRESS = re.compile(r"(?<!\S)\S*[a-zA-Z][./@][a-zA-Z]\S*")
+ADDRESS = re.compile(r"(?<!\S)\S*[a-zA-Z][./@][a-zA-Z]\S*")
 
 
 def echoes(translation: str, text: str, *, any_case: bool = False) -> bool:
@@ -14,10 +14,15 @@ def echoes(translation: str, text: str, *, any_case: bool = False) -> bool:
     `any_case` is for a translator that changes letter case on its own.
     """
     ordinary = {word.lower() for word in plain_words(text) if word == word.lower() or text.isupper()}
-    first, second = (WORD.findall(one.lower() if any_case else one) for one in (translation, text))
-    return len(ordinary) >= _LEAST_ECHO_WORDS and first == second
+    is_same = has_same_words(translation, text) if any_case else WORD.findall(translation) == WORD.findall(text)
+    return len(ordinary) >= _LEAST_ECHO_WORDS and is_same
+
+
+def has_same_words(translation: str, text: str) -> bool:
+    """In any letter case. Text with no words has none in common."""
+    return bool(words := WORD.findall(text.lower())) and words == WORD.findall(translation.lower())
 
 
 def plain_words(text: str) -> list[str]:
     """The words outside any web or mail address."""
-    return WORD.findall(_ADDRESS.sub("", text))
+    return WORD.findall(ADDRESS.sub("", text))

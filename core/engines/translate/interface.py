@@ -14,6 +14,8 @@ class SourceLine:
     """How many characters of the target language fit the line's window at a natural pace."""
     wanted: bool = True
     """False for a neighbour that is only there as context."""
+    follows_on: bool = False
+    """The same person says it right after the line before, in the same language, so the two may be one sentence."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,19 +1,19 @@
 """The translation networks. Each takes single sentences and offers its best few translations of each."""
 
 import json
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
 import ctranslate2
-from sentencepiece import SentencePieceProcessor
 
 from core.engines.models.loaded import worker_count
+from core.engines.translate.vocabulary import Vocabulary
 from core.languages import base_language, english_name
 
 _BATCH_SENTENCES = 16
+_ARGOS_LENGTH_PENALTY = 0.2  # as Argos Translate itself decodes
 _LEAST_BATCH = 6  # a smaller one takes almost as long, since every step reads all the weights
 # Now and then T5 answers in another of its languages than the one asked for. These words give that away.
 _TELLTALES = {
@@ -33,44 +33,45 @@ class Candidate:
 class TranslationNetwork(Protocol):
     beam: int
     """How wide a search is worth its time with this network."""
+    widest_beam: int
+    """How wide a search may be when the first one gave nothing that suits."""
+
+    def vocabulary(self, language: str) -> Vocabulary | None:
+        """Its vocabulary, if that was learnt from text in this language."""
 
     def translate(self, sentences: Sequence[str], source: str, target: str, beam: int) -> list[list[Candidate]]:
         """Up to `beam` candidates for each sentence, the best first."""
 
 
 class T5:
-    beam = 2
+    beam, widest_beam = 2, 4
 
     def __init__(self, folder: Path) -> None:
-        self._pieces = _sentencepiece(folder / "spiece.model")
+        self._vocabulary = Vocabulary(folder / "spiece.model")
         self._translator = _translator(folder)
 
+    def vocabulary(self, language: str) -> Vocabulary | None:
+        return self._vocabulary if base_language(language) in ("en", *_TELLTALES) else None
+
     def translate(self, sentences: Sequence[str], source: str, target: str, beam: int) -> list[list[Candidate]]:
-        task = f"translate {english_name(source)} to {english_name(target)}: "
-        inputs = [[*self._pieces.encode(task + self._readable(text), out_type=str), "</s>"] for text in sentences]
+        task, vocabulary = f"translate {english_name(source)} to {english_name(target)}: ", self._vocabulary
+        inputs = [
+            [*vocabulary.pieces.encode(task + vocabulary.readable(one), out_type=str), "</s>"] for one in sentences
+        ]
         return [
             [
-                Candidate(translation, score)
+                Candidate(vocabulary.restored(translation, text), score)
                 for tokens, score in found
-                if not _strayed(translation := self._pieces.decode(tokens), text, base_language(target))
+                if not _strayed(translation := vocabulary.pieces.decode(tokens), text, base_language(target))
             ]
             for text, found in zip(sentences, _search(self._translator, inputs, beam, disable_unk=True), strict=True)
         ]
-
-    def _readable(self, text: str) -> str:
-        """T5 has no token for letters such as í and ñ. Without their accents, names and cognates survive."""
-
-        def known(character: str) -> bool:
-            return character.isascii() or self._pieces.unk_id() not in self._pieces.encode(character)
-
-        letters = (letter if known(letter) else unicodedata.normalize("NFKD", letter) for letter in text)
-        return "".join(filter(known, "".join(letters)))
 
 
 class Argos:
     """A package's own metadata says which languages it joins."""
 
-    beam = 4
+    beam = widest_beam = 4
 
     def __init__(self, folder: Path) -> None:
         metadata = json.loads((folder / "metadata.json").read_bytes())
@@ -82,25 +83,35 @@ class Argos:
         )
         self._translator = _translator(folder / "model")
 
+    def vocabulary(self, language: str) -> Vocabulary | None:
+        return self._tokenizer.vocabulary if isinstance(self._tokenizer, _Pieces) else None
+
     def translate(self, sentences: Sequence[str], source: str, target: str, beam: int) -> list[list[Candidate]]:
         inputs = [self._tokenizer.encode(text) or ["."] for text in sentences]
         prefixes = [self._prefix] * len(inputs) if self._prefix else None
+        options = {"target_prefix": prefixes, "replace_unknowns": True}
+        results = _search(self._translator, inputs, beam, _ARGOS_LENGTH_PENALTY, **options)
         return [
-            [Candidate(self._tokenizer.decode(tokens[len(self._prefix) :]), score) for tokens, score in found]
-            for found in _search(self._translator, inputs, beam, target_prefix=prefixes, replace_unknowns=True)
+            [Candidate(self._decoded(tokens, text), score) for tokens, score in found]
+            for text, found in zip(sentences, results, strict=True)
         ]
+
+    def _decoded(self, tokens: list[str], text: str) -> str:
+        """Some packages write an underscore for a space."""
+        translation = self._tokenizer.decode(tokens[len(self._prefix) :])
+        return translation if "_" in text else translation.replace("_", " ")
 
 
 class _Pieces:
     def __init__(self, path: Path) -> None:
-        self._pieces = _sentencepiece(path)
+        self.vocabulary = Vocabulary(path)
 
     def encode(self, text: str) -> list[str]:
-        return list(self._pieces.encode(text, out_type=str))
+        return list(self.vocabulary.pieces.encode(text, out_type=str))
 
     def decode(self, tokens: list[str]) -> str:
         # A package may hold only the source side's pieces, and SentencePiece passes others through with their marks.
-        return str(self._pieces.decode_pieces(tokens)).replace("▁", " ")
+        return str(self.vocabulary.pieces.decode_pieces(tokens)).replace("▁", " ")
 
 
 class _BytePairs:
@@ -129,26 +140,31 @@ def _strayed(translation: str, text: str, target: str) -> bool:
     return any(len(new_words & words) > 1 for language, words in _TELLTALES.items() if language != target)
 
 
-def _sentencepiece(path: Path) -> Any:
-    # By content, since the library can't open every path on Windows.
-    return SentencePieceProcessor(model_proto=path.read_bytes())
-
-
 def _translator(folder: Path) -> Any:
     # The compute type stays the model's own: some Argos packages only repeat one syllable when forced to 8 bits.
     workers = worker_count(bytes_each=150 << 20, most=4)
     return ctranslate2.Translator(str(folder), inter_threads=workers, intra_threads=1)
 
 
-def _search(translator: Any, inputs: list[list[str]], beam: int, **options: Any) -> list[list[tuple[list[str], float]]]:
+def _search(
+    translator: Any, inputs: list[list[str]], beam: int, length_penalty: float = 1, **options: Any
+) -> list[list[tuple[list[str], float]]]:
+    """Each input's hypotheses, the best first, with their mean log-probabilities whatever the `length_penalty`."""
     share = -(-len(inputs) // translator.num_translators)
     results = translator.translate_batch(
         inputs,
         beam_size=beam,
         num_hypotheses=beam,
         return_scores=True,
+        length_penalty=length_penalty,
         max_batch_size=min(_BATCH_SENTENCES, max(share, _LEAST_BATCH)),
         max_decoding_length=2 * max(map(len, inputs)) + 16,
         **options,
     )
-    return [list(zip(result.hypotheses, result.scores, strict=True)) for result in results]
+    return [
+        [
+            (tokens, score * max(len(tokens), 1) ** (length_penalty - 1))
+            for tokens, score in zip(result.hypotheses, result.scores, strict=True)
+        ]
+        for result in results
+    ]

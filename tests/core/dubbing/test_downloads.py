@@ -1,4 +1,4 @@
-"""The plan beside what its job downloads and uses. Both download hosts are stand-ins on the loopback interface."""
+"""The plan beside what its job downloads and uses. All download hosts are stand-ins on the loopback interface."""
 
 import os
 import shutil
@@ -24,10 +24,12 @@ from core.model.project import Dub, DubSettings, Part, Speaker
 from core.model.review import translation_problem
 from core.model.segment import DubRow, DubRows, Line
 from tests.support.argos import argos_package
-from tests.support.jobs import Held, ended, finished, occupied, started, succeeded, targets, warned
+from tests.support.jobs import Held, edit, ended, finished, occupied, started, succeeded, targets, warned
 from tests.support.models import download_server, real_models
 from tests.support.projects import project_value
 from tests.support.studio import write_subtitles
+
+INSTEAD_OF_FIREFOX = "firefox-{0}-de could not be downloaded, so argos-{0}-de is used instead."
 
 
 @pytest.fixture
@@ -37,6 +39,7 @@ def host(tmp_path, monkeypatch):
     with download_server() as server:
         for name in ("HF_ENDPOINT", "DUBROOM_ARGOS_ENDPOINT"):
             monkeypatch.setenv(name, server.url)
+        monkeypatch.setenv("DUBROOM_FIREFOX_INDEX", f"{server.url}/models.json")
         monkeypatch.setenv("DUBROOM_MODELS", str(tmp_path / "models"))
         yield server
 
@@ -87,7 +90,7 @@ def fallbacks(job):
 
 def test_a_job_downloads_and_uses_what_its_plan_named(library, host):
     publish(host, "en", {"Hi": "Hallo"})
-    dub, argos = DubProject(project_id=untranslated(library)), find_model("argos-en-de")
+    dub, argos = DubProject(project_id=untranslated(library, translator="argos-en-de")), find_model("argos-en-de")
     plan = planned(library, dub)
     assert ([one.name for one in plan.downloads], plan.works_with_installed) == ([argos.name], False)
     assert plan.engines == {"recogniser": [], "translator": [argos.name], "voice": [find_model("espeak:de").name]}
@@ -101,17 +104,34 @@ def test_fallback_warnings_name_the_planned_models_and_those_that_did_the_work(l
     plan, tried = planned(library, dub), []
     library.events.subscribe(lambda event: isinstance(event, JobChanged) and tried.append(event.job.detail))
     job = succeeded(library, dub)
-    voice, *_, translator = dict.fromkeys(filter(None, tried))
+    voice, *_, translator, _ = dict.fromkeys(filter(None, tried))
     assert [one.name for one in plan.downloads] == [find_model(voice).name, find_model(translator).name]
     assert fallbacks(job) == [
         f"{voice} could not be downloaded, so espeak:de is used instead.",
-        "argos-en-de could not be downloaded, so t5-small is used instead.",
+        "firefox-en-de and argos-en-de could not be downloaded, so t5-small is used instead.",
     ]
     assert "basicVoice" in warned(job)
     assert (library.projects.get(dub.project_id).dub.part(1).voice, targets(library, dub.project_id)) == (
         "espeak:de",
         ["Das Haus ist klein."],
     )
+
+
+def test_a_pair_that_the_index_lacks_and_a_model_that_fails_its_trial_give_way_to_the_next(library, host):
+    install_t5(library)
+    host.files["models.json"] = b'{"models": {}}'
+    host.files[file_of("argos-en-de")] = argos_package("en", "de", {"Hi": "Hallo"}, works=False)
+    dub = DubProject(project_id=untranslated(library, ("The house is small.", "")))
+    assert fallbacks(succeeded(library, dub)) == [
+        "Mozilla has released no firefox-en-de model, so t5-small is used instead.",
+        "argos-en-de failed its trial and was set aside, so t5-small is used instead.",
+    ]
+    assert targets(library, dub.project_id) == ["Das Haus ist klein."]
+
+    host.requests.clear()
+    edit(library, dub.project_id, {"type": "setText", "segmentId": 1, "sourceText": "The water is cold."})
+    succeeded(library, dub)
+    assert (asked_for(host), targets(library, dub.project_id)) == (["models.json"], ["Das Wasser ist kalt."])
 
 
 def test_a_named_model_is_swapped_only_when_the_person_chooses_what_is_installed(library, host):
@@ -146,12 +166,12 @@ def test_a_failed_download_is_tried_once_for_a_batch_of_videos_and_again_for_the
     dub = StartDub(video_path=str(video), transcript_path=str(subtitles), **choices)
     with occupied(library):
         ids = [started(library, dub) for _ in range(3)]
-    warning = "argos-en-de could not be downloaded, so t5-small is used instead."
+    warning = "firefox-en-de and argos-en-de could not be downloaded, so t5-small is used instead."
     assert [fallbacks(ended(library, job_id)) for job_id in ids] == [[warning]] * 3
-    assert asked_for(host) == [file_of("argos-en-de")]
+    assert asked_for(host) == ["models.json", file_of("argos-en-de")]
     publish(host, "en", {"house": "Haus"})
     Held(library, ENCODING, order=None)  # A long export is no part of the batch.
-    assert fallbacks(succeeded(library, dub)) == []
+    assert fallbacks(succeeded(library, dub)) == [INSTEAD_OF_FIREFOX.format("en")]
 
 
 def test_continue_tries_a_failed_download_again_even_while_another_dub_runs(library, host):
@@ -165,11 +185,15 @@ def test_continue_tries_a_failed_download_again_even_while_another_dub_runs(libr
 def test_a_line_whose_translator_could_not_be_downloaded_is_tried_by_the_next_dub(library, host):
     publish(host, "en", {"Hi": "Hallo", "Cat": "Katze"})
     dub = DubProject(project_id=untranslated(library, ("Hi", ""), ("Kot", "pl")))
-    assert warned(succeeded(library, dub)) == {"otherLanguageKept": (2,), "translationFailed": (2,)}
+    assert warned(succeeded(library, dub)) == {
+        "modelFallback": (),
+        "otherLanguageKept": (2,),
+        "translationFailed": (2,),
+    }
     line = library.projects.get(dub.project_id).segments.get(2)
     assert (line.target_text, translation_problem(line)) == ("", "translationFailed")
     host.files[file_of("argos-pl-en")] = argos_package("pl", "en", {"Kot": "Cat"})
-    assert succeeded(library, dub).warnings == ()
+    assert [notice.message for notice in succeeded(library, dub).warnings] == [INSTEAD_OF_FIREFOX.format("pl")]
     assert targets(library, dub.project_id) == ["Hallo", "Katze"]
 
 

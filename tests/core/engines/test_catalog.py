@@ -32,7 +32,20 @@ def test_the_public_ids_are_all_there():
 
 @pytest.mark.parametrize(
     "model_id",
-    ["", "piper:", "piper:revision", f"{JOHN}:nobody", "argos-en-en", "argos-de-de", "argos-../x", "espeak:xx"],
+    [
+        "firefox-en-en",
+        "firefox-en-../x",
+        "firefox-en-qq",
+        "firefox-en",
+        "",
+        "piper:",
+        "piper:revision",
+        f"{JOHN}:nobody",
+        "argos-en-en",
+        "argos-de-de",
+        "argos-../x",
+        "espeak:xx",
+    ],
 )
 def test_other_ids_are_unknown(model_id):
     assert find_model(model_id) is None
@@ -41,21 +54,26 @@ def test_other_ids_are_unknown(model_id):
 @pytest.mark.parametrize(
     ("source", "target", "expected"),
     [
-        ("es", "en-GB", ["argos-es-en", "flan-t5-base"]),
-        ("en", "de", ["argos-en-de", "t5-small", "flan-t5-base"]),
-        ("en", "es", ["argos-en-es"]),
-        ("de", "es", ["argos-de-es"]),
-        ("no", "zh-TW", ["argos-nb-zt"]),
-        ("en", "pt-BR", ["argos-en-pb"]),
+        ("es", "en-GB", ["firefox-es-en", "argos-es-en", "flan-t5-base"]),
+        ("en", "de", ["firefox-en-de", "argos-en-de", "t5-small", "flan-t5-base"]),
+        ("en", "vi", ["firefox-en-vi", "argos-en-vi"]),
+        ("de", "es", ["firefox-de-es", "argos-de-es"]),
+        ("no", "zh-TW", ["firefox-nb-zh_hant", "argos-nb-zt"]),
+        ("nn", "en", ["firefox-nn-en", "argos-nb-en"]),
+        ("en", "nn", ["firefox-en-nb", "argos-en-nb"]),
+        ("en", "pt-BR", ["firefox-en-pt", "argos-en-pb"]),
+        ("ta", "ga", []),
+        ("de", "ga", ["argos-de-ga"]),
         ("en", "en-GB", []),
         ("en", "yo", []),
     ],
 )
-def test_argos_comes_first_and_t5_only_where_it_works(source, target, expected):
+def test_firefox_comes_first_then_argos_and_t5_only_where_it_works(source, target, expected):
     assert ids(translators_for(source, target)) == expected
 
 
 def test_a_pair_without_a_package_goes_through_english():
+    assert [package.name for package in find_model("firefox-de-es").packages] == ["firefox-de-en", "firefox-en-es"]
     assert [package.name for package in find_model("argos-de-es").packages] == ["argos-de-en", "argos-en-es"]
     assert [package.name for package in find_model("argos-es-pt").packages] == ["argos-es-pt"]
 

@@ -169,3 +169,12 @@ def test_deepl_gets_its_own_language_codes(work, connect, tag, code):
 def test_a_short_list_from_deepl_shifts_nothing(work, connect):
     connect("deepl").script.append(Answer(body={"translations": [{"text": "SECOND"}]}))
     assert translate(work, "deepl", *LINES) == shouted(LINES)
+
+
+def test_deepl_gets_a_sentence_whole_and_is_paid_for_it_once(work, connect):
+    server = connect("deepl")
+    for wanted, share in ((1, "WE LEFT AT DAWN,"), (2, "BECAUSE THE ROAD WAS EMPTY.")):
+        first = SourceLine(1, "We left at dawn,", wanted=wanted == 1)
+        second = SourceLine(2, "because the road was empty.", wanted=wanted == 2, follows_on=True)
+        assert translate(work, "deepl", first, second) == ({wanted: share}, None)
+    assert server.paid_texts() == ["We left at dawn, because the road was empty."]

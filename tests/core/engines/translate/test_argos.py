@@ -15,7 +15,9 @@ def models(tmp_path_factory):
     merges = ["h o", "l a</w>", "ho la</w>", "m u", "mu n", "d o</w>"]
     tokens = {"hola": "it", "mun@@": "wor@@", "do": "ld", ",": "&apos;s", "!": "!"}
     packages = {
-        "argos-de-en": argos_package("de", "en", {"Guten": "Good", "Morgen.": "morning.", "Schloss": "lock"}),
+        "argos-de-en": argos_package(
+            "de", "en", {"Guten": "Good", "Morgen.": "morning.", "Schloss": "lock", "Eis": "ice_cream"}
+        ),
         "argos-en-fr": argos_package("en", "fr", {"Good": "Bon", "morning.": "matin."}, target_prefix="__fr__"),
         "argos-es-en": argos_package("es", "en", tokens, merges=merges),
     }
@@ -36,6 +38,11 @@ def translated(models, pair, text, **options):
 
 def test_a_sentencepiece_package_translates_and_copies_unknown_words(models):
     assert translated(models, "de-en", "Guten Morgen. Guten Ada") == "Good morning. Good Ada"
+
+
+def test_an_underscore_that_the_network_writes_is_a_space(models):
+    assert translated(models, "de-en", "Guten Eis") == "Good ice cream"
+    assert translated(models, "de-en", "Guten my_file") == "Good my_file"
 
 
 def test_a_target_prefix_is_given_and_then_removed(models):

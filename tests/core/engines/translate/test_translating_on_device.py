@@ -20,10 +20,13 @@ def translated(*texts, model="t5-small", source="en", target="de", budget=None, 
 class Phrasebook:
     """A network with set answers, to bring about what real ones do only now and then."""
 
-    beam = 4
+    beam = widest_beam = 4
 
     def __init__(self, answers):
         self.answers = answers
+
+    def vocabulary(self, language):
+        return None
 
     def translate(self, sentences, source, target, beam):
         return [[Candidate(*one) for one in self.answers.get(text, [])] for text in sentences]
@@ -45,8 +48,8 @@ def test_every_sentence_of_a_line_is_translated():
 
 
 def test_names_keep_letters_that_the_model_lacks():
-    [text] = translated("El Sr. García vive en Madrid.", model="flan-t5-base", source="es", target="en")
-    assert "Garcia lives in Madrid" in text
+    [text] = translated("El Sr. García vive en Logroño.", model="flan-t5-base", source="es", target="en")
+    assert "García lives in Logroño" in text
 
 
 def test_a_line_without_words_stays_and_one_that_the_model_cannot_read_fails():
@@ -61,9 +64,26 @@ def test_a_sentence_in_capitals_is_translated_like_any_other():
     assert translated("THE HOUSE IS SMALL.", "The house is small.") == ["Das Haus ist klein."] * 2
 
 
-class Parrot:
-    beam = 2
+def test_capitals_in_a_language_that_the_vocabulary_lacks_keep_their_names():
+    spanish = {"model": "flan-t5-base", "source": "es", "target": "en"}
+    assert translated("MARÍA Y EL SR. MUÑOZ VIVEN EN MADRID.", **spanish) == ["María and Mr. Muñoz live in Madrid."]
 
+
+def test_a_title_or_a_phrase_that_comes_back_unchanged_is_tried_in_sentence_case(monkeypatch):
+    answers = {
+        "Good Night": [("Good Night", -0.1)],
+        "Good night": [("Good night", -0.1)],
+        "Good night.": [("Gute Nacht.", -0.1)],
+        "Mary Shelley": [("Mary Shelley", -0.1)],
+        "Mary Shelley.": [("Maria Schale.", -0.1)],
+    }
+    network, t5 = Phrasebook(answers), device._legs("t5-small", real_models("t5-small"))[0]
+    network.vocabulary = t5.vocabulary
+    monkeypatch.setattr(device, "_legs", lambda *_: [network])
+    assert translated("Good Night", "Mary Shelley", models=object()) == ["Gute Nacht", "Mary Shelley"]
+
+
+class Parrot(Phrasebook):
     def translate(self, sentences, source, target, beam):
         return [[Candidate(text, -0.1)] for text in sentences]
 
@@ -84,7 +104,7 @@ class Parrot:
     ],
 )
 def test_the_source_passes_for_a_translation_only_where_it_may_be_one(monkeypatch, text, passes):
-    monkeypatch.setattr(device, "_legs", lambda *_: [Parrot()])
+    monkeypatch.setattr(device, "_legs", lambda *_: [Parrot({})])
     assert translated(text, models=object()) == [text if passes else ""]
 
 

@@ -1,0 +1,84 @@
+"""Firefox's translation models, which fxtranslate runs. It gives one translation of a sentence, and no score."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from fxtranslate import Translator
+
+from core.engines.models.packages import FIREFOX_FILES
+from core.engines.translate.networks import Candidate
+from core.engines.translate.vocabulary import Vocabulary
+from core.model.pace import spoken_ms
+from core.scripts import uses_no_spaces
+
+_LONGEST_PHRASE_MS = 1200
+_MOST_GROWTH, _LEEWAY_MS = 2.0, 500
+_STOPS = ".!。！।۔"
+_Result = TypeVar("_Result")
+
+# A Translator may be used and freed only by the thread that made it. So each network has a thread of its own, which
+# holds the Translator here, and frees it by ending when the network is dropped.
+_own = threading.local()
+
+
+class Firefox:
+    beam = widest_beam = 1
+
+    def __init__(self, folder: Path) -> None:
+        self._vocabulary = Vocabulary(folder / FIREFOX_FILES[1])
+        self._thread = ThreadPoolExecutor(1, "firefox")
+        self._call(lambda: _load(folder))
+
+    def vocabulary(self, language: str) -> Vocabulary:
+        return self._vocabulary
+
+    def translate(self, sentences: Sequence[str], source: str, target: str, beam: int) -> list[list[Candidate]]:
+        return [self._candidates(text, source, target) for text in sentences]
+
+    def _candidates(self, text: str, source: str, target: str) -> list[Candidate]:
+        readable = self._vocabulary.readable(text).strip()
+        if not any(map(str.isalpha, readable)):
+            return []
+        is_short = spoken_ms(readable, source) <= _LONGEST_PHRASE_MS and readable.rstrip(_STOPS)[-1].isalpha()
+        try:
+            translation = self._phrase(readable, source, target) if is_short else self._sentence(readable)
+        except ValueError:
+            return []
+        return [Candidate(self._vocabulary.restored(translation, text), 0.0)]
+
+    def _phrase(self, text: str, source: str, target: str) -> str:
+        """The network tends to carry on from a short phrase, above all one with no stop: "Thanks" gives "Thanks for…".
+
+        So it is given a stop, and if the result is still far too long, other stops and lower case in turn.
+        """
+        words = text.rstrip(_STOPS)
+        stop, exclamation = "。！" if uses_no_spaces(source) else ".!"
+        variants = dict.fromkeys((words + stop if text == words else text, words + exclamation, words, words.lower()))
+        most_ms, results = _MOST_GROWTH * spoken_ms(words, source) + _LEEWAY_MS, []
+        for variant in variants:
+            results.append(self._sentence(variant))
+            if spoken_ms(results[-1], target) <= most_ms and ("(" in text or "(" not in results[-1]):
+                break
+        else:
+            results.append(results[0])
+        first, best = results[0], results[-1].rstrip(_STOPS)
+        if text == words:
+            return best.lstrip("¡")
+        return best + first[len(first.rstrip(_STOPS)) :]
+
+    def _sentence(self, text: str) -> str:
+        return str(self._call(lambda: _own.translator.translate(text)))
+
+    def _call(self, task: Callable[[], _Result]) -> _Result:
+        future = self._thread.submit(task)
+        # A panic in the engine is no `Exception`, so it would pass every handler and leave the job waiting.
+        if (error := future.exception()) and not isinstance(error, Exception):
+            raise ValueError(str(error))
+        return future.result()
+
+
+def _load(folder: Path) -> None:
+    _own.translator = Translator(*((folder / name).read_bytes() for name in FIREFOX_FILES))
