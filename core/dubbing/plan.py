@@ -13,6 +13,7 @@ from core.dubbing.inventory import Inventory
 from core.dubbing.stages.base import Download, Stage, Step, Use
 from core.dubbing.stages.cast import Cast
 from core.dubbing.stages.export import Export
+from core.dubbing.stages.find_speakers import FindSpeakers
 from core.dubbing.stages.fit import Fit
 from core.dubbing.stages.separate import Separate
 from core.dubbing.stages.transcribe import Transcribe
@@ -25,7 +26,7 @@ from core.messages import tr
 from core.model.job import Order, StageName
 from core.model.project import Project, ProjectSettings
 
-STAGES: tuple[type[Stage], ...] = (Transcribe, Cast, Separate, Translate, Voice, Fit, Export)
+STAGES: tuple[type[Stage], ...] = (Transcribe, FindSpeakers, Cast, Separate, Translate, Voice, Fit, Export)
 """In the order in which they run. Each runs in every language before the next begins, so a model loads once."""
 
 

@@ -1,4 +1,4 @@
-"""Who speaks when: voiceprints are grouped into people, and each word goes to the person heard around it."""
+"""Who speaks when: voiceprints find the people, and each word goes to the one whose timbre it has."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,20 +6,18 @@ from itertools import pairwise
 
 import numpy as np
 
+from core.engines.transcribe.clustering import frame_owners, group_people, group_sums
 from core.engines.transcribe.sentences import Word, break_after, ends_sentence
+from core.engines.transcribe.timbres import SpeakerTimbres, Timbres
 from core.engines.transcribe.voiceprints import Voiceprints, unit
 from core.media.samples import Samples
 
-_RELIABLE_MS = 800  # a shorter voiceprint says more about the syllable than about the person
-_MOST_GROUPS = 24
-_GROUP_SIZE = 6
-_USUAL_COHESION = 0.74
-_SAME_PERSON = 0.915
-_SAME_SOUND = 0.93
-_REMEMBERED = 4000  # voiceprints, or about an hour of speech
-_BLOCK = 256
-_AROUND = 3
 _PAUSE_MS = 250
+_TIMBRE_WEIGHT = 0.3
+_CELL_MS = 200
+# The evidence that a change of speaker needs, by where it falls.
+_BETWEEN_SENTENCES, _BETWEEN_CLAUSES, _WITHIN_CLAUSE = 0.03, 0.3, 0.9
+_WITHIN_SPEECH = 0.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,135 +26,77 @@ class Speakers:
     likeness: Samples
     """Of each voiceprint to each speaker. Speakers are in order of first appearance."""
     pitches_hz: tuple[float | None, ...]
+    timbres: SpeakerTimbres | None = None
+    """None where there is only one speaker."""
 
     def label(self, words: Sequence[Word]) -> list[Word]:
         """The likeliest run of speakers, given that a change is common between sentences and rare within a clause."""
         if len(self.pitches_hz) == 1 or not words:
             return list(words)
-        everyone = np.arange(len(self.pitches_hz))
-        totals, origins = self._evidence(words[0]), []
-        for word, following in pairwise(words):
-            changed = totals.max() - _cost_of_change(word, following)
-            origins.append(np.where(totals >= changed, everyone, totals.argmax()))
-            totals = np.maximum(totals, changed) + self._evidence(following)
-        speakers = [int(totals.argmax())]
-        for origin in reversed(origins):
-            speakers.append(int(origin[speakers[-1]]))
-        return [replace(word, speaker=speaker) for word, speaker in zip(words, reversed(speakers), strict=True)]
+        evidence = np.array([self.evidence(word.start_ms, word.end_ms) for word in words])
+        speakers = likeliest_run(evidence, [_cost_of_change(*pair) for pair in pairwise(words)])
+        return [replace(word, speaker=speaker) for word, speaker in zip(words, speakers, strict=True)]
 
-    def _evidence(self, word: Word) -> Samples:
-        """Likeness times seconds, from the voiceprints that cover the word, and most from those centred on it."""
-        first = np.searchsorted(self.spans_ms[:, 1], word.start_ms)
-        near = slice(max(first - 1, 0), np.searchsorted(self.spans_ms[:, 0], word.end_ms) + 1)
+    def of_frames(self, timbres: Timbres) -> np.ndarray:
+        """Each frame's speaker, by the sound alone."""
+        if self.timbres is None:
+            return np.zeros(len(timbres.times_ms), int)
+        cells, cell_of = np.unique(timbres.times_ms // _CELL_MS, return_inverse=True)
+        evidence = np.array([self.evidence(cell * _CELL_MS, (cell + 1) * _CELL_MS) for cell in cells.tolist()])
+        costs = np.where(np.diff(cells) > 1, _BETWEEN_SENTENCES / 2, _WITHIN_SPEECH)
+        return np.array(likeliest_run(evidence, costs.tolist()))[cell_of]
+
+    def evidence(self, start_ms: int, end_ms: int) -> np.ndarray:
+        """How well each speaker fits a span about as long as a word. The evidence of several spans can be added up."""
+        if self.timbres is None:
+            return np.zeros(1)
+        first = np.searchsorted(self.spans_ms[:, 1], start_ms)
+        near = slice(max(first - 1, 0), np.searchsorted(self.spans_ms[:, 0], end_ms) + 1)
         starts, stops = self.spans_ms[near].T
-        overlap = np.maximum(np.minimum(stops, word.end_ms) - np.maximum(starts, word.start_ms), 0) + 1e-3
-        weights = overlap / (1 + ((starts + stops - word.start_ms - word.end_ms) / 600) ** 2)
-        seconds = max(word.end_ms - word.start_ms, 50) / 1000
-        return np.asarray(np.average(self.likeness[near], axis=0, weights=weights) * seconds, np.float32)
+        # The voiceprints that cover the span count, and most of all those that are centred on it.
+        overlap = np.maximum(np.minimum(stops, end_ms) - np.maximum(starts, start_ms), 0) + 1e-3
+        weights = overlap / (1 + ((starts + stops - start_ms - end_ms) / 600) ** 2)
+        likeness = np.average(self.likeness[near], axis=0, weights=weights) * max(end_ms - start_ms, 50) / 1000
+        return np.asarray(likeness + _TIMBRE_WEIGHT * self.timbres.evidence(start_ms, end_ms))
 
 
 def find_speakers(prints: Voiceprints, count: int | None) -> Speakers:
     """With a `count`, there are that many, unless there is too little speech to divide."""
-    reliable = (np.diff(prints.spans_ms)[:, 0] >= _RELIABLE_MS) & ~_repeats(prints)
-    if reliable.sum() < max(count or 0, 2):
-        reliable[:] = True
-    if reliable.sum() < 2:
-        return Speakers(prints.spans_ms, np.ones((len(reliable), 1), np.float32), (_median(prints.pitches_hz),))
-    vectors, spans = prints.vectors[reliable], prints.spans_ms[reliable]
-    groups = _people(vectors, spans[1:, 0] < spans[:-1, 1], count)
-    order = list(dict.fromkeys(groups.tolist()))
-    pitches = tuple(_median(prints.pitches_hz[reliable][groups == group]) for group in order)
-    return Speakers(prints.spans_ms, prints.vectors @ unit(_sums(vectors, groups))[order].T, pitches)
+    people = group_people(prints, count)
+    found = int(people.max(initial=0)) + 1
+    pitches = tuple(median_pitch(prints.pitches_hz[people == person]) for person in range(found))
+    if found == 1:
+        return Speakers(prints.spans_ms, np.ones((len(people), 1), np.float32), pitches)
+    timbres = SpeakerTimbres(prints.timbres, frame_owners(prints.timbres, prints.spans_ms, people), found)
+    rough = Speakers(prints.spans_ms, prints.vectors @ unit(group_sums(prints.vectors, people)).T, pitches, timbres)
+    # The voiceprints gave each short reply to the speaker around it, so the timbres are learnt again without those.
+    return replace(rough, timbres=SpeakerTimbres(prints.timbres, rough.of_frames(prints.timbres), found))
 
 
-def _repeats(prints: Voiceprints) -> np.ndarray:
-    """Which voiceprints are of sound that was played before, as in a replay or a loop.
+def likeliest_run(evidence: np.ndarray, costs: Sequence[float]) -> list[int]:
+    """The Viterbi path: a speaker for each row of evidence, where `costs` are those of a change after each row.
 
-    Copies are so alike that a group of them would pass for a person of its own.
+    A cost below zero asks for a change.
     """
-    vectors, spans = prints.vectors, prints.spans_ms
-    copies = np.zeros(len(vectors), np.bool_)
-    for first in range(0, len(vectors), _BLOCK):
-        block = slice(first, first + _BLOCK)
-        earlier = slice(max(0, first - _REMEMBERED), block.stop)
-        apart = spans[earlier, 1] <= spans[block, :1]
-        copies[block] = (apart & (vectors[block] @ vectors[earlier].T > _SAME_SOUND)).any(axis=1)
-    # A copy that is cut at other places is less alike, but stands among ones that are plain to see.
-    around = np.convolve(copies, np.ones(2 * _AROUND + 1))[_AROUND:-_AROUND] if len(copies) else copies
-    return np.asarray(around > _AROUND)
+    everyone = np.arange(evidence.shape[1])
+    totals, origins = evidence[0], []
+    for row, cost in zip(evidence[1:], costs, strict=True):
+        moves = totals[:, None] - np.where(everyone[:, None] == everyone, 0, cost)
+        origins.append(moves.argmax(axis=0))
+        totals = moves.max(axis=0) + row
+    speakers = [int(totals.argmax())]
+    for origin in reversed(origins):
+        speakers.append(int(origin[speakers[-1]]))
+    return speakers[::-1]
 
 
-def _cost_of_change(word: Word, following: Word) -> float:
-    if ends_sentence(word, following):
-        return 0.015
-    return 0.06 if break_after(word.text) or following.start_ms - word.end_ms >= _PAUSE_MS else 0.25
-
-
-def _median(pitches_hz: Samples) -> float | None:
+def median_pitch(pitches_hz: Samples) -> float | None:
     known = pitches_hz[~np.isnan(pitches_hz)]
     return round(float(np.median(known)), 1) if len(known) else None
 
 
-def _people(vectors: Samples, overlaps_next: np.ndarray, count: int | None) -> np.ndarray:
-    """Divides the voiceprints into too many groups, and then joins the most alike, pair by pair."""
-    # Blending in the neighbours, which are mostly the same person, keeps groups from forming around sounds of speech.
-    blended = vectors.copy()
-    blended[:-1] += 0.5 * overlaps_next[:, None] * vectors[1:]
-    blended[1:] += 0.5 * overlaps_next[:, None] * vectors[:-1]
-    blended = unit(blended)
-    wanted = max(min(len(vectors) // _GROUP_SIZE + 1, _MOST_GROUPS), 2 * (count or 1))
-    groups = _divided(blended, wanted)
-    while groups.max() >= (count or 1):
-        margins = _margins(vectors, overlaps_next, groups)
-        kept, joined = np.unravel_index(margins.argmax(), margins.shape)
-        if count is None and margins.max() < 0:
-            break
-        groups = _settled(blended, np.where(groups == joined, kept, groups))
-    return groups
-
-
-def _sums(vectors: Samples, groups: np.ndarray) -> Samples:
-    return np.asarray((groups == np.arange(groups.max() + 1)[:, None]).astype(np.float32) @ vectors)
-
-
-def _divided(vectors: Samples, wanted: int) -> np.ndarray:
-    """Halves the most scattered group along its widest direction, again and again. No chance is involved."""
-    groups = np.zeros(len(vectors), np.intp)
-    for new in range(1, wanted):
-        scatter = np.bincount(groups) - np.linalg.norm(_sums(vectors, groups), axis=1)
-        members = np.flatnonzero(groups == scatter.argmax())
-        centred = vectors[members] - vectors[members].mean(axis=0)
-        direction = centred[np.linalg.norm(centred, axis=1).argmax()]
-        for _ in range(8):
-            direction = unit(centred @ direction @ centred)
-        groups[members[centred @ direction > 0]] = new
-    return _settled(vectors, groups)
-
-
-def _settled(vectors: Samples, groups: np.ndarray) -> np.ndarray:
-    """Moves each vector to the nearest group, but empties none. Groups come out numbered without gaps."""
-    groups = np.unique(groups, return_inverse=True)[1]
-    for _ in range(5):
-        nearest = (vectors @ unit(_sums(vectors, groups)).T).argmax(axis=1)
-        if np.array_equal(nearest, groups) or len(np.unique(nearest)) <= groups.max():
-            break
-        groups = nearest
-    return groups
-
-
-def _margins(vectors: Samples, overlaps_next: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """For each two groups, how much more alike they are than two people would be."""
-    sums, sizes = _sums(vectors, groups), np.bincount(groups)
-    products = sums @ sums.T
-    # Voiceprints that share sound are alike whoever speaks, so they don't count towards a group's cohesion.
-    shared = overlaps_next & (groups[1:] == groups[:-1])
-    shared_products = np.bincount(groups[1:], shared * np.einsum("ij,ij->i", vectors[1:], vectors[:-1]), len(sizes))
-    pairs = sizes * (sizes - 1) / 2 - np.bincount(groups[1:], shared, len(sizes))
-    cohesion = ((products.diagonal() - sizes) / 2 - shared_products + 2 * _USUAL_COHESION) / (pairs + 2)
-    likeness = products / np.outer(sizes, sizes) / np.sqrt(np.outer(cohesion, cohesion))
-    # Little speech proves little, and a small group beside a large one is more often a laugh than a person.
-    doubt = np.maximum(0.2 * np.add.outer(1 / sizes, 1 / sizes) - 0.035, 0)
-    share = np.minimum.outer(sizes, sizes) / np.add.outer(sizes, sizes)
-    margins = likeness - _SAME_PERSON + np.minimum(np.maximum(doubt, 0.1 - 0.4 * share), 0.15)
-    np.fill_diagonal(margins, -np.inf)
-    return np.asarray(margins)
+def _cost_of_change(word: Word, following: Word) -> float:
+    if ends_sentence(word, following):
+        return _BETWEEN_SENTENCES
+    is_break = break_after(word.text) or following.start_ms - word.end_ms >= _PAUSE_MS
+    return _BETWEEN_CLAUSES if is_break else _WITHIN_CLAUSE

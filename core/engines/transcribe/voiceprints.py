@@ -11,6 +11,7 @@ import resources
 from core.engines.onnx_runtime import open_graph
 from core.engines.transcribe.spectra import HOP, mel_power
 from core.engines.transcribe.speech import FRAME, FRAME_MS, Flags, runs
+from core.engines.transcribe.timbres import Timbres, take_timbres
 from core.media.decode import SPEECH_RATE
 from core.media.samples import Samples
 
@@ -31,11 +32,14 @@ class Voiceprints:
     """Of length 1."""
     pitches_hz: Samples
     """NaN where there is none."""
+    timbres: Timbres
+    """Of all the speech, even where a stretch is too short for a voiceprint."""
 
     @staticmethod
     def join(parts: list["Voiceprints"]) -> "Voiceprints":
         columns = zip(*((part.spans_ms, part.vectors, part.pitches_hz) for part in parts), strict=True)
-        return Voiceprints(*map(np.concatenate, columns))
+        spans, vectors, pitches = map(np.concatenate, columns)
+        return Voiceprints(spans, vectors, pitches, Timbres.join([part.timbres for part in parts]))
 
 
 def take_voiceprints(frames: Samples, voiced: Flags, first_frame: int) -> Voiceprints:
@@ -47,9 +51,10 @@ def take_voiceprints(frames: Samples, voiced: Flags, first_frame: int) -> Voicep
             count = 1 + round((stop - start - length) / _STRIDE)
             firsts = np.linspace(start, stop - length, count).astype(int)
             spans += [(first, first + length) for first in firsts]
-    if not spans:
-        return Voiceprints(np.zeros((0, 2), int), np.zeros((0, _SIZE), np.float32), np.zeros(0, np.float32))
     power = mel_power(frames.ravel(), _BANDS)
+    timbres = take_timbres(power, voiced, first_frame)
+    if not spans:
+        return Voiceprints(np.zeros((0, 2), int), np.zeros((0, _SIZE), np.float32), np.zeros(0, np.float32), timbres)
     lengths = np.array([(stop - start) * FRAME // HOP for start, stop in spans], np.int32)
     mels = np.zeros((lengths.max(), len(spans), _BANDS), np.float32)
     for number, (start, stop) in enumerate(spans):
@@ -57,7 +62,7 @@ def take_voiceprints(frames: Samples, voiced: Flags, first_frame: int) -> Voicep
         mels[: lengths[number], number] = power[start * FRAME // HOP :][: lengths[number]] * gain
     (vectors,) = _encoder().run(None, {"mels": mels, "lengths": lengths})
     pitches = np.array([_pitch_hz(frames[start:stop].ravel()) for start, stop in spans], np.float32)
-    return Voiceprints((np.array(spans) + first_frame) * FRAME_MS, unit(vectors), pitches)
+    return Voiceprints((np.array(spans) + first_frame) * FRAME_MS, unit(vectors), pitches, timbres)
 
 
 def unit(vectors: Samples) -> Samples:
