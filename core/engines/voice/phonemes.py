@@ -14,6 +14,7 @@ from core.engines.voice.espeak_data import openable_path
 
 # Networks slur longer inputs, and their memory grows with the square of the length.
 _MOST_PHONEMES = 240
+_SHORTEST_PHRASE_PHONEMES = 10
 
 
 def piper_voice(network: Any, config: PiperConfig, download_folder: Path = Path()) -> PiperVoice:
@@ -36,6 +37,19 @@ def breaths(phonemes: Sequence[str]) -> Iterator[Sequence[str]]:
         start = end
     if any(phoneme[0].isalpha() for phoneme in phonemes[start:]):
         yield phonemes[start:]
+
+
+def with_firm_commas(phonemes: Sequence[str]) -> list[str]:
+    """Doubles each comma between two phrases. Piper's networks read through about one single comma in five.
+
+    The commas of a list or of "Yes, sir" are left to the network.
+    """
+    edges = [-1, *(at for at, phoneme in enumerate(phonemes) if phoneme == ","), len(phonemes)]
+    firm = list(phonemes)
+    for before, at, after in reversed(list(zip(edges, edges[1:], edges[2:], strict=False))):
+        if min(at - before, after - at) > _SHORTEST_PHRASE_PHONEMES and phonemes[at + 1] == " ":
+            firm[at:at] = [",", " "]
+    return firm
 
 
 @cache

@@ -14,7 +14,7 @@ from piper.voice import PiperVoice
 
 from core.engines.onnx_runtime import open_graph
 from core.engines.voice.front_ends import FrontEnd
-from core.engines.voice.phonemes import breaths, piper_voice
+from core.engines.voice.phonemes import breaths, piper_voice, with_firm_commas
 from core.media.samples import Samples
 from core.model.speech import Utterance
 
@@ -27,6 +27,10 @@ _REFERENCE = "reference.npy"
 _TOLERANCE = 1e-3
 # In positions at the seam, of which there are about 700 a second. The margin is more than the later layers can see.
 _PIECE, _MARGIN = 512, 20
+# The network rounds each phoneme up to whole frames, so speech changes less than its length scale does. These are
+# scales, and the lengths that they gave as a share of the usual one, on average over six English voices.
+_SCALES = (0.4, 0.45, 0.6, 0.75, 1.0, 1.3, 2.4, 3.0)
+_LENGTHS = (0.56, 0.59, 0.7, 0.83, 1.0, 1.21, 2.04, 2.5)
 
 
 def prepare_piper(weights: Path, config: Path, destination: Path) -> None:
@@ -74,6 +78,11 @@ def _sound(voice: PiperVoice, ids: list[int], settings: SynthesisConfig) -> Samp
     return np.asarray(voice.phoneme_ids_to_audio(ids, settings))
 
 
+def _length_scale(speed: float) -> float:
+    """The scale that gives this speed, up to about 1.8. Beyond that, most phonemes are one frame long already."""
+    return float(np.interp(1 / speed, _LENGTHS, _SCALES))
+
+
 def _trial(voice: PiperVoice) -> Samples:
     """A syllable without the usual randomness, drawn out beyond one piece."""
     return _sound(voice, [1, 0, 25, 0, 14, 0, 2], SynthesisConfig(length_scale=4, noise_scale=0, noise_w_scale=0))
@@ -100,7 +109,7 @@ class Piper:
         """The network draws fresh noise each time, so every take differs by itself."""
         config = self._voice.config
         speaker = config.speaker_id_map.get(utterance.voice.split(":", 2)[-1])
-        settings = SynthesisConfig(speaker, length_scale=config.length_scale / utterance.speed)
+        settings = SynthesisConfig(speaker, length_scale=config.length_scale * _length_scale(utterance.speed))
         for sentence in self.front_end.sentences(text):
             for phonemes in breaths(sentence):
-                yield _sound(self._voice, self._voice.phonemes_to_ids(list(phonemes)), settings)
+                yield _sound(self._voice, self._voice.phonemes_to_ids(with_firm_commas(phonemes)), settings)

@@ -63,21 +63,22 @@ def _pattern(language: Language) -> str:
 
 def read_initials(text: str, language: Language) -> str:
     """Takes the dot from "J. K. Rowling", from "U.S. Army", and from the titles of languages that have no list."""
+    conventions = language.conventions
 
     def read(match: Match) -> str | None:
-        short, before, after = match[0][:-1], word_before(match), word_after(match)
-        is_initial = regex.match(r" \p{Lu}\.", match.string, pos=match.end())
-        if not (language.is_name(after) or is_initial) or not ABBREVIATION.fullmatch(match[0]):
+        short, before = match["short"], word_before(match)
+        is_initial = match["next"].endswith(".") and len(match["next"]) == 2
+        if not (is_initial or language.is_name(match["next"].rstrip("."))) or not ABBREVIATION.fullmatch(f"{short}."):
             return None
         if len(short) == 1:
             # "Take vitamin C. Doctors agree" and "an A. Mum was proud" end their sentences.
-            conventions = language.conventions
             may_precede = not before or before[0].isupper() or language.is_small_word(before) or is_initial
             if not may_precede or before.lower() in conventions.labels or before.lower() in conventions.articles:
                 return None
-        elif "." not in short and language.conventions.titles:
+        elif "." not in short and conventions.titles:
             return None
         # Alone, an "A" would be read as the article.
-        return short.replace(".", "-") + "-" * (short == "A")
+        return short.replace(".", "-") + ("-" if short == "A" else " ")
 
-    return rewrite(rf"{_START}(?:[A-Z]\.)*\p{{Latin}}{{1,4}}\.(?= \p{{Lu}})", text, read).replace("A- ", "A-")
+    pattern = rf"{_START}(?P<short>(?:[A-Z]\.)*\p{{Latin}}{{1,4}})\. (?=(?P<next>\p{{Lu}}[\p{{L}}'’]*\.?))"
+    return rewrite(pattern, text, read)

@@ -7,7 +7,7 @@ which is right for "EPA" and wrong for "BAD", so only those need to be told apar
 import regex
 from anyascii import anyascii
 
-from core.engines.voice.reading.context import Match, starts_sentence, word_before
+from core.engines.voice.reading.context import Match, starts_sentence, word_after, word_before
 from core.engines.voice.reading.conventions import Language
 
 _WORD = r"(?<![\p{L}\d&]|\b\p{Lu}[.-](?=\p{Lu}\b))\p{Lu}+(?![\p{L}\d&]|(?<=\b\p{Lu})[.-]\p{Lu}\b)"
@@ -31,7 +31,7 @@ def read_capitals(text: str, language: Language, line_is_shouted: bool) -> str:
         has_word = any(len(word) > 1 and word in surely_words for word in words)
         is_contraction = language.code == "en" and regex.search(r"\w['’]\w", run[0])
         has_object = len(words) > 1 and len(words[-2]) > _LONGEST_SPELLED and words[-1] in conventions.also_initials
-        if line_is_shouted or has_word or is_contraction or has_object:
+        if line_is_shouted or has_word or is_contraction or (has_object and not language.may_be_noun(word_after(run))):
             shouted.update(range(*run.span()))
 
     def read(match: Match) -> str:
@@ -51,6 +51,8 @@ def _is_initialism(match: Match, language: Language) -> bool:
     if word in conventions.short_words:
         return word in conventions.also_initials and has_article and word_before(match).lower() not in ("her", "this")
     if len(word) <= 2:
-        return not regex.search(r"\w['’]|['’]\w" if language.code == "en" or len(word) == 1 else "(?!)", edges)
+        # The "LL" of "I'LL" and the "L" of "L'EAU" are parts of words, but the "UE" of "L'UE" is not.
+        is_elided = regex.search("['’]", edges) and (language.code == "en" or len(word) == 1 or edges[-1] in "'’")
+        return not is_elided
     has_vowel = regex.search("[aeiouy]", anyascii(word))
     return not has_vowel or (len(word) <= _LONGEST_SPELLED and has_article and language.code == "en")

@@ -139,7 +139,7 @@ def _is_year(match: Match, language: Language) -> bool:
     """Four digits without a separator are a year, unless they count something: "1500 people", "about 1200"."""
     conventions, year = language.conventions, int(match[0])
     before, after = words_before(match)[0].lower(), word_after(match)
-    if year < 1100 and not (year == 1066 or before in conventions.before_years) or year == 1000:
+    if (year < 1100 and not (year == 1066 or before in conventions.before_years)) or year == 1000:
         return False
     if language.code == "de" and not 1100 <= year < 2000:
         return False

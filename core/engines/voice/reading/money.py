@@ -6,7 +6,7 @@ from functools import cache
 import regex
 from babel.numbers import get_currency_name
 
-from core.engines.voice.reading.context import END, START, Match, any_of, rewrite, settled, word_after, words_before
+from core.engines.voice.reading.context import END, START, Match, any_of, rewrite, settled, words_before
 from core.engines.voice.reading.conventions import Language
 from core.engines.voice.reading.numbers import counting, in_digits, number_pattern, value_of
 from core.engines.voice.reading.units import is_adjective
@@ -66,7 +66,8 @@ def _amount(match: Match, language: Language) -> str | None:
 
     opening = f"{settled(parts['lowest'])} {language.conventions.range} " if parts.get("lowest") else ""
     # "$5 million dollars" names its currency twice.
-    is_named = word_after(match).lower() in (name(value).lower(), name(_MANY).lower())
+    names = any_of(name(count) for count in (Decimal(1), value, _MANY))
+    is_named = regex.match(rf"(?i)[ -]{names}\b", match.string, pos=match.end())
     if scale := match["scale"] or (match["short"] and _scale_word(value, match["short"], language)):
         words = counting(value, scale, before, language) + " " * (not regex.match(_MYRIADS, scale)) + scale
         is_noun = _scale_words(language).get(scale.lower()) != 3

@@ -35,8 +35,8 @@ def read_ordinals(text: str, language: Language) -> str:
 
     def read(match: Match) -> str | None:
         number, ending = int(match[1]), match[2].lower()
-        if ending == "°" and not _is_ordinal_sign(match, number, language):
-            return None
+        if ending in ("°", "º") and _is_degrees(match, number, language):
+            return f"{number}°"
         rule_set = endings[ending]
         if rule_set == "ordinal-masculine" and language.is_feminine(word_after(match)) and ending in ("e", "°"):
             rule_set = "ordinal-feminine"
@@ -48,10 +48,12 @@ def read_ordinals(text: str, language: Language) -> str:
     return rewrite(rf"{any_case}{START}([1-9][0-9]{{0,3}})\.?({any_of(endings)}){END}", text, read)
 
 
-def _is_ordinal_sign(match: Match, number: int, language: Language) -> bool:
-    """The degree sign is often typed for "º": "il 3° posto", but "ci sono 30° fuori"."""
-    has_article = word_before(match).lower() in language.conventions.articles
-    return has_article or (number <= 10 and word_after(match).lower() in language.conventions.labels)
+def _is_degrees(match: Match, number: int, language: Language) -> bool:
+    """The degree sign and the ordinal's "º" are typed for each other: "il 3° posto", but "hace 30º"."""
+    conventions, after = language.conventions, word_after(match)
+    if word_before(match).lower() in conventions.articles or after.lower() in conventions.labels or "." in match[0]:
+        return False
+    return match[2] == "°" or (number > 10 and not language.may_be_noun(after))
 
 
 def read_roman_numerals(text: str, language: Language) -> str:
@@ -65,7 +67,7 @@ def read_roman_numerals(text: str, language: Language) -> str:
         if (number := _values().get(written)) is None:
             return None
         dot = "." if match[0].endswith(".") else ""
-        if language.code == "it" and after.lower() in _BEFORE_ORDINALS and not dot:
+        if _is_edition(match, language):
             return ordinal(number, language, language.is_feminine(after))
         if _is_regnal(match, number, language):
             return _regnal(number, before, language) + full_stop(match, language)
@@ -89,6 +91,16 @@ def read_roman_numerals(text: str, language: Language) -> str:
         text = rewrite(with_ending, text, lambda match: _with_ending(match, language))
     dot = r"\.?" if language.code == "de" else ""
     return rewrite(rf"{_ROMAN}(?![\w&/°-]|\.\w|['’](?!s\b)){dot}", text, read)
+
+
+def _is_edition(match: Match, language: Language) -> bool:
+    """An ordinal before its noun: "la II Guerra Mundial", "il XX secolo"."""
+    after = word_after(match)
+    if language.code == "it" and after.lower() in _BEFORE_ORDINALS:
+        return True
+    has_article = word_before(match).lower() in language.conventions.articles
+    is_numeral = len(match["roman"]) > 1 and match["roman"] not in _SIZES
+    return language.code in ("es", "it", "pt") and has_article and is_numeral and after.istitle()
 
 
 def _with_ending(match: Match, language: Language) -> str | None:

@@ -42,12 +42,11 @@ def read_times(text: str, language: Language) -> str:
             return _hours(hour, language)
         return _clock(hour, minutes, language)
 
-    mark = rf"(?: ?(?P<mark>(?i:{any_of(conventions.hour_marks)})))?"
-    with_minutes = rf"(?P<by>[:.]|h| h ){_MINUTES}(?:min)?(?: ?(?i:{_HALF_OF_DAY})|{mark})"
-    half_only = rf"(?<!2[0-4]|1[3-9]) ?(?i:{_HALF_OF_DAY})" if language.code in ("en", "es") else "(?!)"
-    if language.code not in ("en", "es"):  # The German "am" is a preposition.
-        with_minutes = with_minutes.replace(rf"(?i:{_HALF_OF_DAY})", "(?P<half>(?!))")
-    text = rewrite(rf"{START}{_HOUR}(?:{with_minutes}|{half_only}){END}", text, read)
+    # Only English and Spanish write "a.m.", and the German "am" is a preposition.
+    half = rf" ?(?i:{_HALF_OF_DAY})" + ("" if language.code in ("en", "es") else "(?!)")
+    mark = rf" ?(?P<mark>(?i:{any_of(conventions.hour_marks)}))"
+    minutes = rf"(?P<by>[:.]|h| h ){_MINUTES}(?:min)?"
+    text = rewrite(rf"{START}{_HOUR}(?:{minutes}(?:{half}|{mark})?|(?<!2[0-4]|1[3-9]){half}){END}", text, read)
     if language.code != "de":
         return text
     text = rewrite(rf"{START}1(?= Uhr\b)", text, lambda match: "ein")
@@ -57,8 +56,8 @@ def read_times(text: str, language: Language) -> str:
 
 def _is_time(match: Match, language: Language) -> bool:
     """The same digits may be a verse, a ratio or a score, or with a dot a decimal."""
-    if match["mark"] and (match["by"] != "." or language.code == "de" or match["minutes"] in ("00", "15", "30", "45")):
-        return language.code == "de" or match["by"] != "." or _is_announced(match, language)
+    if match["mark"] and (match["by"] != "." or language.code == "de" or _is_announced(match, language)):
+        return True
     if "h" in match["by"]:
         return language.code != "en"
     if match["by"] == ".":

@@ -7,7 +7,7 @@ import regex
 from babel.units import format_unit
 
 from core.engines.voice.reading import german
-from core.engines.voice.reading.context import END, START, Match, any_of, rewrite, word_after, words_before
+from core.engines.voice.reading.context import END, START, Match, any_of, full_stop, rewrite, word_after, words_before
 from core.engines.voice.reading.conventions import Language
 from core.engines.voice.reading.numbers import counting, in_digits, number_pattern, value_of
 
@@ -77,7 +77,7 @@ def read_units(text: str, language: Language) -> str:
         if match["minus"]:
             return opening + match["minus"] + in_digits(value, language) + name
         number = counting(value, name.strip().partition(" ")[0], before, language)
-        return opening + (number if digits else "") + name
+        return opening + (number if digits else "") + name + full_stop(match, language)
 
     return rewrite(_pattern(language), text, read)
 
@@ -106,7 +106,7 @@ def _units(language: Language) -> dict[str, str]:
 def _pattern(language: Language) -> str:
     symbols = any_of([*_units(language), "° C", "° F", "º C"])
     number = rf"(?P<minus>(?<![^ (])[-−])?{START}(?P<number>{number_pattern(language)})"
-    return rf"{number}(?P<gap>[ -]?)(?P<symbol>{symbols}){END}(?![/²³'’]|-\p{{L}}(?<!%-.)(?<![a-z]{{2}}-.))"
+    return rf"{number}(?P<gap>[ -]?)(?P<symbol>{symbols}){END}(?![/²³'’])"
 
 
 def _is_something_else(match: Match, language: Language) -> bool:
@@ -114,10 +114,10 @@ def _is_something_else(match: Match, language: Language) -> bool:
     symbol, after = match["symbol"], word_after(match)
     if symbol == _ROMANCE_VERB:
         return language.code not in ("en", "de", "fr", "pt") and after not in ("", "de", "di")
-    if symbol == "%":
-        return match.string[match.end() :].startswith("-")
-    if len(symbol) > 1:
+    if len(symbol) > 1 or symbol == "%":
         return False
+    if match.string.startswith("-", match.end()):
+        return True
     if words_before(match)[0].lower() in language.conventions.labels:
         return True
     if symbol == "m" and language.code == "en" and not match["gap"]:
@@ -125,7 +125,7 @@ def _is_something_else(match: Match, language: Language) -> bool:
     if symbol == "s":
         return not match["gap"] and match["number"].isdigit()
     # In other languages, some of these letters are prepositions or abbreviate other words.
-    return symbol.isalpha() and symbol not in "mм" and not language.conventions.articles
+    return symbol not in "mм" and not language.conventions.articles
 
 
 def _phrase(count: Decimal, unit: str, language: Language) -> tuple[str, str, str] | None:

@@ -19,7 +19,7 @@ from core.engines.transcribe.device import transcribe
 from core.engines.transcribe.interface import TranscribeRequest
 from core.engines.voice import espeak_data, piper
 from core.engines.voice.device import speak
-from core.engines.voice.phonemes import breaths
+from core.engines.voice.phonemes import breaths, with_firm_commas
 from core.errors import Code, DubroomError
 from core.model.pace import spoken_ms
 from core.model.speech import Utterance
@@ -203,3 +203,29 @@ def test_a_long_sentence_is_cut_at_commas_and_loses_nothing():
     parts = list(breaths(phonemes))
     assert "".join(parts) == phonemes
     assert all(len(part) <= 240 and part[-1] in ",." for part in parts)
+
+
+def test_a_voice_is_given_the_words_that_a_person_would_say():
+    notices = []
+    with listening(notices.append):
+        written = said("Dr. Hall paid $5 🆗 ❤️", "espeak:en")
+    assert length_ms(written) == pytest.approx(length_ms(said("Doctor Hall paid five dollars OK", "espeak:en")), abs=40)
+    assert notices == []
+
+
+def test_speed_scales_the_pauses_between_sentences_too():
+    text = "Go. Stop. Wait. Run. Sit. Look."
+    natural = length_ms(said(text, "espeak:en"))
+    assert natural / length_ms(said(text, "espeak:en", speed=1.25)) == pytest.approx(1.25, rel=0.05)
+
+
+def test_piper_reaches_the_speed_that_is_asked():
+    text = " ".join([TEXT] * 4)
+    assert length_ms(said(text)) / length_ms(said(text, speed=1.5)) == pytest.approx(1.5, rel=0.09)
+
+
+def test_only_a_comma_between_phrases_is_doubled():
+    assert (
+        "".join(with_firm_commas("yes, she put the letter, on the table,"))
+        == "yes, she put the letter, , on the table,"
+    )
