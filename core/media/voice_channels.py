@@ -27,7 +27,7 @@ _RISE = 10 ** (7 / 20)
 _EMPTY = 0.01
 """A centre with less than this share of the power does not hold the voice."""
 _NOTHING_FOUND = 0.05
-"""Separation that takes away less than this share of the power has missed the voice."""
+"""Separation that changes less than this share of the power, other than by ducking it, has found no voice."""
 _ONE_SIDED, _ONE_SIDED_GAIN = 0.3, 0.2
 """Separation leaves much of a voice that is in one side channel alone, so that channel is also lowered."""
 _WORTH_KEEPING = 0.5
@@ -59,12 +59,14 @@ def treatment(sound: Samples, separated: Samples | None) -> Treatment:
     total = powers.sum() + 1e-20
     has_centre = powers[CENTRE] > _EMPTY * total
     shares = _shares_of(channels[CENTRE], channels) if has_centre else np.sqrt(powers / total)
-    left = powers if separated is None else _power(background := _spectra(separated)).sum(axis=(1, 2))
-    if (powers - left).sum() <= _NOTHING_FOUND * total:
-        gains = _INAUDIBLE / np.maximum(shares, _INAUDIBLE)
+    background = channels if separated is None else _spectra(separated)
+    if _is_only_turned_down(channels, background):
+        # If the network heard no voice, what other channels share with a centre that doesn't lead them is music.
+        is_music = separated is not None and has_centre and powers.argmax() != CENTRE
+        gains = _INAUDIBLE / np.maximum(shares * (not is_music), _INAUDIBLE)
         gains[CENTRE] = 0
         return Treatment(gains, np.zeros(len(channels), bool))
-    left = np.minimum(left, powers)  # Room tone is laid in silent channels too.
+    left = np.minimum(_power(background).sum(axis=(1, 2)), powers)  # Room tone is laid in silent channels too.
     loudest = (powers - left).argmax()
     found = _shares_of(channels[loudest] - background[loudest], channels)
     is_separated, gains = found > _INAUDIBLE, np.ones(len(channels), np.float32)
@@ -84,6 +86,13 @@ def _spectra(sound: Samples) -> Spectra:
     spectra = np.asarray(np.fft.rfft(frames * _WINDOW, norm="forward")[..., _VOICE_BINS])
     spectra[_LFE] = 0
     return spectra
+
+
+def _is_only_turned_down(channels: Spectra, background: Spectra) -> bool:
+    """Whether one gain for each frame explains the background."""
+    agreement = (channels * background.conj()).real.sum(axis=(0, 2), dtype=float)
+    explained = agreement**2 / (_power(background).sum(axis=(0, 2), dtype=float) + 1e-30)
+    return bool(explained.sum() >= (1 - _NOTHING_FOUND) * _power(channels).sum())
 
 
 def _shares_of(voice: Spectra, channels: Spectra) -> Samples:

@@ -41,6 +41,13 @@ def test_a_centre_that_holds_most_of_the_music_is_separated_rather_than_dropped(
     assert (chosen.is_separated[2], chosen.gains[2]) == (True, 1)
 
 
+@pytest.mark.parametrize("gain", [1, 0.125])
+def test_music_stays_where_the_network_found_no_voice_and_the_centre_is_dropped(gain):
+    sound = MUSIC[:, :1] * np.float32([10, 8, 4, 0, 2, 2]) + voiced(0, 0, 0.3, 0, 0, 0)
+    chosen = treatment(sound, sound * gain)
+    assert (chosen.gains.tolist(), chosen.is_separated.any()) == ([1, 1, 0, 1, 1, 1], False)
+
+
 def test_reverberation_of_the_voice_is_found():
     response = np.random.default_rng(2).normal(size=RATE // 4) * np.exp(-np.arange(RATE // 4) / 3000) / 150
     sound = voiced(0, 0, 1, 0, 0, 0) + MUSIC
