@@ -4,7 +4,7 @@ import pytest
 from hypothesis import settings
 
 from core.library import Library
-from tests.support.models import download_server
+from tests.support.models import download_server, real_models
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -22,6 +22,12 @@ def _away_from_the_users_things(tmp_path_factory):
         patch.setenv("DUBROOM_FIREFOX_INDEX", f"{server.url}/models.json")
         patch.setenv("DUBROOM_HOME", str(tmp_path_factory.mktemp("home")))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _with_the_separator():
+    """Dubs separate by default, and must neither ask the hub for the model nor differ with who ran before them."""
+    real_models()
 
 
 @pytest.fixture
