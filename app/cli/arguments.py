@@ -35,7 +35,7 @@ def parser() -> argparse.ArgumentParser:
     dub.add_argument(
         "--audio",
         choices=("auto", "separate", "duck", "replace"),
-        default="duck",
+        default="auto",
         help="the original sound: remove its voices (separate), lower it under the dub (duck) or leave it out "
         "(replace). The default, auto, is separate where that can be had, and otherwise duck",
     )

@@ -85,7 +85,6 @@ class NewDubDialog(Sheet):
         counts = [(count, str(count)) for count in range(1, 21)]
         self.speakers = Picker(tr("Speakers"), [(None, tr("Detect automatically")), *counts])
         self.audio = audio_mode_picker()
-        self.audio.set_value("duck")
         self._background: OwnBackground | None = None
         self.background = BackgroundField(session, self._try_background, lambda: self._set_background(None))
         self.transcript_only = QCheckBox(tr("Only get the lines, and dub later"))

@@ -142,7 +142,7 @@ def test_a_repeated_key_returns_the_first_receipt_on_any_connection_and_other_in
 def test_an_edit_that_changes_nothing_adds_no_history(project):
     before = project.state()
     assert project.edit({"op": "set_text", "id": 1, "targetText": "Zeile 1."})["historyEntryId"] is None
-    assert project.do("edit_project", settings={"audioMode": "duck"})["historyEntryId"] is None
+    assert project.do("edit_project", settings={"audioMode": "auto"})["historyEntryId"] is None
     assert project.state() == before
 
 

@@ -27,7 +27,7 @@ def test_a_plan_shows_its_choices_and_starts_nothing(assistant, choices):
     before = assistant.ok("list_jobs"), assistant.ok("list_projects")
     reply = assistant.call("prepare_translation", **choices | {"targetLanguage": "DE"})
     assert (reply["status"], reply["planId"], reply["warnings"]) == ("ready", reply["data"]["planId"], [])
-    expected = {"targetLanguage": "de", "voice": VOICE, "audioMode": "duck", "requireFullDub": False}
+    expected = {"targetLanguage": "de", "voice": VOICE, "audioMode": "auto", "requireFullDub": False}
     assert reply["data"]["choices"].items() >= expected.items()
     assert "translate_video" in reply["next"]
     assert (assistant.ok("list_jobs"), assistant.ok("list_projects")) == before
@@ -80,7 +80,7 @@ def test_a_form_collects_the_choice_and_only_an_offered_answer_counts(studio, er
         ]:
             answers.append(given)
             reply = assistant.call("prepare_translation", **without_language(choices))
-            assert (reply["status"], reply["data"]["choices"]["audioMode"], answers) == (status, "duck", [])
+            assert (reply["status"], reply["data"]["choices"]["audioMode"], answers) == (status, "auto", [])
         assert reply["data"]["choices"]["targetLanguage"] == "de"
     field = forms[0].requested_schema["properties"]["targetLanguage"]
     assert dict(zip(field["enum"], field["enumNames"], strict=True))["de"] == "German"
@@ -98,7 +98,7 @@ def test_after_reconnecting_the_same_choices_and_key_give_the_same_job(studio, a
     job_id = start(studio.assistant, choices, key)["jobId"]
     assert assistant.finish(job_id)["data"]["result"]["path"] == choices["outputPath"]
     projects = assistant.ok("list_projects")
-    assert start(assistant, choices | {"targetLanguage": "DE", "audioMode": "duck"}, key)["jobId"] == job_id
+    assert start(assistant, choices | {"targetLanguage": "DE", "audioMode": "auto"}, key)["jobId"] == job_id
     other = choices | {"outputPath": str(studio.path(".mp4"))}
     assert start(assistant, other, key)["code"] == "requestConflict"
     assert start(assistant, choices, new_key())["code"] == "outputExists"

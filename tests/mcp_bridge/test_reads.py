@@ -79,7 +79,7 @@ def test_a_page_holds_from_1_to_100_items(studio, mixed, tool):
 
 def test_a_project_has_its_settings_and_speakers(mixed):
     project = mixed.read()
-    assert {"sourceLanguage": "en", "targetLanguage": "de", "audioMode": "duck"}.items() <= project["settings"].items()
+    assert {"sourceLanguage": "en", "targetLanguage": "de", "audioMode": "auto"}.items() <= project["settings"].items()
     assert project["settings"].keys() >= {"notes", "glossary", "terms"}
     assert [(speaker["name"], speaker["voice"], speaker["speed"]) for speaker in project["speakers"]] == [
         ("Speaker 1", VOICE, 1.0),

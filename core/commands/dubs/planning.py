@@ -63,7 +63,7 @@ class PlanNewDub(Command[PlanSummary]):
     duration_ms: int = 0
     video_path: str = ""
     audio_track: int | None = None
-    audio_mode: AudioMode = "duck"
+    audio_mode: AudioMode = "auto"
     background: InstanceOf[OwnBackground] | None = None
 
     def run(self, context: Context) -> Reply[PlanSummary]:

@@ -47,7 +47,7 @@ class Choices(Data):
     translator: EngineId = ""
     voice: EngineId = ""
     """For every speaker."""
-    audio_mode: Annotated[AudioMode, AUDIO_MODES] = "duck"
+    audio_mode: Annotated[AudioMode, AUDIO_MODES] = "auto"
     background_path: Annotated[FilePath | None, ADDED_LATER] = None
     """The user's own music-and-effects track. It is heard in place of the original sound, whatever the audioMode."""
     background_offset_ms: BackgroundOffset = None
