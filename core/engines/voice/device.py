@@ -41,14 +41,14 @@ class _Voice:
 
 
 def load(model_id: str, models: ModelFolder) -> None:
-    _voice(model_id, models)
+    loaded_voice(model_id, models)
 
 
 def speak(utterances: Sequence[Utterance], models: ModelFolder) -> Iterator[Spoken]:
     # Only a few are under way at once: memory stays flat, and another caller's line doesn't wait for all of these.
     running: set[Future[Spoken]] = set()
     for voice_id in dict.fromkeys(utterance.voice for utterance in utterances):
-        voice = _voice(voice_id, models)
+        voice = loaded_voice(voice_id, models)
         own = [utterance for utterance in utterances if utterance.voice == voice_id]
         lines = [normalise(spoken_words(one.text, one.language, voice_id), voice.reader) for one in own]
         # The warning goes before any recording does, since a job that is cancelled keeps its recordings.
@@ -83,7 +83,7 @@ def _unreadable_notice(voice_id: str, parts: Sequence[str]) -> Notice:
     return Notice("unreadableText", message)
 
 
-def _voice(voice_id: str, models: ModelFolder) -> _Voice:
+def loaded_voice(voice_id: str, models: ModelFolder) -> _Voice:
     model = known_model(voice_id)
     if model.kind != "voice":
         raise invalid("voice", tr("{model} is not a voice.", model=voice_id))

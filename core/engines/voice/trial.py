@@ -6,7 +6,7 @@ from babel import Locale, localedata
 from core.engines.models.catalog import ModelInfo
 from core.engines.models.folder import ModelFolder
 from core.engines.models.packages import catalog_data
-from core.engines.voice.device import _voice
+from core.engines.voice.device import loaded_voice
 from core.engines.voice.normalisation import normalise
 from core.engines.voice.readers import Reader
 from core.languages import base_language
@@ -23,7 +23,7 @@ def speaks(model: ModelInfo, models: ModelFolder) -> bool:
     """It must read most of the words and most of the digits, and make a sound of a likely length for them."""
     if model.id.split(":")[1] in catalog_data("voices")["extras"]:
         return True  # Its front end is an optional part, which may be added later and then fetches its own data.
-    voice, language = _voice(model.id, models), model.languages[0]
+    voice, language = loaded_voice(model.id, models), model.languages[0]
     for words in filter(None, (trial_words(language), _DIGITS)):
         if not reads_most(voice.reader, words):
             return False

@@ -16,7 +16,7 @@ from core.engines.voice.reading.context import (
 from core.engines.voice.reading.conventions import Language
 from core.model.phrases import ABBREVIATION
 
-_START = r"(?<![\w.&/@'’-])"
+_START = r"(?<![\w.&/@-])"
 
 
 def read_idioms(text: str, language: Language) -> str:
@@ -80,5 +80,5 @@ def read_initials(text: str, language: Language) -> str:
         # Alone, an "A" would be read as the article.
         return short.replace(".", "-") + ("-" if short == "A" else " ")
 
-    pattern = rf"{_START}(?P<short>(?:[A-Z]\.)*\p{{Latin}}{{1,4}})\. (?=(?P<next>\p{{Lu}}[\p{{L}}'’]*\.?))"
+    pattern = rf"{_START}(?<!\w['’])(?P<short>(?:[A-Z]\.)*\p{{Latin}}{{1,4}})\. (?=(?P<next>\p{{Lu}}[\p{{L}}'’]*\.?))"
     return rewrite(pattern, text, read)

@@ -38,6 +38,8 @@ class Conventions(BaseModel):
 
     of: str = ""
     """What joins "million" to the thing counted."""
+    by: str = ""
+    """What is said for the "x" between two measurements."""
     range: str = ""
     score: str = ""
     """What is said between the two numbers of a score."""

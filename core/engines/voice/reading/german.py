@@ -12,8 +12,11 @@ _CONTRACTED = {"am", "im", "vom", "zum", "zur", "beim"}
 _POSSESSIVE = "(?:[dkms]?ein|ihr|unser|euer|eur)"
 _BEFORE_EN = regex.compile(rf"de[mns]|(?:dies|jed)e[mn]|{_POSSESSIVE}e[mnrs]")
 _BEFORE_E = regex.compile(rf"der|die|das|ins|(?:dies|jed)e[rs]?|{_POSSESSIVE}e")
+_TAKES_OBJECT = regex.compile(r"ha(?:be?|st|t|ben|bt|tten?)|gibt|gab|(?:brauch|kost|dauer|kauf|zahl)(?:en?|e?t|e?te)")
 _NEUTER = regex.compile(r".*(?:mal|jahr|hundert|tausend|kind|spiel|tor|buch|haus|album|um|chen|ment|rennen|ziel)")
-_MASCULINE = regex.compile(r".*(?:tag|monat|meter|dollar|euro|cent|punkt|mann|platz|löffel|liter|franken)")
+_MASCULINE = regex.compile(
+    r".*(?:tag|monat|meter|dollar|euro|cent|punkt|mann|platz|löffel|liter|franken|hund|sohn|bruder|freund|fehler|versuch|schritt|kaffee|tee|apfel|wagen)"
+)
 
 
 def one(noun: str, before: list[str], language: Language) -> str:
@@ -21,7 +24,7 @@ def one(noun: str, before: list[str], language: Language) -> str:
     preposition, is_feminine = before[0].lower(), language.is_feminine(noun)
     if preposition in _DATIVE:
         return "einer" if is_feminine else "einem"
-    if preposition in _ACCUSATIVE and _MASCULINE.fullmatch(noun.lower()):
+    if (preposition in _ACCUSATIVE or _TAKES_OBJECT.fullmatch(preposition)) and _MASCULINE.fullmatch(noun.lower()):
         return "einen"
     return "eine" if is_feminine else "ein"
 

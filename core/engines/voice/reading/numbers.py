@@ -25,6 +25,7 @@ from core.engines.voice.reading.spelling import spelled
 _MOST_DIGITS = 15
 _GROUPED = regex.compile(r"([1-9][0-9]{0,2}([., '’])(?:[0-9]{2,3}\2)*[0-9]{3})(?:(?!\2)[.,]([0-9]+))?")
 _UNGROUPED = regex.compile(r"(0|[1-9][0-9]*)(?:[.,]([0-9]+))?")
+_BETWEEN_TIMES = r"(?<=[0-9](?:[:h][0-9]{2}|h| ?[ap]m)) ?[-–] ?(?=[0-9]{1,2}(?:[:h][0-9]{2}|h\b| ?[ap]m\b))"
 _ITALIAN_UNO = regex.compile(r"s[^aeiou]|[zxy]|gn|ps")
 _NORTH_AMERICAN_PHONE = (
     r"(?:\+?1[ -])?(?:\([0-9]{3}\) ?|[0-9]{3}[-.])[0-9]{3}[-.][0-9]{4}|[0-9]{3}-(?![0-9]{2}00)[0-9]{4}"
@@ -129,7 +130,7 @@ def read_phone_numbers(text: str, language: Language) -> str:
 
 
 def read_ranges(text: str, language: Language) -> str:
-    """The dash of "10-15" and "3-2", which would be called by its name."""
+    """The dash of "10-15" and "3-2" and the cross of "20x30", which would be called by their names."""
     conventions = language.conventions
 
     def read(match: Match) -> str | None:
@@ -148,6 +149,8 @@ def read_ranges(text: str, language: Language) -> str:
     if not conventions.range:
         return text
     number = number_pattern(language)
-    text = regex.sub(r"(?<=[0-9][:h][0-9]{2}) ?[-–] ?(?=[0-9]{1,2}[:h][0-9]{2})", f" {conventions.range} ", text)
+    crossed = rf"{START}[1-9][0-9]*(?:x[1-9][0-9]*)+(?![0-9]| ?=)"
+    text = rewrite(crossed, text, lambda match: match[0].replace("x", f" {conventions.by} "))
+    text = regex.sub(_BETWEEN_TIMES, f" {conventions.range} ", text)
     text = rewrite(rf"{START}(?<![-–])({number})[-–](?=[$£€]?({number})(?![-–/:][0-9]))", text, read)
     return regex.sub(" +", " ", text)

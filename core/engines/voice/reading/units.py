@@ -56,7 +56,9 @@ _SYMBOLS = {
     "energy-kilocalorie": "kcal",
     "electric-volt": "V",
 }
+_COUNTS = {"two", "three", "four", "five", "six", "ten", "some", "several", "many", "few", "of", "in"}
 _ROMANCE_VERB = "ha"
+_RACES = {"100", "200", "400", "800", "1500", "5000", "10,000"}
 _DIMENSIONS = {"long", "tall", "high", "wide", "deep", "away", "above", "below", "sprint", "race", "freestyle", "final"}
 
 
@@ -83,8 +85,12 @@ def read_units(text: str, language: Language) -> str:
 
 
 def is_adjective(match: Match, language: Language) -> bool:
-    """English keeps the singular in "a 5 km walk" and "the $2 million deal"."""
+    """English keeps the singular in "a 5 km walk", "the $2 million deal" and "two $20 bills"."""
     before, after = words_before(match)[0].lower(), word_after(match)
+    if language.code == "en" and before in ("one", "each", "every"):
+        return language.may_be_noun(after)
+    if language.code == "en" and before in _COUNTS:
+        return language.is_plural(after)
     if language.code != "en" or before not in language.conventions.articles:
         return False
     return before in ("a", "an") or (language.may_be_noun(after) and not after.endswith("ed"))
@@ -121,7 +127,8 @@ def _is_something_else(match: Match, language: Language) -> bool:
     if words_before(match)[0].lower() in language.conventions.labels:
         return True
     if symbol == "m" and language.code == "en" and not match["gap"]:
-        return after.lower() not in _DIMENSIONS
+        is_race = words_before(match)[0].lower() in ("the", "s") and match["number"] in _RACES
+        return after.lower() not in _DIMENSIONS and not (is_race and not language.is_plural(after))
     if symbol == "s":
         return not match["gap"] and match["number"].isdigit()
     # In other languages, some of these letters are prepositions or abbreviate other words.

@@ -25,6 +25,7 @@ def cases(table):
     en | It was a $4m deal for €3 billion. | It was a 4 million dollar deal for 3 billion euros.
     en | Say $5-10 million, or $5 million dollars. | Say 5 to 10 million dollars, or 5 million dollars.
     en | For US$40 or ¥500, or $9/month. | For 40 US dollars or 500 yen, or 9 dollars per month.
+    en | Here are two $20 bills. | Here are two 20 dollar bills.
     es | Son 21 £, 1 € y 3,50 €. | Son veintiuna libras, un euro y 3 euros con 50.
     es | Ganó $2 millones. | Ganó 2 millones de dólares.
     fr | Pour 2 M€ ou 1,50 $. | Pour 2 millions d'euros ou 1 dollar 50.
@@ -65,6 +66,7 @@ def test_years_and_dates(language, text, said):
 
 @cases("""
     en | At 8:00, 8:05 or 8:30 p.m. Then we eat. | At 8 o'clock, 8 oh 5 or 8 30 P-M. Then we eat.
+    en | Open 9am-5pm. | Open 9 A-M to 5 P-M.
     en | Read John 3:16 in 16:9.
     es | A la 1:30 o a las 21:00. | A la una y 30 o a las veintiuna horas.
     fr | De 9h30 à 21:00. | De 9 heures 30 à vingt et une heures.
@@ -80,6 +82,9 @@ def test_times(language, text, said):
 @cases("""
     en | A 3 km run, then 1 km at 60 mph. | A 3 kilometer run, then 1 kilometer at 60 miles per hour.
     en | It is -5°C and 2m deep. | It is -5 degrees Celsius and 2 meters deep.
+    en | She won the 100m. | She won the 100 meters.
+    en | Cut 3/4 of it to 20x30 cm. | Cut three quarters of it to 20 by 30 centimeters.
+    en | Take one 500mg tablet. | Take one 500 milligram tablet.
     en | Some 5m people use 5G in seat 4L.
     es | Hay 5 ha de bosque y el 5 ha ganado. | Hay 5 hectáreas de bosque y el 5 ha ganado.
     fr | Les 3 m'ont donné 2 kg. | Les 3 m'ont donné 2 kilogrammes.
@@ -100,6 +105,7 @@ def test_units(language, text, said):
     fr | Après 21 semaines. | Après vingt et une semaines.
     it | Ho 1 casa e 1 cane. | Ho una casa e un cane.
     de | Nur 1 Frau kam mit 1 Kind. | Nur eine Frau kam mit einem Kind.
+    de | Ich habe 1 Hund. | Ich habe einen Hund.
     es | Son 10 000 hombres, o $1,500. | Son 10000 hombres, o 1500 dólares.
     es-MX | Son 1,234 libros y 3.141 km. | Son 1234 libros y 3 punto 141 kilómetros.
     de | Es sind 1,234 oder 1.234.
@@ -142,7 +148,8 @@ def test_ordinals_and_roman_numerals(language, text, said):
     es | La Sra. Ruiz vive en EE. UU. Yo no. | La señora Ruiz vive en Estados Unidos. Yo no.
     fr | M. Roux et Mme Roux. | Monsieur Roux et madame Roux.
     de | Dr. Roth mag z.B. Autos. | Doktor Roth mag zum Beispiel Autos.
-    it | La dott.ssa Neri. | La dottoressa Neri.
+    it | La dott.ssa Neri e l'avv. Bruni. | La dottoressa Neri e l'avvocato Bruni.
+    en | 'Mr. Hall' won't. Ann will. | 'Mister Hall' won't. Ann will.
     nl | Vraag het Dr. Smit. | Vraag het Dr Smit.
     en | See https://example.org/a_b. | See example dot org slash A underscore B.
     es | Escribe a ana.ruiz@example.es. | Escribe a ana punto ruiz arroba example punto E-S.
