@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from core.media.decode import Downmix, downmixed_blocks, stereo
 from core.media.envelope import Envelope, bounds_of
 from core.media.loudness import PER_MS, RATE, between_ms
-from core.media.pieces import PIECE_MS
+from core.media.pieces import PIECE_MS, REACH_MS
 from core.media.plans import MixPlan
 from core.media.probe import MediaInfo
 from core.media.samples import Samples
@@ -100,7 +100,7 @@ class Background:
             last_ms = min(first_ms + _BLOCK_MS, end_ms)
             times = np.arange(first_ms, last_ms + 1)
             sound = source.read(first_ms * PER_MS - around, last_ms * PER_MS + around)
-            numbers = separated.needed(first_ms - _HANDOVER_MS, last_ms + _HANDOVER_MS)
+            numbers = separated.needed(first_ms - REACH_MS, last_ms + REACH_MS)
             pieces = {
                 number: piece for number in numbers if not is_missing(number) and (piece := separated.piece(number))
             }

@@ -18,6 +18,7 @@ LOOK_AROUND_MS = 120
 """How much of the source on each side goes into a span's separated sound."""
 
 _HELD_PIECES = 6
+_BLEND_FRAMES = 12
 _JUDGED_MS = 2 * PIECE_MS
 _VOICE_SHARES = (0.01, 0.06)
 """The network has missed a voice that it gives the first share of a line's power, and found one with the second."""
@@ -79,20 +80,22 @@ class Separated:
 def without_voice(source: Samples, start: int, depth: Samples, pieces: Mapping[int, Piece]) -> Samples:
     """The samples from `start`, each with as much of its voice taken out as `depth` says. At 0 it is unchanged.
 
-    `source` is shaped (channels, samples), like the result, and has LOOK_AROUND_MS more at each end.
+    `source` is shaped (channels, samples), like the result, and has LOOK_AROUND_MS more at each end. `pieces` are
+    those within REACH_MS.
     """
     around, first_frame, end_frame = LOOK_AROUND_MS * PER_MS, start // HOP - 1, -(-(start + len(depth)) // HOP) + 2
     first, end = samples_under(first_frame, end_frame)
     spectra = analyse(source[:, first - start + around : end - start + around])
     frames = np.arange(first_frame, end_frame)
     numbers, rows = np.divmod(np.maximum(frames, 0), PIECE_FRAMES)
-    noise = np.zeros((2, *spectra.shape[1:]), np.complex64)
+    masks, gains = np.zeros(spectra.shape[1:], np.float32), np.ones(len(frames), np.float32)
     for number, piece in pieces.items():
         here = numbers == number
         mask = piece.mask[rows[here]] / np.float32(MASK_STEPS)
-        mask = np.pad(mask, ((0, 0), (0, ALL_BINS - mask.shape[1])), mode="edge")
-        spectra[:, here] *= mask * piece.gains[rows[here], None]
-        noise[:, here] = _noise(frames[here]) * (np.sqrt(piece.room)[:, None] * np.sqrt(1 - np.square(mask)))
+        masks[here] = np.pad(mask, ((0, 0), (0, ALL_BINS - mask.shape[1])), mode="edge")
+        gains[here] = piece.gains[rows[here]]
+    spectra *= masks * gains[:, None]
+    noise = _noise(frames) * np.sqrt(_room(frames, pieces) * (1 - np.square(masks)))
     wanted = slice(start % HOP, start % HOP + len(depth))
     mid, side = synthesise(noise)[:, wanted]
     room = np.array([mid + side, mid - side]) if len(source) == 2 else mid
@@ -101,6 +104,14 @@ def without_voice(source: Samples, start: int, depth: Samples, pieces: Mapping[i
     return np.asarray(
         original + depth * (synthesise(spectra)[:, wanted] - original) + np.sqrt(depth * (2 - depth)) * room
     )
+
+
+def _room(frames: NDArray[np.int64], pieces: Mapping[int, Piece]) -> Samples:
+    """The room tone's power by channel, frame and bin. One piece's turns gradually into the next one's."""
+    middles = (np.array(list(pieces))[:, None] + 0.5) * PIECE_FRAMES
+    weights = np.clip(PIECE_FRAMES / 2 + _BLEND_FRAMES - np.abs(frames - middles), 0, 2 * _BLEND_FRAMES)
+    weights = (weights / np.maximum(weights.sum(axis=0), 1)).astype(np.float32)
+    return np.asarray(np.einsum("pf,pcb->cfb", weights, np.array([piece.room for piece in pieces.values()])))
 
 
 def _noise(frames: NDArray[np.int64]) -> Spectra:

@@ -13,9 +13,10 @@ import psutil
 from tests.benchmarks import corpus
 
 
-def measure(video):
+def measure(video, *options):
     """Seconds, CPU seconds, the highest sum of all processes' resident memory, and the report."""
     command = [sys.executable, "-m", "app", "dub", video, "--to", "en", "--translator", "flan-t5-base", "--json"]
+    command += options
     started, peak, spent = time.perf_counter(), 0, {}
     with tempfile.TemporaryFile() as output, psutil.Popen(command, stdout=output, stderr=subprocess.DEVNULL) as dub:
         while dub.poll() is None:

@@ -9,13 +9,14 @@ import numpy as np
 from core.engines.models.folder import ModelFolder
 from core.engines.models.loaded import LoadedModels
 from core.engines.separate.interface import SeparateRequest, voice_lowered
-from core.engines.separate.masks import RUMBLE_BINS, background_mask, make_up, treble_mask, voice_powers
+from core.engines.separate.masks import RUMBLE_BINS, background_mask, make_up, treble_mask
 from core.engines.separate.room import is_only_room, room_tone
 from core.engines.separate.spleeter import BINS, FRAMES, Spleeter
 from core.errors import Code, DubroomError
 from core.media.decode import downmixed_blocks, stereo
 from core.media.loudness import PER_MS, RATE
 from core.media.pieces import MASK_STEPS, PIECE_FRAMES, PIECE_MS, Piece, Pieces
+from core.media.probe import probe
 from core.media.samples import Samples
 from core.media.spectrogram import SoundReader, analyse, samples_under
 from core.notices import notify
@@ -57,16 +58,22 @@ def separate_piece(sound: Samples, network: Callable[[], Spleeter]) -> Piece:
     room = room_tone(spectra, powers, is_alone)
     room[:, :RUMBLE_BINS] = 0
     floor = room.sum(axis=0)[:BINS]
-    mask = np.zeros_like(powers) if is_alone else background_mask(powers, network().voice_shares(magnitudes))
-    gains = np.ones(FRAMES, np.float32) if is_alone else make_up(powers, mask, floor)
+    if is_alone:
+        mask, gains = np.zeros_like(powers), np.ones(FRAMES, np.float32)
+        voice = np.maximum(powers.sum(axis=1) - floor.sum(), 0)
+    else:
+        shares = network().voice_shares(magnitudes)
+        mask = background_mask(powers, shares)
+        gains, voice = make_up(powers, mask, floor), (np.square(shares) * powers).sum(axis=1)
     rest = (np.square(mask) * powers + (1 - np.square(mask)) * np.minimum(floor, powers)).sum(axis=1)
     steps = np.rint(np.column_stack([mask, treble_mask(powers, mask)]) * MASK_STEPS).astype(np.uint8)
     own = slice(_CONTEXT_FRAMES, -_CONTEXT_FRAMES)
-    return Piece(steps[own], gains[own], room, np.array([voice_powers(powers, mask), rest], np.float32)[:, own])
+    return Piece(steps[own], gains[own], room, np.array([voice, rest], np.float32)[:, own])
 
 
 def _made(pieces: Pieces, numbers: list[int], network: Callable[[], Spleeter]) -> Iterator[Piece]:
     """Each run of neighbouring pieces is decoded in one pass."""
+    length = probe(pieces.source).duration_ms * PER_MS
     for _, pairs in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
         run = [number for _, number in pairs]
         start_ms, end_ms = run[0] * PIECE_MS - _CONTEXT_MS, (run[-1] + 1) * PIECE_MS + _CONTEXT_MS
@@ -74,6 +81,13 @@ def _made(pieces: Pieces, numbers: list[int], network: Callable[[], Spleeter]) -
         source = SoundReader(blocks, start_ms * PER_MS)
         for number in run:
             first_frame = number * PIECE_FRAMES - _CONTEXT_FRAMES
-            piece = separate_piece(source.read(*samples_under(first_frame, first_frame + FRAMES)), network)
+            start, end = samples_under(first_frame, first_frame + FRAMES)
+            piece = separate_piece(_mirrored(source.read(start, end), -start, length - start), network)
             pieces.write(number, piece)
             yield piece
+
+
+def _mirrored(sound: Samples, start: int, end: int) -> Samples:
+    """The silence before the source's start and after its end would be taken for its room."""
+    start, end = max(start, 0), min(end, sound.shape[1])
+    return np.pad(sound[:, start:end], ((0, 0), (start, sound.shape[1] - end)), "symmetric") if start < end else sound

@@ -14,36 +14,40 @@ from core.media.spectrogram import BIN_HZ
 RUMBLE_BINS = round(40 / BIN_HZ)
 """A microphone's rumble lies here, and the network takes it for music."""
 
-_VOICE_WEIGHT = 8
+_BASS_BINS = round(100 / BIN_HZ)
+_BASS_SHARE = 0.15
+"""Low bins that hold this share of the background are its bass. With half as much, they are rumble."""
+_SHARPNESS = 4
+_VOICE_WEIGHT = 3
 """A bin that voice and background share goes mostly with the voice, since a trace of it is heard sooner than a gap."""
-_BAND_EDGES = np.array([0, *(round(hz / BIN_HZ) for hz in (95, 200, 600, 2000)), BINS])
+_BAND_EDGES = np.array([0, *(round(hz / BIN_HZ) for hz in (95, 200, 600, 2000, 4500)), BINS])
 _SYLLABLE_FRAMES = 4
+_WORD_FRAMES = 8
 _PHRASE_FRAMES = 128
-_LEAK_DB = -17
-"""What is left is suspected of being voice once it is this far under the voice."""
+_LEAK_DB = -28
+"""A band of the background that is this far under the voice is too faint to hide what the network missed."""
 _SPIKE_DB = 5
 _TOLERATED_EXCESS_DB = 4
-_TOLERATED_LOSS_DB = 1
+_UNSEEN_LOSS_DB = 0.5
+"""The network takes loud notes for voice more often than soft ones, so the pauses understate the background."""
+_PAUSE_ALLOWANCE = 2
+"""Even a pause may hold some voice, so the source counts only up to this many times what is left of it."""
 _MOST_MADE_UP_DB = 6
 _TINY = 1e-20
 
 
 def background_mask(powers: Samples, voice_shares: Samples) -> Samples:
-    rest = np.square(1 - voice_shares)
-    mask = rest / (rest + _VOICE_WEIGHT * np.square(voice_shares))
+    rest = (1 - voice_shares) ** _SHARPNESS
+    mask = rest / (rest + (_VOICE_WEIGHT * voice_shares) ** _SHARPNESS)
     mask[:, :RUMBLE_BINS] = 0
-    voice = voice_powers(powers, mask)
+    mask[:, :_BASS_BINS] *= _bass_gains(np.square(mask) * powers)
+    voice = _voice_powers(powers, mask)
     left = np.add.reduceat(np.square(mask) * powers, _BAND_EDGES[:-1], axis=1) + _TINY
     speaking, pausing = _turns(voice, left.sum(axis=1))
 
     excess_db = _db(_around(left, speaking) / _around(left, pausing)) - _TOLERATED_EXCESS_DB
     lowered_db = np.maximum(excess_db, 0) * speaking[:, None]
-    # Over a faint background, single syllables that the network missed stand out from it.
-    usual = np.median(_windows(left, _PHRASE_FRAMES // 2), axis=-1)
-    leak = _smoothed(voice, _SYLLABLE_FRAMES) * 10 ** (_LEAK_DB / 10) + _TINY
-    suspicion = 1 / (1 + np.square(np.minimum(usual.sum(axis=1) / leak, 1e6)))
-    spikes_db = np.maximum(_db(left / usual) - _SPIKE_DB, 0) * suspicion[:, None]
-    gains = 10 ** (-np.maximum(lowered_db, spikes_db) / 20)
+    gains = 10 ** (-np.maximum(lowered_db, _spikes_db(left, voice)) / 20)
     return np.asarray(mask * np.repeat(gains, np.diff(_BAND_EDGES), axis=1), np.float32)
 
 
@@ -56,17 +60,38 @@ def treble_mask(powers: Samples, mask: Samples) -> Samples:
 def make_up(powers: Samples, mask: Samples, room: Samples) -> Samples:
     """The gain for each frame that brings the background under the words back to its level between them."""
     kept = np.square(mask)
-    voice, left = voice_powers(powers, mask), (kept * powers).sum(axis=1) + _TINY
+    voice, left = _voice_powers(powers, mask), (kept * powers).sum(axis=1) + _TINY
     filled = ((1 - kept) * room)[:, RUMBLE_BINS:].sum(axis=1)
     speaking, pausing = _turns(voice, left + filled)
-    # Even a pause may hold some voice, so the source counts only up to twice what is left of it.
-    wanted = _around(np.minimum(powers[:, RUMBLE_BINS:].sum(axis=1), 2 * (left + filled)), pausing)
+    wanted = _around(np.minimum(powers[:, RUMBLE_BINS:].sum(axis=1), _PAUSE_ALLOWANCE * (left + filled)), pausing)
     loss_db = _db(np.maximum(wanted - _around(filled, speaking), _TINY) / _around(left, speaking))
-    return np.asarray(10 ** (np.clip(loss_db - _TOLERATED_LOSS_DB, 0, _MOST_MADE_UP_DB) * speaking / 20), np.float32)
+    return np.asarray(10 ** (np.clip(loss_db + _UNSEEN_LOSS_DB, 0, _MOST_MADE_UP_DB) * speaking / 20), np.float32)
 
 
-def voice_powers(powers: Samples, mask: Samples) -> Samples:
+def _voice_powers(powers: Samples, mask: Samples) -> Samples:
     return np.asarray((np.square(1 - mask) * powers)[:, RUMBLE_BINS:].sum(axis=1))
+
+
+def _spikes_db(left: Samples, voice: Samples) -> Samples:
+    """Syllables and sibilants that the network missed stand out of a band where the background is faint.
+
+    So do cymbals, but those are as loud away from the words.
+    """
+    usual = np.median(_windows(left, _PHRASE_FRAMES // 2), axis=-1)
+    nearby = _windows(voice, _WORD_FRAMES).max(axis=-1)
+    away = left[nearby < usual.sum(axis=1)]
+    ceiling = np.maximum(usual * 10 ** (_SPIKE_DB / 10), np.quantile(away, 0.95, axis=0) if len(away) else 0)
+    leak = nearby[:, None] * 10 ** (_LEAK_DB / 10) + _TINY
+    suspicion = 1 / (1 + np.square(np.minimum(usual / leak, 1e6)))
+    return np.asarray(np.maximum(_db(left / ceiling), 0) * suspicion)
+
+
+def _bass_gains(left: Samples) -> Samples:
+    """A background with no bass of its own loses nothing if the rumble is cut further up."""
+    bins_and_rest = np.add.reduceat(left, np.arange(_BASS_BINS + 1), axis=1)
+    below = np.cumsum(_smoothed(bins_and_rest, _PHRASE_FRAMES), axis=1)
+    shares = below[:, :-1] / (below[:, -1:] + _TINY)
+    return np.asarray(np.clip(2 * shares / _BASS_SHARE - 1, 0, 1))
 
 
 def _turns(voice: Samples, background: Samples) -> tuple[Samples, Samples]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from core.media.samples import Samples
 from core.media.spectrogram import ALL_BINS, BIN_HZ, Spectra
@@ -11,6 +12,9 @@ _NOTE_BINS = round(2700 / BIN_HZ)
 _SECTIONS = 5
 _QUIET_FRAMES = 8
 """How many frames of a section stand for its pauses."""
+_ROOM_FRAMES = 20
+_STEADY_DB = 2
+_SPEECH_QUANTILE = 0.95
 _PAUSE_DB = -24
 """Pauses that are louder than this, beside the speech, hold more than a room."""
 _INAUDIBLE_DB = -50
@@ -23,10 +27,10 @@ _FAINTEST_DBFS = -72
 def is_only_room(powers: Samples) -> bool:
     """Whether every few seconds of `powers`, shaped (frames, bins), have a pause that is quiet and holds no notes."""
     heard = powers[:, _HEARD] + 1e-20
-    speech = np.quantile(heard.sum(axis=1), 0.95)
+    speech = np.quantile(heard.sum(axis=1), _SPEECH_QUANTILE)
     tonalities = []
     for section in np.array_split(heard, _SECTIONS):
-        pause = section[_quietest(section, _QUIET_FRAMES)].mean(axis=0)
+        pause = section[np.argsort(section.sum(axis=1))[:_QUIET_FRAMES]].mean(axis=0)
         pause_db = 10 * np.log10(pause.sum() / speech)
         if pause_db > _PAUSE_DB:
             return False
@@ -37,7 +41,7 @@ def is_only_room(powers: Samples) -> bool:
 
 def room_tone(spectra: Spectra, powers: Samples, is_alone: bool) -> Samples:
     """Its power in each bin of the mid and the side channel. Unless it `is_alone`, its peaks are taken for music."""
-    left, right = spectra[:, _quietest(powers[:, _HEARD], _SECTIONS * _QUIET_FRAMES)]
+    left, right = spectra[:, _room_frames(powers[:, _HEARD].sum(axis=1))]
     tone = np.square(np.abs([left + right, left - right]) / 2).mean(axis=1)
     tone = tone if is_alone else np.array([_without_notes(channel) for channel in tone])
     pink = 1 / (np.arange(ALL_BINS) + 20)
@@ -47,8 +51,13 @@ def room_tone(spectra: Spectra, powers: Samples, is_alone: bool) -> Samples:
     return np.asarray(tone, np.float32)
 
 
-def _quietest(powers: Samples, count: int) -> np.ndarray:
-    return np.argsort(powers.sum(axis=1), kind="stable")[:count]
+def _room_frames(powers: Samples) -> NDArray[np.intp]:
+    """The quietest frames that are steady, since a fade or an edit's digital silence is quieter than the room."""
+    order = np.argsort(powers, kind="stable")
+    lowest, highest = powers[order][: 1 - _ROOM_FRAMES], powers[order][_ROOM_FRAMES - 1 :]
+    is_pause = highest < np.quantile(powers, _SPEECH_QUANTILE) * 10 ** (_PAUSE_DB / 10)
+    first = np.argmax(is_pause & (highest < lowest * 10 ** (_STEADY_DB / 10)))  # If none is, the quietest of all.
+    return order[first : first + _ROOM_FRAMES]
 
 
 def _without_notes(spectrum: Samples) -> Samples:
