@@ -1,10 +1,13 @@
 """Translation and voices against the plain way of using the same models, on the corpus's parallel news text.
 
-The plain way is ten lines a call with beam 5, and one Piper line at a time. Times include loading the model.
-A line's budget is the time that its source takes to say.
+The plain way is fxtranslate's own `translate_long`, for T5 ten lines a call with beam 5, and one Piper line at a time.
+Times include loading the model. A line's budget is the time that its source takes to say. Firefox's models need
+NTREX's Brazilian Portuguese for the same lines, as parallel_text/ntrex.pt.txt.
 """
 
+import re
 import tempfile
+import textwrap
 import time
 import wave
 from io import BytesIO
@@ -12,11 +15,13 @@ from pathlib import Path
 
 import ctranslate2
 import numpy as np
+from fxtranslate import Translator
 from piper import PiperVoice
 from sacrebleu import corpus_chrf
 from sentencepiece import SentencePieceProcessor
 
 from core.engines.models.loaded import usable_cores
+from core.engines.models.packages import FIREFOX_FILES
 from core.engines.transcribe.device import transcribe
 from core.engines.transcribe.interface import TranscribeRequest
 from core.engines.translate.device import translate
@@ -26,6 +31,7 @@ from core.languages import language_name
 from core.media.samples import wav_bytes
 from core.model.pace import chars_per_second, spoken_chars, spoken_ms
 from core.model.speech import Utterance
+from core.model.terms import GlossaryEntry, phrase_pattern
 from tests.benchmarks.corpus import arguments, print_table, word_error_rate
 from tests.support.models import real_models
 
@@ -37,11 +43,12 @@ RATE = 22_050
 MOST_CHARS = 170
 
 
+def read_lines(corpus, language):
+    return (corpus / "parallel_text" / f"ntrex.{language}.txt").read_text(encoding="utf-8").splitlines()
+
+
 def parallel_lines(corpus, count):
-    texts = {
-        language: (corpus / "parallel_text" / f"ntrex.{language}.txt").read_text(encoding="utf-8").splitlines()
-        for language in ("en", "de", "es")
-    }
+    texts = {language: read_lines(corpus, language) for language in ("en", "de", "es")}
     chosen = [number for number, line in enumerate(texts["en"]) if len(line) <= MOST_CHARS][:count]
     return {language: [lines[number] for number in chosen] for language, lines in texts.items()}
 
@@ -84,6 +91,80 @@ def translation_rows(corpus, count):
             yield f"{model} {source}→{target}", name, chrf, 100 * fit, wall, results[0][2] / wall, cpu
 
 
+def firefox_lines(source, target, texts, follows_on=(), **guidance):
+    model = f"firefox-{source}-{target}"
+    lines = tuple(SourceLine(at, text, follows_on=at in follows_on) for at, text in enumerate(texts))
+    batches = translate(TranslateRequest(model, source, target, lines, **guidance), real_models(model))
+    found = {one.id: one.text for batch in batches for one in batch}
+    return [found[at] for at in range(len(texts))]
+
+
+def engines_own(source, target, texts):
+    folder = real_models(f"firefox-{source}-{target}").path(f"firefox-{source}-{target}")
+    engine = Translator(*((folder / name).read_bytes() for name in FIREFOX_FILES))
+    return list(map(engine.translate_long, texts))
+
+
+def in_cues(way):
+    """The way, given each line cut into cues of 42 characters. `way` also hears which cues follow on."""
+
+    def joined(source, target, texts):
+        cues = [(at, cue) for at, text in enumerate(texts) for cue in textwrap.wrap(text, 42, break_long_words=False)]
+        follows_on = {number for number in range(1, len(cues)) if cues[number][0] == cues[number - 1][0]}
+        parts = way(source, target, [cue for _, cue in cues], follows_on)
+        return [
+            " ".join(part for (at, _), part in zip(cues, parts, strict=True) if at == line)
+            for line in range(len(texts))
+        ]
+
+    return joined
+
+
+def firefox_rows(lines):
+    for source, target in (("en", "pt"), ("pt", "en")):
+        texts, shouted = lines[source], [text.upper() for text in lines[source]]
+        cases = (
+            ("as written", engines_own, firefox_lines, texts),
+            ("in capitals", engines_own, firefox_lines, shouted),
+            ("in cues", in_cues(lambda *given: engines_own(*given[:3])), in_cues(firefox_lines), texts),
+        )
+        for name, *ways, given in cases:
+            results = [timed(way, source, target, given) for way in ways]
+            scores = [corpus_chrf(found, [lines[target]]).score for found, _, _ in results]
+            yield f"firefox {source}→{target}", name, *scores, *(cpu for _, _, cpu in results)
+
+
+def term_rows(lines):
+    """Every other line's longest word gets a made-up target, and each name of two words is to be kept."""
+    for source, target in (("en", "pt"), ("pt", "en")):
+        texts = lines[source]
+        words = dict.fromkeys(max(re.findall(r"\b[^\W\d]+\b", text), key=len).lower() for text in texts[::2])
+        targets = {word: word[::-1] + "um" for word in words}
+        names = tuple({name for text in texts for name in re.findall(r"(?<=[a-z,] )[A-Z]\w+ [A-Z]\w+", text)})
+        glossary = tuple(GlossaryEntry(*pair) for pair in targets.items())
+        found = firefox_lines(source, target, texts, glossary=glossary, terms=names)
+        pattern, wanted = phrase_pattern((*targets, *names)), targets | {name.lower(): name for name in names}
+        kept = [
+            wanted[term.lower()].lower() in result.lower()
+            for text, result in zip(texts, found, strict=True)
+            for term in pattern.findall(text)
+        ]
+        yield f"firefox {source}→{target}", len(kept), 100 * np.mean(kept), corpus_chrf(found, [lines[target]]).score
+
+
+def firefox_tables(corpus):
+    if not (corpus / "parallel_text" / "ntrex.pt.txt").exists():
+        print("The corpus has no parallel_text/ntrex.pt.txt, so Firefox's models are left out.\n")
+        return
+    lines = {one: read_lines(corpus, one) for one in ("en", "pt")}
+    print_table(
+        ("Translator", "Text", "Engine's chrF", "Dubroom's", "Engine's CPU s", "Dubroom's"), firefox_rows(lines)
+    )
+    print()
+    print_table(("Translator", "Terms", "% honoured", "chrF"), term_rows(lines))
+    print()
+
+
 def plain_sounds(texts):
     folder = real_models(VOICE).path(VOICE)
     voice = PiperVoice.load(folder / "voice.onnx", folder / "voice.json")
@@ -117,7 +198,11 @@ def voice_rows(texts):
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--lines", type=int, default=54, help="how many to translate; a third as many are spoken")
+    parser.add_argument("--only-firefox", action="store_true", help="leave out T5 and the voices")
     options = parser.parse_args()
+    firefox_tables(options.corpus)
+    if options.only_firefox:
+        return
     lines = parallel_lines(options.corpus, options.lines // 3)
     times = ("Seconds", "Speed-up", "CPU seconds")
     print_table(

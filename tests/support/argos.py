@@ -20,8 +20,13 @@ def argos_package(source, target, dictionary, *, merges=None, target_prefix=None
     metadata = {"package_version": "1.9", "argos_version": "1.9.0", "from_code": source, "to_code": target}
     if works:
         # The network copies every word that it doesn't know, and a model that only copies fails its trial.
-        words = [max(sentence.split(), key=len) for sentence in trial_sentences(source)]
-        dictionary = ({"e@@": "i@@"} if merges else {word: f"tried{at}" for at, word in enumerate(words)}) | dictionary
+        words = (word for word in " ".join(trial_sentences(source)).split() if not word.isdigit())
+        tried = (
+            {f"{letter}@@": f"{letter}h@@" for letter in "aeilnrst"}
+            if merges
+            else {word: word[::-1] + "o" for word in words}
+        )
+        dictionary = tried | dictionary
     files = {"stanza/resources.json": "{}", "README.md": "A test package."}
     if merges:
         files["bpe.model"] = "\n".join(["#version: 0.2", *merges, ""])

@@ -20,7 +20,8 @@ _NAME_MARGIN = 2.0
 """A capital must raise a word's log-probability by this much. With less, rare common words pass for names."""
 _LONGEST_ACRONYM = 4
 _TOKEN = re.compile(rf"({ADDRESS.pattern})|[^\W\d_]+(?:['’][^\W\d_]+)*(?!\d)")
-_NO_VOWEL = re.compile("[B-DF-HJ-NP-TV-XZ]{2,5}")
+_UNSAYABLE = re.compile("[B-DF-HJ-NP-TV-XZ]{2,5}|[B-DF-HJ-NP-RTV-XZ][BCDFGKMNPQSTVX][AEIOU]")
+"""Letters with no vowel, or that open as few words do, are an acronym: BBC, FBI."""
 _ENGLISH_I = re.compile("i(['’].+)?")
 _OPENING = "\"'“„«¿¡([-–— "
 _DOTTED_AND_DOTLESS = str.maketrans("İI", "iı")
@@ -100,14 +101,14 @@ class Truecaser:
         if lower in self._script_forms:
             return self._script_forms[lower]
         vocabulary = self._vocabulary
-        if _NO_VOWEL.fullmatch(word) and not (vocabulary and vocabulary.has_word(lower)):
+        if _UNSAYABLE.fullmatch(word) and not (vocabulary and vocabulary.has_word(lower)):
             return word
         if not vocabulary or len(word) < 2:
             return lower
         if vocabulary.has_word(word.upper()) and not (vocabulary.has_word(lower) or vocabulary.has_word(word.title())):
             return word.upper()
         margin = 0 if self._language == "de" else _NAME_MARGIN  # German gives every noun a capital.
-        forms = [word[0] + lower[1:], *([word] if vocabulary.has_word(word) or len(word) < _LONGEST_ACRONYM else [])]
+        forms = [word[0] + lower[1:], *([word] if vocabulary.has_word(word) else [])]
         best = max(forms, key=vocabulary.likelihood)
         return best if vocabulary.likelihood(best) > vocabulary.likelihood(lower) + margin else lower
 

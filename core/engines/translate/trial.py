@@ -11,7 +11,7 @@ from babel.dates import format_date
 from core.engines.models.catalog import ModelInfo
 from core.engines.models.packages import catalog_data
 from core.engines.translate.device import network_of
-from core.engines.translate.echoes import has_same_words
+from core.engines.translate.echoes import WORD
 from core.engines.translate.garbling import is_garbled
 from core.languages import base_language
 
@@ -26,13 +26,14 @@ def translates(model: ModelInfo, folder: Path) -> bool:
         return True
     network = network_of(model.id)(folder)
     results = [found[0].text if found else "" for found in network.translate(sentences, source, target, network.beam)]
+    references = trial_sentences(target)
     usable = {
         result: text
         for text, result in zip(sentences, results, strict=True)
-        if not is_garbled(result, target, text, source) and not has_same_words(result, text)
+        if not is_garbled(result, target, text, source) and not _copies(result, text, references)
     }
     keeps_a_number = any(_numbers(text) & _numbers(result) for result, text in usable.items())
-    likeness = (SequenceMatcher(None, *pair).ratio() for pair in zip(results, trial_sentences(target), strict=False))
+    likeness = (SequenceMatcher(None, *pair).ratio() for pair in zip(results, references, strict=False))
     return 2 * len(usable) > len(sentences) and (keeps_a_number or max(likeness, default=0) >= _LEAST_LIKENESS)
 
 
@@ -42,6 +43,12 @@ def trial_sentences(language: str) -> list[str]:
     if text := sentences.get(language) or sentences.get(base):
         return list(text)
     return [format_date(day, "full", base) for day in _DATES] if localedata.exists(base) else []
+
+
+def _copies(result: str, text: str, references: list[str]) -> bool:
+    """Whether most of the source's words came through, not counting those that the two languages share."""
+    own = set(WORD.findall(text.lower())).difference(WORD.findall(" ".join(references).lower()))
+    return 2 * len(own.intersection(WORD.findall(result.lower()))) > len(own)
 
 
 def _numbers(text: str) -> set[int]:

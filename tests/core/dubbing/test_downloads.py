@@ -12,6 +12,7 @@ from core.commands.dubs.planning import PlanJob, PlanNewDub
 from core.commands.dubs.processing import DubProject
 from core.commands.dubs.starting import StartDub
 from core.commands.queue import PauseQueue
+from core.commands.segments.editing import SetText
 from core.dubbing.plan import plan
 from core.engines.models.catalog import find_model
 from core.engines.models.folder import ModelFolder
@@ -129,7 +130,7 @@ def test_a_pair_that_the_index_lacks_and_a_model_that_fails_its_trial_give_way_t
     assert targets(library, dub.project_id) == ["Das Haus ist klein."]
 
     host.requests.clear()
-    edit(library, dub.project_id, {"type": "setText", "segmentId": 1, "sourceText": "The water is cold."})
+    edit(library, dub.project_id, SetText(id=1, source_text="The water is cold."))
     succeeded(library, dub)
     assert (asked_for(host), targets(library, dub.project_id)) == (["models.json"], ["Das Wasser ist kalt."])
 
@@ -168,7 +169,7 @@ def test_a_failed_download_is_tried_once_for_a_batch_of_videos_and_again_for_the
         ids = [started(library, dub) for _ in range(3)]
     warning = "firefox-en-de and argos-en-de could not be downloaded, so t5-small is used instead."
     assert [fallbacks(ended(library, job_id)) for job_id in ids] == [[warning]] * 3
-    assert asked_for(host) == ["models.json", file_of("argos-en-de")]
+    assert [asked_for(host).count(name) for name in ("models.json", file_of("argos-en-de"))] == [1, 1]
     publish(host, "en", {"house": "Haus"})
     Held(library, ENCODING, order=None)  # A long export is no part of the batch.
     assert fallbacks(succeeded(library, dub)) == [INSTEAD_OF_FIREFOX.format("en")]

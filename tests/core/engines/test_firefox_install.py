@@ -73,7 +73,7 @@ def test_a_pair_without_english_reads_the_index_once_and_goes_through_english(se
     installer.install(models, "firefox-gl-pt")
     assert [model.id for model in models.installed()] == [MODEL, "firefox-gl-en"]
     assert [path for path, _ in server.requests].count("/db/models.json") == 1
-    assert translated(models, "Os nenos comem na casa.", "gl-pt").endswith("em casa.")
+    assert translated(models, "Teño 25 libros.", "gl-pt").endswith("25 livros.")
 
 
 def test_pairs_that_the_index_has_gained_are_offered_from_then_on(server, models, copies):
@@ -126,7 +126,7 @@ def test_a_model_that_loads_but_cannot_translate_is_set_aside_until_it_is_mended
     if wrong == "direction":
         publish(server, "en-pt", copies["pt-en"])
     else:
-        publish(server, "en-pt", copies["en-pt"], vocab=copies["pt-en"] / "source.spm")
+        publish(server, "en-pt", copies["en-pt"], vocab=real_models("t5-small").path("t5-small") / "spiece.model")
     refusal("firefox-en-pt was set aside, because it failed the trial", installer.install, models, MODEL)
     assert models.is_set_aside(find_model("firefox-de-pt"))
     publish(server, "en-pt", copies["en-pt"], status="Release Desktop")

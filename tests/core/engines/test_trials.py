@@ -55,6 +55,7 @@ def test_right_translations_pass_in_every_direction(answering):
         (["mainstremainstremainstremainstre"] * 3, False),
         (["I have 25 books."] * 3, False),
         (["Vop quell ruz.", "Zick of by.", "Wum jolly fix."], False),
+        (["Tengo 25 libros at casa.", "El tren sale in 15 minutos.", "Kids play outside."], False),
         (["", "", ""], False),
     ],
 )
@@ -97,7 +98,7 @@ def refused(tmp_path, voice, model_id):
 
 
 def test_a_voice_that_cannot_read_its_languages_letters_is_refused(tmp_path, voice):
-    assert refused(tmp_path, voice, "piper:ru_RU-irina-medium")
+    assert refused(tmp_path, voice, "piper:zh_CN-huayan-medium")
 
 
 def test_a_voice_whose_front_end_does_not_exist_is_refused(tmp_path, voice):

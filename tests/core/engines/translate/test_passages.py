@@ -47,9 +47,9 @@ def test_captions_without_a_stop_are_never_joined_without_bound(line):
     assert [one.id for passage in found for one in passage] == list(range(3000))
 
 
-SENTENCE = "Ich habe meinem Bruder|das alte Fahrrad|nicht verkauft."
-WHOLE = {SENTENCE.replace("|", " "): "I did not sell the old bicycle to my brother."}
-SHARES = [(0, "I did not sell"), (1, "the old bicycle"), (2, "to my brother.")]
+SENTENCE = "Wir sind gestern sehr früh|mit dem alten Auto|nach Hause gefahren."
+WHOLE = {SENTENCE.replace("|", " "): "We drove home very early in the old car that we had borrowed."}
+SHARES = [(0, "We drove home very early"), (1, "in the old car"), (2, "that we had borrowed.")]
 
 
 def test_a_sentence_is_shared_out_between_phrases():
