@@ -61,7 +61,7 @@ def test_missing_models_are_named_and_sized_before_anything_is_downloaded(downlo
     assert "For each speaker, a voice like their own · about" in person.words()
     assert dialog.start_button.text() == "Download and dub"
     person.pick(dialog.source, "German")
-    assert "Argos, German → English" in person.words()
+    assert "Firefox, German → English" in person.words()
     person.click("More options")
     person.click("Only get the lines, and dub later")
     assert "A voice" not in person.words() and dialog.start_button.text() == "Download and transcribe"
@@ -111,7 +111,7 @@ def test_subtitles_beside_a_video_are_offered_and_granted_only_if_chosen(
     person.click("Dub")
     person.wait(lambda: "Dub into which language?" in person.words())
     person.click("Dub")
-    assert "Argos, German → English" in person.words(person.dialog(PlanDialog))
+    assert "Firefox, German → English" in person.words(person.dialog(PlanDialog))
 
 
 def test_a_files_first_lines_are_shown_and_its_encoding_can_be_named(downloads, person, clip, subtitles):
