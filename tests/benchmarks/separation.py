@@ -2,7 +2,7 @@
 
 levels: Readers are laid over a background, unfiltered, and the background stem is exported. The masks of that run are
 then applied to the speech alone and to the music alone, in two more exports, which shows what stayed of each.
-words: Whisper finds the lines in the mix, and then listens to the exported background.
+words: Whisper finds the lines in the mix, and is then made to decode all of the exported background.
 cost: A whole dub with music throughout, as a cold process, in `auto` and in `duck`. It needs the ffmpeg program.
 memory: The peak of a process that only separates, as the source grows.
 layout: sherpa-onnx's own runtime, which must be installed, loads the test copy of the model.
@@ -23,6 +23,7 @@ from pathlib import Path
 
 import jiwer
 import numpy as np
+from faster_whisper import WhisperModel
 
 from core.engines.models.packages import SPLEETER
 from core.engines.separate.device import separate
@@ -118,10 +119,19 @@ def words(options, folder):
         scene.separated("mix", mix, spans)
         exported(mix_plan(folder / "mix.wav", speech=spans), folder / "ducked.wav")
         for mode, file in ("separate", "mix-background.wav"), *[("duck", "ducked.wav")] * options.with_duck:
-            heard = " ".join(line.text for line in hear(folder / file, "whisper-small", language="en"))
+            heard = forced(folder / file)
             hits = jiwer.process_words(" ".join(reference), " ".join(media.plain_words(heard))).hits
             rows.append([name, mode, f"{hits} of {len(reference)}", 100 * hits / len(reference), heard[:80]])
     media.print_table(["Background", "Mode", "Words recovered", "%", "What was heard"], rows)
+
+
+def forced(path):
+    """Whisper with no voice detector before it, which would otherwise find nothing to decode."""
+    whisper = WhisperModel(str(MODELS.path("whisper-small")), "cpu", compute_type="int8")
+    sound = media.sound(path)
+    settings = {"beam_size": 1, "temperature": 0, "no_speech_threshold": None, "condition_on_previous_text": False}
+    segments, _ = whisper.transcribe(sound / np.abs(sound).max(), "en", max_new_tokens=120, **settings)
+    return " ".join(segment.text for segment in segments)
 
 
 def cost(options, folder):

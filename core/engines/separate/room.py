@@ -17,6 +17,9 @@ _STEADY_DB = 2
 _SPEECH_QUANTILE = 0.95
 _PAUSE_DB = -24
 """Pauses that are louder than this, beside the speech, hold more than a room."""
+_WORD_FRAMES = 14
+_WORD_DB = -12
+_EFFECT_DB = 8
 _INAUDIBLE_DB = -50
 _USUAL_TONALITY_DB = 2.0
 _MOST_TONALITY_DB = 3.0
@@ -25,9 +28,11 @@ _FAINTEST_DBFS = -72
 
 
 def is_only_room(powers: Samples) -> bool:
-    """Whether every few seconds of `powers`, shaped (frames, bins), have a pause that is quiet and holds no notes."""
+    """Whether every few seconds of `powers`, shaped (frames, bins), have a pause that is quiet, even and without notes."""
     heard = powers[:, _HEARD] + 1e-20
     speech = np.quantile(heard.sum(axis=1), _SPEECH_QUANTILE)
+    if _has_effects(heard.sum(axis=1) / speech):
+        return False
     tonalities = []
     for section in np.array_split(heard, _SECTIONS):
         pause = section[np.argsort(section.sum(axis=1))[:_QUIET_FRAMES]].mean(axis=0)
@@ -49,6 +54,16 @@ def room_tone(spectra: Spectra, powers: Samples, is_alone: bool) -> Samples:
     shortfall = 10 ** (_FAINTEST_DBFS / 10) * 3 / 16 - tone[0, _HEARD].sum()
     tone[0] += max(shortfall, 0) * pink / pink.sum()
     return np.asarray(tone, np.float32)
+
+
+def _has_effects(powers: Samples) -> bool:
+    """Whether much comes and goes away from the words, as birdsong does. `powers` are beside that of the speech."""
+    nearby = sliding_window_view(np.pad(powers, _WORD_FRAMES), 2 * _WORD_FRAMES + 1).max(axis=1)
+    away_db = 10 * np.log10(powers[nearby < 10 ** (_WORD_DB / 10)])
+    if len(away_db) < _ROOM_FRAMES:
+        return False
+    low, high = np.quantile(away_db, [0.25, 0.8])
+    return bool(high > max(low + _EFFECT_DB, _INAUDIBLE_DB))
 
 
 def _room_frames(powers: Samples) -> NDArray[np.intp]:

@@ -17,6 +17,8 @@ _MOST_THREADS = 4
 _INPUT_LEVEL = 4096 * 10 ** (-26 / 20)
 """The network hears loud and faint sound differently, so all is brought to -26 dBFS in its own scale."""
 _MEAN_SQUARE_OF_WINDOW = 3 / 8
+_OFF_CENTRE = 0.3
+"""The network expects a voice in the middle, so it hears mono if the channels differ by this share of their power."""
 
 
 class Spleeter:
@@ -25,7 +27,10 @@ class Spleeter:
 
     def voice_shares(self, magnitudes: Samples) -> Samples:
         """For magnitudes shaped (2, FRAMES, BINS), the voice's share of each frame and bin, from 0 to 1."""
-        level = np.sqrt(2 * np.square(magnitudes).sum(axis=2).mean() / _MEAN_SQUARE_OF_WINDOW)
+        left, right = np.square(magnitudes).sum(axis=2)
+        if np.abs(left - right).sum() > _OFF_CENTRE * (left + right).sum():
+            magnitudes = np.array([np.sqrt(np.square(magnitudes).mean(axis=0))] * 2)
+        level = np.sqrt((left + right).mean() / _MEAN_SQUARE_OF_WINDOW)
         heard = (magnitudes * (_INPUT_LEVEL / max(level, 1e-9)) + 1e-3).astype(np.float32)
         (voice,) = self._network.run(["y"], {"x": heard[:, None]})
         return np.asarray(np.clip(voice[:, 0].sum(axis=0) / heard.sum(axis=0), 0, 1))

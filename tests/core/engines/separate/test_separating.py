@@ -55,7 +55,7 @@ def noise(db):
 
 
 def planned(tmp_path, sound, lines=LINES, **options):
-    source = write_wav(tmp_path / "source.wav", np.column_stack([sound, sound]))
+    source = write_wav(tmp_path / "source.wav", sound if sound.ndim == 2 else np.column_stack([sound, sound]))
     return mix_plan(
         source, speech=lines, mode="auto", separation=Separation(real_models().version(SPLEETER)), **options
     )
@@ -115,6 +115,16 @@ def test_a_voice_over_digital_silence_leaves_a_faint_room(tmp_path, voice):
 def test_effects_keep_their_level_under_the_lines(tmp_path, voice):
     sound = heard(separated(planned(tmp_path, voice + noise(-36))))
     assert level_db(during(sound, *LINES)) == pytest.approx(-36, abs=2)
+
+
+def test_a_voice_on_one_side_goes_too(tmp_path, voice):
+    sound = heard(separated(planned(tmp_path, np.column_stack([voice + music(), music()]))))
+    assert share_db(sound - music(), voice) < -25
+
+
+def test_faint_sounds_that_come_and_go_are_not_taken_for_the_room(tmp_path, voice):
+    knocks = tone(SECONDS, 130, 0.01) * (np.arange(len(voice)) % (RATE // 2) < RATE // 5)
+    assert share_db(heard(separated(planned(tmp_path, voice + knocks + noise(-70)))), knocks) > -6
 
 
 def test_rumble_and_a_voices_highest_octave_go_too(tmp_path, voice):
