@@ -98,6 +98,7 @@ def alone(conversation):
 def from_readers(readers, music):
     """Scenes by kind. `readers` holds each reader's clips as scenes. The same scenes come out every time."""
     random = np.random.default_rng(0)
+    roar = np.convolve(np.random.default_rng(1).normal(size=len(music)), np.hanning(12), "same").astype(np.float32)
 
     def some(clips, count):
         return [clips[number] for number in random.permutation(len(clips))[:count]]
@@ -131,5 +132,7 @@ def from_readers(readers, music):
         yield from ((f"{kind}, by telephone", by_telephone(scene)) for scene in scenes[: len(scenes) // 2])
     for kind in ("One reader", "Dialogue with short replies"):
         yield from ((f"{kind}, half over music", half_over_music(scene, music)) for scene in made[kind][-12:])
+    for kind in ("One reader", "Dialogue with short replies"):
+        yield from ((f"{kind}, half over noise", half_over_music(scene, roar)) for scene in made[kind][:12])
     scene = joined(media.taking_turns(readers), (500,))
     yield from (("Three readers for 4 min", one) for one in (scene, by_telephone(scene), half_over_music(scene, music)))

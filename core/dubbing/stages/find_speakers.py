@@ -53,9 +53,11 @@ class FindSpeakers(Stage):
         return Step(project, resources=(MODELS,)) if order.find_speakers and project.transcript else None
 
     def run(self, run: Run, step: Step, handover: Handover) -> None:
-        before = step.project
+        with self.database.transaction():
+            before = self.projects.get(step.project.id)
+            chosen = self._chosen(before)
         run.update(save=False, detail=tr("Finding the speakers"))
-        cues = _cues(before, self._chosen(before))
+        cues = _cues(before, chosen)
         if not (cues and (found := self._hear(run, before, tuple(cues.values())))):
             return
         with self.database.transaction():

@@ -13,6 +13,7 @@ _SAME_SOUND = 0.93
 _REMEMBERED = 4000  # voiceprints, or about an hour of speech
 _BLOCK = 256
 _AROUND = 3
+_QUIET_DB = -22  # A background under this level leaves a voiceprint as it is.
 # The likeness above which two large groups are one person depends on the contrast between their timbres.
 _SAME_PERSON = 0.915
 _SAME_DESPITE_TIMBRE = 0.93
@@ -28,7 +29,7 @@ def group_people(prints: Voiceprints, count: int | None) -> np.ndarray:
         reliable[:] = True
     people = np.where(reliable, 0, -1)
     if reliable.sum() > 1:
-        groups = _people(prints.vectors[reliable], prints.spans_ms[reliable], prints.timbres, count)
+        groups = _people(prints, reliable, count)
         firsts = np.unique(groups, return_index=True)[1]
         people[reliable] = firsts.argsort().argsort()[groups]
     return people
@@ -58,8 +59,9 @@ def _repeats(prints: Voiceprints) -> np.ndarray:
     return np.asarray(around > _AROUND)
 
 
-def _people(vectors: Samples, spans_ms: np.ndarray, timbres: Timbres, count: int | None) -> np.ndarray:
+def _people(prints: Voiceprints, reliable: np.ndarray, count: int | None) -> np.ndarray:
     """Divides the voiceprints into too many groups, and then joins the most alike, pair by pair."""
+    vectors, spans_ms, timbres = prints.vectors[reliable], prints.spans_ms[reliable], prints.timbres
     # Blending in the neighbours, which are mostly the same person, keeps groups from forming around sounds of speech.
     overlaps_next = spans_ms[1:, 0] < spans_ms[:-1, 1]
     blended = vectors.copy()
@@ -71,7 +73,8 @@ def _people(vectors: Samples, spans_ms: np.ndarray, timbres: Timbres, count: int
     groups = _divided(blended, wanted)
     while groups.max() >= (count or 1):
         heard = SpeakerTimbres(timbres, frame_owners(timbres, spans_ms, groups), groups.max() + 1)
-        kept, joined, margin = _most_alike(_likeness(vectors, overlaps_next, groups), np.bincount(groups), heard)
+        likeness = _likeness(vectors, overlaps_next, groups) + _masked(prints.backgrounds_db[reliable], groups)
+        kept, joined, margin = _most_alike(likeness, np.bincount(groups), heard)
         if count is None and margin < 0:
             break
         groups = _settled(blended, np.where(groups == joined, kept, groups))
@@ -117,6 +120,12 @@ def _likeness(vectors: Samples, overlaps_next: np.ndarray, groups: np.ndarray) -
     pairs = sizes * (sizes - 1) / 2 - np.bincount(groups[1:], shared, len(sizes))
     cohesion = ((products.diagonal() - sizes) / 2 - shared_products + 2 * _USUAL_COHESION) / (pairs + 2)
     return np.asarray(products / np.outer(sizes, sizes) / np.sqrt(np.outer(cohesion, cohesion)))
+
+
+def _masked(backgrounds_db: Samples, groups: np.ndarray) -> np.ndarray:
+    """For each two groups, the likeness that one person would lose because only one has music or noise under it."""
+    levels = np.bincount(groups, np.maximum(backgrounds_db, _QUIET_DB)) / np.bincount(groups)
+    return np.asarray(np.clip(0.02 * (np.abs(np.subtract.outer(levels, levels)) - 2), 0, 0.16))
 
 
 def _most_alike(likeness: np.ndarray, sizes: np.ndarray, timbres: SpeakerTimbres) -> tuple[int, int, float]:

@@ -32,14 +32,18 @@ class Voiceprints:
     """Of length 1."""
     pitches_hz: Samples
     """NaN where there is none."""
+    backgrounds_db: Samples
+    """The level of the quietest moments beside the average, which music or noise under the voice raises."""
     timbres: Timbres
     """Of all the speech, even where a stretch is too short for a voiceprint."""
 
     @staticmethod
     def join(parts: list["Voiceprints"]) -> "Voiceprints":
-        columns = zip(*((part.spans_ms, part.vectors, part.pitches_hz) for part in parts), strict=True)
-        spans, vectors, pitches = map(np.concatenate, columns)
-        return Voiceprints(spans, vectors, pitches, Timbres.join([part.timbres for part in parts]))
+        columns = zip(
+            *((part.spans_ms, part.vectors, part.pitches_hz, part.backgrounds_db) for part in parts), strict=True
+        )
+        spans, vectors, pitches, backgrounds = map(np.concatenate, columns)
+        return Voiceprints(spans, vectors, pitches, backgrounds, Timbres.join([part.timbres for part in parts]))
 
 
 def take_voiceprints(frames: Samples, voiced: Flags, first_frame: int) -> Voiceprints:
@@ -54,7 +58,8 @@ def take_voiceprints(frames: Samples, voiced: Flags, first_frame: int) -> Voicep
     power = mel_power(frames.ravel(), _BANDS)
     timbres = take_timbres(power, voiced, first_frame)
     if not spans:
-        return Voiceprints(np.zeros((0, 2), int), np.zeros((0, _SIZE), np.float32), np.zeros(0, np.float32), timbres)
+        none = np.zeros(0, np.float32)
+        return Voiceprints(np.zeros((0, 2), int), np.zeros((0, _SIZE), np.float32), none, none, timbres)
     lengths = np.array([(stop - start) * FRAME // HOP for start, stop in spans], np.int32)
     mels = np.zeros((lengths.max(), len(spans), _BANDS), np.float32)
     for number, (start, stop) in enumerate(spans):
@@ -62,11 +67,18 @@ def take_voiceprints(frames: Samples, voiced: Flags, first_frame: int) -> Voicep
         mels[: lengths[number], number] = power[start * FRAME // HOP :][: lengths[number]] * gain
     (vectors,) = _encoder().run(None, {"mels": mels, "lengths": lengths})
     pitches = np.array([_pitch_hz(frames[start:stop].ravel()) for start, stop in spans], np.float32)
-    return Voiceprints((np.array(spans) + first_frame) * FRAME_MS, unit(vectors), pitches, timbres)
+    backgrounds = np.array([_background_db(mels[:length, at]) for at, length in enumerate(lengths)], np.float32)
+    return Voiceprints((np.array(spans) + first_frame) * FRAME_MS, unit(vectors), pitches, backgrounds, timbres)
 
 
 def unit(vectors: Samples) -> Samples:
     return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9), np.float32)
+
+
+def _background_db(power: Samples) -> float:
+    """The lowest bands are left out, because rumble and bass hardly change a voiceprint."""
+    level = np.convolve(power[:, 3:].sum(axis=1), np.ones(3), "valid") + 1e-20
+    return float(10 * np.log10(np.percentile(level, 5) / level.mean()))
 
 
 def _pitch_hz(samples: Samples) -> float:

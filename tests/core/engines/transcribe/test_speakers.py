@@ -25,7 +25,9 @@ def prints_of(people, shared=1.3):
     cepstra = random.normal(size=(10, 20))[frames] * 0.65 / shared + random.normal(size=(len(frames), 20))
     timbres = Timbres(np.arange(len(frames)) * 40 + 20, cepstra)
     pitches_hz = 100 + 10 * np.array(people, np.float32)
-    return Voiceprints(np.stack([starts, starts + 1000], axis=1), vectors, pitches_hz, timbres)
+    return Voiceprints(
+        np.stack([starts, starts + 1000], axis=1), vectors, pitches_hz, np.full(len(people), -30), timbres
+    )
 
 
 def heard_in(parts, pause_ms):
@@ -57,6 +59,11 @@ def test_people_are_counted_and_numbered_by_first_appearance(count):
     speakers = find_speakers(prints_of([count - 1 - person for person in people]), None)
     assert labels(speakers, len(people)) == people
     assert speakers.pitches_hz[-1] == 100
+
+
+def test_three_people_are_found_in_twelve_seconds():
+    people = [0] * 4 + [1] * 4 + [2] * 3
+    assert labels(find_speakers(prints_of(people, shared=1), None), len(people)) == people
 
 
 @pytest.mark.parametrize("count", [1, 2, 5])
@@ -121,6 +128,14 @@ def test_short_replies_in_the_midst_of_another_persons_speech_are_their_own(say)
 def test_a_few_seconds_of_speech_are_enough_to_count_people(say, second):
     sentences = [("woman", "The museum closes early on Sundays."), (second, "Then we should come back tomorrow.")]
     assert speakers_of(sentences, say, 200) == [{0}, {int(second == "man")}]
+
+
+def test_a_narrator_stays_one_person_when_noise_sets_in(say):
+    calm = say("We left the harbour before sunrise, with a steady wind behind us. By noon the coast had vanished.")
+    loud = say("The cook was the first to notice the clouds. Within an hour the waves were breaking over the deck.")
+    roar = np.convolve(np.random.default_rng(0).normal(size=len(loud)), np.hanning(12), "same")
+    prints, _ = heard_in([calm, (loud + roar * loud.std() / roar.std() / 4).astype(np.float32)], 200)
+    assert len(find_speakers(prints, None).pitches_hz) == 1
 
 
 def test_speech_that_is_too_short_for_a_voiceprint_is_one_speaker():
