@@ -1,4 +1,7 @@
-"""Recognition's accuracy: word error rates beside the baseline's, and the cases that recognisers get wrong."""
+"""Recognition's accuracy: word error rates beside the baseline's, doubts, and the cases that recognisers get wrong.
+
+The corpus is split by speaker. Thresholds are chosen on the tuning half, and figures come from the held-out half.
+"""
 
 import json
 import subprocess
@@ -17,6 +20,7 @@ from core.errors import DubroomError
 from core.home import models_folder
 from core.media.decode import SPEECH_RATE
 from tests.benchmarks import corpus as media
+from tests.benchmarks.misheard import doubt_counts, lost_at_edges
 
 MODELS = ModelFolder(models_folder())
 
@@ -43,21 +47,45 @@ def within(turn, lines):
     return [line for line in lines if turn.start_ms <= (line.start_ms + line.end_ms) / 2 < turn.end_ms]
 
 
+def quick_turns(chosen):
+    """Each clip without the silence around it, 200 ms after the one before."""
+    parts, turns, position = [], [], 0
+    for clip in chosen:
+        sound = media.sound(clip.path)
+        first, *_, last = np.flatnonzero(abs(sound) > abs(sound).max() * 10 ** (-30 / 20))
+        turns.append(media.Turn(position * 1000 // SPEECH_RATE, (position + last - first) * 1000 // SPEECH_RATE, clip))
+        parts += [sound[first:last], np.zeros(SPEECH_RATE // 5, np.float32)]
+        position += last - first + len(parts[-1])
+    return media.Programme(np.concatenate(parts), tuple(turns))
+
+
+def programmes(corpus, held_out):
+    """Every second English reader and German clip is held out, and all of Spanish. FLEURS names no speakers."""
+    readers = media.readers(corpus)[held_out::2]
+    english = [clip for reader in readers for clip in reader]
+    yield "English", media.join(english)
+    yield "English in quick turns", quick_turns(media.taking_turns(readers))
+    yield "English over music", media.over_music(media.join(english[::2]), corpus / "music" / "vibe-ace.ogg", 10)
+    yield "German", media.join(media.clips(corpus, "de")[held_out::2])
+    if held_out:
+        yield "Spanish", media.join(media.clips(corpus, "es"))
+
+
+ACCURACY = ["Speech", "Words", "WER %", "Baseline's WER %", "Words lost at a turn's edge"]
+ACCURACY += ["Wrong lines doubted", "Right lines doubted", "CPU s a minute"]
+
+
 def accuracy(options, scratch):
-    corpus, english = options.corpus, media.clips(options.corpus, "en")
-    programmes = {
-        "English": media.join([*english, media.clip(corpus / "speech_en" / "jfk" / "moon-speech.mp3", "en")]),
-        "English over music": media.over_music(media.join(english[::4]), corpus / "music" / "vibe-ace.ogg", 10),
-        "German": media.join(media.clips(corpus, "de")),
-        "Spanish": media.join(media.clips(corpus, "es")),
-    }
-    for name, programme in programmes.items():
-        path = media.write_video(scratch / "speech.mp4", programme.samples)
-        start = time.perf_counter()
+    for name, programme in programmes(options.corpus, options.half == "held-out"):
+        path = media.write_sound(scratch / "speech.wav", programme.samples)
+        start = time.process_time()
         lines = hear(path, options.model)
-        pace = programme.seconds / (time.perf_counter() - start)
+        cost = 60 * (time.process_time() - start) / programme.seconds
         baseline = baseline_error_rate(programme.text, path, options.model) if options.baseline else "not run"
-        yield name, round(programme.seconds), error_rate(programme.text, lines), baseline, pace
+        lost = lost_at_edges([turn.clip.text for turn in programme.turns], lines)
+        doubted = (f"{found} of {count}" for found, count in doubt_counts(programme.text, lines))
+        words = len(media.plain_words(programme.text))
+        yield name, words, error_rate(programme.text, lines), baseline, " ".join(lost) or "none", *doubted, cost
 
 
 def hard_cases(options, scratch):
@@ -89,12 +117,12 @@ def hard_cases(options, scratch):
 def main():
     parser = media.arguments(__doc__)
     parser.add_argument("--model", default="whisper-small")
+    parser.add_argument("--half", choices=["held-out", "tuning"], default="held-out")
     parser.add_argument("--baseline", action="store_true", help="run the int8 baseline too, which takes minutes")
     options = parser.parse_args()
     installer.install(MODELS, options.model)
     with tempfile.TemporaryDirectory() as folder:
-        header = ["Speech", "Seconds", "WER %", "Baseline's WER %", "Times real time"]
-        media.print_table(header, list(accuracy(options, Path(folder))))
+        media.print_table(ACCURACY, list(accuracy(options, Path(folder))))
         print()
         media.print_table(["Case", "Result"], list(hard_cases(options, Path(folder))))
 

@@ -8,7 +8,7 @@ from ctranslate2 import StorageView
 from ctranslate2.models import Whisper
 
 from core.engines.models.whisper_languages import language_tag
-from core.engines.transcribe.network import Answer, Question
+from core.engines.transcribe.network import BEAM_WIDTH, Answer, Question
 from core.engines.transcribe.spectra import whisper_features
 from core.engines.transcribe.vocabulary import Vocabulary
 from core.media.samples import Samples
@@ -41,12 +41,13 @@ class CTranslateNetwork:
         prompts = [question.prompt for question in questions]
         # CTranslate2 generates at most half of `max_length`.
         most = min(max(question.most_tokens for question in questions), 224)
-        results = self._model.generate(encoded, prompts, beam_size=1, return_no_speech_prob=True)
+        results = self._model.generate(encoded, prompts, beam_size=BEAM_WIDTH, return_no_speech_prob=True)
         answers = []
         for question, result in zip(questions, results, strict=True):
             tokens = [token for token in result.sequences_ids[0][:most] if token < self._vocabulary.end]
             starts, probabilities = self._align(question, tokens) if tokens else ([0], [])
-            answers.append(Answer(tokens, starts, probabilities, result.no_speech_prob, len(tokens) < most))
+            alternatives = [{token: chance} for token, chance in zip(tokens, probabilities, strict=True)]
+            answers.append(Answer(tokens, starts, alternatives, result.no_speech_prob, len(tokens) < most))
         return answers
 
     def rest(self) -> None:

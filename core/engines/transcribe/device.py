@@ -16,7 +16,7 @@ from core.engines.transcribe.sentences import Word
 from core.engines.transcribe.speech import FRAME_MS
 from core.engines.transcribe.survey import Survey, survey
 from core.engines.transcribe.transcript import Transcript
-from core.engines.transcribe.windows import Window, halved, plan_windows, spread_over, window_sounds
+from core.engines.transcribe.windows import Window, plan_windows, spread_over, window_sounds
 from core.notices import notify
 
 
@@ -60,15 +60,11 @@ def _recognise(
         listened = [excerpt.result() for excerpt in batch]
         return recogniser.words(listened, language, bool(request.language)), listened[-1].window.end_ms
 
-    def plan(from_ms: int) -> list[Window]:
-        planned = plan_windows(found.speech, from_ms)
-        return halved(planned[0]) if len(planned) == 1 and engine.workers > 1 else planned
-
-    windows = plan(request.resume_ms)
+    windows = plan_windows(found.speech, request.resume_ms)
     sampled: dict[tuple[int, int], Future[Excerpt]] = {}
     if not (language := request.language or ""):
         # A resumed run has to find the same language, so it too samples the whole. The samples wait for their turn.
-        for window in spread_over(plan(0) if request.resume_ms else windows):
+        for window in spread_over(plan_windows(found.speech) if request.resume_ms else windows):
             sampled[window.span_ms] = next(listen([window]))
         voters = list(sampled.values())
         # Workers that the samples would leave idle make a start on the rest.

@@ -8,6 +8,7 @@ from core.media.samples import Samples
 
 POSITION_MS = 20
 """The encoder's output has one position for each 20 ms."""
+BEAM_WIDTH = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +30,15 @@ class Answer:
     tokens: list[int]
     starts: list[int]
     """The position at which each token begins, and then the one at which the last ends."""
-    probabilities: list[float]
+    alternatives: list[dict[int, float]]
+    """For each token, its probability and those of the other likely tokens in its place, as far as they are known."""
     no_speech: float
     finished: bool
     """False if it was stopped before it ended by itself."""
+
+    @property
+    def probabilities(self) -> list[float]:
+        return [likely[token] for token, likely in zip(self.tokens, self.alternatives, strict=True)]
 
 
 class WhisperNetwork(Protocol):

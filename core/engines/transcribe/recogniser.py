@@ -13,6 +13,8 @@ import numpy as np
 
 from core.engines.models.whisper_languages import language_tag, whisper_code
 from core.engines.transcribe.alignment import word_spans
+from core.engines.transcribe.doubts import is_doubtful
+from core.engines.transcribe.gaps import WrittenWord, resume_frame, said_before
 from core.engines.transcribe.network import POSITION_MS, Answer, Question, WhisperNetwork, loops
 from core.engines.transcribe.sentences import Word, break_after
 from core.engines.transcribe.speech import FRAME_MS, runs
@@ -25,7 +27,6 @@ _MOST_RETRIES = 2
 _NEVER_PUNCTUATED = ("th", "lo")
 # In frames
 _SHORTEST_PASSAGE = 60
-_LONGEST_WORD = 36
 _SHORTEST_PART = 60
 _LONGEST_UNPUNCTUATED = 150
 
@@ -122,34 +123,42 @@ class Recogniser:
         if answer.no_speech > 0.6 and (confidence < -0.8 or len(answer.tokens) < 5):
             return []
         failed = not answer.finished or any(loops(answer.tokens[:stop]) for stop in range(len(answer.tokens), 0, -8))
-        words, skip = self._timed(excerpt.window, language, answer)
-        size = len(excerpt.window)
-        if not retries or not (failed or skip is not None or confidence < -1):
+        window, size = excerpt.window, len(excerpt.window)
+        written = self._written(answer)
+        resume = None if failed else resume_frame(written, window)
+        if not retries or not (failed or resume is not None or confidence < -1):
+            words = _timed(written, window, language)
             return [replace(word, doubtful=True) for word in words] if failed or confidence < -1 else words
-        cuts = [0, excerpt.window.best_cut(size // 3, 2 * size // 3), size] if size > 2 * _SHORTEST_PART else [0, size]
-        if not failed and skip is not None and skip > _SHORTEST_PART:
+        cuts = [0, window.best_cut(size // 3, 2 * size // 3), size] if size > 2 * _SHORTEST_PART else [0, size]
+        if resume:
             # Whisper seldom skips what a window starts with, so the rest is heard again from the pause before the gap.
-            cuts = [excerpt.window.best_cut(max(skip - 2 * _SHORTEST_PART, 1), skip + _LONGEST_WORD), size]
-        cut_ms = excerpt.window[cuts[0] :].start_ms
+            cuts = [resume, size]
         thorough = retries == 1 or cuts == [0, size]
         parts = [(self._part(excerpt, start, stop, thorough), language) for start, stop in pairwise(cuts)]
-        kept = [replace(word, end_ms=min(word.end_ms, cut_ms)) for word in words if word.start_ms + 100 < cut_ms]
+        # Timed in the whole window, the word before a gap could land in the gap, and be lost with it.
+        kept = _timed(said_before(written, window, cuts[0]), window[: cuts[0]], language)
         return kept + self._decode(parts, 0 if thorough else retries - 1)
 
-    def _timed(self, window: Window, language: str, answer: Answer) -> tuple[list[Word], int | None]:
-        """The words, and the frame near which speech was first left out, if any was."""
+    def _written(self, answer: Answer) -> list[WrittenWord]:
         tokens = answer.tokens[: len(answer.tokens) - loops(answer.tokens)]
         pieces = self._vocabulary.words(tokens)
-        texts, firsts = [text for text, _ in pieces], [first for _, first in pieces]
-        bounds = [answer.starts[first] / _POSITIONS_PER_FRAME for first in firsts] + [len(window)]
-        shares = zip(["", *texts], pairwise([0, *map(round, bounds)]), strict=True)
-        skips = (start for text, (start, stop) in shares if window.voiced[start:stop].sum() > _longest_saying(text))
-        spans = word_spans(bounds, texts, window.voiced) if texts else []
-        words = [
-            Word(*window.source_span(*span), text, language, doubtful=min(answer.probabilities[first:stop]) < 0.15)
-            for text, span, (first, stop) in zip(texts, spans, pairwise([*firsts, len(tokens)]), strict=True)
-        ]
-        return words, next(skips, None)
+        words = []
+        for (text, first), (_, stop) in pairwise([*pieces, ("", len(tokens))]):
+            spoken = max(at for at in range(first, stop) if at == first or self._vocabulary.spelling(tokens[at]))
+            start, end = (answer.starts[at] / _POSITIONS_PER_FRAME for at in (first, spoken + 1))
+            doubtful = is_doubtful(tokens[first:stop], answer.alternatives[first:stop], self._vocabulary)
+            words.append(WrittenWord(text, start, end, doubtful))
+        return words
+
+
+def _timed(written: Sequence[WrittenWord], window: Window, language: str) -> list[Word]:
+    if not written:
+        return []
+    spans = word_spans([*(word.start for word in written), len(window)], [word.text for word in written], window.voiced)
+    return [
+        Word(*window.source_span(*span), word.text, language, doubtful=word.doubtful)
+        for word, span in zip(written, spans, strict=True)
+    ]
 
 
 def _position(frame: int) -> int:
@@ -162,11 +171,6 @@ def _has_punctuation(words: Sequence[Word]) -> bool:
 
 def _letters(words: Sequence[Word]) -> int:
     return sum(character.isalnum() for word in words for character in word.text)
-
-
-def _longest_saying(text: str) -> int:
-    """In frames. If a word is given more speech than this, Whisper has left something out beside it."""
-    return _LONGEST_WORD + 2 * len(text) + 10 * sum(map(str.isdigit, text))
 
 
 def _passage_bounds(window: Window) -> list[int]:

@@ -1,71 +1,94 @@
-"""Choosing Whisper's tokens.
+"""Choosing Whisper's tokens, by a beam search that is only as wide as the doubt.
 
-A beam search pays for several drafts at every step, though Whisper is seldom in doubt. This follows one draft, and a
-second only for a few steps after a close call between two words.
+A plain beam pays for all its drafts at every step, though Whisper is seldom in doubt. This one drops a draft that is
+far less likely than the best, and merges two drafts once they have come to the same words again.
 """
 
+import math
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 
 from core.engines.transcribe.alignment import token_starts
-from core.engines.transcribe.network import Answer, Question, loops
+from core.engines.transcribe.network import BEAM_WIDTH, Answer, Question, loops
 from core.engines.transcribe.vocabulary import Vocabulary
 from core.media.samples import Samples
 
-_CLOSE_CALL = 0.3  # the runner-up's probability, as a share of the best
-_LOOK_AHEAD = 3
+_CLOSE_CALL = 0.15
+"""A draft stays in the beam while its probability is at least this share of the best one's."""
+_NEGLIGIBLE = 0.003
+"""A token that is less likely than this is not reported as an alternative."""
+_MERGING_TOKENS = 2
+_MOST_LAG = 2
 
 
 @dataclass(frozen=True, slots=True)
 class Draft:
     tokens: tuple[int, ...] = ()
-    probabilities: tuple[float, ...] = ()
+    scores: tuple[float, ...] = (0.0,)
+    """The log probability of the draft before its first token, and after each one."""
+    alternatives: tuple[dict[int, float], ...] = ()
     attention: tuple[Samples, ...] = ()
     parent: int = 0
     """Which of the drafts of the step before it continues."""
 
+    @property
+    def score(self) -> float:
+        return self.scores[-1]
+
 
 class Search:
     def __init__(self, question: Question, vocabulary: Vocabulary) -> None:
-        self._question, self._vocabulary = question, vocabulary
-        self._fork = 0
+        self._question, self._end = question, vocabulary.end
+        self._ended: list[Draft] = []
         self.drafts = [Draft()]
-        """The best is first."""
+        """The best is first. There are none once the search is over."""
 
     @property
     def over(self) -> bool:
-        tokens = self.drafts[0].tokens
-        return tokens[-1] == self._vocabulary.end or len(tokens) > self._question.most_tokens or bool(loops(tokens))
+        return not self.drafts
 
     def advance(self, choices: Samples, attention: Samples) -> None:
         """For each draft, the probabilities of its next token, and its attention by head and position."""
-
-        def extended(row: int, token: int) -> Draft:
-            draft = self.drafts[row]
-            probabilities = (*draft.probabilities, float(choices[row, token]))
-            return Draft((*draft.tokens, token), probabilities, (*draft.attention, attention[row].copy()), row)
-
-        drafts = [extended(row, int(choices[row].argmax())) for row in range(len(self.drafts))]
-        drafts.sort(key=lambda draft: -np.prod(draft.probabilities[self._fork :]))
-        best = drafts[0]
-        if len(best.tokens) > self._fork + _LOOK_AHEAD or drafts[-1].tokens[-1] == self._vocabulary.end:
-            del drafts[1:]
-        if len(drafts) == 1:
-            close = np.flatnonzero(choices[best.parent] > _CLOSE_CALL * best.probabilities[-1]).tolist()
-            rivals = [token for token in close if self._differ(token, best.tokens[-1])]
-            if rivals:
-                self._fork = len(best.tokens) - 1
-                drafts.append(extended(best.parent, max(rivals, key=lambda token: choices[best.parent, token])))
-        self.drafts = drafts
+        drafts = [new for row in range(len(self.drafts)) for new in self._extended(row, choices[row], attention[row])]
+        drafts.sort(key=lambda draft: -draft.score)
+        floor = max(draft.score for draft in (drafts[0], *self._ended)) + math.log(_CLOSE_CALL)
+        drafts = _merged([draft for draft in drafts[: 2 * BEAM_WIDTH] if draft.score >= floor])[:BEAM_WIDTH]
+        self._ended += (draft for draft in drafts if draft.tokens[-1] == self._end)
+        self.drafts = [draft for draft in drafts if draft.tokens[-1] != self._end]
+        if self.drafts and (len(tokens := self.drafts[0].tokens) > self._question.most_tokens or loops(tokens)):
+            self._ended, self.drafts = self._ended or self.drafts[:1], []
 
     def answer(self, no_speech: float) -> Answer:
-        best = self.drafts[0]
+        # By the mean, as the sum would favour a draft that stops early.
+        best = max(self._ended, key=lambda draft: draft.score / len(draft.tokens))
         starts = token_starts(np.stack(best.attention, axis=1)[..., : self._question.positions])
-        finished = best.tokens[-1] == self._vocabulary.end
-        return Answer(list(best.tokens[:-1]), starts, list(best.probabilities[:-1]), no_speech, finished)
+        tokens, alternatives = list(best.tokens[:-1]), list(best.alternatives[:-1])
+        return Answer(tokens, starts, alternatives, no_speech, best.tokens[-1] == self._end)
 
-    def _differ(self, *tokens: int) -> bool:
-        """In more than case or punctuation."""
-        first, second = (self._vocabulary.text([token]).casefold() for token in tokens)
-        return first != second and all(any(map(str.isalnum, text)) for text in (first, second))
+    def _extended(self, row: int, choices: Samples, attention: Samples) -> list[Draft]:
+        draft, best = self.drafts[row], float(choices.max())
+        likely = np.flatnonzero(choices >= min(_NEGLIGIBLE, best))
+        alternatives = dict(zip(likely.tolist(), choices[likely].tolist(), strict=True))
+        shared = (*draft.alternatives, alternatives), (*draft.attention, attention.copy()), row
+        return [
+            Draft((*draft.tokens, token), (*draft.scores, draft.score + math.log(probability)), *shared)
+            for token, probability in alternatives.items()
+            if probability >= _CLOSE_CALL * best
+        ]
+
+
+def _merged(drafts: list[Draft]) -> list[Draft]:
+    """Of two drafts that have reached the same tokens, keeps the one that was likelier there.
+
+    One of them may have got there a step or two earlier, as when it left out a comma.
+    """
+    beaten: set[int] = set()
+    for (one, behind), (other, ahead) in permutations(enumerate(drafts), 2):
+        for stop in range(len(ahead.tokens), max(len(ahead.tokens) - _MOST_LAG, _MERGING_TOKENS) - 1, -1):
+            met = ahead.tokens[stop - _MERGING_TOKENS : stop] == behind.tokens[-_MERGING_TOKENS:]
+            # A draft that repeats itself meets its own past, which is no rival.
+            if met and ahead.tokens[:stop] != behind.tokens[:stop] and not {one, other} & beaten:
+                beaten.add(one if behind.score < ahead.scores[stop] else other)
+    return [draft for number, draft in enumerate(drafts) if number not in beaten]

@@ -1,6 +1,7 @@
 """Whisper's tokens: prompts going in, and words coming out."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -27,6 +28,7 @@ class Vocabulary:
         names = (self._tokenizer.id_to_token(token) for token in range(self.start + 1, self._id("translate")))
         self.languages = tuple(language_tag(str(name).strip("<|>")) for name in names)
         """In the order of their tokens, which follow `start`."""
+        self._spellings: dict[int, str] = {}
 
     def prompt(self, language: str, hints: Sequence[str] = (), punctuate: bool = False) -> list[int]:
         """As many whole hints as fit pose as what was said before. So does an example, to `punctuate` like."""
@@ -48,6 +50,14 @@ class Vocabulary:
 
     def text(self, tokens: Sequence[int]) -> str:
         return str(self._tokenizer.decode(list(tokens)))
+
+    def spelling(self, token: int) -> str:
+        """A token's letters and digits in lower case, which is empty for punctuation and for the end of the text."""
+        if token not in self._spellings:
+            text = self.text([token]).casefold()
+            # Part of a character's bytes has no letters to show, but is no punctuation either.
+            self._spellings[token] = f"<{token}>" if "\ufffd" in text else "".join(filter(_is_spoken, text))
+        return self._spellings[token]
 
     def words(self, tokens: Sequence[int]) -> list[tuple[str, int]]:
         """Each word with the position of its first token. Where a script has no spaces, a token or two is a word."""
@@ -74,6 +84,10 @@ class Vocabulary:
         if token is None:
             raise KeyError(name)
         return int(token)
+
+
+def _is_spoken(character: str) -> bool:
+    return unicodedata.category(character)[0] in "LMN"
 
 
 def _begins_word(piece: str, word: str) -> bool:

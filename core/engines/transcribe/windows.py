@@ -17,7 +17,6 @@ WHISPER_WINDOW_MS = 30_000
 _LEAD, _TAIL = 6, 9  # frames kept around speech: the detector is late for soft onsets and deaf to quiet endings
 _CUT_SPACING = 32
 _SAMPLES = 3
-_HARMLESS = 0.15  # a pause of over half a second
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,14 +80,6 @@ def plan_windows(speech: Speech, from_ms: int = 0, longest_ms: int = WHISPER_WIN
         chosen.append(int(previous[chosen[-1]]))
     windows = (whole[start:stop] for start, stop in pairwise(cuts[chosen[::-1]]))
     return [window for window in windows if window.voiced.any()]
-
-
-def halved(window: Window) -> list[Window]:
-    """Two windows that two workers can share, if it is long and has a good pause near its middle."""
-    if len(window) * FRAME_MS < WHISPER_WINDOW_MS / 2:
-        return [window]
-    cut = window.best_cut(len(window) // 3, 2 * len(window) // 3)
-    return [window[:cut], window[cut:]] if window.harm[cut] < _HARMLESS else [window]
 
 
 def spread_over(windows: Sequence[Window]) -> list[Window]:

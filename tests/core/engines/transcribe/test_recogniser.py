@@ -7,15 +7,17 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer
 
+from core.engines.transcribe.doubts import is_doubtful
 from core.engines.transcribe.network import Answer, Question
 from core.engines.transcribe.recogniser import Recogniser
 from core.engines.transcribe.search import Search
-from core.engines.transcribe.speech import Speech
+from core.engines.transcribe.speech import FRAME_MS, Speech
 from core.engines.transcribe.windows import plan_windows
 
 SENTENCE = "the quick brown fox jumps over one lazy dog and runs far away into some dark green wood to sleep"
 WORDS = SENTENCE.split()
 SLOT = 40  # frames for each word, the last ten of them a pause
+SPOKEN = (np.arange(SLOT * len(WORDS)) % SLOT < 30).astype(np.float32)
 
 
 @pytest.fixture(scope="module")
@@ -51,15 +53,13 @@ class Scripted:
         if 2 < len(said) <= len(WORDS) and self.punctuates(prompt):
             said.append((".", said[-1][1] + 10))
         tokens = [self.spell(word)[0] for word, _ in said]
-        return Answer(
-            tokens, [at for _, at in said] + [int(len(frames) * 1.6)], [0.9] * len(said), self.no_speech, True
-        )
+        starts = [at for _, at in said] + [said[-1][1] + 48 if said else 0]
+        return Answer(tokens, starts, [{token: 0.9} for token in tokens], self.no_speech, True)
 
 
 @pytest.fixture
 def recognise(engine, spell):
-    def run(fault, **options):
-        likelihood = (np.arange(SLOT * len(WORDS)) % SLOT < 30).astype(np.float32)
+    def run(fault, likelihood=SPOKEN, **options):
         (window,) = plan_windows(Speech(np.ones_like(likelihood), likelihood, likelihood))
         network = Scripted(spell, engine.vocabulary.languages, fault, **options)
         recogniser = Recogniser(network, engine.vocabulary, ())
@@ -82,18 +82,37 @@ def test_a_sound_answer_is_heard_once(recognise):
     "fault",
     [
         lambda said: said[:11],
+        lambda said: said[:-1],
         lambda said: said[5:],
         lambda said: said[:8] + said[12:],
         lambda said: [],
         lambda said: said[:6] + said[5:6] * 60,
     ],
-    ids=["stops early", "starts late", "skips the middle", "says nothing", "loops"],
+    ids=["stops early", "drops a last short reply", "starts late", "skips the middle", "says nothing", "loops"],
 )
 def test_a_faulty_window_is_heard_again(recognise, fault):
     words, _ = recognise(in_whole_window(fault))
     assert [word.text.strip(" .") for word in words] == WORDS
     assert all(word.end_ms <= following.start_ms for word, following in pairwise(words))
     assert not any(word.doubtful for word in words)
+
+
+def test_the_last_word_before_whisper_stopped_is_kept_though_longer_speech_follows(recognise):
+    likelihood = SPOKEN.copy()
+    likelihood[: 10 * SLOT] = likelihood[11 * SLOT : -10] = 1
+    words, _ = recognise(in_whole_window(lambda said: said[:11]), likelihood)
+    assert [word.text.strip(" .") for word in words] == WORDS
+    assert words[10].end_ms <= 11 * SLOT * FRAME_MS
+
+
+def test_a_word_that_attention_starts_in_the_pause_before_it_is_not_said_twice(recognise):
+    def early_then_skips(said):
+        return [*said[:8], (said[8][0], said[8][1] - 16), *said[12:]]
+
+    likelihood = SPOKEN.copy()
+    likelihood[: 7 * SLOT] = 1
+    words, _ = recognise(in_whole_window(early_then_skips), likelihood)
+    assert [word.text.strip(" .") for word in words] == WORDS
 
 
 def test_a_loop_that_persists_is_cut_short_and_marked_doubtful(recognise):
@@ -119,18 +138,59 @@ def test_a_phrase_invented_for_noise_is_dropped(recognise):
     assert words == []
 
 
-def test_a_close_call_is_settled_by_what_follows(engine, spell):
-    vocabulary, (peace, piece, of) = engine.vocabulary, spell(" peace piece of")
-    following = {None: {peace: 0.55, piece: 0.45}, peace: {of: 0.3}, piece: {of: 0.9}, of: {vocabulary.end: 1}}
-    search = Search(Question(None, vocabulary.prompt("en"), 50), vocabulary)
-    for _ in range(3):
-        choices = np.zeros((len(search.drafts), vocabulary.end + 1), np.float32)
-        for row, draft in zip(choices, search.drafts, strict=True):
-            likely = following[draft.tokens[-1] if draft.tokens else None]
-            row[list(likely)] = list(likely.values())
-        search.advance(choices, np.ones((len(choices), 1, 50), np.float32))
-    assert search.over
-    assert vocabulary.text(search.answer(0).tokens) == " piece of"
+@pytest.fixture
+def searched(engine, spell):
+    """From the chances of what follows each token ("" is the start and the end), the text and the beam's widths."""
+    vocabulary = engine.vocabulary
+
+    def run(following):
+        search, widths = Search(Question(None, vocabulary.prompt("en"), 50), vocabulary), []
+        while not search.over:
+            choices = np.zeros((len(search.drafts), vocabulary.end + 1), np.float32)
+            for row, draft in zip(choices, search.drafts, strict=True):
+                for text, chance in following[vocabulary.text(draft.tokens[-1:])].items():
+                    row[spell(text) or vocabulary.end] = chance
+            widths.append(len(choices))
+            search.advance(choices, np.ones((len(choices), 1, 50), np.float32))
+        return vocabulary.text(search.answer(0).tokens), widths
+
+    return run
+
+
+def chain(*texts):
+    return {text: {following: 1} for text, following in pairwise([*texts, ""])}
+
+
+def test_a_close_call_is_settled_by_what_follows(searched):
+    following = {"": {" peace": 0.55, " piece": 0.45}, " peace": {" of": 0.3}, " piece": {" of": 0.9}}
+    assert searched(following | chain(" of"))[0] == " piece of"
+
+
+def test_an_early_end_loses_to_a_sure_continuation(searched):
+    following = {"": {" Go": 1}, " Go": {"": 0.6, " on": 0.4}} | chain(" on", " and", " tell", " me")
+    assert searched(following)[0] == " Go on and tell me"
+
+
+def test_drafts_that_differ_by_a_comma_become_one_again(searched):
+    rest = [" we", " all", " went", " home", " to", " bed"]
+    text, widths = searched({"": {" So": 1}, " So": {",": 0.55, " we": 0.45}} | chain(",", *rest))
+    assert text == " So, we all went home to bed"
+    assert max(widths) == 2 and widths[-4:] == [1] * 4
+
+
+@pytest.mark.parametrize(
+    ("places", "doubtful"),
+    [
+        ([{" fruit": 0.45, " food": 0.4}], True),
+        ([{" work": 0.7, " walk": 0.3}, {"house": 0.6, "horse": 0.4}], True),
+        ([{" then": 0.3, " Then": 0.3, ",": 0.35}], False),
+        ([{" home": 0.9}, {".": 0.1, ",": 0.1, " and": 0.1}], False),
+    ],
+    ids=["another word", "two unsure parts", "a capital or a comma", "its punctuation"],
+)
+def test_only_other_words_make_a_word_doubtful(engine, spell, places, doubtful):
+    alternatives = [{spell(text)[0]: chance for text, chance in place.items()} for place in places]
+    assert is_doubtful([next(iter(likely)) for likely in alternatives], alternatives, engine.vocabulary) is doubtful
 
 
 @pytest.mark.parametrize(
