@@ -30,7 +30,10 @@ def failed_trial(model_id: str) -> DubroomError:
 
 class FailedDownloads:
     def __init__(self) -> None:
-        self.clear()
+        self._errors: dict[tuple[Package, ...], DubroomError] = {}
+        self._index_error: DubroomError | None = None
+        self._network_error: DubroomError | None = None
+        self._wasted_seconds = 0.0
 
     def note(self, model: ModelInfo, error: DubroomError, seconds: float) -> None:
         """It counts for every voice that shares the model's files, and an index's failure for all that it lists."""
@@ -51,7 +54,5 @@ class FailedDownloads:
         )
 
     def clear(self) -> None:
-        self._errors: dict[tuple[Package, ...], DubroomError] = {}
-        self._index_error: DubroomError | None = None
-        self._network_error: DubroomError | None = None
-        self._wasted_seconds = 0.0
+        self._errors, self._wasted_seconds = {}, 0.0
+        self._index_error = self._network_error = None

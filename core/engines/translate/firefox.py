@@ -14,9 +14,9 @@ from core.engines.translate.vocabulary import Vocabulary
 from core.model.pace import spoken_ms
 from core.scripts import uses_no_spaces
 
-_LONGEST_PHRASE_MS = 1200
+_LONGEST_PHRASE_MS = 1500
 _MOST_GROWTH, _LEEWAY_MS = 2.0, 500
-_STOPS = ".!。！।۔"
+_STOPS, _DASHES = ".!。！।۔", "-–— "
 _Result = TypeVar("_Result")
 
 # A Translator may be used and freed only by the thread that made it. So each network has a thread of its own, which
@@ -50,24 +50,24 @@ class Firefox:
         return [Candidate(self._vocabulary.restored(translation, text), 0.0)]
 
     def _phrase(self, text: str, source: str, target: str) -> str:
-        """The network tends to carry on from a short phrase, above all one with no stop: "Thanks" gives "Thanks for…".
+        """The network tends to carry on from a short phrase as a web page would: "Thanks" gives "Thanks for editing".
 
-        So it is given a stop, and if the result is still far too long, other stops and lower case in turn.
+        So it is given as a subtitle, with a dash and a stop, and in other forms while the result is far too long.
         """
         words = text.rstrip(_STOPS)
         stop, exclamation = "。！" if uses_no_spaces(source) else ".!"
-        variants = dict.fromkeys((words + stop if text == words else text, words + exclamation, words, words.lower()))
+        stopped = words + stop if text == words else text
         most_ms, results = _MOST_GROWTH * spoken_ms(words, source) + _LEEWAY_MS, []
-        for variant in variants:
-            results.append(self._sentence(variant))
-            if spoken_ms(results[-1], target) <= most_ms and ("(" in text or "(" not in results[-1]):
+        for variant in dict.fromkeys((f"- {stopped.lstrip(_DASHES)}", stopped, words + exclamation, words)):
+            result = self._sentence(variant)
+            results.append(result if text[0] in _DASHES else result.lstrip(_DASHES))
+            if results[-1] and spoken_ms(results[-1], target) <= most_ms and ("(" in text or "(" not in result):
                 break
         else:
             results.append(results[0])
         first, best = results[0], results[-1].rstrip(_STOPS)
-        if text == words:
-            return best.lstrip("¡")
-        return best + first[len(first.rstrip(_STOPS)) :]
+        ending = "" if text == words else first[len(first.rstrip(_STOPS)) :] or text[len(words) :]
+        return (best if "!" in ending else best.removeprefix("¡")) + ending
 
     def _sentence(self, text: str) -> str:
         return str(self._call(lambda: _own.translator.translate(text)))

@@ -60,7 +60,8 @@ def test_stressed_words_are_translated_and_acronyms_are_not_taken_for_words():
 
 
 def test_the_network_does_not_carry_on_from_a_short_phrase():
-    assert translated("Thanks.", "Mark Baker.", "Hello") == ["Obrigado.", "Mark Baker.", "Olá"]
+    assert translated("Thank you.", "Mark Baker.", "Hello") == ["Obrigado.", "Mark Baker.", "Olá"]
+    assert translated("Thank You For Watching") == ["Obrigado por assistir"]
 
 
 def test_a_sentence_in_three_lines_is_translated_whole():
