@@ -26,6 +26,8 @@ class Speaker:
     name: str
     pitch_hz: float | None = None
     """The original speaker's pitch, for choosing a voice like theirs."""
+    reference: tuple[tuple[int, int], ...] = ()
+    """The spans of the source that a person chose as a sample of this voice. Empty takes the cleanest lines."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +39,10 @@ class Part:
     """The speed of synthesis, for every line of the speaker."""
     voice_chosen: bool = False
     """Somebody named the voice, so no job may swap it for a better one."""
+    pitch_shift: float = 0.0
+    """How many semitones the voice is raised by."""
+    shift_chosen: bool = False
+    """Somebody set the shift, so no job may change it."""
 
 
 @dataclass(frozen=True, slots=True)
