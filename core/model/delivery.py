@@ -21,7 +21,7 @@ _SPEEDS = (1.0, 0.96, 0.92, 0.88, SLOWEST)
 _COST_OF_SLOWING = 0.15
 """Slowing a line by one second must bring it into step by at least this many seconds."""
 _COST_OF_HURRYING = 0.5
-_COST_OF_ENDING_EARLY = 1.0
+_COST_OF_ENDING_EARLY = 1.5
 _LONGEST_UNPROMPTED_PAUSE_MS = 900
 """Where the speaker makes no pause, one of the recording's own may grow to this length."""
 _LAYOUTS_KEPT = 8

@@ -5,52 +5,50 @@ from functools import cache
 
 from core.languages import base_language
 
-# For each language: conjunctions and relative words, then prepositions, then articles and whatever else leans forward.
+# For each language: conjunctions and relative words, then prepositions, then whatever else belongs with the next word.
 _WORDS = {
     "en": (
         "and but or nor because although though while whereas when whenever if unless until which who whose where that",
         "in on at to for from with without by about into onto over under through between among during after before "
         "since against towards toward within like as than",
-        "of a an the my your his our their its very not is are was were has have had will would can could should must "
+        "of very not is are was were has have had will would can could should must "
         "be been i we they he she each every some any no such",
     ),
     "es": (
         "y e o u pero sino porque aunque mientras cuando si que quien quienes donde pues como ni",
         "a al en con sin por para desde hasta hacia entre sobre bajo contra durante según tras ante mediante",
-        "de del el la los las lo un una unos unas mi mis tu tus su sus este esta estos estas ese esa muy más no se me "
+        "de del lo tu tus este esta estos estas ese esa muy más no se me "
         "te le les nos es son ha han había fue cada través",
     ),
     "pt": (
         "e ou mas porém porque embora enquanto quando se que quem onde pois como nem",
         "ao aos à às em no na nos nas num numa com sem por pelo pela pelos pelas para desde até entre sobre sob contra "
         "durante após",
-        "de do da dos das o a os as um uma uns umas meu minha seu sua seus suas este esta esse essa muito mais não é "
-        "são foi tem cada através",
+        "de do da dos das meu minha seu sua seus suas este esta esse essa muito mais não é são foi tem cada através",
     ),
     "fr": (
         "et ou mais car donc parce puisque quoique tandis lorsque quand si que qu qui dont où comme ni",
         "à au aux en dans avec sans par pour depuis vers entre sur sous contre pendant selon après avant chez",
-        "de d du des le la les l un une mon ma mes ton ta tes son sa ses notre votre leur leurs ce cet cette ces très "
+        "de d du des ton ta tes notre votre leur leurs ce cet cette ces très "
         "ne se me te je il ils on est sont a ont chaque",
     ),
     "it": (
         "e ed o oppure ma però perché poiché sebbene mentre quando se che cui dove come né",
         "a ad al alla ai alle in nel nella nei nelle con senza per da dal dalla tra fra su sul sulla contro durante "
         "dopo verso",
-        "di del dello della dei degli delle il lo la i gli le un uno una mio mia suo sua questo questa molto più non "
+        "di del dello della dei degli delle mio mia suo sua questo questa molto più non "
         "si mi ti ci è sono ha hanno ogni",
     ),
     "de": (
         "und oder aber sondern denn weil obwohl während wenn als dass daß ob damit bevor nachdem sowie wie",
         "in im ins an am auf aus bei beim mit nach seit von vom zu zum zur für durch gegen ohne um über unter zwischen "
         "vor wegen",
-        "der die das den dem des ein eine einen einem einer eines mein meine meinen sein seine seinen ihre ihren "
-        "dieser diese dieses diesen kein keine keinen sehr",
+        "des eines mein meine meinen sein seine seinen ihre ihren dieser diese dieses diesen kein keine keinen sehr",
     ),
     "nl": (
         "en of maar want omdat hoewel terwijl wanneer als dat die waar zodat",
         "in op aan bij met naar voor door tegen zonder om over onder tussen uit na tijdens",
-        "van de het een mijn zijn onze hun deze geen te",
+        "van mijn zijn onze hun deze geen te",
     ),
     "ro": (
         "și sau dar iar însă deoarece fiindcă deși când dacă că care unde",
@@ -73,17 +71,28 @@ _WORDS = {
         "не цей ця ці дуже",
     ),
 }
+_ARTICLES = {
+    "en": "a an the my your his our their its",
+    "es": "el la los las un una unos unas mi mis su sus",
+    "pt": "o a os as um uma uns umas",
+    "fr": "le la les l un une mon ma mes son sa ses",
+    "it": "il lo la i gli le un uno una",
+    "de": "der die das den dem ein eine einen einem einer",
+    "nl": "de het een",
+}
 
 
 @dataclass(frozen=True, slots=True)
 class FunctionWords:
     conjunctions: frozenset[str]
     prepositions: frozenset[str]
+    articles: frozenset[str]
     never_last: frozenset[str]
-    """Every word that belongs with the word after it, which includes the conjunctions and the prepositions."""
+    """Every word that belongs with the word after it, which includes all of the above."""
 
 
 @cache
 def function_words(language: str) -> FunctionWords:
-    groups = [frozenset(words.split()) for words in _WORDS.get(base_language(language), ("", "", ""))]
-    return FunctionWords(groups[0], groups[1], groups[0] | groups[1] | groups[2])
+    tag = base_language(language)
+    groups = [frozenset(words.split()) for words in (*_WORDS.get(tag, ("", "", "")), _ARTICLES.get(tag, ""))]
+    return FunctionWords(groups[0], groups[1], groups[3], frozenset[str]().union(*groups))

@@ -14,6 +14,7 @@ AFTER_SENTENCE = 0.0
 AFTER_CLAUSE = 0.2
 BEFORE_CONJUNCTION = 0.5
 BEFORE_PREPOSITION = 0.8
+BEFORE_ARTICLE = 1.0
 BETWEEN_WORDS = 1.3
 INSIDE_A_PHRASE = 3.0
 
@@ -70,6 +71,8 @@ def break_cost(before: str, after: str, language: str) -> float:
         return BEFORE_CONJUNCTION
     if first in words.prepositions:
         return BEFORE_PREPOSITION
+    if first in words.articles:
+        return BEFORE_ARTICLE
     is_name = before[0].isupper() and after[:1].isupper() and not before.isupper()
     return BETWEEN_WORDS + 0.4 * is_name
 

@@ -91,8 +91,16 @@ class Painting:
             colours = np.full(self._columns, theme.colour("outline").rgba(), np.uint32)
             for speaker_id, rows in self._by_speaker().items():
                 colours[self._covered(self._spoken_spans(rows))] = speaker_colour(speaker_id).rgba()
-            peaks = waveform.peaks(geometry.start_ms, geometry.end_ms, self._columns)
-            self._wave(area.adjusted(0, 4, 0, -4), (peaks / _loudest(waveform)) ** _LIFT, colours)
+            view, band = (geometry.start_ms, geometry.end_ms, self._columns), area.adjusted(0, 4, 0, -4)
+            music, voice, whole = (
+                (levels(*view) / _loudest(waveform)) ** _LIFT
+                for levels in (waveform.music, waveform.voice, waveform.peaks)
+            )
+            # Where the voice has been separated, it stands in its speaker's colour behind the music.
+            is_separated = voice > 0
+            self._wave(band, np.where(is_separated, voice, whole), colours)
+            if is_separated.any():
+                self._wave(band, np.where(is_separated, music, -1), np.uint32(_faded("outline", 0.9).rgba()))
         if len(selected) <= _MOST_BLOCKS:
             for x in (geometry.x_of(ms) for row in selected for ms in (row.start_ms, row.end_ms)):
                 painter.fillRect(QRectF(round(x), area.top(), 1, area.height()), theme.colour("accent"))

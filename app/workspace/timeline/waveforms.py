@@ -28,7 +28,8 @@ class Waveforms(QObject):
         self._document, self._player = document, player
         self._stop = threading.Event()
         self._reading_recordings = False
-        player.source_opened.connect(self._read_original)
+        player.source_opened.connect(lambda: self._read_original())
+        player.background_changed.connect(lambda: self._read_original(keep=True))
         document.changed.connect(self._follow)
 
     def read_recordings(self, keys: list[str]) -> None:
@@ -52,7 +53,8 @@ class Waveforms(QObject):
         if change.settings and change.settings[0].audio_track != change.settings[1].audio_track:
             self._read_original()
 
-    def _read_original(self) -> None:
+    def _read_original(self, *, keep: bool = False) -> None:
+        """With `keep`, the waveform that is drawn stays until the new one is read."""
         self._stop.set()
         self._stop = stop = threading.Event()
 
@@ -65,7 +67,7 @@ class Waveforms(QObject):
             show(None, tr("The source has no sound.") if error.code is Code.NO_AUDIO else error.message)
 
         if self._player.source:
-            show(None, tr("Reading the sound…"))
+            show(self.original if keep else None, tr("Reading the sound…"))
             command = ReadWaveform(project=self._document.project, stop=stop)
             self._document.send(command, lambda reply: show(reply.data), failed)
         else:

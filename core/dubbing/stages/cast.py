@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from core.dubbing.casting import cast, no_voice
-from core.dubbing.inventory import Inventory, fallback_notice
+from core.dubbing.inventory import Inventory, fallback_notices
 from core.dubbing.stages.base import Download, Handover, Stage, Step, Use, require_language
 from core.dubbing.stages.translate import segments_to_translate
 from core.dubbing.stages.voice import segments_to_voice
@@ -58,10 +58,15 @@ class Cast(Stage):
         will_do = can_stand_in(at_hand, list(wanted_ids), MOST_DOWNLOADED_VOICES)
         dub = wished if wanted_ids.issubset(available) else cast_from(at_hand if will_do else available)
         pairs = [(voices[wished.part(one.id).voice], voices[dub.part(one.id).voice]) for one in speakers]
+        fallbacks = (
+            fallback_notices({wanted.id: obstacle}, used)
+            for wanted, used in pairs
+            if (obstacle := inventory.obstacle(wanted, order))
+        )
         return Step(
             project,
             uses={used.id: Use(used, characters=0) for _, used in pairs},
-            warnings=tuple(fallback_notice(wanted, used) for wanted, used in pairs if wanted.id not in available),
+            warnings=tuple(notice for notices in fallbacks for notice in notices),
             change=change_to(project, dubs={project.language: dub}),
         )
 

@@ -64,12 +64,17 @@ def speak(utterances: Sequence[Utterance], models: ModelFolder) -> Iterator[Spok
 
 def _record(utterance: Utterance, text: str, voice: _Voice) -> Spoken:
     pacer, language = _pacers[utterance.voice], utterance.language
+
+    def say(words: str, speed: float) -> bytes:
+        sounds = voice.sentences(replace(utterance, speed=speed), words) if words else ()
+        wav = trimmed_wav(join_sentences(sounds, voice.rate, speed), voice.rate, speed)
+        pacer.learn(words, language, len(wav) / 2 / voice.rate * 1000 * speed)
+        return wav
+
+    if trial := pacer.trial(utterance, text):
+        say(trial, 1)
     text, pace = pacer.paced(utterance, text)
-    speed = utterance.speed * pace
-    sounds = voice.sentences(replace(utterance, speed=speed), text) if text else ()
-    wav = trimmed_wav(join_sentences(sounds, voice.rate, speed), voice.rate, speed)
-    pacer.learn(text, language, len(wav) / 2 / voice.rate * 1000 * speed)
-    return Spoken(utterance.key, marked(wav, text, language, pace))
+    return Spoken(utterance.key, marked(say(text, utterance.speed * pace), text, language, pace))
 
 
 def _unreadable_notice(voice_id: str, parts: Sequence[str]) -> Notice:

@@ -16,7 +16,7 @@ from core.media.recording_marks import with_marks
 from core.media.samples import Samples, from_pcm
 from core.model.delivery import SLOWEST, UNNOTICED
 from core.model.pace import spoken_ms
-from core.model.phrases import AFTER_CLAUSE, BEFORE_PREPOSITION, phrase_breaks
+from core.model.phrases import AFTER_CLAUSE, BEFORE_PREPOSITION, phrase_breaks, share_out
 from core.model.speech import Utterance
 from core.scripts import uses_no_spaces
 
@@ -25,7 +25,8 @@ _FURTHEST_SHARE = 0.15
 _SHORTEST_PHRASE_MS = 700
 _USUAL_PHRASE_MS = 1500
 _BREATH_MS = 400
-_ENOUGH_HEARD_MS = 1500
+_ENOUGH_HEARD_MS = 1200
+_TRIAL_MS = 2500
 _FRAME_MS = 10
 _SILENT_DB = -32
 _SHORTEST_PAUSE_MS = 110
@@ -38,6 +39,13 @@ class Pacer:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._expected_ms = self._taken_ms = 0.0
+
+    def trial(self, utterance: Utterance, text: str) -> str:
+        """The words that an unknown voice should try first, if the line is long enough for its rate to matter."""
+        length_ms = spoken_ms(text, utterance.language)
+        if self._taken_ms >= _ENOUGH_HEARD_MS or not utterance.aim_ms or length_ms < 2 * _TRIAL_MS:
+            return ""
+        return share_out(text, [_TRIAL_MS / length_ms], utterance.language)[0]
 
     def paced(self, utterance: Utterance, text: str) -> tuple[str, float]:
         """The text with commas where the voice should pause, and the speed that it should add to the speaker's."""
