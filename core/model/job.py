@@ -12,7 +12,15 @@ from core.model.project import ProjectId
 JobId = NewType("JobId", str)
 JobState = Literal["accepted", "running", "cancelling", "succeeded", "failed", "cancelled", "interrupted"]
 StageName = Literal[
-    "waiting", "installing", "transcribing", "separating", "translating", "voicing", "exporting", "processing"
+    "waiting",
+    "installing",
+    "transcribing",
+    "listening",
+    "separating",
+    "translating",
+    "voicing",
+    "exporting",
+    "processing",
 ]
 Selection = tuple[int, ...] | Literal["missing"]
 """Segment ids, or whichever lines lack the result when the stage begins."""
@@ -33,6 +41,7 @@ _STAGE_TITLES: dict[StageName, str] = {
     "waiting": mark("Starting"),
     "installing": mark("Downloading models"),
     "transcribing": mark("Transcribing"),
+    "listening": mark("Finding the speakers"),
     "separating": mark("Separating the voice"),
     "translating": mark("Translating"),
     "voicing": mark("Making voices"),

@@ -36,7 +36,7 @@ from core.store.projects import Projects
 
 @dataclass(frozen=True, slots=True)
 class FindSpeakers(Stage):
-    reported_as = "processing"
+    reported_as = "listening"
     share = 4
     per_language = False
     fulfils = ("find_speakers",)
@@ -56,7 +56,6 @@ class FindSpeakers(Stage):
         with self.database.transaction():
             before = self.projects.get(step.project.id)
             chosen = self._chosen(before)
-        run.update(save=False, detail=tr("Finding the speakers"))
         cues = _cues(before, chosen)
         if not (cues and (found := self._hear(run, before, tuple(cues.values())))):
             return

@@ -148,7 +148,7 @@ def test_nothing_changes_without_speech_under_the_cues(library, say, tmp_path, s
 
 def meanwhile(library, action):
     def is_listening(event):
-        return isinstance(event, JobChanged) and event.job.detail == "Finding the speakers"
+        return isinstance(event, JobChanged) and event.job.stage == "listening" and event.job.stage_progress > 0
 
     at_first(library, is_listening, lambda: action(library.jobs.active()[0].project_id))
 
