@@ -63,7 +63,7 @@ def _seconds_heard(prints: Voiceprints, speakers: Speakers, spans: np.ndarray) -
     own_times = [times[voices == voice] for voice in range(len(speakers.pitches_hz))]
 
     def heard(spans: np.ndarray) -> np.ndarray:
-        return np.hstack([np.diff(own.searchsorted(spans)) for own in own_times]) * FRAME_MS / 1000
+        return np.asarray(np.hstack([np.diff(own.searchsorted(spans)) for own in own_times]) * FRAME_MS / 1000)
 
     def fit(shift_ms: int) -> float:
         return float(heard(spans + shift_ms).max(axis=1).mean() - _COST_OF_SHIFT * abs(shift_ms) / 1000)
