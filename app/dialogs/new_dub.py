@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QCheckBox, QLabel, QWidget
 
-from app.background_track import BackgroundField, audio_mode_picker
+from app.dialogs.background_track import BackgroundField, audio_mode_picker
 from app.dialogs.base import Sheet
 from app.dialogs.languages import LanguagesDialog
 from app.dialogs.plan import PlanView, can_skip_downloads, must_download, use_installed_button

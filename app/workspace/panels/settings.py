@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from app.background_track import MOST_OFFSET_S, BackgroundField, audio_mode_picker
+from app.dialogs.background_track import MOST_OFFSET_S, BackgroundField, audio_mode_picker
 from app.files import relink
 from app.formatting import track_title
 from app.pickers import EnginePicker, LanguagePicker, Picker

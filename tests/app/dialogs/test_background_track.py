@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from app.background_track import OffsetDialog
+from app.dialogs.background_track import OffsetDialog
 from app.dialogs.new_dub import NewDubDialog
 from core.commands.dubs.starting import StartDub
 from core.model.project import OwnBackground
