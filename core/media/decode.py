@@ -38,7 +38,7 @@ _CENTRE_SAMPLES = 8
 def speech_blocks(path: Path, track: int | None, start_ms: int = 0, end_ms: int | None = None) -> Iterator[Samples]:
     """One-dimensional 16 kHz blocks, mixed for the sake of the dialogue."""
     polarity = 1.0
-    for block in downmixed_blocks(path, track, SPEECH_RATE, dialogue_of(path, track), start_ms, end_ms):
+    for block in downmixed_blocks(path, track, SPEECH_RATE, dialogue, start_ms, end_ms):
         left, right = block.T
         agreement, power = 2 * float((left * right).sum()), float(np.square(block).sum())
         # A miswired microphone puts the channels out of phase, and their sum is then silence.
@@ -104,7 +104,7 @@ def dialogue(names: tuple[str, ...]) -> Samples:
 
 
 def dialogue_of(path: Path, track: int | None) -> Downmix:
-    """`dialogue`, unless the centre is empty, as in stereo that was only stored as surround."""
+    """For measuring the speech: `dialogue`, unless the centre is empty, as in stereo that was stored as surround."""
     audio = probe(path).audio_track(track)
     return stereo if audio and audio.has_centre and _centre_is_empty(path, track, file_identity(path)) else dialogue
 

@@ -63,7 +63,7 @@ def treatment(sound: Samples, separated: Samples | None) -> Treatment:
     if _is_only_turned_down(channels, background):
         # If the network heard no voice, what other channels share with a centre that doesn't lead them is music.
         is_music = separated is not None and has_centre and powers.argmax() != CENTRE
-        gains = _INAUDIBLE / np.maximum(shares * (not is_music), _INAUDIBLE)
+        gains: Samples = np.asarray(_INAUDIBLE / np.maximum(shares * (not is_music), _INAUDIBLE), np.float32)
         gains[CENTRE] = 0
         return Treatment(gains, np.zeros(len(channels), bool))
     left = np.minimum(_power(background).sum(axis=(1, 2)), powers)  # Room tone is laid in silent channels too.
@@ -83,7 +83,7 @@ def treatment(sound: Samples, separated: Samples | None) -> Treatment:
 def _spectra(sound: Samples) -> Spectra:
     """The band that speech is in. The LFE channel has none of it."""
     frames = sliding_window_view(sound.T, 2 * _HOP, axis=1)[:, ::_HOP]
-    spectra = np.asarray(np.fft.rfft(frames * _WINDOW, norm="forward")[..., _VOICE_BINS])
+    spectra = np.asarray(np.fft.rfft(frames * _WINDOW, norm="forward")[..., _VOICE_BINS], np.complex64)
     spectra[_LFE] = 0
     return spectra
 
