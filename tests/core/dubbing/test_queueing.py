@@ -171,7 +171,7 @@ def test_a_dub_that_waits_behind_its_projects_transcription_does_not_transcribe_
         dubs = [started(library, DubProject(project_id=project_id)) for _ in range(2)]
     first, second = (ended(library, job_id) for job_id in dubs)
     assert (first.state, second.state) == ("succeeded", "succeeded")
-    assert first.stage_seconds.keys() == {"waiting", "translating", "voicing"}
+    assert first.stage_seconds.keys() == {"waiting", "separating", "translating", "voicing"}
     assert second.stage_seconds.keys() == {"waiting"}
     assert (len(library.projects.cards()), all(targets(library, project_id))) == (1, True)
 
