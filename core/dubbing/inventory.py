@@ -104,7 +104,3 @@ def fallback_notices(obstacles: Mapping[str, DubroomError], used: Engine[Any, An
         Notice("modelFallback", tr(message, wanted=format_list(ids, locale=current_language()), used=used.id))
         for message, ids in passed_over.items()
     )
-
-
-def fallback_notice(wanted: Engine[Any, Any], used: Engine[Any, Any]) -> Notice:
-    return Notice("modelFallback", tr(_NOT_DOWNLOADED, wanted=wanted.id, used=used.id))
