@@ -22,6 +22,7 @@ _LACKS: dict[Problem, str] = {
     "translationFailed": mark("{count} failed"),
     "untranslated": mark("{count} to translate"),
     "unvoiced": mark("{count} to voice"),
+    "takeMissing": mark("{count} to record again"),
 }
 
 

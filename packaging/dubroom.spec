@@ -166,5 +166,6 @@ if sys.platform == "darwin":
             CFBundleLocalizations=available_languages(),
             LSApplicationCategoryType="public.app-category.video",
             LSMinimumSystemVersion="14.0",  # that of PyAV's and ONNX Runtime's wheels
+            NSMicrophoneUsageDescription="Dubroom uses the microphone only while you record your own take of a line.",
         ),
     )

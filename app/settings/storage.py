@@ -23,7 +23,7 @@ class StoragePage(QWidget):
         kinds = (
             (tr("Results of tools"), tr("Transcripts and other results, and providers' answers that no project took.")),
             (tr("Command line"), tr("Unfinished runs, notes of finished ones, and what providers were paid for.")),
-            (tr("Recordings"), tr("Paid recordings whose project is gone.")),
+            (tr("Recordings"), tr("Paid recordings and own takes whose project is gone.")),
         )
         self._sizes = [Label("…") for _ in kinds]
         cards = []

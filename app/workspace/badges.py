@@ -20,6 +20,9 @@ PROBLEM_TONES: dict[review.Problem, Tone] = {
     "translationFailed": "danger",
     "outdated": "warning",
     "unvoiced": "accent",
+    "takeMissing": "danger",
+    "takeOutdated": "warning",
+    "misread": "danger",
     "overrunning": "danger",
     "tooFast": "warning",
     "endsEarly": "warning",
@@ -45,7 +48,7 @@ def state_badge(document: Document, row: Segment) -> Badge:
     if state.problems:
         return Badge(review.title(state.problems[0]), PROBLEM_TONES[state.problems[0]])
     if state.voicing.state == "voiced":
-        return Badge(tr("Voiced"), "success")
+        return Badge(tr("Own take") if row.own_take else tr("Voiced"), "success")
     return Badge(tr("Original sound") if row.keep_original else tr("Nothing to say"), "muted")
 
 

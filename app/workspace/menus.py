@@ -78,6 +78,7 @@ def line_actions(
 ) -> list[Action]:
     """Their shortcuts work only inside `editing`, apart from those that translate and voice."""
     line = partial(Action, menu="line", scope=editing, enabled=lambda: bool(document.selection))
+    takes = verbs.takes
 
     def can_dub() -> bool:
         return bool(document.settings.target_language and len(document.project.segments))
@@ -108,9 +109,14 @@ def line_actions(
              enabled=verbs.can_confirm),
         line("confirm_all", tr("Confirm all outdated translations"), verbs.confirm_all, section=3,
              enabled=lambda: bool(document.ids_with("outdated"))),
-        line("new_take", tr("New take"), verbs.new_take, shortcut="T", section=3),
+        line("new_take", tr("New take"), verbs.new_take, shortcut="T", section=3, enabled=verbs.can_ask_for_new_take),
         line("keep_original", tr("Keep the original sound"), verbs.toggle_original, section=3,
              checked=verbs.keeps_original),
+        line("record_take", tr("Record a take…"), takes.record, shortcut="R", icon="microphone", section=5,
+             enabled=takes.can_make),
+        line("import_take", tr("Import a take…"), takes.import_file, section=5, enabled=takes.can_make),
+        line("confirm_take", tr("Confirm the take"), takes.confirm, section=5, enabled=takes.can_confirm),
+        line("remove_take", tr("Remove the take"), takes.remove, section=5, enabled=takes.can_remove),
     ]  # fmt: skip
 
 

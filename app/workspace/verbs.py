@@ -14,6 +14,7 @@ from app.workspace.even_out import preview_even_out
 from app.workspace.preview.player import Player
 from app.workspace.table.model import Column
 from app.workspace.table.view import LinesTable
+from app.workspace.takes.verbs import TakeVerbs
 from app.workspace.timeline import dragging
 from app.workspace.timeline.dragging import Edge, Habits
 from core.commands.base import Reply
@@ -45,6 +46,7 @@ class Verbs:
     def __init__(self, document: Document, player: Player, habits: Habits, table: LinesTable, parent: QWidget) -> None:
         self._document, self._player, self._habits = document, player, habits
         self._table, self._parent = table, parent
+        self.takes = TakeVerbs(document, player, parent)
 
     def step_history(self, action: Literal["undo", "redo"]) -> None:
         """Undo or redo. A focused text field is handled here too, because macOS gives its keys to the menu."""
@@ -142,7 +144,10 @@ class Verbs:
         self._each(lambda row: AssignSpeaker(id=row.id, speaker_name=name))
 
     def new_take(self) -> None:
-        self._each(lambda row: NewTake(id=row.id))
+        self._each(lambda row: None if row.own_take else NewTake(id=row.id))
+
+    def can_ask_for_new_take(self) -> bool:
+        return any(not row.own_take for row in self._document.selected())
 
     def keeps_original(self) -> bool:
         return bool(rows := self._document.selected()) and all(row.keep_original for row in rows)
@@ -189,8 +194,8 @@ class Verbs:
     def transcribe_again(self) -> None:
         start = partial(self._process, RetranscribeProject(project_id=self._document.project.id))
         text = tr(
-            "New lines will replace the lines, their translations and the history. If the project has been edited, "
-            "a copy of it is first kept in the archive."
+            "New lines will replace the lines, their translations and the history. Lines with an own take stay. If "
+            "the project has been edited, a copy of it is first kept in the archive."
         )
         MessageBox(self._parent, tr("Transcribe again?"), text, tr("Transcribe"), start, grave=True).open()
 
@@ -215,11 +220,11 @@ class Verbs:
 
         document.when_saved(confirm)
 
-    def _each(self, operation: Callable[[Segment], Operation]) -> None:
+    def _each(self, operation: Callable[[Segment], Operation | None]) -> None:
         document, ids = self._document, [row.id for row in self._document.selected()]
 
         def edit(project: Project) -> None:
-            if operations := [operation(row) for key in ids if (row := project.segments.get(key))]:
+            if operations := [one for row in map(project.segments.get, ids) if row and (one := operation(row))]:
                 document.save(lambda: document.line_edit(operations, project))
 
         document.when_saved(edit)

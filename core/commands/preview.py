@@ -92,7 +92,7 @@ class SurveyLines(_OfSnapshot[dict[int, LineState]]):
     def run(self, context: Context) -> Reply[dict[int, LineState]]:
         recordings = context.library.recordings.of(self.project)
         rows = list(filter(None, map(self.project.segments.get, self.ids)))
-        keys = {row.id: utterance.key if (utterance := recordings.utterance(row)) else "" for row in rows}
+        keys = {row.id: recordings.address(row) for row in rows}
         voicings = {row.id: recordings.voicing(row) for row in rows}
         review = reviewer(self.project, lambda row: voicings[row.id])
         here = {

@@ -18,13 +18,13 @@ def mix_plan(project: Project, source: Path, store: Recordings, allowance: int |
     clips, speech, kept = [], [], []
     for row in project.segments.rows(0, allowance):
         spoken = Span(row.spoken_start_ms, row.spoken_end_ms)
-        utterance = recordings.utterance(row)
-        if utterance and (recording := recordings.measure(utterance.key)):
-            clips.append(_clip(row, recordings.path(utterance.key), deliver(row, recording)))
+        address = recordings.address(row)
+        if address and (recording := recordings.measure(address)):
+            clips.append(_clip(row, recordings.path(address), deliver(row, recording)))
             speech.append(spoken)
         elif row.keep_original or translation_problem(row) == "translationFailed":
             kept.append(spoken)
-        elif row.target_text.strip() and not utterance and speakable(row.source_text):
+        elif row.target_text.strip() and not address and speakable(row.source_text):
             speech.append(spoken)  # It is translated as something unspoken, such as "(sighs)"
     return MixPlan(
         source,

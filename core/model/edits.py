@@ -13,6 +13,7 @@ from core.errors import DubroomError, invalid
 from core.messages import tr
 from core.model.change import Change, change_to
 from core.model.limits import MAX_TEXT_LENGTH, MIN_NEW_WINDOW_MS, MIN_SHRUNK_WINDOW_MS, MIN_SPEED
+from core.model.own_takes import TakeCutter, with_divided_take, with_joined_takes, with_take
 from core.model.project import Project
 from core.model.restructuring import halves, merged, nearest_break, respoken
 from core.model.review import translation_problem
@@ -21,21 +22,24 @@ from core.model.windows import with_room
 
 _TEXTS = ("source_text", "target_text", "spoken_text")
 _WINDOW = ("start_ms", "end_ms")
-_EVERYTHING = (*_TEXTS, *_WINDOW, "speaker_id", "take", "keep_original", "speed", "gain_db")
+_EVERYTHING = (*_TEXTS, *_WINDOW, "speaker_id", "take", "keep_original", "speed", "gain_db", "own_take")
 
 
 class SegmentDraft:
-    def __init__(self, project: Project, author: Author = "person") -> None:
+    def __init__(self, project: Project, author: Author = "person", cutter: TakeCutter | None = None) -> None:
+        """Without a `cutter`, as in a preview, a line that is split or merged keeps one take as it is."""
         self.operation = 0
         """The index of the operation being applied."""
         self._project = project
         self._author = author
+        self._cutter = cutter
         self._segments: dict[SegmentId, Segment | None] = {}
         self._other_rows: dict[str, dict[SegmentId, DubRow | None]] = {
             language: {} for language in project.dubs if language != project.language
         }
         self._writers: dict[tuple[SegmentId, str], int] = {}
         self._confirmed: set[SegmentId] = set()
+        self._recorded: set[SegmentId] = set()
         self._last_id = 0
 
     def set_text(self, segment_id: int, source: str | None, target: str | None, spoken: str | None) -> None:
@@ -72,7 +76,26 @@ class SegmentDraft:
 
     def new_take(self, segment_id: int) -> None:
         segment = self._segment(segment_id)
+        if segment.own_take:
+            message = tr("Line {id} has an own take. Remove that to have its voice read it.", id=segment_id)
+            raise self.refusal("id", "ownTake", message)
         self._write(segment._replace(take=segment.take + 1), "take")
+
+    def set_own_take(self, segment_id: int, address: str) -> None:
+        """The take says the words that the batch leaves. An empty address gives the line its voice back."""
+        segment = self._segment(segment_id)
+        if address:
+            self._recorded.add(segment.id)
+        if address or segment.own_take:
+            segment = segment._replace(slowest=1.0, keep_original=segment.keep_original and not address)
+        self._write(with_take(segment, address), "own_take")
+
+    def confirm_own_take(self, segment_id: int) -> None:
+        """The take is right for the words that the batch leaves."""
+        if not (segment := self._segment(segment_id)).own_take:
+            raise self.refusal("id", "missingTake", tr("Line {id} has no own take.", id=segment_id))
+        self._write(segment)
+        self._recorded.add(segment.id)
 
     def keep_original(self, segment_id: int, keep: bool) -> None:
         self._write(self._segment(segment_id)._replace(keep_original=keep), "keep_original")
@@ -152,10 +175,11 @@ class SegmentDraft:
         parts = sorted((self._segment(segment_id, "ids") for segment_id in segment_ids), key=own_rows.position)
         if any(later != earlier + 1 for earlier, later in pairwise(map(own_rows.position, parts))):
             raise self.refusal("ids", "adjacent", tr("Only different lines that follow each other can be merged."))
-        whole = self._within_limit(merged([self._vouched(part) for part in parts]))
+        whole = self._merged([self._vouched(part) for part in parts])
         for rows, others in self._elsewhere(*parts):
-            rows[whole.id] = self._within_limit(merged(others)).row
+            rows[whole.id] = self._merged(others).row
         self._confirmed.discard(whole.id)
+        self._recorded.discard(whole.id)
         self._write(whole, *_TEXTS, *_WINDOW)
         for part in parts[1:]:
             self.delete(part.id)
@@ -176,8 +200,11 @@ class SegmentDraft:
             other = other if other.window_ms > 1 else other._replace(start_ms=segment.start_ms, end_ms=segment.end_ms)
             other_at_ms = max(_inside(at_ms, portion, other.start_ms, other.end_ms), other.start_ms + 1)
             indexes = source_index, nearest_break(other.target_text, share)
-            rows |= {half.id: half.row for half in halves(other, tail_id, other_at_ms, spoken_at_ms, indexes)}
-        head, tail = halves(segment, tail_id, at_ms, spoken_at_ms, (source_index, target_index))
+            parts = halves(other, tail_id, other_at_ms, spoken_at_ms, indexes)
+            rows |= {half.id: half.row for half in with_divided_take(other, *parts, self._cutter)}
+        parts = halves(segment, tail_id, at_ms, spoken_at_ms, (source_index, target_index))
+        head, tail = with_divided_take(segment, *parts, self._cutter)
+        self._recorded.discard(segment.id)
         self._write(head, *_TEXTS, *_WINDOW)
         self._write(tail, *_WINDOW)
 
@@ -196,7 +223,9 @@ class SegmentDraft:
         return invalid(field, message, rule=rule, operationIndex=self.operation, **limits)
 
     def _vouched(self, segment: Segment) -> Segment:
-        """A translation that this batch writes or confirms is one of the source text that the batch leaves."""
+        """A translation or a take that this batch gives or confirms is one of the text that the batch leaves."""
+        if segment.id in self._recorded:
+            segment = with_take(segment, segment.own_take)
         if segment.id not in self._confirmed or (segment.author == "engine" and not segment.has_words):
             return segment
         return segment._replace(translated_from=segment.source_text if segment.has_words else "")
@@ -233,11 +262,18 @@ class SegmentDraft:
                     )
                     raise self.refusal("startMs", "overlap", message)
 
-    def _within_limit(self, segment: Segment) -> Segment:
+    def _merged(self, parts: list[Segment]) -> Segment:
+        segment = merged(parts)
         if max(len(getattr(segment, name)) for name in _TEXTS) > MAX_TEXT_LENGTH:
             message = tr("A line holds at most {maximum} characters. Merge fewer lines.", maximum=MAX_TEXT_LENGTH)
             raise self.refusal("ids", "maximumLength", message, maximum=MAX_TEXT_LENGTH)
-        return segment
+        if whole := with_joined_takes(segment, parts, self._cutter):
+            return whole
+        message = tr(
+            "These lines' own takes can't be joined, because one is missing or they are too long together. Replace or "
+            "remove it first, in whichever language has it."
+        )
+        raise self.refusal("ids", "ownTake", message)
 
     def _segment(self, segment_id: int, field: str = "id") -> Segment:
         key = SegmentId(segment_id)

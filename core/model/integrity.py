@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from core.model import limits
 from core.model.delivery import SLOWEST
+from core.model.own_takes import ADDRESS
 from core.model.project import UNNAMED, Dub, Project, ProjectSettings
 from core.model.segment import Line
 
@@ -12,6 +13,7 @@ _MAX_ID = 2**31
 _MAX_MS = 2**32
 _MAX_FILE_NAME_LENGTH = 255
 _MAX_PITCH_HZ = 20_000
+_MAX_SPANS = 100
 
 
 def first_fault(project: Project) -> str | None:
@@ -25,6 +27,8 @@ def _checks(project: Project) -> Iterator[tuple[str, bool]]:
     yield "speakers", 0 < len({speaker.name for speaker in speakers}) == len(speakers) <= limits.MAX_SPEAKERS
     yield "speakers.name", _are_names((speaker.name for speaker in speakers), limits.MAX_NAME_LENGTH)
     yield "pitch_hz", all(0 <= (speaker.pitch_hz or 0) < _MAX_PITCH_HZ for speaker in speakers)
+    spans = [speaker.reference for speaker in speakers]
+    yield "reference", all(len(one) <= _MAX_SPANS and all(0 <= a < b < _MAX_MS for a, b in one) for one in spans)
     yield "id", all(0 < key < _MAX_ID for key in (*project.speakers, *project.transcript))
     yield "speaker_id", all(line.speaker_id in project.speakers for line in lines)
     yield "spoken_start_ms", all(0 <= line.spoken_start_ms <= line.spoken_end_ms < _MAX_MS for line in lines)
@@ -63,6 +67,7 @@ def _dub_checks(dub: Dub) -> Iterator[tuple[str, bool]]:
     yield "say_as", all(len(entry.say_as) <= limits.MAX_PHRASE_LENGTH for entry in glossary)
     yield "voice", all(len(part.voice) <= limits.MAX_ENGINE_ID_LENGTH for part in parts)
     yield "speed", all(limits.MIN_SPEED <= part.speed <= limits.MAX_SPEED for part in parts)
+    yield "pitch_shift", all(abs(part.pitch_shift) <= limits.MAX_PITCH_SHIFT for part in parts)
     yield "start_ms", all(0 <= row.start_ms < row.end_ms < _MAX_MS for row in rows)
     yield "end_ms", all(before.end_ms <= after.start_ms for before, after in pairwise(rows))
     yield "take", all(0 <= row.take < _MAX_ID for row in rows)
@@ -70,7 +75,8 @@ def _dub_checks(dub: Dub) -> Iterator[tuple[str, bool]]:
     yield "speed", all(row.speed is None or limits.MIN_SPEED <= row.speed <= limits.MAX_SPEED for row in rows)
     yield "gain_db", all(abs(row.gain_db) <= limits.MAX_LINE_GAIN_DB for row in rows)
     yield "overlap_ms", all(0 <= row.overlap_ms < _MAX_MS for row in rows)
-    for field in ("target_text", "spoken_text", "translated_from"):
+    yield "own_take", all(ADDRESS.fullmatch(row.own_take) for row in rows if row.own_take)
+    for field in ("target_text", "spoken_text", "translated_from", "take_text"):
         yield field, all(len(getattr(row, field)) <= limits.MAX_TEXT_LENGTH for row in rows)
 
 

@@ -18,5 +18,9 @@ MAX_LINE_GAIN_DB = 20
 MIN_DUCK_DB = -60
 MAX_DUB_GAIN_DB = 20
 """The dub's gain may be up to this many dB above or below zero."""
+MAX_TAKE_MS = 300_000
+"""The longest sound that may become one line's own take."""
+MAX_PITCH_SHIFT = 3
+"""A voice may be shifted up or down by this many semitones."""
 MIN_SHRUNK_WINDOW_MS = 1000
 MIN_NEW_WINDOW_MS = 100

@@ -12,14 +12,18 @@ from core.model.segment import Segment
 from core.model.speech import speakable
 from core.model.terms import phrase_pattern
 from core.model.timing import LONGEST_EARLY_MS, NATURAL_ACCELERATION, early_ms, timing
+from core.model.verdict import Verdict
 from core.scripts import SPACED_LETTER
 
-VoicingState = Literal["empty", "needsVoice", "voiced"]
+VoicingState = Literal["empty", "needsVoice", "voiced", "takeMissing"]
 Problem = Literal[
     "untranslated",
     "translationFailed",
     "outdated",
     "unvoiced",
+    "takeMissing",
+    "takeOutdated",
+    "misread",
     "overrunning",
     "tooFast",
     "endsEarly",
@@ -38,6 +42,15 @@ _WORDS: dict[Problem, tuple[str, str]] = {
         mark("The source text has changed. Correct or confirm the translation, or translate the line again."),
     ),
     "unvoiced": (mark("Needs a voice"), mark("Voice the line.")),
+    "takeMissing": (
+        mark("Take missing"),
+        mark("The file of its own take is missing or damaged. Record or import it again, or remove the take."),
+    ),
+    "takeOutdated": (
+        mark("Take outdated"),
+        mark("The line has changed since its own take was made. Listen, and confirm, replace or remove the take."),
+    ),
+    "misread": (mark("Misread"), mark("Make a new take, respell the word in the spoken text, or accept the line.")),
     "overrunning": (mark("Runs over"), mark("Shorten the translation, or give the line a longer window.")),
     "tooFast": (mark("Too fast"), mark("Even out the pace, or shorten the translation.")),
     "endsEarly": (mark("Ends early"), mark("Lengthen the translation, or end the line's window sooner.")),
@@ -52,6 +65,8 @@ class Voicing:
     state: VoicingState
     """The state is `empty` when there is nothing to say, which includes a line that keeps its original sound."""
     delivery: Delivery | None = None
+    verdict: Verdict | None = None
+    """None until the recording has been checked against these words."""
 
     @property
     def duration_ms(self) -> int | None:
@@ -69,7 +84,23 @@ def remedy(problem: Problem) -> str:
 
 def text_to_speak(segment: Segment, respell: Callable[[str], str]) -> str:
     """What the line's voice is given, or "" if it says nothing. `respell` applies the glossary's pronunciations."""
-    return "" if segment.keep_original else speakable(segment.spoken_text.strip() or respell(segment.target_text))
+    if segment.keep_original or segment.own_take:
+        return ""
+    return speakable(segment.spoken_text.strip() or respell(segment.target_text))
+
+
+def words_of(segment: Segment) -> str:
+    """What a person who records the line has to say."""
+    return speakable(segment.spoken_text.strip() or segment.target_text)
+
+
+def heard_take(segment: Segment) -> str:
+    """The address of the line's own take, unless it has none or keeps its original sound for now."""
+    return "" if segment.keep_original else segment.own_take
+
+
+def take_is_outdated(segment: Segment) -> bool:
+    return bool(heard_take(segment)) and not _have_same_words(segment.take_text, words_of(segment))
 
 
 def translation_problem(segment: Segment) -> Problem | None:
@@ -83,6 +114,10 @@ def translation_problem(segment: Segment) -> Problem | None:
 
 def lack(project: Project, segment: Segment, voicing: Callable[[Segment], Voicing]) -> Problem | None:
     """The first thing that the line needs before it can be heard in the dub."""
+    if heard_take(segment):
+        # It is heard whether or not anybody has written down what it says.
+        is_outdated = translation_problem(segment) == "outdated"
+        return "takeMissing" if voicing(segment).state == "takeMissing" else "outdated" if is_outdated else None
     if not (segment.source_text.strip() or segment.has_words or segment.keep_original):
         # A line that was written in another language alone has no source text, and no translator will fill it in.
         rows = (dub.rows.get(segment.id) for dub in project.dubs.values())
@@ -109,7 +144,13 @@ def reviewer(project: Project, voicing: Callable[[Segment], Voicing]) -> Callabl
         found = voicing(segment)
         if lacking := lack(project, segment, lambda _: found):
             yield lacking
-        elif duration_ms := found.duration_ms:
+        elif segment.own_take and (unwritten := translation_problem(segment)):
+            yield unwritten  # Its subtitle still needs words.
+        if take_is_outdated(segment) and lacking != "takeMissing":
+            yield "takeOutdated"
+        if found.verdict and found.verdict.outcome == "misread":
+            yield "misread"
+        if not lacking and (duration_ms := found.duration_ms):
             fit = timing(segment, duration_ms)
             if fit.overrun_ms:
                 yield "overrunning"
@@ -128,6 +169,9 @@ def reviewer(project: Project, voicing: Callable[[Segment], Voicing]) -> Callabl
 
 
 def _is_of_this_source(segment: Segment) -> bool:
+    return _have_same_words(segment.translated_from, segment.source_text)
+
+
+def _have_same_words(then: str, now: str) -> bool:
     """Spacing doesn't count, unless it joins or divides words."""
-    then, now = segment.translated_from, segment.source_text
     return then == now or _WORD_OR_SIGN.findall(then) == _WORD_OR_SIGN.findall(now)

@@ -66,6 +66,10 @@ class DubRow(NamedTuple):
     gain_db: float = 0.0
     overlap_ms: int = 0
     """How long the recording may go on past its window, while the next line speaks."""
+    own_take: str = ""
+    """The address of a recording that a person made or imported. It is heard in place of the voice."""
+    take_text: str = ""
+    """The line's words as they were when that take was made or confirmed."""
 
 
 _LINE_FIELDS = len(Line._fields)
@@ -95,6 +99,8 @@ class Segment(NamedTuple):
     speed: float | None
     gain_db: float
     overlap_ms: int
+    own_take: str
+    take_text: str
 
     @staticmethod
     def of(line: Line, row: DubRow) -> "Segment":

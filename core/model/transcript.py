@@ -8,7 +8,7 @@ from core.messages import tr
 from core.model.change import Change, change_to
 from core.model.lyrics import is_sung
 from core.model.project import Project, Speaker
-from core.model.segment import DubRow, DubRows, Line, Pause, SegmentId, Segments, SpeakerId
+from core.model.segment import DubRow, DubRows, Line, Pause, Segment, SegmentId, Segments, SpeakerId
 from core.model.windows import blank_rows, with_room
 
 
@@ -40,11 +40,12 @@ def with_transcript(
     pitches_hz: Sequence[float | None] = (),
     keep: Collection[SegmentId] = (),
 ) -> Change:
-    """Replace every line but those in `keep`, which win over any new line that they meet.
+    """Replace every line but those in `keep` and those with an own take, which win over any new line in their place.
 
     Speakers are matched in order, so that the names and voices that a person chose survive a new transcript.
     """
     speakers = _speakers(project, sorted({one.speaker for one in timed} or {0}), names, pitches_hz)
+    keep = {*keep, *(row.id for dub in project.dubs.values() for row in dub.rows.ordered if row.own_take)}
     kept = Segments(project.transcript, DubRows(segment.row for segment in project.segments if segment.id in keep))
     free_ids = (SegmentId(number) for number in count(1) if number not in keep)
     # Whether a line is spoken or sung decides its row, and only its translation may tell.
@@ -57,7 +58,7 @@ def with_transcript(
     blank: dict[SegmentId, DubRow | None] = dict.fromkeys(gone)
     translated: dict[SegmentId, DubRow | None] = {}
     for row in blank_rows(drafts, project.settings.source.duration_ms):
-        if not kept.between(row.start_ms, row.end_ms):
+        if not any(_takes_place_of(one, row) for one in kept.between(row.start_ms, row.end_ms)):
             one, key = timed[row.id], next(free_ids)
             other = "" if one.language == language else one.language
             heard = one.source_text, one.doubtful, other, one.pauses, one.doubts
@@ -83,10 +84,20 @@ def with_transcript(
             for tag, dub in project.dubs.items()
         },
         rows={
-            tag: blank | translated if tag == project.language else with_room(dub.rows, blank)
+            tag: with_room(dub.rows, blank | translated if tag == project.language else blank)
             for tag, dub in project.dubs.items()
         },
     )
+
+
+def _takes_place_of(kept: Segment, new: DubRow) -> bool:
+    """A window that was only stretched into the edge of a new line gives that time up instead."""
+
+    def shared_ms(start_ms: int, end_ms: int) -> int:
+        return min(end_ms, new.end_ms) - max(start_ms, new.start_ms)
+
+    spans = (kept.start_ms, kept.end_ms), (kept.spoken_start_ms, kept.spoken_end_ms)
+    return any(3 * shared_ms(*span) >= min(span[1] - span[0], new.end_ms - new.start_ms) for span in spans)
 
 
 def _speakers(

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from core.store.database import Database
 from core.store.jobs import JobRows
 from core.store.projects import Projects
-from core.store.recordings import Recordings, is_disposable, is_paid
+from core.store.recordings import Recordings, is_disposable, is_precious
 from core.store.results import Results, command_line_database_path, open_command_line_database
 
 
@@ -24,7 +24,7 @@ class LeftoverSizes:
     command_line: int
     """Its unfinished runs, its notes of finished ones, and what it paid providers for."""
     recordings: int
-    """Paid recordings whose project is gone."""
+    """Paid recordings and own takes whose project is gone."""
 
     @property
     def total(self) -> int:
@@ -72,9 +72,10 @@ class Leftovers:
     def abandoned_folders(self) -> list[Path]:
         """The recordings that can go as the library opens.
 
-        Other paid ones wait for a person to clear them, since restoring the database may bring their project back.
+        Paid ones and own takes wait for a person to clear them, as restoring the database may bring their project back.
         """
-        return [one for one in self._strays() if is_disposable(one) or not any(map(is_paid, one.glob("recordings/*")))]
+        strays = self._strays()
+        return [one for one in strays if is_disposable(one) or not any(map(is_precious, one.glob("recordings/*")))]
 
     def _kept_strays(self) -> list[Path]:
         """An import that is under way has a folder and no project yet."""

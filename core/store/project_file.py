@@ -29,7 +29,7 @@ SUFFIX = ".dubroom"
 FORMAT = 2
 
 _TEXT = "project.json"
-_RECORDING = re.compile(r"recordings/((?:paid-)?[0-9a-f]{32})\.wav")
+_RECORDING = re.compile(r"recordings/((?:paid-|own-)?[0-9a-f]{32})\.wav")
 _MAX_ENTRY_BYTES = 128_000_000
 _MAX_EXPANSION = 20
 """Sound hardly compresses, so recordings that swell more than this are not recordings."""

@@ -1,6 +1,7 @@
 """Recordings, addressed by what they hold. Whether a line has one is always looked up on disk, never stored.
 
-A file that is missing, cut short or not a WAV file counts as absent, so the line simply needs a voice again.
+A file that is missing, cut short or not a WAV file counts as absent, so the line simply needs a voice again. A
+person's own take is stored like any other, but no job makes one: a line that has one has no utterance.
 """
 
 import os
@@ -14,10 +15,11 @@ from typing import Protocol
 from core.files import whole_file, write_error
 from core.fingerprint import fingerprint
 from core.media.recording_marks import read_recording
+from core.model import own_takes
 from core.model.change import Change
 from core.model.delivery import Recording, deliver
 from core.model.project import Project
-from core.model.review import Voicing, text_to_speak
+from core.model.review import Voicing, heard_take, text_to_speak
 from core.model.segment import Segment
 from core.model.speech import Utterance
 from core.model.terms import respeller
@@ -28,6 +30,7 @@ _PAID = "paid-"
 _DISPOSABLE = "disposable"
 _EMPTY = Voicing("empty")
 _NEEDS_VOICE = Voicing("needsVoice")
+_TAKE_MISSING = Voicing("takeMissing")
 
 
 class Voices(Protocol):
@@ -63,12 +66,19 @@ class ProjectRecordings:
         key = _address(text, self._language, version, part.voice, float(part.speed), segment.take)
         return Utterance(key, text, self._language, part.voice, part.speed, segment.take)
 
+    def address(self, segment: Segment) -> str:
+        """The address of what is heard for the line, be it an own take or a voice's, or "" if nothing is."""
+        return heard_take(segment) or (utterance.key if (utterance := self.utterance(segment)) else "")
+
     def missing(self, segments: Iterable[Segment]) -> dict[int, Utterance]:
         """What these lines have to say and have no recording of, by segment id."""
         utterances = ((segment.id, self.utterance(segment)) for segment in segments)
         return {key: one for key, one in utterances if one and not self.measure(one.key)}
 
     def voicing(self, segment: Segment) -> Voicing:
+        if take := heard_take(segment):
+            recording = self.measure(take)
+            return Voicing("voiced", deliver(segment, recording)) if recording else _TAKE_MISSING
         utterance = self.utterance(segment)
         if not utterance:
             return _EMPTY
@@ -76,8 +86,7 @@ class ProjectRecordings:
         return Voicing("voiced", deliver(segment, recording)) if recording else _NEEDS_VOICE
 
     def recording(self, segment: Segment) -> Recording | None:
-        utterance = self.utterance(segment)
-        return self.measure(utterance.key) if utterance else None
+        return self.measure(address) if (address := self.address(segment)) else None
 
     def measure(self, key: str) -> Recording | None:
         path = f"{self._folder}{os.sep}{key}.wav"  # a Path would cost more than the look-up itself
@@ -167,17 +176,20 @@ class Recordings:
                 for seen in map(state.in_language, state.dubs):
                     needed |= self._keys(seen, change.segments_that_may_sound_different(seen))
         paths = (self._root / project.id / "recordings").glob("*")
-        return [path for path in paths if path.stem not in needed and not is_paid(path)]
+        return [path for path in paths if path.stem not in needed and not path.name.startswith(_PAID)]
 
     def _used(self, project: Project) -> set[str]:
         return {key for seen in map(project.in_language, project.dubs) for key in self._keys(seen, seen.segments)}
 
     def _keys(self, project: Project, segments: Iterable[Segment]) -> set[str]:
-        return {utterance.key for utterance in map(self.of(project).utterance, segments) if utterance}
+        """A take counts even while its line keeps the original sound."""
+        address = self.of(project).address
+        return {key for segment in segments if (key := segment.own_take or address(segment))}
 
 
-def is_paid(path: Path) -> bool:
-    return path.name.startswith(_PAID)
+def is_precious(path: Path) -> bool:
+    """Whether a recording can't be made again for nothing: a provider was paid for it, or it is a person's own."""
+    return path.name.startswith((_PAID, own_takes.PREFIX))
 
 
 def is_disposable(folder: Path) -> bool:

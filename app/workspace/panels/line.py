@@ -64,6 +64,13 @@ class LinePanel(QWidget):
         self.keep = passive(QCheckBox(tr("Keep the original sound")))
         self.keep.clicked.connect(verbs.toggle_original)
         self.take = passive_button(tr("New take"), verbs.new_take)
+        self.record = passive_button(tr("Record…"), verbs.takes.record, icon_name="microphone")
+        self.record.setToolTip(tr("Speak this line yourself"))
+        self.import_take = passive_button(tr("Import…"), verbs.takes.import_file)
+        self.import_take.setToolTip(tr("Use a sound file for this line"))
+        self.remove_take = passive_button(tr("Remove the take"), verbs.takes.remove)
+        self.remove_take.setToolTip(tr("Give the line its voice back"))
+        self.confirm_take = passive_button(tr("Confirm the take"), verbs.takes.confirm)
         self.confirm_source = passive_button(tr("The source is right"), verbs.confirm_source)
         self.confirm = passive_button("", verbs.confirm)
         self.confirm.setToolTip(tr("The translation is still right for the new source text"))
@@ -72,13 +79,14 @@ class LinePanel(QWidget):
         self.confirm_all.setToolTip(tr("Confirm all outdated translations"))
         self._outdated_count = 0
         remedies = row(self.confirm, self.translate_again, None, spacing=6)
-        self._controls = frame("", column(row(self.take, self.keep, None, spacing=14), self._speech))
+        takes = row(self.record, self.import_take, self.take, self.remove_take, None, spacing=6)
+        self._controls = frame("", column(takes, self.keep, self._speech))
         heading = column(self.title, self.facts, spacing=2)
         parts = (
             heading,
             self._notice,
             remedies,
-            row(self.confirm_all, self.confirm_source, None, spacing=6),
+            row(self.confirm_all, self.confirm_source, self.confirm_take, None, spacing=6),
             self._controls,
         )
         self.setLayout(column(*parts, None, margins=MARGINS))
@@ -106,6 +114,7 @@ class LinePanel(QWidget):
         self.keep.setChecked(self._verbs.keeps_original())
         self.confirm_source.setVisible("doubtful" in problems)
         self._show_problems(line, problems)
+        self._show_takes()
         if line:
             self.title.setText(tr("Line {id}", id=line.id))
             self.facts.say(self._facts(line))
@@ -116,6 +125,17 @@ class LinePanel(QWidget):
             self.title.setText(tr("{count} lines", count=count) if count else tr("No line is selected"))
             hint = tr("Click a line to see how it fits. Double-click its text to correct it, and press Space to play.")
             self.facts.say("" if count else hint)
+
+    def _show_takes(self) -> None:
+        takes = self._verbs.takes
+        for control, is_offered in (
+            (self.record, takes.can_make()),
+            (self.import_take, takes.can_make()),
+            (self.take, self._verbs.can_ask_for_new_take()),
+            (self.remove_take, takes.can_remove()),
+            (self.confirm_take, takes.can_confirm()),
+        ):
+            control.setVisible(is_offered)
 
     def _show_delivery(self, line: Segment) -> None:
         if line.id != self._line_id:
@@ -144,6 +164,9 @@ class LinePanel(QWidget):
         if line and line.doubts and "doubtful" in problems:
             words = ", ".join(f"“{line.source_text[start:end]}”" for start, end in line.doubts)
             advice.insert(problems.index("doubtful") + 1, tr("In doubt: {words}", words=words))
+        if line and line.take_text and "takeOutdated" in problems:
+            said = tr("It was made for: “{text}”", text=line.take_text[:_MOST_CHARACTERS_SHOWN])
+            advice.insert(problems.index("takeOutdated") + 1, said)
         if problems:
             restyle(self._notice, "tone", PROBLEM_TONES[problems[0]])
             self.advice.setText("\n".join(advice))
@@ -161,6 +184,8 @@ class LinePanel(QWidget):
         if delivery:
             length, speed = format_seconds(delivery.duration_ms), format_speed(heard_speed(line, delivery))
             facts = [tr("{length} of speech in {window}, at {speed}.", length=length, window=window, speed=speed)]
+        if review.heard_take(line):
+            facts.insert(0, tr("Own take."))
         if line.overlap_ms:
             facts.append(tr("It goes on while the next line speaks."))
         if fit and (early := early_ms(line, fit)) > LONGEST_EARLY_MS:

@@ -5,11 +5,13 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from core.commands.base import Context, Data, Reply, Tool
-from core.commands.fields import LineText, Milliseconds, Name, SegmentRef, Shift
-from core.commands.idempotency import OnDub, once
+from core.commands.fields import FilePath, LineText, Milliseconds, Name, SegmentRef, Shift
+from core.commands.idempotency import OnDub, once, replay
 from core.commands.receipts import MAX_ROWS, Receipt, check_rows, commit
+from core.commands.segments.own_takes import overrun_notices, read_takes, save_take, with_takes_fitted
 from core.errors import Notice, invalid
 from core.languages import language_name
+from core.media.own_takes import Phrases
 from core.messages import mark, tr
 from core.model.change import Change, combined
 from core.model.edits import SegmentDraft
@@ -17,6 +19,7 @@ from core.model.fitting import lengthened
 from core.model.limits import MAX_LINE_GAIN_DB, MAX_SPEED, MAX_TEXT_LENGTH
 from core.model.project import Project
 from core.model.review import translation_problem
+from core.store.own_takes import TakeFiles
 
 MAX_OPERATIONS = 100
 """The most operations in one assistant batch. A person's find and replace has no such limit."""
@@ -26,6 +29,10 @@ TextIndex = Annotated[int, Field(ge=0, le=MAX_TEXT_LENGTH)]
 
 class _Operation(Data):
     label: ClassVar[str]
+
+    @property
+    def title(self) -> str:
+        return self.label
 
 
 class SetText(_Operation):
@@ -151,6 +158,35 @@ class NewTake(_Operation):
         draft.new_take(self.id)
 
 
+class OwnTake(_Operation):
+    """A person's own recording, which is heard in place of the voice. No job replaces it."""
+
+    op: Literal["own_take"] = "own_take"
+    id: SegmentRef
+    action: Literal["import", "confirm", "remove"] = "import"
+    """confirm accepts it for changed text. remove gives the voice back."""
+    path: FilePath | None = None
+    """The granted sound file to import, of up to 5 minutes."""
+
+    @property
+    def title(self) -> str:
+        titles = {
+            "import": mark("Import a take"),
+            "confirm": mark("Confirm the take"),
+            "remove": mark("Remove the take"),
+        }
+        return titles[self.action]
+
+    def apply(self, draft: SegmentDraft, address: str = "") -> None:
+        """`address` is that of the file's take, once it is saved."""
+        if (self.action == "import") != bool(self.path):
+            raise draft.refusal("path", "required", tr("Give a path to import a take, and only then."))
+        if self.action == "confirm":
+            draft.confirm_own_take(self.id)
+        else:
+            draft.set_own_take(self.id, address)
+
+
 class KeepOriginal(_Operation):
     """Play a line's original sound instead of a dub, or stop doing so."""
 
@@ -199,6 +235,7 @@ Operation = Annotated[
     | Merge
     | Split
     | NewTake
+    | OwnTake
     | KeepOriginal
     | SetDelivery
     | Confirm,
@@ -219,21 +256,48 @@ class EditSegments(OnDub[Receipt]):
 
     operations: list[Operation] = Field(min_length=1, json_schema_extra={"maxItems": MAX_OPERATIONS})
 
+    @property
+    def exclusive(self) -> bool:  # type: ignore[override]
+        """Files are decoded before the transaction opens, so that other edits go on meanwhile."""
+        return not self._imports()
+
     def run(self, context: Context) -> Reply[Receipt]:
         if context.actor.kind != "person" and len(self.operations) > MAX_OPERATIONS:
             message = tr("One batch can have at most {maximum} operations. Split it.", maximum=MAX_OPERATIONS)
             raise invalid("operations", message, rule="maximumLength", operationIndex=None, maximum=MAX_OPERATIONS)
-        return once(context, self.request_key, self.inputs(), Receipt, lambda: self._edit(context))
+        key, inputs, imports = self.request_key, self.inputs(), self._imports()
+        if imports and (earlier := replay(context, key, inputs, Receipt)):
+            return earlier  # The files may have gone since.
+        takes = read_takes(context, imports)
 
-    def _edit(self, context: Context) -> Reply[Receipt]:
-        project = self.project(context)
-        draft = SegmentDraft(project, "person" if context.actor.kind == "person" else "assistant")
+        def edit() -> Reply[Receipt]:
+            project = self.project(context)
+            with TakeFiles(context.library.recordings.of(project)) as files:
+                return self._edit(context, project, files, takes)
+
+        return once(context, key, inputs, Receipt, edit)
+
+    def _imports(self) -> dict[int, str]:
+        """The files to import, by the index of their operation."""
+        takes = ((index, one) for index, one in enumerate(self.operations) if isinstance(one, OwnTake))
+        return {index: one.path for index, one in takes if one.action == "import" and one.path}
+
+    def _edit(self, context: Context, project: Project, files: TakeFiles, takes: dict[int, Phrases]) -> Reply[Receipt]:
+        draft = SegmentDraft(project, "person" if context.actor.kind == "person" else "assistant", files)
         for draft.operation, operation in enumerate(self.operations):
-            operation.apply(draft)
-        change = self._with_room_for_speeds(context, project, draft.finish())
+            if isinstance(operation, OwnTake) and (phrases := takes.get(draft.operation)):
+                operation.apply(draft, save_take(files, project, operation.id, phrases))
+            else:
+                operation.apply(draft)
+        change = draft.finish()
+        retaken = self._retaken(project)
+        # A window that this batch sets is meant as it is given.
+        timed = {one.id for one in self.operations if isinstance(one, Retime | Move)}
+        change = with_takes_fitted(context, project, change, retaken - timed)
+        change = self._with_room_for_speeds(context, project, change)
         ids = change.ids_in(project.language)
         check_rows(context, len(ids), "operations")
-        labels = {operation.label for operation in self.operations}
+        labels = {operation.title for operation in self.operations}
         action = tr(labels.pop()) if len(labels) == 1 else tr("Edit")
         if len(ids) == 1:
             label = tr("{action}: line {id}", action=action, id=ids[0])
@@ -241,7 +305,17 @@ class EditSegments(OnDub[Receipt]):
             label = tr("{action}: {count} lines", action=action, count=len(ids))
         if len(project.dubs) > 1 and not change.lines:
             label += f" ({language_name(project.language)})"
-        return commit(context, project, change, label, self._half_translated(project, change))
+        warnings = self._half_translated(project, change) + overrun_notices(context, project, change, retaken)
+        return commit(context, project, change, label, warnings)
+
+    def _retaken(self, project: Project) -> set[int]:
+        """The lines that get an own take, or lose one."""
+        return {
+            one.id
+            for one in self.operations
+            if isinstance(one, OwnTake)
+            and (one.path or (one.action == "remove" and (row := project.segments.get(one.id)) and row.own_take))
+        }
 
     def _with_room_for_speeds(self, context: Context, project: Project, change: Change) -> Change:
         """A window that stayed as it was would hurry a slowed line up again."""
