@@ -1,11 +1,12 @@
 """The models that Dubroom knows, and which is best for a job. Nothing here looks at what is installed."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from typing import Literal
 
 from core.engines.models.firefox_pairs import known_pairs, languages_of
+from core.engines.models.licences import Commercial, piper_terms
 from core.engines.models.packages import (
     KOKORO,
     Package,
@@ -15,6 +16,7 @@ from core.engines.models.packages import (
     hub_package,
     kokoro_style_package,
     piper_package,
+    piper_sample_url,
 )
 from core.engines.models.whisper_languages import LANGUAGES
 from core.errors import Code, DubroomError
@@ -23,6 +25,7 @@ from core.messages import tr
 from core.scripts import is_traditional_chinese
 
 Kind = Literal["recogniser", "translator", "voice", "separator", "support"]
+Register = Literal["low", "high", ""]
 
 _SMALL_RECOGNISERS = ("whisper-small", "whisper-base", "whisper-tiny")
 _LARGE_RECOGNISERS = ("whisper-large-v3", "whisper-large-v3-turbo", "whisper-medium")
@@ -35,6 +38,8 @@ _KOKORO_LANGUAGES = {"a": "en-US", "b": "en-GB", "e": "es", "f": "fr-FR", "h": "
 _QUALITY_ORDER = ("medium", "low", "high", "x_low")  # "high" is about eight times as slow
 _LISTED_SPEAKERS = 12
 _TYPICAL_PITCH_HZ = {"low": 115.0, "high": 205.0}
+HIGH_VOICE_HZ = 155.0
+"""Most men's voices are lower than this, and most women's are higher."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +55,26 @@ class ModelInfo:
     packages: tuple[Package, ...] = ()
     pitch_hz: float | None = None
     """A voice's usual pitch, where known."""
+    commercial: Commercial = "unknown"
+    """This and the fields below are stated only for voices."""
+    credit: str = ""
+    label: str = ""
+    """A short name for people, without the engine, language or quality."""
+    sample_url: str = ""
+    """Where its publisher keeps a sample of it, if anywhere."""
+
+    @property
+    def cleared(self) -> bool:
+        return self.commercial == "cleared"
+
+    @property
+    def accent(self) -> str:
+        """A voice's language with its region, such as `en-GB`. Empty if the publisher names no region."""
+        return self.languages[0] if self.kind == "voice" and "-" in self.languages[0] else ""
+
+    @property
+    def register(self) -> Register:
+        return "" if self.pitch_hz is None else "high" if self.pitch_hz >= HIGH_VOICE_HZ else "low"
 
     def serves(self, language: str) -> bool:
         return not self.languages or any(speaks(tag, language) for tag in self.languages)
@@ -74,7 +99,7 @@ def find_model(model_id: str) -> ModelInfo | None:
     if engine == "kokoro" and name in catalog_data("voices")["kokoro"]:
         return _kokoro(name)
     if engine == "espeak" and name in catalog_data("espeak"):
-        return _model(model_id, "voice", f"eSpeak NG, {language_name(name)}", (name,), "GPL-3.0-or-later")
+        return _espeak(name)
     return None
 
 
@@ -204,10 +229,9 @@ def _model(
     languages: tuple[str, ...],
     licence: str,
     *packages: Package,
-    pitch_hz: float | None = None,
 ) -> ModelInfo:
     size_bytes = sum(package.size_bytes for package in packages)
-    return ModelInfo(model_id, kind, name, size_bytes, languages, licence, packages, pitch_hz)
+    return ModelInfo(model_id, kind, name, size_bytes, languages, licence, packages)
 
 
 def _firefox(pair: str) -> ModelInfo | None:
@@ -247,8 +271,24 @@ def _piper(voice: str) -> ModelInfo | None:
     register = next((register for register in _TYPICAL_PITCH_HZ if not names.isdisjoint(notes[register])), "")
     pitch_hz = notes["measured_hz"].get(who, _TYPICAL_PITCH_HZ.get(register))
     name = f"Piper {' '.join([person.replace('_', ' ').title(), speaker]).strip()}, {language} ({quality})"
-    licence = tr("Stated in each voice's model card")
-    return _model(f"piper:{voice}", "voice", name, (language,), licence, piper_package(key), pitch_hz=pitch_hz)
+    terms, number = piper_terms(key), speakers.index(speaker) if speaker else 0
+    return replace(
+        _model(f"piper:{voice}", "voice", name, (language,), terms.licence, piper_package(key)),
+        pitch_hz=pitch_hz,
+        commercial=terms.commercial,
+        credit=terms.credit,
+        label=_piper_label(person, speakers[number] if speakers else "", number),
+        sample_url=piper_sample_url(key, number),
+    )
+
+
+def _piper_label(person: str, speaker: str, number: int) -> str:
+    """A speaker who has only a data set's code, such as `2422`, is numbered instead."""
+    title = catalog_data("voices")["titles"].get(person) or person.replace("_", " ").title()
+    if not speaker:
+        return title
+    is_name = speaker.isalpha() and len(speaker) > 3
+    return f"{speaker.title()} ({title})" if is_name else f"{title} {number + 1}"
 
 
 def _kokoro(voice: str) -> ModelInfo:
@@ -256,4 +296,16 @@ def _kokoro(voice: str) -> ModelInfo:
     name = f"Kokoro {voice[3:].title()}, {language}"
     pitch_hz = _TYPICAL_PITCH_HZ["high" if voice[1] == "f" else "low"]
     packages = (kokoro_style_package(voice), hub_package(KOKORO))
-    return _model(f"kokoro:{voice}", "voice", name, (language,), "Apache-2.0", *packages, pitch_hz=pitch_hz)
+    return replace(
+        _model(f"kokoro:{voice}", "voice", name, (language,), "Apache-2.0", *packages),
+        pitch_hz=pitch_hz,
+        commercial="cleared",
+        label=voice[3:].title(),
+        sample_url=catalog_data("samples").get(voice, ""),
+    )
+
+
+def _espeak(tag: str) -> ModelInfo:
+    """Its speech is computed from rules, and the GPL doesn't cover what a program makes of its user's text."""
+    model = _model(f"espeak:{tag}", "voice", f"eSpeak NG, {language_name(tag)}", (tag,), "GPL-3.0-or-later")
+    return replace(model, commercial="cleared", label="eSpeak NG")

@@ -90,11 +90,20 @@ def firefox_package(pair: str) -> Package:
     return Package(f"firefox-{pair}", "firefox", (RemoteFile(FIREFOX_FILES[0], (), _TYPICAL_FIREFOX_BYTES),))
 
 
+def piper_folder(key: str) -> str:
+    locale, name, quality = key.split("-")
+    return f"{locale.partition('_')[0]}/{locale}/{name}/{quality}"
+
+
+def piper_sample_url(key: str, speaker_number: int) -> str:
+    path = f"{piper_folder(key)}/samples/speaker_{speaker_number}.mp3"
+    return f"{hub_endpoint()}/{PIPER_REPOSITORY}/resolve/main/{path}"
+
+
 def piper_package(key: str) -> Package:
     voices = catalog_data("piper")
     size_bytes, checksum, _ = voices[key]
-    locale, name, quality = key.split("-")
-    path = f"{locale.partition('_')[0]}/{locale}/{name}/{quality}/{key}.onnx"
+    path = f"{piper_folder(key)}/{key}.onnx"
     weights = _hub_file(PIPER_REPOSITORY, voices["revision"], path, size_bytes, checksum)
     config = _hub_file(PIPER_REPOSITORY, voices["revision"], f"{path}.json", 5000)
     return Package(f"piper-{key}", "piper", (config, weights))
