@@ -43,6 +43,7 @@ _TITLES = TOOL_TITLES | {
     "retranscribe_project": mark("Transcribe again"),
     "retranslate_segments": mark("Translate lines"),
     "revoice_segments": mark("Voice lines"),
+    "check_segments": mark("Listen back"),
     "export_project": mark("Export"),
     "translate_video": mark("Dub"),
     "dub_project": mark("Dub"),
