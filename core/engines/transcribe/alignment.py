@@ -8,10 +8,15 @@ import numpy as np
 from core.engines.transcribe.sentences import break_after
 from core.engines.transcribe.speech import Flags, runs
 from core.media.samples import Samples
+from core.model.phrases import INSIDE_A_PHRASE, break_cost
+from core.scripts import is_unspaced
 
+_EARLY = 0.5
+"""Attention starts a word when the one before it fades, so a boundary before a pause counts as this much nearer."""
 # In frames
 _SNAP_REACH = 6
 _PULL = 14
+_INSIDE_PULL = -0.35  # as a share of that
 _SOFT_START, _SOFT_END = 1, 2  # what the speech detector tends to miss
 
 
@@ -34,17 +39,20 @@ def token_starts(attention: Samples) -> list[int]:
     return [0, *starts[:0:-1]]
 
 
-def word_spans(bounds: Sequence[float], texts: Sequence[str], voiced: Flags) -> list[tuple[float, float]]:
+def word_spans(
+    bounds: Sequence[float], texts: Sequence[str], voiced: Flags, language: str
+) -> list[tuple[float, float]]:
     """Each word's start and end, in frames, with the pauses taken out. `bounds` has one more entry than the words.
 
     Attention places a boundary only roughly, while the edges of a pause are known well. So each pause draws the nearest
-    boundary to itself, and from further away if there is punctuation.
+    boundary to itself, and from further away if there is punctuation. One inside a phrase must be much the nearest.
     """
     edges = np.array(bounds, np.float64)
-    pull = np.array([1, *map(break_after, texts[:-1]), 1]) * _PULL
+    pull = np.array([1, *(_pull(*pair, language) for pair in pairwise(texts)), 1]) * _PULL
     speech = [(max(start - _SOFT_START, 0), min(stop + _SOFT_END, len(voiced))) for start, stop in runs(voiced)]
     for (_, start), (stop, _) in pairwise([(0, 0), *speech, (len(voiced), 0)]):
-        distance = np.abs(edges - np.clip(edges, start, stop)) - pull * min((stop - start + 3) / _PULL, 1)
+        away = np.maximum(_EARLY * (start - edges), edges - stop).clip(0)
+        distance = away - pull * min((stop - start + 3) / _PULL, 1)
         nearest = int(distance.argmin())
         if distance[nearest] < _SNAP_REACH:
             edges[:nearest], edges[nearest:] = np.minimum(edges[:nearest], start), np.maximum(edges[nearest:], stop)
@@ -55,3 +63,9 @@ def word_spans(bounds: Sequence[float], texts: Sequence[str], voiced: Flags) -> 
         first, last = max(overlaps, key=lambda span: span[1] - span[0], default=(start, stop))
         spans.append((first, last) if first <= last else (start, stop))
     return spans
+
+
+def _pull(before: str, after: str, language: str) -> float:
+    """A short article or preposition often gets the start of the pause that really comes before it."""
+    inside = not is_unspaced(before[-1]) and break_cost(before, after, language) >= INSIDE_A_PHRASE
+    return break_after(before) or _INSIDE_PULL * inside

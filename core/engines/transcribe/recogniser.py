@@ -14,7 +14,7 @@ import numpy as np
 from core.engines.models.whisper_languages import language_tag, whisper_code
 from core.engines.transcribe.alignment import word_spans
 from core.engines.transcribe.doubts import is_doubtful
-from core.engines.transcribe.gaps import WrittenWord, resume_frame, said_before
+from core.engines.transcribe.gaps import WrittenWord, find_gaps
 from core.engines.transcribe.network import POSITION_MS, Answer, Question, WhisperNetwork, loops
 from core.engines.transcribe.sentences import Word, break_after
 from core.engines.transcribe.speech import FRAME_MS, runs
@@ -113,7 +113,7 @@ class Recogniser:
             return words
         prompt, excerpt = self._vocabulary.prompt(language, self._hints, punctuate=True), self._part(excerpt, 0, size)
         [answer] = self._network.decode([Question(excerpt.encoded, prompt, _position(size))])
-        again = self._checked(excerpt, language, answer, 0)
+        again = self._checked(excerpt, language, answer, 1)
         sound = _has_punctuation(again) and not all(word.doubtful for word in again)
         return again if sound and _letters(again) >= 0.95 * _letters(words) else words
 
@@ -123,21 +123,25 @@ class Recogniser:
         if answer.no_speech > 0.6 and (confidence < -0.8 or len(answer.tokens) < 5):
             return []
         failed = not answer.finished or any(loops(answer.tokens[:stop]) for stop in range(len(answer.tokens), 0, -8))
-        window, size = excerpt.window, len(excerpt.window)
-        written = self._written(answer)
-        resume = None if failed else resume_frame(written, window)
-        if not retries or not (failed or resume is not None or confidence < -1):
-            words = _timed(written, window, language)
-            return [replace(word, doubtful=True) for word in words] if failed or confidence < -1 else words
+        window, size, written = excerpt.window, len(excerpt.window), self._written(answer)
+        if not (failed or confidence < -1):
+            return self._filled(excerpt, language, written, retries) if retries else _timed(written, window, language)
+        if not retries:
+            return [replace(word, doubtful=True) for word in _timed(written, window, language)]
         cuts = [0, window.best_cut(size // 3, 2 * size // 3), size] if size > 2 * _SHORTEST_PART else [0, size]
-        if resume:
-            # Whisper seldom skips what a window starts with, so the rest is heard again from the pause before the gap.
-            cuts = [resume, size]
-        thorough = retries == 1 or cuts == [0, size]
+        thorough = retries == 1 or len(cuts) == 2
         parts = [(self._part(excerpt, start, stop, thorough), language) for start, stop in pairwise(cuts)]
-        # Timed in the whole window, the word before a gap could land in the gap, and be lost with it.
-        kept = _timed(said_before(written, window, cuts[0]), window[: cuts[0]], language)
-        return kept + self._decode(parts, 0 if thorough else retries - 1)
+        return self._decode(parts, 0 if thorough else retries - 1)
+
+    def _filled(self, excerpt: Excerpt, language: str, written: list[WrittenWord], retries: int) -> list[Word]:
+        """The words between two gaps are timed on their own, so that none of them can land in a gap."""
+        window, words, frame, number = excerpt.window, [], 0, 0
+        for gap in find_gaps(written, window):
+            words += _timed(written[number : gap.words.start], window[: gap.start], language, frame)
+            heard = self._decode([(self._part(excerpt, gap.start, gap.stop), language)], retries - 1)
+            words += heard or _timed(written[gap.words], window[: gap.stop], language, gap.start)
+            frame, number = gap.stop, gap.rest(written, heard)
+        return words + _timed(written[number:], window, language, frame)
 
     def _written(self, answer: Answer) -> list[WrittenWord]:
         tokens = answer.tokens[: len(answer.tokens) - loops(answer.tokens)]
@@ -145,16 +149,20 @@ class Recogniser:
         words = []
         for (text, first), (_, stop) in pairwise([*pieces, ("", len(tokens))]):
             spoken = max(at for at in range(first, stop) if at == first or self._vocabulary.spelling(tokens[at]))
-            start, end = (answer.starts[at] / _POSITIONS_PER_FRAME for at in (first, spoken + 1))
+            start, end = (round(answer.starts[at] / _POSITIONS_PER_FRAME) for at in (first, spoken + 1))
             doubtful = is_doubtful(tokens[first:stop], answer.alternatives[first:stop], self._vocabulary)
             words.append(WrittenWord(text, start, end, doubtful))
         return words
 
 
-def _timed(written: Sequence[WrittenWord], window: Window, language: str) -> list[Word]:
+def _timed(written: Sequence[WrittenWord], window: Window, language: str, first: int = 0) -> list[Word]:
+    """The words are placed in the window from its frame `first` on."""
     if not written:
         return []
-    spans = word_spans([*(word.start for word in written), len(window)], [word.text for word in written], window.voiced)
+    first = min(first, len(window) - 1)
+    window = window[first:]
+    bounds = [*(min(max(word.start - first, 0), len(window)) for word in written), len(window)]
+    spans = word_spans(bounds, [word.text for word in written], window.voiced, language)
     return [
         Word(*window.source_span(*span), word.text, language, doubtful=word.doubtful)
         for word, span in zip(written, spans, strict=True)

@@ -85,10 +85,19 @@ def test_a_sound_answer_is_heard_once(recognise):
         lambda said: said[:-1],
         lambda said: said[5:],
         lambda said: said[:8] + said[12:],
+        lambda said: said[:2] + said[6:],
         lambda said: [],
         lambda said: said[:6] + said[5:6] * 60,
     ],
-    ids=["stops early", "drops a last short reply", "starts late", "skips the middle", "says nothing", "loops"],
+    ids=[
+        "stops early",
+        "drops a last short reply",
+        "starts late",
+        "skips the middle",
+        "skips early",
+        "says nothing",
+        "loops",
+    ],
 )
 def test_a_faulty_window_is_heard_again(recognise, fault):
     words, _ = recognise(in_whole_window(fault))
@@ -105,14 +114,24 @@ def test_the_last_word_before_whisper_stopped_is_kept_though_longer_speech_follo
     assert words[10].end_ms <= 11 * SLOT * FRAME_MS
 
 
-def test_a_word_that_attention_starts_in_the_pause_before_it_is_not_said_twice(recognise):
-    def early_then_skips(said):
-        return [*said[:8], (said[8][0], said[8][1] - 16), *said[12:]]
+def test_every_skipped_turn_is_heard_on_its_own(recognise):
+    def follows_one_voice(said):
+        return [(".", at - 16) if word in ("fox", "lazy", "away", "dark") else (word, at) for word, at in said]
+
+    words, heard = recognise(in_whole_window(follows_one_voice))
+    assert [word.text.strip(" .") for word in words] == WORDS
+    assert [len(frames) <= SLOT for frames in heard] == [False, True, True, True, True]
+
+
+def test_a_word_that_attention_puts_before_a_gap_stays_with_its_sentence(recognise):
+    def strays(said):
+        return [*said[:5], (".", said[4][1] + 48), (said[8][0], said[5][1]), (said[9][0], said[5][1] + 8), *said[10:]]
 
     likelihood = SPOKEN.copy()
-    likelihood[: 7 * SLOT] = 1
-    words, _ = recognise(in_whole_window(early_then_skips), likelihood)
+    likelihood[5 * SLOT : 7 * SLOT] = likelihood[8 * SLOT : 10 * SLOT] = 1
+    words, _ = recognise(in_whole_window(strays), likelihood)
     assert [word.text.strip(" .") for word in words] == WORDS
+    assert words[8].start_ms >= (8 * SLOT - 1) * FRAME_MS
 
 
 def test_a_loop_that_persists_is_cut_short_and_marked_doubtful(recognise):
@@ -128,7 +147,7 @@ def test_a_window_without_punctuation_is_heard_again_after_an_example(recognise,
 
 
 def test_punctuation_is_not_bought_with_lost_words(recognise, spell):
-    faults = iter([lambda said: said, lambda said: said[:12]])
+    faults = iter([lambda said: said, lambda said: said[:12], lambda said: [], lambda said: []])
     words, _ = recognise(lambda said: next(faults)(said), punctuates=lambda prompt: spell(".")[0] in prompt)
     assert "".join(word.text for word in words) == f" {SENTENCE}"
 

@@ -59,6 +59,12 @@ def test_tokens_start_where_attention_moves_to_them():
 
 def test_a_pause_falls_after_the_full_stop_even_if_attention_is_a_word_early():
     voiced = speech_of(0, 50, 20, 50).voiced()
-    _, stop, this, _ = word_spans([0, 20, 44, 52, 120], [" We", " stop.", " This", " continues"], voiced)
+    _, stop, this, _ = word_spans([0, 20, 44, 52, 120], [" We", " stop.", " This", " continues"], voiced, "en")
     assert 50 <= stop[1] <= 53
     assert 68 <= this[0] <= 70
+
+
+def test_a_pause_falls_before_a_preposition_that_attention_starts_early():
+    voiced = speech_of(0, 50, 20, 50).voiced()
+    _, by, _ = word_spans([0, 49, 56, 120], [" críticos", " a", " través"], voiced, "es")
+    assert by[0] >= 68
