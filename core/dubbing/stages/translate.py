@@ -26,7 +26,7 @@ from core.model.continuation import run_on
 from core.model.fitting import room_ms
 from core.model.history import JOB
 from core.model.job import MODELS, Order
-from core.model.pace import budget_chars
+from core.model.pace import budget_chars, least_chars
 from core.model.project import Project
 from core.model.review import awaits_translator, translation_problem
 from core.model.segment import Segment
@@ -255,6 +255,7 @@ def _request(project: Project, wanted: list[Segment], source: str, translator: s
             budget_chars(project, segment, room_ms(project, segment) if order.fit else segment.window_ms),
             segment.id in ids,
             before is not None and _follows_on(before, segment),
+            least_chars(project, segment) if order.fit else 0,
         )
         for before, segment in zip([None, *said], said, strict=False)
     )

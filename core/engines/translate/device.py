@@ -20,20 +20,17 @@ from core.engines.translate.echoes import echoes, has_same_words
 from core.engines.translate.firefox import Firefox
 from core.engines.translate.garbling import is_cut_short, is_garbled
 from core.engines.translate.interface import SourceLine, TranslateRequest, Translation
+from core.engines.translate.lengths import filled_out, length_of, shortened
 from core.engines.translate.networks import T5, Argos, Candidate, TranslationNetwork
 from core.engines.translate.passages import in_whole_sentences
 from core.engines.translate.sentences import halves, join_parts, split_sentences
 from core.engines.translate.terms import Terms, unmasked
-from core.model.pace import RUSHED, spoken_chars
+from core.model.pace import RUSHED, chars_per_second, spoken_ms
 
 _LINES_AT_ONCE = 64
-# How far below the best's mean log-probability a shorter candidate may lie.
-_NEAR_BEST = 0.05
-# Less than this share of a sentence isn't heard, and more is usually a part of its meaning.
-_LEAST_SAVING, _MOST_SAVING = 0.03, 0.15
+_THIN = 0.9
 _MAKESHIFT = -100.0  # the score of what was pieced together, below that of any whole translation
 _FAILED = Candidate("", 2 * _MAKESHIFT)
-_NUMBER = re.compile(r"\d+")
 
 _FAMILIES: dict[str, Callable[[Path], TranslationNetwork]] = {"firefox": Firefox, "argos": Argos}
 _networks = LoadedModels[TranslationNetwork]("translator", most=2)
@@ -179,22 +176,37 @@ def _translate_lines(lines: list[SourceLine], route: _Route) -> list[Translation
     candidates = dict(zip(all_sentences, route.candidates(all_sentences), strict=True))
     candidates |= route.reworded([text for text, found in candidates.items() if has_same_words(found[0].text, text)])
 
-    def wording(at: int) -> str:
-        return _fitted([candidates[text] for text in sentences[at]], lines[at].budget_chars, route.target)
+    def chosen(at: int) -> list[Candidate]:
+        found, line = [candidates[text] for text in sentences[at]], lines[at]
+        if _is_thin([one[0] for one in found], line, route):
+            return filled_out(found, line.least_chars, route.target)
+        return shortened(found, line.budget_chars, route.target)
 
-    rushed = [
-        text
-        for at, line in enumerate(lines)
-        if line.budget_chars and spoken_chars(wording(at), route.target) > RUSHED * line.budget_chars
-        for text in sentences[at]
-    ]
+    def wording(at: int) -> str:
+        if any(candidates[text][0] == _FAILED for text in sentences[at]):
+            return ""
+        return join_parts([one.text for one in chosen(at)], route.target)
+
+    def misfits(at: int) -> bool:
+        budget_chars = lines[at].budget_chars
+        is_rushed = budget_chars and length_of(chosen(at), route.target) > RUSHED * budget_chars
+        return bool(wording(at) and (is_rushed or _is_thin(chosen(at), lines[at], route)))
+
     if route.legs[-1].beam < route.legs[-1].widest_beam:
-        for text, found in zip(rushed, route.candidates(rushed, wide=True), strict=True):
+        again = [text for at in filter(misfits, range(len(lines))) for text in sentences[at]]
+        for text, found in zip(again, route.candidates(again, wide=True), strict=True):
             candidates[text] = sorted({*candidates[text], *found}, key=lambda one: (-one.score, one.text))
     return [
         Translation(line.id, wording(at) if texts[at] == line.text else _with_capitals(wording(at), line.text, route))
         for at, line in enumerate(lines)
     ]
+
+
+def _is_thin(chosen: list[Candidate], line: SourceLine, route: _Route) -> bool:
+    """Whether the wording would end before its speaker, and is short enough to have left something out."""
+    length = length_of(chosen, route.target)
+    share = length / chars_per_second(route.target) * 1000 / max(1, spoken_ms(line.text, route.source))
+    return length < line.least_chars and share < _THIN
 
 
 def _with_capitals(translation: str, text: str, route: _Route) -> str:
@@ -203,32 +215,3 @@ def _with_capitals(translation: str, text: str, route: _Route) -> str:
         return text
     named = route.target_casing.with_names(translation, route.terms.pattern.sub("", text))
     return route.terms.respelled(text, named) or named
-
-
-def _fitted(sentences: list[list[Candidate]], budget_chars: int | None, language: str) -> str:
-    """The best wording, with near-best sentences swapped in, cheapest first, only until it fits the budget."""
-    chosen = [found[0] for found in sentences]
-    if _FAILED in chosen:
-        return ""
-
-    def length(candidate: Candidate) -> float:
-        return spoken_chars(candidate.text, language)
-
-    while budget_chars is not None and sum(map(length, chosen)) + len(chosen) - 1 > budget_chars:
-        swaps = [
-            ((chosen[at].score - one.score) / saved, at, one)
-            for at, found in enumerate(sentences)
-            for one in found
-            if _may_replace(one, found[0], language) and (saved := length(chosen[at]) - length(one)) > 0
-        ]
-        if not swaps:
-            break
-        _, at, one = min(swaps, key=lambda swap: swap[0])
-        chosen[at] = one
-    return join_parts([one.text for one in chosen], language)
-
-
-def _may_replace(candidate: Candidate, best: Candidate, language: str) -> bool:
-    saving = 1 - spoken_chars(candidate.text, language) / max(spoken_chars(best.text, language), 1)
-    same_numbers = sorted(_NUMBER.findall(candidate.text)) == sorted(_NUMBER.findall(best.text))
-    return same_numbers and _LEAST_SAVING <= saving <= _MOST_SAVING and candidate.score >= best.score - _NEAR_BEST

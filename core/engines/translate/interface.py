@@ -16,6 +16,8 @@ class SourceLine:
     """False for a neighbour that is only there as context."""
     follows_on: bool = False
     """The same person says it right after the line before, in the same language, so the two may be one sentence."""
+    least_chars: int = 0
+    """A translation with fewer characters would end before the speaker does."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -125,7 +125,8 @@ def _joined(lines: list[SourceLine], language: str) -> SourceLine:
     text = run_on(join_parts([texts[0], *(_LEADING_DOTS.sub("", text) for text in texts[1:])], language))
     budgets = [line.budget_chars for line in lines]
     budget_chars = None if None in budgets else sum(filter(None, budgets))
-    return replace(lines[0], text=text, budget_chars=budget_chars, wanted=any(line.wanted for line in lines))
+    least_chars, wanted = sum(line.least_chars for line in lines), any(line.wanted for line in lines)
+    return replace(lines[0], text=text, budget_chars=budget_chars, least_chars=least_chars, wanted=wanted)
 
 
 def _shares(text: str, lines: list[SourceLine], request: TranslateRequest, terms: re.Pattern[str]) -> list[str]:

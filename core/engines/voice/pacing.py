@@ -23,7 +23,7 @@ from core.scripts import uses_no_spaces
 _FURTHEST_SHARE = 0.15
 """A break in the translation stands for a pause of the speaker's if it lies within this share of the text from it."""
 _SHORTEST_PHRASE_MS = 700
-_USUAL_PHRASE_MS = 1500
+_USUAL_PHRASE_MS = 1200
 _BREATH_MS = 400
 _ENOUGH_HEARD_MS = 1200
 _TRIAL_MS = 2500
@@ -58,7 +58,8 @@ class Pacer:
             return text, 1.0
         # A line that is too short even when it is slowed takes breaths between its phrases, as a slow reader does.
         breaths = min(math.ceil((aim_ms - natural_ms / SLOWEST) / _BREATH_MS), int(natural_ms / _USUAL_PHRASE_MS))
-        text = with_pauses(text, language, [(number + 1) / (breaths + 1) for number in range(breaths)])
+        shares = [(number + 1) / (breaths + 1) for number in range(breaths)]
+        text = with_pauses(text, language, shares, reach=1 / (breaths + 1) if shares else 0)
         return text, round(min(max(natural_ms / aim_ms, SLOWEST), UNNOTICED), 2) if is_known else 1.0
 
     def learn(self, text: str, language: str, natural_ms: float) -> None:
@@ -68,19 +69,21 @@ class Pacer:
                 self._taken_ms += natural_ms
 
 
-def with_pauses(text: str, language: str, shares: Sequence[float]) -> str:
+def with_pauses(text: str, language: str, shares: Sequence[float], reach: float = _FURTHEST_SHARE) -> str:
     """The text with a comma near each of these shares of it, where a phrase ends and no mark shows it."""
     breaks = [one for one in phrase_breaks(text, language) if one.cost <= BEFORE_PREPOSITION] if shares else []
     pauses = {0, len(text), *(one.at for one in breaks if one.cost <= AFTER_CLAUSE)}
     added = []
     for share in shares:
-        near = [(off, one) for one in breaks if (off := abs(one.at / len(text) - share)) <= _FURTHEST_SHARE]
-        if near:
-            at = min(near, key=lambda pair: pair[0] / _FURTHEST_SHARE + pair[1].cost)[1].at
-            nearest = min(pauses, key=lambda other: abs(other - at))
-            if spoken_ms(text[min(at, nearest) : max(at, nearest)], language) >= _SHORTEST_PHRASE_MS:
+        near = ((off / reach + one.cost, one.at) for one in breaks if (off := abs(one.at / len(text) - share)) <= reach)
+        for _, at in sorted(near):
+            if at in pauses:
+                break
+            sides = text[max(one for one in pauses if one < at) : at], text[at : min(one for one in pauses if one > at)]
+            if min(spoken_ms(side, language) for side in sides) >= _SHORTEST_PHRASE_MS:
                 pauses.add(at)
                 added.append(at)
+                break
     for at in sorted(added, reverse=True):
         text = text[:at] + ("，" if uses_no_spaces(language) else ",") + text[at:]
     return text
