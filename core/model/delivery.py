@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from core.model.segment import Line, Segment
+from core.model.verdict import Verdict
 
 SLOWEST = 0.85
 """No line is slowed below this speed unless somebody asks for it."""
@@ -36,6 +37,8 @@ class Recording(NamedTuple):
     """The speed that the voice itself was asked to add, to suit its line."""
     pauses: Spans = ()
     """The start and end of each silence between two of its phrases."""
+    verdict: Verdict | None = None
+    """What listening back found of it."""
 
 
 class Delivery(NamedTuple):

@@ -57,7 +57,7 @@ class LinesPanel(QWidget):
         self._count()
 
     def lay_out(self, tools: ToolButtons) -> None:
-        work = (tools.button("translate", tr("Translate")), tools.button("voice", tr("Voice")))
+        work = (tools.button("translate", tr("Translate")), tools.button("voice", tr("Voice")), tools.button("check"))
         top = row(self.query, tools.button("replace"), self.problem, self.speaker, None, *work, spacing=6)
         top.setStretch(0, 3)
         bar = QFrame()
