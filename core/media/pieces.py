@@ -22,11 +22,12 @@ from core.media.loudness import PER_MS
 from core.media.plans import Span
 from core.media.probe import probe
 from core.media.samples import Samples
-from core.media.spectrogram import HOP
+from core.media.spectrogram import BIN_HZ, HOP
 
 PIECE_FRAMES = 480
 PIECE_MS = PIECE_FRAMES * HOP // PER_MS
 MASK_STEPS = 31
+BASS_BINS = round(100 / BIN_HZ)
 REACH_MS = 400
 """How far from a line the masks are read."""
 
@@ -39,7 +40,7 @@ class Piece:
     mask: NDArray[np.uint8]
     """How much stays of each frame and bin, from 0 to MASK_STEPS. The last bin stands for all above it."""
     gains: Samples
-    """For each frame, what makes up the background's level."""
+    """For each frame, what makes up the background's level above BASS_BINS. The bass loses little, and holds rumble."""
     room: Samples
     """The room tone's power in each bin of the mid and the side channel."""
     powers: Samples

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from core.media.envelope import Envelope, bounds_of
 from core.media.loudness import PER_MS
-from core.media.pieces import MASK_STEPS, PIECE_FRAMES, PIECE_MS, REACH_MS, Piece, Pieces, pieces_under
+from core.media.pieces import BASS_BINS, MASK_STEPS, PIECE_FRAMES, PIECE_MS, REACH_MS, Piece, Pieces, pieces_under
 from core.media.plans import MixPlan, Separation
 from core.media.samples import Samples
 from core.media.spectrogram import ALL_BINS, HOP, Spectra, analyse, samples_under, synthesise
@@ -94,7 +94,8 @@ def without_voice(source: Samples, start: int, depth: Samples, pieces: Mapping[i
         mask = piece.mask[rows[here]] / np.float32(MASK_STEPS)
         masks[here] = np.pad(mask, ((0, 0), (0, ALL_BINS - mask.shape[1])), mode="edge")
         gains[here] = piece.gains[rows[here]]
-    spectra *= masks * gains[:, None]
+    spectra *= masks
+    spectra[..., BASS_BINS:] *= gains[:, None]
     noise = _noise(frames) * np.sqrt(_room(frames, pieces) * (1 - np.square(masks)))
     wanted = slice(start % HOP, start % HOP + len(depth))
     mid, side = synthesise(noise)[:, wanted]

@@ -119,10 +119,12 @@ def words(options, folder):
         scene.separated("mix", mix, spans)
         exported(mix_plan(folder / "mix.wav", speech=spans), folder / "ducked.wav")
         for mode, file in ("separate", "mix-background.wav"), *[("duck", "ducked.wav")] * options.with_duck:
-            heard = forced(folder / file)
-            hits = jiwer.process_words(" ".join(reference), " ".join(media.plain_words(heard))).hits
-            rows.append([name, mode, f"{hits} of {len(reference)}", 100 * hits / len(reference), heard[:80]])
-    media.print_table(["Background", "Mode", "Words recovered", "%", "What was heard"], rows)
+            heard = " ".join(media.plain_words(forced(folder / file)))
+            (chunks,) = jiwer.process_words(" ".join(reference), heard).alignments
+            hits = [reference[one.ref_start_idx : one.ref_end_idx] for one in chunks if one.type == "equal"]
+            count = sum(map(len, hits))
+            rows.append([name, mode, count, 100 * count / len(reference), "; ".join(map(" ".join, hits))[:200]])
+    media.print_table(["Background", "Mode", f"Words recovered of {len(reference)}", "%", "Which"], rows)
 
 
 def forced(path):

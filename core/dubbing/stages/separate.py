@@ -21,6 +21,8 @@ from core.model.job import ENCODING, Order
 from core.model.project import Project
 from core.store.recordings import Recordings
 
+_SOURCE_FAULTS = (Code.VIDEO_NOT_FOUND, Code.SOURCE_CHANGED, Code.PATH_ACCESS_REQUIRED)
+"""The model is not to blame for these, and the export reports them itself."""
 log = logging.getLogger(__name__)
 
 
@@ -71,4 +73,5 @@ class Separate(Stage):
                 if project.settings.audio_mode != "auto" or error.code is Code.CANCELLED:
                     raise
                 log.warning("Separation failed with %s.", error.code.value)
-                run.warn(voice_lowered(SPLEETER))
+                if error.code not in _SOURCE_FAULTS:
+                    run.warn(voice_lowered(SPLEETER))

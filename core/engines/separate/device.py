@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from core.engines.models.folder import ModelFolder
-from core.engines.models.loaded import LoadedModels
+from core.engines.models.loaded import LoadedModels, unload
 from core.engines.separate.interface import SeparateRequest, voice_lowered
 from core.engines.separate.masks import RUMBLE_BINS, background_mask, make_up, treble_mask
 from core.engines.separate.room import is_only_room, room_tone
@@ -36,6 +36,7 @@ def separate(request: SeparateRequest, models: ModelFolder) -> Iterator[float]:
         pieces.tidy()
     for done, _ in enumerate(_made(pieces, numbers, partial(load, request.model, models)), 1):
         yield done / len(numbers)
+    unload(("separator",))  # It holds 400 MB once it has run, and loads again in a moment.
 
 
 def remake(model_id: str, models: ModelFolder, may_duck: bool, pieces: Pieces, number: int) -> Piece | None:

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from core.engines.separate.spleeter import BINS
+from core.media.pieces import BASS_BINS
 from core.media.samples import Samples
 from core.media.spectrogram import BIN_HZ
 
 RUMBLE_BINS = round(40 / BIN_HZ)
 """A microphone's rumble lies here, and the network takes it for music."""
 
-_BASS_BINS = round(100 / BIN_HZ)
 _BASS_SHARE = 0.15
 """Low bins that hold this share of the background are its bass. With half as much, they are rumble."""
 _SHARPNESS = 4
@@ -28,7 +28,7 @@ _LEAK_DB = -28
 """A band of the background that is this far under the voice is too faint to hide what the network missed."""
 _SPIKE_DB = 5
 _TOLERATED_EXCESS_DB = 4
-_UNSEEN_LOSS_DB = 0.5
+_UNSEEN_LOSS_DB = 1
 """The network takes loud notes for voice more often than soft ones, so the pauses understate the background."""
 _PAUSE_ALLOWANCE = 2
 """Even a pause may hold some voice, so the source counts only up to this many times what is left of it."""
@@ -40,9 +40,9 @@ def background_mask(powers: Samples, voice_shares: Samples) -> Samples:
     rest = (1 - voice_shares) ** _SHARPNESS
     mask = rest / (rest + (_VOICE_WEIGHT * voice_shares) ** _SHARPNESS)
     mask[:, :RUMBLE_BINS] = 0
-    mask[:, :_BASS_BINS] *= _bass_gains(np.square(mask) * powers)
+    mask[:, :BASS_BINS] *= _bass_gains(np.square(mask) * powers)
     voice = _voice_powers(powers, mask)
-    left = np.add.reduceat(np.square(mask) * powers, _BAND_EDGES[:-1], axis=1) + _TINY
+    left = np.asarray(np.add.reduceat(np.square(mask) * powers, _BAND_EDGES[:-1], axis=1) + _TINY, np.float32)
     speaking, pausing = _turns(voice, left.sum(axis=1))
 
     excess_db = _db(_around(left, speaking) / _around(left, pausing)) - _TOLERATED_EXCESS_DB
@@ -59,11 +59,11 @@ def treble_mask(powers: Samples, mask: Samples) -> Samples:
 
 def make_up(powers: Samples, mask: Samples, room: Samples) -> Samples:
     """The gain for each frame that brings the background under the words back to its level between them."""
-    kept = np.square(mask)
-    voice, left = _voice_powers(powers, mask), (kept * powers).sum(axis=1) + _TINY
-    filled = ((1 - kept) * room)[:, RUMBLE_BINS:].sum(axis=1)
+    voice = _voice_powers(powers, mask)
+    powers, kept = powers[:, BASS_BINS:], np.square(mask[:, BASS_BINS:])
+    left, filled = (kept * powers).sum(axis=1) + _TINY, ((1 - kept) * room[BASS_BINS:]).sum(axis=1)
     speaking, pausing = _turns(voice, left + filled)
-    wanted = _around(np.minimum(powers[:, RUMBLE_BINS:].sum(axis=1), _PAUSE_ALLOWANCE * (left + filled)), pausing)
+    wanted = _around(np.minimum(powers.sum(axis=1), _PAUSE_ALLOWANCE * (left + filled)), pausing)
     loss_db = _db(np.maximum(wanted - _around(filled, speaking), _TINY) / _around(left, speaking))
     return np.asarray(10 ** (np.clip(loss_db + _UNSEEN_LOSS_DB, 0, _MOST_MADE_UP_DB) * speaking / 20), np.float32)
 
@@ -88,7 +88,7 @@ def _spikes_db(left: Samples, voice: Samples) -> Samples:
 
 def _bass_gains(left: Samples) -> Samples:
     """A background with no bass of its own loses nothing if the rumble is cut further up."""
-    bins_and_rest = np.add.reduceat(left, np.arange(_BASS_BINS + 1), axis=1)
+    bins_and_rest = np.add.reduceat(left, np.arange(BASS_BINS + 1), axis=1)
     below = np.cumsum(_smoothed(bins_and_rest, _PHRASE_FRAMES), axis=1)
     shares = below[:, :-1] / (below[:, -1:] + _TINY)
     return np.asarray(np.clip(2 * shares / _BASS_SHARE - 1, 0, 1))

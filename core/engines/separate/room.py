@@ -28,7 +28,7 @@ _FAINTEST_DBFS = -72
 
 
 def is_only_room(powers: Samples) -> bool:
-    """Whether every few seconds of `powers`, shaped (frames, bins), have a pause that is quiet, even and without notes."""
+    """Whether every few seconds of `powers`, shaped (frames, bins), have a quiet, even pause without notes."""
     heard = powers[:, _HEARD] + 1e-20
     speech = np.quantile(heard.sum(axis=1), _SPEECH_QUANTILE)
     if _has_effects(heard.sum(axis=1) / speech):

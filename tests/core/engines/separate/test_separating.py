@@ -17,7 +17,7 @@ from core.engines.separate.spleeter import BINS, FILE, FRAMES, Spleeter
 from core.errors import DubroomError
 from core.media.decode import SPEECH_RATE
 from core.media.mixer import Mixer
-from core.media.pieces import PIECE_MS
+from core.media.pieces import PIECE_MS, REACH_MS
 from core.media.plans import Separation, Span
 from core.media.waveform import waveform
 from tests.core.engines.transcribe.conftest import say  # noqa: F401
@@ -166,7 +166,7 @@ def test_the_preview_ducks_until_a_piece_exists_and_an_export_makes_it(tmp_path,
     second = pieces(plan)[1]
     second.write_bytes(second.read_bytes()[:500])
     partly = heard(plan)
-    assert np.array_equal(during(partly, (0, PIECE_MS - 200)), during(whole, (0, PIECE_MS - 200)))
+    assert np.array_equal(during(partly, (0, PIECE_MS - REACH_MS)), during(whole, (0, PIECE_MS - REACH_MS)))
     assert level_db(during(partly, (PIECE_MS, 12500))) == pytest.approx(
         level_db(during(voice + music(), (PIECE_MS, 12500))) - 18, abs=0.1
     )
