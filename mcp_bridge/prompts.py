@@ -17,7 +17,7 @@ INSTRUCTIONS = """\
 Dubroom transcribes, translates and dubs videos on this computer. You share its projects and undo history with the user.
 
 To dub a video: prepare_translation, show its choices and warnings, translate_video, then get_job_status with waitMs \
-until the job ends. To translate at no cost: create_project, set_text each line within its timing.budgetChars, \
+until the job ends. To translate at no cost: create_project, set_text each line between timing.minChars and budgetChars, \
 revoice_segments, export_project.
 
 To edit: list_projects, get_project, list_segments (few fields, with filters), then edit_segments or edit_project \
