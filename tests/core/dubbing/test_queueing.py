@@ -172,7 +172,7 @@ def test_a_dub_that_waits_behind_its_projects_transcription_does_not_transcribe_
     first, second = (ended(library, job_id) for job_id in dubs)
     assert (first.state, second.state) == ("succeeded", "succeeded")
     assert first.stage_seconds.keys() == {"waiting", "separating", "translating", "voicing"}
-    assert second.stage_seconds.keys() == {"waiting"}
+    assert second.stage_seconds.keys() == {"waiting", "separating"}
     assert (len(library.projects.cards()), all(targets(library, project_id))) == (1, True)
 
 
