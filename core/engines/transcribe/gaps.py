@@ -46,7 +46,7 @@ class Gap:
         """The number of the first word after the gap. If the gap begins with the strays, attention was right."""
         strays = [word.text.casefold() for word in written[self.words.stop :][: self.strays]]
         repeated = len(strays) > 1 and strays == [word.text.casefold() for word in heard[: self.strays]]
-        return self.words.stop + self.strays * repeated
+        return int(self.words.stop) + self.strays * repeated
 
 
 def find_gaps(words: Sequence[WrittenWord], window: Window) -> list[Gap]:
@@ -68,6 +68,8 @@ def _suspects(words: Sequence[WrittenWord], window: Window) -> Iterator[Gap]:
             opening = _cut_near(window, start, reach, words[first - 1].start + 1, closing)
         if after < len(words):
             limit = words[after + strays].end if after + strays < len(words) else closing
+            # Some of that word's speech must be left after the cut.
+            limit = int(np.flatnonzero(window.voiced[:limit])[:-_SLACK].max(initial=0))
             closing = _cut_near(window, stop, reach, opening, limit)
         return Gap(opening, closing, slice(first, after), strays)
 
