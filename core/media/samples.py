@@ -23,6 +23,14 @@ def read_wav(path: Path) -> tuple[Samples, int]:
         return samples, file.getframerate()
 
 
+def shifted_rate(rate: int, semitones: float) -> int:
+    """The rate at which to play a sound to raise its pitch and formants together. It is quicker by the same factor.
+
+    A round number keeps the filter that resamples it small.
+    """
+    return round(rate * 2 ** (semitones / 12) / 50) * 50 if semitones else rate
+
+
 def wav_bytes(samples: Samples, rate: int) -> bytes:
     with io.BytesIO() as file:
         with wave.open(file, "wb") as wav:

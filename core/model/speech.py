@@ -27,6 +27,8 @@ class Utterance:
     """How long the reading should take. Like `pause_shares`, it is a wish, and no part of the recording's address."""
     pause_shares: tuple[float, ...] = ()
     """Where the original paused, each as the part of the text that comes before it."""
+    pitch_shift: float = 0.0
+    """In semitones. Only a voice on the device takes it: a provider's recording is shifted as it is mixed."""
 
 
 def speakable(text: str) -> str:

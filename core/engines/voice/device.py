@@ -19,7 +19,7 @@ from core.engines.voice.readers import Reader
 from core.engines.voice.reading.words import spoken_words
 from core.engines.voice.sound import join_sentences, trimmed_wav
 from core.errors import Code, DubroomError, Notice, invalid
-from core.media.samples import Samples
+from core.media.samples import Samples, shifted_rate
 from core.messages import tr
 from core.model.speech import Utterance
 from core.notices import notify
@@ -64,11 +64,13 @@ def speak(utterances: Sequence[Utterance], models: ModelFolder) -> Iterator[Spok
 
 def _record(utterance: Utterance, text: str, voice: _Voice) -> Spoken:
     pacer, language = _pacers[utterance.voice], utterance.language
+    rate = shifted_rate(voice.rate, utterance.pitch_shift)
 
     def say(words: str, speed: float) -> bytes:
-        sounds = voice.sentences(replace(utterance, speed=speed), words) if words else ()
-        wav = trimmed_wav(join_sentences(sounds, voice.rate, speed), voice.rate, speed)
-        pacer.learn(words, language, len(wav) / 2 / voice.rate * 1000 * speed)
+        # A raised voice speaks more slowly, so that it has the right speed once it is played at the higher rate.
+        sounds = voice.sentences(replace(utterance, speed=speed * voice.rate / rate), words) if words else ()
+        wav = trimmed_wav(join_sentences(sounds, rate, speed), rate, speed)
+        pacer.learn(words, language, len(wav) / 2 / rate * 1000 * speed)
         return wav
 
     if trial := pacer.trial(utterance, text):

@@ -56,10 +56,11 @@ def espeak_sound(utterance: Utterance, text: str) -> Samples:
 
 @cache
 def espeak_reader(language: str) -> EspeakReader:
-    return EspeakReader(language, partial(_phonemes, language))
+    return EspeakReader(language, partial(espeak_ipa, language))
 
 
-def _phonemes(language: str, text: str) -> str:
+def espeak_ipa(language: str, text: str) -> str:
+    """The IPA of a text, in one of the catalog's eSpeak NG languages."""
     clauses = []
     with _speaking(language, text) as (library, data):
         position = ctypes.c_char_p(data)
