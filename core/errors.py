@@ -48,6 +48,7 @@ class Code(StrEnum):
     PROVIDER_RATE_LIMITED = "providerRateLimited"
     PROVIDER_UNREACHABLE = "providerUnreachable"
     PROVIDER_FAILED = "providerFailed"
+    CLONE_UNAVAILABLE = "cloneUnavailable"
     # The app
     LIBRARY_IN_USE = "libraryInUse"
     LIBRARY_TOO_NEW = "libraryTooNew"

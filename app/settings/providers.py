@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
+from app.dialogs.clones import ClonesDialog
 from app.dialogs.problems import ask_consent
 from app.icons import icon
 from app.session import Session
@@ -64,11 +65,12 @@ class ProvidersPage(QWidget):
             "", column(column(self._name, self._work, spacing=2), form, buttons, self.outcome, None, spacing=12)
         )
         self._details.setEnabled(False)
+        clones = button(tr("Cloned voices…"), lambda: ClonesDialog(self.window(), session).open())
         self.setLayout(
             column(
                 Label(note, "muted", wrap=True),
                 self.keyring,
-                row(self.providers, self._details, spacing=18),
+                row(column(self.providers, clones), self._details, spacing=18),
                 spacing=12,
             )
         )

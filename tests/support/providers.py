@@ -76,6 +76,7 @@ class Request:
     time: float = field(default_factory=time.monotonic)
     served: bool = False
     """It was answered with work that a provider would bill."""
+    method: str = "POST"
 
     @property
     def data(self):
@@ -180,7 +181,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url, server = urlsplit(self.path), self.server
         headers = {name.lower(): value for name, value in self.headers.items()}
-        request = Request(url.path, dict(parse_qsl(url.query)), headers, self._body())
+        request = Request(url.path, dict(parse_qsl(url.query)), headers, self._body(), method=self.command)
         server.requests.append(request)
         if not self._has_key():
             status, code = {"deepl": (403, ""), "gemini": (400, "API_KEY_INVALID")}.get(
@@ -203,7 +204,7 @@ class _Handler(BaseHTTPRequestHandler):
             answer.wait.wait(20)
         return self._send(200, body, answer)
 
-    do_POST = do_GET
+    do_POST = do_DELETE = do_GET
 
     def _body(self):
         raw, kind = self.rfile.read(int(self.headers.get("Content-Length", 0))), self.headers.get("Content-Type", "")
@@ -212,7 +213,7 @@ class _Handler(BaseHTTPRequestHandler):
         form = {}
         for part in email.message_from_bytes(f"Content-Type: {kind}\r\n\r\n".encode() + raw).get_payload():
             name, value = part.get_param("name", header="Content-Disposition"), part.get_payload(decode=True)
-            value = value if name == "file" else value.decode()
+            value = value if part.get_filename() else value.decode()
             form[name] = [*form.get(name, []), value] if name.endswith("[]") else value
         return form
 

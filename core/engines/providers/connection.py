@@ -88,6 +88,13 @@ class Connection:
     def post(self, path: str, **request: Any) -> bytes:
         return self.attempt(lambda: self._send("POST", path, **request))
 
+    def post_once(self, path: str, **request: Any) -> bytes:
+        """For a request that creates something. Even a gateway's 503 may come after it has been carried out."""
+        return self.attempt(lambda: self._send("POST", path, **request), attempts=1)
+
+    def delete(self, path: str) -> bytes:
+        return self.attempt(lambda: self._send("DELETE", path, timeout=LISTING_TIMEOUT_S), attempts=1)
+
     def get(self, path: str, **params: str | int) -> bytes:
         """For lists, which a person is waiting for: one short attempt."""
         return self.attempt(lambda: self._send("GET", path, params=params, timeout=LISTING_TIMEOUT_S), attempts=1)

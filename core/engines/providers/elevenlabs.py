@@ -12,13 +12,25 @@ from core.model.speech import Utterance
 _MAX_PAGES = 50
 
 
-class _Voice(BaseModel):
+class _Verification(BaseModel):
+    requires_verification: bool
+    is_verified: bool
+
+
+class Voice(BaseModel):
     voice_id: str
     name: str | None = None
+    description: str | None = None
+    voice_verification: _Verification | None = None
+
+    @property
+    def awaits_verification(self) -> bool:
+        check = self.voice_verification
+        return bool(check and check.requires_verification and not check.is_verified)
 
 
 class _Voices(BaseModel):
-    voices: list[_Voice]
+    voices: list[Voice]
     has_more: bool = False
     next_page_token: str | None = None
 
@@ -34,12 +46,16 @@ def speak(connection: Connection, engine: ProviderModel, utterance: Utterance) -
 
 
 def offers(connection: Connection) -> list[Offer]:
-    voices: list[_Voice] = []
+    return [offer(connection.provider, "voice", voice.voice_id, voice.name or "") for voice in voices(connection)]
+
+
+def voices(connection: Connection, **filters: str) -> list[Voice]:
+    found: list[Voice] = []
     cursor: dict[str, str] = {}
     for _ in range(_MAX_PAGES):
-        page = connection.parse(_Voices, connection.get("v2/voices", page_size=100, **cursor))
-        voices += page.voices
+        page = connection.parse(_Voices, connection.get("v2/voices", page_size=100, **filters, **cursor))
+        found += page.voices
         if not (page.has_more and page.next_page_token):
             break
         cursor = {"next_page_token": page.next_page_token}
-    return [offer(connection.provider, "voice", voice.voice_id, voice.name or "") for voice in voices]
+    return found

@@ -108,14 +108,18 @@ def speak(connection: Connection, engine: ProviderModel, utterance: Utterance) -
     return connection.post("audio/speech", json=request)
 
 
+def model_names(connection: Connection) -> list[str]:
+    return [model.id for model in connection.parse(_Models, connection.get("models")).data or []]
+
+
 def offers(connection: Connection) -> list[Offer]:
     """The API doesn't say what a model does, so its name has to."""
     provider = connection.provider
     found: list[Offer] = []
-    for model in connection.parse(_Models, connection.get("models")).data or []:
-        kind: Kind = "recogniser" if _RECOGNISER.search(model.id) else "translator"
-        if kind in provider.suggested and not _NO_USE.search(model.id):
-            found.append(offer(provider, kind, model.id.removeprefix("models/") if provider.is_cloud else model.id))
+    for model in model_names(connection):
+        kind: Kind = "recogniser" if _RECOGNISER.search(model) else "translator"
+        if kind in provider.suggested and not _NO_USE.search(model):
+            found.append(offer(provider, kind, model.removeprefix("models/") if provider.is_cloud else model))
     if not provider.is_cloud:
         with suppress(DubroomError):  # only speech servers have this list
             voices = connection.parse(_Voices, connection.get("audio/voices")).voices

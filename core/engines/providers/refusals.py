@@ -11,7 +11,13 @@ from core.messages import mark, tr
 
 _NO_CREDIT = re.compile(r"insufficient_quota|insufficient_credits|quota_exceeded|credit balance|spend_limit")
 _BAD_KEY = re.compile(r"API_KEY_INVALID|invalid_api_key|API key not valid|valid API key")
-_NO_SUCH_MODEL = re.compile(r"model_not_found|voice_not_found")
+_NO_SUCH_MODEL = re.compile(r"model_not_found|voice_not_found|voice_does_not_exist")
+PLAN_LACKS_CLONING = mark("The plan at {name} doesn't include instant voice cloning. Choose one that does.")
+_CLONING_LIMITS = {
+    "can_not_use_instant_voice_cloning": PLAN_LACKS_CLONING,
+    "voice_limit_reached": mark("The account at {name} has no room for another voice. Delete one, and try again."),
+    "voice_add_edit_limit_reached": mark("The account at {name} has added as many voices as it may this month."),
+}
 
 
 def failure(provider: Provider, code: Code, message: str, **values: object) -> DubroomError:
@@ -26,7 +32,9 @@ def is_out_of_credit(status: int, body: str) -> bool:
 
 def refusal(provider: Provider, status: int, body: str) -> DubroomError:
     code = Code.PROVIDER_FAILED
-    if is_out_of_credit(status, body):
+    if limit := next((text for name, text in _CLONING_LIMITS.items() if name in body), ""):
+        message = limit
+    elif is_out_of_credit(status, body):
         message = mark("The account at {name} is out of credit or quota. Add some, or choose another engine.")
     elif status == 404 or _NO_SUCH_MODEL.search(body):
         message = mark("{name} has no such model or voice. Check its name, and the address in Settings → Providers.")
@@ -45,6 +53,14 @@ def refusal(provider: Provider, status: int, body: str) -> DubroomError:
     error = failure(provider, code, message, status=status)
     error.details["httpStatus"] = status
     return error
+
+
+def clone_gone(provider: Provider) -> DubroomError:
+    message = mark(
+        "{name} no longer has this cloned voice. Lines that it has voiced are kept. For the others, choose another "
+        "voice, or delete the clone and make it again."
+    )
+    return failure(provider, Code.CLONE_UNAVAILABLE, message)
 
 
 def unreachable(provider: Provider) -> DubroomError:

@@ -40,6 +40,10 @@ class Provider:
     def is_cloud(self) -> bool:
         return bool(self.address)
 
+    @property
+    def can_clone(self) -> bool:
+        return self.dialect == "elevenlabs" or not self.is_cloud
+
 
 @dataclass(frozen=True, slots=True)
 class ProviderModel:

@@ -1,6 +1,6 @@
 """Servers and clouds, as the rest of Dubroom uses them.
 
-Only `state` and `consent_text`, which are for the person, reveal an address. Nothing here reveals a key.
+Only what is for the person reveals an address: states, consent texts and clones. Nothing here reveals a key.
 The adapters are imported where they are first needed, to keep the HTTP client and the media libraries out of start-up.
 """
 
@@ -20,6 +20,7 @@ from core.access import keys
 from core.access.consent import Consents, consent_required
 from core.engines.providers.address import Address, parse_address
 from core.engines.providers.answers import Answers
+from core.engines.providers.clones import Clone, Clones
 from core.engines.providers.refusals import failure
 from core.engines.providers.registry import PROVIDERS, Kind, Offer, Provider, engine_named, offer, provider_named
 from core.engines.transcribe.interface import Heard, TranscribeRequest
@@ -32,6 +33,7 @@ from core.model.speech import Utterance
 from core.settings import Settings, SettingsFile
 
 if TYPE_CHECKING:
+    from core.engines.providers.cloning import CloneRequest
     from core.engines.providers.connection import Connection
 
 _POLL_S = 0.05
@@ -55,6 +57,8 @@ class ProviderState:
     needs_consent: bool
     has_consent: bool
     consent_text: str
+    origin: str = ""
+    """The scheme, host and port that it is reached at. Empty if it has no address."""
 
 
 class Providers:
@@ -63,11 +67,14 @@ class Providers:
         self._consents = Consents(settings)
         self._use_environment = use_environment
         self._folder = folder
+        self.clones = Clones(folder)
         self._stragglers: dict[tuple[str, Kind], list[threading.Thread]] = {}
 
     def check(self, engine_id: str, kind: Kind) -> None:
         """Refuses, without the network, an engine that could not be used now."""
         provider = engine_named(engine_id, kind).provider
+        if kind == "voice":
+            self._check_not_deleted(engine_id)
         address = self._required_address(provider)
         self._permit(provider, address)
         self._required_key(provider, address)
@@ -91,12 +98,39 @@ class Providers:
     def speak(self, utterances: Sequence[Utterance], stop: threading.Event, answers: Answers) -> Iterator[Spoken]:
         from core.engines.providers.voicing import speak
 
+        for voice in {utterance.voice for utterance in utterances}:
+            self._check_not_deleted(voice)
         by_provider: dict[str, list[Utterance]] = {}
         for utterance in utterances:
             by_provider.setdefault(engine_named(utterance.voice, "voice").provider.id, []).append(utterance)
         for provider_id, lines in by_provider.items():
             with answers.turn(sorted(line.key for line in lines), stop):
                 yield from speak(self._take_over(PROVIDERS[provider_id], "voice", stop), lines, answers)
+
+    def clone(self, request: CloneRequest, stop: threading.Event) -> Clone:
+        """Sends a voice sample, unless the speaker has a clone there. Only a person's command may call it."""
+        from core.engines.providers.cloning import make
+
+        provider = provider_named(request.draft.provider)
+        if not provider.can_clone:
+            raise failure(provider, Code.INVALID_INPUT, mark("{name} can't clone voices. Choose another provider."))
+        if self._required_address(provider).origin != request.draft.origin:
+            message = mark("The address of {name} has changed. Read again where the sample will be sent.")
+            raise failure(provider, Code.INVALID_INPUT, message)
+        return make(self._connect(provider, stop), self.clones, request)
+
+    def delete_clone(self, clone: Clone, stop: threading.Event) -> None:
+        """It sends no content, so it also works after consent is withdrawn."""
+        from core.engines.providers.cloning import delete
+        from core.engines.providers.connection import Connection
+
+        provider = provider_named(clone.provider)
+        address = self._address(provider)
+        if not address or address.origin != clone.origin:
+            message = mark("This clone is at {origin}. Give {name} that address again in Settings → Providers.")
+            raise failure(provider, Code.INVALID_INPUT, message, origin=clone.origin)
+        key = self._required_key(provider, address)
+        delete(Connection(provider, address, key, lambda: None, stop), self.clones, clone.tag)
 
     def billing(self, engine_id: str, kind: Kind, characters: int | None, duration_ms: int | None) -> Notice | None:
         provider = engine_named(engine_id, kind).provider
@@ -117,11 +151,14 @@ class Providers:
         return Notice("providerBilling", tr(message, name=provider.name, count=count))
 
     def offers(self, kind: Kind) -> list[Offer]:
-        """The suggested engines, then those that the last `fetch_offers` of each provider found."""
-        found: dict[str, Offer] = {}
+        """The clones, the suggested engines, then those that the last `fetch_offers` of each provider found."""
+        clones = self._known_clones() if kind == "voice" else []
+        found = {one.voice: one.offer for one in clones if one.state == "ready"}
+        listed_as = {name for one in clones for name in (one.voice, f"{one.provider}:{one.tag}")}
         for provider in PROVIDERS.values():
             suggested = [offer(provider, kind, name) for name in provider.suggested.get(kind, ())]
-            found |= {each.id: each for each in [*suggested, *self._fetched(provider)] if each.kind == kind}
+            fetched = [each for each in self._fetched(provider) if each.id not in listed_as]
+            found |= {each.id: each for each in [*suggested, *fetched] if each.kind == kind}
         return list(found.values())
 
     def fetch_offers(self, provider_id: str) -> tuple[Offer, ...]:
@@ -152,6 +189,7 @@ class Providers:
             needs_consent=bool(address and _needs_consent(provider, address)),
             has_consent=bool(address and self._consents.given(provider.id, address.origin)),
             consent_text=self.consent_text(provider.id) if address else "",
+            origin=address.origin if address else "",
         )
 
     def set_address(self, provider_id: str, text: str) -> None:
@@ -183,6 +221,7 @@ class Providers:
                 origin=address.origin,
             ),
             *(f"• {tr(_SENT[kind])}" for kind in provider.suggested),
+            tr("A voice sample is sent only if you clone a voice, which asks you first.") if provider.can_clone else "",
             tr("The picture is never sent. Their terms apply to what they receive, and they may charge you."),
             "" if address.is_encrypted or address.is_loopback else tr("The connection is not encrypted."),
             tr("You can withdraw your consent at any time in Settings → Providers."),
@@ -195,6 +234,22 @@ class Providers:
 
     def revoke_consent(self, provider_id: str) -> None:
         self._consents.revoke(provider_named(provider_id).id)
+
+    def _known_clones(self) -> list[Clone]:
+        """A list that can't be read stops cloning, but not dubbing."""
+        try:
+            return self.clones.all()
+        except DubroomError:
+            return []
+
+    def _check_not_deleted(self, voice: str) -> None:
+        engine = engine_named(voice, "voice")
+        if any(one.state == "deleted" and one.is_voice_of(engine) for one in self._known_clones()):
+            message = mark(
+                "This speaker's cloned voice was deleted at {name}. Lines that it has voiced are kept. For the others, "
+                "choose another voice."
+            )
+            raise failure(engine.provider, Code.CLONE_UNAVAILABLE, message)
 
     def _take_over(self, provider: Provider, kind: Kind, stop: threading.Event) -> Connection:
         """A connection, once the requests that a stopped job left in flight are answered and need not be sent again."""

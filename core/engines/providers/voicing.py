@@ -3,12 +3,14 @@
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 import av
 import numpy as np
 
-from core.engines.providers import elevenlabs, openai, realtime, refusals
+from core.engines.providers import elevenlabs, openai, realtime, refusals, server_clones
 from core.engines.providers.answers import Answers, answer_key
+from core.engines.providers.clones import TAG
 from core.engines.providers.concurrency import concurrently
 from core.engines.providers.connection import Connection
 from core.engines.providers.registry import engine_named
@@ -29,9 +31,16 @@ def speak(connection: Connection, utterances: Sequence[Utterance], answers: Answ
     def keep(spoken: Spoken) -> None:
         answers.keep({answer_key(spoken.key): spoken.wav})
 
+    uploaded = cache(lambda: server_clones.uploaded_names(connection))
+
     def work(utterance: Utterance) -> list[Spoken]:
-        key = answer_key(utterance.key)
-        return [Spoken(utterance.key, answers.find([key]).get(key) or _record(connection, utterance))]
+        key, name = answer_key(utterance.key), engine_named(utterance.voice, "voice").voice
+        if wav := answers.find([key]).get(key):
+            return [Spoken(utterance.key, wav)]
+        # A server that has lost a clone may answer its name in the usual voice.
+        if TAG.fullmatch(name) and not connection.provider.is_cloud and name not in uploaded():
+            raise refusals.clone_gone(connection.provider)
+        return [Spoken(utterance.key, record(connection, utterance))]
 
     for spoken in concurrently(connection, utterances, work, keep):
         if answers.lasting:
@@ -41,7 +50,7 @@ def speak(connection: Connection, utterances: Sequence[Utterance], answers: Answ
             answers.forget([answer_key(spoken.key)])
 
 
-def _record(connection: Connection, utterance: Utterance) -> bytes:
+def record(connection: Connection, utterance: Utterance) -> bytes:
     engine = engine_named(utterance.voice, "voice")
     utterance = replace(utterance, text=spoken_words(utterance.text, utterance.language, utterance.voice))
     try:

@@ -1,0 +1,70 @@
+"""A sample of a speaker's voice, cut from the source. It exists only in memory, and is never written to a file."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from core.media.decode import dialogue_of, downmixed_blocks
+from core.media.loudness import PER_MS, RATE
+from core.media.samples import Samples
+from core.model.reference import Excerpt
+
+_FRAME = 20 * PER_MS
+_GAP_MS = 200
+_FADE = np.linspace(0, 1, 5 * PER_MS, dtype=np.float32)
+_PEAK = 0.7
+_SILENT_DB = -60.0
+_CLEAREST_DB = 45.0
+"""Beyond this, a lower floor is the work of a noise gate and can't be heard."""
+_FLAT_TOP = 0.87
+"""The loudest 0.3% of unclipped speech spreads well below its peaks. Clipping piles it up against them."""
+
+
+def measured(source: Path, track: int | None, excerpt: Excerpt) -> Excerpt | None:
+    """The excerpt with its clarity and clipping, or None if it is silent."""
+    sound = _sound(source, track, excerpt)
+    frames = sound[: len(sound) // _FRAME * _FRAME].reshape(-1, _FRAME)
+    floor_db, speech_db = np.percentile(10 * np.log10(frames.var(axis=1) + 1e-12), (5, 90))
+    if speech_db < _SILENT_DB:
+        return None
+    high, peak = np.percentile(np.abs(sound), (99.7, 99.97))
+    clarity_db = min(_CLEAREST_DB, float(speech_db - floor_db))
+    return replace(excerpt, clarity_db=clarity_db, is_clipped=bool(high > _FLAT_TOP * peak))
+
+
+def cut_sample(source: Path, track: int | None, excerpts: Sequence[Excerpt]) -> Samples:
+    """Mono at `RATE`: the excerpts in a row, each followed by a short silence."""
+    parts = []
+    for excerpt in excerpts:
+        sound = _sound(source, track, excerpt)
+        sound[: len(_FADE)] *= _FADE
+        sound[-len(_FADE) :] *= _FADE[::-1]
+        parts.append(np.pad(sound, (0, _GAP_MS * PER_MS)))
+    sample = np.concatenate(parts)
+    return sample * np.float32(_PEAK / max(float(np.abs(sample).max()), 1e-3))
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class SamplePlayback:
+    """Gives the preview a sample in the way that a mixer gives it a mix."""
+
+    sample: Samples
+
+    @property
+    def duration_ms(self) -> int:
+        return len(self.sample) // PER_MS
+
+    def blocks(self, start_ms: int = 0, end_ms: int | None = None, dub_only: bool = False) -> Iterator[Samples]:
+        sound = self.sample[start_ms * PER_MS : None if end_ms is None else end_ms * PER_MS]
+        for first in range(0, len(sound), RATE):
+            yield np.repeat(sound[first : first + RATE, None], 2, axis=1)
+
+
+def _sound(source: Path, track: int | None, excerpt: Excerpt) -> Samples:
+    blocks = downmixed_blocks(source, track, RATE, dialogue_of(source, track), *excerpt.span)
+    left, right = np.concatenate(list(blocks)).T
+    # A miswired microphone puts the channels out of phase, and their sum is then silence.
+    polarity = -1 if float((left * right).sum()) < 0 else 1
+    return np.asarray((left + polarity * right) / 2, np.float32)
