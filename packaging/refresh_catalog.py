@@ -1,9 +1,10 @@
 """Rewrite the generated files in resources/catalog from their publishers' lists.
 
-python packaging/refresh_catalog.py [hub] [piper] [firefox] [argos] [espeak]
+python packaging/refresh_catalog.py [hub] [piper] [licences] [samples] [firefox] [argos] [espeak]
 """
 
 import json
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -14,7 +15,8 @@ import httpx2
 
 from core.engines.install.firefox_index import Index, index_url
 from core.engines.models.firefox_pairs import languages_of
-from core.engines.models.packages import CATALOG_FOLDER, PIPER_REPOSITORY, hub_endpoint
+from core.engines.models.model_cards import read_card
+from core.engines.models.packages import CATALOG_FOLDER, KOKORO, PIPER_REPOSITORY, hub_endpoint, piper_folder
 from core.errors import DubroomError
 from core.languages import normalise_language
 
@@ -23,8 +25,17 @@ ARGOS_KEPT = {"es-en": "translate-es_en-1_0.argosmodel"}  # Its successor, 1.9, 
 WITHOUT_DICTIONARY = ("fo", "kaa")  # espeakng-loader lists these languages but can't speak them
 
 
+def fetch_text(url: str) -> str:
+    return httpx2.get(url, follow_redirects=True, timeout=60).raise_for_status().text
+
+
 def fetch(url: str) -> Any:
-    return httpx2.get(url, follow_redirects=True, timeout=60).raise_for_status().json()
+    return json.loads(fetch_text(url))
+
+
+def stored(name: str) -> dict[str, Any]:
+    entries: dict[str, Any] = json.loads((CATALOG_FOLDER / f"{name}.json").read_bytes())
+    return entries
 
 
 def revision(repository: str) -> str:
@@ -33,7 +44,7 @@ def revision(repository: str) -> str:
 
 def hub() -> dict[str, Any]:
     """Pins the files that hub.json already names. A repository that can't be read keeps its entry."""
-    entries: dict[str, Any] = json.loads((CATALOG_FOLDER / "hub.json").read_bytes())
+    entries = stored("hub")
     for entry in entries.values():
         try:
             entry["revision"] = revision(entry["repository"])
@@ -56,6 +67,35 @@ def piper() -> dict[str, Any]:
         speakers = sorted(voice["speaker_id_map"], key=voice["speaker_id_map"].get) if voice["num_speakers"] > 1 else []
         voices[key] = [weights["size_bytes"], f"md5:{weights['md5_digest']}", speakers]
     return voices
+
+
+def licences() -> dict[str, Any]:
+    """Reads the card of each voice in piper.json. What a person has filled in stays until the weights change."""
+    voices, before, entries = stored("piper"), stored("licences"), {}
+    commit = voices.pop("revision")
+    for key, (_, weights, _) in voices.items():
+        old = before.get(key, {})
+        try:
+            card = fetch_text(f"{hub_endpoint()}/{PIPER_REPOSITORY}/resolve/{commit}/{piper_folder(key)}/MODEL_CARD")
+        except httpx2.HTTPStatusError as error:
+            print(f"The card of {key} can't be read: HTTP {error.response.status_code}", file=sys.stderr)
+            entries |= {key: old} if old else {}
+            continue
+        entry = {"weights": weights, **read_card(card)}
+        if old.get("weights") == weights:
+            entry |= {name: old[name] for name in ("licence", "source") if old[name] and not entry["licence"]}
+            entry["base"] = old["base"] if entry["base"] is None else entry["base"]
+        if not entry["licence"] or entry["base"] is None:
+            print(f"The card of {key} needs a person to read it.", file=sys.stderr)
+        entries[key] = entry
+    return entries
+
+
+def samples() -> dict[str, Any]:
+    """The address of each Kokoro voice's sample, from the table in its model card."""
+    entry = stored("hub")[KOKORO]
+    card = fetch_text(f"{hub_endpoint()}/{entry['repository']}/resolve/{entry['revision']}/README.md")
+    return dict(re.findall(r'^\| \**([a-z]{2}_[a-z]+)\** .*?src="([^"]+)"', card, re.MULTILINE))
 
 
 def firefox() -> dict[str, Any]:
@@ -90,7 +130,8 @@ def espeak() -> dict[str, Any]:
 
 
 def main() -> None:
-    lists: dict[str, Callable[[], dict[str, Any]]] = {one.__name__: one for one in (hub, piper, firefox, argos, espeak)}
+    makers = (hub, piper, licences, samples, firefox, argos, espeak)
+    lists: dict[str, Callable[[], dict[str, Any]]] = {one.__name__: one for one in makers}
     for name in sys.argv[1:] or lists:
         rows = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in lists[name]().items()]
         (CATALOG_FOLDER / f"{name}.json").write_text("{\n" + ",\n".join(rows) + "\n}\n", encoding="utf-8")

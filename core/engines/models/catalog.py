@@ -1,6 +1,6 @@
 """The models that Dubroom knows, and which is best for a job. Nothing here looks at what is installed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from typing import Literal
@@ -38,7 +38,7 @@ _KOKORO_LANGUAGES = {"a": "en-US", "b": "en-GB", "e": "es", "f": "fr-FR", "h": "
 _QUALITY_ORDER = ("medium", "low", "high", "x_low")  # "high" is about eight times as slow
 _LISTED_SPEAKERS = 12
 _TYPICAL_PITCH_HZ = {"low": 115.0, "high": 205.0}
-HIGH_VOICE_HZ = 155.0
+_HIGH_VOICE_HZ = 150.0
 """Most men's voices are lower than this, and most women's are higher."""
 
 
@@ -74,7 +74,7 @@ class ModelInfo:
 
     @property
     def register(self) -> Register:
-        return "" if self.pitch_hz is None else "high" if self.pitch_hz >= HIGH_VOICE_HZ else "low"
+        return register_of(self.pitch_hz)
 
     def serves(self, language: str) -> bool:
         return not self.languages or any(speaks(tag, language) for tag in self.languages)
@@ -83,6 +83,10 @@ class ModelInfo:
     def pairs(self) -> list[tuple[str, ...]]:
         """A translator's directions, each a source and a target."""
         return [tuple(pair.split("-")) for pair in _T5_PAIRS.get(self.id, ())] or [self.languages]
+
+
+def register_of(pitch_hz: float | None) -> Register:
+    return "" if not pitch_hz else "high" if pitch_hz >= _HIGH_VOICE_HZ else "low"
 
 
 def find_model(model_id: str) -> ModelInfo | None:
@@ -148,7 +152,10 @@ def wrong_translator(model_id: str, source: str, target: str) -> DubroomError:
 
 
 def voices_for(language: str) -> list[ModelInfo]:
-    """Best first: good and fast Piper voices, then slower ones and Kokoro, then rough ones, and eSpeak NG last."""
+    """Best first: the `preferred_voices`, then the others, and eSpeak NG last.
+
+    Within each, good and fast Piper voices come first, then slower ones and Kokoro, and then rough ones.
+    """
     notes = catalog_data("voices")
     ids = [f"kokoro:{name}" for name in notes["kokoro"] if speaks(_KOKORO_LANGUAGES[name[0]], language)]
     ids += [f"espeak:{tag}" for tag in catalog_data("espeak") if speaks(tag, language)]
@@ -166,7 +173,17 @@ def voices_for(language: str) -> list[ModelInfo]:
         return tier, elsewhere, preference, quality
 
     usable = (voice for voice in ids if is_supported(voice) and voice.split(":")[1] not in notes["mislabelled"])
-    return sorted(_found(*usable), key=rank)
+    voices = sorted(_found(*usable), key=rank)
+    first = preferred_voices([voice for voice in voices if not is_basic_voice(voice.id)], language)
+    return first + [voice for voice in voices if voice not in first]
+
+
+def preferred_voices(voices: Sequence[ModelInfo], language: str) -> list[ModelInfo]:
+    """Those cleared for commercial use, or all if none is. A region that was asked for comes before the licence."""
+    local = [voice for voice in voices if voice.accent == language]
+    if local and not any(voice.cleared for voice in local):
+        return local
+    return [voice for voice in voices if voice.cleared] or list(voices)
 
 
 def target_languages() -> list[str]:

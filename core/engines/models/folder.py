@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from core.engines.models.catalog import ModelInfo, all_models, find_model, is_supported
+from core.engines.models.licences import Terms, piper_terms, provider_terms
 from core.engines.models.manifest import MANIFEST, installed_version, is_sound
 from core.errors import Code, DubroomError, invalid
 from core.messages import tr
@@ -69,6 +70,14 @@ class ModelFolder:
         """Names the weights. The publisher's have the same version before and after they are installed."""
         packages = model.packages if (model := find_model(model_id)) else ()
         return "+".join(installed_version(self.root / package.name) or package.version for package in packages)
+
+    def terms(self, voice_id: str) -> Terms:
+        """Of the copy that is installed, which may be older than the catalog's, or else of the one to be downloaded."""
+        if not (model := find_model(voice_id)):
+            return provider_terms()
+        if voice_id.startswith("piper:"):
+            return piper_terms(voice_id.split(":")[1], self.version(voice_id))
+        return Terms(model.licence, model.commercial, model.credit)
 
     def is_set_aside(self, model: ModelInfo) -> bool:
         """Whether a download of it has lately failed its trial."""
