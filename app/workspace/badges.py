@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor
 from app.theme import theme
 from app.timecode import format_speed
 from app.workspace.document import Document
+from app.workspace.listening_back import outcome_title
 from core.messages import tr
 from core.model import review
 from core.model.segment import Segment
@@ -47,8 +48,12 @@ def state_badge(document: Document, row: Segment) -> Badge:
         return Badge(tr("Voicing…"), "muted")
     if state.problems:
         return Badge(review.title(state.problems[0]), PROBLEM_TONES[state.problems[0]])
+    if review.heard_take(row):
+        return Badge(tr("Own take"), "success")
+    if verdict := state.voicing.verdict:
+        return Badge(outcome_title(verdict.outcome), "muted" if verdict.outcome == "unintelligible" else "success")
     if state.voicing.state == "voiced":
-        return Badge(tr("Own take") if row.own_take else tr("Voiced"), "success")
+        return Badge(tr("Voiced"), "success")
     return Badge(tr("Original sound") if row.keep_original else tr("Nothing to say"), "muted")
 
 

@@ -31,13 +31,20 @@ _FRAME = _FRAME_MS * PER_MS
 _RUMBLE_HZ = (45, 80)
 """Everything below the first is removed, and nothing above the second."""
 _ABOVE_NOISE_DB = 6
-_QUIETEST_DB = -48
-"""Against the take's loud frames. A final "f" or "th" lies 35 to 45 dB below them."""
-_VOWEL_MS, _VOWEL_DB = 60, -18
-_MURMUR_MS, _MURMUR_DB = 150, -28
-"""Sound is speech if it stays as loud as a vowel for a moment, or as loud as a murmur for longer."""
+_VOWEL_MS, _VOWEL_DB = 60, -22
+"""A vowel holds its level for this long, and lies no further than this below the take's loudest one."""
+_ECHO_MS, _DYING_DB = 100, 11
+"""Sound that lies this far below a peak of the last moment is dying away, as a click does in a room."""
+_QUIETEST_DB = -46
+"""Against the loudest vowel. A final "f" or "th" lies 35 to 45 dB below it."""
+_PAUSE_DB = -42
+"""Between two phrases, anything below this is silence, however quiet the room is."""
+_ONSET_MS, _RELEASE_MS = 300, 450
+"""How long consonants and weak syllables may last before a line's first vowel, and after its last."""
 _CLOSURE_MS = 150
 """The silence inside a word, as before a final "t", is no longer than this."""
+_ROOM_MS = 300
+"""The room's noise is measured over this long, just beyond the reach of the speech."""
 _LEAST_CONTRAST_DB = 9
 _FAINTEST_DBFS, _FAINTEST_STEADY_DBFS = -62, -34
 """Sound that never rises above its own floor is the room's, unless it is as loud as the second of these."""
@@ -124,39 +131,43 @@ def take_wav(phrases: Phrases) -> bytes:
 def _speech(power: Samples) -> list[Span]:
     """The first frame of each phrase, and the frame after its last."""
     levels_db = 10 * np.log10(power + 1e-12)
-    loud_db = float(_sustained(levels_db, _VOWEL_MS).max(initial=-120))
-    if loud_db < _FAINTEST_DBFS:
+    length, echo = _VOWEL_MS // _FRAME_MS, _ECHO_MS // _FRAME_MS
+    held_db = sliding_window_view(levels_db, length).min(axis=1)
+    peaks_db = sliding_window_view(np.pad(levels_db, (echo, 0), mode="edge"), echo + length).max(axis=1)
+    steady_db = np.where(held_db > peaks_db - _DYING_DB, held_db, -120)
+    if (loud_db := float(steady_db.max())) < _FAINTEST_DBFS:
         return []
     # A device gives exact silence while it starts, which says nothing of the room.
-    live = _sustained(levels_db, _VOWEL_MS) > -100
-    floor_db = float(np.percentile(levels_db[: len(live)][live], 10))
+    floor_db = float(np.percentile(levels_db[: len(held_db)][held_db > -100], 10))
     if loud_db - floor_db < _LEAST_CONTRAST_DB:
         if loud_db < _FAINTEST_STEADY_DBFS:
             return []
-        floor_db = loud_db - 2 * _LEAST_CONTRAST_DB
-    # Speech that was already trimmed has no floor but its own softest sounds, which must not be taken for the room.
-    has_lull = (_sustained(-levels_db, 2 * _CLOSURE_MS) > -floor_db - _ABOVE_NOISE_DB).any()
-    sounding = levels_db > max(floor_db + _ABOVE_NOISE_DB if has_lull else -120, loud_db + _QUIETEST_DB)
-    frames = np.flatnonzero(sounding)
+        floor_db = loud_db - 3 * _LEAST_CONTRAST_DB
+    vowels = np.flatnonzero(steady_db > max(loud_db + _VOWEL_DB, floor_db + _ABOVE_NOISE_DB))
+    first = int(vowels[0]) - _reach(levels_db[: vowels[0]][::-1], _ONSET_MS, loud_db)
+    stop = int(vowels[-1]) + length
+    stop += _reach(levels_db[stop:], _RELEASE_MS, loud_db)
+    # The floor of speech that was already trimmed is its own softest sounds, so pauses go by the room around it.
+    room = _ROOM_MS // _FRAME_MS
+    around_db = np.concatenate([levels_db[:first][-room:], levels_db[stop:][:room]])
+    room_db = float(np.median(around_db)) if len(around_db) >= room else -120
+    silent_db = max(loud_db + _PAUSE_DB, min(room_db + _ABOVE_NOISE_DB, loud_db + _VOWEL_DB))
+    frames = np.union1d(first + np.flatnonzero(levels_db[first:stop] > silent_db), (first, stop - 1))
     breaks = np.flatnonzero(np.diff(frames) > _CLOSURE_MS // _FRAME_MS + 1)
-    islands = [(int(run[0]), int(run[-1]) + 1) for run in np.split(frames, breaks + 1) if len(run)]
-
-    relative_db = np.where(sounding, levels_db, -120) - loud_db
-
-    def is_speech(island: Span) -> bool:
-        own_db = relative_db[slice(*island)]
-        tests = ((_VOWEL_MS, _VOWEL_DB), (_MURMUR_MS, _MURMUR_DB))
-        return any((_sustained(own_db, ms) > least_db).any() for ms, least_db in tests)
-
-    spoken = [number for number, island in enumerate(islands) if is_speech(island)]
-    # A faint sound between two phrases may be a word, so only those before the first and after the last are dropped.
-    return islands[spoken[0] : spoken[-1] + 1] if spoken else []
+    return [(int(run[0]), int(run[-1]) + 1) for run in np.split(frames, breaks + 1)]
 
 
-def _sustained(levels_db: NDArray[np.floating], ms: int) -> NDArray[np.floating]:
-    """For each frame, the level that is kept up for this long from it."""
-    count = ms // _FRAME_MS
-    return sliding_window_view(levels_db, count).min(axis=1) if len(levels_db) >= count else levels_db[:0]
+def _reach(outwards_db: NDArray[np.floating], most_ms: int, loud_db: float) -> int:
+    """How many of these frames, which lead away from the line's outermost vowel, still belong to its speech."""
+    most, least_db = most_ms // _FRAME_MS, loud_db + _QUIETEST_DB
+    if len(room_db := outwards_db[most : most + _ROOM_MS // _FRAME_MS]):
+        least_db = max(least_db, float(np.median(room_db)) + _ABOVE_NOISE_DB)
+    count = 0
+    for frame in np.flatnonzero(outwards_db[:most] > least_db):
+        if frame - count > _CLOSURE_MS // _FRAME_MS:
+            break
+        count = int(frame) + 1
+    return count
 
 
 def _without_rumble(sound: Samples) -> Samples:

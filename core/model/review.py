@@ -7,6 +7,7 @@ from typing import Literal
 
 from core.messages import mark, tr
 from core.model.delivery import Delivery
+from core.model.phrases import SENTENCE_END
 from core.model.project import Project
 from core.model.segment import Segment
 from core.model.speech import speakable
@@ -162,10 +163,24 @@ def reviewer(project: Project, voicing: Callable[[Segment], Voicing]) -> Callabl
             yield "doubtful"
         if wordings and (target := segment.target_text.casefold()):
             expected = (wordings.get(phrase.lower(), "") for phrase in pattern.findall(segment.source_text))
-            if any(wording not in target for wording in expected):
+            missed = [wording for wording in expected if wording not in target]
+            if any(wording not in _with_its_sentence(project, segment).casefold() for wording in missed):
                 yield "glossaryMissed"
 
     return lambda segment: list(problems(segment))
+
+
+def _with_its_sentence(project: Project, segment: Segment) -> str:
+    """The line's translation, with that of a neighbour in the same sentence, which may have got some of its words."""
+
+    def runs_on(first: Segment, second: Segment) -> bool:
+        # Subtitles carry a sentence over to the next cue with dots.
+        is_ended = SENTENCE_END.search(first.source_text.rstrip().removesuffix("...").removesuffix("…"))
+        return first.speaker_id == second.speaker_id and not is_ended
+
+    before, after = project.segments.before(segment), project.segments.after(segment)
+    lines = (before and runs_on(before, segment) and before, segment, after and runs_on(segment, after) and after)
+    return " ".join(line.target_text for line in lines if line)
 
 
 def _is_of_this_source(segment: Segment) -> bool:

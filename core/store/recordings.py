@@ -19,10 +19,11 @@ from core.model import own_takes
 from core.model.change import Change
 from core.model.delivery import Recording, deliver
 from core.model.project import Project
-from core.model.review import Voicing, heard_take, text_to_speak
+from core.model.review import Voicing, heard_take, text_to_speak, words_of
 from core.model.segment import Segment
 from core.model.speech import Utterance
 from core.model.terms import respeller
+from core.model.verdict import verdict_on
 
 _REMEMBERED = 120_000
 """Enough for 10,000 lines in ten languages. A pass over more recordings than this finds none of them in the cache."""
@@ -63,8 +64,10 @@ class ProjectRecordings:
             self._versions[part.voice] = self._voices.version(part.voice)
         if (version := self._versions[part.voice]) is not None:
             version += self._voices.revision(part.voice, text)
-        key = _address(text, self._language, version, part.voice, float(part.speed), segment.take)
-        return Utterance(key, text, self._language, part.voice, part.speed, segment.take)
+        # A provider's recording is shifted as it is mixed, so that a new shift is never paid for.
+        shift = 0.0 if version is None else float(part.pitch_shift)
+        key = _address(text, self._language, version, part.voice, float(part.speed), segment.take, shift)
+        return Utterance(key, text, self._language, part.voice, part.speed, segment.take, pitch_shift=shift)
 
     def address(self, segment: Segment) -> str:
         """The address of what is heard for the line, be it an own take or a voice's, or "" if nothing is."""
@@ -77,13 +80,14 @@ class ProjectRecordings:
 
     def voicing(self, segment: Segment) -> Voicing:
         if take := heard_take(segment):
-            recording = self.measure(take)
-            return Voicing("voiced", deliver(segment, recording)) if recording else _TAKE_MISSING
-        utterance = self.utterance(segment)
-        if not utterance:
+            address, words, lacking = take, words_of(segment), _TAKE_MISSING
+        elif utterance := self.utterance(segment):
+            address, words, lacking = utterance.key, utterance.text, _NEEDS_VOICE
+        else:
             return _EMPTY
-        recording = self.measure(utterance.key)
-        return Voicing("voiced", deliver(segment, recording)) if recording else _NEEDS_VOICE
+        if not (recording := self.measure(address)):
+            return lacking
+        return Voicing("voiced", deliver(segment, recording), verdict_on(words, recording.verdict))
 
     def recording(self, segment: Segment) -> Recording | None:
         return self.measure(address) if (address := self.address(segment)) else None
@@ -206,8 +210,10 @@ def _link(source: Path, destination: ProjectRecordings, key: str) -> None:
 
 
 @lru_cache(maxsize=_REMEMBERED)
-def _address(text: str, language: str, version: str | None, voice: str, speed: float, take: int) -> str:
-    return (_PAID if version is None else "") + fingerprint(text, language, version or "", voice, speed, take)
+def _address(text: str, language: str, version: str | None, voice: str, speed: float, take: int, shift: float) -> str:
+    """An unshifted recording has the address that it had before voices could be shifted."""
+    inputs = (text, language, version or "", voice, speed, take, *filter(None, [shift]))
+    return (_PAID if version is None else "") + fingerprint(*inputs)
 
 
 @lru_cache(maxsize=_REMEMBERED)

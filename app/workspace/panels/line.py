@@ -12,6 +12,7 @@ from app.widgets import Label, column, frame, restyle, row
 from app.workspace.badges import PROBLEM_TONES
 from app.workspace.document import Document
 from app.workspace.fields import TextField
+from app.workspace.listening_back import VerdictNote
 from app.workspace.panels.numbers import Number
 from app.workspace.panels.tabs import MARGINS
 from app.workspace.toolbar import passive, passive_button
@@ -71,6 +72,7 @@ class LinePanel(QWidget):
         self.remove_take = passive_button(tr("Remove the take"), verbs.takes.remove)
         self.remove_take.setToolTip(tr("Give the line its voice back"))
         self.confirm_take = passive_button(tr("Confirm the take"), verbs.takes.confirm)
+        self.verdict = VerdictNote(document)
         self.confirm_source = passive_button(tr("The source is right"), verbs.confirm_source)
         self.confirm = passive_button("", verbs.confirm)
         self.confirm.setToolTip(tr("The translation is still right for the new source text"))
@@ -85,6 +87,7 @@ class LinePanel(QWidget):
         parts = (
             heading,
             self._notice,
+            self.verdict,
             remedies,
             row(self.confirm_all, self.confirm_source, self.confirm_take, None, spacing=6),
             self._controls,

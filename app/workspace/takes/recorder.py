@@ -12,7 +12,7 @@ from app.dialogs.base import Sheet
 from app.pickers import Picker
 from app.text_direction import text_option
 from app.timecode import format_seconds
-from app.widgets import Banner, Form, Label, button, column, named
+from app.widgets import Banner, Label, button, column, frame, named, row
 from app.workspace.document import Document, address
 from app.workspace.takes import microphone
 from app.workspace.takes.capture import Capture, level_db
@@ -27,6 +27,7 @@ from core.model.review import words_of
 from core.model.segment import Segment
 
 _TICK_MS = 20
+_METER_WIDTH = 140
 _METER_DB = 60
 _METER_FALL_DB = 2
 """The level meter shows this many dB below full scale, and falls by this much at each tick."""
@@ -65,11 +66,12 @@ class Recorder(Sheet):
         self.status, self.problem = Label(kind="muted", wrap=True), Banner()
         self.inputs = Picker(tr("Microphone"))
         self.inputs.activated.connect(self._switch)
-        self.level = QProgressBar(maximum=_METER_DB, textVisible=False)
+        self.level = named(QProgressBar(maximum=_METER_DB, textVisible=False), tr("Level"))
+        self.level.setFixedWidth(_METER_WIDTH)
         self.record = button("", self._press, "primary", "microphone")
-        self._form = Form((tr("Microphone"), self.inputs), (tr("Level"), self.level), label_width=90)
+        self._devices = frame("", row(self.inputs, 6, Label(self.level.accessibleName(), "muted"), self.level))
         picture = column(self.monitor, self.time, spacing=6)
-        self.lay_out(picture, self.words, self.status, self.problem, self._form, primary=self.record, width=520)
+        self.lay_out(picture, self.words, self.status, self.problem, self._devices, primary=self.record, width=520)
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         document.hold(self, [line.id])
@@ -169,8 +171,7 @@ class Recorder(Sheet):
         self.record.setEnabled(not self._is_saving)
         self.record.setFocus()
         self.inputs.setEnabled(not (self._capture or self._is_saving))
-        for field in (self.inputs, self.level):
-            self._form.setRowVisible(field, bool(self.inputs.count()))
+        self._devices.setVisible(bool(self.inputs.count()))
         if self._capture:
             self._follow(self._capture)
             return

@@ -19,6 +19,8 @@ class TakeVerbs:
         self._document, self._player, self._parent = document, player, parent
         self._recorder: Recorder | None = None
         self._input_id = ""
+        self._awaits_playback = False
+        document.states_changed.connect(self._play_when_measured)
 
     def can_make(self) -> bool:
         return len(self._document.selection) == 1 and bool(self._document.language)
@@ -63,8 +65,17 @@ class TakeVerbs:
             self._recorder.reject()
 
     def _play(self) -> None:
+        self._awaits_playback = True
+        self._play_when_measured()
+
+    def _play_when_measured(self) -> None:
         """The line's new state must arrive first, since it says how long the line now is."""
-        self._document.when_saved(lambda _: self._player.play_lines())
+        if self._awaits_playback:
+            line, state = self._document.current, self._document.states.get(self._document.current_id)
+            self._awaits_playback = bool(line and line.own_take)
+            if line and state and self._awaits_playback and state.recording == line.own_take:
+                self._awaits_playback = False
+                self._player.play_lines()
 
     def _forget_recorder(self) -> None:
         if self._recorder:

@@ -9,6 +9,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
+from core.commands.access import GrantPath
 from core.commands.dubs.processing import RetranslateSegments
 from core.commands.projects.history import ProjectHistory
 from core.commands.projects.settings import EditProject
@@ -21,7 +22,9 @@ from core.model.history import Actor
 from core.model.integrity import first_fault
 from core.model.review import awaits_translator
 from core.store.projects import Projects
+from tests.support.media import write_wav
 from tests.support.projects import add_project, record
+from tests.support.takes import spoken
 
 ASSISTANT = Actor("assistant", "test")
 
@@ -53,6 +56,7 @@ segment_operations = st.one_of(
     ids.map(lambda line: {"op": "split", "id": line, "atMs": line * 3000 - 2000}),
     operation("new_take", id=ids),
     operation("keep_original", id=ids, keep=st.booleans()),
+    operation("own_take", id=ids, action=st.sampled_from(["confirm", "remove"])),
 )
 speaker_operations = st.one_of(
     operation("add", name=names),
@@ -67,7 +71,8 @@ class SharedHistory(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.folder = Path(tempfile.mkdtemp())
-        self.library = Library(self.folder)
+        self.library = Library(self.folder / "library")
+        self.library.bus.call(GrantPath(path=str(self.folder)))
         self.project_id = add_project(self.library, target_language="en", also=("en-GB",)).id
         record(self.library, self.project_id, {1: 2900, 2: 1000, 4: 4000})
         self.states, self.entry_ids, self.at = [self.state()], [0], 0
@@ -118,6 +123,16 @@ class SharedHistory(RuleBasedStateMachine):
     def edit_one_segment(self, operation, choice):
         self.edit_segments([operation], choice)
 
+    @rule(line=ids, pause_s=st.sampled_from([0, 0.3]), choice=st.integers(0, 4), also=st.none() | segment_operations)
+    def import_a_take(self, line, pause_s, choice, also):
+        path = write_wav(self.folder / "take.wav", spoken(0.2, pause_s, 0.2, hz=200 + next(self.keys)))
+        self.edit_segments([{"op": "own_take", "id": line, "path": str(path)}, *filter(None, [also])], choice)
+
+    def takes(self, project):
+        return {
+            (tag, row.id): row.own_take for tag, dub in project.dubs.items() for row in dub.rows.ordered if row.own_take
+        }
+
     @rule(operations=st.lists(speaker_operations, max_size=3), notes=texts, choice=st.integers(0, 4))
     def edit_project(self, operations, notes, choice):
         settings = {"notes": notes, "glossary": [{"source": "Line", "target": notes}] if notes else []}
@@ -146,6 +161,7 @@ class SharedHistory(RuleBasedStateMachine):
         language = self.own_language(choice) or before.language
         assert self.send(RetranslateSegments, language=language, **{selection: True})
         after = self.project()
+        assert self.takes(after) == self.takes(before)
         assert not any(map(awaits_translator, after.in_language(language).segments))
         assert all(after.dubs[tag] == before.dubs[tag] for tag in before.dubs.keys() - {language})
 
@@ -174,7 +190,9 @@ class SharedHistory(RuleBasedStateMachine):
     def restart(self):
         before = self.project()
         self.library.close()
-        self.library = Library(self.folder)
+        self.library = Library(self.folder / "library")
+        self.library.close()  # This waits for the sweep of unused recordings.
+        self.library = Library(self.folder / "library")
         assert self.project() == before
 
     @invariant()
@@ -182,6 +200,7 @@ class SharedHistory(RuleBasedStateMachine):
         project = self.project()
         assert self.state() == self.states[self.at]
         assert first_fault(project) is None
+        assert all(map(self.library.recordings.of(project).measure, self.takes(project).values()))
         rows = (row for dub in project.dubs.values() for row in dub.rows.ordered)
         assert all(row.end_ms <= project.settings.source.duration_ms for row in rows)
         assert Projects(self.library.database, Events()).get(project.id) == project
@@ -197,6 +216,7 @@ class SharedHistory(RuleBasedStateMachine):
         try:
             for _ in range(self.at):
                 self.send(ProjectHistory, action="undo")
+                assert all(map(self.library.recordings.of(self.project()).measure, self.takes(self.project()).values()))
             assert self.state() == self.states[0]
         finally:
             self.library.close()

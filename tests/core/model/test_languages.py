@@ -11,7 +11,7 @@ from core.model.change import change_to
 from core.model.integrity import first_fault
 from core.model.languages import remove_language, switch_language
 from core.model.project import UNNAMED, DubSettings
-from core.model.review import translation_problem
+from core.model.review import take_is_outdated, translation_problem, words_of
 from core.model.segment import DubRow, DubRows, Line
 from core.model.windows import blank_rows, with_room
 from tests.support.edits import edited
@@ -102,6 +102,48 @@ def test_no_window_overlaps_or_leaves_the_video_and_no_word_is_lost_in_any_langu
             assert (first_fault(project), is_inside(project)) == (None, True), seed
             assert (words(project), spoken_words(project)) == (words(first), spoken_words(first)), seed
     assert edits > 600
+
+
+class Tape:
+    """A cutter whose takes are lists of words. Some have no pause to be divided at."""
+
+    def __init__(self, rng):
+        self.rng, self.takes = rng, {}
+
+    def save(self, words):
+        self.takes[address := f"own-{len(self.takes):032x}"] = words
+        return address
+
+    def divided(self, address, share):
+        words = self.takes[address]
+        at = self.rng.randrange(max(1, len(words)))
+        return (self.save(words[:at]), self.save(words[at:])) if at else None
+
+    def joined(self, addresses):
+        return self.save([word for address in addresses for word in self.takes[address]])
+
+
+def test_no_edit_loses_any_of_a_take_and_one_that_is_not_flagged_says_its_lines_words():
+    current = flagged = 0
+    for seed in range(100):
+        tape = Tape(rng := random.Random(seed))
+        project = scattered(rng)
+        for tag in LANGUAGES:
+            lines = rng.sample(list(project.in_language(tag).segments), 4)
+            takes = (("set_own_take", one.id, tape.save(words_of(one).split())) for one in lines)
+            project = edited(project, *takes, language=tag)
+        recorded = Counter(word for take in tape.takes.values() for word in take)
+        for _ in range(15):
+            seen = project.in_language(rng.choice(LANGUAGES))
+            with suppress(DubroomError):
+                project = edited(project, restructuring(rng, seen), language=seen.language, cutter=tape)
+            lines = [one for tag in LANGUAGES for one in project.in_language(tag).segments if one.own_take]
+            assert Counter(word for one in lines for word in tape.takes[one.own_take]) == recorded, seed
+            assert first_fault(project) is None, seed
+            unflagged = [one for one in lines if not take_is_outdated(one)]
+            assert all(tape.takes[one.own_take] == words_of(one).split() for one in unflagged), seed
+            current, flagged = current + len(unflagged), flagged + len(lines) - len(unflagged)
+    assert min(current, flagged) > 1000
 
 
 def test_a_new_language_inherits_no_window_and_no_words():

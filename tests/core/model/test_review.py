@@ -1,0 +1,24 @@
+import pytest
+
+from core.model.review import Voicing, reviewer
+from core.model.terms import GlossaryEntry
+from tests.support.edits import edited
+from tests.support.projects import project_value
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "translations", "missed"),
+    [
+        ("We have painted", "the shed.", ("Wir haben die Laube", "gestrichen."), []),
+        ("The shed...", "...is painted.", ("Gestrichen ist", "die Laube."), []),
+        ("We have painted", "the shed.", ("Wir haben die Hütte", "gestrichen."), [2]),
+        ("We are done.", "The shed is dry.", ("Die Laube ist fertig.", "Sie ist trocken."), [2]),
+    ],
+)
+def test_a_glossary_wording_may_lie_in_another_line_of_the_same_sentence(first, second, translations, missed):
+    project = project_value(2, glossary=(GlossaryEntry("shed", "Laube"),))
+    project = edited(
+        project, ("set_text", 1, first, translations[0], None), ("set_text", 2, second, translations[1], None)
+    )
+    review = reviewer(project, lambda _: Voicing("empty"))
+    assert [line.id for line in project.segments if "glossaryMissed" in review(line)] == missed
