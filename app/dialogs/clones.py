@@ -43,7 +43,7 @@ class ClonesDialog(Sheet):
         self._note.setText(
             tr("A provider keeps a clone and its sample until you delete it, even if its project is deleted.")
             if clones
-            else tr("No voice has been cloned. To clone one, open a speaker's menu in the Speakers panel.")
+            else tr("There are no cloned voices. To make one, open a speaker's menu in the Speakers panel.")
         )
         self.list.clear()
         for clone in clones:

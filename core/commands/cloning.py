@@ -3,13 +3,11 @@
 import time
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import cast
 
 from core.access.sources import source_path, unchanged_source
 from core.commands.base import Command, Context, Reply
 from core.commands.idempotency import OnProject
-from core.commands.preview import PreviewMix
-from core.commands.preview import _OfSnapshot as OfSnapshot
+from core.commands.preview import OfSnapshot, PreviewMix
 from core.commands.receipts import Receipt, commit
 from core.engines.in_worker import in_worker
 from core.engines.providers.clones import Clone, VoiceSample, new_tag
@@ -21,7 +19,6 @@ from core.jobs.queue import new_job
 from core.jobs.run import Run
 from core.jobs.worker import cancelled
 from core.media.loudness import RATE
-from core.media.mixer import Mixer
 from core.media.samples import wav_bytes
 from core.media.voice_sample import SamplePlayback, cut_sample, measured
 from core.messages import tr
@@ -61,7 +58,7 @@ class ReadReference(OfSnapshot[ReferenceClip]):
         own = reference.own_excerpts(self.project, speaker.id)
         wanted = {*reference.among(own, speaker.reference)}
         wanted.update(sorted(own, key=lambda one: -one.duration_ms)[:_MOST_MEASURED])
-        excerpts = []
+        excerpts: list[Excerpt] = []
         for one in filter(wanted.__contains__, own):
             if context.abandoned.is_set():
                 raise cancelled()
@@ -84,7 +81,7 @@ class MixReference(OfSnapshot[PreviewMix]):
         if not excerpts:
             raise invalid("spans", tr("Choose at least one line."))
         sample = cut_sample(source_path(context.library.grants, settings.source), settings.audio_track, excerpts)
-        return Reply(PreviewMix(cast(Mixer, SamplePlayback(sample)), True))
+        return Reply(PreviewMix(SamplePlayback(sample), True))
 
 
 class SetReference(OnProject[Receipt]):

@@ -28,6 +28,7 @@ from core.media.mixer import Mixer
 from core.media.pieces import Pieces
 from core.media.plans import Clip, MixPlan
 from core.media.probe import MediaInfo, probe
+from core.media.voice_sample import SamplePlayback
 from core.media.waveform import Waveform, waveform
 from core.model.history import HistoryEntry
 from core.model.project import Project
@@ -60,7 +61,7 @@ class OpenedSource:
 
 @dataclass(frozen=True, slots=True)
 class PreviewMix:
-    mixer: Mixer
+    mixer: Mixer | SamplePlayback
     dub_only: bool
 
 
@@ -73,7 +74,7 @@ class HistoryState:
     """The newest first."""
 
 
-class _OfSnapshot(Command[T], Generic[T]):
+class OfSnapshot(Command[T], Generic[T]):
     """Reads the state of the project that is on screen, so it never waits for the database."""
 
     exclusive = False
@@ -86,7 +87,7 @@ class _OfSnapshot(Command[T], Generic[T]):
         return self.project.id
 
 
-class SurveyLines(_OfSnapshot[dict[int, LineState]]):
+class SurveyLines(OfSnapshot[dict[int, LineState]]):
     ids: list[int]
 
     def run(self, context: Context) -> Reply[dict[int, LineState]]:
@@ -122,7 +123,7 @@ class DubProgress:
         return self.lines - len(self.lacks)
 
 
-class SurveyDub(_OfSnapshot[DubProgress]):
+class SurveyDub(OfSnapshot[DubProgress]):
     """How far one language has come, in all of its lines or in those of `ids` that exist."""
 
     language: str
@@ -137,13 +138,13 @@ class SurveyDub(_OfSnapshot[DubProgress]):
         )
 
 
-class OpenSource(_OfSnapshot[OpenedSource]):
+class OpenSource(OfSnapshot[OpenedSource]):
     def run(self, context: Context) -> Reply[OpenedSource]:
         path = source_path(context.library.grants, self.project.settings.source)
         return Reply(OpenedSource(path, probe(path)))
 
 
-class ReadWaveform(_OfSnapshot[Waveform]):
+class ReadWaveform(OfSnapshot[Waveform]):
     """The source's. The first time, this decodes all of its sound."""
 
     stop: InstanceOf[threading.Event]
@@ -159,7 +160,7 @@ class ReadWaveform(_OfSnapshot[Waveform]):
         return Reply(waveform(source, settings.audio_track, cache, check, version))
 
 
-class CompleteBackground(_OfSnapshot[bool]):
+class CompleteBackground(OfSnapshot[bool]):
     """Separate what the lines need and the cache lacks, and say whether there was any. It never downloads the model.
 
     It leaves that to a job of the project's that is under way, and doesn't wait for any other.
@@ -183,7 +184,7 @@ class CompleteBackground(_OfSnapshot[bool]):
         return Reply(library.jobs.call(new_job("separate", context.actor), separate, [_SEPARATING], context.abandoned))
 
 
-class ReadRecordingWaveforms(_OfSnapshot[dict[str, Waveform]]):
+class ReadRecordingWaveforms(OfSnapshot[dict[str, Waveform]]):
     """By key. A recording that can't be read is left out."""
 
     keys: list[str]
@@ -198,7 +199,7 @@ class ReadRecordingWaveforms(_OfSnapshot[dict[str, Waveform]]):
         return Reply(found)
 
 
-class MixPreview(_OfSnapshot[PreviewMix | None]):
+class MixPreview(OfSnapshot[PreviewMix | None]):
     """None when there is nothing to hear. Without its source, a project still has its dub."""
 
     listening: Listening
@@ -221,7 +222,7 @@ class MixPreview(_OfSnapshot[PreviewMix | None]):
         return Reply(PreviewMix(Mixer(plan), dub_only))
 
 
-class MixAudition(_OfSnapshot[PreviewMix]):
+class MixAudition(OfSnapshot[PreviewMix]):
     """A voice saying a text, as loud as a dub usually is."""
 
     voice: EngineId

@@ -22,7 +22,7 @@ class ReferenceEditor(QWidget):
         super().__init__()
         self.clip = ReferenceClip([], (), ())
         self._items: list[QTreeWidgetItem] = []
-        self.lines = table(tr("Voice sample"), tr("Line"), tr("Start"), tr("Length"), tr("Sound"))
+        self.lines = table(tr("Voice sample"), tr("Line"), tr("Time"), tr("Length"), tr("Sound"))
         for section in (1, 2, 3):
             self.lines.header().setSectionResizeMode(section, QHeaderView.ResizeMode.ResizeToContents)
         self.lines.itemChanged.connect(self._count)

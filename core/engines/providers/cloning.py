@@ -22,8 +22,8 @@ T = TypeVar("T")
 
 _ADAPTERS = {"elevenlabs": elevenlabs_clones, "openai": server_clones}
 _TRIAL = "This is a short test of the new voice. It reads two plain sentences, so that there is enough to listen to."
-_ALIKE = 0.78
-"""The likeness from which two recordings count as one voice. docs/providers.md says how it was chosen."""
+ALIKE = 0.78
+"""The likeness from which two recordings count as one voice. docs/providers.md has its error rates."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -108,7 +108,7 @@ def _listen(
         if error.details.get("httpStatus") not in (400, 404, 422):
             raise
     else:
-        if likeness(sample.wav, heard) < _ALIKE:
+        if likeness(sample.wav, heard) < ALIKE:
             raise server_clones.ignores_samples(connection)
 
 

@@ -18,10 +18,10 @@ _AUDIBLE = 1e-3
 
 def likeness(one: bytes, other: bytes) -> Iterator[float]:
     """The cosine between the mean voiceprints of two mono WAV files. It is 0 if either is too short to have one."""
-    yield float(_voiceprint(one) @ _voiceprint(other))
+    yield float(voiceprint(one) @ voiceprint(other))
 
 
-def _voiceprint(wav: bytes) -> Samples:
+def voiceprint(wav: bytes) -> Samples:
     with wave.open(io.BytesIO(wav)) as file:
         frame = audio_frame(from_pcm(file.readframes(file.getnframes()))[:, None], file.getframerate(), 0, "mono")
     resampler = av.AudioResampler("fltp", "mono", SPEECH_RATE)

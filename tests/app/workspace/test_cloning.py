@@ -108,5 +108,5 @@ def test_settings_deletes_the_clone_of_a_deleted_project(editor, library, sessio
         assert dialog.list.topLevelItem(0).text(0) == "Ana"
         editor.click(button(dialog, "Delete clone…"))
         answer(editor, "Delete")
-        assert not server.voices and "No voice has been cloned" in words(dialog)
+        assert not server.voices and "no cloned voices" in words(dialog)
         dialog.reject()

@@ -7,6 +7,7 @@ import pytest
 
 from core.commands.cloning import DeleteClone, ListClones, ReadCloneChoices, SetReference
 from core.commands.dubs.processing import RevoiceSegments
+from core.commands.exports import ExportProject
 from core.commands.projects.history import ProjectHistory
 from core.commands.projects.library import DeleteProject, DuplicateProject
 from core.commands.projects.settings import EditProject, MergeSpeaker, SettingsPatch
@@ -16,6 +17,7 @@ from core.library import Library
 from tests.support.assistant import wait_until
 from tests.support.cloning import MODEL, add_talk, clone_command, cloner, write_talk
 from tests.support.jobs import finished, succeeded
+from tests.support.media import read_sound, tone_db
 from tests.support.providers import Answer, stand_in, wav_seconds
 
 
@@ -222,6 +224,19 @@ def test_a_deleted_clone_keeps_its_recordings_and_voices_no_more(library, projec
     assert error.code == "cloneUnavailable" and "choose another voice" in error.message
     assert len(provider.server.requests) == asked
     assert clone(library, project, provider).voice != made.voice
+
+
+@only("elevenlabs")
+def test_a_finished_dub_is_exported_after_its_clone_is_deleted(library, project, provider, tmp_path):
+    library.bus.call(EditProject(project_id=project.id, speakers=[MergeSpeaker(name="Ben", into="Ana")]))
+    made = clone(library, project, provider)
+    succeeded(library, RevoiceSegments(project_id=project.id, missing=True))
+    library.bus.call(DeleteClone(tag=made.tag))
+    library.bus.call(EditProject(project_id=project.id, settings=SettingsPatch(audio_mode="replace")))
+    succeeded(library, ExportProject(project_id=project.id, output_path=str(tmp_path / "dub.wav")))
+    assert (
+        tone_db(read_sound(tmp_path / "dub.wav", span_ms=(100, 300)), 220) > -40
+    )  # The stand-in speaks at this pitch.
 
 
 def test_a_clone_outlives_its_project_and_leaves_no_trace_once_deleted(library, project, provider, caplog):
