@@ -70,6 +70,7 @@ def parser() -> argparse.ArgumentParser:
         default="none",
         help="soft subtitle tracks to add; with a subtitle file as OUT, 'both' makes it bilingual",
     )
+    dub.add_argument("--check", action="store_true", help="listen back to the dub, and report lines that are misread")
     dub.add_argument("--save-project", metavar="FILE", help="also write a project file, which the editor opens")
 
     transcribe = commands.add_parser("transcribe", help="write down what is said, and by whom")

@@ -112,6 +112,8 @@ def _choices(video: Path, options: Namespace) -> dict[str, Any]:
             choices[f"{role}Path"] = str(full_path(given))
     if options.subtitle_encoding:
         choices["subtitleEncoding"] = options.subtitle_encoding
+    if options.check:
+        choices["check"] = True
     if options.subtitle_offset:
         choices["subtitleOffsetMs"] = options.subtitle_offset
     if options.background is not None:

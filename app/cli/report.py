@@ -10,7 +10,7 @@ from app.cli.outputs import Request
 from app.cli.terminal import complain, tell, warn
 from core.commands.bus import Bus
 from core.commands.command_line import ReviewDub
-from core.commands.envelope import notice_json
+from core.commands.envelope import notice_json, verdict_json
 from core.errors import Code, DubroomError, Notice
 from core.jobs.worker import cancelled
 from core.languages import language_name, language_word
@@ -49,6 +49,7 @@ def report_of(
             "plannedEndMs": line.timing.planned_end_ms,
             "overrunMs": line.timing.overrun_ms,
             "problems": [problem for problem in line.problems if not not_asked_for.get(problem)],
+            "check": verdict_json(line.verdict),
         }
         for line in dub.lines
     ]
@@ -88,7 +89,9 @@ def show(video: str, outcomes: Outcomes, as_json: bool, name_video: bool) -> Non
         for notice in outcome["warnings"]:
             if is_new(notice["message"]):
                 warn(notice["message"])
-        _summarise_problems(outcome["segments"], f"{language_name(language)}: " if len(outcomes) > 1 else "")
+        prefix = f"{language_name(language)}: " if len(outcomes) > 1 else ""
+        _summarise_problems(outcome["segments"], prefix)
+        _summarise_check(outcome["segments"], prefix)
         if as_json:
             print(json.dumps(outcome))
         elif not outcome["outputPath"]:
@@ -128,6 +131,16 @@ def _summarise_problems(segments: list[dict[str, Any]], prefix: str) -> None:
     for problem, found in places.items():
         more = ", …" if len(found) > _LISTED_LINES else ""
         tell(f"  {review.title(problem)} ({len(found)}): {', '.join(found[:_LISTED_LINES])}{more}")
+
+
+def _summarise_check(segments: list[dict[str, Any]], prefix: str) -> None:
+    """How many lines passed, and what was heard of the first few that are misread."""
+    checked = [line for line in segments if line.get("check")]  # An earlier release's report has no such key.
+    if passed := sum(line["check"]["outcome"] == "passed" for line in checked):
+        tell(prefix + tr("Listened back: {count} of {total} lines are read right.", count=passed, total=len(checked)))
+    for line in [line for line in checked if "misread" in line["problems"]][:_LISTED_LINES]:
+        heard = tr("“{text}” was heard as “{heard}”", text=line["targetText"], heard=line["check"]["heard"])
+        tell(f"  {_clock(line['startMs'])} {' '.join(heard.split())}")
 
 
 def _clock(time_ms: int) -> str:

@@ -15,6 +15,7 @@ from app.session import Session
 from app.widgets import Label, button, column, named, row
 from app.workspace import menus
 from app.workspace.document import Document
+from app.workspace.listening_back import check_actions
 from app.workspace.panels.glossary import GlossaryPanel
 from app.workspace.panels.history import HistoryPanel
 from app.workspace.panels.line import LinePanel
@@ -34,7 +35,7 @@ from core.messages import tr
 from core.model.project import Project
 
 _IN_CONTEXT_MENU = ("play_line", "edit_text", "assign", "add", "split", "merge", "delete", "even_out")
-_VOICING_MENU = ("translate", "voice", "confirm", "new_take", "keep_original")
+_VOICING_MENU = ("translate", "voice", "confirm", "new_take", "record_take", "import_take", "keep_original", "check")
 
 
 class _Layout(BaseModel):
@@ -130,6 +131,7 @@ class Workspace(QWidget):
 
     def shut(self) -> None:
         """Close the workspace. Unsaved typing has been sent to the library by the time that this returns."""
+        self.verbs.takes.close()
         self.timeline.cancel_drag()
         self.commit()
         self.document.close()
@@ -170,6 +172,7 @@ class Workspace(QWidget):
         actions = [
             *menus.edit_actions(document, verbs, table, self.lines, self.editing, partial(self.show_panel, "history")),
             *menus.line_actions(document, verbs, table, self.editing, self.choose_speaker),
+            *check_actions(document, self, table.editor.end),
             *menus.playback_actions(document, self.player, table),
             *menus.view_actions(self.timeline, self.picture, self.lines, self.habits, self.focus_next_area),
         ]

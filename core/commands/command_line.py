@@ -12,6 +12,7 @@ from core.model.project import Source
 from core.model.review import Problem, reviewer
 from core.model.segment import Segment
 from core.model.timing import Timing, heard_speed, timing
+from core.model.verdict import Verdict
 
 
 class FinalPath(Command[Path]):
@@ -67,6 +68,7 @@ class ReviewedLine:
     speed: float
     timing: Timing
     problems: list[Problem]
+    verdict: Verdict | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +97,7 @@ class ReviewDub(Command[ReviewedDub]):
                 heard_speed(segment, delivery) if (delivery := voicing(segment).delivery) else 1.0,
                 timing(segment, voicing(segment).duration_ms or 0),
                 problems(segment),
+                voicing(segment).verdict,
             )
             for segment in project.segments
         ]

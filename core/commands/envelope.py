@@ -9,6 +9,7 @@ from pydantic_core import to_jsonable_python
 from core.commands.base import Reply
 from core.errors import Code, DubroomError, Notice
 from core.messages import mark, tr
+from core.model.verdict import Verdict
 
 REPLY_BUDGET_BYTES = 65_536
 _FRAMING_BYTES = 512
@@ -72,6 +73,13 @@ def error_envelope(error: DubroomError) -> dict[str, Any]:
 def notice_json(notice: Notice) -> dict[str, Any]:
     lines = {"segmentIds": list(notice.segment_ids)} if notice.segment_ids else {}
     return {"code": str(notice.code), "message": notice.message, **lines}
+
+
+def verdict_json(verdict: Verdict | None) -> dict[str, Any] | None:
+    if not verdict:
+        return None
+    differences = {} if verdict.outcome == "passed" else {"heard": verdict.heard, "missed": list(verdict.missed)}
+    return {"outcome": verdict.outcome, **differences}
 
 
 def as_text(value: object) -> str:

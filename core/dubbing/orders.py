@@ -37,5 +37,5 @@ def removal_notices(order: Order, project: Project) -> list[Notice]:
 
 def reopened(order: Order, first: Order | None) -> Order:
     """The order with each stage back in it that looks up what is missing, since lines may have changed after it ran."""
-    names = [name for name in ("translate", "voice") if first and getattr(first, name) == "missing"]
+    names = [name for name in ("translate", "voice", "check") if first and getattr(first, name) == "missing"]
     return replace(order, **{name: getattr(first, name) for name in (*names, "fit")}) if names else order

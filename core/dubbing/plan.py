@@ -12,6 +12,7 @@ from typing import Any
 from core.dubbing.inventory import Inventory
 from core.dubbing.stages.base import Download, Stage, Step, Use
 from core.dubbing.stages.cast import Cast
+from core.dubbing.stages.check import Check
 from core.dubbing.stages.export import Export
 from core.dubbing.stages.find_speakers import FindSpeakers
 from core.dubbing.stages.fit import Fit
@@ -26,7 +27,7 @@ from core.messages import tr
 from core.model.job import Order, StageName
 from core.model.project import Project, ProjectSettings
 
-STAGES: tuple[type[Stage], ...] = (Transcribe, FindSpeakers, Cast, Separate, Translate, Voice, Fit, Export)
+STAGES: tuple[type[Stage], ...] = (Transcribe, FindSpeakers, Cast, Separate, Translate, Voice, Fit, Check, Export)
 """In the order in which they run. Each runs in every language before the next begins, so a model loads once."""
 
 

@@ -29,6 +29,7 @@ from core.model.review import lack
 from core.settings import SettingsFile
 from core.store.projects import Projects
 from core.store.recordings import Recordings
+from core.store.verdicts import recorded_lines
 
 T = TypeVar("T")
 S = TypeVar("S", bound=Stage)
@@ -139,6 +140,7 @@ class Dubbing:
                 for language in order.languages
                 if order.translate or order.voice
             )
+            and not any(self._lacks_verdicts(project.in_language(one), order) for one in order.languages)
         )
         if is_made_good:
             self._jobs.revise(job := replace(job, settled=True))
@@ -153,6 +155,10 @@ class Dubbing:
         seen = project.in_language(language)
         voicing = self._recordings.of(seen).voicing
         return any(lack(seen, segment, voicing) for segment in seen.segments)
+
+    def _lacks_verdicts(self, project: Project, order: Order) -> bool:
+        lines = recorded_lines(self._recordings.of(project), selected(project, order.check))
+        return not all(line.verdict for line in lines)
 
     def _stage(self, stage: type[S]) -> S:
         return cast(S, self._stages[stage])

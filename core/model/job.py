@@ -19,6 +19,7 @@ StageName = Literal[
     "separating",
     "translating",
     "voicing",
+    "checking",
     "exporting",
     "processing",
 ]
@@ -45,6 +46,7 @@ _STAGE_TITLES: dict[StageName, str] = {
     "separating": mark("Separating the voice"),
     "translating": mark("Translating"),
     "voicing": mark("Making voices"),
+    "checking": mark("Listening back"),
     "exporting": mark("Exporting"),
     "processing": mark("Processing"),
 }
@@ -63,6 +65,8 @@ class Destination:
     languages: tuple[str, ...] = ()
     """The dubs that the file holds, each as an audio track."""
     stem: Stem = "mix"
+    credits: bool = False
+    """Write the voices' licences and credits beside the file."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,11 +94,13 @@ class Order:
     require_full_dub: bool = False
     find_speakers: bool = False
     """Tell apart the speakers of lines that came from subtitles, by the sound under them."""
+    check: Selection = ()
+    """The lines whose recordings are to be listened back to."""
 
     @property
     def processes(self) -> bool:
         """Whether it does more than export."""
-        return bool(self.transcribe or self.find_speakers or self.translate or self.voice)
+        return bool(self.transcribe or self.find_speakers or self.translate or self.voice or self.check)
 
     def without(self, names: tuple[str, ...]) -> "Order":
         """The order with these fields back at their defaults."""

@@ -9,7 +9,7 @@ from pydantic import Field
 from core.commands.base import Context, Data, Reply
 from core.commands.fields import FilePath, Language
 from core.commands.jobs import WAIT_ADVICE, waiting_summary
-from core.dubbing.destinations import final_path
+from core.dubbing.destinations import credits_path, final_path
 from core.dubbing.plan import Plan
 from core.errors import Notice, invalid
 from core.languages import normalise_language
@@ -33,9 +33,11 @@ class OutputFile(Data):
     languages: list[Language] = Field(min_length=1)
     """Each becomes an audio track of the file."""
 
-    def destination(self, overwrite: bool, subtitle_text: SubtitleText, stem: Stem) -> Destination:
+    def destination(
+        self, overwrite: bool, subtitle_text: SubtitleText, stem: Stem, credits: bool = False
+    ) -> Destination:
         languages = tuple(dict.fromkeys(map(normalise_language, self.languages)))
-        return Destination(self.path, overwrite, subtitle_text, languages, stem)
+        return Destination(self.path, overwrite, subtitle_text, languages, stem, credits)
 
 
 def as_ordered_by(context: Context, order: Order, installed_only: bool = False) -> Order:
@@ -83,6 +85,8 @@ def checked_destinations(
     for destination in wanted:
         path = final_path(outputs, source, destination.path, context.actor)
         path = outputs.check(path, context.actor, destination.overwrite, [Path(source.path), *inputs])
+        if destination.credits:
+            outputs.check(credits_path(path), context.actor, destination.overwrite, [Path(source.path), *inputs])
         checked.append(replace(destination, path=str(path)))
     if len({destination.path.casefold() for destination in checked}) < len(checked):
         raise invalid("outputPath", tr("Two of the files would have the same name. Give each its own."))

@@ -126,7 +126,7 @@ class RetranscribeProject(Process):
     """Replace the whole transcript by recognising the video again, as a job. Providers may charge.
 
     On success every language's translations and the history are gone, and an edited project is first kept as an
-    archived copy. Call it only when the user asks.
+    archived copy. Lines with an own take stay. Call it only when the user asks.
     """
 
     tool = Tool("retranscribe_project", "Transcribe again", destructive=True, open_world=True, top_level=JOB_KEYS)

@@ -115,6 +115,8 @@ class StartDub(Choices, Command[Accepted]):
     subtitle_text: SubtitleText = "translated"
     stem: Stem = "mix"
     transcript_only: bool = False
+    check: bool = False
+    """Listen back to the recordings before the export."""
     installed_only: bool = False
     """Download nothing, and use the best installed model in place of any that is missing."""
 
@@ -132,6 +134,9 @@ class StartDub(Choices, Command[Accepted]):
             order = order.without(("translate", "voice", "fit"))
         elif exports and not any(map(holds_sound, exports)):
             order = order.without(("voice", "fit"))
+        if self.check and not order.voice:
+            raise invalid("check", tr("Subtitles have no voices to listen back to. Leave out --check, or write a dub."))
+        order = replace(order, check="missing" if self.check else ())
         order = _with_outputs(context, self, project, as_ordered_by(context, order, self.installed_only))
         return _start(context, context.library.dubbing.prepare(project, order), warnings)
 

@@ -7,16 +7,20 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import Field
 
 from core.commands.base import Command, Context, Data, Reply, Tool
+from core.commands.envelope import verdict_json
 from core.commands.fields import DubLanguage, Milliseconds, Name, ProjectRef, SegmentRef
 from core.commands.idempotency import seen_in
 from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
+from core.engines.voice.reading.words import spoken_words
 from core.errors import invalid
 from core.messages import mark, tr
 from core.model.pace import budget_chars, least_chars
 from core.model.project import Project
-from core.model.review import Problem, Voicing, VoicingState, remedy, reviewer, translation_problem
+from core.model.review import Problem, Voicing, VoicingState, remedy, reviewer, text_to_speak, translation_problem
 from core.model.segment import Segment
+from core.model.terms import respeller
 from core.model.timing import heard_speed, timing
+from core.model.verdict import is_judged
 
 FieldName = Literal[
     "id",
@@ -31,6 +35,7 @@ FieldName = Literal[
     "spoken",
     "flags",
     "delivery",
+    "check",
 ]
 _NO_LINES = mark("The project has no lines yet. See list_jobs for its transcription.")
 _USUAL_FIELDS: list[FieldName] = list(get_args(FieldName)[:8])
@@ -64,18 +69,22 @@ def describe(
             "keepOriginal": row.keep_original,
             "doubtful": row.doubtful,
             "take": row.take,
+            "ownTake": bool(row.own_take),
             "translatedBy": row.author if row.has_words else None,
             "outdated": translation_problem(row) == "outdated",
             "language": row.language or project.settings.source_language or None,
             "doubtfulWords": [row.source_text[start:end] for start, end in row.doubts],
         },
-        "delivery": lambda: _delivery(row, voicing(row)),
+        "delivery": lambda: _delivery(project, row, voicing(row)),
+        "check": lambda: verdict_json(voicing(row).verdict),
     }
     return {name: values[name]() for name in fields}
 
 
-def _delivery(row: Segment, voicing: Voicing) -> Item:
+def _delivery(project: Project, row: Segment, voicing: Voicing) -> Item:
+    text = text_to_speak(row, respeller(project.dub.glossary))
     return {
+        "says": text and spoken_words(text, project.language, project.dub.part(row.speaker_id).voice),
         "speed": voicing.delivery and round(heard_speed(row, voicing.delivery), 3),
         "speedSet": row.speed,
         "volumeDb": row.gain_db,
@@ -143,7 +152,8 @@ class ListSegments(Command[Item]):
     recording of length D in a window W, requiredAcceleration is max(1, D/W), appliedAcceleration is that capped at 3,
     and overrunMs is what still doesn't fit. budgetChars is the longest translation that fits at a natural pace,
     and minChars the shortest that lasts as long as the speaker. D includes any slowing and the pauses that keep the
-    line in step. Where two people spoke at once, W includes delivery.overlapMs.
+    line in step. Where two people spoke at once, W includes delivery.overlapMs. delivery.says is the text as the voice
+    reads it, with numbers in words. check is null until check_segments has heard the recording.
     """
 
     tool = Tool("list_segments", "Read lines", read_only=True)
@@ -152,7 +162,7 @@ class ListSegments(Command[Item]):
     project_id: ProjectRef
     language: DubLanguage = None
     fields: Annotated[list[FieldName], Field(min_length=1, max_length=20)] | None = None
-    """Left out, all but spokenText, spoken (when the original was said), flags and delivery. The id always comes."""
+    """Left out, all but spokenText, spoken (when the original was said), flags, delivery and check. id always comes."""
     filter: Filter = Field(default_factory=Filter)
     limit: Limit = 50
     cursor: CursorText = None
@@ -182,8 +192,9 @@ class ReviewProject(Command[Item]):
     """List the lines that need attention, each with its problems and their remedies.
 
     The problems are untranslated, translationFailed, outdated (the source text is no longer translatedFrom), unvoiced,
-    overrunning, tooFast (over 1.25x), endsEarly (by over 1 s), doubtful (perhaps misheard) and glossaryMissed.
-    counts covers the whole language.
+    takeMissing, takeOutdated (an own take's text has changed), misread (see check), overrunning, tooFast (over 1.25x),
+    endsEarly (by over 1 s), doubtful (perhaps misheard) and glossaryMissed. counts covers the whole language, and so
+    does unchecked: the recordings that check_segments has not judged.
     """
 
     tool = Tool("review_project", "Review a project", read_only=True)
@@ -199,14 +210,19 @@ class ReviewProject(Command[Item]):
     def run(self, context: Context) -> Reply[Item]:
         project = seen_in(context.library.projects.get(self.project_id), self.language)
         pager = Pager(self.cursor, project.revision, "review", project.id, project.language, self.problem)
-        voicing = context.library.recordings.of(project).voicing
+        recordings = context.library.recordings.of(project)
+        voicings = {row.id: recordings.voicing(row) for row in project.segments}
+
+        def voicing(row: Segment) -> Voicing:
+            return voicings[row.id]
+
         review = reviewer(project, voicing)
         found = [
             (position, row, problems) for position, row in enumerate(project.segments) if (problems := review(row))
         ]
         fields: list[FieldName] = ["id", "window", "sourceText", "targetText", "timing"]
         items = (
-            (position, describe(project, row, fields, voicing) | _problems(row, problems))
+            (position, describe(project, row, fields, voicing) | _problems(row, voicing(row), problems))
             for position, row, problems in found
             if position >= pager.start and self.problem in (None, *problems)
         )
@@ -218,6 +234,7 @@ class ReviewProject(Command[Item]):
             "segments": segments,
             "nextCursor": cursor,
             "counts": dict(counts),
+            "unchecked": sum(one.state == "voiced" and not is_judged(one.verdict) for one in voicings.values()),
         }
         advice = tr("Fix them with edit_segments, even_out_acceleration or revoice_segments, as the user wishes.")
         if not len(project.segments):
@@ -228,6 +245,8 @@ class ReviewProject(Command[Item]):
         return Reply(data, summary, revision=project.revision, next=more_advice(cursor) or advice)
 
 
-def _problems(segment: Segment, problems: list[Problem]) -> Item:
-    origin = {"translatedFrom": segment.translated_from} if "outdated" in problems else {}
+def _problems(segment: Segment, voicing: Voicing, problems: list[Problem]) -> Item:
+    origin: Item = {"translatedFrom": segment.translated_from} if "outdated" in problems else {}
+    origin |= {"takeText": segment.take_text} if "takeOutdated" in problems else {}
+    origin |= {"check": verdict_json(voicing.verdict)} if "misread" in problems else {}
     return {"problems": [{"code": problem, "remedy": remedy(problem)} for problem in problems], **origin}

@@ -1,0 +1,81 @@
+"""Listening back to a project's recordings, and accepting those that it flags."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from core.commands.base import Command, Context, Reply, Tool
+from core.commands.dubs.processing import Process
+from core.commands.fields import DubLanguage, ProjectRef, SegmentRef
+from core.commands.idempotency import seen_in
+from core.commands.jobs import JOB_KEYS
+from core.commands.paging import Item
+from core.commands.segments.reading import existing
+from core.errors import Notice, invalid
+from core.events import RecordingsChanged
+from core.jobs.run import LISTED_IDS
+from core.messages import tr
+from core.model.job import Order
+from core.model.project import Project
+from core.model.verdict import Outcome
+from core.store.verdicts import keep_verdict, recorded_lines
+
+_Ids = Annotated[list[SegmentRef], Field(min_length=1, max_length=100_000)]
+
+
+class CheckSegments(Process):
+    """Listen back to recordings on this computer, as a free job, and mark misread those that don't say their text.
+
+    Checked recordings are skipped. review_project then gives what was heard. The revision doesn't change.
+    """
+
+    tool = Tool("check_segments", "Listen back", top_level=JOB_KEYS)
+
+    ids: _Ids | None = None
+    """Left out, every line."""
+    accept: bool | None = None
+    """With ids, and no job: true clears misread from lines that the user finds good, and false restores it."""
+
+    def order(self, context: Context, project: Project) -> Order:
+        ids = tuple(one.id for one in existing(project, self.ids or ()))
+        return Order((project.language,), check=ids or "missing")
+
+    def notices(self, context: Context, project: Project) -> tuple[Notice, ...]:
+        segments = () if self.follows_others(context) else existing(project, self.ids or ()) or project.segments
+        ids = tuple(context.library.recordings.of(project).missing(segments))
+        message = tr("Some of these lines have no recording yet, so they can't be checked. Voice them first.")
+        return (Notice("nothingToCheck", message, ids[:LISTED_IDS]),) if ids else ()
+
+    def run(self, context: Context) -> Reply[Any]:
+        if self.accept is None:
+            return super().run(context)
+        if not self.ids:
+            raise invalid("ids", tr("Give the ids of the lines to accept."))
+        self.project(context)  # This refuses a caller who has read other words than the lines now have.
+        lines = AcceptReadings(project_id=self.project_id, language=self.language, ids=self.ids, accepted=self.accept)
+        return lines.run(context)
+
+
+class AcceptReadings(Command[Item]):
+    """Take the flag off misread lines, or put it back. It holds for the recording, so a new take is checked anew."""
+
+    exclusive = False
+
+    project_id: ProjectRef
+    language: DubLanguage = None
+    ids: _Ids
+    accepted: bool
+
+    def run(self, context: Context) -> Reply[Item]:
+        library = context.library
+        project = seen_in(library.projects.get(self.project_id), self.language)
+        before: Outcome = "misread" if self.accepted else "accepted"
+        after: Outcome = "accepted" if self.accepted else "misread"
+        changed = []
+        for line in list(recorded_lines(library.recordings.of(project), existing(project, self.ids))):
+            if line.verdict and line.verdict.outcome == before:
+                keep_verdict(line.path, line.verdict._replace(outcome=after))
+                changed.append(line.segment.id)
+        library.events.publish(RecordingsChanged(project.id, project.language, tuple(changed)))
+        summary = tr("Lines changed: {count}.", count=len(changed))
+        return Reply({"projectId": project.id, "changedIds": changed}, summary, revision=project.revision)

@@ -1,0 +1,1 @@
+"""Listening back: whether a recording says its text, as far as Whisper can tell."""
