@@ -28,6 +28,7 @@ from core.commands.exports import (
     TranslateLanguages,
 )
 from core.commands.projects.settings import EditProject, SettingsPatch
+from core.dubbing.destinations import CREDITS_SUFFIX, credits_path
 from core.errors import DubroomError
 from core.events import Event, JobChanged, ProjectChanged, RecordingsChanged
 from core.languages import language_name
@@ -87,6 +88,11 @@ class ExportDialog(Sheet):
         self.stem = Picker(tr("Sound"), stems)
         self.keep = QCheckBox(tr("Keep the original as a second audio track"))
         self.keep.setChecked(settings.keep_original_track)
+        self.credits = QCheckBox(tr("Write the voices' credits"))
+        self.credits.setToolTip(
+            tr("A text file beside the export, with each voice's licence and the credit it asks for.")
+        )
+        self._credits_chosen = False
         self.name = QLineEdit(maxLength=255)
         self._files = ElidedLabel(kind="muted")
         self._folder = ElidedLabel(str(folder or ""), "muted")
@@ -99,6 +105,7 @@ class ExportDialog(Sheet):
             (tr("Text"), self.text),
             (tr("Subtitle tracks"), self.tracks),
             ("", self.keep),
+            ("", self.credits),
             (tr("File name"), self.name),
             ("", self._files),
             (tr("Folder"), where),
@@ -116,6 +123,7 @@ class ExportDialog(Sheet):
         self.format.chosen.connect(self._rename)
         self.stem.chosen.connect(self._rename)
         self.text.chosen.connect(self._rename)
+        self.credits.clicked.connect(self._choose_credits)
         self.name.textChanged.connect(self._refresh)
         self.name.editingFinished.connect(self._follow_extension)
         session.event_received.connect(self._follow)
@@ -139,6 +147,16 @@ class ExportDialog(Sheet):
         self._form.setRowVisible(self.tracks, kind == _VIDEO)
         self._form.setRowVisible(self.keep, kind == _VIDEO)
         self._rename()
+
+    def _choose_credits(self) -> None:
+        self._credits_chosen = True
+        self._refresh()
+
+    def _holds_voices(self) -> bool:
+        return self._kinds.checkedId() != _SUBTITLES and self.stem.value != "background"
+
+    def _wants_credits(self) -> bool:
+        return self._holds_voices() and self.credits.isChecked()
 
     def _offer_languages(self) -> None:
         """Several languages can share a file only if its format holds several audio tracks."""
@@ -251,7 +269,11 @@ class ExportDialog(Sheet):
             losses = obstacles.losses.get((self.format.value, self.stem.value), []) if obstacles else []
             text = "\n".join(notice.message for notice in (*notices, *losses))
             self.banner.show_note(text, "warning" if losses else "accent")
+        if obstacles and not self._credits_chosen:
+            self.credits.setChecked(any(obstacles.needing_credit.intersection(group) for group in self._groups()))
+        self._form.setRowVisible(self.credits, self._holds_voices())
         names = self._names()
+        names += [name + CREDITS_SUFFIX for name in names if self._wants_credits()]
         self._files.setText(", ".join(names))
         self._form.setRowVisible(self._files, len(names) > 1)
         is_known = bool(obstacles and self.folder and self._bare_name())
@@ -287,7 +309,9 @@ class ExportDialog(Sheet):
                 overwrite=overwrite,
                 subtitle_text=self.text.value,
                 stem="mix" if self._kinds.checkedId() == _SUBTITLES else self.stem.value,
+                credits=self._wants_credits(),
             )
+            paths += [credits_path(path) for path in paths if self._wants_credits()]
         else:  # A project that is only a transcript has no language to name.
             command = ExportProject(
                 project_id=project_id, output_path=str(paths[0]), overwrite=overwrite, subtitle_text=self.text.value

@@ -9,9 +9,10 @@ from pydantic import Field
 from core.commands.base import Command, Context, Reply, Tool
 from core.commands.dubs.accepting import OutputFile, checked_destinations
 from core.commands.dubs.processing import Process
-from core.commands.fields import ADDED_LATER, FilePath, Language, ProjectRef
+from core.commands.fields import ADDED_LATER, Credits, FilePath, Language, ProjectRef
 from core.commands.idempotency import seen_in
 from core.commands.jobs import JOB_KEYS
+from core.dubbing.credits import needs_credit
 from core.dubbing.plan import Plan
 from core.dubbing.stages.export import allowance_notice, blocked_ids, check_unblocked, sound_notices
 from core.errors import Notice
@@ -47,10 +48,16 @@ class ExportProject(_Export):
     """What a subtitle file holds."""
     stem: Annotated[Stem | None, ADDED_LATER] = None
     """What the sound holds: the whole mix (the default), the dub's voices alone, or the background without them."""
+    credits: Credits = None
 
     def order(self, context: Context, project: Project) -> Order:
         wanted = Destination(
-            self.output_path, self.overwrite, self.subtitle_text, (project.language,), self.stem or "mix"
+            self.output_path,
+            self.overwrite,
+            self.subtitle_text,
+            (project.language,),
+            self.stem or "mix",
+            bool(self.credits),
         )
         exports = checked_destinations(context, project, [wanted])
         return Order((project.language,), exports=exports, require_full_dub=self.require_full_dub)
@@ -65,9 +72,10 @@ class ExportLanguages(_Export):
     overwrite: bool = False
     subtitle_text: SubtitleText = "translated"
     stem: Stem = "mix"
+    credits: bool = False
 
     def order(self, context: Context, project: Project) -> Order:
-        wanted = [one.destination(self.overwrite, self.subtitle_text, self.stem) for one in self.outputs]
+        wanted = [one.destination(self.overwrite, self.subtitle_text, self.stem, self.credits) for one in self.outputs]
         languages = tuple(dict.fromkeys(language for destination in wanted for language in destination.languages))
         for language in languages:
             seen_in(project, language)
@@ -94,6 +102,8 @@ class Obstacles:
     notices: tuple[Notice, ...]
     losses: dict[tuple[str, Stem], list[Notice]]
     """What the sound would lack, for each format and stem."""
+    needing_credit: set[str]
+    """The languages with a voice whose licence asks for a credit."""
 
 
 class ExportObstacles(Command[Obstacles]):
@@ -123,6 +133,7 @@ class ExportObstacles(Command[Obstacles]):
                     for name in (*VIDEO_FORMATS, *SOUND_FORMATS)
                     for stem in get_args(Stem)
                 },
+                {tag for tag in project.dubs if needs_credit(project.in_language(tag), inventory.engines.models)},
             )
         )
 

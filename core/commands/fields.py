@@ -1,6 +1,6 @@
 """Arguments that several commands share."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
@@ -8,6 +8,7 @@ from core.model.limits import (
     MAX_DETECTED_SPEAKERS,
     MAX_ENGINE_ID_LENGTH,
     MAX_NAME_LENGTH,
+    MAX_PITCH_SHIFT,
     MAX_PROJECT_NAME_LENGTH,
     MAX_SPEED,
     MAX_TEXT_LENGTH,
@@ -57,5 +58,13 @@ Queue = Annotated[bool, Field(exclude=True, description="Wait for other jobs, ra
 EncodingName = Annotated[str, Field(max_length=40)]
 EngineId = Annotated[str, Field(max_length=MAX_ENGINE_ID_LENGTH)]
 Speed = Annotated[float, Field(ge=MIN_SPEED, le=MAX_SPEED)]
+PitchShift = Annotated[
+    Annotated[float, Field(ge=-MAX_PITCH_SHIFT, le=MAX_PITCH_SHIFT)] | Literal["auto"] | None,
+    ADDED_LATER,
+    Field(description="Semitones to raise the voice by."),
+]
+Credits = Annotated[
+    bool | None, ADDED_LATER, Field(description="Also write the voices' licences and credits, to NAME.EXT.credits.txt.")
+]
 SpeakerCount = Annotated[int, Field(ge=1, le=MAX_DETECTED_SPEAKERS)]
 TrackNumber = Annotated[int, Field(ge=0, le=MAX_TRACK_NUMBER)]

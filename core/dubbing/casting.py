@@ -1,30 +1,71 @@
 """Giving speakers their voices, and the warnings about a voice that won't sound right."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 from core.engines.models import catalog
 from core.engines.models.catalog import is_basic_voice
-from core.engines.voice.matching import cast_voices
+from core.engines.voice.matching import cast_voices, person_of
+from core.engines.voice.shifts import semitones, spaced_shifts
 from core.errors import Code, DubroomError, Notice
 from core.languages import language_word
 from core.messages import tr
 from core.model.change import Change, change_to, combined
 from core.model.project import DubSettings, Part, Project, Speaker
+from core.model.segment import SpeakerId
 
 InstalledVoices = Callable[[str], list[str]]
 
 
-def cast(project: Project, speakers: Sequence[Speaker], candidates: Sequence[str]) -> DubSettings:
-    """The dub with these speakers in voices like their own, and unlike the other speakers' where there are enough."""
+def cast(
+    project: Project, speakers: Sequence[Speaker], candidates: Sequence[str], recorded: Collection[SpeakerId] = ()
+) -> DubSettings:
+    """The dub with these speakers in voices like their own, and unlike the other speakers'.
+
+    A speaker in `recorded` who keeps their voice keeps its shift too, and with it their recordings.
+    """
     dub, recast = project.dub, {speaker.id for speaker in speakers}
-    taken = {part.voice for key, part in dub.parts.items() if key not in recast}
-    free = [voice for voice in candidates if voice not in taken and not is_basic_voice(voice)] or candidates
-    if not (free and speakers):
+    if not (candidates and speakers):
         return dub
-    voices = zip(speakers, cast_voices(free, [speaker.pitch_hz for speaker in speakers]), strict=True)
-    parts = {one.id: replace(dub.part(one.id), voice=voice, voice_chosen=False) for one, voice in voices}
-    return replace(dub, parts=dub.parts | parts)
+    taken = [part.voice for key, part in dub.parts.items() if key not in recast]
+    voices = cast_voices(candidates, [speaker.pitch_hz for speaker in speakers], project.language, taken)
+    parts = {
+        one.id: replace(dub.part(one.id), voice=voice, voice_chosen=False, provisional=True)
+        for one, voice in zip(speakers, voices, strict=True)
+    }
+    settled = {key for key in recast.intersection(recorded) if parts[key].voice == dub.part(key).voice}
+    return with_shifts(project, replace(dub, parts=dub.parts | parts), recast - settled)
+
+
+def with_shifts(project: Project, dub: DubSettings, speaker_ids: Collection[SpeakerId]) -> DubSettings:
+    """The dub with a new shift for each of these speakers whose shift nobody has set.
+
+    A voice that was cast moves towards its speaker's pitch. One that somebody chose moves only to stay apart from
+    another speaker who has it. A provider's doesn't move, since it may be a clone of the speaker.
+    """
+    open_ids = [key for key in project.speakers if key in speaker_ids and not dub.part(key).shift_chosen]
+    shifts = dict.fromkeys(open_ids, 0.0)
+    aims: dict[str, list[tuple[float, float, SpeakerId]]] = {}
+    for key in open_ids:
+        part, pitch_hz = dub.part(key), project.speakers[key].pitch_hz
+        if model := catalog.find_model(part.voice):
+            aim = 0.0 if part.voice_chosen else semitones(model.pitch_hz, pitch_hz)
+            aims.setdefault(person_of(part.voice), []).append((aim, pitch_hz or 0.0, key))
+    for person, sharers in aims.items():
+        taken = [
+            one.pitch_shift for key, one in dub.parts.items() if key not in shifts and person_of(one.voice) == person
+        ]
+        wanted, _, keys = zip(*sorted(sharers), strict=True)
+        shifts.update(zip(keys, spaced_shifts(wanted, taken), strict=True))
+    moved = {key: shift for key, shift in shifts.items() if shift != dub.part(key).pitch_shift}
+    return replace(dub, parts=dub.parts | {key: replace(dub.part(key), pitch_shift=moved[key]) for key in moved})
+
+
+def shift_with(project: Project, speaker_id: SpeakerId, voice: str) -> float:
+    """The shift that the speaker would have if somebody chose this voice for them."""
+    dub, part = project.dub, project.dub.part(speaker_id)
+    chosen = replace(dub, parts=dub.parts | {speaker_id: replace(part, voice=voice, voice_chosen=True)})
+    return with_shifts(project, chosen, [] if voice == part.voice else [speaker_id]).part(speaker_id).pitch_shift
 
 
 def with_voices(
@@ -41,8 +82,10 @@ def with_voices(
         needy = [speaker for speaker, part in parts if not part.voice or (anew and not part.voice_chosen)]
         # A language that was added after the voice was named has voices of its own by now.
         if named and (not dub.parts or any(part.voice == named for part in dub.parts.values())):
-            given = {one.id: replace(dub.part(one.id), voice=named, voice_chosen=True) for one in needy}
-            dubs[seen.language] = replace(dub, parts=dub.parts | given)
+            given = {
+                one.id: replace(dub.part(one.id), voice=named, voice_chosen=True, provisional=False) for one in needy
+            }
+            dubs[seen.language] = with_shifts(seen, replace(dub, parts=dub.parts | given), given)
         elif needy and seen.language:
             dubs[seen.language] = cast(seen, needy, installed(seen.language))
     return combined(project, [change, change_to(after, dubs=dubs)])
@@ -55,7 +98,11 @@ def settings_for_a_new_language(project: Project) -> DubSettings:
         return bool(engine_id) and catalog.find_model(engine_id) is None
 
     dub = project.dub
-    parts = {key: Part(one.voice, voice_chosen=True) for key, one in dub.parts.items() if carries_over(one.voice)}
+    parts = {
+        key: Part(one.voice, voice_chosen=True, pitch_shift=one.pitch_shift, shift_chosen=one.shift_chosen)
+        for key, one in dub.parts.items()
+        if carries_over(one.voice)
+    }
     return DubSettings(dub.translator if carries_over(dub.translator) else "", parts=parts)
 
 

@@ -7,6 +7,8 @@ from core.media.formats import VIDEO_FORMATS, ExportFormat, default_format, form
 from core.model.history import Actor
 from core.model.project import Source
 
+CREDITS_SUFFIX = ".credits.txt"
+
 _OTHER_MEDIA = {".avi", ".flv", ".m4v", ".mpeg", ".mpg", ".ts", ".wmv", ".3gp", ".ogv", ".gif", ".aac", ".opus", ".wma"}
 
 
@@ -26,3 +28,7 @@ def final_path(outputs: Outputs, source: Source, path: str, actor: Actor) -> Pat
     if format_of(resolved) or resolved.suffix.lower() in _OTHER_MEDIA:
         return resolved.with_suffix(f".{chosen}")
     return resolved.with_name(f"{resolved.name}.{chosen}")
+
+
+def credits_path(export: Path) -> Path:
+    return export.with_name(export.name + CREDITS_SUFFIX)

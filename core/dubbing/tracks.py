@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from core.engines.providers.registry import is_remote
 from core.media.plans import Clip, MixPlan, Span
 from core.model.delivery import Delivery, deliver
 from core.model.project import Project
@@ -20,7 +21,10 @@ def mix_plan(project: Project, source: Path, store: Recordings, allowance: int |
         spoken = Span(row.spoken_start_ms, row.spoken_end_ms)
         address = recordings.address(row)
         if address and (recording := recordings.measure(address)):
-            clips.append(_clip(row, recordings.path(address), deliver(row, recording)))
+            part = project.dub.part(row.speaker_id)
+            # A voice on the device was recorded at its shift, and a person's own take has none.
+            shift = part.pitch_shift if is_remote(part.voice) and not row.own_take else 0.0
+            clips.append(_clip(row, recordings.path(address), deliver(row, recording), shift))
             speech.append(spoken)
         elif row.keep_original or translation_problem(row) == "translationFailed":
             kept.append(spoken)
@@ -41,7 +45,7 @@ def mix_plan(project: Project, source: Path, store: Recordings, allowance: int |
     )
 
 
-def _clip(segment: Segment, path: Path, delivery: Delivery) -> Clip:
+def _clip(segment: Segment, path: Path, delivery: Delivery, pitch_shift: float) -> Clip:
     hurry, recording = timing(segment, delivery.duration_ms).applied_acceleration, delivery.recording
     rests = zip(recording.pauses, delivery.rests_ms, strict=True)
     return Clip(
@@ -52,4 +56,5 @@ def _clip(segment: Segment, path: Path, delivery: Delivery) -> Clip:
         tuple((sum(pause) // 2, round(rest_ms / hurry)) for pause, rest_ms in rests if rest_ms),
         segment.gain_db,
         Span(segment.spoken_start_ms, segment.spoken_end_ms),
+        pitch_shift,
     )

@@ -1,4 +1,4 @@
-"""A recording as it is heard in the mix: stretched at its own pitch, with its rests, and at a given loudness."""
+"""A recording as it is heard in the mix: stretched and shifted, with its rests, and at a given loudness."""
 
 import wave
 from contextlib import suppress
@@ -12,7 +12,7 @@ from av.filter import Graph
 from core.errors import Code, DubroomError
 from core.media.decode import audio_frame
 from core.media.loudness import PER_MS, RATE, limit, loudness, step_powers
-from core.media.samples import Samples, read_wav
+from core.media.samples import Samples, read_wav, shifted_rate
 from core.messages import tr
 
 TAIL_MS = 60
@@ -24,9 +24,13 @@ _PIECE = 8192  # samples: FFmpeg reuses small buffers, but asks the system anew 
 
 
 @lru_cache(maxsize=8)
-def clip_sound(path: Path, acceleration: float, lufs: float, rests: tuple[tuple[int, int], ...] = ()) -> Samples:
+def clip_sound(
+    path: Path, acceleration: float, lufs: float, rests: tuple[tuple[int, int], ...] = (), pitch_shift: float = 0.0
+) -> Samples:
     """Mono at 48 kHz, measuring `lufs` when played on two channels. Shared between callers: don't write to it."""
-    sound = _stretched(*_read(path), acceleration)
+    sound, rate = _read(path)
+    played_rate = shifted_rate(rate, pitch_shift)
+    sound = _stretched(sound, played_rate, acceleration * (rate / played_rate))
     phrases = np.split(sound, [round(at_ms * PER_MS / acceleration) for at_ms, _ in rests])
     for phrase in phrases:
         fade = _FADE[: len(phrase) // 2]

@@ -26,7 +26,7 @@ class DubSound:
         self._starts = np.array([clip.start_ms for clip in plan.clips], np.int64)
         lengths = [clip.duration_ms / clip.acceleration + sum(rest for _, rest in clip.rests) for clip in plan.clips]
         ends = self._starts + np.ceil(lengths).astype(np.int64)
-        self._ends = ends + [TAIL_MS * (clip.acceleration != 1) for clip in plan.clips]
+        self._ends = ends + [TAIL_MS * bool(clip.acceleration != 1 or clip.pitch_shift) for clip in plan.clips]
         self.bounds = np.column_stack([self._starts, ends])
         """The start and end of each recording."""
         runs_past = ends.max(initial=0) > plan.duration_ms
@@ -49,7 +49,8 @@ class DubSound:
         return block
 
     def _sound(self, clip: Clip) -> Samples:
-        return clip_sound(clip.path, clip.acceleration, self._lufs + self._emphasis_db(clip) + clip.gain_db, clip.rests)
+        lufs = self._lufs + self._emphasis_db(clip) + clip.gain_db
+        return clip_sound(clip.path, clip.acceleration, lufs, clip.rests, clip.pitch_shift)
 
     def _emphasis_db(self, clip: Clip) -> float:
         """How much louder or quieter than the rest the original line was, so that an aside stays an aside."""

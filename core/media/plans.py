@@ -30,6 +30,8 @@ class Clip:
     gain_db: float = 0.0
     original: Span | None = None
     """When the line was spoken. The clip is as much louder or quieter than the rest as the original was."""
+    pitch_shift: float = 0.0
+    """The semitones to raise it by, at the same length."""
 
 
 @dataclass(frozen=True, slots=True)

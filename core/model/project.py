@@ -43,6 +43,8 @@ class Part:
     """How many semitones the voice is raised by."""
     shift_chosen: bool = False
     """Somebody set the shift, so no job may change it."""
+    provisional: bool = False
+    """Casting chose the voice from those at hand. Until it has spoken, a Dub may download a better one."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,10 @@
 """Edits to a project's speakers. Names refer to the table as it was, so one batch can swap or chain them.
 
-A name belongs to every language. A voice and a speed belong to the language that the project is seen in.
+A name belongs to every language. A voice, its speed and its shift belong to the language that the project is seen in.
 """
 
 from dataclasses import replace
+from typing import Literal
 
 from core.errors import DubroomError, invalid
 from core.messages import tr
@@ -17,28 +18,39 @@ class SpeakerDraft:
     def __init__(self, project: Project) -> None:
         self.operation = 0
         """The index of the operation being applied."""
+        self.to_shift: set[SpeakerId] = set()
+        """The speakers who have a new voice, or whose shift was left to casting."""
         self._project = project
         self._speakers: dict[SpeakerId, Speaker | None] = dict(project.speakers)
         self._parts = dict(project.dub.parts)
         self._writers: dict[tuple[SpeakerId, str], int] = {}
         self._heirs: dict[SpeakerId, SpeakerId] = {}
 
-    def add(self, name: str, voice: str, speed: float) -> None:
+    def add(self, name: str, voice: str, speed: float, shift: float | Literal["auto"] | None = None) -> None:
+        """A voice that is named is not shifted unasked, since the speaker may stand for another at a new speed."""
         speaker = Speaker(SpeakerId(max(self._speakers) + 1), name)
-        self._parts[speaker.id] = Part(voice, speed, voice_chosen=bool(voice))
+        part = Part(voice, speed, voice_chosen=bool(voice))
+        self._parts[speaker.id] = part if shift is None else self._shifted(speaker, part, shift)
         self._write(speaker, "name")
 
-    def update(self, name: str, voice: str | None, speed: float | None) -> None:
-        if voice is None and speed is None:
-            raise self._refusal("voice", "required", tr("Give a voice or a speed."))
+    def update(
+        self, name: str, voice: str | None, speed: float | None, shift: float | Literal["auto"] | None = None
+    ) -> None:
+        if voice is None and speed is None and shift is None:
+            raise self._refusal("voice", "required", tr("Give a voice, a speed or a pitch shift."))
         speaker = self._speaker(name)
         part = self._parts.get(speaker.id) or Part()
         if voice is not None:
             self._write(speaker, "voice")
-            part = replace(part, voice=voice, voice_chosen=bool(voice))
+            if voice != part.voice:
+                self.to_shift.add(speaker.id)
+            part = replace(part, voice=voice, voice_chosen=bool(voice), provisional=False)
         if speed is not None:
             self._write(speaker, "speed")
             part = replace(part, speed=speed)
+        if shift is not None:
+            self._write(speaker, "shift")
+            part = self._shifted(speaker, part, shift)
         self._parts[speaker.id] = part
 
     def rename(self, name: str, new_name: str) -> None:
@@ -53,7 +65,7 @@ class SpeakerDraft:
             raise self._refusal("name", "speakerInUse", tr("Lines still use this speaker. Reassign them first."))
         if speaker.id in self._heirs.values():
             raise self._conflict()
-        self._write(speaker, "name", "voice", "speed")
+        self._write(speaker, "name", "voice", "speed", "shift")
         self._speakers[speaker.id] = None
 
     def finish(self) -> Change:
@@ -72,6 +84,13 @@ class SpeakerDraft:
         inherited = (line for line in project.transcript.values() if line.speaker_id in self._heirs)
         lines = {line.id: line._replace(speaker_id=self._heirs[line.speaker_id]) for line in inherited}
         return change_to(project, speakers=self._speakers, lines=lines, dubs=dubs)
+
+    def _shifted(self, speaker: Speaker, part: Part, shift: float | Literal["auto"]) -> Part:
+        if shift == "auto":
+            self.to_shift.add(speaker.id)
+            return replace(part, shift_chosen=False)
+        # Whoever tunes a voice has heard it, so no job may replace it for a better one. Adding 0 turns -0.0 into 0.0.
+        return replace(part, pitch_shift=round(shift, 2) + 0.0, shift_chosen=True, provisional=False)
 
     def _speaker(self, name: str, field: str = "name") -> Speaker:
         original = self._project.speaker_named(name)

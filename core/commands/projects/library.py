@@ -102,7 +102,13 @@ class GetProject(Command[Item]):
                 "terms": list(settings.terms),
             },
             "speakers": [
-                {"name": one.name, "voice": part.voice or None, "speed": part.speed, "segmentCount": lines[one.id]}
+                {
+                    "name": one.name,
+                    "voice": part.voice or None,
+                    "speed": part.speed,
+                    "pitchShift": part.pitch_shift,
+                    "segmentCount": lines[one.id],
+                }
                 for one, part in zip(project.speakers.values(), map(dub.part, project.speakers), strict=True)
             ],
         }

@@ -18,6 +18,7 @@ from core.commands.fields import (
     EngineId,
     Language,
     Name,
+    PitchShift,
     ProjectName,
     Speed,
     TrackNumber,
@@ -125,9 +126,10 @@ class AddSpeaker(Data):
     voice: EngineId = ""
     """From list_capabilities. Empty picks an installed one."""
     speed: Speed = 1.0
+    pitch_shift: PitchShift = None
 
     def apply(self, draft: SpeakerDraft) -> None:
-        draft.add(self.name, self.voice, self.speed)
+        draft.add(self.name, self.voice, self.speed, self.pitch_shift)
 
 
 class UpdateSpeaker(Data):
@@ -137,9 +139,10 @@ class UpdateSpeaker(Data):
     name: Name
     voice: EngineId | None = None
     speed: Speed | None = None
+    pitch_shift: PitchShift = None
 
     def apply(self, draft: SpeakerDraft) -> None:
-        draft.update(self.name, self.voice, self.speed)
+        draft.update(self.name, self.voice, self.speed, self.pitch_shift)
 
 
 class RenameSpeaker(Data):
@@ -182,7 +185,7 @@ class EditProject(OnProject[Receipt]):
 
     Speaker names refer to the table as it was before the batch, so one batch can swap or chain them. Nothing is
     translated or voiced. Only the user can replace the source video, in Dubroom. The translator, the glossary and
-    speakers' voices and speeds belong to one language; all else is shared.
+    speakers' voices, speeds and shifts belong to one language; all else is shared.
     """
 
     tool = Tool("edit_project", "Edit a project's settings and speakers", destructive=True)
@@ -251,7 +254,12 @@ class EditProject(OnProject[Receipt]):
             except DubroomError as error:
                 error.details["operationIndex"] = draft.operation
                 raise
-        return draft.finish() if self.speakers else Change()
+        if not self.speakers:
+            return Change()
+        change = draft.finish()
+        after = change.apply(project).in_language(seen_in(project, self.language).language)
+        dub = casting.with_shifts(after, after.dub, draft.to_shift)
+        return combined(project, [change, change_to(after, dubs={after.language: dub})])
 
 
 class ConfirmEngines(OnProject[Receipt]):

@@ -19,6 +19,7 @@ from core.model.project import DubSettings, Project, Speaker
 from core.store.database import Database
 from core.store.history import History
 from core.store.projects import Projects
+from core.store.recordings import ProjectRecordings
 
 MOST_DOWNLOADED_VOICES = 5
 """Only this many of a cast's voices are worth a download, counting those that are installed. Others share them."""
@@ -43,11 +44,15 @@ class Cast(Stage):
         if not voices:
             raise no_voice(project.language)
 
+        recordings = inventory.recordings(project)
+        recorded = {one.id for one in speakers if _has_spoken(project, one, recordings)}
+
         def cast_from(candidates: list[str]) -> DubSettings:
             ideal = cast(project, speakers, candidates)
             chosen = {ideal.part(one.id).voice for one in speakers}
             fetched = [voice for voice in candidates if voice in chosen][:MOST_DOWNLOADED_VOICES]
-            return cast(project, speakers, [one for one in candidates if one in fetched or not voices[one].download])
+            at_hand = [one for one in candidates if one in fetched or not voices[one].download]
+            return cast(project, speakers, at_hand, recorded)
 
         if not (available := [key for key, voice in voices.items() if not inventory.obstacle(voice, order)]):
             inventory.best(VOICE, list(voices), order)  # This raises the reason why the best one can't be had.
@@ -94,14 +99,19 @@ def _open_parts(project: Project, order: Order, inventory: Inventory) -> list[Sp
         if part.voice_chosen or not (order.fit and order.install):
             return False
         # A natural voice that has spoken for someone stays theirs, or the next Dub would record all their lines again.
-        lines = (one for one in project.segments if one.speaker_id == speaker.id)
-        return catalog.is_basic_voice(part.voice) or not any(recordings.voicing(one).duration_ms for one in lines)
+        is_untried = part.provisional and not _has_spoken(project, speaker, recordings)
+        return catalog.is_basic_voice(part.voice) or is_untried
 
     if not (speakers := list(filter(is_open, project.speakers.values()))):
         return []
     translating = segments_to_translate(project, order)
     speaking = {segment.speaker_id for segment in segments_to_voice(project, order, recordings, translating)}
     return [speaker for speaker in speakers if speaker.id in speaking]
+
+
+def _has_spoken(project: Project, speaker: Speaker, recordings: ProjectRecordings) -> bool:
+    lines = (one for one in project.segments if one.speaker_id == speaker.id and not one.own_take)
+    return any(recordings.voicing(one).duration_ms for one in lines)
 
 
 def _before_recognition(project: Project, order: Order, inventory: Inventory) -> Step | None:

@@ -1,6 +1,7 @@
 """Exporting. It uses the recordings that exist, and never translates or voices."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
@@ -10,7 +11,8 @@ from core.access.grants import Grants
 from core.access.outputs import Outputs
 from core.access.sources import source_path, unchanged_source
 from core.dubbing.captions import subtitle_track
-from core.dubbing.destinations import export_format
+from core.dubbing.credits import credits_text
+from core.dubbing.destinations import credits_path, export_format
 from core.dubbing.inventory import Inventory
 from core.dubbing.separation import with_background
 from core.dubbing.stages.base import Handover, Stage, Step
@@ -27,7 +29,7 @@ from core.media.plans import DubTrack, ExportPlan, VideoFormat
 from core.messages import tr
 from core.model.job import ENCODING, Destination, Order, Stem
 from core.model.project import Project
-from core.model.review import lack, translation_problem
+from core.model.review import lack, take_is_outdated, translation_problem
 from core.model.speech import speakable
 from core.model.timing import timing
 from core.store.database import Database
@@ -55,6 +57,8 @@ class Export(Stage):
         if not order.exports:
             return None
         for destination in order.exports:
+            if destination.credits and (destination.stem == "background" or not holds_sound(destination)):
+                raise invalid("credits", tr("This export holds no voices to credit. Export it without credits."))
             if holds_sound(destination):
                 chosen = export_format(project.settings.source, Path(destination.path))
                 check_holds_dubs(cast(VideoFormat, chosen), len(destination.languages))
@@ -93,7 +97,10 @@ class Export(Stage):
         check_unblocked(project, destination, inventory)
         chosen = export_format(project.settings.source, path)
         dubs = [project.in_language(language) for language in destination.languages]
-        with self.outputs.writing(path, run.job.actor, destination.overwrite) as partial:
+        with (
+            self._credits(run, dubs, destination, inventory) as credited,
+            self.outputs.writing(path, run.job.actor, destination.overwrite) as partial,
+        ):
             if chosen in SUBTITLE_FORMATS:
                 from core.media.subtitles import render_cues  # deferred: most dubs write no subtitles
 
@@ -104,7 +111,20 @@ class Export(Stage):
             run.check()
         for dub in dubs:
             run.warn(*(run.order.about(dub.language, notice) for notice in _flaws(dub, destination, inventory)))
-        return {"path": str(path), "mimeType": MIME_TYPES[chosen], "sizeBytes": path.stat().st_size}
+        return {"path": str(path), "mimeType": MIME_TYPES[chosen], "sizeBytes": path.stat().st_size} | credited
+
+    @contextmanager
+    def _credits(
+        self, run: Run, dubs: Sequence[Project], destination: Destination, inventory: Inventory
+    ) -> Iterator[dict[str, str]]:
+        """The credits appear only if the block succeeds. It yields what the job's result says of them."""
+        if not destination.credits:
+            yield {}
+            return
+        path, heard = credits_path(Path(destination.path)), [(dub, inventory.recordings(dub)) for dub in dubs]
+        with self.outputs.writing(path, run.job.actor, destination.overwrite) as partial:
+            partial.write_text(credits_text(heard, inventory.engines.models, inventory.allowance), encoding="utf-8")
+            yield {"creditsPath": str(path)}
 
     def _encode(
         self, run: Run, dubs: Sequence[Project], chosen: VideoFormat, stem: Stem, partial: Path, inventory: Inventory
@@ -163,7 +183,7 @@ def blocked_ids(project: Project, destination: Destination, inventory: Inventory
     else:
         segments = list(project.segments) if destination.subtitle_text != "source" else []
         lacks = list(map(translation_problem, segments))
-    says_something = any(speakable(segment.spoken_text or segment.target_text) for segment in segments)
+    says_something = any(one.own_take or speakable(one.spoken_text or one.target_text) for one in segments)
     passing = (None, "translationFailed") if says_something else (None,)
     return [segment.id for segment, lacking in zip(segments, lacks, strict=True) if lacking not in passing]
 
@@ -172,17 +192,19 @@ def check_unblocked(project: Project, destination: Destination, inventory: Inven
     if not project.transcript:
         raise DubroomError(Code.EXPORT_BLOCKED, tr("There are no lines yet. Transcribe first."), blockedSegmentIds=[])
     for dub in map(project.in_language, destination.languages):
-        has_text = (one.source_text.strip() or one.has_words or one.keep_original for one in dub.segments)
+        has_text = (
+            one.source_text.strip() or one.has_words or one.keep_original or one.own_take for one in dub.segments
+        )
         if holds_sound(destination) and not any(has_text):
             message = tr(
                 "The lines have no source text to translate. Write their translations, or transcribe the video."
             )
             raise DubroomError(Code.EXPORT_BLOCKED, message, blockedSegmentIds=list(project.transcript)[:_LISTED_IDS])
         if blocked := blocked_ids(dub, destination, inventory):
-            outdated = sum(
-                translation_problem(one) == "outdated" for one in filter(None, map(dub.segments.get, blocked))
-            )
-            lacking = len(blocked) - outdated
+            rows, voicing = filter(None, map(dub.segments.get, blocked)), inventory.recordings(dub).voicing
+            lacks = [lack(dub, one, voicing) if holds_sound(destination) else translation_problem(one) for one in rows]
+            outdated, lost = lacks.count("outdated"), lacks.count("takeMissing")
+            lacking = len(blocked) - outdated - lost
             sentences = (
                 f"{language_name(dub.language)}:" if len(project.dubs) > 1 else "",
                 lacking
@@ -190,6 +212,10 @@ def check_unblocked(project: Project, destination: Destination, inventory: Inven
                 outdated
                 and tr(
                     "Lines whose translation is outdated: {count}. Correct, confirm or translate them.", count=outdated
+                ),
+                lost
+                and tr(
+                    "Lines whose own take is missing: {count}. Record or import it again, or remove it.", count=lost
                 ),
             )
             message = " ".join(map(str, filter(None, sentences)))
@@ -203,6 +229,9 @@ def _flaws(project: Project, destination: Destination, inventory: Inventory) -> 
     failed = tuple(segment.id for segment in segments if translation_problem(segment) == "translationFailed")
     if failed and (is_dub or destination.subtitle_text != "source"):
         notices.append(failure_notice(failed))
+    if is_dub and (stale := tuple(one.id for one in segments if take_is_outdated(one))):
+        message = tr("Some lines have changed since their own takes were made, so their sound and text may differ.")
+        notices.append(Notice("takesOutdated", message, stale))
     voicing = inventory.recordings(project).voicing
     lengths = ((segment, voicing(segment).duration_ms) for segment in segments if is_dub)
     if late := tuple(segment.id for segment, length in lengths if length and timing(segment, length).overrun_ms):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from core.dubbing.casting import basic_voice_notice, foreign_voice_notice, no_voice
+from core.dubbing.credits import licence_notice
 from core.dubbing.inventory import Inventory
 from core.dubbing.stages.base import Handover, Stage, Step, Use, require_language, selected, stale_notice
 from core.dubbing.stages.translate import segments_to_translate
@@ -60,7 +61,9 @@ class Voice(Stage):
             characters = sum(len(one.text) for one in said if one.voice == voice) if is_settled else None
             uses[voice] = Use(inventory.best(VOICE, [voice], order)[0], characters)
         foreign = (foreign_voice_notice(voice, project.language) for voice in uses)
-        warnings = tuple(filter(None, (*foreign, basic_voice_notice(parts, project.language))))
+        is_uncast = order.transcribe and not order.named_voice
+        licence = licence_notice(uses, project.language, inventory.engines.models, is_uncast) if order.fit else None
+        warnings = tuple(filter(None, (*foreign, basic_voice_notice(parts, project.language), licence)))
         return Step(project, tuple(segments), uses, warnings)
 
     def run(self, run: Run, step: Step, handover: Handover) -> None:
@@ -130,7 +133,7 @@ def segments_to_voice(
 ) -> list[Segment]:
     """The selected lines that lack a recording, or will once those in `translating` have their new words."""
     reworded = {one.id for one in translating if speakable(one.source_text)}
-    segments = (one for one in selected(project, order.voice) if not one.keep_original)
+    segments = (one for one in selected(project, order.voice) if not (one.keep_original or one.own_take))
 
     def lacks_recording(segment: Segment) -> bool:
         # Words that the next Dub will translate again are not worth recording.

@@ -1,0 +1,65 @@
+"""What a dub's voices allow and require: the warning before it is made, and the credits to publish with it."""
+
+from collections.abc import Iterable, Sequence
+
+from core.engines.models import catalog
+from core.engines.models.folder import ModelFolder
+from core.errors import Notice
+from core.languages import language_name, language_word
+from core.messages import tr
+from core.model.project import Project
+from core.store.recordings import ProjectRecordings
+
+
+def licence_notice(voices: Iterable[str], language: str, models: ModelFolder, is_uncast: bool) -> Notice | None:
+    """With `is_uncast`, more voices are still to be chosen. A provider's terms are between it and its customer."""
+    uncleared = [one for one in filter(None, map(catalog.find_model, voices)) if not _is_cleared(one.id, models)]
+    if not (uncleared or is_uncast):
+        return None
+    natural = [one for one in catalog.voices_for(language) if not catalog.is_basic_voice(one.id)]
+    if natural and not any(one.cleared for one in natural):
+        message = tr(
+            "No natural voice for {language} on this computer is cleared for commercial use. "
+            "For commercial work, use a provider's voice or your own takes.",
+            language=language_word(language),
+        )
+        return Notice("voiceLicence", message)
+    if not uncleared:
+        return None
+    message = tr(
+        "Not cleared for commercial use: {voices}. For commercial work, choose another voice.",
+        voices="; ".join(f"{one.name} ({models.terms(one.id).licence})" for one in uncleared),
+    )
+    if any(one.cleared for one in uncleared):
+        message += " " + tr("A newer version is cleared: remove the voice in Settings → Models, and install it again.")
+    return Notice("voiceLicence", message)
+
+
+def needs_credit(project: Project, models: ModelFolder) -> bool:
+    speaking = {one.speaker_id for one in project.segments if not (one.keep_original or one.own_take)}
+    return any(models.terms(project.dub.part(key).voice).credit for key in speaking)
+
+
+def credits_text(dubs: Sequence[tuple[Project, ProjectRecordings]], models: ModelFolder, allowance: int | None) -> str:
+    """Each voice that is heard in these dubs, with its licence and the recordings that it asks to be credited."""
+    sections = []
+    for project, recordings in dubs:
+        utterances = filter(None, map(recordings.utterance, project.segments.rows(0, allowance)))
+        entries = [_entry(voice, models) for voice in dict.fromkeys(one.voice for one in utterances)]
+        heading = tr("Synthetic voices: {language}", language=language_name(project.language))
+        sections.append("\n\n".join([heading, *(entries or [tr("None.")])]))
+    return "\n\n\n".join(sections) + "\n"
+
+
+def _is_cleared(voice_id: str, models: ModelFolder) -> bool:
+    return models.terms(voice_id).commercial == "cleared"
+
+
+def _entry(voice_id: str, models: ModelFolder) -> str:
+    model, terms = catalog.find_model(voice_id), models.terms(voice_id)
+    lines = [f"{model.label} ({voice_id})" if model else voice_id, tr("Licence: {name}", name=terms.licence)]
+    if model and terms.commercial != "cleared":
+        lines.append(tr("Not cleared for commercial use."))
+    if terms.credit:
+        lines += [tr("The voice was trained on these recordings:"), *(f"- {one}" for one in terms.credit.splitlines())]
+    return "\n".join(lines)
