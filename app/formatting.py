@@ -16,6 +16,11 @@ def size_text(size_bytes: int) -> str:
     return QLocale().formattedDataSize(size_bytes, int(size_bytes >= 10**9), QLocale.DataSizeFormat.DataSizeSIFormat)
 
 
+def semitones_text(semitones: float) -> str:
+    """With its sign, as in +1.5, and without its unit."""
+    return ("+" if semitones > 0 else "−" if semitones < 0 else "") + QLocale().toString(abs(semitones), "g", 3)
+
+
 def length_text(duration_ms: int) -> str:
     minutes, seconds = divmod(round(duration_ms / 1000), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"

@@ -1,11 +1,19 @@
 """Drop-down lists of languages, engines and other choices."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, Literal
 
 from PySide6.QtCore import QCollator, Qt, Signal
 from PySide6.QtGui import QPaintEvent, QStandardItemModel, QWheelEvent
-from PySide6.QtWidgets import QComboBox, QInputDialog, QStyle, QStyledItemDelegate, QStyleOptionComboBox, QStylePainter
+from PySide6.QtWidgets import (
+    QComboBox,
+    QInputDialog,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionComboBox,
+    QStylePainter,
+    QWidget,
+)
 
 from app.formatting import size_text
 from app.icons import icon
@@ -14,7 +22,6 @@ from core.commands.base import Reply
 from core.commands.models import EngineChoice, EngineChoices
 from core.engines.models import catalog
 from core.engines.models.whisper_languages import LANGUAGES
-from core.engines.providers.registry import Kind
 from core.events import Event, ModelsChanged, SettingsChanged
 from core.languages import language_name
 from core.messages import mark, tr
@@ -93,13 +100,22 @@ class LanguagePicker(Picker):
         super().set_value(value)
 
 
+def ask_for_engine(parent: QWidget, title: str, take: Callable[[str], object]) -> None:
+    """Ask for the id of a provider's model or voice that no list offers."""
+    dialog = QInputDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setLabelText(tr("The provider and its name for the model or voice, such as server:NAME"))
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.textValueSelected.connect(lambda typed: typed.strip() and take(typed.strip()[:200]))
+    dialog.open()
+
+
 class EnginePicker(Picker):
     """Lists installed, downloadable and providers' engines. Its value is an engine's id, or "" for the best one."""
 
-    def __init__(self, session: Session, kind: Kind, *, automatic: bool = True) -> None:
+    def __init__(self, session: Session, kind: Literal["recogniser", "translator"]) -> None:
         super().__init__(tr(ENGINE_NAMES[kind]))
         self._session = session
-        self._automatic = automatic
         self._query = EngineChoices(kind=kind)
         self._more_targets: tuple[str, ...] = ()
         self._choices: dict[str, EngineChoice] = {}
@@ -111,11 +127,6 @@ class EnginePicker(Picker):
     @property
     def value(self) -> str:
         return self._value
-
-    @property
-    def download_bytes(self) -> int:
-        """The number of bytes to download before the chosen engine can be used."""
-        return choice.download_bytes if (choice := self._choices.get(self._value)) else 0
 
     @property
     def is_in_catalog(self) -> bool:
@@ -137,8 +148,6 @@ class EnginePicker(Picker):
     def _serves_every_target(self, choice: EngineChoice) -> bool:
         if not (model := catalog.find_model(choice.id)):
             return True
-        if model.kind == "voice":
-            return all(map(model.serves, self._more_targets))
         return all(model in catalog.translators_into(tag, self._query.source_language) for tag in self._more_targets)
 
     def _follow(self, event: Event) -> None:
@@ -157,8 +166,7 @@ class EnginePicker(Picker):
 
     def _fill(self) -> None:
         self.clear()
-        if self._automatic:
-            self.addItem(tr("Automatic"), "")
+        self.addItem(tr("Automatic"), "")
         if self._value and self._value not in self._choices:
             self.addItem(model.name if (model := catalog.find_model(self._value)) else self._value, self._value)
         here = [choice for choice in self._choices.values() if not choice.at_provider]
@@ -183,13 +191,7 @@ class EnginePicker(Picker):
             self._take(value)
             return
         self.setCurrentIndex(self.findData(self._value))
-        prompt = tr("The provider and its name for the model or voice, such as server:NAME")
-        dialog = QInputDialog(self)
-        dialog.setWindowTitle(self.accessibleName())
-        dialog.setLabelText(prompt)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.textValueSelected.connect(lambda typed: self._take(typed.strip()[:200] or self._value))
-        dialog.open()
+        ask_for_engine(self, self.accessibleName(), self._take)
 
     def _take(self, value: str) -> None:
         self.set_value(value)

@@ -14,6 +14,8 @@ from app.dialogs.base import Sheet
 from app.dialogs.languages import LanguagesDialog
 from app.dialogs.plan import PlanView, can_skip_downloads, must_download, use_installed_button
 from app.dialogs.subtitle_source import SubtitleSource
+from app.dialogs.voices.field import VoiceField
+from app.dialogs.voices.role import Role
 from app.formatting import length_text, track_title
 from app.icons import icon
 from app.pickers import EnginePicker, LanguagePicker, Picker
@@ -55,6 +57,7 @@ class NewDubDialog(Sheet):
         self._contents = contents
         self._query: PlanNewDub | None = None
         self._is_starting = False
+        self._targets: list[str] = []
         self.more_languages = list(more_languages)
         info = contents.info
 
@@ -81,7 +84,7 @@ class NewDubDialog(Sheet):
 
         self.model = EnginePicker(session, "recogniser")
         self.translator = EnginePicker(session, "translator")
-        self.voice = EnginePicker(session, "voice")
+        self.voice = VoiceField(session, lambda: Role(tuple(self._targets)), automatic=True)
         counts = [(count, str(count)) for count in range(1, 21)]
         self.speakers = Picker(tr("Speakers"), [(None, tr("Detect automatically")), *counts])
         self.audio = audio_mode_picker()
@@ -199,11 +202,11 @@ class NewDubDialog(Sheet):
         self._also.setText(", ".join(map(language_name, more)))
         self._form.setRowVisible(self._also_row, bool(more))
         self.translator.set_languages(self.source.value, self.target.value, *more)
-        self.voice.set_languages("", self.target.value, *more)
+        self._targets = [self.target.value, *more]
         self._allow_start(False)  # Nothing starts before its costs are shown.
         self._query = query = PlanNewDub(
             source_language=self.source.value,
-            target_languages=[self.target.value, *more] if self.target.isEnabled() else [],
+            target_languages=self._targets if self.target.isEnabled() else [],
             model=self.model.value if recognises else None,
             translator=self.translator.value if translates else None,
             voice=self.voice.value if dubs else None,

@@ -16,7 +16,7 @@ from core.engines.models import catalog
 from core.engines.models.catalog import ModelInfo
 from core.engines.models.folder import known_model
 from core.engines.models.whisper_languages import LANGUAGES
-from core.engines.providers.registry import KINDS, PROVIDERS, Kind
+from core.engines.providers.registry import KINDS, PROVIDERS
 from core.events import ModelsChanged
 from core.fingerprint import fingerprint
 from core.jobs.queue import new_job
@@ -38,7 +38,7 @@ class ListCapabilities(Command[Item]):
     With no kind you get the languages, the providers, and the models and voices that are ready to use. Give a kind,
     and perhaps a language, to page through everything of that kind. Only the user can install a model or set up a
     provider, in Dubroom's Settings. A translator works only in its pairs, each [from, to]. Empty languages means any,
-    and installed is null for a provider's engine.
+    and installed is null for a provider's engine. A voice's commercialUse is cleared, restricted or unknown.
     """
 
     tool = Tool("list_capabilities", "List languages and engines", read_only=True, top_level=_CATALOGS)
@@ -81,7 +81,7 @@ class EngineChoices(Command[list[EngineChoice]]):
 
     exclusive = False
 
-    kind: Kind
+    kind: Literal["recogniser", "translator"]
     source_language: str = ""
     target_language: str = ""
 
@@ -90,8 +90,6 @@ class EngineChoices(Command[list[EngineChoice]]):
         models: list[ModelInfo] = []
         if self.kind == "recogniser":
             models = catalog.recognisers(library.models.is_installed)
-        elif target and self.kind == "voice":
-            models = catalog.voices_for(target)
         elif target:
             models = catalog.translators_into(target, self.source_language)
         offers = [EngineChoice(one.id, one.name, at_provider=True) for one in library.providers.offers(self.kind)]
@@ -162,23 +160,27 @@ class Audition(Command[bytes]):
 
     exclusive = False
 
-    project_id: ProjectRef
+    project_id: ProjectRef | None = None
+    """None while a voice is chosen for a project that doesn't exist yet."""
     voice: EngineId
     text: LineText
     language: Language
     speed: Speed = 1.0
+    pitch_shift: float = 0.0
+    """For a voice on this computer. A provider's is shifted as it is played."""
 
     def run(self, context: Context) -> Reply[bytes]:
         library = context.library
         engine = library.engines.get(VOICE, self.voice)
-        check_confirmed(library.projects.card(self.project_id).settings, engine)
+        if self.project_id:
+            check_confirmed(library.projects.card(self.project_id).settings, engine)
         engine.check()
         said = self.text, normalise_language(self.language), self.voice, self.speed
-        utterance = Utterance(fingerprint(*said), *said)
+        utterance = Utterance(fingerprint(*said, self.pitch_shift), *said, pitch_shift=self.pitch_shift)
 
         def say(run: Run) -> bytes:
             # The engine is run to its end, because a worker whose task is abandoned is killed.
-            for spoken in list(engine.run([utterance], run, library.answers(self.project_id))):
+            for spoken in list(engine.run([utterance], run, library.answers(self.project_id or ""))):
                 return spoken.wav
             raise cancelled()
 
@@ -238,6 +240,12 @@ def _model_json(library: LibraryParts, model: ModelInfo) -> Item:
         "provider": "device",
         "languages": list(model.languages),
         **({"pairs": model.pairs} if model.kind == "translator" else {}),
+        **(_voice_json(library, model) if model.kind == "voice" else {}),
         "sizeBytes": model.size_bytes,
         "installed": library.models.is_installed(model.id),
     }
+
+
+def _voice_json(library: LibraryParts, voice: ModelInfo) -> Item:
+    terms = library.models.terms(voice.id)
+    return {"licence": terms.licence, "commercialUse": terms.commercial, "register": voice.register or None}

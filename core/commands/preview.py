@@ -1,6 +1,5 @@
 """What the editor reads to show and play a project. Only a person sends these, and none of them changes a project."""
 
-import hashlib
 import threading
 from collections import Counter
 from contextlib import suppress
@@ -15,8 +14,7 @@ from pydantic_core import core_schema
 from core.access.backgrounds import background_of
 from core.access.sources import source_path
 from core.commands.base import Command, Context, Reply
-from core.commands.fields import EngineId, LineText, ProjectRef, Speed
-from core.commands.models import Audition
+from core.commands.fields import ProjectRef
 from core.dubbing.separation import model_version, separate_request, with_background
 from core.dubbing.tracks import mix_plan
 from core.engines.engine import SEPARATOR
@@ -26,7 +24,6 @@ from core.jobs.run import Run
 from core.jobs.worker import cancelled
 from core.media.mixer import Mixer
 from core.media.pieces import Pieces
-from core.media.plans import Clip, MixPlan
 from core.media.probe import MediaInfo, probe
 from core.media.voice_sample import SamplePlayback
 from core.media.waveform import Waveform, waveform
@@ -220,32 +217,6 @@ class MixPreview(OfSnapshot[PreviewMix | None]):
             plan = replace(plan, background=background_of(library.grants, project.settings))
             plan = with_background(plan, project, library.models)
         return Reply(PreviewMix(Mixer(plan), dub_only))
-
-
-class MixAudition(OfSnapshot[PreviewMix]):
-    """A voice saying a text, as loud as a dub usually is."""
-
-    voice: EngineId
-    speed: Speed
-    text: LineText
-
-    def run(self, context: Context) -> Reply[PreviewMix]:
-        project = self.project
-        audition = Audition(
-            project_id=project.id, voice=self.voice, text=self.text, language=project.language, speed=self.speed
-        )
-        wav = audition.run(context).data
-        cache = context.library.recordings.cache(self.project.id)
-        cache.mkdir(parents=True, exist_ok=True)
-        for earlier in cache.glob("audition-*.wav"):
-            with suppress(OSError):  # Windows keeps one that is still open
-                earlier.unlink()
-        path = cache / f"audition-{hashlib.sha256(wav).hexdigest()[:16]}.wav"
-        path.write_bytes(wav)
-        clip = Clip(path, 0, probe(path).duration_ms)
-        return Reply(
-            PreviewMix(Mixer(MixPlan(clip.path, None, clip.duration_ms, "replace", (clip,), (), (), cache)), True)
-        )
 
 
 class ReadHistory(Command[HistoryState]):

@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import QEvent, QObject, QSettings, Qt
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
+from app import sound
 from app.desktop import Desktop, speak
 from app.session import Session
 from app.theme import theme
@@ -12,6 +13,7 @@ from core.jobs.queue import new_job
 from core.library import Library
 from core.model.history import PERSON
 from core.model.job import MODELS, Order
+from tests.support.loudspeaker import Loudspeaker
 from tests.support.media import tone, write_video
 from tests.support.models import download_server
 from tests.support.window import Person
@@ -90,6 +92,14 @@ def person(qtbot, library, tmp_path):
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     speak("en")
     assert not strays.seen
+
+
+@pytest.fixture
+def loudspeakers(monkeypatch):
+    """One for each press of Play."""
+    opened = []
+    monkeypatch.setattr(sound, "open_sink", lambda: opened.append(Loudspeaker()) or opened[-1])
+    return opened
 
 
 @pytest.fixture

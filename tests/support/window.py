@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLabel, QLineEdit, QMenu, QWidget
 
 from app.dialogs.base import MessageBox
+from app.dialogs.voices.browser import VoiceBrowser
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -81,6 +82,12 @@ class Person:
         picker.view().setCurrentIndex(picker.model().index(number, 0))
         QTest.keyClick(picker.view(), Qt.Key.Key_Return)
         self.settle()
+
+    def choose_voice(self, field, words):
+        """Opens the voice browser, and takes the first voice that a search finds."""
+        QTest.mouseClick(field, LEFT)
+        self.type(self.dialog(VoiceBrowser).bar.search, words)
+        self.click("Use this voice")
 
     def type(self, field, text):
         field.setFocus()

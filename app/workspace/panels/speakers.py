@@ -1,22 +1,27 @@
-"""Speakers: their names, voices and speeds."""
+"""Speakers: their names, voices, speeds and pitch shifts."""
 
 from collections import Counter
 from functools import partial
 from itertools import count
+from typing import Any
 
 from PySide6.QtCore import QPoint
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QHideEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from app.actions import Action, context_menu
-from app.pickers import EnginePicker
+from app.dialogs.voices.field import VoiceField
+from app.formatting import semitones_text
+from app.icons import icon
+from app.pickers import Picker
 from app.widgets import Label, column, icon_button, row
 from app.workspace.badges import speaker_colour
 from app.workspace.document import Document
 from app.workspace.fields import TextField
+from app.workspace.panels.cloning import CloneDialog
 from app.workspace.panels.numbers import Number
 from app.workspace.panels.tabs import MARGINS
-from app.workspace.preview.audition import Auditions
+from app.workspace.preview.audition import Auditions, role_of
 from app.workspace.preview.player import Player
 from app.workspace.toolbar import passive, passive_button
 from core.commands.projects.settings import (
@@ -29,8 +34,8 @@ from core.commands.projects.settings import (
 )
 from core.languages import language_word
 from core.messages import tr
-from core.model.limits import MAX_NAME_LENGTH
-from core.model.project import Speaker
+from core.model.limits import MAX_NAME_LENGTH, MAX_PITCH_SHIFT
+from core.model.project import Part, Speaker
 from core.model.segment import SpeakerId
 from core.model.transcript import speaker_name
 
@@ -39,14 +44,17 @@ class SpeakersPanel(QWidget):
     def __init__(self, document: Document, player: Player) -> None:
         super().__init__()
         self.cards: dict[SpeakerId, SpeakerCard] = {}
-        self.auditions = Auditions(document, player)
-        self._document = document
+        self.auditions = Auditions(document, player, self)
+        self._document, self._player = document, player
         self._list = column()
         self.add = passive_button(tr("Add a speaker"), self._add, "quiet", "plus")
         self.scope = Label(kind="muted", wrap=True)
         self.setLayout(column(self.scope, self._list, row(self.add, None), None, margins=MARGINS))
         document.changed.connect(self._show)
         self._show()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.auditions.listener.stop()
 
     def _show(self) -> None:
         project = self._document.project
@@ -63,7 +71,7 @@ class SpeakersPanel(QWidget):
         counts = Counter(line.speaker_id for line in project.transcript.values())
         for position, speaker in enumerate(project.speakers.values()):
             if speaker.id not in self.cards:
-                self.cards[speaker.id] = SpeakerCard(self._document, speaker, self.auditions)
+                self.cards[speaker.id] = SpeakerCard(self._document, self._player, speaker, self.auditions)
                 self._list.insertWidget(position, self.cards[speaker.id])
             self.cards[speaker.id].show_speaker(speaker, counts[speaker.id])
 
@@ -74,27 +82,52 @@ class SpeakersPanel(QWidget):
         document.save(lambda: document.speaker_edit(AddSpeaker(name=name)))
 
 
+class ShiftPicker(Picker):
+    """Its value is a number of semitones, or "auto"."""
+
+    def __init__(self) -> None:
+        steps = range(2 * MAX_PITCH_SHIFT, -2 * MAX_PITCH_SHIFT - 1, -1)
+        super().__init__(tr("Pitch shift"), [("auto", ""), *(self._option(step / 2) for step in steps)])
+        self.setMinimumContentsLength(8)
+        self.setToolTip(tr("How many semitones the voice is raised or lowered by"))
+
+    def show_part(self, part: Part) -> None:
+        is_shifted = part.pitch_shift and not part.shift_chosen
+        shifted = tr("Automatic ({shift})", shift=semitones_text(part.pitch_shift))
+        self.setItemText(0, shifted if is_shifted else tr("Automatic"))
+        if part.shift_chosen and self.findData(shift := float(part.pitch_shift)) < 0:
+            self.addItem(self._option(shift)[1], shift)  # An assistant may set one between the steps.
+        self.set_value(part.pitch_shift if part.shift_chosen else "auto")
+
+    @staticmethod
+    def _option(shift: float) -> tuple[float, str]:
+        return shift, tr("{shift} semitones", shift=semitones_text(shift)) if shift else tr("Unchanged")
+
+
 class SpeakerCard(QFrame):
-    def __init__(self, document: Document, speaker: Speaker, auditions: Auditions) -> None:
+    def __init__(self, document: Document, player: Player, speaker: Speaker, auditions: Auditions) -> None:
         super().__init__()
         self.setProperty("kind", "card")
-        self._document, self._speaker, self._line_count = document, speaker, 0
+        self._document, self._player, self._auditions = document, player, auditions
+        self._speaker, self._line_count = speaker, 0
         self.name = TextField(document, tr("Name"), lambda name: len(name) - MAX_NAME_LENGTH)
         self.name.show_rows(1)
         self._lines = Label(kind="muted")
-        self.more = passive(icon_button("more", tr("Merge or remove"), self._show_menu))
-        self.voice = EnginePicker(document.session, "voice", automatic=False)
+        self.more = passive(icon_button("more", tr("Clone, merge or remove"), self._show_menu))
+        self.voice = VoiceField(document.session, lambda: role_of(document, self._speaker.id))
+        self.voice.opening.connect(auditions.silence)
         self.voice.chosen.connect(lambda voice: document.save(lambda: self._update(voice=voice)))
+        self.listen = passive(icon_button("play", tr("Hear this voice"), self._audition))
+        auditions.listener.changed.connect(self._show_audition)
         self.speed = Number(document, tr("Speed"), (0.5, 2), 0.05, "×", lambda speed: self._update(speed=speed))
-        self.speed.setToolTip(tr("Speed"))
-
-        def audition() -> None:
-            auditions.play(self._speaker.id, self.voice.value, self.speed.value(), self.voice.download_bytes)
-
-        self.listen = passive(icon_button("play", tr("Hear this voice"), audition))
+        self.shift = ShiftPicker()
+        self.shift.chosen.connect(lambda shift: document.save(lambda: self._update(pitch_shift=shift)))
+        voice = row(self.voice, self.listen, spacing=6)
+        voice.setStretchFactor(self.voice, 1)
+        manner = row(Label(tr("Speed"), "muted"), self.speed, 4, Label(tr("Pitch"), "muted"), self.shift, spacing=6)
+        manner.setStretchFactor(self.shift, 1)
         self._voicing = QWidget()
-        self._voicing.setLayout(second := row(self.voice, self.speed, self.listen, spacing=6))
-        second.setStretch(0, 1)
+        self._voicing.setLayout(column(voice, manner, spacing=6))
         self.setLayout(layout := column(row(self.name, self._lines, self.more), self._voicing, spacing=6))
         layout.setContentsMargins(18, 8, 8, 8)
 
@@ -103,9 +136,9 @@ class SpeakerCard(QFrame):
         self._speaker, self._line_count = speaker, line_count
         self.name.bind(speaker.name, self._rename)
         self._lines.setText(tr("Lines: {count}", count=line_count))
-        self.voice.set_languages(settings.source_language, settings.target_language)
         self.voice.set_value(part.voice)
         self.speed.show_value(part.speed)
+        self.shift.show_part(part)
         self._voicing.setVisible(bool(settings.target_language))
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -116,8 +149,16 @@ class SpeakerCard(QFrame):
     def _rename(self, name: str) -> EditProject:
         return self._document.speaker_edit(RenameSpeaker(name=self._speaker.name, new_name=name))
 
-    def _update(self, voice: str | None = None, speed: float | None = None) -> EditProject:
-        return self._document.speaker_edit(UpdateSpeaker(name=self._speaker.name, voice=voice, speed=speed))
+    def _update(self, **values: Any) -> EditProject:
+        return self._document.speaker_edit(UpdateSpeaker(name=self._speaker.name, **values))
+
+    def _audition(self) -> None:
+        if self.voice.choice:
+            self._auditions.toggle(self._speaker.id, self.voice.choice, self.speed.value())
+
+    def _show_audition(self) -> None:
+        state = self._auditions.listener.state if self._auditions.speaker_id == self._speaker.id else "idle"
+        self.listen.setIcon(icon("play" if state == "idle" else "pause" if state == "playing" else "clock"))
 
     def _show_menu(self) -> None:
         document = self._document
@@ -134,10 +175,15 @@ class SpeakerCard(QFrame):
                 (one.id for one in document.project.segments if one.speaker_id == self._speaker.id), reveal=True
             )
 
+        def clone() -> None:
+            self._auditions.silence()
+            CloneDialog(self.window(), document, self._player, self._speaker.id).open()
+
         item = partial(Action, menu="line")
         self.name.commit()
         actions = [
             item("select", tr("Select this speaker's lines"), select, enabled=lambda: bool(self._line_count)),
+            item("clone", tr("Clone this voice…"), clone, enabled=lambda: bool(self._line_count)),
             *(
                 item(f"merge_{one.id}", tr("Merge into {name}", name=one.name), partial(merge, one.name), section=1)
                 for one in others

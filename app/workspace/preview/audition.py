@@ -1,64 +1,78 @@
 """Hearing a voice say one of its speaker's lines."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QWidget
 
-from app.dialogs.base import MessageBox
-from app.formatting import size_text
+from app.dialogs.voices.listener import Listener, confirm_download
+from app.dialogs.voices.role import Role
 from app.workspace.document import Document
 from app.workspace.preview.player import Player
-from core.commands.base import Reply
-from core.commands.models import InstallModels
-from core.commands.preview import MixAudition, PreviewMix
-from core.events import JobChanged
-from core.messages import tr
-from core.model.job import Job
+from core.commands.voices import VoiceChoice
+from core.dubbing.casting import shift_with
+from core.model.segment import SpeakerId
 from core.model.speech import speakable
 
-_LONGEST_TEXT = 200
+
+def role_of(document: Document, speaker_id: SpeakerId) -> Role:
+    """Its line is the speaker's selected one, or else their first, or else anyone's."""
+    project = document.project
+    speaker = project.speakers[speaker_id]
+    own = (row for row in chain(document.selected(), project.segments) if row.speaker_id == speaker_id)
+    texts = (speakable(row.spoken_text or row.target_text) for row in chain(own, project.segments))
+    taken: dict[str, list[str]] = {}
+    for other in project.speakers.values():
+        if other.id != speaker_id:
+            taken.setdefault(project.dub.part(other.id).voice, []).append(other.name)
+    return Role(
+        (project.language,),
+        next(filter(None, texts), ""),
+        project.id,
+        speaker.name,
+        speaker.pitch_hz,
+        project.dub.part(speaker_id).speed,
+        partial(shift_with, project, speaker_id),
+        taken,
+    )
 
 
 class Auditions(QObject):
-    def __init__(self, document: Document, player: Player) -> None:
-        super().__init__(document)
-        self._document, self._player = document, player
-        self._latest: MixAudition | None = None
-        self._download_id = ""
-        document.language_changed.connect(self._forget)
-        document.session.event_received.connect(self._follow)
+    """An audition and the preview never sound together."""
 
-    def play(self, speaker_id: int, voice: str, speed: float, download_bytes: int) -> None:
-        document = self._document
-        own = (row for row in chain(document.selected(), document.project.segments) if row.speaker_id == speaker_id)
-        texts = (speakable(row.target_text) for row in chain(own, document.project.segments))
-        text = next(filter(None, texts), "1, 2, 3, 4, 5.")  # A voice can read digits in any language.
-        self._latest = MixAudition(project=document.project, voice=voice, speed=speed, text=text[:_LONGEST_TEXT])
-        if download_bytes:
-            install = partial(document.send, InstallModels(model_ids=[voice]), self._await_download)
-            text = tr(
-                "This voice is a download of {size}, which is kept for next time.", size=size_text(download_bytes)
-            )
-            MessageBox(QApplication.activeWindow(), tr("Download the voice?"), text, tr("Download"), install).open()
+    def __init__(self, document: Document, player: Player, panel: QWidget) -> None:
+        super().__init__(panel)
+        self.speaker_id: SpeakerId | None = None
+        self.listener = Listener(document.session, panel)
+        self._document, self._player, self._panel = document, player, panel
+        self.listener.failed.connect(document.session.notify)
+        self.listener.changed.connect(self._make_way)
+        document.language_changed.connect(self.listener.stop)
+        player.state_changed.connect(self._give_way)
+
+    def toggle(self, speaker_id: SpeakerId, voice: VoiceChoice, speed: float) -> None:
+        """Play a line of the speaker's, or stop the one that is playing."""
+        was_theirs = self.listener.state != "idle" and self.speaker_id == speaker_id
+        self.listener.stop()
+        self.speaker_id = speaker_id
+        if was_theirs:
+            return
+        play = partial(self.listener.play_line, voice, replace(role_of(self._document, speaker_id), speed=speed))
+        if voice.download_bytes:
+            confirm_download(self._panel.window(), voice, play)
         else:
-            self._say()
+            play()
 
-    def _forget(self) -> None:
-        self._latest = None
+    def silence(self) -> None:
+        self.listener.stop()
+        self._player.pause()
 
-    def _await_download(self, reply: Reply[Job]) -> None:
-        self._download_id = reply.data.id
+    def _make_way(self) -> None:
+        if self.listener.state == "playing":
+            self._player.pause()
 
-    def _follow(self, event: object) -> None:
-        if isinstance(event, JobChanged) and event.job.id == self._download_id and event.job.state == "succeeded":
-            self._say()
-
-    def _say(self) -> None:
-        def hear(reply: Reply[PreviewMix]) -> None:
-            if command is self._latest:
-                self._player.play_aside(reply.data)
-
-        if (command := self._latest) and not self._document.closed.is_set():
-            self._document.send(command, hear)
+    def _give_way(self) -> None:
+        if self._player.rate and self.listener.state == "playing":
+            self.listener.stop()

@@ -8,8 +8,8 @@ import time
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from app import sound
 from app.workspace.document import Document
-from app.workspace.preview import sound
 from app.workspace.preview.background import BackgroundKeeper
 from app.workspace.preview.pictures import Pictures, PreviewFrame
 from core.commands.base import Reply

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from app.dialogs.languages import LanguagesDialog
 from app.dialogs.new_dub import NewDubDialog
 from app.dialogs.plan import PlanDialog
+from app.dialogs.voices.browser import VoiceBrowser
 from app.jobs.export import ExportDialog
 from core.media.probe import probe
 from tests.support.media import level_db, read_sound, tone, write_video
@@ -25,7 +26,7 @@ def choose_finished_lines(person, dialog):
     person.pick(dialog.target, "German")
     person.pick(dialog.subtitles.role, "Already translated")
     person.click("More options")
-    person.pick(dialog.voice, "eSpeak")
+    person.choose_voice(dialog.voice, "eSpeak")
 
 
 def test_the_sample_is_dubbed_and_exported_with_real_models(person, tmp_path):
@@ -34,12 +35,9 @@ def test_the_sample_is_dubbed_and_exported_with_real_models(person, tmp_path):
     dialog = person.dialog(NewDubDialog)
     assert (dialog.source.currentText(), dialog.target.currentText()) == ("Spanish", "English")
     person.click("More options")
-    for picker, name in (
-        (dialog.model, "Whisper tiny"),
-        (dialog.translator, "FLAN"),
-        (dialog.voice, "Piper Ljspeech, en-US (med"),
-    ):
-        person.pick(picker, name)
+    person.pick(dialog.model, "Whisper tiny")
+    person.pick(dialog.translator, "FLAN")
+    person.choose_voice(dialog.voice, "ljspeech medium")
     person.click("Dub")
     page = person.wait(lambda: person.window.project_page)
     person.finish_jobs()
@@ -233,3 +231,19 @@ def test_a_drop_that_is_no_video_is_explained_and_grants_nothing(person, library
     person.drop(tmp_path / name)
     assert words in person.dialog().message.text()
     assert not library.grants.all()
+
+
+def test_a_voice_is_heard_before_there_is_a_project_and_can_be_left_to_dubroom(person, clip, loudspeakers):
+    person.drop(clip)
+    dialog = person.dialog(NewDubDialog)
+    person.pick(dialog.target, "German")
+    person.click("More options")
+    person.choose_voice(dialog.voice, "eSpeak")
+    assert (dialog.voice.value, dialog.voice.currentText()) == ("espeak:de", "eSpeak NG")
+    dialog.voice.showPopup()
+    browser = person.dialog(VoiceBrowser)
+    person.click("Hear this line")
+    person.wait(lambda: loudspeakers and len(loudspeakers[0].samples) > 14400)
+    assert level_db(loudspeakers[0].samples) > -30 and "Kinder" in browser.line.text()
+    person.click("Choose for me")
+    assert (dialog.voice.value, dialog.voice.currentText()) == ("", "Automatic")

@@ -1,8 +1,6 @@
 import threading
 import time
-from types import SimpleNamespace
 
-import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QKeySequence, QMouseEvent
@@ -11,7 +9,6 @@ from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QToolButton
 
 from app.actions import fill_menu_bar
 from app.language_switcher import LanguageSwitcher
-from app.workspace.preview import sound
 from app.workspace.table.model import Column
 from app.workspace.view import Workspace
 from core.events import RecordingsChanged
@@ -19,45 +16,6 @@ from tests.support.media import tone, write_video
 from tests.support.projects import add_project, record
 
 LEFT, NONE, PLAIN = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
-
-
-class Loudspeaker:
-    """Stands in for a sound device: it plays what it is given in real time, and keeps it."""
-
-    def __init__(self):
-        self.written = b""
-        self._played, self._asked_at = 0.0, time.monotonic()
-
-    @property
-    def samples(self):
-        return np.frombuffer(self.written, np.float32)[::2]
-
-    def setBufferFrameCount(self, count):
-        self._room = count
-
-    def setNativePeriodFrameCount(self, count):
-        pass
-
-    def start(self):
-        return self
-
-    def write(self, data):
-        self.processedUSecs()
-        self.written += data
-
-    def processedUSecs(self):
-        now = time.monotonic()
-        self._played, self._asked_at = min(len(self.written) / 8, self._played + (now - self._asked_at) * 48000), now
-        return round(self._played / 48000 * 1e6)
-
-    def framesFree(self):
-        return int(self._room - len(self.written) / 8 + self._played)
-
-    def error(self):
-        return SimpleNamespace(name="NoError")
-
-    def reset(self):
-        pass
 
 
 class Editor:
@@ -153,6 +111,22 @@ class Editor:
     def dialog(self):
         return self.until(lambda: next((one for one in self.window.findChildren(QDialog) if one.isVisible()), None))
 
+    def front(self):
+        """The dialog that is open, once it has the keyboard."""
+        dialog = self.dialog()
+        dialog.activateWindow()
+        self.until(lambda: QApplication.activeWindow() is dialog)
+        self.settle()
+        return dialog
+
+    def browse(self, speaker_id):
+        self.click(self.panel("speakers").cards[speaker_id].voice)
+        return self.front()
+
+    def choose_voice(self, browser, voice):
+        browser.list.setCurrentIndex(browser.rows.index(browser.rows.place(voice)))
+        self.answer(browser.primary)
+
     def answer(self, button):
         self.click(button)
         self.activate()
@@ -207,14 +181,6 @@ class Editor:
 def video(tmp_path_factory):
     """18 s of a 440 Hz tone, at 10 frames a second."""
     return write_video(tmp_path_factory.mktemp("media") / "video.mp4", tone(18))
-
-
-@pytest.fixture
-def loudspeakers(monkeypatch):
-    """One for each press of Play."""
-    opened = []
-    monkeypatch.setattr(sound, "open_sink", lambda: opened.append(Loudspeaker()) or opened[-1])
-    return opened
 
 
 @pytest.fixture

@@ -59,7 +59,7 @@ def test_speakers_are_added_renamed_sped_up_and_merged(editor):
     editor.keys("Return")
     panel.cards[2].speed.setFocus()
     editor.keys("Up", "Up", "Return")
-    editor.pick(panel.cards[2].voice, "espeak:de")
+    editor.choose_voice(editor.browse(2), "espeak:de")
     editor.click(panel.cards[1].more)
     editor.choose("Merge into Ana")
     (speaker,) = editor.project.speakers.values()
@@ -91,7 +91,7 @@ def test_a_voice_is_downloaded_for_its_audition(downloads, open_editor, loudspea
     assert editor.library.models.is_installed(voice)
     editor.until(lambda: loudspeakers and len(loudspeakers[0].samples) > 14400)
     assert level_db(loudspeakers[0].samples) > -30
-    assert not editor.panel("speakers").cards[1].voice.download_bytes
+    assert not editor.panel("speakers").cards[1].voice.choice.download_bytes
 
 
 def test_a_providers_voice_is_auditioned(editor, loudspeakers):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
-from app.workspace.preview import sound
+from app import sound
 from core.commands.segments.editing import Add, EditSegments, KeepOriginal
 from tests.support.media import tone, tone_db, write_sound, write_video
 

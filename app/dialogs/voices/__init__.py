@@ -1,0 +1,1 @@
+"""The voice browser, and the field that opens it."""
