@@ -4,17 +4,19 @@ A line that can't be translated is marked as failed. It keeps its original sound
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from pydantic import TypeAdapter
 
 from core.access.leases import Leases
 from core.dubbing.inventory import Inventory
+from core.dubbing.source_lines import by_language, characters_sent, in_same_sentences, joins_lines, source_lines
 from core.dubbing.stages.base import Download, Handover, Stage, Step, Use, require_language, selected, stale_notice
 from core.engines.models import catalog
 from core.engines.providers.answers import Answers
-from core.engines.translate.interface import SourceLine, TranslateRequest, Translation
+from core.engines.translate.echoes import WORD, may_be_untranslated, names_in
+from core.engines.translate.interface import TranslateRequest, Translation
 from core.errors import Code, DubroomError, Notice
 from core.events import Events, PendingChanged
 from core.fingerprint import fingerprint
@@ -22,7 +24,6 @@ from core.jobs.run import Run
 from core.languages import language_name, language_word, same_language
 from core.messages import tr
 from core.model.change import with_rows
-from core.model.continuation import run_on
 from core.model.fitting import room_ms
 from core.model.history import JOB
 from core.model.job import MODELS, Order
@@ -31,15 +32,12 @@ from core.model.project import Project
 from core.model.review import awaits_translator, translation_problem
 from core.model.segment import Segment
 from core.model.speech import speakable
-from core.scripts import without_direction_marks
 from core.store.database import Database
 from core.store.history import History
 from core.store.projects import Projects
 from core.store.results import Results
 
 _NO_TRANSLATOR = (Code.UNSUPPORTED_LANGUAGE, Code.MODEL_NOT_INSTALLED, Code.DOWNLOAD_FAILED)
-# Two lines may be one sentence if they overlap by no more than this, or have no longer a pause between them.
-_MOST_OVERLAP_MS, _LONGEST_PAUSE_MS = 250, 1200
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +88,7 @@ class Translate(Stage):
         main, named = project.settings.source_language, project.dub.translator
         uses: dict[str, Use] = {}
         warnings: tuple[Notice, ...] = ()
-        for source, group in _by_language(project, segments):
+        for source, group in by_language(project, segments):
             if same_language(source, project.language):
                 continue
             require_language(source, "sourceLanguage")
@@ -103,7 +101,7 @@ class Translate(Stage):
                     raise
                 notices = (_no_translator_notice(source, group),)
             else:
-                uses[source] = Use(engine, sum(len(segment.source_text) for segment in group))
+                uses[source] = Use(engine, characters_sent(project, group, source, engine.id))
             warnings += notices
         return Step(project, tuple(segments), uses, warnings)
 
@@ -174,10 +172,11 @@ class Translate(Stage):
         label += f" ({language_name(language)})" if len(project.dubs) > 1 else ""
         self.history.commit(project, with_rows(project, translated), JOB, label)
         run.warn(*stale_notice(stale), *([failure_notice(tuple(failed))] if failed else []))
+        run.warn(*_unchanged_notice(project, translated))
 
     def _results(self, run: Run, step: Step, segments: list[Segment]) -> Iterator[list[Translation]]:
         project = step.project
-        for source, group in _by_language(project, segments):
+        for source, group in by_language(project, segments):
             if use := step.uses.get(source):
                 request = _request(project, group, source, use.engine.id, run.order)
                 yield from use.engine.run(request, run, self.answers(project.id))
@@ -187,13 +186,39 @@ class Translate(Stage):
 
 
 def segments_to_translate(project: Project, order: Order) -> list[Segment]:
+    """The lines that the order asks for, and the engine's other shares of their sentences, which must change too."""
     segments = selected(project, order.translate)
-    return [one for one in segments if awaits_translator(one) or (order.again and one.source_text.strip())]
+    asked = [one for one in segments if awaits_translator(one) or (order.again and one.source_text.strip())]
+    shares = {one.id: one for one in project.segments if _is_engines_share(one)} if asked else {}
+    for one in asked:
+        shares.pop(one.id, None)
+    if not (shares and joins_lines(project.dub.translator)):
+        return asked
+    return asked + [shares[key] for key in sorted(in_same_sentences(project, asked)) if key in shares]
+
+
+def _is_engines_share(segment: Segment) -> bool:
+    """Words that somebody has recorded in their own voice are no longer the engine's to change."""
+    return segment.author == "engine" and segment.has_words and not segment.own_take
 
 
 def failure_notice(segment_ids: tuple[int, ...]) -> Notice:
     message = tr("Some lines could not be translated. Those with no translation keep their original sound.")
     return Notice("translationFailed", message, segment_ids)
+
+
+def _unchanged_notice(project: Project, translated: list[Segment]) -> tuple[Notice, ...]:
+    kept = (*project.settings.terms, *(entry.target for entry in project.dub.glossary))
+    names = names_in(line.source_text for line in project.transcript.values())
+    names.update(WORD.findall(" ".join((*kept, *(speaker.name for speaker in project.speakers.values()))).lower()))
+    ids = sorted(
+        one.id
+        for source, group in by_language(project, translated)
+        for one in group
+        if not same_language(source, project.language) and may_be_untranslated(one.target_text, one.source_text, names)
+    )
+    message = tr("Some short lines came back from the translator unchanged. Correct those that are not names.")
+    return (Notice("translationUnchanged", message, tuple(ids)),) if ids else ()
 
 
 def outdated_notice(project: Project, order: Order) -> Notice | None:
@@ -222,15 +247,6 @@ def _before_recognition(project: Project, order: Order, inventory: Inventory) ->
     )
 
 
-def _by_language(project: Project, segments: list[Segment]) -> Iterator[tuple[str, list[Segment]]]:
-    def language_of(segment: Segment) -> str:
-        # A cue such as "(music)" is copied: a translator might drop its brackets, and then it would be read aloud.
-        is_speech = speakable(segment.source_text)
-        return (segment.language or project.settings.source_language) if is_speech else project.language
-
-    return ((language, list(group)) for language, group in groupby(sorted(segments, key=language_of), key=language_of))
-
-
 def written_by_hand(segments: Iterable[Segment]) -> dict[int, str]:
     """A fingerprint of the words of each line that a person or an assistant wrote."""
     written = (segment for segment in segments if segment.has_words and segment.author != "engine")
@@ -246,30 +262,17 @@ def _rewritten(segments: Iterable[Segment], order: Order) -> set[int]:
 
 def _request(project: Project, wanted: list[Segment], source: str, translator: str, order: Order) -> TranslateRequest:
     ids, settings = {segment.id for segment in wanted}, project.settings
-    said = [segment for segment in project.segments if segment.source_text.strip()]
     lines = tuple(
-        SourceLine(
-            segment.id,
-            run_on(without_direction_marks(segment.source_text)),
-            project.speakers[segment.speaker_id].name,
-            budget_chars(project, segment, room_ms(project, segment) if order.fit else segment.window_ms),
-            segment.id in ids,
-            before is not None and _follows_on(before, segment),
-            least_chars(project, segment) if order.fit else 0,
+        replace(
+            line,
+            budget_chars=budget_chars(project, segment, room_ms(project, segment) if order.fit else segment.window_ms),
+            wanted=segment.id in ids,
+            least_chars=least_chars(project, segment) if order.fit else 0,
         )
-        for before, segment in zip([None, *said], said, strict=False)
+        for segment, line in source_lines(project)
     )
     guidance = settings.notes, project.dub.glossary, settings.terms
     return TranslateRequest(translator, source, project.language, lines, *guidance, order.again)
-
-
-def _follows_on(before: Segment, segment: Segment) -> bool:
-    """Whether one person says the two in one breath or nearly, and the dub is to say both."""
-    return (
-        (before.speaker_id, before.language) == (segment.speaker_id, segment.language)
-        and -_MOST_OVERLAP_MS <= segment.spoken_start_ms - before.spoken_end_ms <= _LONGEST_PAUSE_MS
-        and all(speakable(one.source_text) and not one.keep_original for one in (before, segment))
-    )
 
 
 def _no_translator_notice(language: str, segments: list[Segment]) -> Notice:

@@ -55,6 +55,15 @@ class Truecaser:
         """Whether the text has no word that may be a name."""
         return all(self._is_common(word[0]) for word in _words(text))
 
+    def is_lone_name(self, text: str) -> bool:
+        """Whether the text is one word that is as often a name as not, as in "Bill?", and no line shows otherwise."""
+        words = [word[0] for word in _words(text)]
+        if not (self._vocabulary and len(words) == 1 and words[0].istitle()) or self._language == "de":
+            return False
+        name, lower = words[0], self._lower(words[0])
+        is_known = lower in self._small_words or lower in self._script_forms
+        return not is_known and self._vocabulary.likelihood(name) > self._vocabulary.likelihood(lower)
+
     def with_names(self, translation: str, source_text: str) -> str:
         """For the target language: gives capitals to each rare word that was copied from a recased source."""
         capitalised = {word.lower() for word in plain_words(source_text) if len(word) > 2 and word[0].isupper()}

@@ -12,6 +12,8 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+import regex
+
 from core.engines.models.catalog import translators_for, wrong_translator
 from core.engines.models.folder import ModelFolder, known_model
 from core.engines.models.loaded import LoadedModels
@@ -25,8 +27,11 @@ from core.engines.translate.networks import T5, Argos, Candidate, TranslationNet
 from core.engines.translate.passages import in_whole_sentences
 from core.engines.translate.sentences import halves, join_parts, split_sentences
 from core.engines.translate.terms import Terms, unmasked
+from core.model.lyrics import with_notes_of
 from core.model.pace import RUSHED, chars_per_second, spoken_ms
+from core.scripts import uses_no_spaces
 
+_LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _LINES_AT_ONCE = 64
 _THIN = 0.9
 _MAKESHIFT = -100.0  # the score of what was pieced together, below that of any whole translation
@@ -45,8 +50,18 @@ def translate(request: TranslateRequest, models: ModelFolder) -> Iterator[list[T
     legs, source, target = _legs(request.translator, models), request.source_language, request.target_language
     source_casing = Truecaser(source, legs[0].vocabulary(source), [line.text for line in request.lines])
     target_casing = Truecaser(target, legs[-1].vocabulary(target))
-    route = _Route(legs, source, target, Terms(request.glossary, request.terms), source_casing, target_casing)
+    terms = Terms(request.glossary, (*_foreign_words(request, legs[0]), *request.terms))
+    route = _Route(legs, source, target, terms, source_casing, target_casing)
     yield from in_whole_sentences(request, partial(_in_batches, route))
+
+
+def _foreign_words(request: TranslateRequest, network: TranslationNetwork) -> set[str]:
+    """Words in a script that the network can't read. It would drop them, so they are kept as terms are."""
+    vocabulary = network.vocabulary(request.source_language)
+    if not vocabulary or uses_no_spaces(request.source_language):
+        return set()
+    words = {word for line in request.lines if not line.text.isascii() for word in _LETTERS.findall(line.text)}
+    return {word for word in words if not vocabulary.readable(word)}
 
 
 def _in_batches(route: "_Route", request: TranslateRequest) -> Generator[list[Translation], None, None]:
@@ -102,7 +117,7 @@ class _Route:
         results = {}
         for text in sentences:
             lowered = self.source_casing.without_title_case(text)
-            if lowered == text and not self.source_casing.is_plain(text):
+            if lowered == text and (not self.source_casing.is_plain(text) or self.source_casing.is_lone_name(text)):
                 continue
             stopped = lowered + "." * text[-1].isalnum()
             for variant in dict.fromkeys(one for one in (lowered, stopped, stopped.lower()) if one != text):
@@ -196,10 +211,11 @@ def _translate_lines(lines: list[SourceLine], route: _Route) -> list[Translation
         again = [text for at in filter(misfits, range(len(lines))) for text in sentences[at]]
         for text, found in zip(again, route.candidates(again, wide=True), strict=True):
             candidates[text] = sorted({*candidates[text], *found}, key=lambda one: (-one.score, one.text))
-    return [
-        Translation(line.id, wording(at) if texts[at] == line.text else _with_capitals(wording(at), line.text, route))
+    cased = (
+        wording(at) if texts[at] == line.text else _with_capitals(wording(at), line.text, route)
         for at, line in enumerate(lines)
-    ]
+    )
+    return [Translation(line.id, with_notes_of(line.text, text)) for line, text in zip(lines, cased, strict=True)]
 
 
 def _is_thin(chosen: list[Candidate], line: SourceLine, route: _Route) -> bool:

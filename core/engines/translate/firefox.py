@@ -9,14 +9,16 @@ from typing import TypeVar
 from fxtranslate import Translator
 
 from core.engines.models.packages import FIREFOX_FILES
+from core.engines.translate.informal import in_plainer_english
 from core.engines.translate.networks import Candidate
 from core.engines.translate.vocabulary import Vocabulary
+from core.languages import base_language
 from core.model.pace import spoken_ms
 from core.scripts import uses_no_spaces
 
 _LONGEST_PHRASE_MS = 1500
 _MOST_GROWTH, _LEEWAY_MS = 2.0, 500
-_STOPS, _DASHES = ".!。！।۔", "-–— "
+_STOPS, _DASHES = ".!?…。！？؟।۔", "-–— "
 _Result = TypeVar("_Result")
 
 # A Translator may be used and freed only by the thread that made it. So each network has a thread of its own, which
@@ -42,12 +44,17 @@ class Firefox:
         readable = self._vocabulary.readable(text).strip()
         if not any(map(str.isalpha, readable)):
             return []
-        is_short = spoken_ms(readable, source) <= _LONGEST_PHRASE_MS and readable.rstrip(_STOPS)[-1].isalpha()
         try:
-            translation = self._phrase(readable, source, target) if is_short else self._sentence(readable)
+            translation = self._translation(readable, source, target)
+            if base_language(source) == "en" and (plainer := in_plainer_english(readable, translation)) != readable:
+                translation = self._translation(plainer, source, target)
         except ValueError:
             return []
         return [Candidate(self._vocabulary.restored(translation, text), 0.0)]
+
+    def _translation(self, text: str, source: str, target: str) -> str:
+        is_short = spoken_ms(text, source) <= _LONGEST_PHRASE_MS and text.rstrip(_STOPS)[-1].isalpha()
+        return self._phrase(text, source, target) if is_short else self._sentence(text)
 
     def _phrase(self, text: str, source: str, target: str) -> str:
         """The network tends to carry on from a short phrase as a web page would: "Thanks" gives "Thanks for editing".
@@ -56,7 +63,8 @@ class Firefox:
         """
         words = text.rstrip(_STOPS)
         stop, exclamation = "。！" if uses_no_spaces(source) else ".!"
-        stopped = words + stop if text == words else text
+        trails_off = text.endswith(("..", "…"))  # The network would take these dots for a web page's "read more".
+        stopped = words + stop if text == words or trails_off else text
         most_ms, results = _MOST_GROWTH * spoken_ms(words, source) + _LEEWAY_MS, []
         for variant in dict.fromkeys((f"- {stopped.lstrip(_DASHES)}", stopped, words + exclamation, words)):
             result = self._sentence(variant)
@@ -66,7 +74,8 @@ class Firefox:
         else:
             results.append(results[0])
         first, best = results[0], results[-1].rstrip(_STOPS)
-        ending = "" if text == words else first[len(first.rstrip(_STOPS)) :] or text[len(words) :]
+        written, given = text[len(words) :], first[len(first.rstrip(_STOPS)) :]
+        ending = written if trails_off or not written else given or written
         return (best if "!" in ending else best.removeprefix("¡")) + ending
 
     def _sentence(self, text: str) -> str:

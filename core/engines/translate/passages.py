@@ -39,7 +39,7 @@ def in_whole_sentences(request: TranslateRequest, translate: Translator) -> Iter
     found = {passage[0].id: passage for passage in passages(request.lines, source)}
     terms = phrase_pattern((*request.terms, *(entry.target for entry in request.glossary)))
     apart: set[int] = set()
-    with closing(translate(replace(request, lines=tuple(_joined(one, source) for one in found.values())))) as batches:
+    with closing(translate(replace(request, lines=tuple(joined(one, source) for one in found.values())))) as batches:
         for batch in batches:
             shared = []
             for whole in batch:
@@ -117,7 +117,8 @@ def _bounded(run: list[SourceLine], language: str) -> Iterator[list[SourceLine]]
         start = end
 
 
-def _joined(lines: list[SourceLine], language: str) -> SourceLine:
+def joined(lines: list[SourceLine], language: str) -> SourceLine:
+    """The one text that a translator is given for a passage, under its first line's id."""
     if len(lines) == 1:
         return lines[0]
     first, *inner, last = (line.text for line in lines)

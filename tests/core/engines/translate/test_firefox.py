@@ -64,6 +64,33 @@ def test_the_network_does_not_carry_on_from_a_short_phrase():
     assert translated("Thank You For Watching") == ["Obrigado por assistir"]
 
 
+@pytest.mark.parametrize(
+    ("text", "translation"),
+    [
+        ("Bye", "Adeus"),
+        ("Okay, bye.", "Ok, adeus."),
+        ("Nope.", "Não."),
+        ("Daisy.", "Daisy."),
+        ("Bill.", "Bill."),
+        ("Bill?", "Bill?"),
+        ("Tom?", "Tom?"),
+        ("Well...", "Bem..."),
+        ("I was...", "Eu estava..."),
+    ],
+)
+def test_short_lines_of_dialogue_are_translated_and_names_are_not(text, translation):
+    assert translated(text) == [translation]
+
+
+def test_a_word_in_a_script_that_the_network_lacks_is_kept():
+    [text] = translated("He said 你好 to me.")
+    assert "你好" in text and "disse" in text
+
+
+def test_a_song_that_is_translated_keeps_its_notes():
+    assert translated("♪ The water is cold ♪") == ["♪ A água está fria ♪"]
+
+
 def test_a_sentence_in_three_lines_is_translated_whole():
     lines = ("Yesterday my brother bought a very old", "red bicycle from the man", "who lives next door.")
     parts = translated(*lines)
