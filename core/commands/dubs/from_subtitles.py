@@ -39,11 +39,11 @@ def with_subtitles(
     language = settings.source_language
     if transcript and not language:  # from the text, since subtitles need not be in the language of the speech
         language = normalise_language(language_of(transcript.shown), "sourceLanguage")
-    lines = sentences(turns(transcript.shown), language, transcript.rolls) if transcript else []
+    lines = sentences(turns(transcript.shown, language), language, transcript.rolls) if transcript else []
     if translation and transcript:
-        lines = paired(lines, turns(translation.shown), project.language)
+        lines = paired(lines, turns(translation.shown, project.language), project.language)
     elif translation:
-        translated = sentences(turns(translation.shown), project.language, translation.rolls)
+        translated = sentences(turns(translation.shown, project.language), project.language, translation.rolls)
         lines = [line._replace(text="", translation=line.text) for line in translated]
     if not lines:
         raise _none_within_the_video()

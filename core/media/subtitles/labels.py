@@ -19,6 +19,8 @@ _HEADINGS = frozenset(
     note notes warning caution danger attention important notice tip hint step part chapter episode lesson rule example
     question answer problem solution result source subject title update news breaking remember listen look first second
     third next finally number day option figure error ps fact reason conclusion summary translation subtitles
+    ok okay fyi btw urgent alert spoiler disclaimer reminder bonus pros cons ingredients method goal verdict definition
+    monday tuesday wednesday thursday friday saturday sunday fazit ergebnis résultat resultado risultato
     nota aviso advertencia atención importante consejo paso parte capítulo ejemplo pregunta respuesta recuerda mira
     escucha atenção dica passo exemplo pergunta resposta lembre-se olha remarque avertissement conseil étape partie
     chapitre exemple réponse écoute hinweis achtung warnung wichtig tipp schritt teil kapitel beispiel frage antwort
@@ -26,6 +28,9 @@ _HEADINGS = frozenset(
     """.split()  # noqa: SIM905
 )
 """What stands before a colon in the way that a name does, and is spoken."""
+_ALSO_NAMES = frozenset(("day", "friday", "first", "second", "third", "mira"))
+_BEFORE_ROLES = frozenset(("first", "second", "third", "news"))
+_NO_ROLES = frozenset(("of", "off", "up", "thing", "things", "place", "prize", "point", "flash"))
 _PARTICLES = frozenset(("de", "del", "da", "di", "la", "le", "van", "von", "der", "bin", "al", "on", "in", "&"))
 _LONGEST_UNSPACED_NAME = 6
 _LONGEST_SHOUT_WORDS = 2
@@ -49,7 +54,7 @@ class Labels:
     def __init__(self, rows: Iterable[str], cue_count: int) -> None:
         self._found: dict[str, Label] = {}
         candidates = [(row, match) for row in rows if (":" in row or "：" in row) and (match := _match(row))]
-        counts = Counter(_name(match).casefold() for _, match in candidates)
+        self._counts = counts = Counter(_name(match).casefold() for _, match in candidates)
         plain = [match for _, match in candidates if not _is_marked(match)]
         names = {_name(match).casefold() for match in plain}
         is_dialogue = _CUES_FOR_A_LABEL * len(plain) >= cue_count and (
@@ -64,6 +69,9 @@ class Labels:
                 spelling = spellings.setdefault(name.casefold(), _as_a_name(name))
                 self._found[row] = Label(spelling, match["before"] + rest)
 
+    def recurs(self, label: Label) -> bool:
+        return self._counts[label.name.casefold()] > 1
+
     def of(self, row: str) -> Label | None:
         return self._found.get(row)
 
@@ -77,7 +85,7 @@ def _match(row: str) -> re.Match[str] | None:
         return None
     name = _name(match)
     words = name.split()
-    if words[0].casefold() in _HEADINGS or any(len(word) > 4 and word.endswith(".") for word in words):
+    if _is_heading(name.casefold().split()) or any(len(word) > 4 and word.endswith(".") for word in words):
         return None
     if is_chinese_or_japanese(name[0]):
         return match if len(name) <= _LONGEST_UNSPACED_NAME else None
@@ -85,6 +93,13 @@ def _match(row: str) -> re.Match[str] | None:
         return match if len(words) <= 2 else None
     is_name = name[0].isupper() and not any(word[0].islower() and word not in _PARTICLES for word in words)
     return match if is_name else None
+
+
+def _is_heading(words: list[str]) -> bool:
+    """As in "Step one" and "Fun fact", but not "News anchor", "First officer" or "Mr. Day"."""
+    if words[-1] in _HEADINGS and words[-1] not in _ALSO_NAMES:
+        return True
+    return words[0] in _HEADINGS and not (words[0] in _BEFORE_ROLES and len(words) > 1 and words[1] not in _NO_ROLES)
 
 
 def _is_marked(match: re.Match[str]) -> bool:

@@ -12,9 +12,10 @@ from pysubs2.time import timestamp_to_ms
 from core.errors import Code, DubroomError, Notice
 from core.media.plans import Cue
 from core.media.subtitles.decoding import decode
-from core.media.subtitles.layout import divide, join_lines
+from core.media.subtitles.layout import join_lines
 from core.media.subtitles.markup import plain_from_ass, plain_from_html
 from core.media.subtitles.rolling import unroll
+from core.media.subtitles.voices import as_one_cue, by_voice
 from core.messages import tr
 from core.scripts import without_direction_marks
 
@@ -70,7 +71,8 @@ def tidy(cues: Iterable[Cue]) -> tuple[tuple[Cue, ...], bool]:
     for cue in cues:
         if cue.text:
             distinct.setdefault((cue.start_ms, cue.end_ms, cue.text.replace("\n", " "), cue.speaker), cue)
-    return unroll(sorted(distinct.values(), key=lambda cue: cue.start_ms))
+    unrolled, rolls = unroll(sorted(distinct.values(), key=lambda cue: cue.start_ms))
+    return tuple(sorted((part for cue in unrolled for part in by_voice(cue)), key=lambda cue: cue.start_ms)), rolls
 
 
 def _stripped(line: str) -> str:
@@ -152,7 +154,8 @@ def _timed_cues(path: Path, lines: list[str]) -> Iterator[Cue]:
             continue
         turns = zip(["", *voiced[::2]], [first, *voiced[1::2]], strict=True)
         parts = [Cue(start_ms, end_ms, plain_from_html(text), _one_row(name)) for name, text in turns]
-        yield from divide([part for part in parts if part.text])
+        if spoken := [part for part in parts if part.text]:
+            yield as_one_cue(spoken)
 
 
 def _one_row(name: str) -> str:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from core.media.plans import Cue
+from core.media.subtitles.voices import SharedCue, voices_of
 from core.model.phrases import SENTENCE_END
 from core.scripts import is_chinese_or_japanese
 
@@ -25,7 +26,7 @@ _LEAST_RUN = 3
 def unroll(cues: Sequence[Cue]) -> tuple[tuple[Cue, ...], bool]:
     """The cues with only their new words, and whether the file as a whole rolls."""
     carried = [
-        _carried(before.text, after.text) if after.speaker in ("", before.speaker) else 0
+        _carried(before.text, after.text) if voices_of(after)[0] in ("", *voices_of(before)) else 0
         for before, after in pairwise(cues)
     ]
     signs = [bool(length) and _is_a_sign(*pair, length) for length, pair in zip(carried, pairwise(cues), strict=True)]
@@ -38,7 +39,8 @@ def unroll(cues: Sequence[Cue]) -> tuple[tuple[Cue, ...], bool]:
         if not (length and (in_run or (rolls and (touches or cue.text[length:].startswith("\n"))))):
             kept.append(cue)
         elif new := cue.text[length:].strip():
-            if sign and length == len(before.text) and cue.text[length] != "\n":  # The row grows word by word.
+            grows = sign and length == len(before.text) and cue.text[length] != "\n"  # The row comes word by word.
+            if grows and not isinstance(kept[-1], SharedCue) and not isinstance(cue, SharedCue):
                 kept[-1] = replace(kept[-1], end_ms=cue.end_ms, text=kept[-1].text + cue.text[length:])
             else:
                 kept.append(replace(cue, text=new))

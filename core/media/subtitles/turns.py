@@ -8,6 +8,7 @@ from core.media.plans import Cue
 from core.media.subtitles.labels import Labels
 from core.media.subtitles.layout import divide, join_lines
 from core.media.subtitles.passage import Entry, Passage, has_words
+from core.model.function_words import function_words
 from core.model.lyrics import NOTES, is_sung
 from core.model.phrases import SENTENCE_END
 from core.scripts import DIRECTION_MARKS
@@ -21,6 +22,7 @@ _INSIDE_A_ROW = re.compile(
     rf"|(?<![A-Z]\.)(?<![A-Z]r\.){_AFTER_A_SENTENCE}(?=[A-ZÀ-Þ][A-ZÀ-Þ\d #]+:)"
 )
 _SONG_THEN_SPEECH = re.compile(rf"([{NOTES}][^{NOTES}]*[{NOTES}])\s*([^{NOTES}]*\w[^{NOTES}]*)")
+_RUNS_ON_MS = 500
 _REPLY_MS = 2000
 """A dashed cue that follows another within this time answers it."""
 
@@ -36,7 +38,7 @@ class _Turn:
         return self.rows[0] if len(self.rows) == 1 else join_lines(self.rows)
 
 
-def turns(cues: Sequence[Cue]) -> list[Passage]:
+def turns(cues: Sequence[Cue], language: str = "en") -> list[Passage]:
     """The turns of one cue share its time, each for as long as its text deserves."""
     marked = {cue.text: list(_rows(cue.text)) for cue in cues if _ANY_MARK.search(cue.text)}
     rows = (row for cue in cues for row in marked.get(cue.text, ()))
@@ -48,7 +50,8 @@ def turns(cues: Sequence[Cue]) -> list[Passage]:
         if cue.text not in marked:
             passages.append(Passage(cue.start_ms, cue.end_ms, join_lines(cue.text.split("\n")), speaker))
             continue
-        found = _turns_of(marked[cue.text], speaker, labels)
+        runs_on = bool(passages) and _is_cut_off(passages[-1], cue, language)
+        found = _turns_of(marked[cue.text], speaker, labels, runs_on)
         announced = "" if found[-1].text else found[-1].speaker
         found = [turn for turn in found if turn.text]
         is_dialogue = passages and passages[-1].entry and cue.start_ms - passages[-1].end_ms <= _REPLY_MS
@@ -58,6 +61,12 @@ def turns(cues: Sequence[Cue]) -> list[Passage]:
         for part, turn in zip(parts, found, strict=True):
             passages.append(Passage(part.start_ms, part.end_ms, part.text, turn.speaker, turn.entry))
     return sorted(passages, key=lambda passage: passage.start_ms)
+
+
+def _is_cut_off(last: Passage, cue: Cue, language: str) -> bool:
+    """Whether the last cue ended just now in an article, so that its sentence can't be over."""
+    word = last.text.rpartition(" ")[2].casefold()
+    return cue.start_ms - last.end_ms <= _RUNS_ON_MS and word in function_words(language).articles
 
 
 def _rows(text: str) -> Iterator[str]:
@@ -71,13 +80,15 @@ def _without_opener(row: str) -> str:
     return opener[1] + row[opener.end() :] if (opener := _OPENER.match(row)) else row
 
 
-def _turns_of(rows: list[str], speaker: str, labels: Labels) -> list[_Turn]:
+def _turns_of(rows: list[str], speaker: str, labels: Labels, runs_on: bool) -> list[_Turn]:
     found: list[_Turn] = []
     for index, row in enumerate(rows):
         entry = _entry(rows, index, found)
         row = _without_opener(row) if entry else row
         last = found[-1] if found else None
         label = labels.of(row)
+        if label and runs_on and not (last or entry or labels.recurs(label)):
+            label = None  # It is the next word of the sentence, as in "He told the / FBI: Nobody was home."
         if label and (not last or entry or last.speaker or _is_complete(last.text)):
             # The file's own field for the speaker is the same in every cue, as a label may not be.
             found.append(_Turn([label.rest], label.name if last else speaker or label.name, entry))
@@ -107,7 +118,8 @@ def _entry(rows: list[str], index: int, found: list[_Turn]) -> Entry:
         return "" if rest[0].islower() or (rest[0].isdigit() and opener[0][-1] != " ") else "dash"
     if _OPENER.match(rows[0]) and (found[0].entry or not rest[0].islower()):
         return "reply"
-    return "reply" if _is_complete(found[-1].text) and not rest[0].islower() else ""
+    may_answer = found[-1].entry == "reply" or _is_complete(found[-1].text)
+    return "reply" if may_answer and not rest[0].islower() else ""
 
 
 def _is_complete(text: str) -> bool:
@@ -117,5 +129,6 @@ def _is_complete(text: str) -> bool:
 def _song_starts_or_ends(before: str, rows: list[str]) -> bool:
     if rows[0].startswith(tuple(NOTES)):
         return has_words(before) and not is_sung(before) and is_sung(join_lines(rows))
-    has_closed = len(before) > 1 and before.startswith(tuple(NOTES)) and before.endswith(tuple(NOTES))
+    # A note on a row of its own stands for music, which people may talk over.
+    has_closed = before.startswith(tuple(NOTES)) and before.endswith(tuple(NOTES))
     return has_closed and has_words(rows[0]) and not rows[-1].endswith(tuple(NOTES))

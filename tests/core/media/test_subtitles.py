@@ -163,6 +163,16 @@ def test_scrolling_captions_say_each_line_once(read):
     assert read(text) == (Cue(0, 2000, "so today"), Cue(2010, 4000, "we cook"))
 
 
+@pytest.mark.parametrize("rows", [2, 3])
+def test_rolling_captions_with_two_voices_in_a_cue_say_each_row_once(read, rows):
+    said = [("Ana", "where did you go"), ("Ben", "down to the pier"), ("Ben", "and back"), ("Ana", "what did you see")]
+    shown = (said[max(0, at + 1 - rows) : at + 1] for at in range(len(said)))
+    bodies = ("\n".join(f"<v {name}>{row}" for name, row in screen) for screen in shown)
+    text = "".join(f"00:0{2 * at}.000 --> 00:0{2 * at + 2}.000\n{body}\n\n" for at, body in enumerate(bodies))
+    expected = (Cue(2000 * at, 2000 * at + 2000, row, name) for at, (name, row) in enumerate(said))
+    assert read(f"WEBVTT\n\n{text}") == tuple(expected)
+
+
 def test_ass_names_are_speakers_and_comments_drawings_and_layers_are_dropped(read):
     line = "{}: {},0:00:01.00,0:00:02.00,Default,Ana,0,0,0,,{}\n"
     events = [
