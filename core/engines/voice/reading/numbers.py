@@ -144,7 +144,10 @@ def read_ranges(text: str, language: Language) -> str:
             return f"{match[1]} {conventions.range} "
         if first < 200:
             return f"{match[1]} {conventions.score} "
-        return f"{match[1]} " if 1000 < first < 2100 else None
+        if not 1000 < first < 2100:
+            return None
+        # "1990-95" is a span of years, and a season such as "2019-20" is said without the word.
+        return f"{match[1]} {conventions.range} " if first % 100 + 1 < second < 100 else f"{match[1]} "
 
     if not conventions.range:
         return text

@@ -7,7 +7,7 @@ import regex
 from babel.units import format_unit
 
 from core.engines.voice.reading import german
-from core.engines.voice.reading.context import END, START, Match, any_of, full_stop, rewrite, word_after, words_before
+from core.engines.voice.reading.context import END, START, Match, any_of, rewrite, word_after, words_before
 from core.engines.voice.reading.conventions import Language
 from core.engines.voice.reading.numbers import counting, in_digits, number_pattern, value_of
 
@@ -79,7 +79,7 @@ def read_units(text: str, language: Language) -> str:
         if match["minus"]:
             return opening + match["minus"] + in_digits(value, language) + name
         number = counting(value, name.strip().partition(" ")[0], before, language)
-        return opening + (number if digits else "") + name + full_stop(match, language)
+        return opening + (number if digits else "") + name
 
     return rewrite(_pattern(language), text, read)
 
@@ -112,7 +112,7 @@ def _units(language: Language) -> dict[str, str]:
 def _pattern(language: Language) -> str:
     symbols = any_of([*_units(language), "° C", "° F", "º C"])
     number = rf"(?P<minus>(?<![^ (])[-−])?{START}(?P<number>{number_pattern(language)})"
-    return rf"{number}(?P<gap>[ -]?)(?P<symbol>{symbols}){END}(?![/²³'’])"
+    return rf"{number}(?P<gap>[ -]?)(?P<symbol>{symbols}){END}(?![/²³'’])(?:\.(?= \p{{Ll}}))?"
 
 
 def _is_something_else(match: Match, language: Language) -> bool:

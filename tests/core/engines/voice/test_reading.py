@@ -59,6 +59,7 @@ def test_money(language, text, said):
     de | Vom 3. bis 5. Mai. | Vom dritten bis fünften Mai.
     nl | Op 2020-05-03. | Op 3 mei 2020.
     zh | 在2008年 | 在二零零八年
+    en | In 1990-95, not 2019-20. | In nineteen ninety to 95, not twenty nineteen 20.
 """)
 def test_years_and_dates(language, text, said):
     assert spoken_words(text, language, VOICE) == said
@@ -92,6 +93,7 @@ def test_times(language, text, said):
     pl | To 5 km i 22 km, 5 w domu. | To 5 kilometrów i 22 kilometry, 5 w domu.
     ru | Ещё 21 км. | Ещё 21 километр.
     ht | Se $5 pou 5 km.
+    en | Take 10 lbs. of it, or 5 kg. Then stop. | Take 10 pounds of it, or 5 kilograms. Then stop.
 """)
 def test_units(language, text, said):
     assert spoken_words(text, language, VOICE) == said
@@ -113,6 +115,7 @@ def test_units(language, text, said):
     en | We won 3-2 with 10-15 fans. | We won 3 2 with 10 to 15 fans.
     en | Call 555-1875. | Call 5 5 5, 1 8 7 5.
     en | Get v1.2.3, version 2.10, 192.168.1.1, 007, 1080p or the F-16.
+    it | Il binario 1 apre.
 """)
 def test_numbers_agree_and_codes_stay(language, text, said):
     assert spoken_words(text, language, VOICE) == said
