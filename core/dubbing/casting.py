@@ -1,20 +1,29 @@
 """Giving speakers their voices, and the warnings about a voice that won't sound right."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from core.engines.models import catalog
 from core.engines.models.catalog import is_basic_voice
-from core.engines.voice.matching import cast_voices, person_of
+from core.engines.voice.matching import Pace, cast_voices, person_of
 from core.engines.voice.shifts import semitones, spaced_shifts
 from core.errors import Code, DubroomError, Notice
 from core.languages import language_word
 from core.messages import tr
 from core.model.change import Change, change_to, combined
+from core.model.delivery import speaking_ms
+from core.model.pace import spoken_ms
 from core.model.project import DubSettings, Part, Project, Speaker
 from core.model.segment import SpeakerId
+from core.model.speech import speakable
 
 InstalledVoices = Callable[[str], list[str]]
+
+_LEAST_TIMED_MS = 2000
+_MOST_TIMED_LINES = 2000
+_QUICKEST, _SLOWEST = 0.75, 1.3
 
 
 def cast(
@@ -28,13 +37,29 @@ def cast(
     if not (candidates and speakers):
         return dub
     taken = [part.voice for key, part in dub.parts.items() if key not in recast]
-    voices = cast_voices(candidates, [speaker.pitch_hz for speaker in speakers], project.language, taken)
+    pitches_hz = [speaker.pitch_hz for speaker in speakers]
+    voices = cast_voices(candidates, pitches_hz, project.language, taken, _paces(project, speakers))
     parts = {
         one.id: replace(dub.part(one.id), voice=voice, voice_chosen=False, provisional=True)
         for one, voice in zip(speakers, voices, strict=True)
     }
     settled = {key for key in recast.intersection(recorded) if parts[key].voice == dub.part(key).voice}
     return with_shifts(project, replace(dub, parts=dub.parts | parts), recast - settled)
+
+
+def _paces(project: Project, speakers: Sequence[Speaker]) -> list[Pace | None]:
+    """Unknown for a speaker who says too little. A cue's times are loose, so no pace is taken to be extreme."""
+    taken_ms, usual_ms = Counter[SpeakerId](), Counter[SpeakerId]()
+    for line in islice(project.transcript.values(), _MOST_TIMED_LINES):
+        if expected_ms := spoken_ms(speakable(line.source_text), line.language or project.settings.source_language):
+            taken_ms[line.speaker_id] += speaking_ms(line)
+            usual_ms[line.speaker_id] += expected_ms
+    return [
+        Pace(min(max(own_ms / usual_ms[one.id], _QUICKEST), _SLOWEST), own_ms / max(taken_ms.values()))
+        if (own_ms := taken_ms[one.id]) >= _LEAST_TIMED_MS
+        else None
+        for one in speakers
+    ]
 
 
 def with_shifts(project: Project, dub: DubSettings, speaker_ids: Collection[SpeakerId]) -> DubSettings:

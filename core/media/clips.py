@@ -30,7 +30,7 @@ def clip_sound(
     """Mono at 48 kHz, measuring `lufs` when played on two channels. Shared between callers: don't write to it."""
     sound, rate = _read(path)
     played_rate = shifted_rate(rate, pitch_shift)
-    sound = _stretched(sound, played_rate, acceleration * (rate / played_rate))
+    sound = stretch(sound, played_rate, acceleration * (rate / played_rate))
     phrases = np.split(sound, [round(at_ms * PER_MS / acceleration) for at_ms, _ in rests])
     for phrase in phrases:
         fade = _FADE[: len(phrase) // 2]
@@ -59,7 +59,7 @@ def _read(path: Path) -> tuple[Samples, int]:
         raise DubroomError(Code.MEDIA_FAILED, message) from error
 
 
-def _stretched(sound: Samples, rate: int, acceleration: float) -> Samples:
+def stretch(sound: Samples, rate: int, acceleration: float) -> Samples:
     # atempo drops the end of its input, and above 2x skips samples: so it gets silence to drop, and two stages.
     tempos = [] if acceleration == 1 else [acceleration] if 0.5 <= acceleration <= 2 else [acceleration**0.5] * 2
     graph = Graph()

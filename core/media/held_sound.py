@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import av
 import numpy as np
 
-from core.media.clips import _stretched
+from core.media.clips import stretch
 from core.media.loudness import PER_MS
 from core.media.samples import Samples, from_pcm, shifted_rate
 
@@ -42,5 +42,5 @@ class HeldSound:
 
     def blocks(self, start_ms: int = 0, end_ms: int | None = None, dub_only: bool = False) -> Iterator[Samples]:
         rate = shifted_rate(self._rate, self._pitch_shift)
-        sound = _stretched(self._sound, rate, self._rate / rate)[start_ms * PER_MS : end_ms and end_ms * PER_MS]
+        sound = stretch(self._sound, rate, self._rate / rate)[start_ms * PER_MS : end_ms and end_ms * PER_MS]
         yield np.column_stack((sound, sound))

@@ -62,6 +62,8 @@ class ModelInfo:
     """A short name for people, without the engine, language or quality."""
     sample_url: str = ""
     """Where its publisher keeps a sample of it, if anywhere."""
+    slowness: float | None = None
+    """How long it takes to speak, as a share of what is usual in its language, where that has been measured."""
 
     @property
     def cleared(self) -> bool:
@@ -292,6 +294,7 @@ def _piper(voice: str) -> ModelInfo | None:
     return replace(
         _model(f"piper:{voice}", "voice", name, (language,), terms.licence, piper_package(key)),
         pitch_hz=pitch_hz,
+        slowness=notes["measured_slowness"].get(key),
         commercial=terms.commercial,
         credit=terms.credit,
         label=_piper_label(person, speakers[number] if speakers else "", number),

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from core.model.limits import MAX_PITCH_SHIFT
 
-SPACING = 2.5
-"""Two shifts of one voice sound like two people from this many semitones apart."""
+SPACING = 3.0
+"""Two shifts of one voice this many semitones apart sound like two people. At 2, some are still taken for one."""
 
 _STEP = 0.5
 _SHIFTS = [number * _STEP - MAX_PITCH_SHIFT for number in range(round(2 * MAX_PITCH_SHIFT / _STEP) + 1)]

@@ -83,7 +83,7 @@ def test_voices_of_the_region_come_first_and_espeak_last():
     assert voices_for("en-GB")[0].languages == ("en-GB",)
     assert voices_for("pt-PT")[0].languages == ("pt-PT",)
     french = ids(voices_for("fr"))
-    assert french.index("piper:fr_FR-upmc-medium:pierre") < french.index("kokoro:ff_siwis") < french.index("espeak:fr")
+    assert french.index("piper:fr_FR-siwis-medium") < french.index("kokoro:ff_siwis") < french.index("espeak:fr")
     assert next(voice for voice in ids(voices_for("pt-BR")) if voice.startswith("espeak")) == "espeak:pt-BR"
 
 
@@ -96,6 +96,7 @@ def test_every_target_language_is_a_valid_tag_with_a_voice():
 def test_notes_on_voices_name_only_voices_of_the_catalog():
     notes = catalog_data("voices")
     named = [*notes["preferred"], *notes["rough"], *notes["mislabelled"], *notes["speakers"], *notes["extras"]]
+    named += [*notes["measured_slowness"], *catalog_data("licences")]
     named += notes["unsupported"]
     assert set(named) <= set(catalog_data("piper"))
 
@@ -119,7 +120,7 @@ def test_a_slow_voice_is_cast_only_for_want_of_a_fast_one_of_that_register():
 
 
 def test_a_slow_voice_is_left_out_where_there_are_five_fast_ones():
-    fast = [LJSPEECH, KRISTIN, JOHN, "piper:en_US-norman-medium", "piper:en_US-bryce-medium"]
+    fast = [LJSPEECH, KRISTIN, JOHN, "piper:en_US-norman-medium", "piper:en_US-joe-medium"]
     assert set(cast_voices([*fast, "piper:en_GB-cori-high"], [200, 200, 200, 110, 110, 110])) == set(fast)
 
 
