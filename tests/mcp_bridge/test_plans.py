@@ -145,6 +145,15 @@ def test_the_catalog_says_what_is_installed_and_is_repeated_at_the_top(studio):
     assert [voice["installed"] for voice in reply["voices"] if voice["id"] == VOICE] == [True]
 
 
+def test_voices_are_listed_with_their_licence_and_register(studio):
+    voices = {
+        one["id"]: one for one in studio.assistant.ok("list_capabilities", kind="voices", language="de")["voices"]
+    }
+    thorsten = voices["piper:de_DE-thorsten-medium"]
+    assert (thorsten["licence"], thorsten["commercialUse"], thorsten["register"]) == ("CC0", "cleared", "low")
+    assert voices["espeak:de"]["register"] is None
+
+
 @pytest.mark.parametrize("kind", ["languages", "providers", "models", "voices"])
 def test_every_catalog_can_be_paged_to_its_end(studio, kind):
     names, cursor = [], {}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QKeyEvent
 from PySide6.QtWidgets import QDialogButtonBox, QLineEdit, QProgressBar, QWidget
 
 from app.dialogs.base import Dialog
@@ -23,12 +23,17 @@ from core.commands.jobs import CancelJob
 from core.commands.voices import DescribeVoice, VoiceChoice, VoiceChoices
 from core.events import Event, JobChanged, ModelsChanged, SettingsChanged
 from core.languages import language_name
-from core.messages import tr
+from core.messages import mark, tr
 from core.model.job import Job
 from core.model.speech import speakable
 
 _SIZE = QSize(880, 660)
 _SCREEN_MARGIN = QSize(40, 60)
+_USES = {
+    "cleared": mark("You may use this voice commercially."),
+    "restricted": mark("This voice may not be used commercially."),
+    "unknown": mark("This voice is not known to be cleared for commercial use."),
+}
 
 
 class VoiceBrowser(Dialog):
@@ -61,7 +66,8 @@ class VoiceBrowser(Dialog):
         self.line.setText(role.line)
         self.line.setCursorPosition(0)
         self.sample = button(tr("Hear a sample"), self._hear_sample, icon_name="play")
-        self.hear = button("", self._hear_line)
+        self.hear = button(tr("Hear this line"), self._hear_line, icon_name="play")
+        self.hear.setMinimumWidth(self.hear.sizeHint().width())
         self._progress = named(QProgressBar(textVisible=False), tr("Download"))
         self._progress.hide()
         self._lay_out(automatic)
@@ -171,6 +177,8 @@ class VoiceBrowser(Dialog):
     def _show_problem(self, message: str) -> None:
         self._problem = message
         self._describe()
+        if message:
+            QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self.note, message))
 
     def _forget_problem(self) -> None:
         self._show_problem("")
@@ -199,8 +207,10 @@ class VoiceBrowser(Dialog):
     def _hear_line(self) -> None:
         if (voice := self.list.voice) and voice.download_bytes and self._download_id:
             self._session.send(CancelJob(job_id=self._download_id))
-        elif voice:
+        elif voice and voice.download_bytes:
             self.listener.play_line(voice, self._audition_role)
+        else:
+            self._play()
 
     def _describe(self) -> None:
         voice = self.list.voice
@@ -212,6 +222,8 @@ class VoiceBrowser(Dialog):
             text, icon_name = tr("Cancel the download"), "close"
         elif download_bytes:
             text, icon_name = tr("Download {size} and hear", size=size_text(download_bytes)), "download"
+        elif voice and self.listener.voice == voice.id:
+            text, icon_name = tr("Stop"), "pause" if self.listener.state == "playing" else "clock"
         else:
             text, icon_name = tr("Hear this line"), "play"
         self.hear.setText(text)
@@ -226,14 +238,10 @@ class VoiceBrowser(Dialog):
             return billing_text(voice, self._audition_role.line) + " " + tr("It bills for the dub too."), "warning"
         if voice.at_provider:
             return tr("The line is sent to {name} to be spoken.", name=voice.provider), "muted"
-        uses = {
-            "cleared": tr("You may use this voice commercially."),
-            "restricted": tr("This voice's licence forbids commercial use."),
-            "unknown": tr("This voice is not known to be cleared for commercial use."),
-        }
         shift, credit = self._role.shift_with(voice.id), " ".join(voice.terms.credit.split())
         facts = (
-            uses[voice.terms.commercial],
+            tr(_USES[voice.terms.commercial]),
+            tr("Licence: {name}", name=voice.terms.licence) + ".",
             shift and tr("Pitch shift for this speaker: {shift} semitones.", shift=semitones_text(shift)),
             voice.download_bytes and not voice.has_sample and tr("Its publisher has no sample."),
             credit and tr("Credit: {credit}", credit=credit),

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QIcon, QKeyEvent
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QIcon
 
 from app.dialogs.voices.browser import VoiceBrowser
 from app.dialogs.voices.role import Role
@@ -23,6 +23,8 @@ class VoiceField(Picker):
     """Its value is a voice's id or, with `automatic`, "" for leaving the choice to Dubroom."""
 
     opening = Signal()
+    outdated = Signal()
+    """Its owner emits this when the role changes, to close a browser that shows the old one's voices."""
 
     def __init__(self, session: Session, role: Callable[[], Role], *, automatic: bool = False) -> None:
         super().__init__(tr("Voice"), [("", "")])
@@ -44,14 +46,10 @@ class VoiceField(Picker):
     def showPopup(self) -> None:
         self.opening.emit()
         role, automatic = self._role(), self._automatic
-        VoiceBrowser(self._session, self.window(), role, self.value, self._take, automatic=automatic).open()
-
-    def event(self, event: QEvent) -> bool:
-        """Down opens the browser too, since there is no next entry to step to."""
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() == Qt.Key.Key_Down:
-            self.showPopup()
-            return True
-        return super().event(event)
+        browser = VoiceBrowser(self._session, self.window(), role, self.value, self._take, automatic=automatic)
+        self.outdated.connect(browser.reject)
+        self.destroyed.connect(browser.reject)
+        browser.open()
 
     def _take(self, value: str) -> None:
         self.set_value(value)

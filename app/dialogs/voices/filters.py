@@ -25,12 +25,14 @@ class FilterBar(QWidget):
         self.installed = Picker(tr("Installed"), states)
         self.provider = Picker(tr("Provider"), [(None, tr("Any provider"))])
         self._pickers = (self.accent, self.register, self.licence, self.installed, self.provider)
+        pickers = row()
         for picker in self._pickers:
+            pickers.addWidget(picker, picker.fontMetrics().horizontalAdvance(picker.currentText()) + 50)
             picker.chosen.connect(self.changed)
         self.count = Label(kind="muted")
         self._clear = button(tr("Show all"), self.clear, "quiet")
         self._clear.hide()
-        self.setLayout(column(row(self.search, self.count, self._clear, spacing=12), row(*self._pickers)))
+        self.setLayout(column(row(self.search, self.count, self._clear, spacing=12), pickers))
 
     @property
     def filters(self) -> Filters:

@@ -21,7 +21,7 @@ from core.commands.models import Audition, InstallModels
 from core.commands.preview import PreviewMix
 from core.commands.voices import FetchSample, VoiceChoice
 from core.errors import DubroomError
-from core.events import Event, JobChanged, ModelsChanged
+from core.events import Event, JobChanged
 from core.media.held_sound import HeldSound
 from core.messages import tr
 from core.model.job import Job
@@ -61,6 +61,7 @@ class Listener(QObject):
         self._asked: set[str] = set()
         self._abandoned = threading.Event()
         self._download: tuple[str, Callable[[], object]] | None = None
+        self._installs: dict[str, Job] = {}
         self._sound: sound.Sound | None = None
         self._timer = QTimer(self, interval=_TICK_MS)
         self._timer.timeout.connect(self._tick)
@@ -81,7 +82,7 @@ class Listener(QObject):
         if voice.download_bytes:
             self._install(voice, say)
         elif voice.is_billed and voice.provider not in self._may_bill:
-            text = billing_text(voice, audition.text) + " " + tr("So it will for each new line or voice that you hear.")
+            text = billing_text(voice, audition.text) + " " + tr("It bills again for each new line or voice.")
             question = MessageBox(self._widget.window(), tr("Pay to hear this voice?"), text, tr("Hear it"), agree)
             question.prefer_dismissal()
             question.open()
@@ -108,11 +109,11 @@ class Listener(QObject):
 
     def _install(self, voice: VoiceChoice, then: Callable[[], object]) -> None:
         def started(reply: Reply[Job]) -> None:
-            job = self._session.library.jobs.get(reply.data.id)
+            job = self._installs.get(reply.data.id, reply.data)  # It may have ended before this reply came.
             self.download_started.emit(job)
             if (self.state, self.voice) == ("downloading", voice.id):
                 self._download = job.id, then
-                self._follow(JobChanged(job))  # It may have ended before this reply came.
+                self._follow(JobChanged(job))
 
         def refused(error: DubroomError) -> None:
             self.stop()
@@ -123,12 +124,15 @@ class Listener(QObject):
         self._session.send(InstallModels(model_ids=[voice.id]), started, refused, owner=self)
 
     def _follow(self, event: Event) -> None:
-        if isinstance(event, ModelsChanged):
-            self._heard.clear()
-        elif isinstance(event, JobChanged) and self._download and event.job.id == self._download[0]:
-            if event.job.state == "succeeded":
+        if not (isinstance(event, JobChanged) and (job := event.job).operation == "install_models"):
+            return
+        self._installs[job.id] = job
+        if self._download and job.id == self._download[0] and not job.active:
+            if job.state == "succeeded":
                 self._download[1]()
-            elif not event.job.active:
+            elif job.error and job.state == "failed":
+                self._fail(job.error.message)
+            else:
                 self.stop()
 
     def _request(self, voice: VoiceChoice, command: Command[bytes], shift: float = 0.0) -> None:

@@ -16,6 +16,8 @@ from core.messages import current_language, mark, tr
 Index = QModelIndex | QPersistentModelIndex
 
 REGISTERS = {"low": mark("Low voice"), "high": mark("High voice")}
+_SOUGHT_AS = {"low": mark("man men male"), "high": mark("woman women female")}
+"""Other words that a person may search for a register by."""
 USES = {"cleared": mark("Commercial use"), "restricted": mark("No commercial use"), "unknown": mark("Not cleared")}
 _QUALITIES = {
     "x_low": mark("lowest quality"),
@@ -143,7 +145,8 @@ class VoiceRows(QAbstractListModel):
     def _search_text(self, voice: VoiceChoice) -> str:
         if voice.id not in self._searched:
             others = self._role.taken.get(voice.id, ())
-            words = (voice.name, traits_text(voice), voice.terms.licence, voice.id, *others)
+            also = tr(_SOUGHT_AS[voice.register]) if voice.register else ""
+            words = (voice.name, traits_text(voice), also, voice.terms.licence, voice.id, *others)
             self._searched[voice.id] = " " + _folded(" ".join(words))
         return self._searched[voice.id]
 

@@ -86,7 +86,7 @@ class _RowPainter(QStyledItemDelegate):
         voice, area, metrics = self._rows.shown[index.row()], option.rect, self._view.fontMetrics()
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if option.state & QStyle.StateFlag.State_Selected:
+        if is_selected := bool(option.state & QStyle.StateFlag.State_Selected):
             _fill(painter, area, "accent_soft", 6)
         elif option.state & QStyle.StateFlag.State_MouseOver:
             _fill(painter, area, "alternate", 6)
@@ -95,7 +95,7 @@ class _RowPainter(QStyledItemDelegate):
         def cell(left: int, width: int, line: int) -> QRect:
             return QRect(left, area.top() + 7 + line * (metrics.height() + 3), width - _GAP, metrics.height() + 1)
 
-        size_width, use_width = 17 * metrics.averageCharWidth(), 28 * metrics.averageCharWidth()
+        size_width, use_width = 18 * metrics.averageCharWidth(), area.width() // 4
         name_left, size_left = area.left() + _DISC + 2 * _GAP, area.right() - size_width
         use_left = size_left - use_width
         state, size = size_and_state(voice)
@@ -105,7 +105,7 @@ class _RowPainter(QStyledItemDelegate):
         _write(painter, cell(use_left, use_width, 1), voice.terms.licence, "muted")
         _write(painter, cell(size_left, size_width, 0), state, "text" if voice.is_installed else "muted")
         _write(painter, cell(size_left, size_width, 1), size, "muted")
-        self._paint_name(painter, cell(name_left, use_left - name_left, 0), voice)
+        self._paint_name(painter, cell(name_left, use_left - name_left, 0), voice, is_selected)
         painter.restore()
 
     def _paint_button(self, painter: QPainter, disc: QRect, voice: VoiceChoice) -> None:
@@ -115,7 +115,7 @@ class _RowPainter(QStyledItemDelegate):
         name = resting if state == "idle" else "pause" if state == "playing" else "clock"
         icon(name, "text" if state == "idle" else "on_accent").paint(painter, disc.adjusted(7, 7, -7, -7))
 
-    def _paint_name(self, painter: QPainter, room: QRect, voice: VoiceChoice) -> None:
+    def _paint_name(self, painter: QPainter, room: QRect, voice: VoiceChoice, is_selected: bool) -> None:
         plain, strong = painter.font(), QFont(painter.font())
         strong.setWeight(QFont.Weight.DemiBold)
         marks = self._rows.marks(voice)
@@ -127,7 +127,12 @@ class _RowPainter(QStyledItemDelegate):
         for text, tone in marks:
             width = min(painter.fontMetrics().horizontalAdvance(text) + 16, room.right() - left)
             if width > 40:
-                _fill(painter, pill := QRect(left, room.top(), width, room.height()), f"{tone}_soft", 8)
+                _fill(
+                    painter,
+                    pill := QRect(left, room.top(), width, room.height()),
+                    "surface" if is_selected else f"{tone}_soft",
+                    8,
+                )
                 _write(painter, pill.adjusted(7, 0, -7, 0), text, tone)
             left += width + 4
 

@@ -116,6 +116,7 @@ class SpeakerCard(QFrame):
         self.more = passive(icon_button("more", tr("Clone, merge or remove"), self._show_menu))
         self.voice = VoiceField(document.session, lambda: role_of(document, self._speaker.id))
         self.voice.opening.connect(auditions.silence)
+        document.language_changed.connect(self.voice.outdated)
         self.voice.chosen.connect(lambda voice: document.save(lambda: self._update(voice=voice)))
         self.listen = passive(icon_button("play", tr("Hear this voice"), self._audition))
         auditions.listener.changed.connect(self._show_audition)
@@ -155,6 +156,8 @@ class SpeakerCard(QFrame):
     def _audition(self) -> None:
         if self.voice.choice:
             self._auditions.toggle(self._speaker.id, self.voice.choice, self.speed.value())
+        else:
+            self.voice.showPopup()
 
     def _show_audition(self) -> None:
         state = self._auditions.listener.state if self._auditions.speaker_id == self._speaker.id else "idle"

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QInputDialog, QLabel
 
 from app.dialogs.base import MessageBox
 from app.dialogs.voices import view
+from core.commands.projects.settings import EditProject, SettingsPatch
 from core.commands.providers import GiveConsent, SetProviderAddress, SetProviderKey
 from core.engines.models.packages import catalog_data
 from core.model.project import Speaker
@@ -62,6 +63,49 @@ def test_a_voice_is_found_and_chosen_from_the_keyboard(editor):
     assert not Person.nameless(None, browser)
     editor.keys("Return")
     assert editor.project.dub.part(1).voice == "espeak:de"
+
+
+def test_tab_goes_through_the_browser_from_top_to_bottom(open_editor):
+    editor = open_editor(voice="espeak:de")
+    browser = editor.browse(1)
+    bar = browser.bar
+    for widget in (bar.accent, bar.register, bar.licence, bar.installed, bar.provider, browser.list, browser.line):
+        editor.keys("Tab")
+        assert widget.hasFocus()
+
+
+def test_women_are_found_by_that_word(editor):
+    browser = editor.browse(1)
+    editor.type("woman")
+    assert {voice.register for voice in browser.rows.shown} == {"high"}
+
+
+def test_the_browser_closes_when_someone_else_changes_the_language(editor):
+    browser = editor.browse(1)
+    closed = []
+    browser.rejected.connect(lambda: closed.append(True))
+    editor.library.bus.call(EditProject(project_id=editor.id, settings=SettingsPatch(target_language="fr")))
+    editor.until(lambda: closed)
+
+
+def test_a_failed_download_is_explained_and_can_be_tried_again(downloads, editor):
+    browser = editor.browse(1)
+    editor.type("thorsten medium")
+    editor.click(browser.hear)
+    editor.until(lambda: "couldn't be downloaded" in browser.note.text())
+    editor.settle()
+    assert browser.hear.text().startswith("Download ") and browser.listener.state == "idle"
+
+
+def test_a_download_is_cancelled_from_the_browser(downloads, editor, loudspeakers):
+    downloads.files["de_DE-thorsten-medium.onnx.json"], downloads.stall_after = b" " * 4000, 10
+    browser = editor.browse(1)
+    editor.type("thorsten medium")
+    editor.click(browser.hear)
+    assert browser.hear.text() == "Cancel the download"
+    editor.click(browser.hear)
+    editor.until(lambda: browser.hear.text().startswith("Download "))
+    assert browser.listener.state == "idle" and not loudspeakers
 
 
 def test_nothing_is_chosen_by_escape_or_from_an_empty_list(editor):
@@ -206,6 +250,21 @@ def test_a_provider_bills_only_after_saying_so_and_once_for_a_line(editor, louds
         editor.click(browser.hear)
         heard(editor, browser.listener, loudspeakers, 2)
     assert len(server.requests) == 1
+
+
+def test_a_providers_voice_is_shifted_without_asking_it_again(editor, loudspeakers):
+    card, listener = editor.panel("speakers").cards[1], editor.panel("speakers").auditions.listener
+    with stand_in("server") as server:
+        editor.library.bus.call(SetProviderAddress(provider="server", address=server.url))
+        editor.click(card.listen)
+        plain = heard(editor, listener, loudspeakers)
+        editor.pick(card.shift, -2.0)
+        editor.click(card.listen)
+        lowered = heard(editor, listener, loudspeakers, 2)
+    peaks_hz = [np.abs(np.fft.rfft(sound, 48000)).argmax() for sound in (plain, lowered)]
+    assert 12 * np.log2(peaks_hz[1] / peaks_hz[0]) == pytest.approx(-2, abs=0.2)
+    assert len(lowered) == pytest.approx(len(plain), rel=0.05)
+    assert len([request for request in server.requests if request.body]) == 1
 
 
 def test_a_voice_that_no_list_offers_is_named_by_its_id(editor):
