@@ -77,11 +77,13 @@ def with_shifts(project: Project, dub: DubSettings, speaker_ids: Collection[Spea
             aim = 0.0 if part.voice_chosen else semitones(model.pitch_hz, pitch_hz)
             aims.setdefault(person_of(part.voice), []).append((aim, pitch_hz or 0.0, key))
     for person, sharers in aims.items():
-        taken = [
-            one.pitch_shift for key, one in dub.parts.items() if key not in shifts and person_of(one.voice) == person
-        ]
-        wanted, _, keys = zip(*sorted(sharers), strict=True)
-        shifts.update(zip(keys, spaced_shifts(wanted, taken), strict=True))
+        others = [key for key in project.speakers if key not in shifts and person_of(dub.part(key).voice) == person]
+        other_hz = project.speakers[others[0]].pitch_hz if others else None
+        sharers.sort()
+        # Where either way is as good, the higher speaker gets the higher voice.
+        wanted = [aim + semitones(other_hz, pitch_hz) / 100 for aim, pitch_hz, _ in sharers]
+        spaced = spaced_shifts(wanted, [dub.part(key).pitch_shift for key in others])
+        shifts.update(zip((key for _, _, key in sharers), spaced, strict=True))
     moved = {key: shift for key, shift in shifts.items() if shift != dub.part(key).pitch_shift}
     return replace(dub, parts=dub.parts | {key: replace(dub.part(key), pitch_shift=moved[key]) for key in moved})
 

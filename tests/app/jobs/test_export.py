@@ -187,3 +187,18 @@ def test_a_project_with_no_language_yet_exports_its_transcript(person, library, 
     person.click("Export")
     person.finish_jobs()
     assert "Line 2." in (tmp_path / "exports" / "Test.en.srt").read_text()
+
+
+def test_credits_are_written_unasked_where_a_voice_requires_them(person, library, clip, tmp_path):
+    project = add_project(library, 1, clip, voice="piper:de_DE-kerstin-medium")
+    record(library, project.id, {1: 900})
+    person.open(project)
+    dialog = open_export(person)
+    person.wait(dialog.credits.isChecked)
+    person.click("Subtitles")
+    assert not dialog.credits.isVisible()
+    person.click("Sound")
+    person.click("Export")
+    person.finish_jobs()
+    (credits,) = (tmp_path / "exports").glob("*.credits.txt")
+    assert "Kerstin" in credits.read_text(encoding="utf-8")
