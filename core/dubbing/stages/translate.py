@@ -27,6 +27,7 @@ from core.model.change import with_rows
 from core.model.fitting import room_ms
 from core.model.history import JOB
 from core.model.job import MODELS, Order
+from core.model.lyrics import UNKNOWN_LYRICS
 from core.model.pace import budget_chars, least_chars
 from core.model.project import Project
 from core.model.review import awaits_translator, translation_problem
@@ -187,7 +188,7 @@ class Translate(Stage):
 
 def segments_to_translate(project: Project, order: Order) -> list[Segment]:
     """The lines that the order asks for, and the engine's other shares of their sentences, which must change too."""
-    segments = selected(project, order.translate)
+    segments = (one for one in selected(project, order.translate) if one.source_text != UNKNOWN_LYRICS)
     asked = [one for one in segments if awaits_translator(one) or (order.again and one.source_text.strip())]
     shares = {one.id: one for one in project.segments if _is_engines_share(one)} if asked else {}
     for one in asked:

@@ -6,10 +6,10 @@ import time
 from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 import httpx2
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, field_validator
 from pydantic.alias_generators import to_camel
 
 from core.engines.install.download import download_failed, unreachable
@@ -44,12 +44,19 @@ class _Entry(_Record):
 
 
 class Index(_Record):
-    base_url: str = ""
-    models: dict[str, list[JsonValue]]
+    base_url: str | None = None
+    models: dict[str, JsonValue]
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_an_address(cls, value: str | None) -> str | None:
+        urlsplit(value or "")  # Its ValueError refuses the index.
+        return value
 
     def released(self, pair: str) -> list[_File]:
         """The weights, then one vocabulary for both languages or one for each. Empty if there is no such model."""
-        entries = [entry for value in self.models.get(pair, ()) if (entry := _entry(value))]
+        listed = self.models.get(pair)
+        entries = [entry for value in listed if (entry := _entry(value))] if isinstance(listed, list) else []
         for status in _RELEASED:
             for entry in (one for one in entries if one.release_status == status):
                 for names in (("model", "srcVocab", "trgVocab"), ("model", "vocab")):

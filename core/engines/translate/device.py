@@ -60,8 +60,12 @@ def _foreign_words(request: TranslateRequest, network: TranslationNetwork) -> se
     vocabulary = network.vocabulary(request.source_language)
     if not vocabulary or uses_no_spaces(request.source_language):
         return set()
-    words = {word for line in request.lines if not line.text.isascii() for word in _LETTERS.findall(line.text)}
-    return {word for word in words if not vocabulary.readable(word)}
+    foreign: set[str] = set()
+    for words in (set(_LETTERS.findall(line.text)) for line in request.lines if not line.text.isascii()):
+        # A line with nothing else in it is in another language, and must fail.
+        if (unread := {word for word in words if not vocabulary.readable(word)}) != words:
+            foreign |= unread
+    return foreign
 
 
 def _in_batches(route: "_Route", request: TranslateRequest) -> Generator[list[Translation], None, None]:

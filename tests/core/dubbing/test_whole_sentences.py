@@ -8,6 +8,7 @@ from core.commands.dubs.processing import DubProject, RetranslateSegments
 from core.commands.providers import GiveConsent, SetProviderAddress, SetProviderKey
 from core.dubbing.stages.translate import segments_to_translate
 from core.model.job import Order
+from core.model.lyrics import UNKNOWN_LYRICS
 from core.model.project import Dub, DubSettings, Part, Speaker
 from core.model.segment import DubRow, DubRows, Line
 from tests.support.jobs import edit, ended, succeeded, targets, warned
@@ -114,3 +115,9 @@ def test_deepls_estimate_counts_the_whole_sentence_that_it_is_sent(library):
         [sent] = cloud.paid_texts()
     assert sent == " ".join(SENTENCE)
     assert [one.message for one in reply.warnings] == [f"DeepL will bill for translating about {len(sent)} characters."]
+
+
+def test_a_song_that_came_only_as_a_translation_is_not_translated_again(library):
+    project_id = created(library, (UNKNOWN_LYRICS, ""), written="♪ O rio corre ♪")
+    succeeded(library, RetranslateSegments(project_id=project_id, all=True))
+    assert targets(library, project_id, "pt")[0] == "♪ O rio corre ♪"

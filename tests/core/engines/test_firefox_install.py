@@ -86,6 +86,15 @@ def test_pairs_that_the_index_has_gained_are_offered_from_then_on(server, models
     assert [package.name for package in find_model("firefox-es-fr").packages] == ["firefox-es-fr"]
 
 
+def test_a_key_of_another_shape_does_not_spoil_the_index(server, models, copies):
+    publish(server, "en-pt", copies["en-pt"])
+    index = json.loads(server.files["models.json"])
+    odd = {"baseUrl": None, "models": index["models"] | {"generated": {"by": "a tool"}, "en-zu": None}}
+    server.files["models.json"] = json.dumps(odd).encode()
+    installer.install(models, MODEL)
+    assert models.is_installed(MODEL)
+
+
 def test_a_pair_with_no_released_model_is_refused(server, models, copies):
     publish(server, "en-pt", copies["en-pt"], status="Nightly")
     index = json.loads(server.files["models.json"])
@@ -101,7 +110,14 @@ def test_weights_that_are_not_the_published_ones_are_refused(server, models, cop
     refusal("damaged, or are not those of firefox-en-pt", installer.install, models, MODEL)
 
 
-@pytest.mark.parametrize(("body", "cause"), [(None, "HTTP status 404"), (b"<html>Sign in", "not a list of Firefox's")])
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (None, "HTTP status 404"),
+        (b"<html>Sign in", "not a list of Firefox's"),
+        (b'{"baseUrl": "http://[", "models": {}}', "not a list of Firefox's"),
+    ],
+)
 def test_an_index_that_cannot_be_read_counts_for_every_pair_and_for_no_other_publisher(server, models, body, cause):
     server.files["models.json"], failed = body, FailedDownloads()
     failed.note(find_model(MODEL), error := refusal(cause, installer.install, models, MODEL), seconds=100)
