@@ -31,7 +31,7 @@ BASS_BINS = round(100 / BIN_HZ)
 REACH_MS = 400
 """How far from a line the masks are read."""
 
-_REVISION = 1
+_REVISION = 2
 """Raise it when the same source and model would give another piece."""
 
 

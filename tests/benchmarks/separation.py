@@ -7,7 +7,8 @@ cost: A whole dub with music throughout, as a cold process, in `auto` and in `du
 memory: The peak of a process that only separates, as the source grows.
 layout: sherpa-onnx's own runtime, which must be installed, loads the test copy of the model.
 
-The thresholds were chosen on the readers in TUNED_ON and on vibe-ace. The other readers are reported.
+The thresholds were chosen on both pieces of music, on the readers in TUNED_ON, on the other readers' first three clips,
+and on a few Spanish and German clips. `voices` gives what is reported.
 """
 
 import json
@@ -43,12 +44,18 @@ SPEECH_DBFS = -32
 """Low enough that the limiter stays idle."""
 
 
-class Scene:
-    """Three clips of each reader, with two seconds between them."""
+def voices(corpus, name):
+    if name == "fleurs":
+        return media.taking_turns(media.clips(corpus, language)[6:] for language in ("es", "de"))
+    return media.taking_turns(one[3:6] for one in media.readers(corpus) if one[0].speaker not in TUNED_ON)
 
-    def __init__(self, corpus, folder):
+
+class Scene:
+    """The clips, with two seconds between them."""
+
+    def __init__(self, corpus, folder, name="librispeech"):
         self.folder, self._corpus, self.spans, parts = folder, corpus, [], [np.zeros((2 * RATE, 2), np.float32)]
-        chosen = media.taking_turns(one[:3] for one in media.readers(corpus) if one[0].speaker not in TUNED_ON)
+        chosen = voices(corpus, name)
         for clip in chosen:
             sound, start = read_sound(clip.path, channels=2), sum(map(len, parts))
             self.spans.append((start // 48, (start + len(sound)) // 48))
@@ -87,7 +94,7 @@ def exported(plan, path):
 
 
 def levels(options, folder):
-    scene, rows = Scene(options.corpus, folder), []
+    scene, rows = Scene(options.corpus, folder, options.voices), []
     cases = [(name, under) for name in ("hungarian-dance-5", "vibe-ace") for under in (10, 0)]
     for name, under_db in [*cases, ("hungarian-dance-5", 20), ("rain", 10), ("rain", 200)]:
         backing = scene.backing(name, under_db)
@@ -209,6 +216,7 @@ def main():
     parts = {part.__name__: part for part in (levels, words, cost, memory, layout)}
     parser = media.arguments(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=["levels", "words", "cost", "memory"])
+    parser.add_argument("--voices", choices=["librispeech", "fleurs"], default="librispeech", help="for the levels")
     parser.add_argument("--with-duck", action="store_true", help="also count the words in the ducked background")
     parser.add_argument("--clips", type=int, default=10, help="how many clips the timed dub holds")
     parser.add_argument("--rounds", type=int, default=2)

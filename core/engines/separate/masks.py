@@ -17,8 +17,10 @@ RUMBLE_BINS = round(40 / BIN_HZ)
 
 _BASS_SHARE = 0.15
 """Low bins that hold this share of the background are its bass. With half as much, they are rumble."""
-_SHARPNESS = 4
-_VOICE_WEIGHT = 3
+_IS_BASS = np.arange(BINS) < BASS_BINS
+_SHARPNESS = np.where(_IS_BASS, 4, 1.2).astype(np.float32)
+"""A soft mask keeps a little of every note for `make_up` to raise. The bass is not raised, so its mask is sharp."""
+_VOICE_WEIGHT = np.where(_IS_BASS, 4, 8).astype(np.float32)
 """A bin that voice and background share goes mostly with the voice, since a trace of it is heard sooner than a gap."""
 _BAND_EDGES = np.array([0, *(round(hz / BIN_HZ) for hz in (95, 200, 600, 2000, 4500)), BINS])
 _SYLLABLE_FRAMES = 4
@@ -28,11 +30,11 @@ _LEAK_DB = -28
 """A band of the background that is this far under the voice is too faint to hide what the network missed."""
 _SPIKE_DB = 5
 _TOLERATED_EXCESS_DB = 4
-_UNSEEN_LOSS_DB = 1
-"""The network takes loud notes for voice more often than soft ones, so the pauses understate the background."""
+_UNSEEN_LOSS_DB = 3.5
+"""The mask thins the pauses too, and loud notes more than soft ones, so the pauses understate the background."""
 _PAUSE_ALLOWANCE = 2
 """Even a pause may hold some voice, so the source counts only up to this many times what is left of it."""
-_MOST_MADE_UP_DB = 6
+_MOST_MADE_UP_DB = 10
 _TINY = 1e-20
 
 

@@ -9,7 +9,7 @@ from core.commands.dubs.planning import PlanJob
 from core.commands.dubs.processing import DubProject
 from core.commands.exports import ExportProject
 from core.commands.preview import CompleteBackground
-from core.commands.segments.editing import Add
+from core.commands.segments.editing import Add, KeepOriginal, Move, Retime, SetText
 from core.engines.models.packages import SPLEETER
 from core.engines.separate.spleeter import FILE
 from core.errors import Code, DubroomError
@@ -130,6 +130,23 @@ def test_a_damaged_model_fails_only_separate(library, dubbed, export):
     (library.models.path(SPLEETER) / FILE).write_bytes(b"damaged")
     assert codes(succeeded(library, export(dubbed()))) == ["voiceLowered"]
     assert finished(library, export(dubbed("separate"))).error.code is Code.MODEL_DAMAGED
+
+
+@pytest.mark.parametrize("mode", ["auto", "duck", "replace"])
+@pytest.mark.parametrize(("text", "is_kept"), [("♪ The river runs ♪", False), ("Hush, all of you.", True)])
+def test_a_kept_song_gives_way_to_the_dialogue_over_it(library, dubbed, export, tmp_path, mode, text, is_kept):
+    project_id = dubbed(mode, seconds=9)
+    edit(library, project_id, SetText(id=1, source_text=text, target_text=text), KeepOriginal(id=1))
+    edit(library, project_id, Move(id=2, start_ms=6500))  # It was still spoken from 3 s to 5 s.
+    edit(library, project_id, Retime(id=1, start_ms=0, end_ms=6500, spoken=True))
+    succeeded(library, export(project_id, stem="background"))
+    heard, source = read_sound(tmp_path / "out" / "dub.wav"), read_sound(tmp_path / "source.wav")
+    losses = [
+        tone_db(source[span], 1500) - tone_db(heard[span], 1500)
+        for span in (slice(start * 48, (start + 1000) * 48) for start in (1950, 3500, 5100))
+    ]
+    assert [loss < 1 for loss in losses] == [True, is_kept, True]
+    assert is_kept or losses[1] > 15
 
 
 def test_cancelling_keeps_whole_pieces_and_writes_no_export(library, dubbed, export, tmp_path):

@@ -83,6 +83,12 @@ def test_a_line_that_runs_past_the_end_is_not_cut(tmp_path):
     assert level_db(during(sound, 2400, 2500)) == pytest.approx(level_db(during(sound, 1600, 1700)), abs=0.2)
 
 
+def test_a_line_that_is_fitted_to_the_end_does_not_lengthen_the_export(tmp_path):
+    """Its speed and its rests are rounded, which can add a millisecond."""
+    line = replace(clip(tmp_path, tone(1), 1000, 1.499999), rests=((300, 167), (600, 167)))
+    assert Mixer(mix_plan(stereo_source(tmp_path, silence(2)), [line])).duration_ms == 2000
+
+
 @pytest.mark.parametrize("level", [0.14, 0.3, 0.45])
 def test_the_dub_is_as_loud_as_the_speech_whatever_plays_between(tmp_path, level):
     speech = babble(4, level)
