@@ -115,8 +115,6 @@ def line_actions(
         line("record_take", tr("Record a take…"), takes.record, shortcut="R", icon="microphone", section=5,
              enabled=takes.can_make),
         line("import_take", tr("Import a take…"), takes.import_file, section=5, enabled=takes.can_make),
-        line("confirm_take", tr("Confirm the take"), takes.confirm, section=5, enabled=takes.can_confirm),
-        line("remove_take", tr("Remove the take"), takes.remove, section=5, enabled=takes.can_remove),
     ]  # fmt: skip
 
 

@@ -22,6 +22,7 @@ from core.errors import DubroomError
 from core.jobs.queue import new_job
 from core.jobs.run import Run
 from core.jobs.worker import cancelled
+from core.media.held_sound import HeldSound
 from core.media.mixer import Mixer
 from core.media.pieces import Pieces
 from core.media.probe import MediaInfo, probe
@@ -58,7 +59,7 @@ class OpenedSource:
 
 @dataclass(frozen=True, slots=True)
 class PreviewMix:
-    mixer: Mixer | SamplePlayback
+    mixer: Mixer | SamplePlayback | HeldSound
     dub_only: bool
 
 

@@ -49,7 +49,7 @@ _WORDS: dict[Problem, tuple[str, str]] = {
     ),
     "takeOutdated": (
         mark("Take outdated"),
-        mark("The line has changed since its own take was made. Listen, and confirm, replace or remove the take."),
+        mark("The words have changed. Listen to the take, and confirm, replace or remove it."),
     ),
     "misread": (mark("Misread"), mark("Make a new take, respell the word in the spoken text, or accept the line.")),
     "overrunning": (mark("Runs over"), mark("Shorten the translation, or give the line a longer window.")),

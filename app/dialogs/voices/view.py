@@ -24,7 +24,8 @@ class VoiceList(QListView):
     typed = Signal(str)
 
     def __init__(self, rows: VoiceRows, listener: Listener) -> None:
-        super().__init__(uniformItemSizes=True, mouseTracking=True)
+        super().__init__(uniformItemSizes=True)
+        self.setMouseTracking(True)
         named(self, tr("Voices"), "rows")
         self.setAccessibleDescription(tr("Space plays the voice, and Enter chooses it."))
         self.rows, self.empty_text = rows, ""

@@ -13,7 +13,7 @@ from core.errors import Code, DubroomError
 from core.media.held_sound import decode_mono
 from core.messages import tr
 
-MOST_BYTES = 3_000_000
+MOST_BYTES = 5_000_000
 MOST_SECONDS = 15.0
 _SILENCE_SECONDS = 6.0
 """How long the server may send nothing."""

@@ -127,7 +127,7 @@ def test_no_job_and_no_change_of_voice_touches_a_take(library):
         RetranslateSegments(project_id=dub.id, all=True),
     ):
         succeeded(library, command)
-    speaker = UpdateSpeaker(name="Speaker 1", voice="espeak:de", speed=1.3)
+    speaker = UpdateSpeaker(name="Speaker 1", voice="espeak:de", speed=1.3, pitch_shift=2.0)
     assert library.bus.call(EditProject(project_id=dub.id, speakers=[speaker])).data.invalidated_audio_ids == [2]
     succeeded(library, DubProject(project_id=dub.id))
     assert library.recordings.of(dub.project()).address(dub.line(1)) == address
