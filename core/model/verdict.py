@@ -11,7 +11,8 @@ recogniser understands too little of its voice to judge it."""
 ENOUGH_RECORDINGS = 12
 """This many of a voice's recordings show whether the recogniser understands it."""
 _FEWEST_RECORDINGS = 3
-_MOST_USUAL_MISMATCH = 0.15
+USUAL_MISMATCH = 0.15
+"""One wrong word changes up to about this share of a line's sounds."""
 
 
 class Verdict(NamedTuple):
@@ -43,4 +44,4 @@ def is_judged(verdict: Verdict | None) -> bool:
 
 def is_unintelligible(mismatches: Sequence[float]) -> bool:
     """Whether most of a voice's recordings are heard further from their texts than one wrong word would put them."""
-    return len(mismatches) >= _FEWEST_RECORDINGS and median_low(mismatches) > _MOST_USUAL_MISMATCH
+    return len(mismatches) >= _FEWEST_RECORDINGS and median_low(mismatches) > USUAL_MISMATCH

@@ -1,6 +1,6 @@
 """How well listening back finds planted faults, and what it costs beside recognition.
 
-The thresholds were chosen on the tuning half. The held-out half has other voices and other sentences.
+The two halves have different voices and sentences. docs/checking.md tells which sets the thresholds were chosen on.
 """
 
 import tempfile
@@ -17,8 +17,11 @@ from core.engines.transcribe.interface import TranscribeRequest
 from core.engines.transcribe.loading import load_whisper
 from core.media.decode import SPEECH_RATE
 from tests.benchmarks.corpus import arguments, print_table, sound, write_sound
-from tests.benchmarks.misreadings import FAULTS, VOICES, cases, dialogue, news
+from tests.benchmarks.misreadings import FAULTS, VOICES, cases, clauses, dialogue, news
 from tests.support.models import real_models
+
+SETS = {"dialogue": (dialogue, 60), "news": (news, 40), "clauses": (clauses, 60)}
+"""Where each set's texts come from, and how many good recordings it has. It has as many faulty ones."""
 
 
 def findings(chosen, model):
@@ -61,19 +64,17 @@ def main():
     parser.add_argument("--half", choices=tuple(VOICES), default="held-out")
     parser.add_argument("--model", default="whisper-small")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the recordings from one run to the next")
+    parser.add_argument("--sets", nargs="+", choices=tuple(SETS), default=tuple(SETS))
     parser.add_argument("--only", choices=("accuracy", "cost"))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         corpus, half, folder = options.corpus, options.half, options.keep or Path(scratch)
-        sets = {
-            "dialogue": cases(dialogue(corpus, half), VOICES[half], 60, folder),
-            "news": cases(news(corpus, half), VOICES[half], 40, folder),
-        }
+        sets = {name: cases(SETS[name][0](corpus, half), VOICES[half], SETS[name][1], folder) for name in options.sets}
         if options.only != "cost":
             accuracy(sets, options.model)
         if options.only != "accuracy":
-            good = [[case for case in chosen if not case.fault] for chosen in sets.values()]
-            cost(good[0][:24] + good[1][:14], options.model, Path(scratch))
+            good = ([case for case in chosen if not case.fault][:12] for chosen in sets.values())
+            cost([case for some in good for case in some], options.model, Path(scratch))
 
 
 if __name__ == "__main__":

@@ -49,11 +49,20 @@ def dialogue(corpus, half):
     return list(dict.fromkeys(text for text in texts if re.fullmatch(r"[A-Z]\S*( \S+){2,}[.?!]", text)))
 
 
-def news(corpus, half, language="en"):
-    """Sentences of a line's usual length, which are full of names and numbers. The halves tell different stories."""
-    lines = (corpus / "parallel_text" / f"ntrex.{language}.txt").read_text("utf-8").splitlines()
-    lines = lines[: len(lines) // 2] if half == "tuning" else lines[len(lines) // 2 :]
-    return [line.strip() for line in lines if 4 <= len(line.split()) <= 20]
+def news(corpus, half):
+    """Sentences of a line's usual length, which are full of names and numbers."""
+    return [line for line in _stories(corpus, half) if 4 <= len(line.split()) <= 20]
+
+
+def clauses(corpus, half):
+    """The sentences that are too long for `news`, cut at their commas as recognition would cut them."""
+    parts = (part for line in _stories(corpus, half) if len(line.split()) > 20 for part in re.split(r"(?<=,) ", line))
+    return [part for part in parts if 4 <= len(part.split()) <= 20]
+
+
+def _stories(corpus, half):
+    lines = [line.strip() for line in (corpus / "parallel_text" / "ntrex.en.txt").read_text("utf-8").splitlines()]
+    return lines[: len(lines) // 2] if half == "tuning" else lines[len(lines) // 2 :]
 
 
 def cases(texts, voices, count, folder, language="en"):

@@ -58,6 +58,7 @@ def sound_calls(studio, target):
         ),
         "even_out_acceleration": target.keyed(**lines),
         "revoice_segments": target.keyed(**lines),
+        "check_segments": target.keyed(**lines, accept=True),
         "export_project": target.keyed(outputPath=str(studio.path(".srt"))),
         "duplicate_project": about | {"requestKey": new_key()},
         "create_project": studio.choices(requestKey=new_key()),

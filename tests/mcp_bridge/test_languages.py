@@ -66,6 +66,7 @@ def test_every_tool_refuses_a_language_that_the_project_lacks(studio, bilingual)
         "even_out_acceleration": {},
         "retranslate_segments": {"all": True},
         "revoice_segments": {"all": True},
+        "check_segments": {},
         "retranscribe_project": {},
         "export_project": {"outputPath": str(studio.path(".srt"))},
     }

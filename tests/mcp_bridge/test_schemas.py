@@ -12,7 +12,7 @@ TOOLS = {
     *("list_projects", "get_project", "list_segments", "review_project", "get_frame"),
     *("edit_segments", "edit_project", "even_out_acceleration", "project_history"),
     *("prepare_translation", "translate_video", "create_project", "duplicate_project"),
-    *("retranslate_segments", "revoice_segments", "retranscribe_project", "export_project"),
+    *("retranslate_segments", "revoice_segments", "check_segments", "retranscribe_project", "export_project"),
     *("get_job_status", "list_jobs", "cancel_job", "request_access", "list_capabilities", "search_help"),
     *("video_process", "video_extract_frame", "video_extract_frames", "video_thumbnail"),
     *("audio_transcribe", "video_extract_audio", "video_info", "video_merge", "video_validate"),

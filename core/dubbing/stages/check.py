@@ -17,7 +17,7 @@ from core.languages import language_word
 from core.messages import tr
 from core.model.job import Order
 from core.model.project import Project
-from core.model.verdict import ENOUGH_RECORDINGS, Outcome, Verdict, is_unintelligible
+from core.model.verdict import ENOUGH_RECORDINGS, USUAL_MISMATCH, Outcome, Verdict, is_unintelligible
 from core.store.recordings import Recordings
 from core.store.verdicts import RecordedLine, keep_verdict, recorded_lines
 
@@ -74,7 +74,7 @@ class Check(Stage):
         for done, finding in enumerate(engine.run(request, run, self.answers(project.id)) if sharing else (), 1):
             reader = _reader(sharing[finding.reading][0])
             mismatches[reader].append(finding.mismatch)
-            if finding.misread:
+            if _is_unclear(finding):
                 waiting[reader].append(finding)
             else:
                 keep(finding)
@@ -91,12 +91,17 @@ def _reader(line: RecordedLine) -> str:
     return line.voice or str(line.segment.speaker_id)
 
 
+def _is_unclear(finding: Finding) -> bool:
+    """A recording gets the benefit of Whisper's doubt only if Whisper understands its voice."""
+    return finding.misread or finding.mismatch > USUAL_MISMATCH
+
+
 def _verdict(finding: Finding, recogniser: str, mismatches_of_voice: Sequence[float]) -> Verdict:
     text, mismatch = finding.reading.text, round(finding.mismatch, 3)
+    if _is_unclear(finding) and is_unintelligible(mismatches_of_voice):
+        return Verdict("unintelligible", text, recogniser, mismatch, finding.heard)
     if not finding.misread:
         return Verdict("passed", text, recogniser, mismatch)
-    if is_unintelligible(mismatches_of_voice):
-        return Verdict("unintelligible", text, recogniser, mismatch, finding.heard)
     return Verdict("misread", text, recogniser, mismatch, finding.heard, finding.missed)
 
 

@@ -8,12 +8,12 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
 from core.engines.check.interface import CheckRequest, Finding, Reading
-from core.engines.check.judging import Judgement, differences, expected_words, is_suspicious, judge
+from core.engines.check.judging import Judgement, WeighedWord, differences, is_suspicious, judge, text_of, weighed_words
 from core.engines.check.passages import (
     LONGEST,
     MOST_TOKENS,
@@ -26,6 +26,7 @@ from core.engines.check.passages import (
 )
 from core.engines.check.sounds import sounds_of
 from core.engines.models.folder import ModelFolder
+from core.engines.transcribe.following import Following
 from core.engines.transcribe.loading import LoadedWhisper, load_whisper, unused_card_notice
 from core.engines.transcribe.network import Question
 from core.errors import DubroomError
@@ -34,6 +35,9 @@ from core.media.samples import Samples
 from core.notices import notify
 
 _SHORTEST_PART = 2 * SPEECH_RATE
+_SPARE_TOKENS = 24
+_DERAILING = 10
+"""A distance of a few words, in sounds."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,41 +100,51 @@ class _Listener:
 
     def hear(self, window: Sequence[Passage]) -> list[_Heard]:
         sound, spans = joined(window)
-        led = [token for passage in window for token in passage.tokens]
-        following = self._network.follow(self._question(sound), led or self._vocabulary.encode("."))
-        found, at = [], 0
-        for passage, span in zip(window, spans, strict=True):
-            count = len(passage.tokens)
-            expected = expected_words(passage.tokens, following.alternatives[at : at + count], self._vocabulary)
-            if is_suspicious(expected):
-                words = self._words(following.heard(at, *span, min(2 * count + 24, MOST_TOKENS)))
-                found.append(_Heard(passage, judge(expected, words, self._language), "".join(words)))
-            else:
-                found.append(_Heard(passage, Judgement(), self._vocabulary.text(passage.tokens)))
-            at += count
+        question, vocabulary = self._question(sound), self._vocabulary
+        texts = [passage.tokens for passage in window]
+        followed, following = list(texts), self._follow(question, texts)
+        found = []
+        for number, (passage, span) in enumerate(zip(window, spans, strict=True)):
+            at, expected = self._expected(following, followed, number)
+            if is_suspicious(expected) and followed != texts:
+                followed, following = list(texts), self._follow(question, texts)
+                at, expected = self._expected(following, followed, number)
+            if not is_suspicious(expected):
+                found.append(_Heard(passage, Judgement(), text_of(expected)))
+                continue
+            choices = following.heard(at, *span, min(2 * len(passage.tokens) + _SPARE_TOKENS, MOST_TOKENS))
+            heard = weighed_words(choices, vocabulary)
+            found.append(_Heard(passage, judgement := judge(expected, heard, self._language), text_of(heard)))
+            # Led along words that were never said, Whisper loses its place, and would doubt the next line too.
+            has_room = sum(map(len, texts)) + len(choices) - len(passage.tokens) <= MOST_TOKENS + _SPARE_TOKENS
+            if judgement.missed and judgement.distance > _DERAILING and has_room:
+                texts[number] = [choice.token for choice in choices]
         return found
+
+    def _follow(self, question: Question, texts: Sequence[list[int]]) -> Following:
+        return self._network.follow(question, list(chain(*texts)) or self._vocabulary.encode("."))
+
+    def _expected(self, following: Following, texts: Sequence[list[int]], number: int) -> tuple[int, list[WeighedWord]]:
+        """Where one of the texts that were followed begins, and its words."""
+        at = sum(map(len, texts[:number]))
+        return at, weighed_words(following.led[at : at + len(texts[number])], self._vocabulary)
 
     def _tokens_said(self, sound: Samples, tokens: list[int]) -> int:
         (answer,) = self._network.decode([self._question(sound)])
-        heard, expected = self._words(answer.tokens), self._vocabulary.words(tokens)
-        expected = expected[: 2 * len(heard) + 1]
+        heard, words = [word for word, _ in self._vocabulary.words(answer.tokens)], self._vocabulary.words(tokens)
+        expected = [word for word, _ in words[: 2 * len(heard) + 1]]
         said = len(expected)
-        for ours, theirs in differences([word for word, _ in expected], heard):
+        for ours, theirs in differences(expected, heard):
             if ours.stop == len(expected):
                 said = min(said, ours.start + theirs.stop - theirs.start)
-        return expected[said][1] if said < len(expected) else len(tokens)
+        return words[said][1] if said < len(words) else len(tokens)
 
     def _question(self, sound: Samples) -> Question:
         return Question(self._network.encode(sound, False), self._prompt, len(sound) // POSITION)
-
-    def _words(self, tokens: Sequence[int]) -> list[str]:
-        return [word for word, _ in self._vocabulary.words(tokens)]
 
 
 def _finding(parts: Sequence[_Heard], language: str) -> Finding:
     reading, apart = parts[0].passage.reading, sum(part.judgement.distance for part in parts)
     mismatch = apart and min(1, apart / max(len(sounds_of(reading.text, language)), 1))
-    if not any(part.judgement.misread for part in parts):
-        return Finding(reading, False, mismatch)
     missed = tuple(dict.fromkeys(word for part in parts for word in part.judgement.missed))
-    return Finding(reading, True, mismatch, "".join(part.text for part in parts).strip(), missed)
+    return Finding(reading, bool(missed), mismatch, "".join(part.text for part in parts).strip(), missed)

@@ -5,73 +5,77 @@ how differently its own transcript sounds, which also differs wherever Whisper m
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import pairwise
 
 from core.engines.check.sounds import distance, sounds_of
+from core.engines.transcribe.following import Choice
 from core.engines.transcribe.vocabulary import Vocabulary
 
 _SUSPICIOUS = 2.0
 """A line with no word more surprising than this passes without being transcribed."""
-_MISREAD = 4.4
-"""A word is misread if its surprise and its distance from what was heard add up to this."""
-_AUDIBLE = 1.5
-"""The least distance that counts, unless a word is missing or added altogether."""
-_SURPRISING_NAME = 5.0
-_NAME_LEEWAY, _LEAST_NAME_LEEWAY = 0.5, 2.0
-"""Whisper spells a name that it doesn't know by ear, and may then get this share of its sounds wrong."""
+_MISREAD = 3.5
+"""A difference is a misreading if its surprise, its distance and the share of its sounds that differ multiply to this."""
+_AUDIBLE, _PLAIN = 1.5, 4.0
+"""The least distance that counts, which any word that is missing or added has, and the greatest."""
+_NAME_WEIGHT = 0.3
+"""A name surprises Whisper even when it is said well."""
+_GUESS_WEIGHT = 0.5
+"""Whisper's doubt about its own words counts in the recording's favour."""
 _LEAST_CHANCE_OF_LETTERS = 0.02
 
 
 @dataclass(frozen=True, slots=True)
-class ExpectedWord:
+class WeighedWord:
     text: str
     """With the space before it and the punctuation after it."""
     surprise: float
     """The negative logarithm of its probability."""
-    is_name: bool
+    is_name: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Judgement:
-    misread: bool = False
     distance: float = 0.0
     """Between the whole text and what was heard, in sounds."""
     missed: tuple[str, ...] = ()
+    """The expected words at which it is misread."""
 
 
-def expected_words(
-    tokens: Sequence[int], alternatives: Sequence[Mapping[int, float]], vocabulary: Vocabulary
-) -> list[ExpectedWord]:
-    words = []
+def weighed_words(choices: Sequence[Choice], vocabulary: Vocabulary) -> list[WeighedWord]:
+    tokens, words = [choice.token for choice in choices], []
     for (text, first), (_, stop) in pairwise([*vocabulary.words(tokens), ("", len(tokens))]):
-        surprise = sum(_surprise(tokens[at], alternatives[at], vocabulary) for at in range(first, stop))
+        surprise = sum(_surprise(choice, vocabulary) for choice in choices[first:stop])
         is_rare = sum(bool(vocabulary.spelling(token)) for token in tokens[first:stop]) > 1
-        words.append(ExpectedWord(text, surprise, is_rare and _bare(text)[:1].isupper()))
+        words.append(WeighedWord(text, surprise, is_rare and _bare(text)[:1].isupper()))
     return words
 
 
-def is_suspicious(expected: Sequence[ExpectedWord]) -> bool:
+def is_suspicious(expected: Sequence[WeighedWord]) -> bool:
     return any(word.surprise > _SUSPICIOUS for word in expected)
 
 
-def judge(expected: Sequence[ExpectedWord], heard: Sequence[str], language: str) -> Judgement:
-    def apart(words: Sequence[ExpectedWord], others: Sequence[str]) -> float:
-        return distance(sounds_of(_text(words), language), sounds_of("".join(others), language))
-
+def judge(expected: Sequence[WeighedWord], heard: Sequence[WeighedWord], language: str) -> Judgement:
     # A word may sound as it should only in its context, as "$5" does in "$5 million".
-    overall, missed = apart(expected, heard), list[ExpectedWord]()
-    for ours, theirs in differences([word.text for word in expected], heard):
+    overall = distance(sounds_of(text_of(expected), language), sounds_of(text_of(heard), language))
+    missed: list[WeighedWord] = []
+    for ours, theirs in differences([word.text for word in expected], [word.text for word in heard]):
         words, others = expected[ours], heard[theirs]
-        gap = min(apart(words, others), overall)
-        # Words that are added, or that shift their neighbours, surprise Whisper only at the next word.
-        around = expected[max(ours.start - (not words), 0) : ours.stop + 1]
-        is_clear = gap >= _AUDIBLE or (gap > 0 and not (words and others))
-        if is_clear and _is_misread(words, around, gap, language):
-            missed += words or around
-    return Judgement(bool(missed), overall, tuple(dict.fromkeys(_bare(word.text) for word in missed)))
+        one, other = sounds_of(text_of(words), language), sounds_of(text_of(others), language)
+        gap = min(distance(one, other), overall)
+        if not gap or (gap < _AUDIBLE and one and other):
+            continue
+        gap = max(gap, _AUDIBLE)
+        # A word that is added, or that shifts its neighbours, may surprise Whisper only at the word beside it.
+        beside = [*expected[max(ours.start - (not words), 0) : ours.start], *expected[ours.stop : ours.stop + 1]]
+        surprise = sum(word.surprise * (_NAME_WEIGHT if word.is_name else 1) for word in words)
+        surprise += sum(word.surprise for word in beside if not word.is_name)
+        surprise -= _GUESS_WEIGHT * sum(word.surprise for word in others)
+        if surprise * min(gap, _PLAIN) * min(gap / max(len(one), len(other)), 1) >= _MISREAD:
+            missed += words or beside
+    return Judgement(overall, tuple(dict.fromkeys(_bare(word.text) for word in missed)))
 
 
 def differences(expected: Sequence[str], heard: Sequence[str]) -> Iterator[tuple[slice, slice]]:
@@ -82,27 +86,19 @@ def differences(expected: Sequence[str], heard: Sequence[str]) -> Iterator[tuple
             yield slice(*bounds[:2]), slice(*bounds[2:])
 
 
-def _is_misread(words: Sequence[ExpectedWord], around: Sequence[ExpectedWord], gap: float, language: str) -> bool:
-    if names := [word for word in words if word.is_name]:
-        leeway = max(_NAME_LEEWAY * len(sounds_of(_text(names), language)), _LEAST_NAME_LEEWAY)
-        if gap > leeway and sum(word.surprise for word in names) >= _SURPRISING_NAME:
-            return True
-        gap = max(gap - leeway, min(gap, _AUDIBLE))
-    return gap + sum(word.surprise for word in around if not word.is_name) >= _MISREAD
+def text_of(words: Sequence[WeighedWord]) -> str:
+    return "".join(word.text for word in words)
 
 
-def _surprise(token: int, likely: Mapping[int, float], vocabulary: Vocabulary) -> float:
+def _surprise(choice: Choice, vocabulary: Vocabulary) -> float:
     """Capitals and the choice of punctuation are not heard, so they count for little or nothing."""
+    token, likely = choice
     marks = sum(chance for other, chance in likely.items() if not vocabulary.spelling(other))
     if not (letters := vocabulary.spelling(token)):
         return -math.log(max(marks, 1e-9)) / 2
     same = sum(chance for other, chance in likely.items() if vocabulary.spelling(other) == letters)
     letters_come = max(1 - marks + likely.get(vocabulary.end, 0), same, _LEAST_CHANCE_OF_LETTERS)
     return -math.log(max(same / letters_come, 1e-9))
-
-
-def _text(words: Sequence[ExpectedWord]) -> str:
-    return "".join(word.text for word in words)
 
 
 def _bare(word: str) -> str:

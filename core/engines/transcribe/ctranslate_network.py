@@ -8,6 +8,7 @@ from ctranslate2 import StorageView
 from ctranslate2.models import Whisper
 
 from core.engines.models.whisper_languages import language_tag
+from core.engines.transcribe.following import Choice, DecodedFollowing, Following
 from core.engines.transcribe.network import BEAM_WIDTH, Answer, Question
 from core.engines.transcribe.spectra import whisper_features
 from core.engines.transcribe.vocabulary import Vocabulary
@@ -49,6 +50,15 @@ class CTranslateNetwork:
             alternatives = [{token: chance} for token, chance in zip(tokens, probabilities, strict=True)]
             answers.append(Answer(tokens, starts, alternatives, result.no_speech_prob, len(tokens) < most))
         return answers
+
+    def follow(self, question: Question, tokens: list[int]) -> Following:
+        def decode() -> tuple[list[Choice], list[int]]:
+            (answer,) = self.decode([question])
+            return list(map(Choice, answer.tokens, answer.alternatives)), answer.starts
+
+        _, chances = self._align(question, tokens)
+        led = [Choice(token, {token: chance}) for token, chance in zip(tokens, chances, strict=True)]
+        return DecodedFollowing(led, decode)
 
     def rest(self) -> None:
         """CTranslate2 manages this by itself."""

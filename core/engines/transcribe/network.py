@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from core.engines.transcribe.following import Following
 from core.media.samples import Samples
 
 POSITION_MS = 20
@@ -50,6 +51,9 @@ class WhisperNetwork(Protocol):
 
     def decode(self, questions: Sequence[Question]) -> list[Answer]:
         """The prompts have one length. What was encoded can be decoded only once."""
+
+    def follow(self, question: Question, tokens: list[int]) -> Following:
+        """Leads Whisper along these tokens, in place of decoding."""
 
     def rest(self) -> None:
         """Gives back working memory, for the stages that follow."""

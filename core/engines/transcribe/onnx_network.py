@@ -8,6 +8,7 @@ import numpy as np
 from onnxruntime import RunOptions
 
 from core.engines.onnx_runtime import open_graph, saturates
+from core.engines.transcribe.following import Following, OnnxFollowing, Tensors
 from core.engines.transcribe.network import Answer, Question
 from core.engines.transcribe.search import Search
 from core.engines.transcribe.spectra import HOP, whisper_features
@@ -21,8 +22,6 @@ HEAD_SIZE = 64
 _PADDING_STEPS, _FEWEST_STEPS = 200, 1800
 _SHORTENED_HEADS = 12  # only whisper-small was measured to lose nothing by a shorter input
 _UNHEARD = -1e4
-
-Tensors = dict[str, np.ndarray]
 
 
 class OnnxNetwork:
@@ -87,6 +86,17 @@ class OnnxNetwork:
             tokens = np.array([draft.tokens[-1:] for own in drafts for draft in own])
             logits, attention, past = self._step(tokens, place, [0], sounds | past)
             place += 1
+
+    def follow(self, question: Question, tokens: list[int]) -> Following:
+        def step(tokens: np.ndarray, place: int, asked: list[int], state: Tensors) -> tuple[Samples, Samples, Tensors]:
+            logits, attention, past = self._step(tokens, place, asked, state)
+            if len(asked) == 1:  # Whisper is choosing for itself. A text that it is led along may hold any token.
+                logits[..., self._never] = -np.inf
+            return _softmax(logits[..., : self._vocabulary.end + 1]), attention, past
+
+        mask = np.zeros((1, 1, 1, question.encoded["sound_k0"].shape[-1]), np.float32)
+        state = question.encoded | self._no_past(1) | {"mask": mask}
+        return OnnxFollowing(step, state, question.prompt, tokens, self._vocabulary.end)
 
     def rest(self) -> None:
         """ONNX Runtime frees its pool only at the end of a run, so this makes one of next to nothing."""

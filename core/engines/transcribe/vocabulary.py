@@ -35,7 +35,7 @@ class Vocabulary:
         code = whisper_code(language)
         listed: list[int] = []
         for hint in filter(None, (" ".join(hint.split()) for hint in hints)):
-            if len(listed) + len(spelled := self._encode(f" {hint},")) <= _MOST_HINT_TOKENS:
+            if len(listed) + len(spelled := self.encode(f" {hint},")) <= _MOST_HINT_TOKENS:
                 listed += spelled
         before = self.text(listed).removesuffix(",") + "." if listed else ""
         if code == "zh":
@@ -45,7 +45,7 @@ class Vocabulary:
             before += _PUNCTUATED
         if language_tag(code) not in self.languages:
             code = "zh"  # only large-v3 has a token for Cantonese
-        preamble = [self._id("startofprev"), *self._encode(before)] if before else []
+        preamble = [self._id("startofprev"), *self.encode(before)] if before else []
         return [*preamble, self.start, self._id(code), self._id("transcribe"), self._id("notimestamps")]
 
     def text(self, tokens: Sequence[int]) -> str:
@@ -76,7 +76,7 @@ class Vocabulary:
             first = stop
         return _without_lone_marks(words)
 
-    def _encode(self, text: str) -> list[int]:
+    def encode(self, text: str) -> list[int]:
         return [token for token in self._tokenizer.encode(text, add_special_tokens=False).ids if token < self.end]
 
     def _id(self, name: str) -> int:
