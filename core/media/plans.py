@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from core.model.job import Stem
+from core.model.job import Crop, Stem
 from core.model.project import AudioMode, OwnBackground
 
 
@@ -103,3 +103,12 @@ class ExportPlan:
     keep_original_track: bool = False
     subtitles: tuple[SubtitleTrack, ...] = ()
     stem: Stem = "mix"
+    loudness: float | None = None
+    """The integrated loudness of each dub's mix, in LUFS. None matches the original."""
+    span: Span | None = None
+    """The part of the source to export. Cues have the source's times, like everything else here."""
+    exact_length: bool = False
+    """The sound ends with the source, or with `span`, to the sample."""
+    crop: Crop | None = None
+    burned: SubtitleTrack | None = None
+    """The captions to draw into the picture."""

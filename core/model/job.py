@@ -7,7 +7,7 @@ from core.errors import Code, Notice
 from core.languages import language_name, language_word
 from core.messages import mark, tr
 from core.model.history import Actor
-from core.model.project import ProjectId
+from core.model.project import ProjectId, SubtitleTracks
 
 JobId = NewType("JobId", str)
 JobState = Literal["accepted", "running", "cancelling", "succeeded", "failed", "cancelled", "interrupted"]
@@ -28,6 +28,7 @@ Selection = tuple[int, ...] | Literal["missing"]
 SubtitleText = Literal["source", "translated", "bilingual"]
 Stem = Literal["mix", "dub", "background"]
 """What an export's sound holds: everything, the dub's voices alone, or what lies under them."""
+Aspect = Literal["9:16", "1:1", "4:5", "16:9"]
 
 # The resources that jobs wait for. Each provider and each project is one as well.
 MODELS = "models"
@@ -57,6 +58,15 @@ def stage_title(stage: StageName) -> str:
 
 
 @dataclass(frozen=True, slots=True)
+class Crop:
+    """The largest frame of a shape that fits in the picture as it is shown."""
+
+    aspect: Aspect
+    position: float = 0.5
+    """Where the frame is along the side on which it has room: 0 is the left or the top, and 1 the right or bottom."""
+
+
+@dataclass(frozen=True, slots=True)
 class Destination:
     path: str
     overwrite: bool = False
@@ -67,6 +77,27 @@ class Destination:
     stem: Stem = "mix"
     credits: bool = False
     """Write the voices' licences and credits beside the file."""
+    loudness: float | None = None
+    """The mix's integrated loudness in LUFS. None matches the original."""
+    burn: SubtitleText | None = None
+    """The captions to draw into the picture."""
+    caption_style: str = ""
+    """A preset to use in place of the project's caption style."""
+    start_ms: int = 0
+    end_ms: int | None = None
+    """With `start_ms`, the part of the video to export. None runs to the end."""
+    crop: Crop | None = None
+    exact_length: bool = False
+    """The sound is exactly as long as the video, as a platform wants of an added audio track."""
+    follows_dub: bool = False
+    """A subtitle file is timed to the dub's voice, because it is delivered with it."""
+    subtitle_tracks: SubtitleTracks | None = None
+    keep_original_track: bool | None = None
+    """This and `subtitle_tracks` take the project's setting if they are None."""
+
+    @property
+    def is_clip(self) -> bool:
+        return bool(self.start_ms) or self.end_ms is not None
 
 
 @dataclass(frozen=True, slots=True)
