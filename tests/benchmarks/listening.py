@@ -1,6 +1,6 @@
 """How well listening back finds planted faults, and what it costs beside recognition.
 
-The two halves have different voices and sentences. docs/checking.md tells which sets the thresholds were chosen on.
+The two halves have different voices and sentences.
 """
 
 import tempfile
@@ -65,11 +65,15 @@ def main():
     parser.add_argument("--model", default="whisper-small")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the recordings from one run to the next")
     parser.add_argument("--sets", nargs="+", choices=tuple(SETS), default=tuple(SETS))
+    parser.add_argument("--seed", type=int, default=1, help="draws other sentences and other faults")
     parser.add_argument("--only", choices=("accuracy", "cost"))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         corpus, half, folder = options.corpus, options.half, options.keep or Path(scratch)
-        sets = {name: cases(SETS[name][0](corpus, half), VOICES[half], SETS[name][1], folder) for name in options.sets}
+        sets = {
+            name: cases(SETS[name][0](corpus, half), VOICES[half], SETS[name][1], folder, options.seed)
+            for name in options.sets
+        }
         if options.only != "cost":
             accuracy(sets, options.model)
         if options.only != "accuracy":

@@ -65,12 +65,12 @@ def _stories(corpus, half):
     return lines[: len(lines) // 2] if half == "tuning" else lines[len(lines) // 2 :]
 
 
-def cases(texts, voices, count, folder, language="en"):
+def cases(texts, voices, count, folder, seed, language="en"):
     """`count` good recordings and as many faulty ones, in a mixed order. Those already in `folder` are kept."""
     words, made = [word.lower() for text in texts for word in _WORD.findall(text)], []
-    texts = random.Random(0).sample(texts, len(texts))
+    texts = random.Random(seed).sample(texts, len(texts))
     for number in range(2 * count):
-        chance, text = random.Random(number), texts[number // 2 % len(texts)]
+        chance, text = random.Random(f"{seed} {number}"), texts[number // 2 % len(texts)]
         fault = FAULTS[number // 2 % len(FAULTS)] if number % 2 else ""
         word, said = _planted(text, fault, words, chance)
         voice, speed = chance.choice(voices), chance.choice((0.9, 1, 1.1))
