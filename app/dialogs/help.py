@@ -16,6 +16,7 @@ _FIRST = (
     "getting-started",
     "editing",
     "speakers-and-voices",
+    "sound",
     "languages",
     "exporting",
     "subtitles",
