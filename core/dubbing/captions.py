@@ -3,16 +3,33 @@
 A line that was joined from several cues of a subtitle file is shown as those cues again, at their own times.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 from core.media.plans import Cue, SubtitleTrack
+from core.media.subtitles.layout import fit_cues
+from core.model.caption_style import WIDESCREEN, CaptionStyle
+from core.model.captions.track import Caption, CaptionTrack
 from core.model.job import SubtitleText
 from core.model.lyrics import UNKNOWN_LYRICS
 from core.model.phrases import share_out
 from core.model.project import Project
+from core.model.review import Voicing
 from core.model.segment import Segment
 from core.scripts import is_chinese_or_japanese
+
+
+def caption_track(
+    project: Project,
+    text: SubtitleText,
+    voicing: Callable[[Segment], Voicing] | None = None,
+    aspect: float = WIDESCREEN,
+    style: CaptionStyle | None = None,
+) -> CaptionTrack:
+    track = subtitle_track(project, text)
+    cues = sorted(fit_cues(track.cues, track.language), key=lambda cue: cue.start_ms)
+    captions = (Caption(cue.start_ms, cue.end_ms, tuple(cue.text.split("\n")), (), cue.speaker) for cue in cues)
+    return CaptionTrack(track.language, tuple(captions), style or CaptionStyle(), aspect)
 
 
 def subtitle_track(project: Project, text: SubtitleText) -> SubtitleTrack:

@@ -7,6 +7,12 @@ import pysubs2
 from core.media.plans import Cue, SubtitleFormat
 from core.media.subtitles.layout import fit_cues
 from core.media.subtitles.markup import escape
+from core.model.captions.track import CaptionTrack
+
+
+def render_captions(track: CaptionTrack, format: SubtitleFormat) -> str:
+    cues = (Cue(one.start_ms, one.end_ms, one.text, one.speaker) for one in track.captions)
+    return render_cues(cues, format, track.language)
 
 
 def render_cues(cues: Iterable[Cue], format: SubtitleFormat, language: str) -> str:
