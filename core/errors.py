@@ -34,6 +34,7 @@ class Code(StrEnum):
     DISK_FULL = "diskFull"
     MEDIA_FAILED = "mediaFailed"
     EXPORT_BLOCKED = "exportBlocked"
+    FONT_MISSING = "fontMissing"
     FREE_TIER_LIMITED = "freeTierLimited"
     # Engines
     UNSUPPORTED_LANGUAGE = "unsupportedLanguage"

@@ -105,6 +105,7 @@ analysis = Analysis(
         *collect_data_files("resources"),
         *collect_data_files("core.store.migrations", include_py_files=True),  # Alembic runs them as files
         *collect_data_files("anyascii"),
+        *collect_data_files("budoux"),
         *collect_data_files("chardet"),
         *collect_data_files("espeakng_loader", includes=["espeak-ng-data"]),
         *collect_data_files("faster_whisper", includes=["assets/*.onnx"]),
