@@ -29,6 +29,7 @@ PROBLEM_TONES: dict[review.Problem, Tone] = {
     "endsEarly": "warning",
     "doubtful": "warning",
     "glossaryMissed": "warning",
+    "commented": "accent",
 }
 
 
@@ -48,6 +49,8 @@ def state_badge(document: Document, row: Segment) -> Badge:
         return Badge(tr("Voicing…"), "muted")
     if state.problems:
         return Badge(review.title(state.problems[0]), PROBLEM_TONES[state.problems[0]])
+    if row.approved:
+        return Badge(tr("Approved"), "success")
     if review.heard_take(row):
         return Badge(tr("Own take"), "success")
     if verdict := state.voicing.verdict:

@@ -10,7 +10,9 @@ from core.commands.base import Context, Data, Reply
 from core.commands.envelope import envelope, room_left, too_large
 from core.commands.parts import LibraryParts
 from core.errors import Notice, invalid
+from core.languages import language_name
 from core.messages import tr
+from core.model.approval import withdrawn_ids
 from core.model.change import Change
 from core.model.project import Project
 from core.model.review import translation_problem
@@ -47,6 +49,15 @@ def check_rows(context: Context, count: int, field: str) -> None:
         raise invalid(field, message, rule="maximumRows", operationIndex=None, maximum=MAX_ROWS)
 
 
+def lines_label(action: str, project: Project, change: Change) -> str:
+    """A history entry's label, such as "Merge: 2 lines". It names the language if only one of several changes."""
+    if len(ids := change.ids_in(project.language)) == 1:
+        label = tr("{action}: line {id}", action=action, id=ids[0])
+    else:
+        label = tr("{action}: {count} lines", action=action, count=len(ids))
+    return f"{label} ({language_name(project.language)})" if len(project.dubs) > 1 and not change.lines else label
+
+
 def commit(
     context: Context,
     project: Project,
@@ -61,6 +72,9 @@ def commit(
     """
     library, actor = context.library, context.actor
     library.leases.check(project, change, actor)
+    if actor.kind == "assistant" and (withdrawn := withdrawn_ids(project, change)):
+        message = tr("The user had approved some of these lines, and the edit withdraws that. Tell the user.")
+        warnings += (Notice("approvalWithdrawn", message, tuple(withdrawn[:MAX_ROWS])),)
     after, entry_id = library.history.commit(project, change, actor, label)
     language = project.language if language is None else language
     seen = after.in_language(language if language in after.dubs else after.settings.target_language)

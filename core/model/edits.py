@@ -71,6 +71,9 @@ class SegmentDraft:
         self._write(segment := self._segment(segment_id, "ids"))
         self._confirmed.add(segment.id)
 
+    def set_comment(self, segment_id: int, comment: str) -> None:
+        self._write(self._segment(segment_id)._replace(comment=comment.strip()), "comment")
+
     def assign_speaker(self, segment_id: int, name: str) -> None:
         self._write(self._segment(segment_id)._replace(speaker_id=self._speaker(name)), "speaker_id")
 

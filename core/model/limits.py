@@ -2,12 +2,17 @@
 
 MAX_PROJECT_NAME_LENGTH = 255
 MAX_NOTES_LENGTH = 8000
-MAX_PHRASES = 500
-"""The most entries in a glossary, and the most terms."""
+MAX_PHRASES = 5000
+"""The most entries in one language's glossary."""
+MAX_TERMS = 500
+"""The most names that stay untranslated."""
 MAX_PHRASE_LENGTH = 200
 MAX_ENGINE_ID_LENGTH = 200
 MAX_LANGUAGES = 100
 MAX_TEXT_LENGTH = 5000
+MAX_BREAKS_LENGTH = 2 * MAX_TEXT_LENGTH
+MAX_COMMENT_LENGTH = 40_000
+"""A line's comment holds more than a spreadsheet's cell can, so that none is cut."""
 MAX_SPEAKERS = 100
 MAX_DETECTED_SPEAKERS = 20
 MAX_NAME_LENGTH = 100

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise, zip_longest
 
-from core.model.limits import MAX_TEXT_LENGTH
+from core.model.limits import MAX_COMMENT_LENGTH, MAX_TEXT_LENGTH
 from core.model.review import translation_problem
 from core.model.segment import Author, Pause, Segment, SegmentId
 from core.scripts import is_chinese_or_japanese, is_unspaced
@@ -32,7 +32,18 @@ def merged(parts: Sequence[Segment]) -> Segment:
         overlap_ms=max(part.end_ms + part.overlap_ms for part in parts) - max(part.end_ms for part in parts),
         translated_from=_joined(origins)[:MAX_TEXT_LENGTH] if written else "",
         author=min(written, key=lambda author: author == "engine", default=""),
+        approved=False,
+        comment=with_comments(*(part.comment for part in parts)),
     )
+
+
+def with_comments(*comments: str) -> str:
+    """One comment that holds each of these once."""
+    whole = ""
+    for comment in comments:
+        if f"\n{comment}\n" not in f"\n{whole}\n":
+            whole = f"{whole}\n{comment}".strip()
+    return whole[-MAX_COMMENT_LENGTH:]
 
 
 def halves(
@@ -70,6 +81,7 @@ def halves(
 
     head = respoken(segment, segment.spoken_start_ms, spoken_at_ms)._replace(end_ms=at_ms, overlap_ms=0)
     tail = respoken(segment, spoken_at_ms, segment.spoken_end_ms)._replace(id=tail_id, start_ms=at_ms)
+    tail = tail._replace(approved=False, comment="")
     length = len(segment.source_text)
     return worded(heard(head, 0, len(sources[0])), 0), worded(heard(tail, length - len(sources[1]), length), 1)
 

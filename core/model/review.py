@@ -1,6 +1,5 @@
 """What a line still lacks, and which lines need attention. Review, Dub and export all ask here, so they agree."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -11,10 +10,9 @@ from core.model.phrases import SENTENCE_END
 from core.model.project import Project
 from core.model.segment import Segment
 from core.model.speech import speakable
-from core.model.terms import phrase_pattern
+from core.model.terms import WORD_OR_SIGN, phrase_pattern
 from core.model.timing import LONGEST_EARLY_MS, NATURAL_ACCELERATION, early_ms, timing
 from core.model.verdict import Verdict
-from core.scripts import SPACED_LETTER
 
 VoicingState = Literal["empty", "needsVoice", "voiced", "takeMissing"]
 Problem = Literal[
@@ -30,6 +28,7 @@ Problem = Literal[
     "endsEarly",
     "doubtful",
     "glossaryMissed",
+    "commented",
 ]
 
 _WORDS: dict[Problem, tuple[str, str]] = {
@@ -57,8 +56,8 @@ _WORDS: dict[Problem, tuple[str, str]] = {
     "endsEarly": (mark("Ends early"), mark("Lengthen the translation, or end the line's window sooner.")),
     "doubtful": (mark("May be misheard"), mark("Listen to the original, and correct or confirm the source text.")),
     "glossaryMissed": (mark("Glossary missed"), mark("Use the glossary's wording in the translation.")),
+    "commented": (mark("Has a comment"), mark("Act on the comment, then clear it or approve the line.")),
 }
-_WORD_OR_SIGN = re.compile(rf"{SPACED_LETTER}+|\S")
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,6 +127,8 @@ def lack(project: Project, segment: Segment, voicing: Callable[[Segment], Voicin
 
 def awaits_translator(segment: Segment) -> bool:
     """Whether Dub translates the line. What a person or an assistant wrote waits for them, even when it is outdated."""
+    if segment.approved:
+        return False
     if segment.has_words:
         return segment.author == "engine" and translation_problem(segment) is not None
     # A cue such as "(music)" lacks nothing, but Dub copies it so that the translated captions are whole.
@@ -166,6 +167,8 @@ def reviewer(project: Project, voicing: Callable[[Segment], Voicing]) -> Callabl
             missed = [wording for wording in expected if wording not in target]
             if any(wording not in _with_its_sentence(project, segment).casefold() for wording in missed):
                 yield "glossaryMissed"
+        if segment.comment and not segment.approved:
+            yield "commented"
 
     return lambda segment: list(problems(segment))
 
@@ -189,4 +192,4 @@ def _is_of_this_source(segment: Segment) -> bool:
 
 def _have_same_words(then: str, now: str) -> bool:
     """Spacing doesn't count, unless it joins or divides words."""
-    return then == now or _WORD_OR_SIGN.findall(then) == _WORD_OR_SIGN.findall(now)
+    return then == now or WORD_OR_SIGN.findall(then) == WORD_OR_SIGN.findall(now)

@@ -41,6 +41,10 @@ class Line(NamedTuple):
     """They are in order, and lie within the spoken span."""
     doubts: tuple[tuple[int, int], ...] = ()
     """The start and end in `source_text` of each word that the recogniser was unsure of."""
+    imported: tuple[int, ...] = ()
+    """A checksum of each text that the line had in a subtitle file. While one holds, its cues keep their times."""
+    source_breaks: str = ""
+    """The source text as somebody broke it for captions. See `DubRow.target_breaks`."""
 
 
 class DubRow(NamedTuple):
@@ -70,6 +74,13 @@ class DubRow(NamedTuple):
     """The address of a recording that a person made or imported. It is heard in place of the voice."""
     take_text: str = ""
     """The line's words as they were when that take was made or confirmed."""
+    target_breaks: str = ""
+    """The text as somebody broke it for captions: a line break ends a row, and a blank row a caption. Empty is
+    automatic, and so is a text whose words are no longer the line's."""
+    approved: bool = False
+    """A person has signed the line off in this language. See `core/model/approval.py`."""
+    comment: str = ""
+    """A reviewer's remark, which is never spoken or shown in subtitles."""
 
 
 _LINE_FIELDS = len(Line._fields)
@@ -87,6 +98,8 @@ class Segment(NamedTuple):
     language: str
     pauses: tuple[Pause, ...]
     doubts: tuple[tuple[int, int], ...]
+    imported: tuple[int, ...]
+    source_breaks: str
     start_ms: int
     end_ms: int
     target_text: str
@@ -101,6 +114,9 @@ class Segment(NamedTuple):
     overlap_ms: int
     own_take: str
     take_text: str
+    target_breaks: str
+    approved: bool
+    comment: str
 
     @staticmethod
     def of(line: Line, row: DubRow) -> "Segment":

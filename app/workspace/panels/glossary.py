@@ -23,7 +23,7 @@ from app.workspace.toolbar import passive
 from core.commands.projects.settings import EditProject, GlossaryItem
 from core.languages import language_word
 from core.messages import tr
-from core.model.limits import MAX_NOTES_LENGTH, MAX_PHRASE_LENGTH, MAX_PHRASES
+from core.model.limits import MAX_NOTES_LENGTH, MAX_PHRASE_LENGTH, MAX_TERMS
 
 _MOST_ROWS_SHOWN = 10
 
@@ -64,7 +64,7 @@ class GlossaryPanel(QWidget):
 
 def _excess_of_terms(text: str) -> int:
     lengths = [len(line.strip()) for line in text.splitlines() if line.strip()]
-    return max(len(lengths) - MAX_PHRASES, max(lengths, default=0) - MAX_PHRASE_LENGTH)
+    return max(len(lengths) - MAX_TERMS, max(lengths, default=0) - MAX_PHRASE_LENGTH)
 
 
 class GlossaryTable(QTableWidget):

@@ -7,16 +7,15 @@ from pydantic import Field
 from core.commands.base import Context, Data, Reply, Tool
 from core.commands.fields import FilePath, LineText, Milliseconds, Name, SegmentRef, Shift
 from core.commands.idempotency import OnDub, once, replay
-from core.commands.receipts import MAX_ROWS, Receipt, check_rows, commit
+from core.commands.receipts import MAX_ROWS, Receipt, check_rows, commit, lines_label
 from core.commands.segments.own_takes import overrun_notices, read_takes, save_take, with_takes_fitted
 from core.errors import Notice, invalid
-from core.languages import language_name
 from core.media.own_takes import Phrases
 from core.messages import mark, tr
 from core.model.change import Change, combined
 from core.model.edits import SegmentDraft
 from core.model.fitting import lengthened
-from core.model.limits import MAX_LINE_GAIN_DB, MAX_SPEED, MAX_TEXT_LENGTH
+from core.model.limits import MAX_COMMENT_LENGTH, MAX_LINE_GAIN_DB, MAX_SPEED, MAX_TEXT_LENGTH
 from core.model.project import Project
 from core.model.review import translation_problem
 from core.store.own_takes import TakeFiles
@@ -225,6 +224,18 @@ class Confirm(_Operation):
             draft.confirm(segment_id)
 
 
+class SetComment(_Operation):
+    """Replace a line's comment, which is for reviewers only. Empty clears it."""
+
+    label = mark("Comment")
+    op: Literal["set_comment"] = "set_comment"
+    id: SegmentRef
+    comment: Annotated[str, Field(max_length=MAX_COMMENT_LENGTH)]
+
+    def apply(self, draft: SegmentDraft) -> None:
+        draft.set_comment(self.id, self.comment)
+
+
 Operation = Annotated[
     SetText
     | AssignSpeaker
@@ -238,7 +249,8 @@ Operation = Annotated[
     | OwnTake
     | KeepOriginal
     | SetDelivery
-    | Confirm,
+    | Confirm
+    | SetComment,
     Field(discriminator="op"),
 ]
 
@@ -249,7 +261,8 @@ class EditSegments(OnDub[Receipt]):
     A batch has up to 100 operations, touches up to 200 rows, and is saved whole or not at all. Windows must lie inside
     the video and not overlap once the batch ends. Two operations can't write the same part of one line. Nothing is
     translated or voiced: the receipt's invalidatedAudioIds are the lines that now need revoice_segments. Source
-    text, speakers, and adding, deleting, merging and splitting apply to every language.
+    text, speakers, and adding, deleting, merging and splitting apply to every language. Any edit but a comment
+    withdraws a line's approval, which only the user can give: leave approved lines unless the user asks.
     """
 
     tool = Tool("edit_segments", "Edit lines", destructive=True)
@@ -295,18 +308,11 @@ class EditSegments(OnDub[Receipt]):
         timed = {one.id for one in self.operations if isinstance(one, Retime | Move)}
         change = with_takes_fitted(context, project, change, retaken - timed)
         change = self._with_room_for_speeds(context, project, change)
-        ids = change.ids_in(project.language)
-        check_rows(context, len(ids), "operations")
+        check_rows(context, len(change.ids_in(project.language)), "operations")
         labels = {operation.title for operation in self.operations}
         action = tr(labels.pop()) if len(labels) == 1 else tr("Edit")
-        if len(ids) == 1:
-            label = tr("{action}: line {id}", action=action, id=ids[0])
-        else:
-            label = tr("{action}: {count} lines", action=action, count=len(ids))
-        if len(project.dubs) > 1 and not change.lines:
-            label += f" ({language_name(project.language)})"
         warnings = self._half_translated(project, change) + overrun_notices(context, project, change, retaken)
-        return commit(context, project, change, label, warnings)
+        return commit(context, project, change, lines_label(action, project, change), warnings)
 
     def _retaken(self, project: Project) -> set[int]:
         """The lines that get an own take, or lose one."""

@@ -41,7 +41,7 @@ class EvenOutAcceleration(OnDub[EvenOutReceipt]):
     tool = Tool("even_out_acceleration", "Even out the pace")
 
     ids: list[SegmentRef] | None = Field(default=None, min_length=1, json_schema_extra={"maxItems": MAX_ROWS})
-    """Left out, the 200 fastest lines."""
+    """Left out, the 200 fastest lines that are not approved."""
     preview: bool = False
 
     def run(self, context: Context) -> Reply[EvenOutReceipt]:
@@ -53,7 +53,7 @@ class EvenOutAcceleration(OnDub[EvenOutReceipt]):
         limit = None if context.actor.kind == "person" else MAX_ROWS
         check_rows(context, len(self.ids or ()), "ids")
         voicing = context.library.recordings.of(project).voicing
-        rows = existing(project, self.ids) if self.ids else list(project.segments)
+        rows = existing(project, self.ids) if self.ids else [row for row in project.segments if not row.approved]
         found = {row.id: voicing(row) for row in rows}
         lengths = {key: one.duration_ms for key, one in found.items() if one.duration_ms}
         if not self.ids:

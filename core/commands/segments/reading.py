@@ -72,13 +72,17 @@ def describe(
             "ownTake": bool(row.own_take),
             "translatedBy": row.author if row.has_words else None,
             "outdated": translation_problem(row) == "outdated",
+            "approved": row.approved,
             "language": row.language or project.settings.source_language or None,
             "doubtfulWords": [row.source_text[start:end] for start, end in row.doubts],
         },
         "delivery": lambda: _delivery(project, row, voicing(row)),
         "check": lambda: verdict_json(voicing(row).verdict),
     }
-    return {name: values[name]() for name in fields}
+    asked = {name: values[name]() for name in fields}
+    if "targetText" not in asked:
+        return asked
+    return asked | {name: value for name, value in (("approved", row.approved), ("comment", row.comment)) if value}
 
 
 def _delivery(project: Project, row: Segment, voicing: Voicing) -> Item:
@@ -118,6 +122,7 @@ class Filter(Data):
     """In the source or the translation, in any letter case."""
     time_ms: Milliseconds | None = None
     """The line with startMs <= timeMs < endMs."""
+    approved: bool | None = None
 
     def rows(
         self, project: Project, start: int, voicing: Callable[[Segment], Voicing]
@@ -136,6 +141,7 @@ class Filter(Data):
             (position, row)
             for position, row in candidates
             if self.speaker in (None, project.speakers[row.speaker_id].name)
+            and self.approved in (None, row.approved)
             and (not text or text in row.source_text.casefold() or text in row.target_text.casefold())
             and (not self.voicing_state or voicing(row).state == self.voicing_state)
             and (
@@ -153,7 +159,8 @@ class ListSegments(Command[Item]):
     and overrunMs is what still doesn't fit. budgetChars is the longest translation that fits at a natural pace,
     and minChars the shortest that lasts as long as the speaker. D includes any slowing and the pauses that keep the
     line in step. Where two people spoke at once, W includes delivery.overlapMs. delivery.says is the text as the voice
-    reads it, with numbers in words. check is null until check_segments has heard the recording.
+    reads it, with numbers in words. check is null until check_segments has heard the recording. With targetText
+    come approved and comment, on the lines that have them.
     """
 
     tool = Tool("list_segments", "Read lines", read_only=True)
@@ -193,8 +200,8 @@ class ReviewProject(Command[Item]):
 
     The problems are untranslated, translationFailed, outdated (the source text is no longer translatedFrom), unvoiced,
     takeMissing, takeOutdated (an own take's text has changed), misread (see check), overrunning, tooFast (over 1.25x),
-    endsEarly (by over 1 s), doubtful (perhaps misheard) and glossaryMissed. counts covers the whole language, and so
-    does unchecked: the recordings that check_segments has not judged.
+    endsEarly (by over 1 s), doubtful (perhaps misheard), glossaryMissed and commented. counts covers the whole language,
+    and so does unchecked: the recordings that check_segments has not judged.
     """
 
     tool = Tool("review_project", "Review a project", read_only=True)

@@ -1,0 +1,1 @@
+"""Glossaries and scripts as CSV, TSV and XLSX files."""

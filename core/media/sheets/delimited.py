@@ -1,0 +1,100 @@
+"""CSV and TSV. They have no cell types, so text that a spreadsheet would calculate or convert gets an apostrophe."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from itertools import islice
+from pathlib import Path
+
+from babel.dates import get_month_names
+
+from core.media.sheets.table import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Cell, Row, tidied, too_large, unreadable
+from core.messages import tr
+
+_DELIMITERS = "\t;,|"
+_NAMED_DELIMITER = re.compile(r'"?sep=([^\w\n"])"?[,;]*\n', re.IGNORECASE)
+"""Excel reads this first line as the file's delimiter."""
+_SAMPLE_CHARACTERS = 100_000
+_CALCULATED = re.compile(r"\s*[-=+@#＝＋－＠]|[\t\r]|\s*(?i:true|false|wahr|falsch|vrai|faux|verdadero|falso|vero)\s*$")
+_NUMBER_OR_DATE = re.compile(r"(?=\D*\d)[\w\s.,:/%()$€£¥'+-]{1,30}")
+_LETTERS = re.compile(r"[^\W\d]{3,}")
+
+
+def delimited_rows(text: str, name: str, delimiter: str = "") -> list[Row]:
+    """Without a `delimiter`, it is the one that divides the first rows most evenly."""
+    if named := _NAMED_DELIMITER.match(text):
+        text, delimiter = text[named.end() :], named[1]
+    delimiter = delimiter or max(_DELIMITERS, key=lambda one: _evenness(text[:_SAMPLE_CHARACTERS], one))
+    if text.count(delimiter) > MAX_CELLS:
+        raise too_large(name)
+    rows: list[Row] = []
+    for number, cells in enumerate(_records(text, delimiter, name), 1):
+        if any(texts := [tidied(_unguarded(cell)) for cell in cells[:MAX_COLUMNS]]):
+            rows.append(Row(number, texts))
+    return rows
+
+
+def write_delimited(path: Path, rows: Iterable[Sequence[Cell]], delimiter: str) -> None:
+    """As UTF-8 with a byte order mark, without which Excel would take it for a legacy encoding."""
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        # Every text is quoted, so that a spreadsheet that divides at semicolons finds no formula inside one.
+        writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerows([f"'{one}" if _needs_guard(one) else one for one in row] for row in rows)
+
+
+def _records(text: str, delimiter: str, name: str) -> list[list[str]]:
+    records: list[list[str]] = []
+    try:
+        records += islice(_reader(text, delimiter, strict=True), MAX_ROWS + 1)
+    except csv.Error:
+        if delimiter != "\t":
+            message = tr(
+                "Row {row} of {name} has a stray quotation mark, or a cell that is far too long. Correct it, or save "
+                "the sheet as XLSX.",
+                row=len(records) + 1,
+                name=name,
+            )
+            raise unreadable(message, row=len(records) + 1) from None
+        # Many programs write tab-separated text without any quoting, so its quotation marks are part of the text.
+        records = [line.split("\t") for line in text.split("\n", MAX_ROWS)]
+    if len(records) > MAX_ROWS:
+        raise too_large(name)
+    return records
+
+
+def _reader(text: str, delimiter: str, strict: bool = False) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _evenness(sample: str, delimiter: str) -> tuple[int, int]:
+    """How many of the first rows have the most usual number of cells, and that number. One cell doesn't count."""
+    widths = Counter[int]()
+    with suppress(csv.Error):
+        widths.update(len(cells) for cells in islice(_reader(sample, delimiter), 100) if len(cells) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+
+def _unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and _needs_guard(text) else text
+
+
+def _needs_guard(cell: Cell) -> bool:
+    """A text's own apostrophes are passed over, so that adding one and taking one away are exact opposites."""
+    if not isinstance(cell, str):
+        return False
+    text = cell.lstrip("'")
+    if _CALCULATED.match(text):
+        return True
+    return bool(_NUMBER_OR_DATE.fullmatch(text)) and all(word in _months() for word in _LETTERS.findall(text.lower()))
+
+
+@cache
+def _months() -> frozenset[str]:
+    """The names of the months in the languages that a spreadsheet most often runs in."""
+    languages = ("en", "es", "de", "fr", "it", "pt", "nl")
+    names = {name.lower() for tag in languages for name in get_month_names("wide", locale=tag).values()}
+    return frozenset(name[:length] for name in names for length in (3, 4, len(name)))

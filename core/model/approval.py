@@ -1,0 +1,94 @@
+"""Approval: a person's sign-off on one line in one language.
+
+No job changes an approved line, and any other change to the line withdraws its approval. The history applies
+`respecting_approvals` to every entry that it saves, so no command or stage has to remember either rule.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import chain
+from operator import attrgetter
+
+from core.model.change import Change, change_to
+from core.model.history import Actor
+from core.model.project import Project
+from core.model.review import translation_problem
+from core.model.segment import DubRow, DubRows, Line, Segment, SegmentId
+
+_substance = attrgetter("source_text", "speaker_id", "spoken_start_ms", "spoken_end_ms")
+"""The parts of the transcript that every language's approval covers."""
+
+
+def can_be_approved(segment: Segment) -> bool:
+    """A line that still lacks a translation can't be, since no job could ever give it one."""
+    return translation_problem(segment) in (None, "outdated")
+
+
+def with_approval(segment: Segment, approved: bool) -> Segment:
+    """Approving an outdated translation also confirms it."""
+    if approved and segment.has_words:
+        segment = segment._replace(translated_from=segment.source_text)
+    return segment._replace(approved=approved)
+
+
+def approved_ids(project: Project) -> set[SegmentId]:
+    """The lines that are approved in any language."""
+    return {row.id for dub in project.dubs.values() for row in dub.rows.ordered if row.approved}
+
+
+def outside_approved(rows: DubRows, new: DubRow) -> DubRow | None:
+    """A new row with the longest part of its window that no approved row has, or None if they have all of it."""
+    taken = ((row.start_ms, row.end_ms) for row in rows.between(new.start_ms, new.end_ms) if row.approved)
+    edges = [new.start_ms, *chain.from_iterable(taken), new.end_ms]
+    start_ms, end_ms = max(zip(edges[::2], edges[1::2], strict=True), key=lambda span: span[1] - span[0])
+    return new._replace(start_ms=start_ms, end_ms=end_ms) if start_ms < end_ms else None
+
+
+def respecting_approvals(project: Project, change: Change, actor: Actor) -> Change:
+    return sparing_approved(project, change) if actor.kind == "job" else _withdrawing(project, change)
+
+
+def sparing_approved(project: Project, change: Change) -> Change:
+    """The change without what it would do to approved lines. It must not move other lines into their windows."""
+    locked = {row.id for _, row in _approved_rows(project, _reworked(change))}
+    rows = {
+        language: {
+            key: (old, new) for key, (old, new) in pairs.items() if key not in locked and not (old and old.approved)
+        }
+        for language, pairs in change.rows.items()
+    }
+    lines = {key: pair for key, pair in change.lines.items() if key not in locked}
+    return replace(change, lines=lines, rows={language: pairs for language, pairs in rows.items() if pairs})
+
+
+def withdrawn_ids(project: Project, change: Change) -> list[SegmentId]:
+    """The lines that lose an approval, in any language, if a person or an assistant makes the change."""
+    pairs = (pair for rows in _withdrawing(project, change).rows.values() for pair in rows.values())
+    return sorted({old.id for old, new in pairs if old and new and old.approved and not new.approved})
+
+
+def _withdrawing(project: Project, change: Change) -> Change:
+    edited = [
+        (language, old)
+        for language, pairs in change.rows.items()
+        for old, new in pairs.values()
+        if old and new and old.approved and new._replace(comment=old.comment) != old
+    ]
+    rows = dict(change.rows)
+    withdrawn: dict[str, dict[SegmentId, DubRow | None]] = {}
+    for language, old in (*edited, *_approved_rows(project, _reworked(change))):
+        if new := rows.get(language, {}).get(old.id, (old, old))[1]:
+            withdrawn.setdefault(language, {})[old.id] = new._replace(approved=False)
+    for language, pairs in change_to(project, rows=withdrawn).rows.items():
+        rows[language] = rows.get(language, {}) | pairs
+    return replace(change, rows=rows) if withdrawn else change
+
+
+def _reworked(change: Change) -> list[Line]:
+    """The lines that are deleted, or that change in a way that matters to every language."""
+    return [old for old, new in change.lines.values() if old and not (new and _substance(old) == _substance(new))]
+
+
+def _approved_rows(project: Project, lines: list[Line]) -> Iterable[tuple[str, DubRow]]:
+    for language, dub in project.dubs.items():
+        yield from ((language, row) for line in lines if (row := dub.rows.get(line.id)) and row.approved)
