@@ -13,6 +13,7 @@ from core.model.change import Change
 from core.model.history import Actor
 from core.model.job import Job, JobId
 from core.model.project import Project, ProjectId
+from core.model.series import SeriesId
 from core.model.transcript import TimedLine
 from core.settings import Settings
 
@@ -29,7 +30,14 @@ class ProjectChanged:
 
 @dataclass(frozen=True, slots=True)
 class ProjectListChanged:
-    """A project was created, deleted, archived or completed."""
+    """A project was created, deleted, archived or exported, or has joined or left a series."""
+
+
+@dataclass(frozen=True, slots=True)
+class SeriesChanged:
+    """A series was made, edited or deleted, or has learnt from an episode."""
+
+    series_id: SeriesId
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +97,7 @@ class AccessRequested:
 Event = (
     ProjectChanged
     | ProjectListChanged
+    | SeriesChanged
     | RecordingsChanged
     | PendingChanged
     | JobChanged

@@ -34,12 +34,14 @@ from core.messages import tr
 from core.model.job import BRIEF_VOICING, MODELS
 from core.settings import SettingsFile
 from core.store.database import Database
+from core.store.dub_states import DubStates
 from core.store.history import History
 from core.store.leftovers import Leftovers
 from core.store.projects import Projects
 from core.store.recordings import Recordings
 from core.store.requests import Requests
 from core.store.results import CommandLineAnswers, Results
+from core.store.series import SeriesStore
 
 
 class Library(LibraryParts):
@@ -71,6 +73,8 @@ class Library(LibraryParts):
             self.projects = Projects(self.database, self.events)
             self.history = History(self.database, self.projects)
             self.recordings = Recordings(folder / "projects", self.engines)
+            self.series = SeriesStore(self.database, self.events)
+            self.dub_states = DubStates(self.database, self.projects, self.recordings)
             self.requests = Requests(self.database)
             self.results = Results(self.database)
             self.answers = self.results.of

@@ -4,13 +4,15 @@ import json
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from filelock import FileLock
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from core.files import whole_file
 from core.home import settings_file
+from core.model.defaults import Defaults
+from core.model.integrity import defaults_fault
 
 Theme = Literal["system", "light", "dark"]
 
@@ -32,6 +34,17 @@ class Settings(BaseModel):
     """Provider id to the base URL that the person entered."""
     consents: dict[str, str] = {}
     """Provider id to the origin that the person agreed to send to."""
+    defaults: Defaults = Defaults()
+    """What new projects start with."""
+    export_choices: dict[str, Any] = {}
+    """What the Export dialog last had chosen."""
+
+    @field_validator("defaults")
+    @classmethod
+    def _within_limits(cls, defaults: Defaults) -> Defaults:
+        if fault := defaults.values and defaults_fault(defaults):
+            raise ValueError(fault)
+        return defaults
 
 
 class SettingsFile:

@@ -17,12 +17,14 @@ from core.events import Events
 from core.jobs.queue import JobQueue
 from core.settings import SettingsFile
 from core.store.database import Database
+from core.store.dub_states import DubStates
 from core.store.history import History
 from core.store.leftovers import Leftovers
 from core.store.projects import Projects
 from core.store.recordings import Recordings
 from core.store.requests import Requests
 from core.store.results import Results
+from core.store.series import SeriesStore
 
 
 @dataclass(eq=False, init=False, repr=False)
@@ -32,6 +34,8 @@ class LibraryParts:
     database: Database
     projects: Projects
     history: History
+    series: SeriesStore
+    dub_states: DubStates
     recordings: Recordings
     requests: Requests
     results: Results

@@ -21,6 +21,7 @@ from core.media.probe import MediaInfo
 from core.messages import current_language, mark, tr
 from core.model.job import Order
 from core.model.project import Project
+from core.model.series import Series
 from core.store.recordings import ProjectRecordings
 
 _NOT_DOWNLOADED = mark("{wanted} could not be downloaded, so {used} is used instead.")
@@ -41,6 +42,8 @@ class Inventory:
     """How many lines an export dubs, in a limited edition."""
     media: Callable[[str], MediaInfo | None] = lambda _path: None
     """What a granted file holds, or None if it can't be read now."""
+    series: Callable[[str], Series | None] = lambda _project_id: None
+    """The series that a project is an episode of."""
 
     def obstacle(self, engine: Engine[Any, Any], order: Order) -> DubroomError | None:
         """Why the engine is neither installed nor to be had under this order."""

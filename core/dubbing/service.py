@@ -29,6 +29,7 @@ from core.model.review import lack
 from core.settings import SettingsFile
 from core.store.projects import Projects
 from core.store.recordings import Recordings
+from core.store.series import SeriesStore
 from core.store.verdicts import recorded_lines
 
 T = TypeVar("T")
@@ -50,6 +51,7 @@ class Dubbing:
         self._engines: Engines = parts["engines"]
         self._settings: SettingsFile = parts["settings"]
         self._grants: Grants = parts["grants"]
+        self._series: SeriesStore = parts["series"]
         self._is_one_batch = failed_downloads is not None
         self._failed_downloads = failed_downloads or FailedDownloads()
         parts = {**parts, "inventory": self.inventory}
@@ -58,7 +60,9 @@ class Dubbing:
 
     def inventory(self) -> Inventory:
         allowance = self._settings.read().dub_allowance
-        return Inventory(self._engines, self._failed_downloads, self._recordings.of, allowance, self._media)
+        return Inventory(
+            self._engines, self._failed_downloads, self._recordings.of, allowance, self._media, self._series.of
+        )
 
     def foresee(self, project: Project, order: Order, without: Collection[type[Stage]] = ()) -> Plan:
         """The plan as it stands now, without looking at the source, consent or keys."""

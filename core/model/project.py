@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Literal, NewType
 
+from core.model.caption_style import CaptionStyle
 from core.model.limits import MAX_PROJECT_NAME_LENGTH
 from core.model.segment import DubRows, Line, SegmentId, Segments, SpeakerId
 from core.model.terms import GlossaryEntry
@@ -28,6 +29,8 @@ class Speaker:
     """The original speaker's pitch, for choosing a voice like theirs."""
     reference: tuple[tuple[int, int], ...] = ()
     """The spans of the source that a person chose as a sample of this voice. Empty takes the cleanest lines."""
+    member_id: str = ""
+    """Who this is among the people of the project's series. An id that the series lacks means nobody."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +92,7 @@ class ProjectSettings:
     unconfirmed_engines: tuple[str, ...] = ()
     """Providers' engines that a project file named. Nothing is sent to them until the person agrees."""
     background: OwnBackground | None = None
+    caption_style: CaptionStyle = CaptionStyle()
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +101,8 @@ class DubSettings:
     """Empty takes the best one."""
     glossary: tuple[GlossaryEntry, ...] = ()
     parts: dict[SpeakerId, Part] = field(default_factory=dict)
+    reserved: tuple[Part, ...] = ()
+    """The parts of the series' cast members who are not in this episode. Casting keeps new speakers apart from them."""
 
     def part(self, speaker_id: SpeakerId) -> Part:
         return self.parts.get(speaker_id) or Part()

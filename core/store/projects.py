@@ -3,8 +3,8 @@
 import secrets
 import time
 from collections import OrderedDict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import starmap
 from typing import Any
@@ -15,22 +15,31 @@ from sqlalchemy import Connection, Row, Table, bindparam, delete, func, insert, 
 
 from core.errors import Code, DubroomError
 from core.events import Events, ProjectChanged, ProjectListChanged
+from core.fingerprint import fingerprint
 from core.messages import tr
 from core.model.change import Change, Pairs, from_nothing
 from core.model.history import Actor
 from core.model.project import UNNAMED, Dub, DubSettings, Project, ProjectId, ProjectSettings, Speaker
-from core.model.segment import DeferredRows, DubRow, Line
+from core.model.segment import DeferredRows, DubRow, Line, Segment
+from core.model.series import SeriesId
 from core.store import schema
 from core.store.database import Database
 
 _IN_MEMORY = 8
+_REVIEW_FIELDS = frozenset({"doubtful", "doubts", "author", "approved", "comment"})
 _SETTINGS = TypeAdapter(ProjectSettings)
 _SPEAKERS = TypeAdapter(list[Speaker])
 _LINES = TypeAdapter(list[Line])
 _DUB_SETTINGS = TypeAdapter(DubSettings)
-_projects = schema.projects.c
+_projects, _exports = schema.projects.c, schema.exported_dubs.c
 _LANGUAGES = select(func.group_concat(schema.dubs.c.language)).where(schema.dubs.c.project_id == _projects.id)
-_CARDS = select(schema.projects, _LANGUAGES.scalar_subquery().label("languages"))
+_EXPORTED_AT = select(func.max(_exports.exported_at)).where(_exports.project_id == _projects.id)
+_CARDS = select(
+    schema.projects,
+    _LANGUAGES.scalar_subquery().label("languages"),
+    _EXPORTED_AT.scalar_subquery().label("exported_at"),
+    schema.episodes.c.series_id,
+).outerjoin(schema.episodes)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,10 +56,25 @@ class ProjectCard:
     """It has been exported."""
     created_at: float
     updated_at: float
+    exported_at: float | None
+    series_id: SeriesId | None
 
 
 def new_project_id() -> ProjectId:
     return ProjectId(secrets.token_hex(6))
+
+
+def dub_content(project: Project) -> str:
+    """A fingerprint of what an export of the project's language is made from."""
+    settings = replace(project.settings, name="", target_language="", notes="", terms=(), model="", speaker_count=None)
+    parts = [(one.voice, one.speed, one.pitch_shift) for one in map(project.dub.part, project.speakers)]
+    spellings = [(one.target, one.say_as) for one in project.dub.glossary if one.say_as]
+    return fingerprint(to_json((settings, parts, spellings, list(map(_audible, project.segments)))).decode())
+
+
+def _audible(segment: Segment) -> tuple[object, ...]:
+    """All of a line but the marks that a review leaves on it."""
+    return tuple(value for name, value in zip(segment._fields, segment, strict=True) if name not in _REVIEW_FIELDS)
 
 
 class Projects:
@@ -112,6 +136,15 @@ class Projects:
             connection.execute(update(schema.projects).where(_projects.id == self.card(project_id).id), marks)
             self._database.after_commit(lambda: self._events.publish(ProjectListChanged()))
 
+    def mark_exported(self, project: Project, languages: Iterable[str]) -> None:
+        """Note that these dubs were exported whole, from this state of the project."""
+        stamp = {"project_id": project.id, "revision": project.revision, "exported_at": time.time()}
+        rows = [stamp | {"language": tag, "content": dub_content(project.in_language(tag))} for tag in languages]
+        with self._database.transaction() as connection:
+            self.mark(project.id, completed=True)
+            if rows:
+                connection.execute(insert(schema.exported_dubs).prefix_with("OR REPLACE"), rows)
+
     def restate(self, project_id: str, settings: ProjectSettings) -> None:
         """Store settings that mean the same as the project's own, so its revision stays."""
         values = {"settings": _SETTINGS.dump_json(settings).decode()}
@@ -135,7 +168,7 @@ class Projects:
 def _card(row: Row[*tuple[Any, ...]]) -> ProjectCard:
     settings = _SETTINGS.validate_json(row.settings)
     languages = tuple(sorted(set(row.languages.split(",")) - {UNNAMED}))
-    marks = row.archived, row.completed, row.created_at, row.updated_at
+    marks = row.archived, row.completed, row.created_at, row.updated_at, row.exported_at, row.series_id
     return ProjectCard(row.id, row.revision, settings, languages, row.segment_count, *marks)
 
 

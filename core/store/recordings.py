@@ -121,6 +121,13 @@ class Recordings:
         """The project's folder for whatever can be derived again, such as its waveform."""
         return self._root / project_id / "cache"
 
+    def changed_ns(self, project_id: str) -> int:
+        """When the project last gained or lost a recording, or 0 if it never had one."""
+        try:
+            return os.stat(os.path.join(self._root, project_id, "recordings")).st_mtime_ns
+        except OSError:
+            return 0
+
     def keys(self, project: Project) -> set[str]:
         """The addresses of the recordings that the project has and uses, in any language."""
         measure = self.of(project).measure

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import Boolean, Column, Float, ForeignKey, Integer, LargeBinary, MetaData, Table, Text
 
-VERSION = "0002"
+VERSION = "0003"
 
 metadata = MetaData()
 
@@ -12,6 +12,10 @@ metadata = MetaData()
 def _owner(*, primary_key: bool) -> Column[Any]:
     reference = ForeignKey("projects.id", ondelete="CASCADE")
     return Column("project_id", Text, reference, primary_key=primary_key, index=not primary_key)
+
+
+def _series() -> Column[Any]:
+    return Column("series_id", Text, ForeignKey("series.id", ondelete="CASCADE"), nullable=False, index=True)
 
 
 projects = Table(
@@ -120,4 +124,49 @@ outputs = Table(
     metadata,
     Column("path", Text, primary_key=True),  # A finished file has its path's fingerprint here.
     Column("stamp", Text),  # size and time of the finished file; null for a temporary one
+)
+
+series = Table(
+    "series",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)
+
+episodes = Table(
+    "episodes",
+    metadata,
+    _owner(primary_key=True),
+    _series(),
+    Column("recording", Text),  # This is the digest of the source that was heard, and null until one was.
+    Column("learnt_revision", Integer),  # The series' voice samples are of this revision of the project.
+    Column("voiceprints", LargeBinary),
+)
+
+voice_samples = Table(
+    "voice_samples",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _series(),
+    Column("member_id", Text, nullable=False),
+    Column("recording", Text, nullable=False),
+    Column("voiceprint", LargeBinary, nullable=False),
+)
+
+exported_dubs = Table(
+    "exported_dubs",
+    metadata,
+    _owner(primary_key=True),
+    Column("language", Text, primary_key=True),
+    Column("revision", Integer, nullable=False),
+    Column("content", Text, nullable=False),  # A fingerprint of all that the export was made from.
+    Column("exported_at", Float, nullable=False),
+)
+
+dub_states = Table(
+    "dub_states",
+    metadata,
+    _owner(primary_key=True),
+    Column("stamp", Text, nullable=False),
+    Column("value", Text, nullable=False),
 )

@@ -1,0 +1,144 @@
+"""Series, their episodes and their voiceprints.
+
+Voiceprints are in no other table, and in no value that a project, a history entry or a reply holds. Deleting a series
+deletes them all.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from pydantic import TypeAdapter
+from sqlalchemy import delete, insert, select, update
+
+from core.errors import Code, DubroomError
+from core.events import Events, ProjectListChanged, SeriesChanged
+from core.messages import tr
+from core.model.project import ProjectId
+from core.model.series import Series, VoiceSample
+from core.store import schema
+from core.store.database import Database
+
+_SERIES = TypeAdapter(Series)
+_series, _episodes, _samples = schema.series.c, schema.episodes.c, schema.voice_samples.c
+
+
+@dataclass(frozen=True, slots=True)
+class HeardEpisode:
+    """The voiceprints of all the speech in an episode."""
+
+    recording: str
+    voiceprints: bytes = field(repr=False)
+
+
+class SeriesStore:
+    def __init__(self, database: Database, events: Events) -> None:
+        self._database = database
+        self._events = events
+        self._loaded: dict[str, Series] = {}
+
+    def all(self) -> list[Series]:
+        """In order of name."""
+        with self._database.transaction() as connection:
+            found = [self.get(series_id) for series_id in connection.scalars(select(_series.id)).all()]
+        return sorted(found, key=lambda series: (series.name.casefold(), series.id))
+
+    def get(self, series_id: str) -> Series:
+        with self._database.transaction() as connection:
+            if series_id not in self._loaded:
+                if (value := connection.scalar(select(_series.value).where(_series.id == series_id))) is None:
+                    message = tr("There is no such series. It may have been deleted: list the series again.")
+                    raise DubroomError(Code.SERIES_NOT_FOUND, message, field="seriesId")
+                self._loaded[series_id] = _SERIES.validate_json(value)
+            return self._loaded[series_id]
+
+    def of(self, project_id: str) -> Series | None:
+        """The series that the project is an episode of."""
+        with self._database.transaction() as connection:
+            series_id = connection.scalar(select(_episodes.series_id).where(_episodes.project_id == project_id))
+            return self.get(series_id) if series_id else None
+
+    def save(self, series: Series) -> None:
+        """Add or replace a series. The voice samples of people who are no longer in it are deleted."""
+        if self._loaded.get(series.id) == series:
+            return
+        values = {"value": _SERIES.dump_json(series).decode()}
+        with self._database.transaction() as connection:
+            if not connection.execute(update(schema.series).where(_series.id == series.id), values).rowcount:
+                connection.execute(insert(schema.series), {"id": series.id, **values})
+            gone = _samples.member_id.not_in([one.id for one in series.people])
+            connection.execute(delete(schema.voice_samples).where(_samples.series_id == series.id, gone))
+            self._loaded[series.id] = series
+            self._database.after_rollback(lambda: self._loaded.pop(series.id, None))
+            self._database.after_commit(lambda: self._events.publish(SeriesChanged(series.id)))
+
+    def delete(self, series_id: str) -> None:
+        """Its projects stay. The caller then compacts the database, so that its files keep no voiceprint."""
+        with self._database.transaction() as connection:
+            series = self.get(series_id)
+            connection.execute(delete(schema.series).where(_series.id == series.id))
+            del self._loaded[series.id]
+            self._database.after_commit(lambda: self._events.publish(SeriesChanged(series.id)))
+            self._database.after_commit(lambda: self._events.publish(ProjectListChanged()))
+
+    def episode_ids(self, series_id: str) -> list[ProjectId]:
+        """The oldest first."""
+        query = select(_episodes.project_id).join(schema.projects).where(_episodes.series_id == series_id)
+        with self._database.transaction() as connection:
+            return list(connection.scalars(query.order_by(schema.projects.c.created_at)))
+
+    def enrol(self, project_id: str, series_id: str | None) -> None:
+        """Make a project an episode of this series, or of none. It loses any voiceprints that it had."""
+        with self._database.transaction() as connection:
+            connection.execute(delete(schema.episodes).where(_episodes.project_id == project_id))
+            if series_id:
+                connection.execute(
+                    insert(schema.episodes), {"project_id": project_id, "series_id": self.get(series_id).id}
+                )
+            self._database.after_commit(lambda: self._events.publish(ProjectListChanged()))
+
+    def heard(self, project_id: str) -> HeardEpisode | None:
+        query = select(_episodes.recording, _episodes.voiceprints).where(_episodes.project_id == project_id)
+        with self._database.transaction() as connection:
+            row = connection.execute(query.where(_episodes.voiceprints.is_not(None))).first()
+        return HeardEpisode(*row) if row else None
+
+    def keep_heard(self, project_id: str, heard: HeardEpisode) -> None:
+        self._update_episode(project_id, recording=heard.recording, voiceprints=heard.voiceprints, learnt_revision=None)
+
+    def unlearnt(self, series_id: str) -> list[ProjectId]:
+        """The episodes that were heard, and have changed since the series last learnt from them, the latest last."""
+        projects = schema.projects.c
+        query = select(projects.id).join(schema.episodes).where(_episodes.series_id == series_id)
+        is_new = _episodes.learnt_revision.is_distinct_from(projects.revision) & _episodes.recording.is_not(None)
+        with self._database.transaction() as connection:
+            return list(connection.scalars(query.where(is_new).order_by(projects.updated_at)))
+
+    def mark_learnt(self, project_id: str, revision: int) -> None:
+        self._update_episode(project_id, learnt_revision=revision)
+
+    def samples(self, series_id: str) -> list[VoiceSample]:
+        query = select(_samples.member_id, _samples.recording, _samples.voiceprint)
+        with self._database.transaction() as connection:
+            rows = connection.execute(query.where(_samples.series_id == series_id).order_by(_samples.id))
+            return [VoiceSample(*row) for row in rows]
+
+    def keep_samples(self, series_id: str, samples: Iterable[VoiceSample], in_place_of: str) -> None:
+        """Add samples, in place of all those of one recording."""
+        rows = [
+            {
+                "series_id": series_id,
+                "member_id": one.member_id,
+                "recording": one.recording,
+                "voiceprint": one.voiceprint,
+            }
+            for one in samples
+        ]
+        with self._database.transaction() as connection:
+            old = (_samples.series_id == series_id) & (_samples.recording == in_place_of)
+            connection.execute(delete(schema.voice_samples).where(old))
+            if rows:
+                connection.execute(insert(schema.voice_samples), rows)
+
+    def _update_episode(self, project_id: str, **values: object) -> None:
+        with self._database.transaction() as connection:
+            connection.execute(update(schema.episodes).where(_episodes.project_id == project_id), values)
