@@ -159,8 +159,8 @@ class ListSegments(Command[Item]):
     and overrunMs is what still doesn't fit. budgetChars is the longest translation that fits at a natural pace,
     and minChars the shortest that lasts as long as the speaker. D includes any slowing and the pauses that keep the
     line in step. Where two people spoke at once, W includes delivery.overlapMs. delivery.says is the text as the voice
-    reads it, with numbers in words. check is null until check_segments has heard the recording. With targetText
-    come approved and comment, on the lines that have them.
+    reads it, with numbers in words. check is null until check_segments has heard the recording. With
+    targetText come approved and comment, on the lines that have them.
     """
 
     tool = Tool("list_segments", "Read lines", read_only=True)

@@ -12,8 +12,9 @@ from pathlib import Path
 
 from babel.dates import get_month_names
 
-from core.media.sheets.table import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Cell, Row, tidied, too_large, unreadable
+from core.media.sheets.table import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Cell, Row, too_large, unreadable
 from core.messages import tr
+from core.model.plain_text import tidied
 
 _DELIMITERS = "\t;,|"
 _NAMED_DELIMITER = re.compile(r'"?sep=([^\w\n"])"?[,;]*\n', re.IGNORECASE)

@@ -23,7 +23,7 @@ _ROLES: dict[Role, re.Pattern[str]] = {
 _FILLER = re.compile(r"\b(?:terms?|texts?|phrases?|language|lang)\b")
 _TAG = re.compile(r"(?:^|(?<=[(\[]))\s*([a-z]{2,3}(?:[-_](?:[a-z]{2}|[a-z]{4}|\d{3}))*)\s*(?:$|(?=[)\]:]))")
 _SEPARATORS = re.compile(r"[\s_()\[\]（）:,/·–—-]+")
-_NAMED_IN = "en es de fr pt it nl pl ru uk tr ar hi ja ko zh sv cs".split()
+_NAMED_IN = ["en", "es", "de", "fr", "pt", "it", "nl", "pl", "ru", "uk", "tr", "ar", "hi", "ja", "ko", "zh", "sv", "cs"]
 """A heading may name its language in any of these, or in that language itself if it is one of the project's."""
 _LONGEST = 60
 

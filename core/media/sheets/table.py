@@ -1,7 +1,5 @@
 """A sheet's cells as text, whatever file they came from, and the limits on all such files."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -15,9 +13,6 @@ MAX_COLUMNS = 256
 MAX_CELLS = 2_000_000
 HEADING_ROWS = 30
 """Headings are looked for in this many rows, since a title or instructions may stand above them."""
-
-_INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u200b\ufeff\ufffe\uffff]")
-_LINE_BREAK = re.compile(r"\r+\n?")
 
 Cell = str | int
 
@@ -52,12 +47,6 @@ class Heading:
     """In characters."""
     muted: bool = False
     """It is for reference, and nobody need type in it."""
-
-
-def tidied(text: str) -> str:
-    """The text without what spreadsheets and editors add, drop or change unasked."""
-    text = _INVISIBLE.sub("", _LINE_BREAK.sub("\n", text)).strip()
-    return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
 def unreadable(message: str, **details: object) -> DubroomError:

@@ -31,11 +31,11 @@ from core.media.sheets.table import (
     Heading,
     Row,
     Table,
-    tidied,
     too_large,
     unreadable,
 )
 from core.messages import tr
+from core.model.plain_text import tidied
 
 _MOST_PARTS = 2000
 _MOST_TAGS = 5_000_000
