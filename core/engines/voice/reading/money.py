@@ -1,4 +1,4 @@
-"""Amounts of money: "$2 million" is said "2 million dollars"."""
+"""Amounts of money, and other large ones: "$2 million" is said "2 million dollars", and "8bn" "8 billion"."""
 
 from decimal import Decimal
 from functools import cache
@@ -6,7 +6,7 @@ from functools import cache
 import regex
 from babel.numbers import get_currency_name
 
-from core.engines.voice.reading.context import END, START, Match, any_of, rewrite, settled, words_before
+from core.engines.voice.reading.context import END, START, Match, any_of, full_stop, rewrite, settled, words_before
 from core.engines.voice.reading.conventions import Language
 from core.engines.voice.reading.numbers import counting, in_digits, number_pattern, value_of
 from core.engines.voice.reading.units import is_adjective
@@ -31,6 +31,19 @@ def read_money(text: str, language: Language) -> str:
     for pattern in _patterns(language):
         text = rewrite(pattern, text, lambda match: _amount(match, language))
     return text
+
+
+def read_scales(text: str, language: Language) -> str:
+    """With no currency beside it, a single letter may be anything, as in "5m" and "4K"."""
+
+    def read(match: Match) -> str | None:
+        if (value := value_of(match["number"], language)) is None:
+            return None
+        scale = _scale_word(value, match["short"], language)
+        return f"{counting(value, scale, words_before(match), language)} {scale}{full_stop(match, language)}"
+
+    shorts = any_of(short for short in language.conventions.scales if len(short) > 1)
+    return rewrite(rf"{START}(?P<number>{number_pattern(language)}) ?(?P<short>{shorts}){END}(?![-'’])", text, read)
 
 
 @cache

@@ -12,7 +12,7 @@ from core.engines.voice.reading.conventions import language_of
 from core.engines.voice.reading.dates import read_days, read_numeric_dates, read_years
 from core.engines.voice.reading.emoji import without_emoji
 from core.engines.voice.reading.german import read_dotted_ordinals
-from core.engines.voice.reading.money import read_money
+from core.engines.voice.reading.money import read_money, read_scales
 from core.engines.voice.reading.numbers import read_numbers, read_phone_numbers, read_ranges
 from core.engines.voice.reading.ordinals import read_ordinals, read_roman_numerals
 from core.engines.voice.reading.times import read_times
@@ -27,6 +27,7 @@ _FOR_DIGITS = (
     read_money,
     read_times,
     read_units,
+    read_scales,
     read_days,
     read_dotted_ordinals,
     read_ordinals,

@@ -41,6 +41,18 @@ def test_money(language, text, said):
 
 
 @cases("""
+    en | There are 8bn of us, and 5m cats in 4K. | There are 8 billion of us, and 5m cats in 4K.
+    it | Sono 2 mln di euro per 1 mld di persone. | Sono 2 milioni di euro per un miliardo di persone.
+    de | Von 5 Mio. Euro bleibt 1 Mio. übrig. | Von 5 Millionen Euro bleibt eine Million übrig.
+    de | Es sind 3 Mrd. Das ist viel. | Es sind 3 Milliarden. Das ist viel.
+    es | Hay 3 mill. de casas. | Hay 3 millones de casas.
+    fr | Il y a 8 Mds de gens. | Il y a 8 milliards de gens.
+""")
+def test_an_abbreviated_million_needs_no_currency_sign(language, text, said):
+    assert spoken_words(text, language, VOICE) == said
+
+
+@cases("""
     en | In 1500 there were 1500 people. | In fifteen hundred there were 1500 people.
     en | It ended. 1905 was calm. | It ended. Nineteen oh five was calm.
     en | From 1914-1918 to the 1990s. | From nineteen fourteen to nineteen eighteen to the nineteen nineties.
