@@ -19,6 +19,8 @@ _READING_AID = re.compile(r"<rt>[^<]*", re.I)
 _BREAK = re.compile(r"(?i:<br ?/?>)|\\N")
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\u2060\ufeff]")
+_MISDECODED_NOTE = re.compile(r"¶(?!¶? ?\d)")
+"""Captions that were taken from television often have a paragraph sign where the musical note was."""
 _ASS_DRAWING = re.compile(r"\{[^{}]*\\p[1-9][^{}]*\}[^{]*")
 _ASS_OVERRIDE = re.compile(r"\{[^{}]*\}")
 
@@ -53,5 +55,5 @@ def plain_from_ass(text: str) -> str:
 
 def _rows(text: str) -> str:
     """Accents are joined to their letters: translators and voices don't know them apart."""
-    lines = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).splitlines()
+    lines = unicodedata.normalize("NFC", _MISDECODED_NOTE.sub("♪", _INVISIBLE.sub("", text))).splitlines()
     return "\n".join(" ".join(line.split()) for line in lines if without_direction_marks(line).strip())

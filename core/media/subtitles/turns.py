@@ -16,7 +16,7 @@ from core.scripts import DIRECTION_MARKS
 _DASHES = r"\-‐‑–—－"
 _ANY_MARK = re.compile(rf"[:：{NOTES}#]|>>|(?:^|[\s。！？{DIRECTION_MARKS}])[{_DASHES}]")
 _OPENER = re.compile(rf"([{DIRECTION_MARKS}]*)(?:(>>+)|[{_DASHES}](?![{_DASHES}]))\s*")
-_AFTER_A_SENTENCE = rf"(?:(?<=[.!?…)\]{NOTES}]) |(?<=[。！？]))"
+_AFTER_A_SENTENCE = rf"(?:(?<=[.!?…)\]{NOTES}]) |(?<=[。！？]) ?)"
 _INSIDE_A_ROW = re.compile(
     rf" (?=>>)|{_AFTER_A_SENTENCE}(?=[{_DASHES}] ?[^\s\d{_DASHES}])"
     rf"|(?<![A-Z]\.)(?<![A-Z]r\.){_AFTER_A_SENTENCE}(?=[A-ZÀ-Þ][A-ZÀ-Þ\d #]+:)"

@@ -2,6 +2,7 @@
 
 import pytest
 
+from core.media.subtitles.markup import plain_from_html
 from core.model.lyrics import is_sung
 from tests.core.media.test_subtitle_lines import in_a_row, script, texts_of
 
@@ -35,3 +36,13 @@ def test_speech_under_a_lone_note_is_no_song():
 
 def test_a_third_turn_keeps_no_dash():
     assert texts_of(in_a_row("Tea or coffee?\n- Tea\n- Coffee")) == ["Tea or coffee?", "Tea", "Coffee"]
+
+
+@pytest.mark.parametrize("text", ["- 你好吗？ - 很好。", "-你好吗？-很好。"])
+def test_two_turns_in_a_row_of_chinese_are_divided_with_or_without_spaces(text):
+    assert texts_of(in_a_row(text), "zh") == ["你好吗？", "很好。"]
+
+
+def test_a_paragraph_sign_is_a_songs_note_unless_it_has_a_number():
+    assert plain_from_html("<i>¶ Row on ¶¶</i>") == "♪ Row on ♪♪"
+    assert plain_from_html("¶ 12 and ¶¶ 14-16 apply.") == "¶ 12 and ¶¶ 14-16 apply."
