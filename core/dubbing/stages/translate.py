@@ -151,7 +151,7 @@ class Translate(Stage):
         held, translated, failed, stale = self.leases.segment_ids(project), [], [], []
         for one in staged:
             segment = project.segments.get(one.id)
-            if not (segment and one.still_fits(segment)) or one.id in held:
+            if not (segment and one.still_fits(segment)) or segment.approved or one.id in held:
                 stale.append(one.id)
                 continue
             if not one.text and speakable(one.source_text):
@@ -188,9 +188,11 @@ class Translate(Stage):
 
 def segments_to_translate(project: Project, order: Order) -> list[Segment]:
     """The lines that the order asks for, and the engine's other shares of their sentences, which must change too."""
-    segments = (one for one in selected(project, order.translate) if one.source_text != UNKNOWN_LYRICS)
+    segments = (
+        one for one in selected(project, order.translate) if one.source_text != UNKNOWN_LYRICS and not one.approved
+    )
     asked = [one for one in segments if awaits_translator(one) or (order.again and one.source_text.strip())]
-    shares = {one.id: one for one in project.segments if _is_engines_share(one)} if asked else {}
+    shares: dict[int, Segment] = {one.id: one for one in project.segments if _is_engines_share(one)} if asked else {}
     for one in asked:
         shares.pop(one.id, None)
     if not (shares and joins_lines(project.dub.translator)):
@@ -199,8 +201,8 @@ def segments_to_translate(project: Project, order: Order) -> list[Segment]:
 
 
 def _is_engines_share(segment: Segment) -> bool:
-    """Words that somebody has recorded in their own voice are no longer the engine's to change."""
-    return segment.author == "engine" and segment.has_words and not segment.own_take
+    """Words that somebody has approved, or recorded in their own voice, are no longer the engine's to change."""
+    return segment.author == "engine" and segment.has_words and not (segment.own_take or segment.approved)
 
 
 def failure_notice(segment_ids: tuple[int, ...]) -> Notice:
