@@ -1,6 +1,7 @@
 """A picture track: copied or spliced where that is safe, and otherwise encoded."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -14,6 +15,7 @@ from core.errors import Notice
 from core.media.editing.copying import copied, fits, picture_copy
 from core.media.editing.encoders import ENCODERS, WHOLE_SETTINGS, Coding, with_hdr_metadata
 from core.media.editing.encoding_plan import EncodingPlan, plan_encoding
+from core.media.editing.hardware import hardware_encoder
 from core.media.editing.output import Output, Track, label
 from core.media.editing.parts import Part
 from core.media.editing.reshaping import QUARTER_TURNS, Reshaping, Step, as_stored, letterboxed, unchanged
@@ -24,15 +26,21 @@ from core.media.probe import Picture, damaged, open_media
 from core.messages import tr
 
 Source = tuple[Part, Picture]
+Finish = Callable[[Iterator[av.VideoFrame], Part, EncodingPlan], Iterator[av.VideoFrame]]
+"""Changes a part's frames just before they are encoded. It may add frames, at any millisecond."""
 
 
 def carry_main_picture(output: Output, parts: Sequence[Part]) -> Track:
     """Any further picture track is left out, with a warning."""
+    leave_out_other_pictures(output, parts)
+    return carry_picture(output, [(part, part.info.picture) for part in parts if part.info.picture])
+
+
+def leave_out_other_pictures(output: Output, parts: Sequence[Part]) -> None:
     for part in parts:
         for other in (each for each in part.info.pictures if each != part.info.picture):
             with open_media(part.path) as container:
                 output.leave_out(container.streams[other.index])
-    return carry_picture(output, [(part, part.info.picture) for part in parts if part.info.picture])
 
 
 def carry_picture(output: Output, sources: Sequence[Source]) -> Track:
@@ -61,16 +69,28 @@ def carry_picture(output: Output, sources: Sequence[Source]) -> Track:
 
 
 def encode_picture(
-    output: Output, sources: Sequence[Source], reshapings: Sequence[Reshaping], like_a_copy: bool = False
+    output: Output,
+    sources: Sequence[Source],
+    reshapings: Sequence[Reshaping],
+    like_a_copy: bool = False,
+    hardware: bool = False,
+    finish: Finish | None = None,
 ) -> Track:
-    """`like_a_copy` keeps the first source's codec if it can, and its rotation as a tag."""
+    """`like_a_copy` keeps the first source's codec if it can, and its rotation as a tag.
+
+    `hardware` prefers a graphics card's encoder. Frames keep their own times, unless they come from several files.
+    """
     part, picture = sources[0]
     pictures, codings = [each for _, each in sources], [_coding(output, source) for source in sources]
     plan = plan_encoding(output.format, pictures, codings, reshapings[0], like_a_copy)
     with PictureReader(part.path, picture) as reader:
-        steady = len(sources) > 1 or output.format == "avi"
+        steady = any(other.path != part.path for other, _ in sources) or output.format == "avi"
         rate, tick = reader.rate, 1 / reader.rate if steady else reader.tick
-        stream = label(output.container.add_stream(ENCODERS[plan.codec], rate, time_base=tick), reader.stream)
+        if not steady and (finish or len(sources) > 1):
+            tick /= math.ceil(tick * 1000)  # Some frames will fall between the source's own ticks.
+        card = hardware_encoder(plan, tick, rate) if hardware else None
+        name = card.name if card else ENCODERS[plan.codec]
+        stream = label(output.container.add_stream(name, rate, time_base=tick), reader.stream)
     assert isinstance(stream, av.VideoStream)
     # The source's tag would announce transparency that the new frames lack.
     for key in [key for key in stream.metadata if key.lower() == "alpha_mode"]:
@@ -81,6 +101,8 @@ def encode_picture(
     output.set_aspect(stream, plan.coding.sar)
     stream.set_display_matrix(picture.display_matrix if like_a_copy else None)
     stream.codec_context.options = with_hdr_metadata(WHOLE_SETTINGS[plan.codec], plan.codec, plan.hdr_metadata)
+    if card:
+        stream.codec_context.pix_fmt, stream.codec_context.options = card.pixels, dict(card.options)
     if output.format == "avi":
         stream.codec_context.max_b_frames = 0  # AVI can't say when a reordered frame is shown
     elif plan.codec == "hevc" and output.has_edit_lists:
@@ -96,7 +118,8 @@ def encode_picture(
     def frames(source: Source, reshaping: Reshaping) -> Iterator[av.VideoFrame]:
         with PictureReader(source[0].path, source[1]) as reader:
             shaped = _reshaped(_placed(reader, source[0]), source[1], reshaping, plan)
-            yield from _at_rate(shaped, source[0], rate) if steady else shaped
+            shaped = finish(shaped, source[0], plan) if finish else shaped
+            yield from _at_rate(shaped, source[0], rate) if steady else _in_place(shaped, source[0], tick)
 
     return _encoded(stream, chain.from_iterable(map(frames, sources, reshapings)))
 
@@ -182,6 +205,17 @@ def _ready(graph: Graph) -> Iterator[av.VideoFrame]:
     with suppress(BlockingIOError, EOFError):
         while True:
             yield graph.vpull()
+
+
+def _in_place(frames: Iterator[av.VideoFrame], part: Part, tick: Fraction) -> Iterator[av.VideoFrame]:
+    """The part's frames, timed from the result's start."""
+    start = round(part.at / tick)
+    for frame in frames:
+        if start:
+            scale = (frame.time_base or 1) / tick
+            frame.pts, frame.duration = start + round(shown_at(frame) * scale), round(frame.duration * scale)
+            frame.time_base = tick
+        yield frame
 
 
 def _at_rate(frames: Iterator[av.VideoFrame], part: Part, rate: Fraction) -> Iterator[av.VideoFrame]:

@@ -55,6 +55,15 @@ def unchanged(picture: Picture) -> Reshaping:
     return _square_pixels(picture) if picture.rotation % 180 else as_stored(picture)
 
 
+def evened(picture: Picture) -> Reshaping:
+    """Unchanged, but for the last row or column of an odd side."""
+    whole = unchanged(picture)
+    width, height = (max(2, side - side % 2) for side in whole.size)
+    if (width, height) == whole.size or min(whole.size) < 2:
+        return whole
+    return replace(whole, size=(width, height), steps=(("crop", f"{width}:{height}:0:0"),), rounded=True)
+
+
 def _square_pixels(picture: Picture) -> Reshaping:
     size = shown = (picture.width, picture.height)
     if picture.sar != 1:

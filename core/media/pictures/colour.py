@@ -1,6 +1,8 @@
-"""What a frame's numbers mean, and HDR brought down to what an ordinary screen shows."""
+"""What a frame's numbers mean: HDR brought down to an ordinary screen, and ordinary colours taken up to HDR."""
 
+from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import av
 import numpy as np
@@ -18,6 +20,59 @@ _KNEE = 0.6  # light below this share of white is left alone
 _LEVELS = 4096
 _LUMINANCE_2020 = np.array([0.2627, 0.6780, 0.0593], np.float32)
 _TO_709 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32)
+_TO_P3 = np.array([[0.8225, 0.1775, 0], [0.0332, 0.9668, 0], [0.0171, 0.0724, 0.9105]], np.float32)
+_FROM_709 = {BT2020: np.linalg.inv(_TO_709), 11: _TO_P3, 12: _TO_P3}
+_RED_AND_BLUE = (
+    {4: (0.3, 0.11), 7: (0.212, 0.087)}
+    | dict.fromkeys((5, BT601), (0.299, 0.114))
+    | dict.fromkeys((BT2020, 10), (0.2627, 0.0593))
+)
+"""Their shares of luma, for each matrix other than BT.709's."""
+_HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+_HLG_GAMMA = 1.2
+
+
+@dataclass(frozen=True, slots=True)
+class Colours:
+    """How a YUV picture stores its colours."""
+
+    matrix: int
+    primaries: int
+    transfer: int
+    full_range: bool
+
+    @property
+    def is_ordinary(self) -> bool:
+        """Whether its red, green and blue can be taken for sRGB's."""
+        return self.primaries not in WIDE_GAMUTS and self.transfer not in _HDR_TRANSFERS
+
+    def black(self, bits: int) -> tuple[int, int, int]:
+        return 0 if self.full_range else 16 << bits - 8, 1 << bits - 1, 1 << bits - 1
+
+    def yuv_weights(self, bits: int) -> NDArray[np.float32]:
+        """The matrix that takes red, green and blue, each from 0 to 1, to the levels of Y, U and V above `black`."""
+        red, blue = _RED_AND_BLUE.get(self.matrix, (0.2126, 0.0722))
+        luma = np.array([red, 1 - red - blue, blue])
+        rows = np.array([luma, ([0, 0, 1] - luma) / (2 - 2 * blue), ([1, 0, 0] - luma) / (2 - 2 * red)])
+        spans = np.full(3, 2**bits - 1) if self.full_range else np.array([219, 224, 224]) << bits - 8
+        return np.asarray(rows * spans[:, None], np.float32)
+
+    def signal_of(self, srgb: NDArray[np.uint8]) -> NDArray[np.float32]:
+        """Red, green and blue planes as this picture codes them. In HDR, white is the reference white, not the peak."""
+        light: NDArray[np.float32] = _srgb_light().take(srgb)
+        if self.primaries in _FROM_709:
+            light = np.einsum("ij,jyx->iyx", _FROM_709[self.primaries], light)
+        if self.transfer == ColorTrc.ARIB_STD_B67:  # The screen's step is undone, as HLG codes the scene's light.
+            luminance = np.maximum(np.einsum("c,cyx->yx", _LUMINANCE_2020, light), 1e-9) * (_WHITE_NITS / _PEAK_NITS)
+            light *= luminance ** (1 / _HLG_GAMMA - 1) * (_WHITE_NITS / _PEAK_NITS)
+        return _signal(self.transfer).take((np.sqrt(np.abs(light)) * (_LEVELS - 1) + 0.5).astype(np.intp), mode="clip")
+
+
+def samples(frame: av.VideoFrame, number: int) -> NDArray[Any]:
+    """One plane of a planar frame, without the padding of its rows. Writing to it changes the frame."""
+    plane = frame.planes[number]
+    kind = np.uint8 if frame.format.components[0].bits == 8 else np.uint16
+    return np.frombuffer(memoryview(plane), kind).reshape(plane.height, -1)[:, : plane.width]
 
 
 def assumed_matrix(width: int, height: int) -> int:
@@ -30,7 +85,7 @@ def matrix_of(frame: av.VideoFrame) -> int:
 
 
 def is_hdr(frame: av.VideoFrame) -> bool:
-    return frame.color_trc in (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+    return frame.color_trc in _HDR_TRANSFERS
 
 
 def to_rgb(frame: av.VideoFrame, width: int, height: int) -> av.VideoFrame:
@@ -53,7 +108,9 @@ def to_rgb(frame: av.VideoFrame, width: int, height: int) -> av.VideoFrame:
 def _tone_map(signal: NDArray[np.generic], transfer: int, primaries: int) -> NDArray[np.uint8]:
     light = _light(transfer).take(signal.astype(np.intp), mode="clip")
     if transfer == ColorTrc.ARIB_STD_B67:  # HLG codes the scene's light, and leaves this step to the screen
-        light *= ((light @ _LUMINANCE_2020) ** np.float32(0.2))[..., None] * np.float32(_PEAK_NITS / _WHITE_NITS)
+        light *= ((light @ _LUMINANCE_2020) ** np.float32(_HLG_GAMMA - 1))[..., None] * np.float32(
+            _PEAK_NITS / _WHITE_NITS
+        )
     if primaries != BT709:
         light = light @ _TO_709.T
     # Scaling by the brightest channel rolls highlights off without changing their hue.
@@ -74,6 +131,19 @@ def _light(transfer: int) -> NDArray[np.float32]:
         light = (np.maximum(power - 0.8359375, 0) / (18.8515625 - 18.6875 * power)) ** (1 / 0.1593017578125)
         light *= 10_000 / _WHITE_NITS
     return light.astype(np.float32)
+
+
+@cache
+def _signal(transfer: int) -> NDArray[np.float32]:
+    """The inverse of `_light`, or of `_srgb_light`. It is indexed by the light's square root, to be fine near black."""
+    light = _light(transfer) if transfer in _HDR_TRANSFERS else _srgb_light()
+    return np.interp(np.linspace(0, 1, _LEVELS) ** 2, light, np.linspace(0, 1, len(light))).astype(np.float32)
+
+
+@cache
+def _srgb_light() -> NDArray[np.float32]:
+    signal = np.linspace(0, 1, 256)
+    return np.where(signal <= 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4).astype(np.float32)
 
 
 @cache
