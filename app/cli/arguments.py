@@ -2,10 +2,13 @@
 
 import argparse
 import math
+from contextlib import suppress
 
 from core import __version__
 
 _MAX_OFFSET_SECONDS = 86_400
+_MAX_TIME_SECONDS = 30 * 86_400
+_QUIETEST_LUFS, _LOUDEST_LUFS = -50, -5
 
 
 def parser() -> argparse.ArgumentParser:
@@ -70,6 +73,7 @@ def parser() -> argparse.ArgumentParser:
         default="none",
         help="soft subtitle tracks to add; with a subtitle file as OUT, 'both' makes it bilingual",
     )
+    _add_export(dub)
     dub.add_argument("--check", action="store_true", help="listen back to the dub, and report lines that are misread")
     dub.add_argument("--save-project", metavar="FILE", help="also write a project file, which the editor opens")
 
@@ -91,6 +95,34 @@ def parser() -> argparse.ArgumentParser:
     return root
 
 
+def _add_export(dub: argparse.ArgumentParser) -> None:
+    dub.add_argument(
+        "--package",
+        choices=("each", "multitrack", "youtube", "stems"),
+        help="for all the languages: a file each; one video with audio and subtitle tracks; sound of exactly the "
+        "video's length, and captions; or the dub and the background apart. OUT is a folder, or NAME.EXT",
+    )
+    dub.add_argument(
+        "--loudness",
+        type=_loudness,
+        metavar="LUFS",
+        help="of the whole mix: such as -14, -16 or -23, or 'original' (default: the voices match the original's)",
+    )
+    dub.add_argument(
+        "--burn-subtitles", choices=("source", "translated", "both"), help="draw captions into the picture"
+    )
+    dub.add_argument(
+        "--caption-style", choices=("plain", "boxed", "large", "bilingual"), help="of burned captions and ASS files"
+    )
+    dub.add_argument("--start", type=_time_ms, metavar="SECONDS", help="export only from here")
+    dub.add_argument("--end", type=_time_ms, metavar="SECONDS", help="export only up to here")
+    dub.add_argument("--aspect", choices=("9:16", "1:1", "4:5"), help="crop the picture to this shape")
+    dub.add_argument(
+        "--crop-position", type=float, metavar="P", help="from 0, left or top, to 1, right or bottom (default: 0.5)"
+    )
+    dub.add_argument("--credits", action="store_true", help="also write the voices' credits, to OUT.credits.txt")
+
+
 def parse(arguments: list[str]) -> argparse.Namespace:
     grammar = parser()
     options = grammar.parse_args(arguments)
@@ -108,6 +140,10 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         grammar.error("--subtitle-offset moves subtitles, so give --transcript or --translation too")
     if getattr(options, "background_offset", None) is not None and not options.background:
         grammar.error("--background-offset moves a music-and-effects track, so give --background too")
+    if getattr(options, "end", None) is not None and options.end <= (options.start or 0):
+        grammar.error("--end must be later than --start")
+    if getattr(options, "crop_position", None) is not None and not (options.aspect and 0 <= options.crop_position <= 1):
+        grammar.error("--crop-position places a crop: give a number from 0 to 1, and --aspect too")
     if getattr(options, "action", "") == "install" and (len(options.ids) > 1 if options.path else not options.ids):
         grammar.error("give the IDs to download, or --from PATH with at most one ID")
     return options
@@ -123,6 +159,24 @@ def _languages(text: str) -> list[str]:
     if not all(languages):
         raise argparse.ArgumentTypeError("a language is missing. Put a comma, and no space, between them: de,fr")
     return languages
+
+
+def _loudness(text: str) -> float | str:
+    with suppress(ValueError):
+        if _QUIETEST_LUFS <= (lufs := float(text.replace("\N{MINUS SIGN}", "-"))) <= _LOUDEST_LUFS:
+            return lufs
+    if text != "original":
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is no loudness. Give LUFS from {_QUIETEST_LUFS} to {_LOUDEST_LUFS}, like -16, or 'original'"
+        )
+    return text
+
+
+def _time_ms(text: str) -> int:
+    with suppress(ValueError, OverflowError):
+        if 0 <= (time_ms := round(float(text) * 1000)) <= _MAX_TIME_SECONDS * 1000:
+            return time_ms
+    raise argparse.ArgumentTypeError(f"{text!r} is not a time in the video. Write it in seconds, like 90 or 12.5")
 
 
 def _offset_ms(text: str) -> int:

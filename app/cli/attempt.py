@@ -13,7 +13,7 @@ from core.commands.access import GrantPath
 from core.commands.base import Command
 from core.commands.bus import Bus
 from core.commands.command_line import AwaitJob, CheckOutput, ConsentText, FinalPath
-from core.commands.dubs.accepting import Accepted
+from core.commands.dubs.accepting import Accepted, OutputFile
 from core.commands.dubs.starting import StartDub
 from core.commands.jobs import CancelJob, RecentJobs
 from core.engines.models.catalog import find_model
@@ -21,7 +21,7 @@ from core.engines.models.folder import ModelFolder
 from core.errors import Code, DubroomError, Notice, invalid
 from core.home import models_folder
 from core.messages import tr
-from core.model.job import Job
+from core.model.job import Destination, Job
 
 _STOPPING_SECONDS = 10.0
 
@@ -32,7 +32,9 @@ class Attempt:
         self._request = request
         self._outcomes = outcomes
         self._project_file = request.project_file if save_project else None
-        self._final = {output: self._final_path(output.path) for output in request.outputs if output.path}
+        self._final = {path: self._final_path(path) for output in request.outputs for path in output.paths}
+        self._written: set[tuple[str, int]] = set()
+        """The path and the size of each file that a job of this run has written."""
         self._warnings = _stand_in_notices(request)
         self._job: Job | None = None
 
@@ -68,14 +70,15 @@ class Attempt:
     def _remaining(self) -> list[Output]:
         return [output for output in self._request.outputs if output.languages[0] not in self._outcomes]
 
-    def _files(self) -> list[Output]:
-        return [output for output in self._remaining() if output.path]
+    def _files(self) -> list[Destination]:
+        return [file for output in self._remaining() for file in output.files if not self._is_written(Path(file.path))]
+
+    def _is_written(self, path: Path) -> bool:
+        return (str(self._final[path]), (stamp(self._final[path]) or [None])[0]) in self._written
 
     def _destinations(self) -> dict[str, Any]:
-        files, options = self._files(), {"overwrite": self._request.overwrite}
-        if files and not files[0].languages[0]:
-            return options | {"outputPath": str(files[0].path)}  # A transcript has no language to name.
-        return options | {"outputs": [{"path": str(one.path), "languages": list(one.languages)} for one in files]}
+        outputs = [OutputFile.of(file).model_dump(mode="json") for file in self._files()]
+        return {"overwrite": self._request.overwrite, "outputs": outputs}
 
     def _continue(self, job: Job) -> None:
         from core.commands.dubs.continuing import ContinueJob  # deferred: few runs need it
@@ -121,16 +124,16 @@ class Attempt:
     def _collect(self, job: Job, as_skipped: bool = False) -> None:
         """Report and record each remaining output that this job made."""
         files = job.result.get("files", [job.result]) if job.result else []
-        written = {(file["path"], file["sizeBytes"]) for file in files}
+        self._written.update((file["path"], file["sizeBytes"]) for file in files)
         for output in self._remaining():
-            path = self._final.get(output)
-            is_made = (str(path), (stamp(path) or [None])[0]) in written if path else job.state == "succeeded"
+            paths = [self._final[path] for path in output.paths]
+            is_made = all(map(self._is_written, output.paths)) if paths else job.state == "succeeded"
             if is_made:
                 reports = {
-                    language: report_of(self._bus, job, self._request, language, path, self._warnings)
+                    language: report_of(self._bus, job, self._request, language, paths, self._warnings)
                     for language in output.languages
                 }
-                if path:
+                for path in paths:
                     recipe = self._request.recipe(output.languages)
                     finished.remember(path, self._request.video, recipe, reports[output.languages[0]])
                 self._outcomes.update({key: skipped(one) if as_skipped else one for key, one in reports.items()})
@@ -143,7 +146,7 @@ class Attempt:
         if not self._project_file:
             return
         # Neither file need exist yet, so names are compared, and without case, which many file systems ignore.
-        dubs = [*self._final.values(), *(output.path for output in self._final if output.path)]
+        dubs = [*self._final.values(), *self._final]
         if os.path.realpath(self._project_file).casefold() in {os.path.realpath(path).casefold() for path in dubs}:
             raise invalid("output", tr("--save-project names the same file as the dub. Give the project another name."))
         inputs = [*self._request.inputs, *self._final.values()]
