@@ -69,3 +69,9 @@ def whole_file(path: Path, before_rename: Callable[[], object] | None = None) ->
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise write_error(error, path) from error
+
+
+def file_name(title: str) -> str:
+    """A project's name as part of a file's, on any system."""
+    name = "".join("_" if char in '<>:"/\\|?*' or char < " " else char for char in title).strip(" .")
+    return name.encode()[:200].decode(errors="ignore") or "dub"

@@ -4,19 +4,37 @@ import os
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal
 
 from app.cli.arguments import track_number
+from core.dubbing.destinations import holds_sound
+from core.dubbing.packages import Package, files_at
 from core.errors import invalid
 from core.files import unicode_path
 from core.fingerprint import fingerprint
 from core.languages import normalise_language
-from core.media.formats import SUBTITLE_FORMATS, default_format, format_of
+from core.media.formats import SUBTITLE_FORMATS, format_of
 from core.media.probe import probe
 from core.messages import tr
-from core.model.project import UNNAMED
+from core.model.crop import Crop
+from core.model.job import Destination, SubtitleText
+from core.model.project import UNNAMED, Source
+
+_EXPORT_OPTIONS = (
+    "package",
+    "loudness",
+    "burn_subtitles",
+    "caption_style",
+    "start",
+    "end",
+    "aspect",
+    "crop_position",
+    "credits",
+)
+_TEXTS: dict[str, SubtitleText] = {"source": "source", "translated": "translated", "both": "bilingual"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +43,12 @@ class Output:
     """None for a transcript that is printed."""
     languages: tuple[str, ...]
     """A transcript's only language is `UNNAMED`."""
+    files: tuple[Destination, ...] = ()
+    """The file at `path`, and then any that a package puts beside it for the same languages."""
+
+    @property
+    def paths(self) -> list[Path]:
+        return [Path(file.path) for file in self.files]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +61,8 @@ class Request:
     overwrite: bool
     installed_only: bool
     project_file: Path | None
+    export_options: dict[str, Any] = field(default_factory=dict)
+    """Those that were given of the options that each file carries for itself."""
 
     @property
     def languages(self) -> tuple[str, ...]:
@@ -52,7 +78,7 @@ class Request:
     def kind(self) -> Literal["dub", "subtitles"] | None:
         if (path := self.outputs[0].path) is None:
             return None
-        return "subtitles" if format_of(path) in SUBTITLE_FORMATS else "dub"
+        return "dub" if holds_sound(Destination(str(path))) else "subtitles"
 
     def choices_in(self, languages: Sequence[str]) -> dict[str, Any]:
         first, *more = languages
@@ -60,7 +86,9 @@ class Request:
 
     def recipe(self, languages: Sequence[str]) -> str:
         """A name for the inputs and options. It leaves out the path, so a run can go on under another name."""
-        return fingerprint(self.choices_in(languages), self.kind, [stamp(path) for path in self.inputs])
+        return fingerprint(
+            self.choices_in(languages) | self.export_options, self.kind, [stamp(path) for path in self.inputs]
+        )
 
 
 def request_for(video: Path, options: Namespace) -> Request:
@@ -70,7 +98,10 @@ def request_for(video: Path, options: Namespace) -> Request:
     has_picture = probe(video).picture is not None
     outputs = _outputs(video, has_picture, languages, options)
     project_file = full_path(options.save_project) if options.save_project else None
-    return Request(video, has_picture, outputs, choices, options.overwrite, options.installed_only, project_file)
+    given = {
+        name: value for name in _EXPORT_OPTIONS if (value := vars(options).get(name)) is not None and value is not False
+    }
+    return Request(video, has_picture, outputs, choices, options.overwrite, options.installed_only, project_file, given)
 
 
 def target_languages(options: Namespace) -> tuple[str, ...]:
@@ -128,7 +159,7 @@ def _choices(video: Path, options: Namespace) -> dict[str, Any]:
         "audioMode": options.audio,
         "keepOriginalTrack": options.keep_original,
         "subtitleTracks": options.subtitles,
-        "subtitleText": {"source": "source", "both": "bilingual"}.get(options.subtitles, "translated"),
+        "subtitleText": _TEXTS.get(options.subtitles, "translated"),
     }
 
 
@@ -141,8 +172,36 @@ def _outputs(video: Path, has_picture: bool, languages: tuple[str, ...], options
     if options.command == "transcribe":
         if given and not in_folder and format_of(given) not in SUBTITLE_FORMATS:
             raise invalid("output", tr("A transcript is a subtitle file. End its name in .srt, .vtt or .ass."))
-        return (Output(given / f"{video.stem}.srt" if given and in_folder else given, languages),)
-    if given and not in_folder:
-        return (Output(given, languages),)
-    folder, extension = given or video.parent, default_format(video, has_picture)
-    return tuple(Output(folder / f"{video.stem}.{language}.{extension}", (language,)) for language in languages)
+        if not given:
+            return (Output(None, languages),)
+        path = given / f"{video.stem}.srt" if in_folder else given
+        return (Output(path, languages, (Destination(str(path), subtitle_text="source", languages=languages),)),)
+    like, source = _destination(options, languages), Source(str(video), 0, has_picture)
+    if options.package:
+        name = video.stem if in_folder or not given else None
+        files = files_at(given or video.parent, name, options.package, like, source)
+    elif given and not in_folder:
+        files = (replace(like, path=str(given)),)
+    else:  # The released names say nothing of a stem.
+        each = Package("each", replace(like, stem="mix")).files(given or video.parent, video.stem, source)
+        files = tuple(replace(file, stem=like.stem) for file in each)
+    groups = (tuple(group) for _, group in groupby(files, key=lambda file: file.languages))
+    return tuple(Output(Path(group[0].path), group[0].languages, group) for group in groups)
+
+
+def _destination(options: Namespace, languages: tuple[str, ...]) -> Destination:
+    position = 0.5 if options.crop_position is None else options.crop_position
+    return Destination(
+        "",
+        subtitle_text=_TEXTS.get(options.subtitles, "translated"),
+        languages=languages,
+        stem=options.stem,
+        credits=options.credits,
+        loudness=options.loudness,
+        burn=_TEXTS.get(options.burn_subtitles),
+        caption_style=options.caption_style,
+        start_ms=options.start or 0,
+        end_ms=options.end,
+        crop=Crop(options.aspect, position) if options.aspect else None,
+        subtitle_tracks=None if options.subtitles == "none" else options.subtitles,
+    )

@@ -28,7 +28,7 @@ _LISTED_LINES = 5
 
 
 def report_of(
-    bus: Bus, job: Job, request: Request, language: str, path: Path | None, warnings: Sequence[Notice]
+    bus: Bus, job: Job, request: Request, language: str, paths: Sequence[Path], warnings: Sequence[Notice]
 ) -> Report:
     dub = bus.call(ReviewDub(project_id=job.project_id or "", language=language)).data
     # A transcript lacks no translation, and subtitles lack no voice.
@@ -54,7 +54,8 @@ def report_of(
         for line in dub.lines
     ]
     return {
-        "outputPath": path and str(path),
+        "outputPath": str(paths[0]) if paths else None,
+        "outputPaths": list(map(str, paths)),
         "sourceLanguage": dub.source_language or None,
         "targetLanguage": language or None,
         "skipped": False,
@@ -97,8 +98,9 @@ def show(video: str, outcomes: Outcomes, as_json: bool, name_video: bool) -> Non
         elif not outcome["outputPath"]:
             for line in outcome["segments"]:
                 print(f"[{_clock(line['startMs'])}] {line['speakerName']}: {line['sourceText']}")
-        elif is_new(outcome["outputPath"]):
-            print(outcome["outputPath"])
+        else:  # An earlier release's report has only `outputPath`.
+            for path in filter(is_new, outcome.get("outputPaths", [outcome["outputPath"]])):
+                print(path)
 
 
 def error_of(bus: Bus, job: Job, languages: Sequence[str]) -> DubroomError:

@@ -1,5 +1,6 @@
 """Continuing a job that stopped, and asking for whatever it needs first."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ def continue_job(session: Session, parent: QWidget, job: Job, **changes: Any) ->
 
     def save_as(*chosen: Path) -> None:
         files = zip(chosen, exports, strict=True)
-        again(outputs=[OutputFile(path=str(path), languages=[*one.languages]) for path, one in files], overwrite=False)
+        again(outputs=[OutputFile.of(replace(one, path=str(path))) for path, one in files], overwrite=False)
 
     def choose_elsewhere() -> None:
         if len(paths) == 1:

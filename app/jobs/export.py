@@ -41,6 +41,7 @@ from core.media.formats import (
     format_of,
 )
 from core.messages import mark, tr
+from core.model.job import Destination
 from core.model.project import Project
 
 _KINDS = (
@@ -300,16 +301,14 @@ class ExportDialog(Sheet):
         paths = [(self.folder or Path()) / name for name in self._names()]
         command: Process
         if self._project.language:
+            like = Destination("", subtitle_text=self.text.value, stem="mix" if self._kinds.checkedId() == _SUBTITLES else self.stem.value, credits=self._wants_credits())
             outputs = [
-                OutputFile(path=str(path), languages=tags) for path, tags in zip(paths, self._groups(), strict=True)
+                OutputFile(path=str(path), languages=tags, like=like) for path, tags in zip(paths, self._groups(), strict=True)
             ]
             command = ExportLanguages(
                 project_id=project_id,
                 outputs=outputs,
                 overwrite=overwrite,
-                subtitle_text=self.text.value,
-                stem="mix" if self._kinds.checkedId() == _SUBTITLES else self.stem.value,
-                credits=self._wants_credits(),
             )
             paths += [credits_path(path) for path in paths if self._wants_credits()]
         else:  # A project that is only a transcript has no language to name.

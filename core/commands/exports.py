@@ -1,25 +1,39 @@
-"""Exporting a project, in one language or several."""
+"""Exporting a project or many, in one language or several."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
 from core.commands.base import Command, Context, Reply, Tool
 from core.commands.dubs.accepting import OutputFile, checked_destinations
 from core.commands.dubs.processing import Process
-from core.commands.fields import ADDED_LATER, Credits, FilePath, Language, ProjectRef
+from core.commands.fields import ADDED_LATER, Credits, FilePath, Language, Milliseconds, ProjectRef, SegmentRef
 from core.commands.idempotency import seen_in
 from core.commands.jobs import JOB_KEYS
+from core.commands.segments.reading import existing
+from core.dubbing.clips import around_lines, covering, crossing_lines
 from core.dubbing.credits import needs_credit
+from core.dubbing.export_checks import allowance_notice, blocked_ids, check_unblocked, sound_notices
+from core.dubbing.packages import Package, PackageKind, files_at, languages_in_order, paths_of
 from core.dubbing.plan import Plan
-from core.dubbing.stages.export import allowance_notice, blocked_ids, check_unblocked, sound_notices
-from core.errors import Notice
+from core.errors import Code, DubroomError, Notice, invalid
+from core.events import SettingsChanged
+from core.files import file_name
+from core.jobs.queue import MAX_JOBS
 from core.media.formats import SOUND_FORMATS, VIDEO_FORMATS
-from core.model.job import Destination, Order, Stem, SubtitleText
+from core.media.plans import Span
+from core.messages import tr
+from core.model.caption_style import StyleName
+from core.model.crop import Aspect, Crop
+from core.model.job import LOUDEST_LUFS, QUIETEST_LUFS, Destination, Order, Stem, SubtitleText
+from core.model.limits import MAX_LANGUAGES
 from core.model.project import Project
 from core.model.review import awaits_translator, translation_problem
+
+_Lufs = Annotated[float, Field(ge=QUIETEST_LUFS, le=LOUDEST_LUFS)]
 
 
 class _Export(Process):
@@ -30,7 +44,7 @@ class _Export(Process):
 
 
 class ExportProject(_Export):
-    """Write the dubbed video, its sound alone or its subtitles to a folder that the user has picked, as a job.
+    """Write the dubbed video, a clip, its sound, subtitles or script to a folder that the user has picked, as a job.
 
     It uses the project's audio settings and current recordings, and never translates or voices: if a line needs that,
     the error exportBlocked lists blockedSegmentIds. It doesn't wait for a dub, unless you give queue: true.
@@ -39,7 +53,7 @@ class ExportProject(_Export):
     tool = Tool("export_project", "Export", destructive=True, top_level=JOB_KEYS)
 
     output_path: FilePath
-    """The extension picks the format: mp4, mov, mkv, webm; m4a, mp3, wav, flac, ogg; or srt, vtt, ass."""
+    """The extension picks the format: mp4, mov, mkv, webm; m4a, mp3, wav, flac, ogg; srt, vtt, ass; xlsx, csv."""
     overwrite: bool = False
     """Replace a file that Dubroom wrote earlier."""
     require_full_dub: bool = False
@@ -49,37 +63,147 @@ class ExportProject(_Export):
     stem: Annotated[Stem | None, ADDED_LATER] = None
     """What the sound holds: the whole mix (the default), the dub's voices alone, or the background without them."""
     credits: Credits = None
+    package: Annotated[PackageKind | None, ADDED_LATER] = None
+    """For every language: a file each; one video with audio and subtitle tracks; exact-length sound and captions; or
+    dub and background. outputPath is a folder, or NAME.EXT for files named NAME.LANG.EXT."""
+    languages: Annotated[
+        Annotated[list[Language], Field(min_length=1, max_length=MAX_LANGUAGES)] | None, ADDED_LATER
+    ] = None
+    """A package's, or one file's audio tracks."""
+    loudness: Annotated[_Lufs | Literal["original"] | None, ADDED_LATER] = None
+    """Of the whole mix, in LUFS."""
+    burn_subtitles: Annotated[Literal["source", "translated", "both"] | None, ADDED_LATER] = None
+    caption_style: Annotated[StyleName | None, ADDED_LATER] = None
+    start_ms: Annotated[Milliseconds | None, ADDED_LATER] = None
+    end_ms: Annotated[Milliseconds | None, ADDED_LATER] = None
+    segment_ids: Annotated[Annotated[list[SegmentRef], Field(min_length=1, max_length=100_000)] | None, ADDED_LATER] = (
+        None
+    )
+    """A clip from the first of these lines to the last, in place of startMs and endMs."""
+    aspect: Annotated[Aspect | None, ADDED_LATER] = None
+    crop_position: Annotated[Annotated[float, Field(ge=0, le=1)] | None, ADDED_LATER] = None
+    """0 is left or top, 1 right or bottom."""
 
     def order(self, context: Context, project: Project) -> Order:
-        wanted = Destination(
+        wanted, settings = self._destination(context, project), project.settings
+        files: tuple[Destination, ...] = (wanted,)
+        if self.package:
+            path = context.library.outputs.permitted(self.output_path, context.actor)
+            name = file_name(settings.name) if path.is_dir() or self.output_path.endswith(("/", os.sep)) else None
+            files = files_at(path, name, self.package, wanted, settings.source, settings.source_language)
+        exports = checked_destinations(context, project, files)
+        return Order(wanted.languages, exports=exports, require_full_dub=self.require_full_dub)
+
+    def _destination(self, context: Context, project: Project) -> Destination:
+        if self.language and self.languages:
+            raise invalid("languages", tr("Give language or languages, and not both."))
+        if self.crop_position is not None and not self.aspect:
+            raise invalid("cropPosition", tr("cropPosition places a crop, so give aspect too."))
+        named = dict.fromkeys(seen_in(project, tag, "languages").language for tag in self.languages or ())
+        default = languages_in_order(project) if self.package and not self.language else (project.language,)
+        languages, start_ms, end_ms = tuple(named) or default, self.start_ms or 0, self.end_ms
+        if self.segment_ids:
+            if self.start_ms is not None or self.end_ms is not None:
+                raise invalid("segmentIds", tr("Give segmentIds, or startMs and endMs, and not both."))
+            ids = [one.id for one in existing(project, self.segment_ids)]
+            span = around_lines(project, languages, ids, context.library.dubbing.inventory())
+            start_ms, end_ms = span.start_ms, span.end_ms
+        return Destination(
             self.output_path,
             self.overwrite,
             self.subtitle_text,
-            (project.language,),
+            languages,
             self.stem or "mix",
             bool(self.credits),
+            self.loudness,
+            "bilingual" if self.burn_subtitles == "both" else self.burn_subtitles,
+            self.caption_style,
+            start_ms,
+            end_ms,
+            Crop(self.aspect, 0.5 if self.crop_position is None else self.crop_position) if self.aspect else None,
         )
-        exports = checked_destinations(context, project, [wanted])
-        return Order((project.language,), exports=exports, require_full_dub=self.require_full_dub)
 
 
 class ExportLanguages(_Export):
-    """A person's export of several languages, as one job: each to a file of its own, or as the tracks of one."""
+    """A person's export of one project's files, as one job."""
 
     operation = "export_project"
 
     outputs: list[OutputFile] = Field(min_length=1)
     overwrite: bool = False
-    subtitle_text: SubtitleText = "translated"
-    stem: Stem = "mix"
-    credits: bool = False
+    in_batch: bool = False
 
     def order(self, context: Context, project: Project) -> Order:
-        wanted = [one.destination(self.overwrite, self.subtitle_text, self.stem, self.credits) for one in self.outputs]
+        wanted = [one.destination(self.overwrite) for one in self.outputs]
         languages = tuple(dict.fromkeys(language for destination in wanted for language in destination.languages))
         for language in languages:
-            seen_in(project, language)
-        return Order(languages, exports=checked_destinations(context, project, wanted))
+            if language not in project.dubs:
+                seen_in(project, language)
+        return Order(languages, exports=checked_destinations(context, project, wanted), in_batch=self.in_batch)
+
+
+@dataclass(frozen=True, slots=True)
+class ProjectExport:
+    project_id: str
+    job_id: str | None
+    error: DubroomError | None = None
+    """Why it has no job."""
+
+
+class ExportProjects(Command[list[ProjectExport]]):
+    """A person's export of many projects into one folder, as one job for each. They run one after another.
+
+    A project that can't be exported is reported, and doesn't stop the others. One that is being dubbed waits for that.
+    If any of the files exists, nothing starts without `overwrite`.
+    """
+
+    exclusive = False
+
+    project_ids: list[ProjectRef] = Field(min_length=1, max_length=MAX_JOBS)
+    folder: Path
+    package: Package
+    overwrite: bool = False
+
+    def run(self, context: Context) -> Reply[list[ProjectExport]]:
+        library, ids = context.library, list(dict.fromkeys(self.project_ids))
+        projects, outcomes = [], {}
+        for project_id in ids:
+            try:
+                projects.append(library.projects.get(project_id))
+            except DubroomError as error:
+                outcomes[project_id] = ProjectExport(project_id, None, error)
+        listed = self.package.files_of(projects, self.folder)
+        for path in (path for files in listed for path in paths_of(files)):
+            try:
+                library.outputs.check(path, context.actor, self.overwrite)
+            except DubroomError as error:
+                if error.code is Code.OUTPUT_EXISTS:  # Any other fault is reported with its project.
+                    raise
+        for project, files in zip(projects, listed, strict=True):
+            try:
+                outcomes[project.id] = ProjectExport(project.id, self._start(context, project, files))
+            except DubroomError as error:
+                outcomes[project.id] = ProjectExport(project.id, None, error)
+        return Reply([outcomes[project_id] for project_id in ids])
+
+    def _start(self, context: Context, project: Project, files: tuple[Destination, ...]) -> str:
+        if not files:
+            raise DubroomError(Code.EXPORT_BLOCKED, tr("It has none of the chosen languages."))
+        outputs = list(map(OutputFile.of, files))
+        export = ExportLanguages(
+            project_id=project.id, outputs=outputs, overwrite=self.overwrite, in_batch=True, queue=True
+        )
+        return export.run(context).data.job_id
+
+
+class RememberExportChoices(Command[None]):
+    choices: dict[str, Any]
+
+    def run(self, context: Context) -> Reply[None]:
+        library = context.library
+        settings = library.settings.update(lambda old: old.model_copy(update={"export_choices": self.choices}))
+        library.database.after_commit(lambda: library.events.publish(SettingsChanged(settings)))
+        return Reply(None)
 
 
 class ExportsFolder(Command[Path]):
@@ -104,17 +228,29 @@ class Obstacles:
     """What the sound would lack, for each format and stem."""
     needing_credit: set[str]
     """The languages with a voice whose licence asks for a credit."""
+    selected_span: Span | None
+    """The clip that holds the selected lines."""
+    whole_span: Span | None
+    """The clip with room for each line that one of its edges falls inside. None if there is no such line."""
 
 
 class ExportObstacles(Command[Obstacles]):
     exclusive = False
 
     project_id: ProjectRef
+    languages: list[str] = Field(default_factory=list)
+    """Those in which a clip's lines are to be whole."""
+    span: Span | None = None
+    selected_ids: list[int] = Field(default_factory=list)
 
     def run(self, context: Context) -> Reply[Obstacles]:
         project, inventory = context.library.projects.get(self.project_id), context.library.dubbing.inventory()
+        span, languages = self.span, [tag for tag in self.languages if tag in project.dubs]
+        clip = Destination("", start_ms=span.start_ms, end_ms=span.end_ms) if span else Destination("")
+        ids = project.transcript.keys() & self.selected_ids if languages else ()
+        crossing = crossing_lines(project, languages, span, inventory) if span else {}
         dub, subtitles = (
-            {tag: blocked_ids(project.in_language(tag), Destination(name), inventory) for tag in project.dubs}
+            {tag: blocked_ids(project.in_language(tag), replace(clip, path=name), inventory) for tag in project.dubs}
             for name in ("a.mp4", "a.srt")
         )
         outdated = {
@@ -134,6 +270,8 @@ class ExportObstacles(Command[Obstacles]):
                     for stem in get_args(Stem)
                 },
                 {tag for tag in project.dubs if needs_credit(project.in_language(tag), inventory.engines.models)},
+                around_lines(project, languages, ids, inventory) if ids else None,
+                covering([span, *crossing.values()]) if span and crossing else None,
             )
         )
 

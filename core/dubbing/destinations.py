@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from core.access.outputs import Outputs
-from core.media.formats import VIDEO_FORMATS, ExportFormat, default_format, format_of
+from core.media.formats import SCRIPT_FORMATS, SUBTITLE_FORMATS, VIDEO_FORMATS, ExportFormat, default_format, format_of
 from core.model.history import Actor
+from core.model.job import Destination
 from core.model.project import Source
 
 CREDITS_SUFFIX = ".credits.txt"
@@ -28,6 +29,10 @@ def final_path(outputs: Outputs, source: Source, path: str, actor: Actor) -> Pat
     if format_of(resolved) or resolved.suffix.lower() in _OTHER_MEDIA:
         return resolved.with_suffix(f".{chosen}")
     return resolved.with_name(f"{resolved.name}.{chosen}")
+
+
+def holds_sound(destination: Destination) -> bool:
+    return format_of(Path(destination.path)) not in (*SUBTITLE_FORMATS, *SCRIPT_FORMATS)
 
 
 def credits_path(export: Path) -> Path:

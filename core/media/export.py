@@ -1,6 +1,7 @@
 """Writing the dubbed file: each mix, beside the source's own picture, other sound, subtitles, chapters and tags."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -12,18 +13,18 @@ from core.errors import Code, DubroomError, Notice
 from core.languages import base_language
 from core.media.channels import CHANNELS, layout_in, other_tracks
 from core.media.editing.output import Output, Progress, Track, muxed_as
-from core.media.editing.parts import all_of
+from core.media.editing.parts import Part, all_of
 from core.media.editing.picture import carry_main_picture
 from core.media.editing.sound import carry_sound, sound_stream
 from core.media.editing.subtitles import carry_subtitles, text_packet, text_stream
 from core.media.encode import encode_sound
 from core.media.formats import VIDEO_FORMATS, check_holds_dubs
+from core.media.mastering import Master
 from core.media.mixer import Mixer, prepare
-from core.media.plans import ExportPlan, SubtitleTrack
+from core.media.plans import DubTrack, ExportPlan
 from core.media.probe import AudioTrack, MediaInfo, file_identity, probe
-from core.media.subtitles import fit_cues
 from core.messages import tr
-from core.model.job import Stem
+from core.model.captions.track import CaptionTrack
 
 _CODECS = {"webm": "opus", "ogg": "opus", "mp3": "mp3", "wav": "pcm_s16le", "flac": "flac"}
 _BIT_RATES = {"aac": 80_000, "opus": 64_000}  # for each channel
@@ -56,7 +57,7 @@ def export(plan: ExportPlan, destination: Path, progress: Progress) -> tuple[Not
         progress(measured := (number + fraction) / len(plan.dubs) * _MEASURING_SHARE)
 
     mixers = [prepare(dub.mix, partial(measuring, number)) for number, dub in enumerate(plan.dubs)]
-    duration_ms = max(mixer.duration_ms for mixer in mixers)
+    duration_ms = plan.span.end_ms - plan.span.start_ms if plan.span else max(mixer.duration_ms for mixer in mixers)
     with Output(destination, muxed_as(plan.format, info.picture)) as output:
         tracks = _tracks(output, plan, info, mixers)
         output.write(tracks, duration_ms / 1000, lambda done: progress(measured + (1 - measured) * done))
@@ -68,11 +69,11 @@ def export(plan: ExportPlan, destination: Path, progress: Progress) -> tuple[Not
 
 def _tracks(output: Output, plan: ExportPlan, info: MediaInfo, mixers: Sequence[Mixer]) -> list[Track]:
     first = plan.dubs[0]
-    parts = all_of(first.mix.source)
+    parts = _parts(plan)
     is_video = plan.format in VIDEO_FORMATS
-    tracks = [carry_main_picture(output, parts)] if is_video and info.picture else []
+    tracks = [_picture(output, plan, parts, mixers)] if is_video and info.picture else []
     for dub, mixer in zip(plan.dubs, mixers, strict=True):
-        tracks.append(_dub(output, mixer, dub.language, plan.stem, info.audio_track(dub.mix.audio_track)))
+        tracks.append(_dub(output, plan, dub, mixer, info.audio_track(dub.mix.audio_track)))
     output.container.streams.audio[0].disposition |= Disposition.default
     if is_video and plan.keep_original_track and (original := info.audio_track(first.mix.audio_track)):
         tracks += carry_sound(output, parts, [each is original for each in info.audio_tracks].index(True))
@@ -87,11 +88,31 @@ def _tracks(output: Output, plan: ExportPlan, info: MediaInfo, mixers: Sequence[
         tracks += output.describe_as(parts)
         output.container.metadata["language"] = _language_tag(first.language, plan.format)
         return tracks
-    tracks += [_subtitles(output, track) for track in plan.subtitles if track.cues]
+    shown = (track.clipped(plan.span.start_ms, plan.span.end_ms) if plan.span else track for track in plan.subtitles)
+    tracks += [_subtitles(output, track) for track in shown if track.captions]
     return tracks + carry_subtitles(output, parts) + output.describe_as(parts)
 
 
-def _dub(output: Output, mixer: Mixer, language: str, stem: Stem, original: AudioTrack | None) -> Track:
+def _parts(plan: ExportPlan) -> Sequence[Part]:
+    mix, span = plan.dubs[0].mix, plan.span
+    if not span or (span.start_ms, span.end_ms) == (0, mix.duration_ms):
+        return all_of(mix.source)
+    return [Part(mix.source, Fraction(span.start_ms, 1000), Fraction(span.end_ms, 1000))]
+
+
+def _picture(output: Output, plan: ExportPlan, parts: Sequence[Part], mixers: Sequence[Mixer]) -> Track:
+    if plan.picture_from:
+        return carry_main_picture(output, all_of(plan.picture_from))
+    if plan.burned and not plan.span:  # The captions of a dub that outlasts the source are shown over its last frame.
+        parts = [replace(parts[0], end=Fraction(max(mixer.duration_ms for mixer in mixers), 1000))]
+    if not (plan.crop or plan.burned):
+        return carry_main_picture(output, parts)
+    from core.media.editing.clip import delivered_picture
+
+    return delivered_picture(output, parts, plan.crop, plan.burned)
+
+
+def _dub(output: Output, plan: ExportPlan, dub: DubTrack, mixer: Mixer, original: AudioTrack | None) -> Track:
     codec, layout = _CODECS.get(output.format, "aac"), layout_in(output.format, mixer.layout)
     channels = len(CHANNELS[layout])
     stream = sound_stream(output, codec, channels, Mixer.RATE, channels * _BIT_RATES.get(codec, 0))
@@ -104,8 +125,8 @@ def _dub(output: Output, mixer: Mixer, language: str, stem: Stem, original: Audi
     elif output.format == "wav":
         output.container.container_options["rf64"] = "auto"  # past 4 GB
     stream.disposition = Disposition.dub
-    _tag(output, stream, language)
-    return encode_sound(stream, mixer.stem(stem, layout))
+    _tag(output, stream, dub.language)
+    return encode_sound(stream, Master(dub.mix, mixer, layout, plan.span).blocks(plan.stem, dub.level))
 
 
 def _label_other(output: Output, stream: Stream, track: AudioTrack) -> None:
@@ -117,17 +138,13 @@ def _label_other(output: Output, stream: Stream, track: AudioTrack) -> None:
         stream.metadata["handler_name"] = track.title  # FFmpeg writes no other name of a track into an M4A.
 
 
-def _subtitles(output: Output, track: SubtitleTrack) -> Track:
+def _subtitles(output: Output, track: CaptionTrack) -> Track:
     stream = text_stream(output)
     _tag(output, stream, track.language)
-
-    def packets() -> Track:
-        start_ms = -1
-        for cue in sorted(fit_cues(track.cues, track.language), key=lambda cue: cue.start_ms):
-            start_ms = max(cue.start_ms, start_ms + 1)  # MP4 has no room for two cues that start together
-            yield text_packet(stream, cue.text, Fraction(start_ms, 1000), Fraction(max(cue.end_ms, start_ms + 1), 1000))
-
-    return packets()
+    return (
+        text_packet(stream, caption.text, Fraction(caption.start_ms, 1000), Fraction(caption.end_ms, 1000))
+        for caption in track.one_at_a_time()
+    )
 
 
 def _tag(output: Output, stream: Stream, language: str) -> None:
@@ -160,7 +177,7 @@ def _notices(output: Output, plan: ExportPlan, info: MediaInfo, mixers: Sequence
             "channels that have it are lowered under the lines, with their music."
         )
         yield Notice("voiceNotSeparated", message)
-    if duration_ms > mixes[0].duration_ms:
+    if not plan.span and duration_ms > mixes[0].duration_ms:
         message = tr(
             "The last line runs {seconds} s past the end of the source, so the export is that much longer. Shorten "
             "the line to avoid it.",

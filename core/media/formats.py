@@ -1,17 +1,19 @@
 """The formats that can be exported, with no heavy import."""
 
 from pathlib import PurePath
-from typing import get_args
+from typing import Literal, get_args
 
 from core.errors import Code, DubroomError
 from core.media.plans import SoundFormat, SubtitleFormat, VideoFormat
 from core.messages import tr
 
-ExportFormat = VideoFormat | SoundFormat | SubtitleFormat
+ScriptFormat = Literal["xlsx", "csv"]
+ExportFormat = VideoFormat | SoundFormat | SubtitleFormat | ScriptFormat
 
 VIDEO_FORMATS: tuple[VideoFormat, ...] = get_args(VideoFormat)
 SOUND_FORMATS: tuple[SoundFormat, ...] = get_args(SoundFormat)
 SUBTITLE_FORMATS: tuple[SubtitleFormat, ...] = get_args(SubtitleFormat)
+SCRIPT_FORMATS: tuple[ScriptFormat, ...] = get_args(ScriptFormat)
 MULTITRACK_FORMATS: tuple[ExportFormat, ...] = (*VIDEO_FORMATS, "m4a")
 """Those that can hold several dubs, each as an audio track."""
 
@@ -28,6 +30,8 @@ MIME_TYPES: dict[ExportFormat, str] = {
     "srt": "application/x-subrip",
     "vtt": "text/vtt",
     "ass": "text/x-ssa",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "csv": "text/csv",
 }
 """A format's name is also its extension."""
 

@@ -1,6 +1,6 @@
 """Loudness and true peak as ITU-R BS.1770 defines them, for sound at 48 kHz."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,6 +14,8 @@ STEP_MS = 100
 """Loudness is kept as one power for each step."""
 CONTEXT_MS = 40
 """How far the limiter looks either way."""
+HOLD_MS = 14
+"""How long the limiter usually holds its gain on either side of a peak, and then takes to let go."""
 
 _STEP = STEP_MS * PER_MS
 _OFFSET_LU = -0.691
@@ -22,7 +24,6 @@ _SILENCE = 10 ** ((-70 - _OFFSET_LU) / 10)
 _CEILING = 10 ** (-2 / 20)
 _NOISE_SHARE = 0.7
 _NOISY_CEILING = 0.98  # for a peak plus that share of the level around it
-_HOLD_MS = 14
 _LEVEL_MS = 15
 _TAPS = 16
 
@@ -43,14 +44,24 @@ def _interpolators() -> Samples:
 
 _K_WEIGHTING = np.repeat(_k_weighting(), 2)  # for the real and the imaginary part
 _INTERPOLATORS = _interpolators()
-_SMOOTHING = np.hanning(2 * _HOLD_MS + 1) / _HOLD_MS
 
 
 def step_powers(sound: Samples) -> Samples:
     """The K-weighted power of each step of `sound`, shaped (samples, channels), summed over its channels."""
-    steps = np.pad(sound.T, ((0, 0), (0, -len(sound) % _STEP))).reshape(sound.shape[1], -1, _STEP)
-    spectrum = np.fft.rfft(steps, norm="forward").view(np.float32)  # the default norm works in double precision
+    spectrum = _spectra(sound).view(np.float32)
     return np.asarray(np.einsum("csb,b->s", spectrum * spectrum, _K_WEIGHTING))
+
+
+def ms_powers(sound: Samples) -> Samples:
+    """Like `step_powers`, for each millisecond of each step."""
+    weighted = np.fft.irfft(_spectra(sound) * np.sqrt(_K_WEIGHTING[::2] / 2), norm="forward")
+    cells = weighted.reshape(sound.shape[1], -1, PER_MS)
+    return np.asarray(np.einsum("cms,cms->m", cells, cells) / PER_MS, np.float32)
+
+
+def _spectra(sound: Samples) -> NDArray[np.complexfloating]:
+    steps = np.pad(sound.T, ((0, 0), (0, -len(sound) % _STEP))).reshape(sound.shape[1], -1, _STEP)
+    return np.fft.rfft(steps, norm="forward")  # the default norm works in double precision
 
 
 def loudness(powers: NDArray[np.floating]) -> float | None:
@@ -70,19 +81,40 @@ def limit(sound: Samples) -> Samples:
 
     The gain at any moment depends only on the sound within CONTEXT_MS of it, so any span can be made alone.
     """
+    return turned_down(sound, excess(sound), HOLD_MS)
+
+
+def excess(sound: Samples) -> Samples:
+    """For each millisecond, by what factor its true peak is too high. Up to 1, it is under the ceiling."""
     peaks = _true_peaks(sound)
-    if not peaks.any():
-        return sound
-    excess = np.maximum(peaks / _CEILING, (peaks + _NOISE_SHARE * _local_level(sound)) / _NOISY_CEILING)
-    if excess.max() <= 1:
-        return sound
-    needed = np.pad(1 / np.maximum(excess, 1), 2 * _HOLD_MS + 1, constant_values=1)
-    held = sliding_window_view(needed, 2 * _HOLD_MS + 1).min(axis=1)
-    gains = (1 - np.convolve(1 - held, _SMOOTHING, "valid")[1:]).astype(np.float32)
-    return np.asarray(sound * between_ms(gains)[: len(sound), None])
+    return _over_ceiling(peaks, sound) if peaks.any() else peaks
 
 
-def limit_blocks(blocks: Iterable[Samples]) -> Iterator[Samples]:
+def rough_excess(sound: Samples) -> Samples:
+    """`excess` by the samples alone. It is quicker, and is in proportion to the sound however quiet that is."""
+    return _over_ceiling(np.abs(_cells(sound)).max(axis=0).max(axis=1), sound)
+
+
+def turned_down(sound: Samples, too_high: Samples, hold_ms: int) -> Samples:
+    """`too_high` is an `excess`."""
+    if too_high.max() <= 1:
+        return sound
+    return np.asarray(sound * between_ms(limiter_gains(held(too_high, hold_ms), hold_ms))[: len(sound), None])
+
+
+def held(too_high: Samples, hold_ms: int) -> Samples:
+    """The greatest excess within `hold_ms` of each millisecond, with the margins that `limiter_gains` needs."""
+    padded = np.pad(too_high, (2 * hold_ms, 2 * hold_ms + 1))
+    return np.asarray(sliding_window_view(padded, 2 * hold_ms + 1).max(axis=1))
+
+
+def limiter_gains(held_excess: Samples, hold_ms: int) -> Samples:
+    """The gain at the start of each millisecond, and at the end of the last."""
+    cut = 1 - 1 / np.maximum(held_excess, 1)
+    return np.asarray(1 - np.convolve(cut, np.hanning(2 * hold_ms + 1) / hold_ms, "valid"), np.float32)
+
+
+def limit_blocks(blocks: Iterable[Samples], limiter: Callable[[Samples], Samples] = limit) -> Iterator[Samples]:
     """`limit` for a stream, less the CONTEXT_MS at each end."""
     context = CONTEXT_MS * PER_MS
     pending: Samples | None = None
@@ -90,7 +122,7 @@ def limit_blocks(blocks: Iterable[Samples]) -> Iterator[Samples]:
         pending = block if pending is None else np.concatenate([pending.T, block.T], axis=1).T
         ready = (len(pending) - 2 * context) // PER_MS * PER_MS
         if ready > 0:
-            yield limit(pending[: ready + 2 * context])[context:-context]
+            yield limiter(pending[: ready + 2 * context])[context:-context]
             pending = pending[ready:].copy(order="K")  # the caller may write to what was yielded
 
 
@@ -100,9 +132,19 @@ def between_ms(values: Samples) -> Samples:
     return np.asarray(values[:-1, None] + np.diff(values)[:, None] * fractions, np.float32).ravel()
 
 
+def _over_ceiling(peaks: Samples, sound: Samples) -> Samples:
+    noisy_peaks = peaks + _NOISE_SHARE * _local_level(sound)
+    return np.asarray(np.maximum(peaks / _CEILING, noisy_peaks / _NOISY_CEILING), np.float32)
+
+
+def _cells(sound: Samples) -> Samples:
+    """Shaped (channels, milliseconds, samples)."""
+    return np.pad(sound.T, ((0, 0), (0, -len(sound) % PER_MS))).reshape(sound.shape[1], -1, PER_MS)
+
+
 def _local_level(sound: Samples) -> NDArray[np.floating]:
     """The RMS of the louder channel around each millisecond."""
-    cells = np.pad(sound.T, ((0, 0), (0, -len(sound) % PER_MS))).reshape(sound.shape[1], -1, PER_MS)
+    cells = _cells(sound)
     powers = np.pad(np.einsum("cms,cms->cm", cells, cells).max(axis=0), _LEVEL_MS // 2)
     return np.asarray(np.sqrt(np.convolve(powers, np.ones(_LEVEL_MS) / _LEVEL_MS / PER_MS, "valid")))
 

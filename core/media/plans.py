@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from core.model.job import Crop, Stem
+from core.model.captions.track import CaptionTrack
+from core.model.crop import Crop
+from core.model.job import Stem
 from core.model.project import AudioMode, OwnBackground
 
 
@@ -88,9 +90,22 @@ SubtitleFormat = Literal["srt", "vtt", "ass"]
 
 
 @dataclass(frozen=True, slots=True)
+class Level:
+    """How a mix is brought to a loudness."""
+
+    gain_db: float
+    hold_ms: int
+    """The limiter's. A shorter one is harsher, and lets the sound be louder."""
+    lufs: float
+    """The loudness that results."""
+
+
+@dataclass(frozen=True, slots=True)
 class DubTrack:
     language: str
     mix: MixPlan
+    level: Level | None = None
+    """None leaves the mix as the preview plays it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,14 +116,12 @@ class ExportPlan:
     """A sound format holds the dubbed sound alone."""
     source_language: str
     keep_original_track: bool = False
-    subtitles: tuple[SubtitleTrack, ...] = ()
+    subtitles: tuple[CaptionTrack, ...] = ()
     stem: Stem = "mix"
-    loudness: float | None = None
-    """The integrated loudness of each dub's mix, in LUFS. None matches the original."""
     span: Span | None = None
-    """The part of the source to export. Cues have the source's times, like everything else here."""
-    exact_length: bool = False
-    """The sound ends with the source, or with `span`, to the sample."""
+    """The part of the source to export, to the sample. Captions have the source's times, like everything else here."""
     crop: Crop | None = None
-    burned: SubtitleTrack | None = None
+    burned: CaptionTrack | None = None
     """The captions to draw into the picture."""
+    picture_from: Path | None = None
+    """An earlier export that holds this very picture, which is then copied rather than encoded again."""

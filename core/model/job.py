@@ -6,6 +6,8 @@ from typing import Any, Literal, NewType
 from core.errors import Code, Notice
 from core.languages import language_name, language_word
 from core.messages import mark, tr
+from core.model.caption_style import StyleName
+from core.model.crop import Crop
 from core.model.history import Actor
 from core.model.project import ProjectId, SubtitleTracks
 
@@ -28,13 +30,17 @@ Selection = tuple[int, ...] | Literal["missing"]
 SubtitleText = Literal["source", "translated", "bilingual"]
 Stem = Literal["mix", "dub", "background"]
 """What an export's sound holds: everything, the dub's voices alone, or what lies under them."""
-Aspect = Literal["9:16", "1:1", "4:5", "16:9"]
+Loudness = float | Literal["original"]
+"""The integrated loudness of a whole mix: a number of LUFS, or that of the original sound."""
+QUIETEST_LUFS, LOUDEST_LUFS = -50, -5
 
 # The resources that jobs wait for. Each provider and each project is one as well.
 MODELS = "models"
 BRIEF_VOICING = "brief voicing"
 """Auditions, and the lines that a person has just edited, have a worker of their own and never wait for a dub."""
 ENCODING = "encoding"
+BATCH_EXPORT = "batch export"
+"""The exports of many projects run one at a time, so that their memory doesn't add up."""
 DOWNLOADS = "downloads"
 
 ACTIVE_STATES: tuple[JobState, ...] = ("accepted", "running", "cancelling")
@@ -58,15 +64,6 @@ def stage_title(stage: StageName) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Crop:
-    """The largest frame of a shape that fits in the picture as it is shown."""
-
-    aspect: Aspect
-    position: float = 0.5
-    """Where the frame is along the side on which it has room: 0 is the left or the top, and 1 the right or bottom."""
-
-
-@dataclass(frozen=True, slots=True)
 class Destination:
     path: str
     overwrite: bool = False
@@ -77,11 +74,11 @@ class Destination:
     stem: Stem = "mix"
     credits: bool = False
     """Write the voices' licences and credits beside the file."""
-    loudness: float | None = None
-    """The mix's integrated loudness in LUFS. None matches the original."""
+    loudness: Loudness | None = None
+    """None leaves the mix as the preview plays it, with the dub's voices as loud as the original's."""
     burn: SubtitleText | None = None
     """The captions to draw into the picture."""
-    caption_style: str = ""
+    caption_style: StyleName | None = None
     """A preset to use in place of the project's caption style."""
     start_ms: int = 0
     end_ms: int | None = None
@@ -127,11 +124,16 @@ class Order:
     """Tell apart the speakers of lines that came from subtitles, by the sound under them."""
     check: Selection = ()
     """The lines whose recordings are to be listened back to."""
+    name_speakers: bool = False
+    """Listen to the speakers, and give those whom the project's series knows their names and voices."""
+    in_batch: bool = False
+    """It is one of many projects' exports."""
 
     @property
     def processes(self) -> bool:
         """Whether it does more than export."""
-        return bool(self.transcribe or self.find_speakers or self.translate or self.voice or self.check)
+        listens = self.transcribe or self.find_speakers or self.name_speakers
+        return bool(listens or self.translate or self.voice or self.check)
 
     def without(self, names: tuple[str, ...]) -> "Order":
         """The order with these fields back at their defaults."""

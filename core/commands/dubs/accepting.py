@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field
 
@@ -30,14 +31,21 @@ class Accepted(Data):
 
 class OutputFile(Data):
     path: FilePath
-    languages: list[Language] = Field(min_length=1)
-    """Each becomes an audio track of the file."""
+    languages: list[Language | Literal[""]] = Field(min_length=1)
+    """Each becomes an audio track of the file. A project that is only a transcript has one with no name."""
+    like: Destination | None = None
+    """All of the file's other options, in place of the command's."""
+
+    @classmethod
+    def of(cls, destination: Destination) -> "OutputFile":
+        return cls(path=destination.path, languages=list(destination.languages), like=destination)
 
     def destination(
-        self, overwrite: bool, subtitle_text: SubtitleText, stem: Stem, credits: bool = False
+        self, overwrite: bool, subtitle_text: SubtitleText = "translated", stem: Stem = "mix"
     ) -> Destination:
-        languages = tuple(dict.fromkeys(map(normalise_language, self.languages)))
-        return Destination(self.path, overwrite, subtitle_text, languages, stem, credits)
+        languages = tuple(dict.fromkeys(tag and normalise_language(tag) for tag in self.languages))
+        like = self.like or Destination("", subtitle_text=subtitle_text, stem=stem)
+        return replace(like, path=self.path, overwrite=overwrite, languages=languages)
 
 
 def as_ordered_by(context: Context, order: Order, installed_only: bool = False) -> Order:

@@ -19,6 +19,8 @@ _FORESEEN_AGAIN = (
     "surroundMixedDown",
     "audioTracksLeftOut",
     "backgroundShort",
+    "linesCut",
+    "partlyWritten",
 )
 """The new job's own plan has these warnings if they still hold."""
 

@@ -11,9 +11,10 @@ from core.errors import Code, DubroomError
 from core.media import encode
 from core.media.export import export
 from core.media.formats import SOUND_FORMATS, VIDEO_FORMATS
-from core.media.plans import Cue, DubTrack, ExportPlan, SubtitleTrack
+from core.media.plans import Cue, DubTrack, ExportPlan
 from core.media.probe import probe
 from core.media.subtitles import read_embedded_cues
+from core.model.captions.track import Caption, CaptionTrack
 from tests.support.media import level_db, read_sound, silence, tone, tone_db, write_sound, write_video
 from tests.support.mixes import clip, metered, mix_plan
 
@@ -25,6 +26,10 @@ def exported(mix, format, language="de", **options):
     assert steps == sorted(steps)
     assert steps[-1] == 1
     return path, [notice.code for notice in notices]
+
+
+def track_of(language, cues):
+    return CaptionTrack(language, tuple(Caption(cue.start_ms, cue.end_ms, (cue.text,)) for cue in cues))
 
 
 def pictures(path):
@@ -91,7 +96,7 @@ def test_the_original_and_subtitles_become_tagged_tracks(tmp_path, format, germa
     source = write_video(tmp_path / "a.mp4", tone(3, 300), more_tracks=[tone(3, 700)])
     cues = (Cue(500, 1200, "Grüße <i> & 你好"), Cue(2000, 2900, "Zwei"))
     mix = mix_plan(source, [clip(tmp_path, tone(1, 1500), 1000)], mode="replace", track=1)
-    path, notices = exported(mix, format, "de-AT", keep_original_track=True, subtitles=(SubtitleTrack("de", cues),))
+    path, notices = exported(mix, format, "de-AT", keep_original_track=True, subtitles=(track_of("de", cues),))
     dub, original, _other = probe(path).audio_tracks
     assert (dub.language, dub.default, original.language[:2], original.default) == (german, True, "fr", False)
     assert tone_db(read_sound(path), 1500) > -30 > -60 > tone_db(read_sound(path), 700)
@@ -108,7 +113,7 @@ def test_the_original_and_subtitles_become_tagged_tracks(tmp_path, format, germa
 def test_the_sources_own_subtitles_survive(tmp_path, format):
     cues = (Cue(200, 800, "Bonjour"),)
     plain = mix_plan(write_video(tmp_path / "a.mp4", tone(1)))
-    source, _ = exported(plain, "mkv", subtitles=(SubtitleTrack("es", cues),))
+    source, _ = exported(plain, "mkv", subtitles=(track_of("es", cues),))
     path, _ = exported(mix_plan(source), format)
     assert tuple(read_embedded_cues(path, 0)) == cues
     assert probe(path).subtitle_tracks[0].language == "spa"
