@@ -1,15 +1,23 @@
-"""Glossary files, for a person who has picked one. These touch no project, so they serve a series too."""
+"""A person's work on glossaries. Reading and writing their files touches no project, so it serves a series too."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import Field, InstanceOf
 
 from core.commands.base import Command, Context, Reply
 from core.commands.fields import FilePath
+from core.commands.idempotency import OnProject
+from core.commands.receipts import Receipt, commit
+from core.errors import Notice
 from core.languages import normalise_language
 from core.media.sheets.files import sheet_format
 from core.media.sheets.glossaries import GlossaryFile, pasted_glossaries, read_glossaries, write_glossaries
-from core.model.terms import GlossaryEntry
+from core.messages import tr
+from core.model.change import change_to
+from core.model.project import Project
+from core.model.terms import Glossary, GlossaryEntry, with_entries
 
 
 class ReadGlossaries(Command[GlossaryFile]):
@@ -45,3 +53,22 @@ class WriteGlossaries(Command[None]):
         with context.library.outputs.writing(self.path, context.actor, self.overwrite, field="path") as partial:
             write_glossaries(partial, file_format, self.source_language, self.glossaries)
         return Reply(None)
+
+
+class SetGlossaries(OnProject[Receipt]):
+    """Replaces the glossaries of some of a project's languages, as one undo step."""
+
+    glossaries: dict[str, tuple[InstanceOf[GlossaryEntry], ...]]
+
+    def run(self, context: Context) -> Reply[Receipt]:
+        checked = {language: with_entries((), glossary) for language, glossary in self.glossaries.items()}
+        return save_glossaries(context, self.project(context), checked)
+
+
+def save_glossaries(
+    context: Context, project: Project, glossaries: Mapping[str, Glossary], warnings: tuple[Notice, ...] = ()
+) -> Reply[Receipt]:
+    dubs = {
+        tag: replace(dub.settings, glossary=glossaries[tag]) for tag, dub in project.dubs.items() if tag in glossaries
+    }
+    return commit(context, project, change_to(project, dubs=dubs), tr("Change the glossary"), warnings)

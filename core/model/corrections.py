@@ -93,6 +93,14 @@ class Correction:
         """Whether there is more to it than a comment, and a person may take that, if need be despite the obstacle."""
         return (self.before != self.after or self.approval is not None) and self.obstacle in _OVERRULABLE
 
+    @property
+    def has_comments(self) -> bool:
+        return bool(self.comments or self.replaced_comment)
+
+    @property
+    def changes_anything(self) -> bool:
+        return self.before != self.after or self.approval is not None or self.has_comments
+
     def only_comments(self) -> "Correction":
         return replace(self, after=self.before, approval=None)
 

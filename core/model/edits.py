@@ -11,6 +11,7 @@ from typing import Any
 
 from core.errors import DubroomError, invalid
 from core.messages import tr
+from core.model.captions.moved_breaks import same_words
 from core.model.change import Change, change_to
 from core.model.limits import MAX_TEXT_LENGTH, MIN_NEW_WINDOW_MS, MIN_SHRUNK_WINDOW_MS, MIN_SPEED
 from core.model.own_takes import TakeCutter, with_divided_take, with_joined_takes, with_take
@@ -70,6 +71,20 @@ class SegmentDraft:
         """The translation is right for the source text as the batch leaves it."""
         self._write(segment := self._segment(segment_id, "ids"))
         self._confirmed.add(segment.id)
+
+    def set_caption_breaks(self, segment_id: int, source: str | None, target: str | None) -> None:
+        """An empty text makes the breaks automatic again."""
+        segment = self._segment(segment_id)
+        if source is None and target is None:
+            raise self.refusal("targetBreaks", "required", tr("Give targetBreaks or sourceBreaks."))
+        message = tr("The breaks must hold the line's words unchanged. Change the text with set_text.")
+        if source and not same_words(source, segment.source_text):
+            raise self.refusal("sourceBreaks", "sameWords", message)
+        if target and not same_words(target, segment.target_text):
+            raise self.refusal("targetBreaks", "sameWords", message)
+        given: dict[str, Any] = {"source_breaks": source, "target_breaks": target}
+        given = {name: text for name, text in given.items() if text is not None}
+        self._write(segment._replace(**given), *given)
 
     def set_comment(self, segment_id: int, comment: str) -> None:
         self._write(self._segment(segment_id)._replace(comment=comment.strip()), "comment")

@@ -22,6 +22,9 @@ class GlossaryEntry:
     say_as: str = ""
     """How the voice pronounces `target`. Subtitles never show it."""
 
+    def holds(self, text: str) -> bool:
+        return text.casefold() in f"{self.source}\n{self.target}\n{self.say_as}".casefold()
+
 
 Glossary = tuple[GlossaryEntry, ...]
 

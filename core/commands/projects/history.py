@@ -8,26 +8,47 @@ from core.commands.base import Command, Context, Reply, Tool
 from core.commands.envelope import timestamp
 from core.commands.fields import ProjectRef, Revision
 from core.commands.idempotency import expect
-from core.commands.paging import CursorText, Limit, Pager
+from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
 from core.commands.receipts import Receipt, receipt
 from core.errors import invalid
 from core.messages import tr
 from core.model.change import Change, combined
+from core.model.differences import Difference, differences
 from core.model.languages import with_a_current_language
 from core.model.project import Project
+from core.store.stored_changes import STORED_CHANGE
+
+_SHOWN_CHARACTERS = 2500
+"""Longer texts are cut for assistants, so that any one change fits a reply."""
+
+
+class ReadDifferences(Command[list[Difference]]):
+    """All that one history entry changed."""
+
+    exclusive = False
+
+    project_id: ProjectRef
+    entry_id: int
+
+    def run(self, context: Context) -> Reply[list[Difference]]:
+        project = context.library.projects.get(self.project_id)
+        if not (stored := context.library.history.stored_change(project.id, self.entry_id)):
+            raise invalid("entryId", tr("This project's history has no such entry. List it again."))
+        return Reply(differences(project, STORED_CHANGE.validate_json(stored)))
 
 
 class ProjectHistory(Command[Receipt | dict[str, Any]]):
-    """List, undo or redo the edits of people, assistants and jobs, which share one history.
+    """List, show, undo or redo the edits of people, assistants and jobs, which share one history.
 
-    list gives the newest entry first. undo, redo and rollTo need expectedRevision. rollTo also needs entryId, and
-    leaves that entry applied. Undoing an edit brings its old recording back at no cost.
+    list gives the newest entry first. show gives the texts and values of entryId, before and after. undo, redo and
+    rollTo need expectedRevision. rollTo also needs entryId, and leaves that entry applied.
+    Undoing an edit brings its old recording back at no cost.
     """
 
     tool = Tool("project_history", "Undo and redo", destructive=True, idempotent=False)
 
     project_id: ProjectRef
-    action: Literal["list", "undo", "redo", "rollTo"] = "list"
+    action: Literal["list", "undo", "redo", "rollTo", "show"] = "list"
     expected_revision: Revision | None = None
     entry_id: Annotated[int, Field(ge=0, le=2**53)] | None = None
     """0 undoes everything."""
@@ -40,6 +61,8 @@ class ProjectHistory(Command[Receipt | dict[str, Any]]):
         undo_id, redo_id = library.history.ends(project.id)
         if self.action == "list":
             return self._list(context, project, undo_id is not None, redo_id is not None)
+        if self.action == "show":
+            return self._show(context, project)
         if self.expected_revision is not None:
             expect(project, self.expected_revision)
         elif context.actor.kind != "person":
@@ -58,6 +81,15 @@ class ProjectHistory(Command[Receipt | dict[str, Any]]):
         else:
             done = receipt(context, project, project, Change(), None)
         return Reply(done.data, done.summary, revision=done.revision, next=done.next)
+
+    def _show(self, context: Context, project: Project) -> Reply[Any]:
+        found = ReadDifferences(project_id=project.id, entry_id=self.entry_id or 0).run(context).data
+        pager = Pager(self.cursor, 0, "differences", project.id, self.entry_id)  # An entry never changes.
+        changes, cursor = pager.page(enumerate(map(_described, found[pager.start :]), pager.start), self.limit)
+        data = {"entryId": self.entry_id, "changes": changes, "nextCursor": cursor, "total": len(found)}
+        summary = tr("Changes in this page: {count}.", count=len(changes))
+        advice = more_advice(cursor) or tr("To go back, use undo or rollTo with this revision.")
+        return Reply(data, summary, revision=project.revision, next=advice)
 
     def _list(self, context: Context, project: Project, can_undo: bool, can_redo: bool) -> Reply[Any]:
         pager = Pager(self.cursor, project.revision, "history", project.id)
@@ -78,3 +110,14 @@ class ProjectHistory(Command[Receipt | dict[str, Any]]):
         return Reply(
             data, summary, revision=project.revision, next=tr("To go back, use undo or rollTo with this revision.")
         )
+
+
+def _described(difference: Difference) -> Item:
+    item: Item = {
+        name: value for name in ("id", "language", "subject", "field") if (value := getattr(difference, name))
+    }
+    for name, value in (("before", difference.before), ("after", difference.after)):
+        if isinstance(value, str) and len(value) > _SHOWN_CHARACTERS:
+            value, item["truncated"] = value[:_SHOWN_CHARACTERS], True
+        item[name] = {"startMs": value[0], "endMs": value[1]} if isinstance(value, tuple) else value
+    return item

@@ -15,7 +15,7 @@ from core.messages import mark, tr
 from core.model.change import Change, combined
 from core.model.edits import SegmentDraft
 from core.model.fitting import lengthened
-from core.model.limits import MAX_COMMENT_LENGTH, MAX_LINE_GAIN_DB, MAX_SPEED, MAX_TEXT_LENGTH
+from core.model.limits import MAX_BREAKS_LENGTH, MAX_COMMENT_LENGTH, MAX_LINE_GAIN_DB, MAX_SPEED, MAX_TEXT_LENGTH
 from core.model.project import Project
 from core.model.review import translation_problem
 from core.store.own_takes import TakeFiles
@@ -224,6 +224,19 @@ class Confirm(_Operation):
             draft.confirm(segment_id)
 
 
+class SetCaptionBreaks(_Operation):
+    """Give a line's text with a line break at each row's end and a blank row between captions. Empty is automatic."""
+
+    label = mark("Move caption break")
+    op: Literal["set_caption_breaks"] = "set_caption_breaks"
+    id: SegmentRef
+    target_breaks: Annotated[str, Field(max_length=MAX_BREAKS_LENGTH)] | None = None
+    source_breaks: Annotated[str, Field(max_length=MAX_BREAKS_LENGTH)] | None = None
+
+    def apply(self, draft: SegmentDraft) -> None:
+        draft.set_caption_breaks(self.id, self.source_breaks, self.target_breaks)
+
+
 class SetComment(_Operation):
     """Replace a line's comment, which is for reviewers only. Empty clears it."""
 
@@ -250,6 +263,7 @@ Operation = Annotated[
     | KeepOriginal
     | SetDelivery
     | Confirm
+    | SetCaptionBreaks
     | SetComment,
     Field(discriminator="op"),
 ]

@@ -14,6 +14,7 @@ from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
 from core.engines.voice.reading.words import spoken_words
 from core.errors import invalid
 from core.messages import mark, tr
+from core.model.limits import MAX_TEXT_LENGTH
 from core.model.pace import budget_chars, least_chars
 from core.model.project import Project
 from core.model.review import Problem, Voicing, VoicingState, remedy, reviewer, text_to_speak, translation_problem
@@ -82,7 +83,13 @@ def describe(
     asked = {name: values[name]() for name in fields}
     if "targetText" not in asked:
         return asked
-    return asked | {name: value for name, value in (("approved", row.approved), ("comment", row.comment)) if value}
+    marks = {
+        "approved": row.approved,
+        "comment": row.comment[:MAX_TEXT_LENGTH],
+        "targetBreaks": row.target_breaks,
+        "sourceBreaks": row.source_breaks,
+    }
+    return asked | {name: value for name, value in marks.items() if value}
 
 
 def _delivery(project: Project, row: Segment, voicing: Voicing) -> Item:
@@ -160,7 +167,7 @@ class ListSegments(Command[Item]):
     and minChars the shortest that lasts as long as the speaker. D includes any slowing and the pauses that keep the
     line in step. Where two people spoke at once, W includes delivery.overlapMs. delivery.says is the text as the voice
     reads it, with numbers in words. check is null until check_segments has heard the recording. With
-    targetText come approved and comment, on the lines that have them.
+    targetText come approved, comment and caption breaks, on the lines that have them.
     """
 
     tool = Tool("list_segments", "Read lines", read_only=True)

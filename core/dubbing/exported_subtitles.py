@@ -1,0 +1,161 @@
+"""Subtitle files that may come back corrected.
+
+A subtitle file has no room to say what it was exported with, so the project keeps a record of its last few.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, get_args
+
+from pydantic import TypeAdapter
+
+from core.dubbing.captions import caption_track
+from core.errors import Code, DubroomError, Notice
+from core.languages import language_name
+from core.media.subtitles.corrected import Corrected, Passage, Shown, corrected, squeezed
+from core.media.subtitles.reading import read_subtitles
+from core.messages import tr
+from core.model.corrections import ReturnedLine, Stamp, stamp_of
+from core.model.job import SubtitleText
+from core.model.plain_text import tidied
+from core.model.project import Project
+from core.model.terms import WORD_OR_SIGN
+from core.store.results import OwnedResults
+
+_KEPT = 6
+"""This many exports of each language are remembered."""
+_LEAST_SAME_CUES = 0.2
+_LEAST_SAME_TIMES = 0.5
+_LEAST_SAME_WORDS = 0.3
+"""A file is taken for an export if it has that share of the export's cues, or these shares of its times and words."""
+
+_Field = Literal["source", "target"]
+
+
+@dataclass(frozen=True, slots=True)
+class _Export:
+    language: str
+    cues: list[Shown]
+    passages: list[Passage]
+    origins: list[tuple[Stamp, _Field]]
+    """For each passage, its line and which of that line's texts it is."""
+
+
+_EXPORT = TypeAdapter(_Export)
+
+
+def remember_export(results: OwnedResults, project: Project, text: SubtitleText, path: Path, start_ms: int = 0) -> None:
+    """`path` is the file that was just written, and `start_ms` the time in the video at which it starts."""
+    with suppress(DubroomError):  # A file with no cues, or one too large to be read, can't come back.
+        export = _export(project, text, _cues(path)[0], start_ms)
+        earlier = [one for one in results.appended(_EXPORT, _key(project.language)) if one != export]
+        results.clear(_key(project.language))
+        results.append(_EXPORT, _key(project.language), [*earlier, export][-_KEPT:])
+
+
+def returned_lines(
+    results: OwnedResults, project: Project, path: Path
+) -> tuple[list[ReturnedLine], tuple[Notice, ...]]:
+    cues, warnings = _cues(path)
+    own = _likest(cues, results.appended(_EXPORT, _key(project.language)))
+    if not own or _likeness(cues, own)[0] < 0.5:
+        others = (
+            one for tag in project.dubs if tag != project.language for one in results.appended(_EXPORT, _key(tag))
+        )
+        own = _likest(cues, [*filter(None, [own]), *others])
+    if own and own.language != project.language and any(field == "target" for _, field in own.origins):
+        message = tr(
+            "{name} holds the subtitles in {language}. Switch to that language first.",
+            name=path.name,
+            language=language_name(own.language),
+        )
+        raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
+    if not own and (own := _likest(cues, list(_as_they_are_now(project)))):
+        message = tr(
+            "Dubroom has no record of exporting this file, so it can't tell which lines were edited here since. Check "
+            "each difference."
+        )
+        warnings += (Notice("exportNotRemembered", message),)
+    if not own:
+        message = tr(
+            "{name} doesn't match this project's subtitles in this language. It may be of another project or language.",
+            name=path.name,
+        )
+        raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
+    found = corrected(own.passages, own.cues, cues)
+    lines: dict[int, ReturnedLine] = {}
+    for at, words in found.texts.items():
+        stamp, field = own.origins[at]
+        line = lines.get(stamp.id, ReturnedLine(stamp))
+        lines[stamp.id] = replace(line, source=words) if field == "source" else replace(line, target=words)
+    return list(lines.values()), (*warnings, *_notices(found))
+
+
+def _key(language: str) -> str:
+    return f"exported subtitles:{language}"
+
+
+def _cues(path: Path) -> tuple[list[Shown], tuple[Notice, ...]]:
+    file = read_subtitles(path)
+    return [Shown(cue.start_ms, cue.end_ms, cue.text) for cue in file.shown], file.warnings
+
+
+def _export(project: Project, text: SubtitleText, cues: list[Shown], start_ms: int = 0) -> _Export:
+    export = _Export(project.language, cues, [], [])
+    for one in project.segments:
+        # A line with no translation shows its source text, and whoever corrects that is translating it.
+        texts: dict[_Field, str] = {"target": one.target_text or one.source_text} if text != "source" else {}
+        if text == "source" or (text == "bilingual" and one.target_text):
+            texts["source"] = one.source_text
+        span = min(one.start_ms, one.spoken_start_ms) - start_ms, max(one.end_ms, one.spoken_end_ms) - start_ms
+        stamp = stamp_of(project, one)
+        for field, words in texts.items():
+            export.passages.append(Passage(*span, tidied(words)))
+            export.origins.append((stamp, field))
+    return export
+
+
+def _as_they_are_now(project: Project) -> Iterator[_Export]:
+    for text in get_args(SubtitleText):
+        captions = caption_track(project, text).captions
+        yield _export(project, text, [Shown(one.start_ms, one.end_ms, tidied(one.text)) for one in captions])
+
+
+def _likest(cues: Sequence[Shown], exports: Sequence[_Export]) -> _Export | None:
+    """Of equally like exports it is the oldest, which sets aside more and so overwrites nothing."""
+    best = max(exports, key=lambda one: _likeness(cues, one), default=None)
+    texts, times, words = _likeness(cues, best) if best else (0, 0, 0)
+    return best if texts >= _LEAST_SAME_CUES or (times >= _LEAST_SAME_TIMES and words >= _LEAST_SAME_WORDS) else None
+
+
+def _likeness(cues: Sequence[Shown], export: _Export) -> tuple[float, float, float]:
+    """The shares of the file's cues that have the export's texts and times, and of its words that the export has."""
+    texts, times = {squeezed(one.text) for one in export.cues}, {one.start_ms // 10 for one in export.cues}
+    same_texts = sum(squeezed(one.text) in texts for one in cues) / len(cues)
+    same_times = sum(one.start_ms // 10 in times for one in cues) / len(cues)
+    if same_texts >= _LEAST_SAME_CUES:
+        return same_texts, same_times, 0
+    then, now = (
+        {*filter(str.isalpha, WORD_OR_SIGN.findall(" ".join(one.text for one in all_))), ""}
+        for all_ in (export.cues, cues)
+    )
+    return same_texts, same_times, len(then & now - {""}) / len(now)
+
+
+def _notices(found: Corrected) -> Iterator[Notice]:
+    if found.retimed:
+        message = tr("Cues with new times: {count}. Only words are taken from a subtitle file.", count=found.retimed)
+        yield Notice("timesNotTaken", message)
+    if found.missing:
+        message = tr("Cues that the file no longer has: {count}. Their words stay as they are.", count=found.missing)
+        yield Notice("cuesMissing", message)
+    if found.unplaced:
+        message = tr(
+            "Cues that belong to no line, and are left out: {count}. The first is “{text}”, at {seconds} s.",
+            count=len(found.unplaced),
+            text=" ".join(found.unplaced[0].text.split())[:80],
+            seconds=found.unplaced[0].start_ms // 1000,
+        )
+        yield Notice("cuesNotPlaced", message)
