@@ -1,11 +1,13 @@
 """How captions look, and the limits that keep them readable. docs/captions.md gives the source of each default."""
 
+import math
 import re
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from core.languages import base_language
+from core.messages import mark
 
 StyleName = Literal["plain", "boxed", "large", "bilingual"]
 Position = Literal["bottom", "middle", "top"]
@@ -87,6 +89,12 @@ PRESETS: dict[StyleName, CaptionStyle] = {
     "large": CaptionStyle("large", bold=True, size=7.5, outline=12.0, margin=24.0, second_size=70.0, line_count=2),
     "bilingual": CaptionStyle("bilingual", second_colour="#FFE066", second_size=80.0, margin=5.0),
 }
+STYLE_TITLES: dict[StyleName, str] = {
+    "plain": mark("Plain"),
+    "boxed": mark("Boxed"),
+    "large": mark("Large, for social clips"),
+    "bilingual": mark("Bilingual"),
+}
 
 
 class Limits(NamedTuple):
@@ -98,6 +106,15 @@ class Limits(NamedTuple):
     """The most characters for each second that a caption is shown."""
     full_width: bool = False
     """Lengths count full-width characters, and a Latin letter or a space is half of one."""
+
+    @property
+    def columns(self) -> int:
+        """The longest line in columns, of which a full-width character takes two."""
+        return self.line_length * (1 + self.full_width)
+
+    def reading_ms(self, columns: int) -> int:
+        """How long it takes to read a text of this width."""
+        return math.ceil(1000 * columns / (1 + self.full_width) / self.reading_speed)
 
 
 _BY_LANGUAGE = {

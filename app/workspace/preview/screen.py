@@ -1,24 +1,23 @@
-"""The picture, with the subtitles that an export would have."""
+"""The picture, with the captions that an export would burn into it."""
 
-from dataclasses import replace
 from typing import Literal
 
-from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtCore import QPoint, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from app.caption_painting import paint_caption
 from app.icons import icon
 from app.text_direction import text_option
 from app.theme import theme
 from app.workspace.document import Document
+from app.workspace.preview.crop_frame import CropFrame
 from app.workspace.preview.player import Player
-from core.dubbing.captions import subtitle_track
-from core.media.plans import Cue
-from core.media.subtitles import fit_cues
+from core.dubbing.captions import aspect_of
 from core.messages import mark, tr
+from core.model.captions.layout import Layout
+from core.model.captions.track import Caption
 from core.model.job import SubtitleText
-from core.model.project import Dub
-from core.model.segment import DubRows
 
 Subtitles = SubtitleText | Literal["none"]
 SUBTITLES: dict[Subtitles, str] = {
@@ -27,30 +26,40 @@ SUBTITLES: dict[Subtitles, str] = {
     "bilingual": mark("Subtitles in both languages"),
     "none": mark("No subtitles"),
 }
-_STRAY_MS = 30_000
-"""How far from its window a line's subtitle is looked for."""
+_NO_PICTURE = (1920, 1080)
 
 
 class Screen(QWidget):
+    captions_changed = Signal()
+    """`captions` is a new layout."""
+
     def __init__(self, document: Document, player: Player) -> None:
         super().__init__(accessibleName=tr("Preview"))
         self.subtitles: Subtitles = "translated"
-        self.subtitle = ""
-        """The subtitle text that is on screen."""
+        self.caption: Caption | None = None
+        """The caption that is on screen."""
+        self.crop_frame = CropFrame(self)
         self._document, self._player = document, player
-        self._cues: dict[Cue, list[Cue]] = {}
+        self._listening = player.listening
+        self.captions = self._laid_out()
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(160, 90)
         player.frame_changed.connect(self.update)
-        document.language_changed.connect(self._forget_cues)
-        for signal in (player.moved, document.changed, document.lines_restyled):
-            signal.connect(self._follow)
+        player.moved.connect(self._follow)
+        player.source_opened.connect(self._place_picture)
+        player.state_changed.connect(lambda: self._listening == player.listening or self._lay_out())
+        for signal in (document.changed, document.lines_restyled, player.source_opened, self.crop_frame.moved):
+            signal.connect(self._lay_out)
         self._follow()
+
+    @property
+    def subtitle(self) -> str:
+        return self.caption.text if self.caption else ""
 
     def show_subtitles(self, subtitles: Subtitles) -> None:
         self.subtitles = subtitles
-        self._follow()
+        self._lay_out()
 
     def sizeHint(self) -> QSize:
         return QSize(432, 243)
@@ -58,59 +67,55 @@ class Screen(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         size = self.size() * self.devicePixelRatioF()
         self._player.fit_picture(size.width(), size.height())
+        self._place_picture()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             self._player.toggle()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        area = QRectF(self.rect())
         with QPainter(self) as painter:
-            painter.fillRect(area, theme.colour("screen"))
+            painter.fillRect(self.rect(), theme.colour("screen"))
             if frame := self._player.frame:
-                size = frame.image.size().toSizeF().scaled(area.size(), Qt.AspectRatioMode.KeepAspectRatio)
-                picture = QRectF(area.topLeft(), size)
-                picture.moveCenter(area.center())
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-                painter.drawImage(picture.toRect(), frame.image)
-                area.setTop(picture.top())
-                area.setBottom(picture.bottom())
+                painter.drawImage(self.crop_frame.geometry(), frame.image)
             elif problem := self._player.problem.message if self._player.problem else self._player.picture_problem:
                 painter.setPen(Qt.GlobalColor.lightGray)
-                painter.drawText(area.adjusted(24, 0, -24, 0), problem, text_option(problem, centred=True))
+                area = self.rect().adjusted(24, 0, -24, 0).toRectF()
+                painter.drawText(area, problem, text_option(problem, centred=True))
             elif self._player.source and not self._player.source.info.picture:
                 side = min(72, self.height() // 3)
                 icon("sound", "disabled").paint(painter, (self.width() - side) // 2, self.height() // 4, side, side)
-            self._draw_subtitle(painter, area)
+            if self.caption:
+                paint_caption(
+                    painter, self.crop_frame.kept(), self.caption, self.captions.style, self.captions.language
+                )
 
-    def _draw_subtitle(self, painter: QPainter, area: QRectF) -> None:
-        font = QFont(self.font())
-        font.setPixelSize(max(11, round(min(area.height() / 16, area.width() / 28))))
-        metrics = QFontMetricsF(font)
-        painter.setFont(font)
-        bottom = area.bottom() - area.height() * 0.05
-        for line in reversed(self.subtitle.splitlines()):
-            box = QRectF(0, bottom - metrics.height() - 2, metrics.horizontalAdvance(line) + 12, metrics.height() + 2)
-            box.moveLeft(area.center().x() - box.width() / 2)
-            painter.fillRect(box.toRect(), QColor(0, 0, 0, 175))
-            painter.setPen(Qt.GlobalColor.white)
-            painter.drawText(box, line, text_option(line, centred=True, wrap=False))
-            bottom = box.toRect().top()
+    def _place_picture(self) -> None:
+        picture = self._player.source.info.picture if self._player.source else None
+        size = (picture.width, picture.height) if picture else _NO_PICTURE
+        place = QRect(QPoint(), QSize(*size).scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio))
+        place.moveCenter(self.rect().center())
+        self.crop_frame.set_picture(place, size)
 
-    def _forget_cues(self) -> None:
-        self._cues = {}  # Where a subtitle's lines break depends on its language.
+    def _laid_out(self) -> Layout:
+        """The captions follow the voice that is being listened to. Making a layout lays out nothing yet."""
+        text: SubtitleText = "translated" if self.subtitles == "none" else self.subtitles
+        follows_dub = text != "source" and self._listening != "original"
+        aspect = aspect_of(self._player.source.info.picture if self._player.source else None, self.crop_frame.crop)
+        return Layout(self._document.shown, text, self._document.delivery if follows_dub else None, aspect)
+
+    def _lay_out(self) -> None:
+        self._listening = self._player.listening
+        before, self.captions = self.captions, self._laid_out()
+        self._follow()
+        if self.crop_frame.crop or (before.style, before.aspect) != (self.captions.style, self.captions.aspect):
+            self.update()
+        self.captions_changed.emit()
 
     def _follow(self) -> None:
-        project, now_ms = self._document.shown, self._player.position_ms
-        near = project.segments.between(now_ms - _STRAY_MS, now_ms + _STRAY_MS)
-        rows = [one.row for one in near if one.spoken_start_ms <= now_ms < one.spoken_end_ms]
-        pages: list[Cue] = []
-        if rows and self.subtitles != "none":
-            heard = replace(project, dubs={project.language: Dub(project.dub, DubRows(rows))})
-            track = subtitle_track(heard, self.subtitles)
-            self._cues = {cue: self._cues.get(cue) or list(fit_cues([cue], track.language)) for cue in track.cues}
-            pages = [page for cue in self._cues.values() for page in cue if page.start_ms <= now_ms < page.end_ms]
-        if (subtitle := "\n".join(page.text for page in pages)) != self.subtitle:
-            self.subtitle = subtitle
-            self.setAccessibleDescription(subtitle)
+        caption = None if self.subtitles == "none" else self.captions.at(self._player.position_ms)
+        if caption != self.caption:
+            self.caption = caption
+            self.setAccessibleDescription(self.subtitle)
             self.update()

@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 
 from core.languages import base_language
 from core.media.plans import Cue
-from core.media.subtitles.direction import keep_direction
+from core.model.captions.direction import keep_direction
 from core.scripts import DIRECTION_MARKS, SENTENCE_ENDS, is_chinese_or_japanese
 
 LINE_COLUMNS = 42

@@ -56,7 +56,8 @@ class CaptionTrack:
 def together(captions: Sequence[Caption], start_ms: int, end_ms: int) -> Caption:
     """One caption of all these, in which a dash opens each speaker's words."""
     if len(captions) == 1:
-        return Caption(start_ms, end_ms, *captions[0][2:])
+        only = captions[0]
+        return only if only[:2] == (start_ms, end_ms) else only._replace(start_ms=start_ms, end_ms=end_ms)
     lines = tuple(line for one in captions for line in _dashed(one.lines))
     return Caption(start_ms, end_ms, lines, tuple(line for one in captions for line in _dashed(one.second_lines)))
 

@@ -1,0 +1,190 @@
+"""A project's captions.
+
+A line's captions depend only on the line and on when its near neighbours start. So the preview and review lay out
+just the lines that they need, and get exactly what an export of the whole project does.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
+
+from core.model.caption_style import WIDESCREEN, CaptionStyle, Limits, limits_for
+from core.model.captions.division import LONGEST_CAPTION_MS
+from core.model.captions.imported import unchanged_cues
+from core.model.captions.line_layout import Wording, imported_captions, spoken_captions
+from core.model.captions.pacing import Speech, speech_of
+from core.model.captions.readability import Fault, faults
+from core.model.captions.track import Caption, CaptionTrack, together
+from core.model.captions.words import columns
+from core.model.delivery import Delivery
+from core.model.job import SubtitleText
+from core.model.project import UNNAMED, Project
+from core.model.segment import ImportedCue, Segment
+
+Deliveries = Callable[[Segment], Delivery | None]
+
+_NEIGHBOURS = (1, 2, 3, 4, 5, -1, -2)
+"""Lines are in the order of their windows, which may differ a little from the order in which they were spoken."""
+_SLIGHT_OVERLAP_MS = 300
+"""Two people who overlap by no more than this don't share the screen."""
+_TOGETHER_MS = 100
+"""Lines that start as close together as this share the screen, whoever speaks them."""
+_STRAY_MS = 30_000
+"""How far from its window a line's caption is looked for."""
+_REMEMBERED = 50_000
+
+_TIMES = itemgetter(0, 1)
+
+
+class _Heard(NamedTuple):
+    segment: Segment
+    wording: Wording
+    speech: Speech
+    cues: list[ImportedCue]
+    """The imported cues whose times it keeps, if any."""
+
+
+class Layout:
+    """The captions of one state of a project, in one language. It is cheap to make, and remembers what it lays out.
+
+    With `deliveries`, a line follows the dub's voice if it has one. Otherwise it follows the original's.
+    """
+
+    def __init__(
+        self,
+        project: Project,
+        text: SubtitleText,
+        deliveries: Deliveries | None = None,
+        aspect: float = WIDESCREEN,
+        style: CaptionStyle | None = None,
+    ) -> None:
+        self.text, self.aspect, self.style = text, aspect, style or project.settings.caption_style
+        self.language = project.settings.source_language if text == "source" else project.language
+        self._project, self._segments, self._deliveries = project, project.segments, deliveries
+        self._limits: dict[str, Limits] = {}
+        self._heard: dict[int, _Heard | None] = {}
+        self._captions: dict[int, list[Caption]] = {}
+
+    def track(self) -> CaptionTrack:
+        captions = _in_order(map(self._of, range(len(self._segments))))
+        return CaptionTrack(self.language, tuple(captions), self.style, self.aspect)
+
+    def of(self, segment: Segment) -> list[Caption]:
+        return self._of(self._segments.position(segment))
+
+    def at(self, time_ms: int) -> Caption | None:
+        """What is on screen at this time."""
+        rows = self._project.dubs[self._project.language].rows
+        near = rows.between(time_ms - _STRAY_MS, time_ms + _STRAY_MS)
+        first = rows.position(near[0]) if near else 0
+        lines = (self._of(position) for position in range(first, first + len(near)))
+        showing = _in_order([one for one in captions if one.start_ms <= time_ms < one.end_ms] for captions in lines)
+        return together(showing, showing[-1].start_ms, min(one.end_ms for one in showing)) if showing else None
+
+    def wording(self, segment: Segment) -> Wording:
+        """The text that the line's captions show, or show first. Until it is translated, that is its source text."""
+        if self.text == "source" or not segment.target_text.strip():
+            return self._source(segment)
+        return Wording(segment.target_text, self.language, self._limits_for(self.language), segment.target_breaks)
+
+    def faults(self, segment: Segment) -> frozenset[Fault]:
+        """The limits that some caption of the line can't keep to."""
+        position = self._segments.position(segment)
+        if not (heard := self._hear(position)):
+            return frozenset()
+        deadline_ms = 0 if heard.cues else self._deadline(position, heard)
+        return _faults(heard.wording, heard.speech, tuple(heard.cues), deadline_ms)
+
+    def _of(self, position: int) -> list[Caption]:
+        if (captions := self._captions.get(position)) is None:
+            captions = self._captions[position] = self._lay_out(position)
+        return captions
+
+    def _lay_out(self, position: int) -> list[Caption]:
+        if not (heard := self._hear(position)):
+            return []
+        segment, wording, speech, cues = heard
+        is_bilingual = self.text == "bilingual" and segment.source_text.split() not in ([], wording.text.split())
+        second = self._source(segment) if is_bilingual else None
+        if cues:
+            captions = imported_captions(wording, second, cues)
+        else:
+            captions = spoken_captions(wording, second, speech, self._deadline(position, heard))
+        if len(speakers := self._project.speakers) > 1:
+            return [Caption(*one[:4], speakers[segment.speaker_id].name) for one in captions]
+        return captions
+
+    def _hear(self, position: int) -> _Heard | None:
+        if position not in self._heard:
+            is_line = 0 <= position < len(self._segments)
+            self._heard[position] = self._listen_to(self._segments.at(position)) if is_line else None
+        return self._heard[position]
+
+    def _listen_to(self, segment: Segment) -> _Heard | None:
+        if not (wording := self.wording(segment)).text.strip():
+            return None
+        cues = [] if wording.breaks else unchanged_cues(segment, wording.text)
+        # An imported translation gives way to the voice that reads it. No voice of the dub reads the source text.
+        delivery = self._deliveries(segment) if self._deliveries and not (cues and wording.is_source) else None
+        if cues and not delivery:
+            return _Heard(segment, wording, Speech(cues[0].start_ms, cues[-1].end_ms, ()), cues)
+        return _Heard(segment, wording, speech_of(segment, delivery), [])
+
+    def _deadline(self, position: int, heard: _Heard) -> int:
+        """When the line's last caption must be gone. Only another speaker who talks over it may share the screen."""
+        start_ms, end_ms = heard.speech[:2]
+        deadline_ms = max(end_ms, self._project.settings.source.duration_ms)
+        for step in _NEIGHBOURS:
+            if (other := self._hear(position + step)) and start_ms < (next_ms := other.speech.start_ms) < deadline_ms:
+                takes_over = (
+                    other.segment.speaker_id == heard.segment.speaker_id or end_ms - next_ms <= _SLIGHT_OVERLAP_MS
+                )
+                if next_ms >= end_ms or (takes_over and next_ms - start_ms >= _TOGETHER_MS):
+                    deadline_ms = next_ms
+        return deadline_ms
+
+    def _source(self, segment: Segment) -> Wording:
+        language = segment.language or self._project.settings.source_language
+        return Wording(segment.source_text, language, self._limits_for(language), segment.source_breaks, True)
+
+    def _limits_for(self, language: str) -> Limits:
+        if language not in self._limits:
+            self._limits[language] = limits_for(self.style, language, self.aspect)
+        return self._limits[language]
+
+
+def readability_check(project: Project, deliveries: Deliveries) -> Callable[[Segment, Delivery | None], bool]:
+    """A function that tells whether a line with this delivery is hard to read, as it would be exported with the dub."""
+    is_transcript = project.language == UNNAMED
+    layout = Layout(project, "source" if is_transcript else "translated", deliveries)
+    limits = limits_for(layout.style, layout.language)
+    longest, least_ms, reading_ms = limits.columns, limits.least_duration_ms, limits.reading_ms
+
+    def is_hard(segment: Segment, delivery: Delivery | None) -> bool:
+        if not (text := segment.source_text if is_transcript else segment.target_text):
+            return False
+        # Review looks at every line, so one short phrase that has its window to itself is not laid out.
+        if delivery:
+            has_pauses, heard_ms = bool(delivery.recording.pauses), min(delivery.duration_ms, segment.window_ms)
+        else:
+            has_pauses, heard_ms = bool(segment.pauses or segment.imported), segment.window_ms * segment.untimed
+        is_plain = not (is_transcript or has_pauses or segment.target_breaks or segment.overlap_ms)
+        if is_plain and (width := columns(text)) <= longest and max(least_ms, reading_ms(width), 1) <= heard_ms:
+            return heard_ms > LONGEST_CAPTION_MS and bool(layout.faults(segment))
+        return bool(text.strip() and layout.faults(segment))
+
+    return is_hard
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _faults(wording: Wording, speech: Speech, cues: tuple[ImportedCue, ...], deadline_ms: int) -> frozenset[Fault]:
+    captions = imported_captions(wording, None, cues) if cues else spoken_captions(wording, None, speech, deadline_ms)
+    return frozenset(fault for caption in captions for fault in faults(caption, wording.limits))
+
+
+def _in_order(lines: Iterable[list[Caption]]) -> list[Caption]:
+    """Captions with the very same times become one, as the turns of an imported dialogue were."""
+    captions = sorted((caption for line in lines for caption in line), key=_TIMES)
+    return [together(list(same), *times) for times, same in groupby(captions, _TIMES)]
