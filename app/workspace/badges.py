@@ -30,6 +30,7 @@ PROBLEM_TONES: dict[review.Problem, Tone] = {
     "doubtful": "warning",
     "glossaryMissed": "warning",
     "commented": "accent",
+    "hardToRead": "muted",
 }
 
 

@@ -302,7 +302,7 @@ class Document(QObject):
             self.language_changed.emit()
         self.changed.emit(change)
         self.select(key for key in kept if key in self.selection)
-        ids = self.ids if change.settings or project.language in change.dubs else change.ids_in(project.language)
+        ids = self.ids if change.settings or project.language in change.dubs else _with_neighbours(project, change)
         if ids or change.settings:
             self._survey(ids)
             self.sound_changed.emit()
@@ -375,6 +375,14 @@ class Document(QObject):
 
         marks |= dict.fromkeys(ids, revision)
         QTimer.singleShot(duration_ms, self, expire)
+
+
+def _with_neighbours(project: Project, change: Change) -> list[int]:
+    """The changed lines and those around them, whose captions and sentences may have changed too."""
+    rows = project.dubs[project.language].rows
+    changed = (row for pair in change.rows.get(project.language, {}).values() for row in pair)
+    positions = {rows.position(row) for row in (*changed, *map(rows.get, change.lines)) if row}
+    return list({row.id: None for at in sorted(positions) for row in rows.ordered[max(0, at - 2) : at + 3]})
 
 
 def address(project: Project) -> dict[str, Any]:

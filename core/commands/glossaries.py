@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import Field, InstanceOf
 
+from core.access.grants import Grants
 from core.commands.base import Command, Context, Reply
 from core.commands.fields import FilePath
 from core.commands.idempotency import OnProject
@@ -72,3 +73,15 @@ def save_glossaries(
         tag: replace(dub.settings, glossary=glossaries[tag]) for tag, dub in project.dubs.items() if tag in glossaries
     }
     return commit(context, project, change_to(project, dubs=dubs), tr("Change the glossary"), warnings)
+
+
+def with_glossary_file(grants: Grants, project: Project, path: str | None) -> tuple[Project, tuple[Notice, ...]]:
+    """A project that is not yet saved, with a granted file's entries in each of its languages."""
+    if not path:
+        return project, ()
+    file = read_glossaries(grants.readable(path, "glossaryPath"), project.settings.source_language, list(project.dubs))
+    dubs = {
+        tag: replace(dub, settings=replace(dub.settings, glossary=file.merged_into(dub.settings.glossary, tag)))
+        for tag, dub in project.dubs.items()
+    }
+    return replace(project, dubs=dubs), file.warnings

@@ -93,7 +93,7 @@ class SurveyLines(OfSnapshot[dict[int, LineState]]):
         rows = list(filter(None, map(self.project.segments.get, self.ids)))
         keys = {row.id: recordings.address(row) for row in rows}
         voicings = {row.id: recordings.voicing(row) for row in rows}
-        review = reviewer(self.project, lambda row: voicings[row.id])
+        review = reviewer(self.project, lambda row: voicings.get(row.id) or recordings.voicing(row))
         here = {
             key: context.library.models.is_installed(self.project.dub.part(key).voice) for key in self.project.speakers
         }

@@ -122,9 +122,7 @@ class ProjectSheets(OnDub[Any]):
             path = context.library.grants.readable(self.path, "path")
             languages = [project.language] if self.language else list(project.dubs)
             file = read_glossaries(path, project.settings.source_language, languages)
-        glossaries = {
-            tag: with_entries(dub.settings.glossary, file.glossaries.get(tag, ())) for tag, dub in project.dubs.items()
-        }
+        glossaries = {tag: file.merged_into(dub.settings.glossary, tag) for tag, dub in project.dubs.items()}
         entries = (GlossaryEntry(one.source, one.target, one.say_as) for one in self.entries)
         glossaries[project.language] = with_entries(glossaries[project.language], entries, self.remove)
         return self._once(context, lambda now: save_glossaries(context, now, glossaries, file.warnings))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from core.messages import mark, tr
+from core.model.captions.layout import readability_check
 from core.model.delivery import Delivery
 from core.model.phrases import SENTENCE_END
 from core.model.project import Project
@@ -29,6 +30,7 @@ Problem = Literal[
     "doubtful",
     "glossaryMissed",
     "commented",
+    "hardToRead",
 ]
 
 _WORDS: dict[Problem, tuple[str, str]] = {
@@ -57,7 +59,15 @@ _WORDS: dict[Problem, tuple[str, str]] = {
     "doubtful": (mark("May be misheard"), mark("Listen to the original, and correct or confirm the source text.")),
     "glossaryMissed": (mark("Glossary missed"), mark("Use the glossary's wording in the translation.")),
     "commented": (mark("Has a comment"), mark("Act on the comment, then clear it or approve the line.")),
+    "hardToRead": (
+        mark("Caption hard to read"),
+        mark("Shorten the text, move a caption break, or give the line more time."),
+    ),
 }
+_SENTENCE_REACH = 5
+"""How many lines away a translator may have put a line's words."""
+_ENDING_LENGTH = 8
+"""A sentence's stop, and any quotation marks after it, lie within this many characters of its end."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,6 +151,7 @@ def reviewer(project: Project, voicing: Callable[[Segment], Voicing]) -> Callabl
     pairs += [(entry.source, entry.target) for entry in project.dub.glossary]
     wordings = {source.lower(): target.casefold() for source, target in pairs}
     pattern = phrase_pattern(tuple(source for source, _ in pairs))
+    is_hard_to_read = readability_check(project, lambda segment: voicing(segment).delivery)
 
     def problems(segment: Segment) -> Iterator[Problem]:
         found = voicing(segment)
@@ -165,25 +176,33 @@ def reviewer(project: Project, voicing: Callable[[Segment], Voicing]) -> Callabl
         if wordings and (target := segment.target_text.casefold()):
             expected = (wordings.get(phrase.lower(), "") for phrase in pattern.findall(segment.source_text))
             missed = [wording for wording in expected if wording not in target]
-            if any(wording not in _with_its_sentence(project, segment).casefold() for wording in missed):
+            sentence = _with_its_sentence(project, segment).casefold() if missed else ""
+            if any(wording not in sentence for wording in missed):
                 yield "glossaryMissed"
         if segment.comment and not segment.approved:
             yield "commented"
+        if is_hard_to_read(segment, found.delivery):
+            yield "hardToRead"
 
     return lambda segment: list(problems(segment))
 
 
 def _with_its_sentence(project: Project, segment: Segment) -> str:
-    """The line's translation, with that of a neighbour in the same sentence, which may have got some of its words."""
+    """The line's translation, with those of its sentence's other lines, which may have got some of its words."""
+    rows, lines = project.dubs[project.language].rows, project.transcript
 
-    def runs_on(first: Segment, second: Segment) -> bool:
+    def runs_on(position: int) -> bool:
+        first, second = lines[rows.ordered[position].id], lines[rows.ordered[position + 1].id]
         # Subtitles carry a sentence over to the next cue with dots.
-        is_ended = SENTENCE_END.search(first.source_text.rstrip().removesuffix("...").removesuffix("…"))
-        return first.speaker_id == second.speaker_id and not is_ended
+        ending = first.source_text.rstrip().removesuffix("...").removesuffix("…")[-_ENDING_LENGTH:]
+        return first.speaker_id == second.speaker_id and not SENTENCE_END.search(ending)
 
-    before, after = project.segments.before(segment), project.segments.after(segment)
-    lines = (before and runs_on(before, segment) and before, segment, after and runs_on(segment, after) and after)
-    return " ".join(line.target_text for line in lines if line)
+    first = last = position = rows.position(segment)
+    while first > max(0, position - _SENTENCE_REACH) and runs_on(first - 1):
+        first -= 1
+    while last < min(len(rows.ordered) - 1, position + _SENTENCE_REACH) and runs_on(last):
+        last += 1
+    return " ".join([row.target_text for row in rows.ordered[first : last + 1]])
 
 
 def _is_of_this_source(segment: Segment) -> bool:

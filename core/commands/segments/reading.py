@@ -207,8 +207,8 @@ class ReviewProject(Command[Item]):
 
     The problems are untranslated, translationFailed, outdated (the source text is no longer translatedFrom), unvoiced,
     takeMissing, takeOutdated (an own take's text has changed), misread (see check), overrunning, tooFast (over 1.25x),
-    endsEarly (by over 1 s), doubtful (perhaps misheard), glossaryMissed and commented. counts covers the whole language,
-    and so does unchecked: the recordings that check_segments has not judged.
+    endsEarly (by over 1 s), doubtful (perhaps misheard), glossaryMissed, commented and hardToRead (a caption). counts
+    covers the whole language, and so does unchecked: the recordings that check_segments has not judged.
     """
 
     tool = Tool("review_project", "Review a project", read_only=True)

@@ -12,7 +12,7 @@ from core.media.sheets.headings import Column, column_named
 from core.media.sheets.table import HEADING_ROWS, MAX_BYTES, Heading, Row, Table, too_large, unreadable
 from core.messages import tr
 from core.model.limits import MAX_PHRASE_LENGTH, MAX_PHRASES
-from core.model.terms import Glossary, GlossaryEntry
+from core.model.terms import Glossary, GlossaryEntry, with_entries
 from core.scripts import is_traditional_chinese
 
 
@@ -21,6 +21,14 @@ class GlossaryFile:
     glossaries: dict[str, Glossary]
     """Of the languages that were asked for, those that the file has a column for."""
     warnings: tuple[Notice, ...] = ()
+
+    def merged_into(self, glossary: Glossary, language: str) -> Glossary:
+        """The file's entries win. One that keeps its wording also keeps a pronunciation that the file doesn't give."""
+        spoken = {(one.source.lower(), one.target): one for one in glossary if one.say_as}
+        entries = self.glossaries.get(language, ())
+        return with_entries(
+            glossary, (one if one.say_as else spoken.get((one.source.lower(), one.target), one) for one in entries)
+        )
 
 
 @dataclass(frozen=True, slots=True)
