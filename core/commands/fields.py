@@ -23,6 +23,7 @@ ADDED_LATER = Field(exclude_if=lambda value: value is None)
 it while it is unset, so that those keys still match."""
 
 ProjectRef = Annotated[str, Field(min_length=1, max_length=100, description="From list_projects.")]
+SeriesRef = Annotated[str, Field(min_length=1, max_length=100, description="From list_series.")]
 JobRef = Annotated[str, Field(min_length=1, max_length=100, description="From the reply that accepted the job.")]
 SegmentRef = Annotated[int, Field(ge=1, le=2**31)]
 Revision = Annotated[int, Field(ge=0, description="The revision of your latest read or receipt.")]

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from core.commands.base import Command, Context, Reply
+from core.commands.defaults import DefaultsChoice
 from core.events import SettingsChanged
 from core.settings import Settings, Theme
 
@@ -18,10 +19,14 @@ class ChangeSettings(Command[Settings]):
     target_language: str = ""
     exports_folder: str = ""
     dub_allowance: Annotated[int, Field(ge=1)] | None = None
+    defaults: DefaultsChoice = Field(default_factory=DefaultsChoice)
+    """For new projects."""
 
     def run(self, context: Context) -> Reply[Settings]:
         library = context.library
         values = {name: getattr(self, name) for name in self.model_fields_set}
+        if "defaults" in values:
+            values["defaults"] = self.defaults.checked(library.engines)
         settings = library.settings.update(lambda old: old.model_copy(update=values))
         library.database.after_commit(lambda: library.events.publish(SettingsChanged(settings)))
         return Reply(settings)

@@ -20,6 +20,7 @@ SeriesId = NewType("SeriesId", str)
 MAX_CAST = 100
 MAX_GUESTS = 400
 """A series remembers this many guests. The earliest is forgotten first."""
+VOICEPRINT_BYTES = 2 * 2 * 257
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +29,7 @@ class CastMember:
     name: str
     """No two people of a series have the same name, in any letter case."""
     parts: dict[str, Part] = field(default_factory=dict)
-    """How they are voiced, by language. The first episode that is dubbed into a language decides one that is missing."""
+    """How they are voiced, by language. A missing part is learnt from their first episode in that language."""
     is_guest: bool = False
     """They were heard in one episode only, and nobody has added them to the cast. They join it if they return."""
 

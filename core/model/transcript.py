@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, count
 
 from core.messages import tr
+from core.model.approval import outside_approved
 from core.model.change import Change, change_to
 from core.model.lyrics import is_sung
 from core.model.project import Project, Speaker
@@ -32,6 +33,12 @@ def speaker_name(number: int) -> str:
     return tr("Speaker {number}", number=number)
 
 
+def is_default_name(name: str) -> bool:
+    """Whether it is a name such as "Speaker 2", in the interface's language or in English."""
+    digits = "".join(filter(str.isdecimal, name))
+    return bool(digits) and name in (speaker_name(int(digits)), f"Speaker {digits}")
+
+
 def with_transcript(
     project: Project,
     timed: Sequence[TimedLine],
@@ -40,12 +47,15 @@ def with_transcript(
     pitches_hz: Sequence[float | None] = (),
     keep: Collection[SegmentId] = (),
 ) -> Change:
-    """Replace every line but those in `keep` and those with an own take, which win over any new line in their place.
+    """Replace the lines. Those in `keep`, or with an own take or an approval, win over any new line in their place.
 
     Speakers are matched in order, so that the names and voices that a person chose survive a new transcript.
     """
     speakers = _speakers(project, sorted({one.speaker for one in timed} or {0}), names, pitches_hz)
-    keep = {*keep, *(row.id for dub in project.dubs.values() for row in dub.rows.ordered if row.own_take)}
+    keep = {
+        *keep,
+        *(row.id for dub in project.dubs.values() for row in dub.rows.ordered if row.own_take or row.approved),
+    }
     kept = Segments(project.transcript, DubRows(segment.row for segment in project.segments if segment.id in keep))
     free_ids = (SegmentId(number) for number in count(1) if number not in keep)
     # Whether a line is spoken or sung decides its row, and only its translation may tell.
@@ -58,7 +68,8 @@ def with_transcript(
     blank: dict[SegmentId, DubRow | None] = dict.fromkeys(gone)
     translated: dict[SegmentId, DubRow | None] = {}
     for row in blank_rows(drafts, project.settings.source.duration_ms):
-        if not any(_takes_place_of(one, row) for one in kept.between(row.start_ms, row.end_ms)):
+        has_room = all(outside_approved(dub.rows, row) for dub in project.dubs.values())
+        if has_room and not any(_takes_place_of(one, row) for one in kept.between(row.start_ms, row.end_ms)):
             one, key = timed[row.id], next(free_ids)
             other = "" if one.language == language else one.language
             heard = one.source_text, one.doubtful, other, one.pauses, one.doubts
@@ -84,10 +95,14 @@ def with_transcript(
             for tag, dub in project.dubs.items()
         },
         rows={
-            tag: with_room(dub.rows, blank | translated if tag == project.language else blank)
+            tag: _placed(dub.rows, blank | translated if tag == project.language else blank)
             for tag, dub in project.dubs.items()
         },
     )
+
+
+def _placed(rows: DubRows, new: dict[SegmentId, DubRow | None]) -> dict[SegmentId, DubRow | None]:
+    return with_room(rows, {key: row and outside_approved(rows, row) for key, row in new.items()})
 
 
 def _takes_place_of(kept: Segment, new: DubRow) -> bool:

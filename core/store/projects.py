@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import starmap
@@ -106,6 +106,12 @@ class Projects:
     def ids(self) -> set[str]:
         with self._database.transaction() as connection:
             return set(connection.scalars(select(_projects.id)))
+
+    def member_ids(self, project_ids: Collection[str]) -> set[str]:
+        """The people of a series who speak in any of these projects."""
+        member_id = func.json_extract(schema.speakers.c.value, "$.member_id")
+        with self._database.transaction() as connection:
+            return set(connection.scalars(select(member_id).where(schema.speakers.c.project_id.in_(project_ids))))
 
     def source_paths(self) -> list[str]:
         with self._database.transaction() as connection:

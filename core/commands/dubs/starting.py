@@ -12,21 +12,23 @@ from pydantic.alias_generators import to_camel
 from core.commands.base import Command, Context, Data, Reply, Tool
 from core.commands.dubs.accepting import Accepted, OutputFile, accept, as_ordered_by, checked_destinations
 from core.commands.fields import ADDED_LATER, FilePath, Language, Queue, RequestKey
+from core.commands.glossaries import with_glossary_file
 from core.commands.idempotency import Keyed, once, replay, seen_in
 from core.commands.jobs import JOB_KEYS
 from core.commands.parts import LibraryParts
-from core.commands.projects.choices import Choices, new_project
-from core.dubbing.destinations import final_path
+from core.commands.projects.choices import Choices, new_project, save_new_project
+from core.dubbing.destinations import final_path, holds_sound
 from core.dubbing.plan import Plan
-from core.dubbing.stages.export import holds_sound
 from core.engines.models import catalog
 from core.engines.providers.registry import KINDS
 from core.errors import Code, DubroomError, Notice, invalid
 from core.fingerprint import fingerprint
 from core.languages import language_name, normalise_language
 from core.messages import tr
+from core.model.defaults import Defaults
 from core.model.job import Destination, JobState, Order, Stem, SubtitleText
 from core.model.project import Project
+from core.model.series import Series
 
 _MOST_PLANS = 100
 _FROM_THE_JOB = ("job_id", "state", "queue_position")
@@ -83,7 +85,7 @@ class CreateProject(Choices, Keyed[Created]):
         planned = library.dubbing.prepare(project, as_ordered_by(context, order))
 
         def create() -> Reply[Created]:
-            library.projects.create(project)
+            save_new_project(library, project, self.series_id)
             ready = _ready(project, warnings)
             if not (order.transcribe or planned.has_work):
                 return ready
@@ -123,13 +125,13 @@ class StartDub(Choices, Command[Accepted]):
     def run(self, context: Context) -> Reply[Accepted]:
         project, warnings, first = _new_project(context.library, self, self.more_languages)
         named = (normalise_language(language) for language in self.more_languages)
-        languages = tuple(dict.fromkeys([project.language, *named]))
+        languages = tuple(dict.fromkeys([project.language, *named, *project.languages]))
         exports = [output.destination(self.overwrite, self.subtitle_text, self.stem) for output in self.outputs]
         if self.output_path:
             exports.append(Destination(self.output_path, self.overwrite, self.subtitle_text, languages, self.stem))
         for language in {language for destination in exports for language in destination.languages if language}:
             seen_in(project, language)
-        order = replace(_whole_order(first), languages=languages, exports=tuple(exports))
+        order = replace(whole_order(first), languages=languages, exports=tuple(exports))
         if self.transcript_only:
             order = order.without(("translate", "voice", "fit"))
         elif exports and not any(map(holds_sound, exports)):
@@ -138,7 +140,7 @@ class StartDub(Choices, Command[Accepted]):
             raise invalid("check", tr("Subtitles have no voices to listen back to. Leave out --check, or write a dub."))
         order = replace(order, check="missing" if self.check else ())
         order = _with_outputs(context, self, project, as_ordered_by(context, order, self.installed_only))
-        return _start(context, context.library.dubbing.prepare(project, order), warnings)
+        return _start(context, self, context.library.dubbing.prepare(project, order), warnings)
 
 
 class Option(Data):
@@ -195,6 +197,9 @@ class PrepareTranslation(Choices, Command[Prepared]):
             "outputPath": str(final_path(library.outputs, settings.source, self.output_path, context.actor)),
             "sourceLanguage": settings.source_language or None,
             "targetLanguage": settings.target_language or None,
+            "audioMode": settings.audio_mode,
+            "keepOriginalTrack": settings.keep_original_track,
+            "subtitleTracks": settings.subtitle_tracks,
         }
         if not settings.target_language:
             options = [Option(value=tag, label=language_name(tag)) for tag in catalog.target_languages()]
@@ -240,7 +245,7 @@ class PrepareTranslation(Choices, Command[Prepared]):
 
     def order(self, first: Order) -> Order:
         exports = (Destination(self.output_path, self.overwrite, languages=first.languages),)
-        return replace(_whole_order(first), exports=exports, require_full_dub=self.require_full_dub)
+        return replace(whole_order(first), exports=exports, require_full_dub=self.require_full_dub)
 
 
 class TranslateVideo(Command[Accepted]):
@@ -267,43 +272,54 @@ class TranslateVideo(Command[Accepted]):
             return earlier
         project, warnings, first = _new_project(library, plan.request)
         order = _with_outputs(context, plan.request, project, plan.request.order(first))
-        start = partial(_start, context, library.dubbing.prepare(project, order), warnings, self.queue)
+        start = partial(_start, context, plan.request, library.dubbing.prepare(project, order), warnings, self.queue)
         return once(context, self.request_key, plan.inputs, Accepted, start)
 
 
 def _new_project(
     library: LibraryParts, choices: Choices, more_languages: Sequence[str] = ()
 ) -> tuple[Project, tuple[Notice, ...], Order]:
+    return prepared_project(library, choices, more_languages, choices.series(library), Defaults())
+
+
+def prepared_project(
+    library: LibraryParts, choices: Choices, more_languages: Sequence[str], series: Series | None, given: Defaults
+) -> tuple[Project, tuple[Notice, ...], Order]:
     """A project that is checked and not yet saved, its warnings, and the order that completes its transcript."""
-    project = new_project(library, choices, more_languages)
-    order = Order((project.language,), named_voice=choices.voice)
+    project = new_project(library, choices, more_languages, series, given)
+    order = Order((project.language,), named_voice=choices.voice, name_speakers=series is not None)
+    project, notices = with_glossary_file(library.grants, project, choices.glossary_path)
     if not _names_subtitles(choices):
         if choices.subtitle_offset_ms:
             message = tr("An offset moves subtitles. Give a transcript or a translation with it, or leave it out.")
             raise invalid("subtitleOffsetMs", message)
-        return project, (), replace(order, transcribe=True)
+        return project, notices, replace(order, transcribe=True)
     from core.commands.dubs.from_subtitles import with_subtitles  # deferred: most projects start from speech
 
     project, warnings, find_speakers = with_subtitles(library, choices, project)
-    return project, warnings, replace(order, find_speakers=find_speakers)
+    return project, notices + warnings, replace(order, find_speakers=find_speakers)
 
 
 def _names_subtitles(choices: Choices) -> bool:
     return bool(choices.transcript_path or choices.translation_path or choices.embedded_subtitles is not None)
 
 
-def _whole_order(first: Order) -> Order:
+def whole_order(first: Order) -> Order:
     return replace(first, translate="missing", voice="missing", fit=True)
 
 
 def _with_outputs(context: Context, choices: Choices, project: Project, order: Order) -> Order:
     """The order with its destinations checked, and given their final names."""
-    paths = filter(None, (choices.transcript_path, choices.translation_path, choices.background_path))
+    paths = filter(
+        None, (choices.transcript_path, choices.translation_path, choices.background_path, choices.glossary_path)
+    )
     inputs = [context.library.grants.readable(path) for path in paths]
     return replace(order, exports=checked_destinations(context, project, order.exports, inputs))
 
 
-def _start(context: Context, planned: Plan, warnings: tuple[Notice, ...], queue: bool = False) -> Reply[Accepted]:
+def _start(
+    context: Context, choices: Choices, planned: Plan, warnings: tuple[Notice, ...], queue: bool = False
+) -> Reply[Accepted]:
     with context.library.database.transaction():
-        context.library.projects.create(planned.project)
+        save_new_project(context.library, planned.project, choices.series_id)
         return accept(context, "translate_video", planned, warnings, queue=queue)

@@ -17,19 +17,23 @@ from core.commands.fields import (
     FilePath,
     Language,
     ProjectName,
+    SeriesRef,
     Shift,
     SpeakerCount,
     TrackNumber,
 )
 from core.commands.parts import LibraryParts
 from core.dubbing.casting import with_voices
+from core.dubbing.series.following import NO_SERIES, USUAL_SETTINGS, default_translator
 from core.engines.engine import RECOGNISER, TRANSLATOR, VOICE
 from core.languages import normalise_language
 from core.media.probe import probe
-from core.model.change import Change
+from core.model.change import Change, change_to
+from core.model.defaults import Defaults
 from core.model.languages import check_language_count
 from core.model.project import UNNAMED, AudioMode, Dub, DubSettings, Project, ProjectSettings, Speaker, SubtitleTracks
 from core.model.segment import SpeakerId
+from core.model.series import Series
 from core.model.transcript import speaker_name
 from core.store.projects import new_project_id
 
@@ -69,32 +73,70 @@ class Choices(Data):
     """Exports get the original as a second audio track."""
     subtitle_tracks: SubtitleTracks = "none"
     """The soft subtitles in exports."""
+    series_id: Annotated[SeriesRef | None, ADDED_LATER] = None
+    """Makes it an episode, with the series' cast, glossaries, notes and defaults."""
+
+    def series(self, library: LibraryParts) -> Series | None:
+        return library.series.get(self.series_id) if self.series_id else None
+
+    def given_settings(self) -> Defaults:
+        """Those that win over any default."""
+        values = {name: getattr(self, name) for name in self.model_fields_set & Defaults.__annotations__.keys()}
+        if self.source_language:
+            values["source_language"] = normalise_language(self.source_language, "sourceLanguage")
+        return Defaults(**values)
+
+    glossary_path: Annotated[FilePath | None, ADDED_LATER] = None
+    """An XLSX, CSV or TSV file with a column for each language."""
 
     def former_defaults(self) -> dict[str, str]:
         """What the choices that were left out meant when released request keys were stored."""
         return {} if "audio_mode" in self.model_fields_set else {"audio_mode": "duck"}
 
 
-def new_project(library: LibraryParts, choices: Choices, more_languages: Sequence[str] = ()) -> Project:
-    """A project that is checked, has no lines and is not yet saved."""
+def defaults_for(library: LibraryParts, series: Series | None) -> Defaults:
+    return (series or NO_SERIES).defaults.over(library.settings.read().defaults)
+
+
+def new_project(
+    library: LibraryParts,
+    choices: Choices,
+    more_languages: Sequence[str] = (),
+    series: Series | None = None,
+    given: Defaults | None = None,
+) -> Project:
+    """A project that is checked, has no lines and is not yet saved. With no language named, it has the series'."""
     source = describe_source(library.grants, choices.video_path)
     check_audio_track(len(probe(Path(source.path)).audio_tracks), choices.audio_track)
-    settings = ProjectSettings(
-        choices.name or Path(source.path).stem,
-        source,
-        UNNAMED,
-        normalise_language(choices.source_language, "sourceLanguage") if choices.source_language else "",
-        choices.model,
-        choices.speaker_count,
-        choices.audio_track,
-        choices.audio_mode,
-        keep_original_track=choices.keep_original_track,
-        subtitle_tracks=choices.subtitle_tracks,
+    named, shared = choices.given_settings(), series or NO_SERIES
+    defaults = named.over((given or Defaults()).over(defaults_for(library, series)))
+    settings = replace(
+        defaults.applied_to(USUAL_SETTINGS),
+        name=choices.name or Path(source.path).stem,
+        source=source,
+        audio_track=choices.audio_track,
+        notes=shared.notes,
+        terms=shared.terms,
         background=describe_background(library.grants, source, choices.background_path, choices.background_offset_ms),
     )
-    languages = [*filter(None, [choices.target_language]), *more_languages]
+    languages = [*filter(None, [choices.target_language]), *more_languages] or shared.languages
     project = blank_project(library, settings, languages, choices.translator, choices.voice)
-    return replace(project, revision=1)
+    dubs = {
+        tag: replace(
+            dub.settings,
+            translator=choices.translator or default_translator(defaults, settings.source_language, tag),
+            glossary=shared.glossaries.get(tag, ()),
+        )
+        for tag, dub in project.dubs.items()
+    }
+    return replace(change_to(project, dubs=dubs).apply(project), revision=1)
+
+
+def save_new_project(library: LibraryParts, project: Project, series_id: str | None) -> None:
+    with library.database.transaction():
+        library.projects.create(project)
+        if series_id:
+            library.series.enrol(project.id, series_id)
 
 
 def blank_project(

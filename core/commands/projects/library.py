@@ -10,11 +10,14 @@ from pydantic import Field
 
 from core.access.grants import Grants
 from core.commands.base import Command, Context, Data, Reply, Tool
+from core.commands.caption_styles import CaptionStyleChoice
 from core.commands.envelope import envelope, room_left, timestamp, too_large
 from core.commands.fields import DubLanguage, Language, ProjectName, ProjectRef
 from core.commands.idempotency import Keyed, once, seen_in
 from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
+from core.commands.parts import LibraryParts
 from core.dubbing import casting
+from core.dubbing.series.learning import release
 from core.errors import Code, DubroomError
 from core.languages import language_name, normalise_language
 from core.messages import tr
@@ -68,6 +71,8 @@ class GetProject(Command[Item]):
         library = context.library
         with library.database.transaction():
             card, project = library.projects.card(self.project_id), library.projects.get(self.project_id)
+            series = library.series.of(project.id)
+        cast = {one.id for one in series.cast} if series else set()
         project = seen_in(project, self.language)
         dub = project.dub
         settings, source, background = project.settings, project.settings.source, project.settings.background
@@ -94,6 +99,7 @@ class GetProject(Command[Item]):
                 "dubGainDb": settings.dub_gain_db,
                 "keepOriginalTrack": settings.keep_original_track,
                 "subtitleTracks": settings.subtitle_tracks,
+                "captionStyle": CaptionStyleChoice.of(settings.caption_style).model_dump(),
                 "notes": settings.notes,
                 "glossary": [
                     {"source": entry.source, "target": entry.target} | ({"sayAs": entry.say_as} if entry.say_as else {})
@@ -108,6 +114,7 @@ class GetProject(Command[Item]):
                     "speed": part.speed,
                     "pitchShift": part.pitch_shift,
                     "segmentCount": lines[one.id],
+                    **({"inCast": one.member_id in cast} if series else {}),
                 }
                 for one, part in zip(project.speakers.values(), map(dub.part, project.speakers), strict=True)
             ],
@@ -119,7 +126,7 @@ class GetProject(Command[Item]):
         advice = tr("Read the lines with list_segments, or find those that need attention with review_project.")
         reply = Reply(data, summary, revision=project.revision, next=advice)
         if context.actor.kind != "person" and room_left(envelope(reply)) < 0:
-            raise too_large(next=tr("Call get_project with omit, to leave out the glossary, terms or notes."))
+            raise too_large(next=tr("Call get_project with omit, and read the glossary with project_sheets."))
         return reply
 
 
@@ -176,6 +183,7 @@ class DuplicateProject(Keyed[Copy]):
             copy = casting.with_voices(copy, Change(), library.engines.installed_voices).apply(copy)
         copy = replace(copy, id=new_project_id(), revision=1, settings=replace(copy.settings, name=self.name or name))
         library.projects.create(copy)
+        library.series.enrol(copy.id, library.projects.card(original.id).series_id)
         library.recordings.copy(original, copy)
         advice = tr("Read the copy with list_segments. Translate it with edit_segments or retranslate_segments.")
         return Reply(
@@ -203,20 +211,25 @@ class DeleteProject(Command[None]):
     project_id: ProjectRef
 
     def run(self, context: Context) -> Reply[None]:
-        library = context.library
-        library.jobs.end_brief_jobs(self.project_id)
-        with library.database.transaction():
-            if library.jobs.has_jobs(self.project_id):
-                raise DubroomError(Code.BUSY, tr("A job is working on this project. Cancel it first."))
-            source = library.projects.card(self.project_id).settings.source.path
-            library.recordings.doom(self.project_id)
-            library.projects.delete(self.project_id)
-            library.requests.erase(self.project_id)
-            if not any(job.source_path == source for job in library.jobs.active()):
-                library.leftovers.clear_results(source)  # An assistant may have transcribed the same file.
-        library.recordings.delete(self.project_id)
-        library.database.compact()
+        erase_project(context.library, self.project_id)
+        context.library.database.compact()
         return Reply(None)
+
+
+def erase_project(library: LibraryParts, project_id: str) -> None:
+    """Call it outside a transaction, and then compact the database."""
+    library.jobs.end_brief_jobs(project_id)
+    with library.database.transaction():
+        if library.jobs.has_jobs(project_id):
+            raise DubroomError(Code.BUSY, tr("A job is working on this project. Cancel it first."))
+        source = library.projects.card(project_id).settings.source.path
+        library.recordings.doom(project_id)
+        release(library.series, library.projects, project_id)
+        library.projects.delete(project_id)
+        library.requests.erase(project_id)
+        if not any(job.source_path == source for job in library.jobs.active()):
+            library.leftovers.clear_results(source)  # An assistant may have transcribed the same file.
+    library.recordings.delete(project_id)
 
 
 def _shown_path(grants: Grants, path: str) -> str:
@@ -238,4 +251,5 @@ def _card_json(card: ProjectCard) -> Item:
         "completed": card.completed,
         "archived": card.archived,
         "updatedAt": timestamp(card.updated_at),
+        "seriesId": card.series_id,
     }

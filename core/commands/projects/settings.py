@@ -10,6 +10,7 @@ from core.access.backgrounds import background_of, coverage_notices, describe_ba
 from core.access.grants import Grants
 from core.access.sources import check_audio_track, source_path
 from core.commands.base import Context, Data, Reply, Tool
+from core.commands.caption_styles import CaptionStyleChoice
 from core.commands.fields import (
     ADDED_LATER,
     AUDIO_MODES,
@@ -25,7 +26,9 @@ from core.commands.fields import (
 )
 from core.commands.idempotency import OnProject, once, seen_in
 from core.commands.receipts import Receipt, commit, receipt
+from core.commands.series.episodes import series_change, with_corrections
 from core.dubbing import casting
+from core.dubbing.series.following import NO_SERIES
 from core.engines.engine import RECOGNISER, TRANSLATOR, VOICE
 from core.errors import DubroomError, invalid
 from core.languages import language_word, normalise_language
@@ -40,6 +43,7 @@ from core.model.limits import (
     MAX_PHRASE_LENGTH,
     MAX_PHRASES,
     MAX_SPEAKERS,
+    MAX_TERMS,
     MIN_DUCK_DB,
 )
 from core.model.project import AudioMode, DubSettings, OwnBackground, Project, ProjectSettings, SubtitleTracks
@@ -85,9 +89,10 @@ class SettingsPatch(Data):
     notes: Annotated[str, Field(max_length=MAX_NOTES_LENGTH)] | None = None
     """Guidance for translators that read it."""
     glossary: Annotated[list[GlossaryItem], Field(max_length=MAX_PHRASES)] | None = None
-    """Replaces the whole glossary."""
-    terms: Annotated[list[Phrase], Field(max_length=MAX_PHRASES)] | None = None
+    """Replaces the whole glossary. project_sheets changes single entries."""
+    terms: Annotated[list[Phrase], Field(max_length=MAX_TERMS)] | None = None
     """Names to leave untranslated, which also hint recognition. Replaces the whole list."""
+    caption_style: Annotated[CaptionStyleChoice | None, ADDED_LATER] = None
 
     def applied_to(self, settings: ProjectSettings, grants: Grants) -> ProjectSettings:
         """The settings that all languages share."""
@@ -97,6 +102,8 @@ class SettingsPatch(Data):
             values["background"] = self._background(settings, grants)
         if self.source_language:
             values["source_language"] = normalise_language(self.source_language, "sourceLanguage")
+        if self.caption_style:
+            values["caption_style"] = self.caption_style.applied_to(settings.caption_style)
         if self.speaker_count == 0:
             values["speaker_count"] = None
         if self.terms is not None:
@@ -229,7 +236,11 @@ class EditProject(OnProject[Receipt]):
         if not self.settings.target_language:
             return Change()
         language = normalise_language(self.settings.target_language, "targetLanguage")
-        return switch_language(project, language, casting.settings_for_a_new_language(project))
+        series, added = context.library.series.of(project.id), Change()
+        if series:
+            added = series_change(context.library, NO_SERIES, series).adding(project, [language])
+        switch = switch_language(added.apply(project), language, casting.settings_for_a_new_language(project))
+        return combined(project, [added, switch])
 
     def _remove(self, context: Context, project: Project) -> Change:
         if not self.remove_language:
@@ -259,7 +270,8 @@ class EditProject(OnProject[Receipt]):
         change = draft.finish()
         after = change.apply(project).in_language(seen_in(project, self.language).language)
         dub = casting.with_shifts(after, after.dub, draft.to_shift)
-        return combined(project, [change, change_to(after, dubs={after.language: dub})])
+        change = combined(project, [change, change_to(after, dubs={after.language: dub})])
+        return with_corrections(context, project, change)
 
 
 class ConfirmEngines(OnProject[Receipt]):

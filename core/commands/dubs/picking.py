@@ -1,0 +1,228 @@
+"""The videos that files and folders stand for, each with the subtitles that suit a dub of it."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydantic import Field
+
+from core.access.grants import access_required
+from core.commands.base import Command, Context, Reply, Tool
+from core.commands.fields import FilePath, Language
+from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
+from core.errors import DubroomError, Notice, invalid
+from core.files import unicode_path
+from core.fingerprint import fingerprint
+from core.languages import normalise_language, same_language
+from core.media.folders import SUBTITLE_SUFFIXES, MediaFile, grouped, is_partial, listing, named_language, natural_order
+from core.media.probe import probe
+from core.media.truncation import check_whole
+from core.messages import tr
+
+MAX_VIDEOS = 500
+_MOST_SUBTITLES = 50
+
+
+@dataclass(frozen=True, slots=True)
+class PickedVideo:
+    path: Path
+    subtitles: tuple[Path, ...] = ()
+    """All that lie beside it and are named after it."""
+    transcript: Path | None = None
+    translation: Path | None = None
+    translation_language: str = ""
+    duration_ms: int = 0
+    warnings: tuple[Notice, ...] = ()
+    error: DubroomError | None = None
+    """Why it can't be dubbed. A folder with no video is reported in the same way."""
+
+
+class DescribeVideos(Command[list[PickedVideo]]):
+    """What `QueueVideos` would make of these files and folders, in order. It grants nothing."""
+
+    exclusive = False
+
+    paths: list[str] = Field(min_length=1)
+    languages: list[Language] = Field(default_factory=list)
+    source_language: Language | None = None
+    use_subtitles: bool = True
+
+    def run(self, context: Context) -> Reply[list[PickedVideo]]:
+        languages = [normalise_language(language) for language in self.languages]
+        videos = []
+        for picked in picked_videos(context, self.paths):
+            video = (
+                with_subtitles_chosen(picked, self.source_language or "", languages) if self.use_subtitles else picked
+            )
+            try:
+                if not video.error:
+                    check_whole(video.path)
+                videos.append(video if video.error else replace(video, duration_ms=probe(video.path).duration_ms))
+            except DubroomError as error:
+                videos.append(replace(video, error=error))
+        return Reply(videos)
+
+
+class ListMedia(Command[Item]):
+    """List the videos and sounds in a folder that the user has picked, with their subtitles, and its subfolders.
+
+    Without a path, it lists the picked folders. To dub them all, give the folder to edit_series.
+    """
+
+    tool = Tool("list_media", "List a folder's media", read_only=True)
+    exclusive = False
+
+    path: FilePath | None = None
+    limit: Limit = 100
+    cursor: CursorText = None
+
+    def run(self, context: Context) -> Reply[Item]:
+        grants = context.library.grants
+        items: list[Item] = []
+        if self.path is None:
+            folders = [Path(grant.path) for grant in grants.all() if grant.is_folder]
+        else:
+            found = listing(_granted(context, self.path))
+            folders = [folder for folder in found.folders if _may_read(context, folder)]
+            items += (
+                {
+                    "path": str(one.path),
+                    "kind": "sound" if one.is_sound else "video",
+                    "subtitles": [path.name for path in one.subtitles[:_MOST_SUBTITLES] if _may_read(context, path)],
+                    **({"dubOf": one.dub_of.name} if one.dub_of else {}),
+                }
+                for one in found.media
+                if _may_read(context, one.path)
+            )
+        summary = tr("Media files: {media}. Folders: {folders}.", media=len(items), folders=len(folders))
+        items += ({"path": str(folder), "kind": "folder"} for folder in folders)
+        pager = Pager(self.cursor, int(fingerprint(items)[:8], 16), "media", self.path)
+        page, cursor = pager.page(enumerate(items[pager.start :], pager.start), self.limit)
+        advice = tr("Dub them with edit_series, or one with prepare_translation.") if items else ""
+        advice = more_advice(cursor) or advice or tr("Ask the user for a folder with request_access.")
+        return Reply({"items": page, "nextCursor": cursor}, summary, next=advice)
+
+
+def picked_videos(context: Context, paths: Sequence[str], most: int = MAX_VIDEOS) -> list[PickedVideo]:
+    """In natural order, each once. An assistant's paths must be granted."""
+    found: dict[Path, MediaFile | DubroomError] = {}
+    if context.actor.kind == "person":
+        picks = [Path(os.path.abspath(os.path.expanduser(path))) for path in paths]
+    else:
+        picks = [_granted(context, path) for path in paths]
+    subtitles = [path for path in picks if path.suffix.lower() in SUBTITLE_SUFFIXES]
+    beside: dict[Path, dict[Path, MediaFile]] = {}
+    for path in (path for path in picks if path not in subtitles):
+        try:
+            found |= {one.path: one for one in _in_folder(path)} if path.is_dir() else {path: _file(path, beside)}
+        except DubroomError as error:
+            found[path] = error
+    if not found:
+        raise invalid("paths", tr("Subtitles need their video. Drop or open the two together."))
+    if len(found) > most:
+        message = tr(
+            "These are {count} videos, and the most at once is {maximum}. Choose fewer.", count=len(found), maximum=most
+        )
+        raise invalid("paths", message, maximum=most)
+    # Subtitles that were picked themselves may lie in another folder than their video.
+    given = {one.path: one.subtitles for one in grouped([*found, *subtitles])}
+    videos = []
+    for path, media in sorted(found.items(), key=lambda item: natural_order(item[0])):
+        try:
+            if isinstance(media, DubroomError):
+                raise media
+            unicode_path(str(path))
+            own = given.get(path) or tuple(one for one in media.subtitles if _may_read(context, one))
+            videos.append(PickedVideo(path, own[:_MOST_SUBTITLES]))
+        except DubroomError as error:
+            videos.append(PickedVideo(Path(str(path).encode(errors="replace").decode()), error=error))
+    return videos
+
+
+def _in_folder(folder: Path) -> list[MediaFile]:
+    """Beside videos, a sound file is most likely a stem, and a file that is named like a dub is one."""
+    media = [one for one in listing(folder).media if not one.dub_of]
+    if not media:
+        message = tr(
+            "{name} has no video or sound file directly in it. Choose the folder that holds them.", name=folder.name
+        )
+        raise invalid("paths", message)
+    return [one for one in media if not one.is_sound] or media
+
+
+def _file(path: Path, beside: dict[Path, dict[Path, MediaFile]]) -> MediaFile:
+    if path.parent not in beside:
+        beside[path.parent] = {}
+        with suppress(DubroomError):
+            beside[path.parent] = {one.path: one for one in listing(path.parent).media}
+    return beside[path.parent].get(path) or MediaFile(path)
+
+
+def with_subtitles_chosen(video: PickedVideo, source: str, targets: Sequence[str]) -> PickedVideo:
+    """A file in a target language is a finished translation. The transcript is the one in the spoken language."""
+    try:
+        languages = dict(_languages(video))
+    except DubroomError as error:
+        return replace(video, error=error)
+    finished = {}
+    for target in targets:
+        # The very tag comes first, so that pt-BR and pt-PT each get their own.
+        alike = sorted(
+            (one for one in languages if same_language(languages[one], target)),
+            key=lambda one: languages[one] != target,
+        )
+        if alike and not (source and same_language(source, target)):
+            finished[target] = alike[0]
+    if source:
+        spoken = [one for one in languages if same_language(languages[one], source)]
+    else:
+        others = [one for one in languages if not any(same_language(languages[one], target) for target in targets)]
+        spoken = [one for one in others if not named_language(one, video.path)] or others
+    warnings = []
+    if not source and len({languages[one].partition("-")[0] for one in spoken}) > 1:
+        message = tr(
+            "It has subtitles in several languages, so its speech is recognised. Name the spoken language to use them."
+        )
+        warnings.append(Notice("subtitlesUnused", message))
+        spoken = []
+    transcript = spoken[0] if spoken else None
+    # Without a transcript, finished lines can't be translated into the other languages.
+    language = next(iter(finished), "") if transcript or len(targets) == 1 else ""
+    if unused := [path.name for target, path in finished.items() if target != language]:
+        message = tr(
+            "These translations are not used: {names}. Import them into the project as corrections.",
+            names=", ".join(unused),
+        )
+        warnings.append(Notice("subtitlesUnused", message))
+    return replace(
+        video,
+        transcript=transcript,
+        translation=finished.get(language),
+        translation_language=language,
+        warnings=tuple(warnings),
+    )
+
+
+def _languages(video: PickedVideo) -> Iterator[tuple[Path, str]]:
+    """Each whole subtitle file with its language, from its name or else its text. The shortest name comes first."""
+    from core.media.subtitles import language_of, read_subtitles  # deferred: most videos have no subtitles
+
+    for path in sorted(video.subtitles, key=lambda path: len(path.stem)):
+        if not is_partial(path, video.path):
+            yield path, named_language(path, video.path) or language_of(read_subtitles(path).shown)
+
+
+def _granted(context: Context, path: str) -> Path:
+    resolved = context.library.grants.resolve(path, "path")
+    if not context.library.grants.covers(resolved):
+        raise access_required("path")
+    return resolved
+
+
+def _may_read(context: Context, path: Path) -> bool:
+    """A link in a granted folder may lead out of it. A name in an old encoding can't be put in a reply."""
+    with suppress(DubroomError):
+        return context.actor.kind == "person" or bool(_granted(context, unicode_path(str(path))))
+    return False

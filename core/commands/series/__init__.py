@@ -1,0 +1,1 @@
+"""Series: reading and changing them, their cast, and series files."""

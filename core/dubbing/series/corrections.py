@@ -1,0 +1,85 @@
+"""What renaming a speaker in one episode says about who they are.
+
+| The new name | The speaker |
+|---|---|
+| Is another person's of the series | Is that person, and gets their voice |
+| Is new, and they had a default name or were heard nowhere else | Is the same person, so the series renames them |
+| Is new, and they were taken for someone who is known from other episodes | Is a new guest |
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from core.dubbing.casting import InstalledVoices
+from core.dubbing.series.parts import members_in, with_the_casts_voices
+from core.model.change import Change, change_to, combined
+from core.model.project import Project, Speaker
+from core.model.segment import SpeakerId
+from core.model.series import CastMember, Series, VoiceSample, new_member
+from core.model.transcript import is_default_name
+
+
+@dataclass(slots=True)
+class Corrections:
+    series: Series
+    """It is replaced as the corrections are made."""
+    samples: Sequence[VoiceSample]
+    recording: str
+    """The episode's own, among the samples."""
+
+    def following(self, project: Project, change: Change, installed: InstalledVoices) -> Change:
+        """`change`, with each speaker whom it names linked to the person whom the name stands for."""
+        after, known = change.apply(project), self.series
+        named = [new for old, new in change.speakers.values() if new and not (old and old.name == new.name)]
+        speakers = dict(after.speakers)
+        for speaker in named:
+            speakers[speaker.id] = replace(speaker, member_id=self._person_for(speaker, speakers))
+        claimed = {speakers[one.id].member_id: one.id for one in named}
+        for speaker in speakers.values():
+            if speaker.member_id and claimed.get(speaker.member_id, speaker.id) != speaker.id:
+                speakers[speaker.id] = replace(speaker, member_id="")
+        moved = {one.id for one in named if speakers[one.id].member_id != one.member_id}
+        mistaken = moved & _with_the_series_voice(project, known)
+        linked = combined(project, [change, change_to(after, speakers=speakers)])
+        return with_the_casts_voices(project, linked, self.series, installed, mistaken) if moved else linked
+
+    def _person_for(self, speaker: Speaker, speakers: dict[SpeakerId, Speaker]) -> str:
+        own, bearer = self.series.member(speaker.member_id), self.series.member_named(speaker.name)
+        other = next((one for one in speakers.values() if bearer and one.member_id == bearer.id), None)
+        if bearer and other and other.id != speaker.id and self._gives_back(other, bearer):
+            self.series = self.series.with_member(replace(bearer, name=other.name))
+            bearer = None
+        if own and bearer and own != bearer and is_default_name(own.name) and not self._recordings(bearer):
+            # The cast was written down before anyone was heard, and now this person's voice is known.
+            own = replace(own, parts=own.parts | bearer.parts, is_guest=bearer.is_guest)
+            self.series, bearer = self.series.without([bearer.id]), None
+        if bearer:
+            return bearer.id
+        if own and (is_default_name(own.name) or self._recordings(own) <= {self.recording}):
+            person = replace(own, name=speaker.name)
+        elif own:
+            person = new_member(speaker.name, is_guest=True)
+        else:
+            return ""
+        self.series = self.series.with_member(person)
+        return person.id
+
+    def _gives_back(self, speaker: Speaker, member: CastMember) -> bool:
+        """Whether naming this speaker was undone in the episode, which frees the name for the right one."""
+        return (
+            is_default_name(speaker.name) and speaker.name != member.name and not self.series.member_named(speaker.name)
+        )
+
+    def _recordings(self, member: CastMember) -> set[str]:
+        return {sample.recording for sample in self.samples if sample.member_id == member.id}
+
+
+def _with_the_series_voice(project: Project, series: Series) -> set[SpeakerId]:
+    """The speakers who have no voice of the episode's own, in any language."""
+
+    def is_own(speaker: Speaker, member: CastMember, language: str) -> bool:
+        own, theirs = project.dubs[language].settings.part(speaker.id), member.parts.get(language)
+        return own.voice_chosen and not (theirs and theirs.voice == own.voice)
+
+    pairs = members_in(project, series)
+    return {one.id for one, member in pairs if not any(is_own(one, member, tag) for tag in project.languages)}
