@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from PySide6.QtMultimedia import QAudioSource
 
 BYTES_PER_MS = 2 * PER_MS
-_BUFFER_MS = 2000
+_BUFFER_MS = 10_000
 """How long the window may stall without a gap in the take."""
 _PATIENCE_S = 4
 """A wireless headset takes a few seconds to switch its microphone on."""
@@ -71,6 +71,8 @@ class Microphone:
             self._source.setBufferFrameCount(_BUFFER_MS * PER_MS)
         self._device = self._source.start() if self._source else None
         self._heard_at = time.monotonic()
+        self.has_gap = False
+        """The last `read` found the buffer full, so Qt has dropped whatever came after it, and reported no error."""
 
     @property
     def lost(self) -> bool:
@@ -84,6 +86,7 @@ class Microphone:
         is_open = self._source and self._source.error().name == "NoError"
         if pcm := bytes(self._device.readAll().data()) if is_open and self._device else b"":
             self._heard_at = time.monotonic()
+        self.has_gap = len(pcm) >= _BUFFER_MS * BYTES_PER_MS
         return pcm
 
     def close(self) -> None:

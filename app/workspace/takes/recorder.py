@@ -6,17 +6,17 @@ The microphone is open only while this dialog is. Nothing is played meanwhile, s
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QPlainTextEdit, QProgressBar, QWidget
+from PySide6.QtWidgets import QProgressBar, QWidget
 
 from app.dialogs.base import Sheet
 from app.pickers import Picker
-from app.text_direction import text_option
 from app.timecode import format_seconds
 from app.widgets import Banner, Label, button, column, frame, named, row
 from app.workspace.document import Document, address
 from app.workspace.takes import microphone
 from app.workspace.takes.capture import Capture, level_db
 from app.workspace.takes.monitor import Monitor
+from app.workspace.takes.prompter import Prompter
 from core.commands.base import Reply
 from core.commands.preview import OpenedSource
 from core.commands.receipts import Receipt
@@ -62,7 +62,7 @@ class Recorder(Sheet):
         self._is_saving = self._is_shut = False
         self.monitor = Monitor(source)
         self.time = named(QProgressBar(maximum=line.available_ms, textVisible=False), tr("The line's time"))
-        self.words = _prompter(words_of(line), line.source_text)
+        self.words = Prompter(words_of(line), line.source_text)
         self.status, self.problem = Label(kind="muted", wrap=True), Banner()
         self.inputs = Picker(tr("Microphone"))
         self.inputs.activated.connect(self._switch)
@@ -126,10 +126,9 @@ class Recorder(Sheet):
             self._capture = None
             self._show()
         else:
-            self._capture.add(self._microphone.read())
-            self._save(self._capture)
+            self._tick(stops=True)
 
-    def _tick(self) -> None:
+    def _tick(self, stops: bool = False) -> None:
         if not self._microphone:
             return
         pcm = self._microphone.read()
@@ -139,13 +138,17 @@ class Recorder(Sheet):
             return
         heard = round(level_db(pcm)) + _METER_DB
         self.level.setValue(min(max(heard, self.level.value() - _METER_FALL_DB, 0), _METER_DB))
-        if capture := self._capture:
+        if self._capture and self._microphone.has_gap:
+            self._capture = None
+            self._show(tr("The computer was too busy, and part of the take was lost. Record it again."))
+        elif capture := self._capture:
             capture.add(pcm)
-            self._save(capture) if capture.is_finished else self._follow(capture)
+            self._save(capture) if stops or capture.is_finished else self._follow(capture)
 
     def _follow(self, capture: Capture) -> None:
         self.monitor.show_time(self._line.start_ms + capture.elapsed_ms, capture.count, playing=True)
         self.time.setValue(min(max(capture.elapsed_ms, 0), self.time.maximum()))
+        self.words.follow(self.time.value() / max(self.time.maximum(), 1))
         if capture.count:
             self.status.say(tr("Get ready: {count}", count=capture.count), "strong")
         else:
@@ -179,16 +182,7 @@ class Recorder(Sheet):
             return
         self.monitor.show_time(self._line.start_ms)
         self.time.setValue(0)
+        self.words.follow(0)
         length = format_seconds(self._line.available_ms)
         hint = tr("Speak after the count of three. The line has {length}.", length=length)
         self.status.say("" if problem else hint, "muted")
-
-
-def _prompter(words: str, source_text: str) -> QPlainTextEdit:
-    """The words to say, in large type. A line that has none yet shows its source text faintly."""
-    prompter = named(QPlainTextEdit(words, readOnly=True, placeholderText=source_text), tr("What to say"))
-    prompter.document().setDefaultTextOption(text_option(words or source_text))
-    prompter.setStyleSheet("font-size: 18px")
-    prompter.setFixedHeight(92)
-    prompter.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    return prompter
