@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from core.engines.models import catalog
+from core.engines.models.catalog import ModelInfo
 from core.engines.models.folder import ModelFolder
+from core.engines.voice.matching import cast_voices
 from core.errors import Notice
 from core.languages import language_name, language_word
 from core.messages import tr
@@ -25,7 +27,7 @@ def licence_notice(voices: Iterable[str], language: str, models: ModelFolder, is
         )
         return Notice("voiceLicence", message)
     if not uncleared:
-        return None
+        return _doubt_notice(natural, language)
     message = tr(
         "Not cleared for commercial use: {voices}. For commercial work, choose another voice.",
         voices="; ".join(f"{one.name} ({models.terms(one.id).licence})" for one in uncleared),
@@ -49,6 +51,20 @@ def credits_text(dubs: Sequence[tuple[Project, ProjectRecordings]], models: Mode
         heading = tr("Synthetic voices: {language}", language=language_name(project.language))
         sections.append("\n\n".join([heading, *(entries or [tr("None.")])]))
     return "\n\n\n".join(sections) + "\n"
+
+
+def _doubt_notice(natural: Sequence[ModelInfo], language: str) -> Notice | None:
+    """The speakers are not yet known, and a language may have cleared voices for only men or only women."""
+    ids = [one.id for one in natural]
+    likely = {cast_voices(ids, [hz], language)[0] for hz in catalog.TYPICAL_PITCH_HZ.values()} if ids else set()
+    if not (names := [one.name for one in natural if one.id in likely and not one.cleared]):
+        return None
+    message = tr(
+        "Some speakers may get a voice that is not cleared for commercial use, for want of another like theirs: "
+        "{voices}. For commercial work, choose the voices yourself.",
+        voices="; ".join(names),
+    )
+    return Notice("voiceLicence", message)
 
 
 def _is_cleared(voice_id: str, models: ModelFolder) -> bool:

@@ -37,7 +37,7 @@ _ARGOS_TAGS = {"zt": "zh-Hant", "pb": "pt-BR"}
 _KOKORO_LANGUAGES = {"a": "en-US", "b": "en-GB", "e": "es", "f": "fr-FR", "h": "hi", "i": "it", "p": "pt-BR"}
 _QUALITY_ORDER = ("medium", "low", "high", "x_low")  # "high" is about eight times as slow
 _LISTED_SPEAKERS = 12
-_TYPICAL_PITCH_HZ = {"low": 115.0, "high": 205.0}
+TYPICAL_PITCH_HZ = {"low": 115.0, "high": 205.0}
 _HIGH_VOICE_HZ = 150.0
 """Most men's voices are lower than this, and most women's are higher."""
 
@@ -287,8 +287,8 @@ def _piper(voice: str) -> ModelInfo | None:
     who = f"{person}:{speaker or speakers[0]}" if speakers else person
     # The lists name a person, or else all of a model's speakers, or those whose names begin with three letters.
     names = {who, f"{locale}-{person}", f"{locale}-{person}:{who.partition(':')[2][:3]}"}
-    register = next((register for register in _TYPICAL_PITCH_HZ if not names.isdisjoint(notes[register])), "")
-    pitch_hz = notes["measured_hz"].get(who, _TYPICAL_PITCH_HZ.get(register))
+    register = next((register for register in TYPICAL_PITCH_HZ if not names.isdisjoint(notes[register])), "")
+    pitch_hz = notes["measured_hz"].get(who, TYPICAL_PITCH_HZ.get(register))
     name = f"Piper {' '.join([person.replace('_', ' ').title(), speaker]).strip()}, {language} ({quality})"
     terms, number = piper_terms(key), speakers.index(speaker) if speaker else 0
     return replace(
@@ -314,7 +314,7 @@ def _piper_label(person: str, speaker: str, number: int) -> str:
 def _kokoro(voice: str) -> ModelInfo:
     language = _KOKORO_LANGUAGES[voice[0]]
     name = f"Kokoro {voice[3:].title()}, {language}"
-    pitch_hz = _TYPICAL_PITCH_HZ["high" if voice[1] == "f" else "low"]
+    pitch_hz = TYPICAL_PITCH_HZ["high" if voice[1] == "f" else "low"]
     packages = (kokoro_style_package(voice), hub_package(KOKORO))
     return replace(
         _model(f"kokoro:{voice}", "voice", name, (language,), "Apache-2.0", *packages),

@@ -88,6 +88,17 @@ def test_the_plan_says_when_a_language_has_no_cleared_voice(library, tmp_path, t
     assert notice.message.startswith("No natural voice for Turkish")
 
 
+@pytest.mark.parametrize(("language", "doubted"), [("fr", ["Upmc pierre"]), ("ru", ["Irina"]), ("de", [])])
+def test_the_plan_warns_before_recognition_if_only_men_or_only_women_have_a_cleared_voice(
+    library, tmp_path, language, doubted
+):
+    project = with_speakers(project_value(1, target_language=language), [None], Part())
+    warnings = [
+        one for one in planned(library, project, tmp_path, transcribe=True).warnings if one.code == "voiceLicence"
+    ]
+    assert all(name in one.message for name, one in zip(doubted, warnings, strict=True))
+
+
 def test_a_job_never_shifts_a_speaker_who_has_recordings(library):
     project = with_speakers(project_value(4, target_language="eo"), [100, 200], Part("espeak:eo"))
     library.projects.create(project)
