@@ -14,6 +14,7 @@ from core.engines.providers.clones import Clone, VoiceSample, new_tag
 from core.engines.providers.registry import PROVIDERS
 from core.engines.providers.service import ProviderState
 from core.errors import Code, DubroomError, invalid
+from core.events import ModelsChanged
 from core.fingerprint import fingerprint
 from core.jobs.queue import new_job
 from core.jobs.run import Run
@@ -202,6 +203,7 @@ class DeleteClone(Command[None]):
                 providers.clones.strike(clone)
             else:
                 providers.delete_clone(clone, context.abandoned)
+        context.library.events.publish(ModelsChanged())
         return Reply(None)
 
 

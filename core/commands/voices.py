@@ -15,6 +15,7 @@ from core.engines.models.manifest import MANIFEST
 from core.engines.models.packages import catalog_data
 from core.engines.providers.registry import engine_named
 from core.errors import DubroomError
+from core.messages import tr
 
 _ENGINE_TITLES = {"piper": "Piper", "kokoro": "Kokoro", "espeak": "eSpeak NG"}
 
@@ -110,6 +111,8 @@ class _Describer:
         engine = self._library.engines.get(VOICE, voice_id)
         provider = engine_named(voice_id, "voice").provider
         name = self.offers.get(voice_id, engine.name).removesuffix(f" ({provider.name})")
+        if voice_id not in self.offers and self._library.providers.is_deleted_clone(voice_id):
+            name = tr("Deleted clone")
         terms = self._library.models.terms(voice_id)
         is_billed = engine.cost(None, None) is not None
         return VoiceChoice(voice_id, name, provider.name, terms, at_provider=True, is_billed=is_billed)

@@ -235,6 +235,10 @@ class Providers:
     def revoke_consent(self, provider_id: str) -> None:
         self._consents.revoke(provider_named(provider_id).id)
 
+    def is_deleted_clone(self, voice: str) -> bool:
+        engine = engine_named(voice, "voice")
+        return any(one.state == "deleted" and one.is_voice_of(engine) for one in self._known_clones())
+
     def _known_clones(self) -> list[Clone]:
         """A list that can't be read stops cloning, but not dubbing."""
         try:
@@ -243,13 +247,12 @@ class Providers:
             return []
 
     def _check_not_deleted(self, voice: str) -> None:
-        engine = engine_named(voice, "voice")
-        if any(one.state == "deleted" and one.is_voice_of(engine) for one in self._known_clones()):
+        if self.is_deleted_clone(voice):
             message = mark(
                 "This speaker's cloned voice was deleted at {name}. Lines that it has voiced are kept. For the others, "
                 "choose another voice."
             )
-            raise failure(engine.provider, Code.CLONE_UNAVAILABLE, message)
+            raise failure(engine_named(voice, "voice").provider, Code.CLONE_UNAVAILABLE, message)
 
     def _take_over(self, provider: Provider, kind: Kind, stop: threading.Event) -> Connection:
         """A connection, once the requests that a stopped job left in flight are answered and need not be sent again."""

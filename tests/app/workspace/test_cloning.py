@@ -66,6 +66,7 @@ def test_the_sample_that_is_heard_is_sent_after_permission_and_consent(editor, l
         assert "voice sample" in answer(editor, "Allow")
         assert [wav_seconds(sample) for sample in cloud.samples] == [11]
         assert sorted(editor.labels()) == ["Change a voice sample", "Use a cloned voice"]
+        assert (field := editor.panel("speakers").cards[1].voice).currentText() == "Ana, cloned · ElevenLabs"
 
         dialog = opened(editor)
         assert button(dialog, "Use this clone").isEnabled() and not dialog.permission.isVisible()
@@ -74,6 +75,7 @@ def test_the_sample_that_is_heard_is_sent_after_permission_and_consent(editor, l
         assert not cloud.voices and not button(dialog, SEND).isEnabled()
         dialog.reject()
         assert len(editor.labels()) == 2
+        assert field.currentText() == "Deleted clone · ElevenLabs"
 
 
 def test_the_work_outlives_its_dialog(editor, library, session):
