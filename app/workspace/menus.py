@@ -57,6 +57,8 @@ def edit_actions(
     """`editing` holds the table and the timeline. The shortcuts that act on lines work only inside it."""
     edit = partial(Action, menu="edit")
     return [
+        Action("import_corrections", tr("Import corrections…"), verbs.import_corrections, "file", "Ctrl+I", "download",
+               section=1, enabled=lambda: bool(document.project.transcript)),
         edit("undo", tr("Undo"), partial(verbs.step_history, "undo"), shortcut=_Key.Undo, icon="undo",
              enabled=partial(verbs.can_step_history, "undo")),
         edit("redo", tr("Redo"), partial(verbs.step_history, "redo"), shortcut=(_Key.Redo, "Ctrl+Shift+Z"), icon="redo",
@@ -109,6 +111,9 @@ def line_actions(
              enabled=verbs.can_confirm),
         line("confirm_all", tr("Confirm all outdated translations"), verbs.confirm_all, section=3,
              enabled=lambda: bool(document.ids_with("outdated"))),
+        line("approve", tr("Approved"), verbs.toggle_approval, shortcut="P", section=4, checked=verbs.are_approved),
+        line("clear_comments", tr("Clear the comment"), verbs.clear_comments, section=4,
+             enabled=lambda: any(row.comment for row in document.selected())),
         line("new_take", tr("New take"), verbs.new_take, shortcut="T", section=3, enabled=verbs.can_ask_for_new_take),
         line("keep_original", tr("Keep the original sound"), verbs.toggle_original, section=3,
              checked=verbs.keeps_original),

@@ -12,6 +12,7 @@ from app.jobs.starting import start_after_plan
 from app.workspace.document import Document, address
 from app.workspace.even_out import preview_even_out
 from app.workspace.preview.player import Player
+from app.workspace.review.corrections import import_corrections
 from app.workspace.table.model import Column
 from app.workspace.table.view import LinesTable
 from app.workspace.takes.verbs import TakeVerbs
@@ -21,6 +22,7 @@ from core.commands.base import Reply
 from core.commands.dubs.processing import Process, RetranscribeProject, RetranslateSegments, RevoiceSegments
 from core.commands.projects.history import ProjectHistory
 from core.commands.receipts import Receipt
+from core.commands.segments.approval import ApproveLines
 from core.commands.segments.editing import (
     AssignSpeaker,
     Confirm,
@@ -29,10 +31,12 @@ from core.commands.segments.editing import (
     Merge,
     NewTake,
     Operation,
+    SetComment,
     SetText,
     Split,
 )
 from core.messages import tr
+from core.model.approval import can_be_approved
 from core.model.limits import MIN_NEW_WINDOW_MS
 from core.model.project import Project
 from core.model.review import translation_problem
@@ -156,6 +160,27 @@ class Verbs:
         keep = not self.keeps_original()
         self._each(lambda row: KeepOriginal(id=row.id, keep=keep))
 
+    def are_approved(self) -> bool:
+        """A line that can't be approved doesn't count, or a selection with one could never be withdrawn."""
+        rows = list(filter(can_be_approved, self._document.selected()))
+        return bool(rows) and all(row.approved for row in rows)
+
+    def toggle_approval(self) -> None:
+        document, approved, ids = self._document, not self.are_approved(), sorted(self._document.selection)
+
+        def approve(project: Project) -> None:
+            if left := [key for key in ids if key in project.transcript]:
+                document.save(lambda: ApproveLines(**address(project), ids=left, approved=approved))
+
+        document.when_saved(approve)
+
+    def clear_comments(self) -> None:
+        self._each(lambda row: SetComment(id=row.id, comment="") if row.comment else None)
+
+    def import_corrections(self) -> None:
+        self._table.editor.end()
+        import_corrections(self._document, self._parent)
+
     def confirm_source(self) -> None:
         self._each(lambda row: SetText(id=row.id, source_text=row.source_text))
 
@@ -194,8 +219,8 @@ class Verbs:
     def transcribe_again(self) -> None:
         start = partial(self._process, RetranscribeProject(project_id=self._document.project.id))
         text = tr(
-            "New lines will replace the lines, their translations and the history. Lines with an own take stay. If "
-            "the project has been edited, a copy of it is first kept in the archive."
+            "New lines will replace the lines, their translations and the history. Approved lines and those with an "
+            "own take stay. If the project has been edited, a copy of it is first kept in the archive."
         )
         MessageBox(self._parent, tr("Transcribe again?"), text, tr("Transcribe"), start, grave=True).open()
 

@@ -39,7 +39,7 @@ class ProjectSheets(OnDub[Any]):
 
     tool = Tool("project_sheets", "Corrections and glossaries", destructive=True)
     exclusive = False  # Files are read before the transaction opens, so that other edits go on meanwhile.
-    assistants_must_give = ()
+    assistants_must_give = ()  # type: ignore[assignment]
 
     action: Literal["compareScript", "importScript", "listGlossary", "editGlossary", "exportGlossary"]
     path: FilePath | None = None

@@ -55,14 +55,16 @@ def _of_line(old: Line | None, new: Line | None, names: Mapping[SpeakerId, str])
             "sourceText", old and old.source_text, new and new.source_text, old.id if old else new and new.id
         )
         return
-    for name, before, after in (
-        ("sourceText", old.source_text, new.source_text),
-        ("speakerName", *(names.get(one.speaker_id, f"#{one.speaker_id}") for one in (old, new))),
-        ("spoken", *((one.spoken_start_ms, one.spoken_end_ms) for one in (old, new))),
-        ("sourceBreaks", old.source_breaks, new.source_breaks),
-    ):
-        if before != after:
-            yield Difference(name, before, after, old.id)
+    before, after = (
+        {
+            "sourceText": one.source_text,
+            "speakerName": names.get(one.speaker_id, f"#{one.speaker_id}"),
+            "spoken": (one.spoken_start_ms, one.spoken_end_ms),
+            "sourceBreaks": one.source_breaks,
+        }
+        for one in (old, new)
+    )
+    yield from (Difference(name, before[name], after[name], old.id) for name in before if before[name] != after[name])
 
 
 def _of_row(old: DubRow | None, new: DubRow | None, language: str) -> Iterator[Difference]:

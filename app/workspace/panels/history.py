@@ -9,6 +9,7 @@ from app.theme import theme
 from app.widgets import column, named, plain_tip, row
 from app.workspace.document import Document
 from app.workspace.panels.tabs import MARGINS
+from app.workspace.review.entry import show_entry
 from app.workspace.table.model import ROOT, Index
 from app.workspace.toolbar import passive_button
 from core.commands.projects.history import ProjectHistory
@@ -34,8 +35,9 @@ class HistoryPanel(QWidget):
         header.resizeSection(0, width("Claude Code") + 36)
         header.resizeSection(2, width("00/00/0000") + 12)
         self.roll = passive_button("", self._roll)
-        self.setLayout(column(self.list, row(None, self.roll), margins=MARGINS))
-        self.list.activated.connect(self._roll)
+        self.changes = passive_button(tr("Show the changes"), self._show_changes)
+        self.setLayout(column(self.list, row(self.changes, None, self.roll), margins=MARGINS))
+        self.list.activated.connect(self._show_changes)
         self.list.selectionModel().currentChanged.connect(self._show_button)
         document.history_changed.connect(self._show)
         self._show_button()
@@ -61,8 +63,13 @@ class HistoryPanel(QWidget):
 
     def _show_button(self) -> None:
         chosen, latest = self._chosen_id(), self.entries.latest_id
+        self.changes.setEnabled(bool(chosen))
         self.roll.setEnabled(chosen not in (None, latest))
         self.roll.setText(tr("Redo up to here") if (chosen or 0) > latest else tr("Roll back to here"))
+
+    def _show_changes(self) -> None:
+        if self._chosen_id():
+            show_entry(self._document, self, self.entries.rows[self.list.currentIndex().row()])
 
     def _roll(self) -> None:
         if (chosen := self._chosen_id()) is not None:

@@ -17,12 +17,13 @@ from app.workspace.panels.numbers import Number
 from app.workspace.panels.tabs import MARGINS
 from app.workspace.toolbar import passive, passive_button
 from app.workspace.verbs import Verbs
-from core.commands.segments.editing import EditSegments, SetDelivery, SetText
+from core.commands.segments.editing import EditSegments, SetComment, SetDelivery, SetText
 from core.engines.voice.reading.words import spoken_words
 from core.messages import mark, tr
 from core.model import review
+from core.model.approval import can_be_approved
 from core.model.change import Change
-from core.model.limits import MAX_LINE_GAIN_DB, MAX_SPEED, MIN_SPEED
+from core.model.limits import MAX_COMMENT_LENGTH, MAX_LINE_GAIN_DB, MAX_SPEED, MIN_SPEED
 from core.model.pace import budget_chars
 from core.model.segment import Author, Segment
 from core.model.terms import respeller
@@ -61,7 +62,15 @@ class LinePanel(QWidget):
         self.volume = Number(document, tr("Volume"), limits, 1, " dB", self._volume_edit)
         named = (part for one in (self.speed, self.volume) for part in (Label(one.accessibleName(), "muted"), one))
         speech = column(Label(self.spoken.accessibleName(), "muted"), self.spoken, self.reading, spacing=3)
-        self._speech = frame("", column(row(*named, None, spacing=6), speech))
+        self.comment = TextField(document, tr("Comment"), lambda text: len(text) - MAX_COMMENT_LENGTH)
+        self.comment.setPlaceholderText(tr("For reviewers. It is never spoken or shown."))
+        self.comment.show_rows(2)
+        self.comment.finished.connect(verbs.return_to_lines)
+        remark = column(Label(self.comment.accessibleName(), "muted"), self.comment, spacing=3)
+        self._speech = frame("", column(row(*named, None, spacing=6), speech, remark))
+        self.approved = passive(QCheckBox(tr("Approved")))
+        self.approved.setToolTip(tr("No job changes an approved line. An edit withdraws the approval."))
+        self.approved.clicked.connect(verbs.toggle_approval)
         self.keep = passive(QCheckBox(tr("Keep the original sound")))
         self.keep.clicked.connect(verbs.toggle_original)
         self.take = passive_button(tr("New take"), verbs.new_take)
@@ -83,7 +92,7 @@ class LinePanel(QWidget):
         remedies = row(self.confirm, self.translate_again, None, spacing=6)
         takes = row(self.record, self.import_take, self.take, self.remove_take, None, spacing=6)
         self._controls = frame("", column(takes, self.keep, self._speech))
-        heading = column(self.title, self.facts, spacing=2)
+        heading = column(row(self.title, None, self.approved), self.facts, spacing=2)
         parts = (
             heading,
             self._notice,
@@ -115,6 +124,9 @@ class LinePanel(QWidget):
         self._controls.setVisible(bool(count))
         self._speech.setVisible(bool(line))
         self.keep.setChecked(self._verbs.keeps_original())
+        self.approved.setVisible(bool(count))
+        self.approved.setEnabled(not line or line.approved or can_be_approved(line))
+        self.approved.setChecked(self._verbs.are_approved())
         self.confirm_source.setVisible("doubtful" in problems)
         self._show_problems(line, problems)
         self._show_takes()
@@ -123,8 +135,10 @@ class LinePanel(QWidget):
             self.facts.say(self._facts(line))
             self._show_delivery(line)
             self.spoken.bind(line.spoken_text, partial(self._spoken_edit, line.id), [line.id])
+            self.comment.bind(line.comment, partial(self._comment_edit, line.id), [line.id])
         else:
             self.spoken.unbind()
+            self.comment.unbind()
             self.title.setText(tr("{count} lines", count=count) if count else tr("No line is selected"))
             hint = tr("Click a line to see how it fits. Double-click its text to correct it, and press Space to play.")
             self.facts.say("" if count else hint)
@@ -170,6 +184,10 @@ class LinePanel(QWidget):
         if line and line.take_text and "takeOutdated" in problems:
             said = tr("It was made for: “{text}”", text=line.take_text[:_MOST_CHARACTERS_SHOWN])
             advice.insert(problems.index("takeOutdated") + 1, said)
+        if line and "commented" in problems:
+            advice[problems.index("commented") + len(advice) - len(problems)] = tr(
+                "Comment: {text}", text=line.comment[:_MOST_CHARACTERS_SHOWN]
+            )
         if problems:
             restyle(self._notice, "tone", PROBLEM_TONES[problems[0]])
             self.advice.setText("\n".join(advice))
@@ -204,6 +222,9 @@ class LinePanel(QWidget):
 
     def _spoken_edit(self, segment_id: int, text: str) -> EditSegments:
         return self._document.line_edit([SetText(id=segment_id, spoken_text=text.strip())])
+
+    def _comment_edit(self, segment_id: int, text: str) -> EditSegments:
+        return self._document.line_edit([SetComment(id=segment_id, comment=text)])
 
     def _speed_edit(self, speed: float) -> EditSegments:
         return self._document.line_edit([SetDelivery(id=self._line_id, speed=speed if speed >= MIN_SPEED else 0)])

@@ -90,6 +90,8 @@ class Cells:
             icon("sound", "muted").paint(painter, second.right() - height, second.top(), height, height)
         if highlighted:
             icon("assistant", "success").paint(painter, first[0].left(), second.top(), height, height)
+        elif row.approved:
+            icon("check", "success").paint(painter, first[0].left(), second.top(), height, height)
 
     def _draw_text(self, painter: QPainter, text: str, cell: QRect, doubts: Iterable[tuple[int, int]]) -> None:
         layout = _laid_out(text, cell.width(), painter.font().toString())[0]

@@ -28,7 +28,7 @@ class LineFilter:
     text: str = ""
     """The text to find. It is matched literally, not as a regular expression."""
     match_case: bool = False
-    problem: Problem | Literal["any"] | None = None
+    problem: Problem | Literal["any", "unapproved"] | None = None
     speaker_id: int | None = None
 
     @cached_property
@@ -41,9 +41,10 @@ class LineFilter:
 
     def finds(self, line: Line | Segment, row: DubRow | Segment, state: LineState | None) -> bool:
         problems = state.problems if state else ()
+        kinds: dict[str, bool] = {"any": bool(problems), "unapproved": not row.approved}
         return (
             self.speaker_id in (None, line.speaker_id)
-            and (not self.problem or self.problem in problems or (self.problem == "any" and bool(problems)))
+            and (not self.problem or self.problem in problems or kinds.get(self.problem, False))
             and (
                 not self.pattern or bool(self.pattern.search(row.target_text) or self.pattern.search(line.source_text))
             )

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
+from operator import attrgetter
 from typing import get_args
 
 from PySide6.QtCore import Qt, QTimer
@@ -31,7 +32,7 @@ class LinesPanel(QWidget):
         super().__init__()
         self._document, self._table = document, table
         self.query = search_field(tr("Find"), self._search)
-        self.problem = passive(Picker(tr("Show"), [(key, "") for key in (None, "any", *_PROBLEMS)]))
+        self.problem = passive(Picker(tr("Show"), [(key, "") for key in (None, "any", "unapproved", *_PROBLEMS)]))
         self.problem.setMinimumContentsLength(16)
         self.speaker = passive(Picker(tr("Speaker")))
         self.speaker.setMinimumContentsLength(len(tr("All speakers")) * 3 // 4)
@@ -117,7 +118,12 @@ class LinesPanel(QWidget):
     def _count(self) -> None:
         troubles = [state.problems for state in self._document.states.values() if state.problems]
         counts = Counter(problem for problems in troubles for problem in problems)
-        names = [(tr("All lines"), len(self._document.project.segments)), (tr("Needs attention"), len(troubles))]
+        rows = self._document.project.dubs[self._document.language].rows.ordered
+        names = [
+            (tr("All lines"), len(rows)),
+            (tr("Needs attention"), len(troubles)),
+            (tr("Not approved"), len(rows) - sum(map(attrgetter("approved"), rows))),
+        ]
         for index, (name, count) in enumerate([*names, *((review.title(one), counts[one]) for one in _PROBLEMS)]):
             self.problem.setItemText(index, f"{name} ({count})")
 

@@ -45,7 +45,7 @@ def column_named(heading: str, languages: Collection[str]) -> Column:
     if language := _tag(text, whole=True):
         return Column("", language)
     words = _words(text)
-    role = next((role for role, pattern in _ROLES.items() if pattern.search(words)), "")
+    role: Role = next((role for role, pattern in _ROLES.items() if pattern.search(words)), "")
     rest = _words(_FILLER.sub(" ", _ROLES[role].sub(" ", words) if role else words))
     if not rest:
         return Column(role)
@@ -86,9 +86,9 @@ def _names(locale: str) -> tuple[dict[str, str], dict[str, str]]:
     except UnknownLocaleError:
         return {}, {}
     names = {_words(_plain(name)): code.replace("_", "-") for code, name in words.languages.items()}
-    varieties = {code.lower(): code for code in words.territories} | {"uk": "GB", "latam": "419"}
+    varieties = {code.lower(): code for code in map(str, words.territories)} | {"uk": "GB", "latam": "419"}
     named = (*words.territories.items(), *words.scripts.items())
-    return names, varieties | {_words(_plain(name)): code for code, name in named}
+    return names, varieties | {_words(_plain(name)): str(code) for code, name in named}
 
 
 def _plain(text: str) -> str:

@@ -15,7 +15,7 @@ from typing import Any
 import openpyxl
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.comments.comment_sheet import CommentSheet
-from openpyxl.packaging.relationship import get_dependents, get_rels_path
+from openpyxl.packaging.relationship import get_dependents
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import coordinate_to_tuple, get_column_letter
 from openpyxl.xml.constants import COMMENTS_NS
@@ -163,9 +163,11 @@ def _unescaped(text: str) -> str:
 def _notes(archive: zipfile.ZipFile, sheet_path: str) -> dict[int, list[str]]:
     """The notes on a sheet's cells, by row. openpyxl leaves them out when it streams a sheet."""
     notes: dict[int, list[str]] = defaultdict(list)
-    if (relations := get_rels_path(sheet_path)) in archive.namelist():
+    folder, _, file = sheet_path.rpartition("/")
+    if (relations := f"{folder}/_rels/{file}.rels") in archive.namelist():
         for relation in get_dependents(archive, relations).find(COMMENTS_NS):
-            part: Any = CommentSheet.from_tree(fromstring(archive.read(relation.target)))
+            tree: Any = fromstring(archive.read(relation.target))
+            part: Any = CommentSheet.from_tree(tree)
             for place, note in part.comments:
                 if text := _unescaped(_THREAD_PREAMBLE.sub("", note.text)):
                     notes[coordinate_to_tuple(place)[0]].append(text)

@@ -158,7 +158,7 @@ def test_a_glossary_and_a_speed_stay_with_their_language(editor):
     speed = editor.panel("speakers").cards[1].speed
     speed.stepUp()
     panel = editor.panel("glossary")
-    editor.click(panel.add)
+    editor.click(panel.glossary.add)
     editor.type("Hafen")
     switch_elsewhere(editor, "fr")
     editor.settle()
@@ -169,7 +169,8 @@ def test_a_glossary_and_a_speed_stay_with_their_language(editor):
         (GlossaryEntry("Line", "Ligne"),),
     ]
     assert [dubs[tag].settings.part(1).speed for tag in ("de", "fr")] == [1.05, 1]
-    assert (panel.title.text(), panel.glossary.item(0, 1).text(), speed.value()) == ("Glossary for French", "Ligne", 1)
+    assert (panel.title.text(), speed.value()) == ("Glossary for French", 1)
+    assert panel.glossary.phrases.texts(0) == ("Line", "Ligne", "")
 
 
 def test_a_switch_abandons_a_drag(editor):

@@ -1,7 +1,5 @@
 from dataclasses import replace
 
-from PySide6.QtWidgets import QPlainTextEdit
-
 from app.workspace.table.model import Column
 from core.commands.providers import SetProviderAddress
 from core.model.terms import GlossaryEntry
@@ -115,7 +113,7 @@ def test_names_and_notes_take_no_more_than_can_be_saved(editor):
 
 def test_the_glossary_is_typed_cell_by_cell(editor):
     panel = editor.panel("glossary")
-    editor.click(panel.add)
+    editor.click(panel.glossary.add)
     for text in ("Line", "Reihe", "Rye-e"):
         editor.type(text)
         editor.keys("Tab")
@@ -123,10 +121,9 @@ def test_the_glossary_is_typed_cell_by_cell(editor):
     assert "glossaryMissed" in editor.document.states[1].problems
     editor.type("line")
     editor.keys("Return")
-    assert editor.dialog().findChild(QPlainTextEdit).toPlainText() == "line"
-    editor.answer(editor.dialog().dismiss)
-    panel.glossary.setCurrentCell(0, 0)
-    editor.click(panel.remove)
+    assert "“line” is already in the glossary" in panel.glossary.message.text()
+    panel.glossary.table.selectRow(0)
+    editor.click(panel.glossary.remove)
     assert editor.project.dub.glossary == ()
 
 
@@ -140,7 +137,7 @@ def test_closing_saves_what_is_being_typed_in_a_panel(open_editor):
     editor.space.shut()
     assert (editor.project.settings.terms, editor.project.settings.notes) == (("Dubroom", "Ana"), "Informal.")
     editor = open_editor()
-    editor.click(editor.panel("glossary").add)
+    editor.click(editor.panel("glossary").glossary.add)
     editor.type("Half")
     editor.space.shut()
     assert editor.project.dub.glossary == (GlossaryEntry("Half", "Half"),)

@@ -6,6 +6,14 @@ from tests.support.edits import edited
 from tests.support.projects import project_value
 
 
+def test_a_glossary_wording_may_lie_at_the_far_end_of_its_sentence():
+    texts = {"We varnished": "Wir haben", "the old boat": "das alte Boot", "on Monday.": "am Montag lackiert."}
+    project = project_value(3, glossary=(GlossaryEntry("varnished", "lackiert"),))
+    project = edited(project, *(("set_text", key, *pair, None) for key, pair in enumerate(texts.items(), 1)))
+    review = reviewer(project, lambda _: Voicing("empty"))
+    assert not any("glossaryMissed" in review(line) for line in project.segments)
+
+
 @pytest.mark.parametrize(
     ("first", "second", "translations", "missed"),
     [

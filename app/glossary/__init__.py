@@ -1,0 +1,1 @@
+"""The glossary editor, which a project and a series share."""
