@@ -114,8 +114,9 @@ class CropFrame(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         frame = self._frame().toRect()
         with QPainter(self) as painter:
-            for cut in QRegion(self.rect()) - QRegion(frame):
-                painter.fillRect(cut, QColor(0, 0, 0, 150))
+            painter.setClipRegion(QRegion(self.rect()).subtracted(QRegion(frame)))
+            painter.fillRect(self.rect(), QColor(0, 0, 0, 150))
+            painter.setClipping(False)
             colour = theme.colour("accent_hover") if self.hasFocus() else QColor("white")
             painter.setPen(QPen(colour, 2, j=Qt.PenJoinStyle.MiterJoin))
             painter.drawRect(frame.adjusted(1, 1, -1, -1))

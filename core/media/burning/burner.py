@@ -33,15 +33,18 @@ class Burner:
     ) -> Iterator[av.VideoFrame]:
         """`frames` are those of the source from `start` to `end`, in seconds, and are timed from `start`.
 
-        If they run out sooner, the last one stays under the captions that are still to come.
+        Where captions come before the first frame or after the last, that frame is shown under them.
         """
         start_ms, end_ms = round(start * 1000), round(end * 1000)
-        for frame, following in pairwise(chain(frames, [None])):
+        for number, (frame, following) in enumerate(pairwise(chain(frames, [None]))):
             assert frame is not None
             tick_ms = float(frame.time_base or 0) * 1000
             shown_ms, hidden_ms = (
                 start_ms + round(ticks * tick_ms) for ticks in (shown_at(frame), shown_at(frame) + frame.duration)
             )
+            if number == 0 and self._last_shown(shown_ms - _MOST_LATE_MS) > start_ms:
+                shown_ms = start_ms
+                _retime(frame, 0, hidden_ms - start_ms)
             if following is None and (last_ms := self._last_shown(end_ms)) > hidden_ms + _MOST_LATE_MS:
                 hidden_ms = last_ms
                 _retime(frame, shown_ms - start_ms, hidden_ms - start_ms)

@@ -55,9 +55,9 @@ def _check(texts: Sequence[tuple[tuple[str, ...], str]], style: CaptionStyle) ->
 
 
 def _lacks_glyphs(lines: Sequence[str], style: CaptionStyle, language: str) -> bool:
-    """Glyph 0 is every font's box. macOS has a whole font of boxes, and a computer may have no font at all."""
-    return not QFontDatabase.families() or any(
-        0 in run.glyphIndexes() or run.rawFont().familyName().lstrip(".") == "LastResort"
+    """Glyph 0 is every font's box. Qt's own font of boxes has no name, and macOS's is LastResort."""
+    return any(
+        0 in run.glyphIndexes() or run.rawFont().familyName().lstrip(".") in ("", "LastResort")
         for runs in shaped(lines, style, language)
         for run in runs
     )
@@ -86,7 +86,7 @@ def _refusal(missing: Sequence[str]) -> DubroomError:
 
 def _scripts_of(text: str) -> list[str]:
     scripts = []
-    for script in (code for code in Locale("en").scripts if not code.startswith(("Z", "Q"))):
+    for script in (code for code in map(str, Locale("en").scripts) if not code.startswith(("Z", "Q"))):
         with suppress(regex.error):  # Some codes, such as Hans, name a way of writing and no set of characters.
             scripts += [script] if regex.search(rf"\p{{Script={script}}}", text) else []
     return scripts + ([_EMOJI] if regex.search(r"[\p{Extended_Pictographic}\p{Regional_Indicator}]", text) else [])

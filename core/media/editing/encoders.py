@@ -1,6 +1,9 @@
 """The picture encoders and their settings."""
 
 import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Self
@@ -34,6 +37,23 @@ _HDR_OPTIONS = {
     "hevc": ("x265-params", "master-display", "max-cll"),
     "av1": ("svtav1-params", "mastering-display", "content-light"),
 }
+
+
+@contextmanager
+def keeping_priority() -> Iterator[None]:
+    """For opening encoders. As root, SVT-AV1 makes its caller and its threads real-time, which starves all else."""
+    if sys.platform != "linux":
+        yield
+        return
+    policy, priority = os.sched_getscheduler(0), os.sched_getparam(0)
+    try:
+        yield
+    finally:
+        raised = os.sched_getscheduler(0), os.sched_getparam(0)
+        for thread in map(int, os.listdir("/proc/self/task")) if raised != (policy, priority) else ():
+            with suppress(ProcessLookupError):  # The thread has ended.
+                if (os.sched_getscheduler(thread), os.sched_getparam(thread)) == raised:
+                    os.sched_setscheduler(thread, policy, priority)
 
 
 def with_hdr_metadata(settings: dict[str, str], codec: str, metadata: HdrMetadata) -> dict[str, str]:

@@ -17,6 +17,7 @@ from av.stream import Disposition, Stream
 from core.errors import Code, DubroomError, Notice, is_disk_full
 from core.media.editing.display_size import reserve_display_size, write_display_size
 from core.media.editing.edit_list import end_track
+from core.media.editing.encoders import keeping_priority
 from core.media.editing.parts import Part
 from core.media.pictures.reader import Check, go_on
 from core.media.probe import Picture, codec_name, open_media, origin
@@ -136,7 +137,8 @@ class Output:
 
     def write(self, tracks: Sequence[Track], duration_s: float | Fraction, progress: Progress) -> None:
         progress(0.0)
-        self.container.start_encoding()
+        with keeping_priority():
+            self.container.start_encoding()
         reported = time.monotonic()
         try:
             for packet in heapq.merge(*tracks, key=_due):

@@ -155,13 +155,26 @@ def _reshaped(
             mapped.pts, mapped.duration, mapped.time_base = frame.pts, frame.duration, frame.time_base
             frame = mapped
         frame.colorspace = RGB if frame.format.is_rgb else matrix_of(frame)
-        graph = graph or _graph(frame, picture, reshaping, plan)
+        if graph is None and not _is_ready(frame, picture, reshaping, plan):
+            graph = _graph(frame, picture, reshaping, plan)
         frame.color_trc = frame.color_primaries = UNSPECIFIED  # the encoder has them, and the scaler refuses some
-        graph.vpush(frame)
-        yield from _ready(graph)
+        if graph:
+            graph.vpush(frame)
+        yield from _ready(graph) if graph else [frame]
     if graph:
         graph.vpush(None)
         yield from _ready(graph)
+
+
+def _is_ready(frame: av.VideoFrame, picture: Picture, reshaping: Reshaping, plan: EncodingPlan) -> bool:
+    """Whether the frame is already what the encoder takes, so that a filter graph would only cost time."""
+    coding = plan.coding
+    return (
+        not (reshaping.steps or picture.rotation or picture.mirrored or frame.interlaced_frame)
+        and (frame.width, frame.height, frame.format.name) == (coding.width, coding.height, coding.pixels)
+        and (frame.colorspace, frame.color_range == 2) == (plan.matrix, coding.full_range)
+        and (frame.color_primaries not in WIDE_GAMUTS or frame.color_primaries == coding.primaries)
+    )
 
 
 def _stored(picture: Picture, reshaping: Reshaping) -> tuple[int, int]:
@@ -233,13 +246,13 @@ def _at_rate(frames: Iterator[av.VideoFrame], part: Part, rate: Fraction) -> Ite
 
 def _encoded(stream: av.VideoStream, frames: Iterator[av.VideoFrame]) -> Track:
     durations: dict[int, int] = {}
-    latest, count = -1, 0
+    latest, count, tick = -1, 0, stream.codec_context.time_base
     for frame in chain(frames, [None]):
         if frame is not None:
-            scale = (frame.time_base or 1) / stream.codec_context.time_base
+            scale = 1 if frame.time_base == tick else (frame.time_base or 1) / tick
             latest, count = max(latest + 1, round(shown_at(frame) * scale)), count + 1
             durations[latest] = max(1, round((frame.duration or 0) * scale))
-            frame.pts, frame.time_base = latest, stream.codec_context.time_base
+            frame.pts, frame.time_base = latest, tick
             frame.pict_type = PictureType.NONE  # or the encoder would copy the source's choice of frame types
         for packet in stream.encode(frame):
             packet.duration = durations.pop(shown_at(packet), 0)

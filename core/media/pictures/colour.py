@@ -65,13 +65,14 @@ class Colours:
         if self.transfer == ColorTrc.ARIB_STD_B67:  # The screen's step is undone, as HLG codes the scene's light.
             luminance = np.maximum(np.einsum("c,cyx->yx", _LUMINANCE_2020, light), 1e-9) * (_WHITE_NITS / _PEAK_NITS)
             light *= luminance ** (1 / _HLG_GAMMA - 1) * (_WHITE_NITS / _PEAK_NITS)
-        return _signal(self.transfer).take((np.sqrt(np.abs(light)) * (_LEVELS - 1) + 0.5).astype(np.intp), mode="clip")
+        levels: NDArray[np.intp] = (np.sqrt(np.abs(light)) * (_LEVELS - 1) + 0.5).astype(np.intp)
+        return _signal(self.transfer).take(levels, mode="clip")
 
 
 def samples(frame: av.VideoFrame, number: int) -> NDArray[Any]:
     """One plane of a planar frame, without the padding of its rows. Writing to it changes the frame."""
     plane = frame.planes[number]
-    kind = np.uint8 if frame.format.components[0].bits == 8 else np.uint16
+    kind = np.uint16 if frame.format.name.endswith("le") else np.uint8
     return np.frombuffer(memoryview(plane), kind).reshape(plane.height, -1)[:, : plane.width]
 
 

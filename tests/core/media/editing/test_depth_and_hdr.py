@@ -1,5 +1,7 @@
 """Bit depth, colour tags and HDR metadata are kept, or else a warning names what was lost."""
 
+import os
+import sys
 from itertools import product
 
 import numpy as np
@@ -7,6 +9,9 @@ import pytest
 
 from core.errors import Code, DubroomError
 from core.media.editing import edits, reshaping
+from core.media.editing.output import Output
+from core.media.editing.parts import all_of
+from core.media.editing.picture import carry_main_picture
 from core.media.export import export
 from core.media.pictures.stills import frame_at
 from core.media.plans import DubTrack, ExportPlan
@@ -165,3 +170,15 @@ def test_hdr_can_be_turned_upside_down(tmp_path, hdr10, format):
     result = tmp_path / f"out.{format}"
     edits.reshape(hdr10, reshaping.rotated(probe(hdr10).picture, 180), result, format, no_progress)
     assert luma(frames(result)[0])[20] == pytest.approx(luma(frames(hdr10)[0])[43, ::-1], abs=8)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux lists the threads' policies.")
+def test_the_av1_encoder_leaves_no_thread_real_time(tmp_path):
+    def policies():
+        return {os.sched_getscheduler(int(thread)) for thread in os.listdir("/proc/self/task")}
+
+    source, before = ramp_clip(tmp_path / "in.mp4"), policies()
+    with Output(tmp_path / "out.webm", "webm") as output:
+        output.write([carry_main_picture(output, all_of(source))], 2, no_progress)
+        assert output.container.streams.video[0].codec_context.name == "libsvtav1"
+        assert policies() == before
