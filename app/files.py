@@ -123,9 +123,3 @@ def show_in_folder(path: str) -> None:
         QProcess.startDetached("/usr/bin/open", ["-R", path])
     else:
         QDesktopServices.openUrl(QUrl.fromLocalFile(Path(path).parent))
-
-
-def file_name(title: str) -> str:
-    """A project's name as part of a file's, on any system."""
-    name = "".join("_" if char in '<>:"/\\|?*' or char < " " else char for char in title).strip(" .")
-    return name.encode()[:200].decode(errors="ignore") or "dub"

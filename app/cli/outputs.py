@@ -70,8 +70,8 @@ class Request:
 
     @property
     def inputs(self) -> Sequence[Path]:
-        """The video, its subtitle files and its music-and-effects track."""
-        keys = ("videoPath", "transcriptPath", "translationPath", "backgroundPath")
+        """The video, its subtitle files, its music-and-effects track and its glossary."""
+        keys = ("videoPath", "transcriptPath", "translationPath", "backgroundPath", "glossaryPath")
         return [Path(path) for key in keys if (path := self.choices.get(key))]
 
     @property
@@ -141,6 +141,8 @@ def _choices(video: Path, options: Namespace) -> dict[str, Any]:
             choices |= {"embeddedSubtitles": track, "embeddedSubtitlesAre": role}
         elif given is not None:
             choices[f"{role}Path"] = str(full_path(given))
+    if options.glossary is not None:
+        choices["glossaryPath"] = str(full_path(options.glossary))
     if options.subtitle_encoding:
         choices["subtitleEncoding"] = options.subtitle_encoding
     if options.check:

@@ -1,237 +1,129 @@
-"""Exporting the dubbed video, its sound or its subtitles, in one language or all."""
+"""Exporting one project: its video, a clip, its sound, its subtitles, a package or a script."""
 
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QButtonGroup, QCheckBox, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
-from app.dialogs.base import Sheet
 from app.dialogs.problems import offer_to_replace_several
-from app.files import choose, file_name
-from app.icons import icon
+from app.jobs.export_range import RangeChoice
+from app.jobs.export_sheet import ExportSheet
 from app.jobs.lines import lead_to_lines
 from app.jobs.obstacles import ObstacleBanner
 from app.jobs.row import JobRow
 from app.jobs.starting import dub_project, start_after_plan
-from app.pickers import Picker
 from app.session import Session
-from app.widgets import ElidedLabel, Form, button, row
+from app.timecode import format_time
+from app.widgets import Banner, button
 from core.commands.base import Reply
 from core.commands.dubs.accepting import OutputFile
-from core.commands.dubs.processing import Process
-from core.commands.exports import (
-    ExportLanguages,
-    ExportObstacles,
-    ExportProject,
-    ExportsFolder,
-    Obstacles,
-    TranslateLanguages,
-)
+from core.commands.exports import ExportLanguages, ExportObstacles, Obstacles, TranslateLanguages
 from core.commands.projects.settings import EditProject, SettingsPatch
-from core.dubbing.destinations import CREDITS_SUFFIX, credits_path
+from core.dubbing.packages import paths_of
 from core.errors import DubroomError
 from core.events import Event, JobChanged, ProjectChanged, RecordingsChanged
-from core.languages import language_name
-from core.media.formats import (
-    MULTITRACK_FORMATS,
-    SOUND_FORMATS,
-    SUBTITLE_FORMATS,
-    VIDEO_FORMATS,
-    default_format,
-    format_of,
-)
-from core.messages import mark, tr
+from core.files import file_name
+from core.media.formats import format_of
+from core.media.plans import Span
+from core.messages import tr
+from core.model.crop import Crop
 from core.model.job import Destination
 from core.model.project import Project
 
-_KINDS = (
-    (mark("Video"), "video", VIDEO_FORMATS),
-    (mark("Sound"), "sound", SOUND_FORMATS),
-    (mark("Subtitles"), "subtitles", SUBTITLE_FORMATS),
-)
-_VIDEO, _SOUND, _SUBTITLES = range(3)
-_EACH, _TRACKS = "each", "tracks"
-"""The choices of every language. No language has either as its tag."""
 
-
-class ExportDialog(Sheet):
+class ExportDialog(ExportSheet):
     lines_wanted = Signal(object)
+    crop_chosen = Signal(object)
+    """Carries the `Crop` that a video was exported with, or None."""
 
-    def __init__(self, session: Session, parent: QWidget, project: Project, folder: Path | None) -> None:
-        """`folder` is where the last export went, if there was one."""
-        super().__init__(parent, tr("Export"))
-        self._session = session
+    def __init__(
+        self,
+        session: Session,
+        parent: QWidget,
+        project: Project,
+        folder: Path | None,
+        selected_ids: Collection[int] = (),
+        crop: Crop | None = None,
+    ) -> None:
+        """`folder` is where the last export went, if there was one. `crop` is the frame on the preview."""
+        part = RangeChoice(project.settings.source.duration_ms, len(selected_ids))
+        super().__init__(session, parent, tr("Export"), [project], folder, (tr("Part"), part))
+        self.range = part
         self._project = project
-        self.folder = folder
+        self._selected_ids = list(selected_ids)
+        self._asked: ExportObstacles | None = None
         self._obstacles: Obstacles | None = None
-        settings = project.settings
-
-        self._kinds = QButtonGroup(self)
-        for number, (title, icon_name, _) in enumerate(_KINDS):
-            self._kinds.addButton(QPushButton(icon(icon_name), tr(title), autoDefault=False), number)
-            self._kinds.button(number).setCheckable(True)
-        self._kinds.button(_VIDEO).setEnabled(settings.source.has_picture)
-        first = _SUBTITLES if not settings.target_language else _VIDEO if settings.source.has_picture else _SOUND
-        self._kinds.button(first).setChecked(True)
-        self.languages = Picker(tr("Language"))
-        self.format = Picker(tr("Format"))
-        translated, source, both = tr("Translated"), tr("Original"), tr("Both languages")
-        self.text = Picker(tr("Text"), [("translated", translated), ("source", source), ("bilingual", both)])
-        self.text.set_value("translated" if settings.target_language else "source")
-        tracks = [("none", tr("None")), ("translated", translated), ("source", source), ("both", both)]
-        self.tracks = Picker(tr("Subtitle tracks"), tracks)
-        self.tracks.set_value(settings.subtitle_tracks)
-        stems = [
-            ("mix", tr("The dub and its background")),
-            ("dub", tr("The dub alone")),
-            ("background", tr("The background alone")),
-        ]
-        self.stem = Picker(tr("Sound"), stems)
-        self.keep = QCheckBox(tr("Keep the original as a second audio track"))
-        self.keep.setChecked(settings.keep_original_track)
-        self.credits = QCheckBox(tr("Write the voices' credits"))
-        self.credits.setToolTip(
-            tr("A text file beside the export, with each voice's licence and the credit it asks for.")
-        )
-        self._credits_chosen = False
+        self._is_current = False
+        """Whether the obstacles are those of the languages and the range that are chosen now."""
+        if crop:
+            self.form.shape.set_value(crop.aspect)
+            self.form.crop_position = crop.position
         self.name = QLineEdit(maxLength=255)
-        self._files = ElidedLabel(kind="muted")
-        self._folder = ElidedLabel(str(folder or ""), "muted")
-        where = row(self._folder, button(tr("Change…"), self._choose_folder))
-        where.setStretch(0, 1)
-        self._form = Form(
-            (tr("Language"), self.languages),
-            (tr("Format"), self.format),
-            (tr("Sound"), self.stem),
-            (tr("Text"), self.text),
-            (tr("Subtitle tracks"), self.tracks),
-            ("", self.keep),
-            ("", self.credits),
-            (tr("File name"), self.name),
-            ("", self._files),
-            (tr("Folder"), where),
-        )
+        self.form.basic.add(tr("File name"), self.name)
         self.banner = ObstacleBanner(self._reveal, self._clear_obstacles)
+        self.cut_banner = Banner(button(tr("Keep lines whole"), self._widen))
         self._job_row = JobRow(session)
-        self.export_button = button(tr("Export"), self._export, "primary")
-        parts = (row(*self._kinds.buttons()), self._form, self.banner, self._job_row)
-        self.lay_out(*parts, primary=self.export_button, width=620)
-
         self._recheck = QTimer(self, singleShot=True, interval=200)
+        self.finish_layout(self.cut_banner, self.banner, self._job_row)
+
         self._recheck.timeout.connect(self._check)
-        self._kinds.idToggled.connect(self._choose_kind)
-        self.languages.chosen.connect(self._rename)
-        self.format.chosen.connect(self._rename)
-        self.stem.chosen.connect(self._rename)
-        self.text.chosen.connect(self._rename)
-        self.credits.clicked.connect(self._choose_credits)
-        self.name.textChanged.connect(self._refresh)
+        self.range.changed.connect(self._refresh)
+        self.name.textEdited.connect(self._refresh)
         self.name.editingFinished.connect(self._follow_extension)
         session.event_received.connect(self._follow)
-        if folder is None:
-            session.send(ExportsFolder(), lambda reply: self._set_folder(str(reply.data)), owner=self)
         self._job_row.show_job(
             next((job for job in session.active_jobs.values() if job.project_id == project.id), None)
         )
-        self._choose_kind()
-        self._check()
-        self._kinds.button(first).setFocus()
 
-    def _choose_kind(self) -> None:
-        kind, source = self._kinds.checkedId(), self._project.settings.source
-        self.format.clear()
-        for name in _KINDS[kind][2]:
-            self.format.addItem("WebM" if name == "webm" else name.upper(), name)
-        self.format.set_value(default_format(Path(source.path), has_picture=kind == _VIDEO))
-        self._form.setRowVisible(self.stem, kind != _SUBTITLES)
-        self._form.setRowVisible(self.text, kind == _SUBTITLES)
-        self._form.setRowVisible(self.tracks, kind == _VIDEO)
-        self._form.setRowVisible(self.keep, kind == _VIDEO)
-        self._rename()
+    @property
+    def _span(self) -> Span | None:
+        return None if self.form.kind == "script" else self.range.span
 
-    def _choose_credits(self) -> None:
-        self._credits_chosen = True
-        self._refresh()
-
-    def _holds_voices(self) -> bool:
-        return self._kinds.checkedId() != _SUBTITLES and self.stem.value != "background"
-
-    def _wants_credits(self) -> bool:
-        return self._holds_voices() and self.credits.isChecked()
-
-    def _offer_languages(self) -> None:
-        """Several languages can share a file only if its format holds several audio tracks."""
-        tags, chosen = self._project.languages, self.languages.value
-        self.languages.clear()
-        for tag in tags:
-            self.languages.addItem(language_name(tag), tag)
-        if len(tags) > 1:
-            self.languages.addItem(tr("All languages, each in a file of its own"), _EACH)
-            if self.format.value in MULTITRACK_FORMATS:
-                self.languages.addItem(tr("All languages, as the audio tracks of one file"), _TRACKS)
-        wishes = (chosen, _EACH if chosen == _TRACKS else None, self._project.language)
-        self.languages.set_value(next((one for one in wishes if one and self.languages.findData(one) >= 0), None))
-        self._form.setRowVisible(self.languages, len(tags) > 1 and not self._is_transcript())
-
-    def _is_transcript(self) -> bool:
-        return self._kinds.checkedId() == _SUBTITLES and self.text.value == "source"
-
-    def _groups(self) -> list[list[str]]:
-        """The languages of each file. The current one comes first, so that it is the track that players start with."""
-        tags, chosen = [*dict.fromkeys([self._project.language, *self._project.languages])], self.languages.value
-        if self._is_transcript() or chosen is None:
-            return [tags[:1]]
-        return [[tag] for tag in tags] if chosen == _EACH else [tags if chosen == _TRACKS else [chosen]]
-
-    def _tag(self, languages: list[str]) -> str:
-        """What a file's name says of its languages, and of a stem."""
-        source, target = self._project.settings.source_language, "multi" if len(languages) > 1 else languages[0]
-        tags = {"source": source, "bilingual": f"{target}+{source}"}
-        if self._kinds.checkedId() == _SUBTITLES:
-            return tags.get(self.text.value, target)
-        return target if self.stem.value == "mix" else f"{target}.{self.stem.value}"
-
-    def _names(self) -> list[str]:
-        groups, stem, extension = self._groups(), self._bare_name(), self.format.value
-        return [f"{stem}.{self._tag(one)}.{extension}" for one in groups] if groups[1:] else [f"{stem}.{extension}"]
-
-    def _rename(self) -> None:
-        """Update the file name for the chosen options. If the person typed the name, only its extension changes."""
-        self._offer_languages()
-        groups, typed = self._groups(), self.name.isModified()
-        tag = "" if groups[1:] else self._tag(groups[0])
-        stem = self._bare_name() if typed else ".".join(filter(None, (file_name(self._project.settings.name), tag)))
-        self.name.setText(f"{stem}.{self.format.value}")
-        self.name.setModified(typed)
-        self._refresh()
+    def _destinations(self) -> tuple[Destination, ...]:
+        """A name that the person typed is the whole name of a single file, and starts the names of several."""
+        package, settings, folder = self.form.package(self._span), self._project.settings, self.folder or Path()
+        if not package.like.languages:
+            return ()
+        files = package.files(folder, self._bare_name(), settings.source, settings.source_language)
+        if self.name.isModified() and len(files) == 1:
+            return (replace(files[0], path=str(folder / f"{self._bare_name()}.{package.format}")),)
+        return files
 
     def _bare_name(self) -> str:
-        name = self.name.text().strip()
-        return name.rpartition(".")[0] if format_of(Path(name)) else name
+        if self.name.isModified():
+            name = self.name.text().strip()
+            return name.rpartition(".")[0] if format_of(Path(name)) else name
+        name = file_name(self._project.settings.name)
+        if span := self._span:
+            name += " " + "-".join(
+                format_time(time_ms, 0).replace(":", "_") for time_ms in (span.start_ms, span.end_ms)
+            )
+        return name
+
+    def _rename(self, files: tuple[Destination, ...]) -> None:
+        """If the person typed the name, only its extension changes, and not while they are typing."""
+        is_typed = self.name.isModified()
+        if not (is_typed and self.name.hasFocus()):
+            self.name.setText(
+                Path(files[0].path).name if len(files) == 1 else f"{self._bare_name()}.{self.form.format.value}"
+            )
+            self.name.setModified(is_typed)
 
     def _follow_extension(self) -> None:
-        if (named := format_of(Path(self.name.text().strip()))) and named != self.format.value:
-            kind = self._kinds.button(next(number for number, kind in enumerate(_KINDS) if named in kind[2]))
-            if kind.isEnabled():
-                kind.setChecked(True)
-                self.format.set_value(named)
-            self._rename()
-
-    def _choose_folder(self) -> None:
-        choose(self, tr("Choose a folder"), "folder", self._set_folder, start=self.folder)
-
-    def _set_folder(self, folder: str) -> None:
-        self.folder = Path(folder)
-        self._folder.setText(folder)
-        self._refresh()
+        if (named := format_of(Path(self.name.text().strip()))) and named != self.form.format.value:
+            self.form.choose_format(named)
 
     def _follow(self, event: Event) -> None:
         project_id = self._project.id
         if isinstance(event, ProjectChanged) and event.project.id == project_id:
             before, self._project = self._project, event.project
+            self.form.projects = [event.project]
             if (before.language, before.languages) != (event.project.language, event.project.languages):
-                self._obstacles = None
-                self._rename()
+                self._obstacles, self._asked = None, None
+                self.form.arrange()
         elif isinstance(event, JobChanged) and event.job.project_id == project_id:
             if not event.job.settled:
                 self._job_row.show_job(None if event.job.state == "succeeded" else event.job)
@@ -242,43 +134,74 @@ class ExportDialog(Sheet):
             return
         self._recheck.start()
 
+    def _question(self) -> ExportObstacles:
+        languages, ids = list(self.form.package().like.languages), self._selected_ids
+        return ExportObstacles(
+            project_id=self._project.id,
+            languages=languages if self.range.picker.value != "whole" else [],
+            span=self._span,
+            selected_ids=ids if self.range.picker.value == "lines" else [],
+        )
+
     def _check(self) -> None:
         def checked(reply: Reply[Obstacles]) -> None:
-            self._obstacles = reply.data
-            self._refresh()
+            if asked is self._asked:
+                self._obstacles, self._is_current = reply.data, True
+                if reply.data.selected_span:
+                    self.range.set_span(reply.data.selected_span)
+                self._refresh()
 
-        self._session.send(ExportObstacles(project_id=self._project.id), checked, owner=self)
+        self._asked = asked = self._question()
+        self._session.send(asked, checked, owner=self)
 
     def _blocked(self) -> dict[str, list[int]]:
         """The lines that block the chosen export, by language."""
-        if self._obstacles is None or self._is_transcript():
+        form = self.form
+        if self._obstacles is None or form.is_transcript or form.kind == "script":
             return {}
-        ids = self._obstacles.subtitle_ids if self._kinds.checkedId() == _SUBTITLES else self._obstacles.dub_ids
-        return {tag: ids[tag] for group in self._groups() for tag in group if ids.get(tag)}
+        ids = self._obstacles.dub_ids if form.holds_sound else self._obstacles.subtitle_ids
+        return {tag: ids[tag] for tag in form.package().like.languages if ids.get(tag)}
 
     def _refresh(self) -> None:
-        obstacles, blocked, is_subtitles = self._obstacles, self._blocked(), self._kinds.checkedId() == _SUBTITLES
-        is_empty, jobs = not self._project.transcript, self._session.active_jobs.values()
+        super()._refresh()
+        if self._question() != self._asked:
+            self._is_current = False
+            self._check()
+        self._suggest_credits([self._obstacles] if self._obstacles else [])
+        files, span = self._destinations(), self._span or Span(0, self._project.settings.source.duration_ms)
+        self._rename(files)
+        self._show_files(paths_of(files), at_least=2)
+        self._show_still(self._project, (span.start_ms + span.end_ms) // 2)
+        fault = "" if self.form.kind == "script" else self.range.fault
+        self._show_obstacles(fault)
+        is_known = self._is_current and bool(files and self.folder and self._bare_name() and self._project.transcript)
+        self.export_button.setEnabled(is_known and not (fault or self._blocked()))
+
+    def _show_obstacles(self, fault: str) -> None:
+        obstacles, blocked, form = self._obstacles, self._blocked(), self.form
+        jobs = self._session.active_jobs.values()
         orders = [job.order for job in jobs if job.project_id == self._project.id and job.order and job.order.processes]
         is_busy = bool(orders) and {tag for order in orders for tag in order.languages} >= blocked.keys()
-        if is_empty:
+        cuts_lines = obstacles and obstacles.whole_span and self.range.picker.value == "range" and form.holds_sound
+        text = tr("An edge of the clip falls inside a line, so only a part of that line would be heard.")
+        self.cut_banner.say(text if cuts_lines and not (fault or blocked) else "")
+        if not self._project.transcript:
             self.banner.show_note(tr("There are no lines yet."), "warning", "" if is_busy else tr("Dub"))
+        elif fault:
+            self.banner.show_note(fault, "warning")
         elif obstacles and blocked:
-            self.banner.show_blocked(obstacles, blocked, is_subtitles, is_busy)
+            self.banner.show_blocked(obstacles, blocked, not form.holds_sound, is_busy)
         else:
-            notices = obstacles.notices if obstacles and not is_subtitles else ()
-            losses = obstacles.losses.get((self.format.value, self.stem.value), []) if obstacles else []
+            notices = obstacles.notices if obstacles and form.holds_sound else ()
+            stem = "dub" if form.kind == "stems" else form.package().like.stem
+            losses = obstacles.losses.get((form.format.value, stem), []) if obstacles else []
             text = "\n".join(notice.message for notice in (*notices, *losses))
             self.banner.show_note(text, "warning" if losses else "accent")
-        if obstacles and not self._credits_chosen:
-            self.credits.setChecked(any(obstacles.needing_credit.intersection(group) for group in self._groups()))
-        self._form.setRowVisible(self.credits, self._holds_voices())
-        names = self._names()
-        names += [name + CREDITS_SUFFIX for name in names if self._wants_credits()]
-        self._files.setText(", ".join(names))
-        self._form.setRowVisible(self._files, len(names) > 1)
-        is_known = bool(obstacles and self.folder and self._bare_name())
-        self.export_button.setEnabled(is_known and not (blocked or is_empty))
+
+    def _widen(self) -> None:
+        if self._obstacles and self._obstacles.whole_span:
+            self.range.start.setFocus()  # The button is about to be hidden, and the focus would pass to Cancel.
+            self.range.set_span(self._obstacles.whole_span)
 
     def _reveal(self) -> None:
         def select(ids: list[int]) -> None:
@@ -288,48 +211,36 @@ class ExportDialog(Sheet):
         lead_to_lines(self._session, self.banner.show_button, self._project.id, self._blocked(), select)
 
     def _clear_obstacles(self) -> None:
-        project, tags = self._project, list(self._blocked()) or [tag for group in self._groups() for tag in group]
+        project, tags = self._project, list(self._blocked() or self.form.package().like.languages)
         self.name.setFocus()  # The button is about to be hidden, and the focus would pass to Cancel.
-        if self._kinds.checkedId() == _SUBTITLES and project.transcript and project.language:
+        if self.form.kind == "subtitles" and project.transcript and project.language:
             start_after_plan(self._session, self, TranslateLanguages(project_id=project.id, languages=tags))
         else:
-            dub_project(self._session, self, project.in_language(tags[0]), every_language=len(tags) > 1)
+            seen = project.in_language(tags[0]) if tags else project
+            dub_project(self._session, self, seen, every_language=len(tags) > 1)
 
     def _export(self, overwrite: bool = False) -> None:
         self._follow_extension()
-        project_id, settings = self._project.id, self._project.settings
-        paths = [(self.folder or Path()) / name for name in self._names()]
-        command: Process
-        if self._project.language:
-            like = Destination("", subtitle_text=self.text.value, stem="mix" if self._kinds.checkedId() == _SUBTITLES else self.stem.value, credits=self._wants_credits())
-            outputs = [
-                OutputFile(path=str(path), languages=tags, like=like) for path, tags in zip(paths, self._groups(), strict=True)
-            ]
-            command = ExportLanguages(
-                project_id=project_id,
-                outputs=outputs,
-                overwrite=overwrite,
-            )
-            paths += [credits_path(path) for path in paths if self._wants_credits()]
-        else:  # A project that is only a transcript has no language to name.
-            command = ExportProject(
-                project_id=project_id, output_path=str(paths[0]), overwrite=overwrite, subtitle_text=self.text.value
-            )
+        project_id, settings, form, files = self._project.id, self._project.settings, self.form, self._destinations()
+        command = ExportLanguages(project_id=project_id, outputs=list(map(OutputFile.of, files)), overwrite=overwrite)
 
         def refused(error: DubroomError) -> None:
             self._refresh()
-            if not offer_to_replace_several(self._session, self, error, paths, lambda: self._export(overwrite=True)):
-                self._session.report(error, lambda: self._export(overwrite), project_id)
+            again = partial(self._export, overwrite=True)
+            if not offer_to_replace_several(self._session, self, error, paths_of(files), again):
+                self._session.report(error, partial(self._export, overwrite), project_id)
+
+        def started(_accepted: object) -> None:
+            if form.is_video:
+                self.crop_chosen.emit(form.crop)
+            self.accept()
 
         def send(_edited: object = None) -> None:
-            self._session.send(command, lambda _: self.accept(), refused, owner=self)
+            self._session.send(command, started, refused, owner=self)
 
         self.export_button.setEnabled(False)
-        keep, tracks = self.keep.isChecked(), self.tracks.value
-        if self._kinds.checkedId() == _VIDEO and (keep, tracks) != (
-            settings.keep_original_track,
-            settings.subtitle_tracks,
-        ):
+        keep, tracks = form.keep.isChecked(), form.tracks.value
+        if form.kind == "video" and (keep, tracks) != (settings.keep_original_track, settings.subtitle_tracks):
             patch = SettingsPatch(keep_original_track=keep, subtitle_tracks=tracks)
             self._session.send(EditProject(project_id=project_id, settings=patch), send, refused, owner=self)
         else:

@@ -196,6 +196,15 @@ class ExportProjects(Command[list[ProjectExport]]):
         return export.run(context).data.job_id
 
 
+class OpenProjects(Command[list[Project]]):
+    exclusive = False
+
+    project_ids: list[ProjectRef] = Field(min_length=1, max_length=MAX_JOBS)
+
+    def run(self, context: Context) -> Reply[list[Project]]:
+        return Reply([context.library.projects.get(project_id) for project_id in dict.fromkeys(self.project_ids)])
+
+
 class RememberExportChoices(Command[None]):
     choices: dict[str, Any]
 

@@ -10,7 +10,7 @@ from core.access.backgrounds import unchanged_background
 from core.access.grants import Grants
 from core.access.outputs import Outputs
 from core.access.sources import unchanged_source
-from core.dubbing.captions import caption_track
+from core.dubbing.captions import aspect_of, caption_track
 from core.dubbing.clips import span_of
 from core.dubbing.credits import credits_text
 from core.dubbing.destinations import credits_path, export_format
@@ -25,11 +25,12 @@ from core.jobs.worker import Relay
 from core.media.formats import MIME_TYPES, SCRIPT_FORMATS, SUBTITLE_FORMATS, VIDEO_FORMATS
 from core.media.plans import DubTrack, ExportPlan, Level, MixPlan, Span, VideoFormat
 from core.messages import tr
-from core.model.caption_style import PRESETS, WIDESCREEN
+from core.model.caption_style import PRESETS
 from core.model.captions.track import CaptionTrack
 from core.model.job import Destination, Loudness, SubtitleText
 from core.model.project import OwnBackground, Project
 from core.store.recordings import Recordings
+from core.store.results import OwnedResults
 
 _LOUDNESS_SHARE = 0.35
 """The share of a file's progress that finding its levels takes."""
@@ -44,6 +45,7 @@ class ExportWriter:
     grants: Grants
     outputs: Outputs
     inventory: Inventory
+    results: OwnedResults
     _originals: dict[Span | None, float | None] = field(default_factory=dict)
     _levels: dict[tuple[object, ...], Level | None] = field(default_factory=dict)
     _pictures: dict[tuple[object, ...], tuple[Path, tuple[int, int] | None]] = field(default_factory=dict)
@@ -60,12 +62,14 @@ class ExportWriter:
             self.outputs.writing(path, run.job.actor, destination.overwrite) as partial,
         ):
             if chosen in SUBTITLE_FORMATS:
-                from core.media.subtitles.writing import render_captions  # deferred: most dubs write no subtitles
+                from core.dubbing.exported_subtitles import remember_export  # deferred: most dubs write no subtitles
+                from core.media.subtitles.writing import render_captions
 
                 track = self._captions(dubs[0], destination, destination.subtitle_text, destination.follows_dub)
                 if span := span_of(self.project, destination):
                     track = track.clipped(span.start_ms, span.end_ms)
                 partial.write_text(render_captions(track, chosen), encoding="utf-8")
+                remember_export(self.results, dubs[0], destination.subtitle_text, partial, span.start_ms if span else 0)
             elif chosen in SCRIPT_FORMATS:
                 from core.dubbing.scripts import write_script  # deferred: most dubs write no script
 
@@ -92,11 +96,8 @@ class ExportWriter:
     def _captions(self, dub: Project, destination: Destination, text: SubtitleText, with_dub: bool) -> CaptionTrack:
         """The source's text is always timed to the original."""
         follows_dub = with_dub and text != "source" and destination.stem != "background"
-        aspect, info = WIDESCREEN, self.inventory.media(dub.settings.source.path)
-        if info and (picture := info.picture):
-            size = picture.width, picture.height
-            width, height = destination.crop.box(*size)[2:] if destination.crop else size
-            aspect = width / height
+        info = self.inventory.media(dub.settings.source.path)
+        aspect = aspect_of(info.picture if info else None, destination.crop)
         style = PRESETS[destination.caption_style] if destination.caption_style else None
         return caption_track(dub, text, self.inventory.recordings(dub).voicing if follows_dub else None, aspect, style)
 

@@ -51,10 +51,10 @@ class Package:
         return tuple(map(named, each[:1] if extension in SUBTITLE_FORMATS and like.subtitle_text == "source" else each))
 
     def files_of(self, projects: Sequence[Project], folder: Path) -> list[tuple[Destination, ...]]:
-        """For each project, in those of the package's languages that it has. With none named, in all that it has."""
+        """For each project, in those of the package's languages that it has."""
         files = []
         for project, name in zip(projects, _distinct_names(projects), strict=True):
-            settings, wanted = project.settings, self.like.languages or languages_in_order(project)
+            settings, wanted = project.settings, self.like.languages
             own = replace(self, like=replace(self.like, languages=tuple(one for one in wanted if one in project.dubs)))
             files.append(
                 own.files(folder, name, settings.source, settings.source_language) if own.like.languages else ()

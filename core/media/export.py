@@ -12,6 +12,7 @@ from langcodes import Language, tag_is_valid
 from core.errors import Code, DubroomError, Notice
 from core.languages import base_language
 from core.media.channels import CHANNELS, layout_in, other_tracks
+from core.media.editing.clip import delivered_picture
 from core.media.editing.output import Output, Progress, Track, muxed_as
 from core.media.editing.parts import Part, all_of
 from core.media.editing.picture import carry_main_picture
@@ -105,10 +106,6 @@ def _picture(output: Output, plan: ExportPlan, parts: Sequence[Part], mixers: Se
         return carry_main_picture(output, all_of(plan.picture_from))
     if plan.burned and not plan.span:  # The captions of a dub that outlasts the source are shown over its last frame.
         parts = [replace(parts[0], end=Fraction(max(mixer.duration_ms for mixer in mixers), 1000))]
-    if not (plan.crop or plan.burned):
-        return carry_main_picture(output, parts)
-    from core.media.editing.clip import delivered_picture
-
     return delivered_picture(output, parts, plan.crop, plan.burned)
 
 

@@ -11,7 +11,7 @@ from core.access.backgrounds import background_of
 from core.access.grants import Grants
 from core.access.outputs import Outputs
 from core.access.sources import source_path
-from core.dubbing.destinations import holds_sound as holds_sound
+from core.dubbing.destinations import holds_sound
 from core.dubbing.export_checks import allowance_notice, check_options, sound_notices
 from core.dubbing.export_writer import ExportWriter
 from core.dubbing.inventory import Inventory
@@ -27,6 +27,7 @@ from core.model.project import Project
 from core.store.database import Database
 from core.store.projects import Projects
 from core.store.recordings import Recordings
+from core.store.results import Results
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +39,7 @@ class Export(Stage):
     database: Database
     projects: Projects
     recordings: Recordings
+    results: Results
     grants: Grants
     outputs: Outputs
     inventory: Callable[[], Inventory]
@@ -66,7 +68,8 @@ class Export(Stage):
         project = step.project
         destinations = [one for one in run.order.exports if handover.failures.keys().isdisjoint(one.languages)]
         files: list[dict[str, Any]] = list((run.job.result or {}).get("files", ()))
-        writer = ExportWriter(run, project, self.recordings, self.grants, self.outputs, self.inventory())
+        results = self.results.of(project.id)
+        writer = ExportWriter(run, project, self.recordings, self.grants, self.outputs, self.inventory(), results)
         for index, destination in enumerate(destinations):
             run.work_on("", index, len(destinations))
             try:
@@ -84,7 +87,7 @@ class Export(Stage):
                 run.update(result=written if is_one else written | {"files": list(files)})
                 run.narrow(exports=tuple(one for one in run.order.exports if one != destination))
                 if holds_sound(destination) and not destination.is_clip:
-                    self.projects.mark(project.id, completed=True)
+                    self.projects.mark_exported(project, destination.languages)
         if files and run.order.exports:  # A language failed before its files were reached.
             run.warn(Notice("partlyWritten", _account(files, run.order.exports)))
 

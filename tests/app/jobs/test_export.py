@@ -1,8 +1,11 @@
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QDesktopServices
+from PySide6.QtTest import QTest
 
 from app.dialogs.new_dub import NewDubDialog
 from app.jobs.export import ExportDialog
+from app.jobs.export_many import ExportManyDialog, export_projects
 from core.commands.projects.settings import EditProject
 from core.commands.segments.editing import EditSegments
 from core.media.probe import probe
@@ -22,6 +25,10 @@ def open_export(person):
     return person.dialog(ExportDialog)
 
 
+def listed(dialog):
+    return [dialog.files.item(at).text() for at in range(dialog.files.count()) if dialog.files.isVisible()]
+
+
 def test_it_says_what_blocks_it_and_clears_that_away(person, project, tmp_path, monkeypatch):
     page = person.open(project)
     dialog = open_export(person)
@@ -33,8 +40,9 @@ def test_it_says_what_blocks_it_and_clears_that_away(person, project, tmp_path, 
     person.click("Dub them")
     person.wait(dialog.export_button.isEnabled)
     assert dialog.focusWidget() is dialog.name
-    person.pick(dialog.format, "MKV")
-    person.pick(dialog.tracks, "Both")
+    person.pick(dialog.form.format, "MKV")
+    person.click("More options")
+    person.pick(dialog.form.tracks, "Both")
     person.click("Keep the original as a second audio track")
     person.click("Export")
     person.finish_jobs()
@@ -50,7 +58,9 @@ def test_it_says_what_blocks_it_and_clears_that_away(person, project, tmp_path, 
 def test_an_exported_subtitle_track_can_start_a_project(person, library, project, tmp_path):
     record(library, project.id, {2: 900})
     person.open(project)
-    person.pick(open_export(person).tracks, "Translated")
+    dialog = open_export(person)
+    person.click("More options")
+    person.pick(dialog.form.tracks, "Translated")
     person.click("Export")
     person.finish_jobs()
     person.drop(tmp_path / "exports" / "What_ A_B.de.mp4")
@@ -71,7 +81,7 @@ def test_subtitles_need_no_voices_and_replace_a_file_only_when_asked(person, pro
     person.open(project)
     dialog = open_export(person)
     person.click("Subtitles")
-    person.pick(dialog.text, "Both")
+    person.pick(dialog.form.text, "Both")
     person.click("Change…")
     person.choose_file(tmp_path)
     person.type(dialog.name, "mine.vtt")
@@ -113,8 +123,8 @@ def test_every_language_gets_a_file_and_all_that_would_be_replaced_are_named(per
     page = person.open(trilingual)
     dialog = open_export(person)
     person.click("Subtitles")
-    person.pick(dialog.languages, "All languages")
-    assert "Talk.de.srt, Talk.fr.srt, Talk.it.srt" in person.words() and dialog.languages.count() == 4
+    person.pick(dialog.form.languages.picker, "All languages")
+    assert listed(dialog) == ["Talk.de.srt", "Talk.fr.srt", "Talk.it.srt"] and dialog.form.languages.picker.count() == 5
     person.click("Export")
     assert person.dialog().message.text().endswith("exist:\n\nTalk.fr.srt\nTalk.it.srt")
     assert not (exports / "Talk.de.srt").exists()
@@ -132,11 +142,11 @@ def test_languages_share_a_file_only_where_it_holds_them_and_wait_for_no_dub(
     person.open(trilingual)
     dialog = open_export(person)
     person.click("Sound")
-    person.pick(dialog.languages, "All languages, as the audio tracks")
-    person.pick(dialog.format, "MP3")
-    assert dialog.languages.currentText() == "All languages, each in a file of its own"
+    person.pick(dialog.form.languages.picker, "All languages, as the audio tracks")
+    person.pick(dialog.form.format, "MP3")
+    assert dialog.form.languages.picker.currentText() == "All languages, each in a file of its own"
     person.click("Video")
-    person.pick(dialog.languages, "All languages, as the audio tracks")
+    person.pick(dialog.form.languages.picker, "All languages, as the audio tracks")
     person.click("Export")
     exported = tmp_path / "exports" / "Talk.multi.mp4"
     person.wait(exported.exists)
@@ -152,7 +162,7 @@ def test_it_names_each_languages_blocking_lines_and_leads_to_them(person, librar
     page = person.open(trilingual)
     dialog = open_export(person)
     assert dialog.export_button.isEnabled() and not dialog.banner.isVisible()
-    person.pick(dialog.languages, "All languages")
+    person.pick(dialog.form.languages.picker, "All languages")
     outdated = "Outdated translations for you to correct or confirm: 1."
     assert dialog.banner.label.text() == f"French · {outdated}\nItalian · {outdated}"
     assert not dialog.export_button.isEnabled() and not person.button("Dub them")
@@ -173,7 +183,7 @@ def test_subtitles_of_every_language_are_translated_without_being_voiced(person,
         person.open(project)
         dialog = open_export(person)
         person.click("Subtitles")
-        person.pick(dialog.languages, "All languages")
+        person.pick(dialog.form.languages.picker, "All languages")
         assert "Italian · Lines without a translation: 1." in person.words()
         person.click("Translate them")
         person.wait(dialog.export_button.isEnabled)
@@ -183,7 +193,7 @@ def test_subtitles_of_every_language_are_translated_without_being_voiced(person,
 
 def test_a_project_with_no_language_yet_exports_its_transcript(person, library, clip, tmp_path):
     person.open(add_project(library, 2, clip, target_language=""))
-    assert not open_export(person).languages.isVisible()
+    assert not open_export(person).form.languages.isVisible()
     person.click("Export")
     person.finish_jobs()
     assert "Line 2." in (tmp_path / "exports" / "Test.en.srt").read_text()
@@ -194,11 +204,68 @@ def test_credits_are_written_unasked_where_a_voice_requires_them(person, library
     record(library, project.id, {1: 900})
     person.open(project)
     dialog = open_export(person)
-    person.wait(dialog.credits.isChecked)
+    person.wait(dialog.form.credits.isChecked)
+    assert listed(dialog) == ["Test.de.mp4", "Test.de.mp4.credits.txt"]
+    person.click("More options")
     person.click("Subtitles")
-    assert not dialog.credits.isVisible()
+    assert not dialog.form.credits.isVisible()
     person.click("Sound")
     person.click("Export")
     person.finish_jobs()
     (credits,) = (tmp_path / "exports").glob("*.credits.txt")
     assert "Kerstin" in credits.read_text(encoding="utf-8")
+
+
+def test_a_package_of_some_languages_is_listed_written_and_remembered(person, trilingual, tmp_path):
+    person.open(trilingual)
+    dialog = open_export(person)
+    assert not listed(dialog) and not dialog.form.loudness.isVisible()
+    person.click("Package")
+    assert dialog.name.text() == "Talk.multi.mp4"
+    person.pick(dialog.form.contents, "YouTube")
+    person.pick(dialog.form.languages.picker, "Some languages")
+    dialog.form.languages.list.item(1).setCheckState(Qt.CheckState.Unchecked)
+    person.click("More options")
+    person.pick(dialog.form.loudness, "−16")
+    names = ["Talk.de.wav", "Talk.de.srt", "Talk.it.wav", "Talk.it.srt"]
+    assert listed(dialog) == names and not person.nameless(dialog)
+    person.click("Export")
+    person.finish_jobs()
+    assert {path.name for path in (tmp_path / "exports").iterdir()} == set(names)
+    again = open_export(person)
+    assert listed(again) == names and again.form.loudness.isVisible() and again.form.loudness.value == -16
+
+
+def test_a_clip_keeps_its_lines_whole_and_is_cropped_where_the_frame_is(person, project, tmp_path):
+    page = person.open(project)
+    page.select_lines([3])
+    dialog = open_export(person)
+    person.click("More options")
+    person.pick(dialog.range.picker, "The selected lines")
+    person.wait(dialog.export_button.isEnabled)  # Line 2 has no voice, and is not in the clip.
+    assert (dialog.range.start.text(), dialog.range.end.text()) == ("0:05.750", "0:08.250")
+    person.type(dialog.range.end, "5")
+    assert "a later end" in person.words() and not dialog.export_button.isEnabled()
+    person.type(dialog.range.end, "6.5")
+    person.click("Keep lines whole")
+    assert dialog.range.end.text() == "0:08.000" and not dialog.cut_banner.isVisible()
+    person.pick(dialog.form.shape, "Square")
+    QTest.keyClick(dialog.still.frame, Qt.Key.Key_End)
+    assert dialog.height() <= 680 and dialog.width() <= 1280
+    person.click("Export")
+    person.finish_jobs()
+    info = probe(tmp_path / "exports" / "What_ A_B 0_05-0_08.de.mp4")
+    assert info.picture.width == info.picture.height and info.duration_ms == pytest.approx(2250, abs=45)
+    assert page.workspace.picture.crop_frame.crop.position == 1
+
+
+def test_many_projects_go_into_one_folder_without_the_one_that_is_blocked(person, project, trilingual, tmp_path):
+    export_projects(person.desktop.session, person.window, [project.id, trilingual.id])
+    dialog = person.dialog(ExportManyDialog)
+    person.click("Sound")
+    names = ["Talk.de.m4a", "Talk.fr.m4a", "Talk.it.m4a"]
+    assert listed(dialog) == names and "left out: What? A/B." in person.words()
+    person.click("Export")
+    assert person.dialog().message.text().startswith("What? A/B: Lines that lack")
+    person.finish_jobs()
+    assert sorted(path.name for path in (tmp_path / "exports").iterdir()) == names

@@ -1,0 +1,124 @@
+"""Exporting many projects into one folder."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from app.dialogs.base import MessageBox
+from app.dialogs.problems import offer_to_replace_several
+from app.jobs.export_sheet import ExportSheet
+from app.session import Session
+from app.widgets import Banner
+from core.commands.base import Reply
+from core.commands.exports import ExportObstacles, ExportProjects, Obstacles, OpenProjects, ProjectExport
+from core.dubbing.packages import paths_of
+from core.errors import DubroomError
+from core.events import Event, JobChanged
+from core.messages import tr
+from core.model.job import Destination
+from core.model.project import Project
+
+_NAMED_PROJECTS = 5
+
+
+def export_projects(session: Session, parent: QWidget, project_ids: Sequence[str]) -> None:
+    """Open the Export dialog for these projects."""
+
+    def opened(reply: Reply[list[Project]]) -> None:
+        ExportManyDialog(session, parent, reply.data).open()
+
+    session.send(OpenProjects(project_ids=list(project_ids)), opened, owner=parent)
+
+
+class ExportManyDialog(ExportSheet):
+    def __init__(self, session: Session, parent: QWidget, projects: Sequence[Project]) -> None:
+        title = tr("Export {count} projects", count=len(projects)) if len(projects) > 1 else tr("Export")
+        super().__init__(session, parent, title, projects, None)
+        self._parent = parent
+        self._projects = projects
+        self._obstacles: dict[str, Obstacles | None] = {}
+        """None for a project that could not be looked at, whose export then says why."""
+        self.banner = Banner()
+        self.finish_layout(self.banner)
+        session.event_received.connect(self._follow)
+        for project in projects:
+            self._check(project.id)
+
+    def _follow(self, event: Event) -> None:
+        if isinstance(event, JobChanged) and not event.job.active and event.job.project_id in self._obstacles:
+            self._check(str(event.job.project_id))
+
+    def _check(self, project_id: str) -> None:
+        def note(obstacles: Obstacles | None) -> None:
+            self._obstacles[project_id] = obstacles
+            if len(self._obstacles) == len(self._projects):
+                self._refresh()
+
+        command = ExportObstacles(project_id=project_id)
+        self._session.send(command, lambda reply: note(reply.data), lambda error: note(None), owner=self)
+
+    def _is_blocked(self, project: Project, files: Sequence[Destination]) -> bool:
+        obstacles, form = self._obstacles.get(project.id), self.form
+        if not obstacles or form.is_transcript or form.kind == "script":
+            return not project.transcript
+        ids = obstacles.dub_ids if form.holds_sound else obstacles.subtitle_ids
+        return not project.transcript or any(ids.get(tag) for file in files for tag in file.languages)
+
+    def _refresh(self) -> None:
+        super()._refresh()
+        self._suggest_credits(list(filter(None, self._obstacles.values())))
+        package, jobs = self.form.package(), self._session.active_jobs.values()
+        listed = package.files_of(self._projects, self.folder or Path())
+        busy = {job.project_id for job in jobs if job.order and job.order.processes}
+        paths, left_out, waiting = [], [], []
+        for project, files in zip(self._projects, listed, strict=True):
+            if not files or (project.id not in busy and self._is_blocked(project, files)):
+                left_out.append(project)
+            else:
+                paths += paths_of(files)
+                waiting += [project] * (project.id in busy)
+        self._show_files(paths, at_least=1)
+        if first := next((one for one in self._projects if one.settings.source.has_picture), None):
+            self._show_still(first, first.settings.source.duration_ms // 2)
+        notes = (
+            left_out and tr("Not ready in the chosen languages, and left out: {names}.", names=_names(left_out)),
+            waiting and tr("Exported once their dubs are finished: {names}.", names=_names(waiting)),
+        )
+        self.banner.say("\n".join(note for note in notes if isinstance(note, str)), "warning" if left_out else "accent")
+        self.export_button.setEnabled(bool(paths and self.folder) and len(self._obstacles) == len(self._projects))
+
+    def _export(self, overwrite: bool = False) -> None:
+        package, folder = self.form.package(), self.folder or Path()
+        ids: list[str] = [project.id for project in self._projects]
+        paths = [path for files in package.files_of(self._projects, folder) for path in paths_of(files)]
+
+        def refused(error: DubroomError) -> None:
+            self._refresh()
+            if not offer_to_replace_several(self._session, self, error, paths, partial(self._export, overwrite=True)):
+                self._session.report(error, partial(self._export, overwrite))
+
+        self.export_button.setEnabled(False)
+        command = ExportProjects(project_ids=ids, folder=folder, package=package, overwrite=overwrite)
+        self._session.send(command, self._started, refused, owner=self)
+
+    def _started(self, reply: Reply[list[ProjectExport]]) -> None:
+        names: dict[str, str] = {project.id: project.settings.name for project in self._projects}
+        faults = [f"{names[one.project_id]}: {one.error.message}" for one in reply.data if one.error]
+        summary = tr("Exports started: {count} of {total}.", count=len(names) - len(faults), total=len(names))
+        if len(faults) < len(names):
+            self.accept()
+        else:  # The folder may be at fault, so the choices stay open.
+            self._refresh()
+        if faults:
+            more = [tr("And {count} more.", count=len(faults) - _NAMED_PROJECTS)] * (len(faults) > _NAMED_PROJECTS)
+            text = "\n\n".join([*faults[:_NAMED_PROJECTS], *more])
+            MessageBox(self if self.isVisible() else self._parent, summary, text).open()
+        else:
+            self._session.notify(summary)
+
+
+def _names(projects: Sequence[Project]) -> str:
+    names = ", ".join(project.settings.name[:60] for project in projects[:_NAMED_PROJECTS])
+    return names + ", …" * (len(projects) > _NAMED_PROJECTS)
