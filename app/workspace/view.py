@@ -16,6 +16,7 @@ from app.widgets import Label, button, column, named, row
 from app.workspace import menus
 from app.workspace.document import Document
 from app.workspace.listening_back import check_actions
+from app.workspace.panels.captions import CaptionsPanel
 from app.workspace.panels.glossary import GlossaryPanel
 from app.workspace.panels.history import HistoryPanel
 from app.workspace.panels.line import LinePanel
@@ -66,6 +67,7 @@ class Workspace(QWidget):
         self.panels = Tabs(
             {
                 "line": partial(LinePanel, document, self.verbs),
+                "captions": partial(CaptionsPanel, document, player, self.picture),
                 "speakers": partial(SpeakersPanel, document, player),
                 "glossary": partial(GlossaryPanel, document),
                 "settings": partial(SettingsPanel, document, player, self.verbs),

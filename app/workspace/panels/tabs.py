@@ -8,11 +8,12 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QTabWidget, QWidget
 
 from core.messages import mark, tr
 
-PanelName = Literal["line", "speakers", "glossary", "settings", "history"]
+PanelName = Literal["line", "captions", "speakers", "glossary", "settings", "history"]
 
 MARGINS = (12, 10)
 _TITLES: dict[PanelName, str] = {
     "line": mark("Line"),
+    "captions": mark("Captions"),
     "speakers": mark("Speakers"),
     "glossary": mark("Wording"),
     "settings": mark("Project"),

@@ -10,22 +10,34 @@ from core.model.captions.track import Caption, CaptionTrack
 
 def render_captions(track: CaptionTrack, format: SubtitleFormat) -> str:
     """Only ASS holds the style. Speakers become WebVTT voices or ASS names, which players don't show."""
-    file = styled_file(track) if format == "ass" else pysubs2.SSAFile()
-    for caption in track.captions:
-        if text := _text(caption, format):
-            speaker = " ".join(caption.speaker.split())
-            if speaker and format == "vtt":
-                text = f"<v {escape(speaker, format)}>{text}"
-            file.events.append(pysubs2.SSAEvent(*caption[:2], text, name=speaker.replace(",", "，")))
-    return file.to_string(format, keep_ssa_tags=True, header_notice="")
+    cues = [(caption, text) for caption in track.captions if (text := escape(caption.text, format))]
+    if format == "ass":
+        file = styled_file(track)
+        file.events += (_event(caption, text) for caption, text in cues)
+        return file.to_string(format, header_notice="")
+    # These two formats are only a number, two times and the text, and pysubs2 takes five times as long over them.
+    blocks, separator = (["WEBVTT\n\n"], ".") if format == "vtt" else ([], ",")
+    for number, (caption, text) in enumerate(cues, 1):
+        voice = f"<v {escape(speaker, format)}>" if format == "vtt" and (speaker := _name(caption)) else ""
+        start, end = _timestamp(caption.start_ms, separator), _timestamp(caption.end_ms, separator)
+        blocks.append(f"{number}\n{start} --> {end}\n{voice}{text}\n\n")
+    return "".join(blocks)
 
 
-def _text(caption: Caption, format: SubtitleFormat) -> str:
-    text = escape(caption.text, format)
-    if format == "ass" and caption.second_lines:
-        # The lines are escaped together, so that a backslash at the end of one can't join the break after it.
+def _event(caption: Caption, text: str) -> pysubs2.SSAEvent:
+    if caption.second_lines:
+        # The lines were escaped together, so that a backslash at the end of one can't join the break after it.
         *first, second = text.split(r"\N", len(caption.lines))
-        return r"\N".join([*first, rf"{{\r{SECOND_STYLE}}}{second}"])
+        text = r"\N".join([*first, rf"{{\r{SECOND_STYLE}}}{second}"])
+    return pysubs2.SSAEvent(caption.start_ms, caption.end_ms, text, name=_name(caption).replace(",", "，"))
+
+
+def _name(caption: Caption) -> str:
+    return " ".join(caption.speaker.split())
+
+
+def _timestamp(ms: int, separator: str) -> str:
+    return f"{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02}{separator}{ms % 1000:03}"
     return text
 
 

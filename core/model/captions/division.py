@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 from core.model.caption_style import Limits
 from core.model.captions.pacing import LONGEST_LINGER_MS, WordTimes
 from core.model.captions.words import Words
-from core.model.captions.wrapping import wrapped
+from core.model.captions.wrapping import in_two_lines, wrapped
 from core.model.phrases import AFTER_SENTENCE, BETWEEN_WORDS
 
 LONGEST_CAPTION_MS = 7000
@@ -15,6 +15,8 @@ UNNOTICED_PAUSE_MS = 400
 
 # These are on the scale of `core.model.phrases`, where a break between two ordinary words costs 1.3.
 _COST_OF_A_CAPTION = 1.0
+_USUAL_COST_OF_A_CAPTION = 1.6
+"""With its breaks. The search takes this for each caption still to come, which spares it most hopeless paths."""
 _WEIGHT_OF_A_CAPTION_BREAK = 1.5
 _COST_OF_A_SCRAP = 0.6
 _COST_OF_A_FLASH = 6.0
@@ -29,13 +31,14 @@ Division = list[tuple[int, ...]]
 def divided(
     words: Words, first: int, stop: int, times: WordTimes, limits: Limits, deadline_ms: int, widest: int | None = None
 ) -> Division:
-    """The cheapest division of a run of pieces, in which no caption holds more than `widest` columns.
+    """A cheap division of a run of pieces, in which no caption holds more than `widest` columns.
 
     It is an A* search. A caption is wrapped and timed only once the cost of its break has made it a candidate.
     """
     lefts, rights, costs = words.lefts, words.rights, words.costs
     limit, right = limits.columns, rights[stop - 1]
     widest = min(widest or right + 1, limits.line_count * (limit + 1) - 1)
+    wrap = wrapped if limits.line_count > 2 else in_two_lines
     reached: dict[int, tuple[float, int, tuple[int, ...]]] = {}
     # Each entry has an estimate of the whole cost, then a caption's stop and first piece, and its lines once known.
     queue: list[tuple[float, int, int, float, tuple[int, ...]]] = [(0.0, first, first, 0.0, (first,))]
@@ -44,8 +47,8 @@ def divided(
         if end in reached:
             continue
         if not lines:
-            added, lines = wrapped(words, start, end, limit)
-            if len(lines) <= limits.line_count:
+            added, lines = wrap(words, start, end, limit) or (0.0, ())
+            if 0 < len(lines) <= limits.line_count:
                 added += _cost_of_scraps(costs, start, end) + _cost_of_timing(
                     words, start, end, times, limits, deadline_ms
                 )
@@ -60,7 +63,7 @@ def divided(
             heappush(queue, (cost, stop, end, cost, ()))
         for following in range(end + 1, min(furthest + 1, stop)):
             broken = cost + _WEIGHT_OF_A_CAPTION_BREAK * costs[following - 1]
-            still_to_come = _COST_OF_A_CAPTION * -((lefts[following] - right) // (widest + 1))
+            still_to_come = _USUAL_COST_OF_A_CAPTION * -((lefts[following] - right) // (widest + 1))
             heappush(queue, (broken + still_to_come, following, end, broken, ()))
     division = []
     while stop != first:
@@ -72,6 +75,7 @@ def divided(
 def _cost_of_scraps(costs: list[float], first: int, stop: int) -> float:
     """A caption that holds a better break than one at its own edge shows a scrap of the sentence beside it."""
     best = min(costs[first : stop - 1], default=BETWEEN_WORDS)
+    # Before the first piece, the index wraps round to the text's end, where a break costs nothing.
     before, after = min(costs[first - 1], BETWEEN_WORDS), min(costs[stop - 1], BETWEEN_WORDS)
     weight = _COST_OF_A_SCRAP * (1 + 3 * (best == AFTER_SENTENCE))
     return weight * (max(0, before - best) + max(0, after - best))

@@ -137,10 +137,10 @@ class Layout:
         start_ms, end_ms = heard.speech[:2]
         deadline_ms = max(end_ms, self._project.settings.source.duration_ms)
         for step in _NEIGHBOURS:
-            if (other := self._hear(position + step)) and start_ms < (next_ms := other.speech.start_ms) < deadline_ms:
-                takes_over = (
-                    other.segment.speaker_id == heard.segment.speaker_id or end_ms - next_ms <= _SLIGHT_OVERLAP_MS
-                )
+            other = self._heard.get(position + step) or self._hear(position + step)
+            if other and start_ms < (next_ms := other.speech.start_ms) < deadline_ms:
+                is_same_speaker = other.segment.speaker_id == heard.segment.speaker_id
+                takes_over = is_same_speaker or end_ms - next_ms <= _SLIGHT_OVERLAP_MS
                 if next_ms >= end_ms or (takes_over and next_ms - start_ms >= _TOGETHER_MS):
                     deadline_ms = next_ms
         return deadline_ms

@@ -15,7 +15,7 @@ from core.model.captions.moved_breaks import moved_breaks
 from core.model.captions.pacing import ESTIMATED, Speech, WordTimes, held
 from core.model.captions.track import Caption
 from core.model.captions.words import Words, columns, tidy
-from core.model.captions.wrapping import wrap, wrapped
+from core.model.captions.wrapping import in_two_lines, wrap, wrapped
 from core.model.phrases import BETWEEN_WORDS, INSIDE_A_PHRASE
 from core.model.segment import ImportedCue
 
@@ -47,9 +47,9 @@ def spoken_captions(wording: Wording, second: Wording | None, speech: Speech, de
         return _with_second(_alone((text,), speech, limits, deadline_ms), second)
     words = Words(text, wording.language)
     if may_be_one and width <= 2 * limits.columns + 1 and limits.line_count > 1:
-        cost, stops = wrapped(words, 0, len(words), limits.columns)
-        if len(stops) == 2 and cost <= BETWEEN_WORDS:  # Most lines are settled here, without a search.
-            return _with_second(_alone(next(_lines(words, [stops])), speech, limits, deadline_ms), second)
+        wrapping = in_two_lines(words, 0, len(words), limits.columns)
+        if wrapping and wrapping[0] <= BETWEEN_WORDS:  # Most lines are settled here, without a search.
+            return _with_second(_alone(next(_lines(words, [wrapping[1]])), speech, limits, deadline_ms), second)
     times = WordTimes(words, speech, wording.is_source)
     if not (division := _as_moved(words, wording, times, deadline_ms)):
         # Where the line was joined from several cues, its captions change when they did.

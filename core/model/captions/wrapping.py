@@ -11,12 +11,20 @@ _COST_OF_UNEVENNESS = 1.5
 _COST_OF_A_LINE = 12.0
 """It is more than a break between any two words, and less than one inside a word."""
 
+Wrapping = tuple[float, tuple[int, ...]]
+"""The cost of a run's line breaks, and the `stop` of each line."""
 
-def wrapped(words: Words, first: int, stop: int, limit: int) -> tuple[float, tuple[int, ...]]:
-    """The cost of the run's line breaks, and the `stop` of each line. Only a single piece is wider than `limit`."""
+
+def wrapped(words: Words, first: int, stop: int, limit: int) -> Wrapping:
+    """Only a single piece is ever wider than `limit`."""
+    return in_two_lines(words, first, stop, limit) or _in_more_lines(words, first, stop, limit)
+
+
+def in_two_lines(words: Words, first: int, stop: int, limit: int) -> Wrapping | None:
+    """The run in one line or two, if it fits them without a break inside a word."""
     lefts, rights, costs = words.lefts, words.rights, words.costs
     left, right = lefts[first], rights[stop - 1]
-    if right - left <= limit:
+    if right - left <= limit or stop - first == 1:
         return 0.0, (stop,)
     least, best = INSIDE_A_WORD, 0
     for at in range(bisect_left(lefts, right - limit, first + 1, stop), stop):
@@ -24,10 +32,10 @@ def wrapped(words: Words, first: int, stop: int, limit: int) -> tuple[float, tup
             break
         if (cost := costs[at - 1] + _COST_OF_UNEVENNESS * ((upper - right + lefts[at]) / limit) ** 2) < least:
             least, best = cost, at
-    return (least, (best, stop)) if best else _in_more_lines(words, first, stop, limit)
+    return (least, (best, stop)) if best else None
 
 
-def _in_more_lines(words: Words, first: int, stop: int, limit: int) -> tuple[float, tuple[int, ...]]:
+def _in_more_lines(words: Words, first: int, stop: int, limit: int) -> Wrapping:
     lefts, rights, costs = words.lefts, words.rights, words.costs
     # For each place where a line may start: the least cost of all that precedes it, and where that line started.
     best = {first: (0.0, first)}
