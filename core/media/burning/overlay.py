@@ -13,6 +13,8 @@ from core.media.pictures.colour import Colours, samples
 
 Plane = NDArray[np.float32]
 
+_GREY = 150  # This is a picture's usual brightness, in sRGB.
+
 
 @dataclass(frozen=True, slots=True)
 class _Patch:
@@ -61,7 +63,7 @@ class Overlay:
 def _blending(image: QImage, colours: Colours) -> tuple[Plane, Plane]:
     """The red, green and blue that the caption adds to the picture's signal, and the share of that signal it keeps.
 
-    These are chosen to give what the preview shows, both over black and over white. A box that kept the same share of
+    These are chosen to give what the preview shows, both over black and over grey. A box that kept the same share of
     an HDR signal as it does of an ordinary one would be much darker.
     """
     image = image.convertToFormat(QImage.Format.Format_RGBA8888_Premultiplied)
@@ -70,9 +72,10 @@ def _blending(image: QImage, colours: Colours) -> tuple[Plane, Plane]:
     rgb, clear = planes[:3], 255 - planes[3]
     if colours.is_ordinary:
         return rgb * np.float32(1 / 255), clear * np.float32(1 / 255)
-    over_black, over_white = colours.signal_of(rgb), colours.signal_of(np.minimum(rgb, planes[3]) + clear)
-    white = colours.signal_of(np.full((3, 1, 1), 255, np.uint8)).mean()
-    return over_black, np.clip((over_white - over_black).mean(axis=0) / white, 0, 1)
+    behind = np.rint(clear * np.float32(_GREY / 255)).astype(np.uint8)
+    over_black, over_grey = colours.signal_of(rgb), colours.signal_of(np.minimum(rgb, planes[3]) + behind)
+    grey = colours.signal_of(np.full((3, 1, 1), _GREY, np.uint8)).mean()
+    return over_black, np.clip((over_grey - over_black).mean(axis=0) / grey, 0, 1)
 
 
 def _averaged(planes: Plane, across: int, down: int) -> Plane:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from fractions import Fraction
 
-import av
 import numpy as np
 import pytest
 from hypothesis import given
@@ -91,10 +90,9 @@ def test_a_slideshow_and_a_dub_that_outlasts_it_get_their_captions_on_time(tmp_p
     source = numbered_clip(tmp_path / "in.avi", 2, fps=1, sound=False)
     captions = [Caption(250, 700, ("Round OK",)), Caption(2500, 9000, ("Round two",))]
     parts = [replace(all_of(source)[0], end=Fraction(3))]
-    delivered(source, out := tmp_path / "out.mp4", captions, box_of("#FF00FF"), parts=parts)
+    delivered(source, out := tmp_path / "out.mkv", captions, box_of("#FF00FF"), parts=parts)
     assert captioned(out) == [(0, False), (250, True), (700, False), (1000, False), (2500, True)]
-    with av.open(str(out)) as container:
-        assert container.duration == 3 * av.time_base
+    assert probe(out).duration_ms == 3000
 
 
 def test_a_picture_that_starts_after_its_sound_is_shown_under_earlier_captions(tmp_path):
@@ -166,7 +164,7 @@ def test_a_translucent_box_darkens_hdr_as_much_as_the_preview_shows(tmp_path, ta
     source = flat_clip(tmp_path / "in.mp4", (level, 512, 512), (160, 128), 10, **tags)
     delivered(source, out := tmp_path / "out.mp4", [Caption(0, 900, ("i      i",))], box_of("#000000", 60))
     before, after = (still(path, 0, (160, 128)).getpixel((80, 64))[0] for path in (source, out))
-    assert after == pytest.approx(0.4 * before, abs=10)
+    assert after == pytest.approx(0.4 * before, abs=7)
 
 
 @pytest.mark.parametrize(
@@ -175,7 +173,8 @@ def test_a_translucent_box_darkens_hdr_as_much_as_the_preview_shows(tmp_path, ta
 def test_depth_colour_resolution_and_hdr_metadata_stay(tmp_path, codec, pixels):
     hdr = pixels == "yuv420p10le"
     source = ramp_clip(tmp_path / "in.mp4", codec, HDR10 * hdr, pixels, **(PQ if hdr else {}))
-    assert not delivered(source, out := tmp_path / "out.mp4", [ALWAYS], BIG)
+    out = tmp_path / "out.mp4"
+    assert not delivered(source, out, [ALWAYS], BIG)
     frame = frames(out)[0]
     assert frame.format.name == pixels and probe(out).picture.hdr_metadata == probe(source).picture.hdr_metadata
     assert len(np.unique(samples(frame, 0)[20])) > 100 and samples(frame, 0)[45:60].min() < 300
