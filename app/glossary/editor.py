@@ -20,13 +20,14 @@ from PySide6.QtWidgets import (
 
 from app.actions import Action, context_menu
 from app.dialogs.problems import offer_to_replace
-from app.files import choose, file_name, is_usable
+from app.files import choose, is_usable
 from app.glossary.phrases import Index, Phrases
 from app.session import Session
 from app.widgets import Label, column, icon_button, named, row, search_field
 from core.commands.base import Reply
 from core.commands.glossaries import ReadGlossaries, WriteGlossaries
 from core.errors import DubroomError
+from core.files import file_name
 from core.languages import language_name
 from core.media.sheets.files import SHEET_FORMATS
 from core.media.sheets.glossaries import GlossaryFile

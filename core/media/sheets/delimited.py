@@ -20,7 +20,7 @@ _DELIMITERS = "\t;,|"
 _NAMED_DELIMITER = re.compile(r'"?sep=([^\w\n"])"?[,;]*\n', re.IGNORECASE)
 """Excel reads this first line as the file's delimiter."""
 _SAMPLE_CHARACTERS = 100_000
-_CALCULATED = re.compile(r"\s*[-=+@#＝＋－＠]|[\t\r]|\s*(?i:true|false|wahr|falsch|vrai|faux|verdadero|falso|vero)\s*$")
+_CALCULATED = re.compile(r"\s*[-=+@#＝＋－＠]|\s*(?i:true|false|wahr|falsch|vrai|faux|verdadero|falso|vero)\s*$")
 _NUMBER_OR_DATE = re.compile(r"(?=\D*\d)[\w\s.,:/%()$€£¥'+-]{1,30}")
 _LETTERS = re.compile(r"[^\W\d]{3,}")
 

@@ -11,6 +11,7 @@ from core.media.sheets.delimited import delimited_rows, write_delimited
 from core.media.sheets.table import MAX_BYTES, Cell, Heading, Table, too_large, unreadable
 from core.media.subtitles.decoding import decode
 from core.messages import tr
+from core.model.plain_text import tidied
 
 SheetFormat = Literal["xlsx", "csv", "tsv"]
 SHEET_FORMATS: tuple[SheetFormat, ...] = get_args(SheetFormat)
@@ -54,6 +55,7 @@ def read_tables(path: Path) -> tuple[list[Table], tuple[Notice, ...]]:
 def write_table(
     path: Path, file_format: SheetFormat, title: str, headings: Sequence[Heading], rows: Iterable[Sequence[Cell]]
 ) -> None:
+    rows = ([tidied(one) if isinstance(one, str) else one for one in row] for row in rows)
     if file_format == "xlsx":
         from core.media.sheets.workbooks import write_workbook  # deferred: openpyxl is slow to import
 

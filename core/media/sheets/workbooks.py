@@ -90,7 +90,7 @@ def write_workbook(path: Path, title: str, headings: Sequence[Heading], rows: It
 
 def _filled(cell: Any, value: Cell) -> Any:
     if isinstance(value, str):
-        cell.value = _LIKE_AN_ESCAPE.sub("_x005F_", tidied(value))[:_LONGEST_CELL]
+        cell.value = _LIKE_AN_ESCAPE.sub("_x005F_", value)[:_LONGEST_CELL]
         cell.data_type = "s"  # openpyxl takes a text that starts with = for a formula.
     else:
         cell.value = value

@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
@@ -199,8 +200,7 @@ def _edits(old: list[_Token], text: str, passages: Sequence[Passage]) -> Iterato
     new = [match for match in _TOKEN.finditer(f"{text}\n") if match[0] != "\n" or len(owners) > 1]
     words: dict[int, list[tuple[re.Match[str], _Token | None]]] = defaultdict(list)
     changed: set[int | None] = set()
-    matcher = SequenceMatcher(None, [token.text for token in old], [match[0] for match in new], autojunk=False)
-    for kind, first, last, start, stop in matcher.get_opcodes():
+    for kind, first, last, start, stop in _opcodes([token.text for token in old], [match[0] for match in new]):
         if kind == "equal":
             for token, match in zip(old[first:last], new[start:stop], strict=True):
                 if token.passage is not None:
@@ -216,27 +216,38 @@ def _edits(old: list[_Token], text: str, passages: Sequence[Passage]) -> Iterato
         for number, match in enumerate(new[start:stop]):
             if match[0] != "\n":
                 changed.add(passage := replaced[number * len(replaced) // (stop - start)])
-                words[passage].append((match, None))
+                stood_for = old[first + number] if last - first == stop - start else None
+                words[passage].append((match, stood_for if stood_for and stood_for.passage == passage else None))
     for passage in (one for one in changed if one is not None):
         spans = [token for token in old if token.passage == passage]
         span = min(one.start for one in spans), max(one.end for one in spans)
         yield passage, (*span, "".join(_joined(words[passage], passages[passage].text)))
 
 
+def _opcodes(old: list[str], new: list[str]) -> Iterator[tuple[str, int, int, int, int]]:
+    """As `SequenceMatcher` gives them. Texts with equally many rows are compared row by row."""
+    ends = [[at + 1 for at, word in enumerate(words) if word == "\n"] for words in (old, new)]
+    if not ends[0] or len(ends[0]) != len(ends[1]):
+        ends = [[len(old)], [len(new)]]
+    for (first, last), (start, stop) in zip(pairwise([0, *ends[0]]), pairwise([0, *ends[1]]), strict=True):
+        for kind, *edges in SequenceMatcher(None, old[first:last], new[start:stop], autojunk=False).get_opcodes():
+            yield kind, first + edges[0], first + edges[1], start + edges[2], start + edges[3]
+
+
 def _joined(words: Sequence[tuple[re.Match[str], _Token | None]], original: str) -> Iterator[str]:
-    """Words that were neighbours before keep what stood between them, and the others are spaced as in the file."""
+    """Each word comes with the one that it stands for. Neighbours keep their old space, which may be a special one."""
     for number, (match, token) in enumerate(words):
         if number:
             earlier, earlier_token = words[number - 1]
             kept = original[earlier_token.end : token.start] if token and earlier_token else None
             gap = match.string[earlier.end() : match.start()]
-            if kept is not None and not squeezed(kept):
+            if kept is not None and not squeezed(kept) and (bool(kept) == bool(gap) or "\n" in gap):
                 yield kept
             elif "\n" in gap:
                 yield "" if is_chinese_or_japanese(earlier[0][-1]) and is_chinese_or_japanese(match[0][0]) else " "
             else:
                 yield " " if squeezed(gap) else gap
-        yield original[token.start : token.end] if token else match[0]
+        yield original[token.start : token.end] if token and token.text == match[0] else match[0]
 
 
 def _edited(text: str, edits: list[tuple[int, int, str]]) -> str:
