@@ -17,6 +17,7 @@ from core.dubbing.stages.export import Export
 from core.dubbing.stages.find_speakers import FindSpeakers
 from core.dubbing.stages.fit import Fit
 from core.dubbing.stages.separate import Separate
+from core.dubbing.stages.series import KeepParts, NameSpeakers, TakeParts
 from core.dubbing.stages.transcribe import Transcribe
 from core.dubbing.stages.translate import Translate
 from core.dubbing.stages.voice import Voice
@@ -27,7 +28,11 @@ from core.messages import tr
 from core.model.job import Order, StageName
 from core.model.project import Project, ProjectSettings
 
-STAGES: tuple[type[Stage], ...] = (Transcribe, FindSpeakers, Cast, Separate, Translate, Voice, Fit, Check, Export)
+STAGES: tuple[type[Stage], ...] = (
+    *(Transcribe, FindSpeakers, NameSpeakers),
+    *(TakeParts, Cast, KeepParts),
+    *(Separate, Translate, Voice, Fit, Check, Export),
+)
 """In the order in which they run. Each runs in every language before the next begins, so a model loads once."""
 
 

@@ -20,7 +20,8 @@ SeriesId = NewType("SeriesId", str)
 MAX_CAST = 100
 MAX_GUESTS = 400
 """A series remembers this many guests. The earliest is forgotten first."""
-VOICEPRINT_BYTES = 2 * 2 * 257
+VOICEPRINT_BYTES = 2 * 258
+"""A voice sample is 256 numbers, its length and its background, each of 16 bits."""
 
 
 @dataclass(frozen=True, slots=True)

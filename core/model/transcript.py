@@ -1,6 +1,6 @@
 """Turns timed lines, from a recogniser or a subtitle file, into a project's transcript, speakers and blank dubs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count
 
@@ -9,6 +9,7 @@ from core.model.approval import outside_approved
 from core.model.change import Change, change_to
 from core.model.lyrics import is_sung
 from core.model.project import Project, Speaker
+from core.model.same_speakers import same_by_time
 from core.model.segment import DubRow, DubRows, Line, Pause, Segment, SegmentId, Segments, SpeakerId
 from core.model.windows import blank_rows, with_room
 
@@ -46,12 +47,16 @@ def with_transcript(
     names: Sequence[str] = (),
     pitches_hz: Sequence[float | None] = (),
     keep: Collection[SegmentId] = (),
+    same: Mapping[int, SpeakerId] | None = None,
 ) -> Change:
     """Replace the lines. Those in `keep`, or with an own take or an approval, win over any new line in their place.
 
-    Speakers are matched in order, so that the names and voices that a person chose survive a new transcript.
+    `same` tells which of the project's speakers a number stands for, so that their name and voices survive. Left out,
+    that is whoever spoke at the same times.
     """
-    speakers = _speakers(project, sorted({one.speaker for one in timed} or {0}), names, pitches_hz)
+    if same is None:
+        same = same_by_time(project.transcript.values(), ((one.start_ms, one.end_ms, one.speaker) for one in timed))
+    speakers = _speakers(project, sorted({one.speaker for one in timed} or {0}), names, pitches_hz, same)
     keep = {
         *keep,
         *(row.id for dub in project.dubs.values() for row in dub.rows.ordered if row.own_take or row.approved),
@@ -116,13 +121,20 @@ def _takes_place_of(kept: Segment, new: DubRow) -> bool:
 
 
 def _speakers(
-    project: Project, numbers: list[int], names: Sequence[str], pitches_hz: Sequence[float | None]
+    project: Project,
+    numbers: list[int],
+    names: Sequence[str],
+    pitches_hz: Sequence[float | None],
+    same: Mapping[int, SpeakerId],
 ) -> dict[int, Speaker]:
-    """The project's speaker for each of the transcript's numbers."""
+    """The project's speaker for each of the transcript's numbers. A first transcript takes the speakers in order."""
+    speaking = {line.speaker_id for line in project.transcript.values()}
     free_names = (name for number in count(1) if not project.speaker_named(name := speaker_name(number)))
     added = (Speaker(SpeakerId(key), next(free_names)) for key in count(max(project.speakers) + 1))
+    spare = chain((one for one in project.speakers.values() if not speaking), added)
     named, pitched = dict(enumerate(names)), dict(enumerate(pitches_hz))
+    found = {number: project.speakers[same[number]] if number in same else next(spare) for number in numbers}
     return {
         number: replace(one, name=named.get(number, one.name), pitch_hz=pitched.get(number, one.pitch_hz))
-        for number, one in zip(numbers, chain(project.speakers.values(), added), strict=False)
+        for number, one in found.items()
     }

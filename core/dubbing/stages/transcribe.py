@@ -5,6 +5,7 @@ The new transcript replaces the old one only when it is whole.
 
 from collections.abc import Callable, Iterator
 from dataclasses import astuple, dataclass, replace
+from functools import partial
 
 from pydantic import TypeAdapter
 
@@ -14,6 +15,7 @@ from core.access.sources import source_path, unchanged_source
 from core.dubbing.casting import with_voices
 from core.dubbing.inventory import Inventory
 from core.dubbing.stages.base import Handover, Stage, Step, Use, stale_notice
+from core.dubbing.stages.series import voiceprints_of
 from core.engines.engine import Engine, Engines
 from core.engines.models.whisper_languages import whisper_code
 from core.engines.providers.answers import Answers
@@ -28,14 +30,16 @@ from core.messages import tr
 from core.model.change import difference
 from core.model.history import JOB
 from core.model.job import Order
+from core.model.limits import MAX_TERMS
 from core.model.project import Project, derived_name
-from core.model.segment import DubRows, Segments
+from core.model.segment import DubRows, Segments, SpeakerId
 from core.model.transcript import TimedLine, with_transcript
 from core.store.database import Database
 from core.store.history import History
 from core.store.projects import Projects, new_project_id
 from core.store.recordings import Recordings
 from core.store.results import OwnedResults, Results
+from core.store.series import SeriesStore
 
 _HEARD = TypeAdapter(Heard | None)
 """None marks the end of a finished transcript."""
@@ -51,6 +55,7 @@ class Transcribe(Stage):
     database: Database
     projects: Projects
     history: History
+    series: SeriesStore
     recordings: Recordings
     results: Results
     answers: Callable[[str], Answers]
@@ -78,7 +83,7 @@ class Transcribe(Stage):
         before, engine = step.project, step.uses[""].engine
         settings, results = before.settings, self.results.of(before.id)
         phrases = (entry.source for dub in before.dubs.values() for entry in dub.settings.glossary)
-        hints, named = tuple(dict.fromkeys((*settings.terms, *phrases))), settings.source_language or None
+        hints, named = tuple(dict.fromkeys((*settings.terms, *phrases)))[:MAX_TERMS], settings.source_language or None
         lines: list[TimedLine] = []
         language, pitches_hz = "", tuple[float | None, ...]()
         try:
@@ -91,18 +96,39 @@ class Transcribe(Stage):
                     lines += (_timed(one, language) for one in heard.lines)
                     self.events.publish(PendingChanged(before.id, lines=tuple(lines)))
             lines = [line for line in lines if line.start_ms < settings.source.duration_ms]
+            same = self._same_in_another_file(run, before, lines) if lines else None
             with self.database.transaction():
                 forget(request, results)
                 if lines:
-                    self._replace_transcript(run, before, lines, language, pitches_hz)
-                    run.narrow(transcribe=False)
+                    self._replace_transcript(run, before, lines, language, pitches_hz, same)
+                    run.narrow(transcribe=False, name_speakers=self.series.of(before.id) is not None)
             if not lines:
                 raise no_speech(request.source)
         finally:
             self.events.publish(PendingChanged(before.id))
 
+    def _same_in_another_file(self, run: Run, project: Project, lines: list[TimedLine]) -> dict[int, SpeakerId] | None:
+        """The old speaker of each new one, if the source was replaced and the file that it replaced is still there."""
+        former = project
+        for undoing in self.history.steps(project.id, 0) if project.transcript else ():
+            if (former := undoing.apply(former)).settings.source.digest not in ("", project.settings.source.digest):
+                from core.dubbing.former_speakers import same_by_voice  # deferred: it loads NumPy
+
+                try:
+                    return same_by_voice(project, former, lines, partial(voiceprints_of, run, self.grants))
+                except DubroomError:
+                    run.check()
+                    return None
+        return None
+
     def _replace_transcript(
-        self, run: Run, before: Project, lines: list[TimedLine], language: str, pitches_hz: tuple[float | None, ...]
+        self,
+        run: Run,
+        before: Project,
+        lines: list[TimedLine],
+        language: str,
+        pitches_hz: tuple[float | None, ...],
+        same: dict[int, SpeakerId] | None,
     ) -> None:
         project = self.projects.get(before.id)
         if project.settings.source != before.settings.source:
@@ -124,7 +150,8 @@ class Transcribe(Stage):
             copy = replace(project, id=new_project_id(), revision=1, settings=replace(project.settings, name=name))
             self.projects.create(copy, archived=True)
             self.recordings.copy(project, copy)
-        change = with_transcript(project, lines, language, pitches_hz=pitches_hz, keep=edited)
+        same = same and {number: key for number, key in same.items() if key in project.speakers}
+        change = with_transcript(project, lines, language, pitches_hz=pitches_hz, keep=edited, same=same)
         installed, is_first = self.engines.installed_voices, not project.transcript
         self.history.clear(project.id)
         self.projects.save(project, with_voices(project, change, installed, run.order.named_voice, anew=is_first), JOB)
