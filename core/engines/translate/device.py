@@ -25,8 +25,9 @@ from core.engines.translate.interface import SourceLine, TranslateRequest, Trans
 from core.engines.translate.lengths import filled_out, length_of, shortened
 from core.engines.translate.networks import T5, Argos, Candidate, TranslationNetwork
 from core.engines.translate.passages import in_whole_sentences
-from core.engines.translate.sentences import halves, join_parts, split_sentences
+from core.engines.translate.sentences import halves, is_description, join_parts, split_sentences
 from core.engines.translate.terms import Terms, unmasked
+from core.model.addresses import WEB_ADDRESS
 from core.model.lyrics import with_notes_of
 from core.model.pace import RUSHED, chars_per_second, spoken_ms
 from core.scripts import uses_no_spaces
@@ -50,7 +51,8 @@ def translate(request: TranslateRequest, models: ModelFolder) -> Iterator[list[T
     legs, source, target = _legs(request.translator, models), request.source_language, request.target_language
     source_casing = Truecaser(source, legs[0].vocabulary(source), [line.text for line in request.lines])
     target_casing = Truecaser(target, legs[-1].vocabulary(target))
-    terms = Terms(request.glossary, (*_foreign_words(request, legs[0]), *request.terms))
+    addresses = (address[0] for line in request.lines for address in WEB_ADDRESS.finditer(line.text))
+    terms = Terms(request.glossary, (*addresses, *_foreign_words(request, legs[0]), *request.terms))
     route = _Route(legs, source, target, terms, source_casing, target_casing)
     yield from in_whole_sentences(request, partial(_in_batches, route))
 
@@ -132,6 +134,14 @@ class _Route:
                     break
         return results
 
+    def described(self, descriptions: Sequence[str]) -> dict[str, list[Candidate]]:
+        """Each keeps its brackets, without which it would be spoken. One that can't be translated stays as it is."""
+        inner = [text[1:-1].strip() for text in descriptions]
+        return {
+            text: [replace(best, text=text[0] + best.text + text[-1]) if best.text else _makeshift(text)]
+            for text, (best, *_) in zip(descriptions, self.candidates(inner), strict=True)
+        }
+
     def _around_terms(self, sentence: str) -> str:
         between = [part.strip() for part in self.terms.pattern.split(sentence)]
         translated = [found[0].text for found in self._plain(between)]
@@ -191,9 +201,11 @@ def _tidied(translation: str, text: str) -> str:
 def _translate_lines(lines: list[SourceLine], route: _Route) -> list[Translation]:
     texts = [route.source_casing.sentence_case(line.text) for line in lines]
     sentences = [split_sentences(text, route.source, route.terms.pattern) for text in texts]
-    all_sentences = list(dict.fromkeys(text for line in sentences for text in line))
+    pieces = dict.fromkeys(text for line in sentences for text in line)
+    all_sentences = [text for text in pieces if not is_description(text)]
     candidates = dict(zip(all_sentences, route.candidates(all_sentences), strict=True))
     candidates |= route.reworded([text for text, found in candidates.items() if has_same_words(found[0].text, text)])
+    candidates |= route.described([text for text in pieces if is_description(text)])
 
     def chosen(at: int) -> list[Candidate]:
         found, line = [candidates[text] for text in sentences[at]], lines[at]
@@ -213,6 +225,7 @@ def _translate_lines(lines: list[SourceLine], route: _Route) -> list[Translation
 
     if route.legs[-1].beam < route.legs[-1].widest_beam:
         again = [text for at in filter(misfits, range(len(lines))) for text in sentences[at]]
+        again = [text for text in again if not is_description(text)]
         for text, found in zip(again, route.candidates(again, wide=True), strict=True):
             candidates[text] = sorted({*candidates[text], *found}, key=lambda one: (-one.score, one.text))
     cased = (

@@ -19,6 +19,7 @@ from core.scripts import uses_no_spaces
 _LONGEST_PHRASE_MS = 1500
 _MOST_GROWTH, _LEEWAY_MS = 2.0, 500
 _STOPS, _DASHES = ".!?…。！？؟।۔", "-–— "
+_QUOTES = '"“”„«» '
 _Result = TypeVar("_Result")
 
 # A Translator may be used and freed only by the thread that made it. So each network has a thread of its own, which
@@ -68,6 +69,8 @@ class Firefox:
         most_ms, results = _MOST_GROWTH * spoken_ms(words, source) + _LEEWAY_MS, []
         for variant in dict.fromkeys((f"- {stopped.lstrip(_DASHES)}", stopped, words + exclamation, words)):
             result = self._sentence(variant)
+            if variant[0] in _DASHES and not result.startswith(tuple(_DASHES)):
+                result = self._as_far_as_quoted(result, variant.lstrip(_DASHES))
             results.append(result if text[0] in _DASHES else result.lstrip(_DASHES))
             if results[-1] and spoken_ms(results[-1], target) <= most_ms and ("(" in text or "(" not in result):
                 break
@@ -77,6 +80,11 @@ class Firefox:
         written, given = text[len(words) :], first[len(first.rstrip(_STOPS)) :]
         ending = written if trails_off or not written else given or written
         return (best if "!" in ending else best.removeprefix("¡")) + ending
+
+    def _as_far_as_quoted(self, result: str, phrase: str) -> str:
+        """A result that lost its dash was not read as a subtitle, and may carry on. One in quotation marks stops."""
+        quoted = self._sentence(f'"{phrase}"').strip(_QUOTES)
+        return quoted if (words := quoted.rstrip(_STOPS)) and result.startswith(f"{words} ") else result
 
     def _sentence(self, text: str) -> str:
         return str(self._call(lambda: _own.translator.translate(text)))

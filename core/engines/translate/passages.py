@@ -18,7 +18,7 @@ from core.model.continuation import run_on
 from core.model.function_words import function_words
 from core.model.pace import spoken_chars, spoken_ms
 from core.model.phrases import AFTER_CLAUSE, AFTER_SENTENCE, INSIDE_A_PHRASE, SENTENCE_END, break_cost, share_out
-from core.model.terms import phrase_pattern
+from core.model.terms import PhrasePattern, phrase_pattern
 from core.scripts import is_unspaced
 
 _MOST_LINES = 6
@@ -130,7 +130,7 @@ def joined(lines: list[SourceLine], language: str) -> SourceLine:
     return replace(lines[0], text=text, budget_chars=budget_chars, least_chars=least_chars, wanted=wanted)
 
 
-def _shares(text: str, lines: list[SourceLine], request: TranslateRequest, terms: re.Pattern[str]) -> list[str]:
+def _shares(text: str, lines: list[SourceLine], request: TranslateRequest, terms: PhrasePattern) -> list[str]:
     """Each line gets about as large a part as it had of the source. No term is divided."""
 
     def held_together(term: re.Match[str]) -> str:

@@ -8,14 +8,16 @@ from itertools import accumulate, pairwise
 from core.engines.transcribe.sentences import Word, ends_clause, ends_sentence
 from core.languages import base_language
 from core.model.pace import spoken_ms
+from core.model.terms import PhrasePattern
 from core.scripts import uses_no_spaces
 
 _LONGEST_MS = 20_000
 # Up to a space, or to the end of full-width punctuation, which no space follows. A French "?" stays with its word.
 _WORD = re.compile(r"\s*\S[^\s。！？，、；]{0,39}(?:[。！？，、；]+[”’」』）]*|(?:\s[?!:;»]+(?!\S))*)")
+_DESCRIPTION = re.compile(r"(\[[^\[\]]+\]|\([^().!?]+\)|\*[^*]+\*|（[^（）]+）|【[^【】]+】)\s*(.*)")
 
 
-def split_sentences(text: str, language: str, terms: re.Pattern[str]) -> list[str]:
+def split_sentences(text: str, language: str, terms: PhrasePattern) -> list[str]:
     """No sentence ends inside one of the `terms`, such as "Yahoo! Mail"."""
     text = " ".join(unicodedata.normalize("NFC", text).split())
     inside_terms = {at for match in terms.finditer(text) for at in range(match.start() + 1, match.end())}
@@ -25,7 +27,13 @@ def split_sentences(text: str, language: str, terms: re.Pattern[str]) -> list[st
         if ends_sentence(word, following) and end not in inside_terms:
             sentences.append([])
         sentences[-1].append(following)
-    return [part for sentence in sentences for part in _short_enough(_text(sentence), language)]
+    pieces = (piece for sentence in sentences for piece in _with_description_apart(_text(sentence)))
+    return [part for piece in pieces for part in _short_enough(piece, language)]
+
+
+def is_description(piece: str) -> bool:
+    """Whether it is all in brackets or between asterisks, as "(laughs)" is."""
+    return bool((match := _DESCRIPTION.fullmatch(piece)) and not match[2])
 
 
 def halves(sentence: str, language: str) -> list[str]:
@@ -39,6 +47,14 @@ def halves(sentence: str, language: str) -> list[str]:
 
 def join_parts(parts: list[str], language: str) -> str:
     return ("" if uses_no_spaces(language) else " ").join(filter(None, parts))
+
+
+def _with_description_apart(sentence: str) -> list[str]:
+    """A sound's description before a sentence confuses a network, which may copy both or drop the brackets."""
+    match = _DESCRIPTION.fullmatch(sentence)
+    if match and any(map(str.isalpha, match[2][:2])) and not (match[2][0].islower() or match[2][0] in ",;:."):
+        return [match[1], match[2]]
+    return [sentence]
 
 
 def _short_enough(sentence: str, language: str) -> Iterator[str]:

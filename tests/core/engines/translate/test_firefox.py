@@ -62,6 +62,19 @@ def test_stressed_words_are_translated_and_acronyms_are_not_taken_for_words():
 def test_the_network_does_not_carry_on_from_a_short_phrase():
     assert translated("Thank you.", "Mark Baker.", "Hello") == ["Obrigado.", "Mark Baker.", "Olá"]
     assert translated("Thank You For Watching") == ["Obrigado por assistir"]
+    assert translated("Obrigada!", "Muito obrigada.", pair="pt-en") == ["Thank you!", "Thank you very much."]
+
+
+def test_web_and_mail_addresses_are_kept():
+    [text] = translated("Write to help@water.org or see https://house.com/the-red-door today.")
+    assert all(part in text for part in (" help@water.org ", " https://house.com/the-red-door ", "hoje"))
+
+
+def test_a_sounds_description_is_translated_apart_and_keeps_its_brackets():
+    assert translated("*sighs* Fine.", "Thank you. [music] Good morning.") == [
+        "*suspiros* Bem.",
+        "Obrigado. [música] Bom dia.",
+    ]
 
 
 @pytest.mark.parametrize(
