@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from core.messages import mark, tr
@@ -11,7 +12,7 @@ from core.model.phrases import SENTENCE_END
 from core.model.project import Project
 from core.model.segment import Segment
 from core.model.speech import speakable
-from core.model.terms import WORD_OR_SIGN, phrase_pattern
+from core.model.terms import WORD_OR_SIGN, PhrasePattern, phrase_pattern
 from core.model.timing import LONGEST_EARLY_MS, NATURAL_ACCELERATION, early_ms, timing
 from core.model.verdict import Verdict
 
@@ -64,6 +65,7 @@ _WORDS: dict[Problem, tuple[str, str]] = {
         mark("Shorten the text, move a caption break, or give the line more time."),
     ),
 }
+_REMEMBERED_LINES = 60_000
 _SENTENCE_REACH = 5
 """How many lines away a translator may have put a line's words."""
 _ENDING_LENGTH = 8
@@ -153,13 +155,21 @@ def reviewer(project: Project, voicing: Callable[[Segment], Voicing]) -> Callabl
     pattern = phrase_pattern(tuple(source for source, _ in pairs))
     is_hard_to_read = readability_check(project, lambda segment: voicing(segment).delivery)
 
+    def misses_a_wording(segment: Segment) -> bool:
+        target = segment.target_text.casefold()
+        for phrase in _phrases_in(pattern, segment.source_text):
+            wording = wordings.get(phrase.lower(), "")
+            if wording not in target and wording not in _with_its_sentence(project, segment).casefold():
+                return True
+        return False
+
     def problems(segment: Segment) -> Iterator[Problem]:
         found = voicing(segment)
         if lacking := lack(project, segment, lambda _: found):
             yield lacking
         elif segment.own_take and (unwritten := translation_problem(segment)):
             yield unwritten  # Its subtitle still needs words.
-        if take_is_outdated(segment) and lacking != "takeMissing":
+        if segment.own_take and take_is_outdated(segment) and lacking != "takeMissing":
             yield "takeOutdated"
         if found.verdict and found.verdict.outcome == "misread":
             yield "misread"
@@ -173,18 +183,20 @@ def reviewer(project: Project, voicing: Callable[[Segment], Voicing]) -> Callabl
                 yield "endsEarly"
         if segment.doubtful:
             yield "doubtful"
-        if wordings and (target := segment.target_text.casefold()):
-            expected = (wordings.get(phrase.lower(), "") for phrase in pattern.findall(segment.source_text))
-            missed = [wording for wording in expected if wording not in target]
-            sentence = _with_its_sentence(project, segment).casefold() if missed else ""
-            if any(wording not in sentence for wording in missed):
-                yield "glossaryMissed"
+        if wordings and segment.target_text and misses_a_wording(segment):
+            yield "glossaryMissed"
         if segment.comment and not segment.approved:
             yield "commented"
         if is_hard_to_read(segment, found.delivery):
             yield "hardToRead"
 
     return lambda segment: list(problems(segment))
+
+
+@lru_cache(maxsize=_REMEMBERED_LINES)
+def _phrases_in(pattern: PhrasePattern, text: str) -> tuple[str, ...]:
+    """Each page of a review, and each review after an edit, asks again of the same lines."""
+    return tuple(pattern.findall(text))
 
 
 def _with_its_sentence(project: Project, segment: Segment) -> str:

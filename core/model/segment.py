@@ -25,6 +25,17 @@ class Pause(NamedTuple):
     ends_cue: bool = False
 
 
+class ImportedCue(NamedTuple):
+    """A cue of a subtitle file that gave a line some of its source text or of its translation."""
+
+    checksum: int
+    """It covers that whole text and the line's spoken times, as they were imported."""
+    start_ms: int
+    end_ms: int
+    text_end: int
+    """Where the cue's words end in that text."""
+
+
 class Line(NamedTuple):
     """What was said, when and by whom. Nothing here belongs to a target language."""
 
@@ -41,8 +52,8 @@ class Line(NamedTuple):
     """They are in order, and lie within the spoken span."""
     doubts: tuple[tuple[int, int], ...] = ()
     """The start and end in `source_text` of each word that the recogniser was unsure of."""
-    imported: tuple[int, ...] = ()
-    """A checksum of each text that the line had in a subtitle file. While one holds, its cues keep their times."""
+    imported: tuple[ImportedCue, ...] = ()
+    """The cues that it came from. While its text and times are unchanged, they are written back as they were."""
     source_breaks: str = ""
     """The source text as somebody broke it for captions. See `DubRow.target_breaks`."""
 
@@ -98,7 +109,7 @@ class Segment(NamedTuple):
     language: str
     pauses: tuple[Pause, ...]
     doubts: tuple[tuple[int, int], ...]
-    imported: tuple[int, ...]
+    imported: tuple[ImportedCue, ...]
     source_breaks: str
     start_ms: int
     end_ms: int
@@ -120,7 +131,7 @@ class Segment(NamedTuple):
 
     @staticmethod
     def of(line: Line, row: DubRow) -> "Segment":
-        return Segment._make((*line, *row[1:]))
+        return tuple.__new__(Segment, line + row[1:])  # This takes half the time of `_make`.
 
     @property
     def line(self) -> Line:

@@ -3,11 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from core.scripts import SENTENCE_ENDS, without_direction_marks
+from core.scripts import DIRECTION_MARKS, SENTENCE_ENDS, without_direction_marks
 
 _SQUARE = re.compile(r"\[[^\[\]]*\]|［[^［］]*］|【[^【】]*】")
 _ROUND = re.compile(r"\([^()]*\)|（[^（）]*）|(?<![\w*])\*[^*\s][^*]*\*(?![\w*])")
 _NOTES = re.compile(r"[♩♪♫♬🎵🎶]")
+_MAY_DESCRIBE = re.compile(rf"[\[［【(（*♩♪♫♬🎵🎶{DIRECTION_MARKS}]")
 _DASHES = "-–—"
 _LEADING_MARKS = re.compile(r"^(?:[\s:：>]|[-–—](?!\d))+")
 _LONGEST_DESCRIPTION_WORDS = 5
@@ -33,6 +34,8 @@ class Utterance:
 
 def speakable(text: str) -> str:
     """`text` without `(music)`, `[applause]` and `♪`, or "" when nothing is left to say, as in `...`."""
+    if not _MAY_DESCRIBE.search(text) and text[:1].isalnum():  # Most lines are only words, and review asks of each.
+        return " ".join(text.split())
     text = " ".join(_NOTES.sub(" ", _SQUARE.sub(" ", without_direction_marks(text))).split())
     if not _has_words(_ROUND.sub("", text)):
         return ""

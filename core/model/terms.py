@@ -11,6 +11,8 @@ from core.model.limits import MAX_PHRASES
 from core.scripts import SPACED_LETTER
 
 WORD_OR_SIGN = re.compile(rf"{SPACED_LETTER}+|\S")
+_ASCII_WORD_OR_SIGN = re.compile(r"\w+|\S", re.ASCII)
+"""It finds the same in ASCII text, in half the time."""
 _INSIDE_A_WORD = re.compile(rf"(?<={SPACED_LETTER}){SPACED_LETTER}")
 _ANYTHING = re.compile(".*", re.DOTALL)
 
@@ -49,16 +51,19 @@ class PhrasePattern:
                 lengths.setdefault(first_word[0], set()).add(len(phrase))
         self._lengths = {word: sorted(found, reverse=True) for word, found in lengths.items()}
 
-    def spans(self, text: str) -> Iterator[tuple[int, int]]:
-        text, lengths, free = folded(text), self._lengths, 0
-        for word in [word for word in WORD_OR_SIGN.finditer(text) if word[0] in lengths] if lengths else ():
-            if (start := word.start()) < free:
-                continue
-            for length in lengths[word[0]]:
-                end = start + length
-                if end <= len(text) and text[start:end] in self._phrases and not _INSIDE_A_WORD.match(text, end):
-                    yield start, (free := end)
-                    break
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        if not self._lengths:
+            return []
+        text, found = folded(text), []
+        for word in self._lengths.keys() & (_ASCII_WORD_OR_SIGN if text.isascii() else WORD_OR_SIGN).findall(text):
+            start = -1
+            while (start := text.find(word, start + 1)) >= 0:
+                for length in () if _INSIDE_A_WORD.match(text, start) else self._lengths[word]:
+                    end = start + length
+                    if end <= len(text) and text[start:end] in self._phrases and not _INSIDE_A_WORD.match(text, end):
+                        found.append((start, end))
+                        break
+        return found if len(found) < 2 else _apart(found)
 
     def findall(self, text: str) -> list[str]:
         return [text[start:end] for start, end in self.spans(text)]
@@ -76,6 +81,15 @@ class PhrasePattern:
             pieces += [text[end : match.start()], replacement if isinstance(replacement, str) else replacement(match)]
             end = match.end()
         return "".join(pieces) + text[end:]
+
+
+def _apart(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Of spans that overlap, the first is kept, and the longest of those that start together."""
+    kept: list[tuple[int, int]] = []
+    for span in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if not kept or kept[-1][1] <= span[0]:
+            kept.append(span)
+    return kept
 
 
 def phrase_pattern(phrases: tuple[str, ...]) -> PhrasePattern:

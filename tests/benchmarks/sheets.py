@@ -66,9 +66,10 @@ def reviews(library):
     ):
         library.projects.create(project := shape(season(seed)))
         recordings, wav = library.recordings.of(library.projects.get(project.id)), tone_wav(1800, rate=200)
-        recordings.path("any").parent.mkdir(parents=True)
-        for segment in project.segments if is_voiced else ():
-            recordings.path(recordings.utterance(segment).key).write_bytes(wav)
+        if is_voiced:
+            recordings.path("any").parent.mkdir(parents=True)
+            for segment in project.segments:
+                recordings.path(recordings.utterance(segment).key).write_bytes(wav)
         review = ReviewProject(project_id=project.id)
         yield f"Review, {name}: first", timed(lambda: library.bus.call(review))[0]  # noqa: B023
         library.bus.call(EditSegments(project_id=project.id, operations=[SetText(id=5, target_text="Anders.")]))

@@ -22,7 +22,8 @@ _NAMED_DELIMITER = re.compile(r'"?sep=([^\w\n"])"?[,;]*\n', re.IGNORECASE)
 _SAMPLE_CHARACTERS = 100_000
 _CALCULATED = re.compile(r"\s*[-=+@#＝＋－＠]|\s*(?i:true|false|wahr|falsch|vrai|faux|verdadero|falso|vero)\s*$")
 _NUMBER_OR_DATE = re.compile(r"(?=\D*\d)[\w\s.,:/%()$€£¥'+-]{1,30}")
-_LETTERS = re.compile(r"[^\W\d]{3,}")
+_WORDS = re.compile(r"^[^\W\d]+|[^\W\d]{3,}")
+"""Shorter ones may be part of a number or a time, as in 1e5 and 3 pm."""
 
 
 def delimited_rows(text: str, name: str, delimiter: str = "") -> list[Row]:
@@ -90,7 +91,7 @@ def _needs_guard(cell: Cell) -> bool:
     text = cell.lstrip("'")
     if _CALCULATED.match(text):
         return True
-    return bool(_NUMBER_OR_DATE.fullmatch(text)) and all(word in _months() for word in _LETTERS.findall(text.lower()))
+    return bool(_NUMBER_OR_DATE.fullmatch(text)) and all(word in _months() for word in _WORDS.findall(text.lower()))
 
 
 @cache
