@@ -2,11 +2,14 @@
 
 The spacing is chosen with `--tune`, on two other voices and other text. The reported run exports one project twice, as
 it is cast and with every shift at 0. It needs `pip install speechmos librosa requests`, and takes a few minutes.
+
+The casting rules were written with the six LibriSpeech readers at hand. `--people fleurs` shaped none of them.
 """
 
 import os
 import shutil
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -25,24 +28,45 @@ from core.engines.transcribe.voiceprints import Voiceprints, take_voiceprints
 from core.engines.voice.device import speak
 from core.library import Library
 from core.media.plans import Cue
-from core.media.subtitles import render_cues
 from core.model.speech import Utterance
 from tests.benchmarks import corpus as media
 from tests.benchmarks.recognition import MODELS, error_rate, hear
 from tests.benchmarks.scenes import Turn
 from tests.benchmarks.speakers import score
+from tests.support.captions import written
 
 TUNING = ("piper:en_US-norman-medium", "piper:en_US-kristin-medium")
 REPORTED = ("piper:en_US-john-medium", "piper:en_US-ljspeech-medium")
 _SPACINGS = ((-1, 0, 1), (-3, -1, 1), (-2, 0, 2), (-1, 1, 3), (-3, 0, 3))
 _ROUNDS = ((0, 1, 2), (3, 4, 5), (0, 2, 4, 5), (0, 1, 2, 3, 4, 5))
+_FLEURS = ("de-003", "de-004", "es-004", "es-000", "de-006", "es-007")
+"""Three low and three high voices, of different people by their voiceprints."""
 _MOS_SAMPLES = round(9.5 * media.SPEECH_RATE)
 """DNSMOS judges about nine seconds at a time."""
 
 
+def news(corpus, shortest, longest):
+    lines = (corpus / "parallel_text" / "ntrex.en.txt").read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if shortest < len(line) < longest]
+
+
+def librispeech(corpus, count):
+    readers = ([one for one in own if 30 < len(one.text) < 190][:count] for own in media.readers(corpus))
+    return [[replace(one, text=one.text.capitalize() + ".") for one in own] for own in readers]
+
+
+def fleurs(corpus, count):
+    """Each person's one clip is heard again and again, and is dubbed with another line of news each time."""
+    texts = iter(news(corpus, 124, 170))
+    paths = {name: corpus / "speech_other" / name[:2] / f"fleurs-{name}.ogg" for name in _FLEURS}
+    return [[media.Clip(path, next(texts), "en", name) for _ in range(count)] for name, path in paths.items()]
+
+
+PEOPLE = {"librispeech": librispeech, "fleurs": fleurs}
+
+
 def tune(corpus, scratch):
-    news = (corpus / "parallel_text" / "ntrex.en.txt").read_text(encoding="utf-8").splitlines()
-    texts = [line for line in news if 70 < len(line) < 125]
+    texts = news(corpus, 70, 125)
     utterances = [
         Utterance(f"{voice[12:]} {shift} {number}", texts[6 * (shift + 3) + number], "en", voice, pitch_shift=shift)
         for voice in TUNING
@@ -80,8 +104,8 @@ def exports(programme, voices, folder):
         shutil.copytree(MODELS.path(voice), folder / "models" / MODELS.path(voice).name)
     os.environ["DUBROOM_MODELS"] = str(folder / "models")
     source, subtitles = media.write_sound(folder / "source.wav", programme.samples), folder / "lines.srt"
-    cues = [Cue(one.start_ms, one.end_ms, one.clip.text.capitalize() + ".") for one in programme.turns]
-    subtitles.write_text(render_cues(cues, "srt", "en"), encoding="utf-8")
+    cues = [Cue(one.start_ms, one.end_ms, one.clip.text) for one in programme.turns]
+    subtitles.write_text(written(cues), encoding="utf-8")
     with Library(folder / "library") as library:
         bus = Bus(library)
 
@@ -122,6 +146,7 @@ def main():
     parser.add_argument("--tune", action="store_true")
     parser.add_argument("--model", default="whisper-small")
     parser.add_argument("--voices", nargs=2, default=REPORTED)
+    parser.add_argument("--people", choices=PEOPLE, default="librispeech")
     parser.add_argument("--lines", type=int, default=5, help="for each speaker")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the exports for the next run")
     options = parser.parse_args()
@@ -131,8 +156,7 @@ def main():
         folder = options.keep or Path(scratch)
         if options.tune:
             return tune(options.corpus, folder)
-        readers = [[one for one in own if 30 < len(one.text) < 190] for own in media.readers(options.corpus)]
-        programme = media.join(media.taking_turns([own[: options.lines] for own in readers]))
+        programme = media.join(media.taking_turns(PEOPLE[options.people](options.corpus, options.lines)))
         if not (folder / "unshifted.wav").exists():
             exports(programme, options.voices, folder)
         rows = [judged(folder / f"{name}.wav", programme, options.model) for name in ("matched", "unshifted")]
