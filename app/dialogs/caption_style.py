@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QPoint, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFontDatabase, QImage, QLinearGradient, QPainter, QPaintEvent, QPixmap
-from PySide6.QtWidgets import QCheckBox, QColorDialog, QDoubleSpinBox, QPushButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QColorDialog, QDoubleSpinBox, QLayout, QPushButton, QWidget
 
 from app.caption_painting import paint_caption
 from app.dialogs.base import Sheet
@@ -32,6 +32,7 @@ _NUMBERS = {
     "reading_speed": (mark("Characters a second"), "", 1),
     "least_duration_ms": (mark("Least duration"), " ms", 100),
 }
+_LIMITS = [name for name in _NUMBERS if name in Limits._fields]
 _COLOURS = {
     "colour": mark("Text colour"),
     "outline_colour": mark("Outline colour"),
@@ -60,7 +61,7 @@ class CaptionStyleDialog(Sheet):
         families = [(family, family) for family in dict.fromkeys([*QFontDatabase.families(), style.font]) if family]
         usable = [choice for choice in families if not replace(style, font=choice[0]).fault()]
         self.pickers = {
-            "font": Picker(tr("Font"), [("", tr("The system's sans-serif")), *usable]),
+            "font": Picker(tr("Font"), [("", tr("Sans-serif")), *usable]),
             "position": Picker(tr("Position"), ((key, tr(title)) for key, title in _POSITIONS.items())),
         }
         self.preset = style_picker()
@@ -77,8 +78,8 @@ class CaptionStyleDialog(Sheet):
         self.lay_out(self._content(), primary=button(tr("Save"), self.accept, "primary"), width=860)
         self._show(style)
 
-    def _content(self) -> Any:
-        def coloured(number: str, colour: str) -> tuple[str, Any]:
+    def _content(self) -> QLayout:
+        def coloured(number: str, colour: str) -> tuple[str, QLayout]:
             return tr(_NUMBERS[number][0]), row(self.numbers[number], self.colours[colour])
 
         look = Form(
@@ -91,7 +92,7 @@ class CaptionStyleDialog(Sheet):
             (tr("Position"), row(self.pickers["position"], self.numbers["margin"])),
             label_width=84,
         )
-        limits = [(tr(_NUMBERS[name][0]), self.numbers[name]) for name in _NUMBERS if name in Limits._fields]
+        limits = [(tr(_NUMBERS[name][0]), self.numbers[name]) for name in _LIMITS]
         return column(
             row(self.preview, look, spacing=20),
             self.problem,
@@ -106,7 +107,7 @@ class CaptionStyleDialog(Sheet):
         field.setToolTip(tr(title))
         field.setDecimals(1 if step < 1 else 0)
         field.setRange(*RANGES[name])
-        is_whole = name in Limits._fields and name != "reading_speed"
+        is_whole = name in _LIMITS and name != "reading_speed"
         field.valueChanged.connect(lambda value: self._change(name, round(value) if is_whole else value))
         return field
 
@@ -125,9 +126,8 @@ class CaptionStyleDialog(Sheet):
         return swatch
 
     def _choose_limits(self, is_automatic: bool) -> None:
-        limits = self._limits()._asdict()
-        chosen = {name: None if is_automatic else limits[name] for name in self.numbers if name in limits}
-        self._show(replace(self.caption_style, **chosen))
+        limits = PRESETS[self.caption_style.preset] if is_automatic else self._limits()
+        self._show(replace(self.caption_style, **{name: getattr(limits, name) for name in _LIMITS}))
 
     def _limits(self) -> Limits:
         return limits_for(self.caption_style, self.preview.track.language, self.preview.track.aspect)
@@ -142,7 +142,7 @@ class CaptionStyleDialog(Sheet):
         self.problem.say(font_problem(self.preview.track))
         self.preset.set_value(style.preset)
         self.bold.setChecked(style.bold)
-        self.automatic.setChecked(style.line_length is None)
+        self.automatic.setChecked(all(getattr(style, name) == getattr(PRESETS[style.preset], name) for name in _LIMITS))
         for name, picker in self.pickers.items():
             picker.set_value(getattr(style, name))
         limits = self._limits()._asdict()

@@ -17,7 +17,7 @@ from core.commands.caption_styles import CaptionStyleChoice
 from core.commands.segments.editing import SetCaptionBreaks
 from core.media.burning.fonts import font_problem
 from core.messages import mark, tr
-from core.model.caption_style import PRESETS, CaptionStyle
+from core.model.caption_style import PRESETS, CaptionStyle, StyleName
 from core.model.captions.break_edits import BreakEdit, edited_breaks
 from core.model.captions.layout import Layout
 from core.model.captions.moved_breaks import as_breaks
@@ -37,7 +37,7 @@ class CaptionsPanel(QWidget):
         self._document, self._player, self._screen = document, player, screen
         self.preset = style_picker()
         self.preset.setMinimumContentsLength(6)
-        self.preset.chosen.connect(lambda name: self._save_style(PRESETS[name]))
+        self.preset.chosen.connect(self._choose_preset)
         self.adjust = passive_button(tr("Adjust…"), self._adjust)
         self.frame = passive_button(tr("Frame"), lambda: None)
         self.frame.setToolTip(plain_tip(tr("Show what a vertical or square clip keeps of the picture")))
@@ -103,6 +103,11 @@ class CaptionsPanel(QWidget):
         if line := self._document.current:
             source, target = (breaks, None) if self._screen.captions.wording(line).is_source else (None, breaks)
             self._document.edit([SetCaptionBreaks(id=line.id, source_breaks=source, target_breaks=target)])
+
+    def _choose_preset(self, name: StyleName) -> None:
+        if name == "bilingual":
+            self._screen.show_subtitles("bilingual")  # Otherwise the choice would change nothing on the preview.
+        self._save_style(PRESETS[name])
 
     def _save_style(self, style: CaptionStyle) -> None:
         edit = partial(self._document.settings_edit, caption_style=CaptionStyleChoice.of(style))

@@ -26,6 +26,8 @@ class Tabs(QTabWidget):
         super().__init__()
         self.setAccessibleName(tr("Panels"))
         self.setMinimumWidth(360)
+        self.setElideMode(Qt.TextElideMode.ElideRight)
+        self.setUsesScrollButtons(False)
         self._makers = makers
         self._panels: dict[PanelName, QWidget] = {}
         self._areas = {name: QScrollArea(widgetResizable=True) for name in _TITLES}

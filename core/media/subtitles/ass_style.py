@@ -5,7 +5,8 @@ import re
 import pysubs2
 
 from core.model.caption_style import SAFE_WIDTH, CaptionStyle
-from core.model.captions.track import CaptionTrack
+from core.model.captions.track import Caption, CaptionTrack
+from core.scripts import DIRECTION_MARKS
 
 SECOND_STYLE = "Source"
 
@@ -39,6 +40,16 @@ def styled_file(track: CaptionTrack) -> pysubs2.SSAFile:
         for each in file.styles.values():
             each.encoding = _ANY_DIRECTION
     return file
+
+
+def with_direction(caption: Caption) -> Caption:
+    """A player takes a line's direction from its first letter, which in a right-to-left text may be a Latin name's."""
+    text = " ".join(caption.lines)
+    if text.isascii() or 2 * len(_RIGHT_TO_LEFT.findall(text)) <= sum(map(str.isalpha, text)):
+        return caption
+    is_plain = (_RIGHT_TO_LEFT.match(line) or line[0] in DIRECTION_MARKS for line in caption.lines)
+    lines = (line if plain else f"\u200f{line}" for line, plain in zip(caption.lines, is_plain, strict=True))
+    return caption._replace(lines=tuple(lines))
 
 
 def _ass_style(style: CaptionStyle, colour: str, scale: float, width: int, height: int) -> pysubs2.SSAStyle:

@@ -3,14 +3,15 @@
 import pysubs2
 
 from core.media.plans import SubtitleFormat
-from core.media.subtitles.ass_style import SECOND_STYLE, styled_file
+from core.media.subtitles.ass_style import SECOND_STYLE, styled_file, with_direction
 from core.media.subtitles.markup import escape
 from core.model.captions.track import Caption, CaptionTrack
 
 
 def render_captions(track: CaptionTrack, format: SubtitleFormat) -> str:
     """Only ASS holds the style. Speakers become WebVTT voices or ASS names, which players don't show."""
-    cues = [(caption, text) for caption in track.captions if (text := escape(caption.text, format))]
+    captions = map(with_direction, track.captions) if format == "ass" else track.captions
+    cues = [(caption, text) for caption in captions if (text := escape(caption.text, format))]
     if format == "ass":
         file = styled_file(track)
         file.events += (_event(caption, text) for caption, text in cues)
@@ -38,12 +39,3 @@ def _name(caption: Caption) -> str:
 
 def _timestamp(ms: int, separator: str) -> str:
     return f"{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02}{separator}{ms % 1000:03}"
-    return text
-
-
-def render_cues(cues, format, language):  # type: ignore[no-untyped-def]
-    from core.media.subtitles.layout import fit_cues
-
-    fitted = sorted(fit_cues(cues, language), key=lambda cue: cue.start_ms)
-    captions = tuple(Caption(one.start_ms, one.end_ms, tuple(one.text.split("\n")), (), one.speaker) for one in fitted)
-    return render_captions(CaptionTrack(language, captions), format)

@@ -14,7 +14,7 @@ from core.model.caption_style import WIDESCREEN, CaptionStyle, Limits, limits_fo
 from core.model.captions.division import LONGEST_CAPTION_MS
 from core.model.captions.imported import unchanged_cues
 from core.model.captions.line_layout import Wording, imported_captions, spoken_captions
-from core.model.captions.pacing import Speech, speech_of
+from core.model.captions.pacing import LONGEST_LINGER_MS, Speech, speech_of
 from core.model.captions.readability import Fault, faults
 from core.model.captions.track import Caption, CaptionTrack, together
 from core.model.captions.words import columns
@@ -79,7 +79,7 @@ class Layout:
         rows = self._project.dubs[self._project.language].rows
         near = rows.between(time_ms - _STRAY_MS, time_ms + _STRAY_MS)
         first = rows.position(near[0]) if near else 0
-        lines = (self._of(position) for position in range(first, first + len(near)))
+        lines = (self._of(at) for at in range(first, first + len(near)) if self._may_show(at, time_ms))
         showing = _in_order([one for one in captions if one.start_ms <= time_ms < one.end_ms] for captions in lines)
         return together(showing, showing[-1].start_ms, min(one.end_ms for one in showing)) if showing else None
 
@@ -96,6 +96,12 @@ class Layout:
             return frozenset()
         deadline_ms = 0 if heard.cues else self._deadline(position, heard)
         return _faults(heard.wording, heard.speech, tuple(heard.cues), deadline_ms)
+
+    def _may_show(self, position: int, time_ms: int) -> bool:
+        if not (heard := self._hear(position)):
+            return False
+        longest_hold_ms = max(LONGEST_LINGER_MS, heard.wording.limits.least_duration_ms)
+        return heard.speech.start_ms <= time_ms <= heard.speech.end_ms + longest_hold_ms
 
     def _of(self, position: int) -> list[Caption]:
         if (captions := self._captions.get(position)) is None:
@@ -129,7 +135,8 @@ class Layout:
         # An imported translation gives way to the voice that reads it. No voice of the dub reads the source text.
         delivery = self._deliveries(segment) if self._deliveries and not (cues and wording.is_source) else None
         if cues and not delivery:
-            return _Heard(segment, wording, Speech(cues[0].start_ms, cues[-1].end_ms, ()), cues)
+            speech = Speech(min(cue.start_ms for cue in cues), max(cue.end_ms for cue in cues), ())
+            return _Heard(segment, wording, speech, cues)
         return _Heard(segment, wording, speech_of(segment, delivery), [])
 
     def _deadline(self, position: int, heard: _Heard) -> int:

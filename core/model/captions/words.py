@@ -38,6 +38,7 @@ _SPACES = re.compile(r"[^\S\xa0\u202f]+")
 _ONE_COLUMN_EACH = re.compile("[ -~\xa0-\xac\xae-\u02ff\u0370-\u0482\u048a-\u052f\u1e00-\u1fff\u2010-\u2027\u202f€♪♫]*")
 _CLUSTER = regex.compile(r"\X")
 _KANA = re.compile("[\u3041-\u30ff]")
+_HIRAGANA = re.compile("[\u3041-\u309f]")
 _THAI = re.compile("[\u0e01-\u0e5b]")
 _CLOSING = "、。，．・：；？！…‥ー〜～）」』】〕〉》］｝”’,.:;?!)]}»%％"
 _NEVER_FIRST = frozenset(_CLOSING + "々ゝゞヽヾぁぃぅぇぉっゃゅょゎァィゥェォッャュョヮヵヶะาำๅๆฯ")
@@ -167,8 +168,12 @@ def _inside(word: str, language: str) -> list[tuple[int, int, float | None]]:
             cost = (2 * INSIDE_A_WORD if any(kinds) or before not in "/-_?&" else INSIDE_A_WORD) if is_long else None
         elif before in _NEVER_FIRST and (ending := _cost_of_punctuation(word[max(0, end - 3) : end])) is not None:
             cost = ending
-        else:
-            cost = cost_of_phrase if end in phrase_ends or after in "（「『【《" else INSIDE_A_WORD
+        elif end in phrase_ends or after in "（「『【《":
+            # The Japanese model also finds phrases inside compounds, where no particle ends one.
+            is_compound = cost_of_phrase == BEFORE_PREPOSITION and before.isalpha() and not _HIRAGANA.match(before)
+            cost = INSIDE_A_PHRASE if is_compound and after.isalpha() else cost_of_phrase
+        else:  # A Japanese word most likely ends with the hiragana of its particle or ending.
+            cost = INSIDE_A_PHRASE if _HIRAGANA.match(before) and not _HIRAGANA.match(after) else INSIDE_A_WORD
         parts.append((len(clusters[at]), widths[at], cost))
     return [*parts, (len(clusters[-1]), widths[-1], None)]
 
