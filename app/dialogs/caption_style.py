@@ -103,7 +103,8 @@ class CaptionStyleDialog(Sheet):
 
     def _number(self, name: str) -> QDoubleSpinBox:
         title, suffix, step = _NUMBERS[name]
-        field = named(QDoubleSpinBox(suffix=suffix, singleStep=step, keyboardTracking=False), tr(title))
+        field = named(QDoubleSpinBox(suffix=suffix, singleStep=step), tr(title))
+        field.setKeyboardTracking(False)
         field.setToolTip(tr(title))
         field.setDecimals(1 if step < 1 else 0)
         field.setRange(*RANGES[name])
@@ -154,8 +155,8 @@ class CaptionStyleDialog(Sheet):
         for name, swatch in self.colours.items():
             swatch.setIcon(_patch(getattr(style, name)))
             swatch.setAccessibleDescription(getattr(style, name))
-        for field in (self.numbers["outline"], self.colours["outline_colour"]):
-            field.setEnabled(not style.box_opacity)
+        for control in (self.numbers["outline"], self.colours["outline_colour"]):
+            control.setEnabled(not style.box_opacity)
         self.numbers["margin"].setEnabled(style.position != "middle")
 
 

@@ -21,7 +21,8 @@ class BreaksField(QPlainTextEdit):
     """A `BreakEdit`, to be made at the cursor."""
 
     def __init__(self) -> None:
-        super().__init__(accessibleName=tr("Caption breaks"), readOnly=True, tabChangesFocus=True)
+        super().__init__(readOnly=True, tabChangesFocus=True)
+        self.setAccessibleName(tr("Caption breaks"))
         flags = Qt.TextInteractionFlag
         self.setTextInteractionFlags(flags.TextSelectableByMouse | flags.TextSelectableByKeyboard)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)

@@ -48,7 +48,7 @@ class Screen(QWidget):
         player.frame_changed.connect(self.update)
         player.moved.connect(self._follow)
         player.source_opened.connect(self._place_picture)
-        player.state_changed.connect(lambda: self._listening == player.listening or self._lay_out())
+        player.state_changed.connect(lambda: None if self._listening == player.listening else self._lay_out())
         for signal in (document.changed, document.lines_restyled, player.source_opened, self.crop_frame.moved):
             signal.connect(self._lay_out)
         self._follow()

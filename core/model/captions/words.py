@@ -64,6 +64,12 @@ class Words:
 
     def __init__(self, text: str, language: str) -> None:
         self.text = text
+        self.starts: list[int]
+        self.ends: list[int]
+        """Where each piece starts and ends in the text."""
+        self.lefts: list[int]
+        self.rights: list[int]
+        """The same in columns."""
         words = text.split(" ")
         lengths = list(map(len, words))
         self.costs = _costs_at_spaces(words, language)

@@ -39,8 +39,7 @@ def test_a_break_is_moved_by_mouse_and_keyboard_and_undone(editor):
     assert editor.line(2).target_breaks == "Wir kamen früh am Hafen an,\n\naber das Boot war weg."
     editor.keys("Delete")
     assert (screen.subtitle, editor.line(2).target_text) == (automatic, TEXT)
-    editor.click_tool("undo")
-    print(editor.labels(), repr(editor.line(2).target_breaks))
+    editor.keys("Ctrl+Z")
     assert screen.subtitle == "Wir kamen früh am Hafen an,"
     editor.click(panel.reset)
     assert (screen.subtitle, editor.line(2).target_breaks) == (automatic, "")
