@@ -18,7 +18,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
-from app.theme import theme
+from app.theme import COLOURS, theme
 from core.messages import mark, tr
 from core.model.crop import Aspect, Crop
 
@@ -30,6 +30,7 @@ SHAPES: dict[Aspect, str] = {
 
 _STEPS = {Qt.Key.Key_Left: -0.01, Qt.Key.Key_Up: -0.01, Qt.Key.Key_Right: 0.01, Qt.Key.Key_Down: 0.01}
 _ENDS = {Qt.Key.Key_Home: 0.0, Qt.Key.Key_End: 1.0}
+_FOCUSED = COLOURS["accent"][1]  # The picture around the frame is dark in both themes.
 _SNAP = 4  # The frame jumps to the centre from this many pixels away.
 
 
@@ -117,7 +118,7 @@ class CropFrame(QWidget):
             painter.setClipRegion(QRegion(self.rect()).subtracted(QRegion(frame)))
             painter.fillRect(self.rect(), QColor(0, 0, 0, 150))
             painter.setClipping(False)
-            colour = theme.colour("accent_hover") if self.hasFocus() else QColor("white")
+            colour = QColor(_FOCUSED if self.hasFocus() else "white")
             painter.setPen(QPen(colour, 2, j=Qt.PenJoinStyle.MiterJoin))
             painter.drawRect(frame.adjusted(1, 1, -1, -1))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -212,6 +212,13 @@ def test_the_first_encoder_that_passes_its_trial_is_used(clip, tmp_path, monkeyp
     assert numbers(out) == list(range(50)) and all(shown for _, shown in captioned(out))
 
 
+def test_full_range_survives_the_layout_that_hardware_takes(tmp_path, monkeypatch):
+    monkeypatch.setattr(hardware, "candidates", lambda codec, pixels: [Encoder("libx264", "nv12", {"crf": "13"})])
+    source = flat_clip(tmp_path / "in.mp4", (90, 100, 150), (160, 128), color_range=2)
+    delivered(source, out := tmp_path / "out.mp4", [ALWAYS], box_of("#FFFFFF"))
+    assert b"crf=13.0" in out.read_bytes() and middle(out) == pytest.approx((255, 128, 128), abs=1)
+
+
 def test_hlg_may_use_hardware_but_hdr10_keeps_its_metadata(tmp_path, monkeypatch):
     stand_in = Encoder("libx265", "yuv420p10le", {"preset": "ultrafast", "crf": "13", "x265-params": "log-level=none"})
     monkeypatch.setattr(hardware, "candidates", lambda codec, pixels: [stand_in])
