@@ -20,6 +20,7 @@ from core.commands.providers import GiveConsent, SetProviderAddress, SetProvider
 from core.media.probe import probe
 from tests.e2e.test_command_line import command
 from tests.support.assistant import wait_until
+from tests.support.dubs import apart_from_length
 from tests.support.media import silence, write_wav
 from tests.support.providers import KEY, Answer, MemoryKeyring, stand_in, using_keyring, write_speech
 from tests.support.studio import write_subtitles
@@ -98,7 +99,7 @@ def cancelled_and_continued(send, cloud, start, endpoint, answered_first):
 def test_cancel_and_continue_bills_each_line_once(send, cloud, choices, endpoint, answered_first):
     job = cancelled_and_continued(send, cloud, StartDub(**choices(150)), endpoint, answered_first)
     assert sorted(cloud.paid_texts()) == sorted([*script(150), *map(str.upper, script(150))])
-    assert [line.problems for line in lines_of(send, job.project_id)] == [[]] * 150
+    assert [apart_from_length(line.problems) for line in lines_of(send, job.project_id)] == [[]] * 150
 
 
 def test_cancel_and_continue_bills_each_part_of_the_speech_once(send, cloud, tmp_path):
@@ -124,7 +125,8 @@ def test_one_line_that_cannot_be_translated_leaves_the_rest_dubbed(send, finish,
     job = finish(StartDub(**choices(3), output_path=str(tmp_path / "dub.wav")))
     assert probe(tmp_path / "dub.wav").duration_ms == 9000
     assert {notice.segment_ids for notice in job.warnings if notice.code == "translationFailed"} == {(2,)}
-    assert [line.problems for line in lines_of(send, job.project_id)] == [[], ["translationFailed"], []]
+    problems = [apart_from_length(line.problems) for line in lines_of(send, job.project_id)]
+    assert problems == [[], ["translationFailed"], []]
 
     cloud.rule = lambda request: Answer()
     cloud.requests.clear()

@@ -18,6 +18,7 @@ from core.commands.providers import SetProviderAddress
 from core.library import Library
 from tests.e2e.test_command_line import command, dubroom
 from tests.support.argos import argos_package
+from tests.support.dubs import apart_from_length
 from tests.support.media import tone, write_video
 from tests.support.models import download_server, real_models
 from tests.support.providers import Answer, stand_in, write_speech
@@ -90,7 +91,7 @@ def test_each_language_gets_its_file_and_a_rerun_does_only_what_is_missing(video
     reports, _ = dub(video, "--to", " FR, de", "--to", "fr", *english)
     assert column(reports, "outputPath") == [str(video.with_name(f"a.{one}.mp4")) for one in ("fr", "de")]
     assert {one["targetLanguage"]: column(one["segments"], "targetText") for one in reports} == TRANSLATED
-    assert [column(one["segments"], "problems") for one in reports] == [[[], []]] * 2
+    assert [apart_from_length(line["problems"]) for one in reports for line in one["segments"]] == [[]] * 4
 
     video.with_name("a.fr.mp4").unlink()
     written = video.with_name("a.de.mp4").stat().st_mtime_ns

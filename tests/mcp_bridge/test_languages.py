@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.dubs import first_problems
 from tests.support.models import real_models
 
 LONG = "Cette ligne est vraiment beaucoup trop longue pour tenir dans son temps."
@@ -23,8 +24,7 @@ def texts(project, language):
 
 
 def problems(project, language):
-    rows = project.call("review_project", language=language)["data"]["segments"]
-    return {row["id"]: row["problems"][0]["code"] for row in rows}
+    return first_problems(project.call("review_project", language=language)["data"])
 
 
 def test_a_new_target_language_becomes_current_untranslated_and_the_old_one_stays(studio, project):

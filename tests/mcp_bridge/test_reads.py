@@ -226,6 +226,7 @@ def test_a_review_lists_each_problem_with_its_remedy(mixed):
     review = mixed.call("review_project")["data"]
     problems = {row["id"]: row["problems"] for row in review["segments"]}
     assert {line: found[0]["code"] for line, found in problems.items() if line != 2} == {
+        1: "endsEarly",
         3: "overrunning",
         4: "unvoiced",
         5: "untranslated",

@@ -10,8 +10,18 @@ SOURCES = ("The house is small.", "Many people are here.", "The water is cold.")
 
 
 def problems(library, project_id, language="de"):
-    rows = library.bus.call(ReviewProject(project_id=project_id, language=language)).data["segments"]
-    return {row["id"]: row["problems"][0]["code"] for row in rows}
+    return first_problems(library.bus.call(ReviewProject(project_id=project_id, language=language)).data)
+
+
+def first_problems(review):
+    """Each line's first problem, by its id."""
+    found = {row["id"]: apart_from_length(one["code"] for one in row["problems"]) for row in review["segments"]}
+    return {key: codes[0] for key, codes in found.items() if codes}
+
+
+def apart_from_length(problems):
+    """Test lines have a few words in a long window, so most of them end early."""
+    return [problem for problem in problems if problem != "endsEarly"]
 
 
 def change_settings(library, project_id, language=None, **settings):

@@ -226,7 +226,7 @@ def test_voice_makes_the_selection_or_else_whatever_is_missing(open_editor):
     editor = open_editor(3, voice="espeak:de")
 
     def voiced():
-        return [key for key in (1, 2, 3) if editor.shown(key, Column.VOICE).startswith("Voiced")]
+        return [key for key in (1, 2, 3) if editor.shown(key, Column.VOICE).startswith(("Voiced", "Ends early"))]
 
     editor.click_cell(2)
     editor.click_tool("voice")
