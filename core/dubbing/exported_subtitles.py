@@ -30,6 +30,8 @@ _LEAST_SAME_CUES = 0.2
 _LEAST_SAME_TIMES = 0.5
 _LEAST_SAME_WORDS = 0.3
 """A file is taken for an export if it has that share of the export's cues, or these shares of its times and words."""
+_SURELY_THE_SAME = 0.5
+"""With fewer of its cues unchanged than this, the file may be an export of a related language."""
 
 _Field = Literal["source", "target"]
 
@@ -44,26 +46,26 @@ class _Export:
 
 
 _EXPORT = TypeAdapter(_Export)
+_RECORD = TypeAdapter(str)
+"""Each is kept as the text of its JSON, so that adding one parses none of the others."""
 
 
 def remember_export(results: OwnedResults, project: Project, text: SubtitleText, path: Path, start_ms: int = 0) -> None:
     """`path` is the file that was just written, and `start_ms` the time in the video at which it starts."""
     with suppress(DubroomError):  # A file with no cues, or one too large to be read, can't come back.
-        export = _export(project, text, _cues(path)[0], start_ms)
-        earlier = [one for one in results.appended(_EXPORT, _key(project.language)) if one != export]
+        record = _EXPORT.dump_json(_export(project, text, _cues(path)[0], start_ms)).decode()
+        earlier = [one for one in results.appended(_RECORD, _key(project.language)) if one != record]
         results.clear(_key(project.language))
-        results.append(_EXPORT, _key(project.language), [*earlier, export][-_KEPT:])
+        results.append(_RECORD, _key(project.language), [*earlier, record][-_KEPT:])
 
 
 def returned_lines(
     results: OwnedResults, project: Project, path: Path
 ) -> tuple[list[ReturnedLine], tuple[Notice, ...]]:
     cues, warnings = _cues(path)
-    own = _likest(cues, results.appended(_EXPORT, _key(project.language)))
-    if not own or _likeness(cues, own)[0] < 0.5:
-        others = (
-            one for tag in project.dubs if tag != project.language for one in results.appended(_EXPORT, _key(tag))
-        )
+    own = _likest(cues, _remembered(results, project.language))
+    if not own or _likeness(cues, own)[0] < _SURELY_THE_SAME:
+        others = (one for tag in project.dubs if tag != project.language for one in _remembered(results, tag))
         own = _likest(cues, [*filter(None, [own]), *others])
     if own and own.language != project.language and any(field == "target" for _, field in own.origins):
         message = tr(
@@ -95,6 +97,10 @@ def returned_lines(
 
 def _key(language: str) -> str:
     return f"exported subtitles:{language}"
+
+
+def _remembered(results: OwnedResults, language: str) -> list[_Export]:
+    return list(map(_EXPORT.validate_json, results.appended(_RECORD, _key(language))))
 
 
 def _cues(path: Path) -> tuple[list[Shown], tuple[Notice, ...]]:
@@ -137,11 +143,12 @@ def _likeness(cues: Sequence[Shown], export: _Export) -> tuple[float, float, flo
     same_times = sum(one.start_ms // 10 in times for one in cues) / len(cues)
     if same_texts >= _LEAST_SAME_CUES:
         return same_texts, same_times, 0
-    then, now = (
-        {*filter(str.isalpha, WORD_OR_SIGN.findall(" ".join(one.text for one in all_))), ""}
-        for all_ in (export.cues, cues)
-    )
-    return same_texts, same_times, len(then & now - {""}) / len(now)
+    words = _words(cues)
+    return same_texts, same_times, len(words & _words(export.cues)) / max(1, len(words))
+
+
+def _words(cues: Sequence[Shown]) -> set[str]:
+    return {word for cue in cues for word in WORD_OR_SIGN.findall(cue.text) if word.isalpha()}
 
 
 def _notices(found: Corrected) -> Iterator[Notice]:

@@ -58,7 +58,11 @@ def sparing_approved(project: Project, change: Change) -> Change:
         for language, pairs in change.rows.items()
     }
     lines = {key: pair for key, pair in change.lines.items() if key not in locked}
-    return replace(change, lines=lines, rows={language: pairs for language, pairs in rows.items() if pairs})
+    speaking = {project.transcript[key].speaker_id for key in locked}
+    speakers = {key: (old, new) for key, (old, new) in change.speakers.items() if new or key not in speaking}
+    return replace(
+        change, speakers=speakers, lines=lines, rows={language: pairs for language, pairs in rows.items() if pairs}
+    )
 
 
 def withdrawn_ids(project: Project, change: Change) -> list[SegmentId]:

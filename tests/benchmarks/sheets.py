@@ -11,11 +11,14 @@ from core.commands.glossaries import ReadGlossaries, SetGlossaries, WriteGlossar
 from core.commands.projects.history import ReadDifferences
 from core.commands.segments.editing import EditSegments, SetText
 from core.commands.segments.reading import ReviewProject
+from core.dubbing.captions import caption_track
+from core.dubbing.exported_subtitles import remember_export
 from core.dubbing.scripts import write_script
 from core.engines.translate.terms import Terms
 from core.library import Library
 from core.media.sheets.files import read_tables, write_table
 from core.media.sheets.table import Heading
+from core.media.subtitles.writing import render_captions
 from core.model.project import Dub
 from core.model.segment import DubRows
 from core.model.terms import GlossaryEntry
@@ -115,6 +118,18 @@ def scripts(library, project, path):
     yield "Show that history entry", timed(lambda: call(show))[0]
 
 
+def subtitles(library, project, path):
+    """A reviewer corrects every other line."""
+    project = library.projects.get(project.id)
+    path.write_text(render_captions(caption_track(project, "translated"), "srt"), encoding="utf-8")
+    results = library.results.of(project.id)
+    yield "Remember exported subtitles", timed(lambda: remember_export(results, project, "translated", path))[0]
+    path.write_text(path.read_text(encoding="utf-8").replace("Ja.", "Nein."), encoding="utf-8")
+    seconds, reply = timed(lambda: library.bus.call(CompareCorrections(project_id=project.id, path=str(path))))
+    assert len(reply.data.corrections) == LINES // 2
+    yield f"Compare {path.name}", seconds
+
+
 def main():
     with tempfile.TemporaryDirectory() as name, Library(Path(name) / "library") as library:
         folder = Path(name)
@@ -123,6 +138,8 @@ def main():
         rows += glossaries(library, project, folder)
         for path in (folder / "script.csv", folder / "script.xlsx"):
             rows += scripts(library, project, path)
+        rows += subtitles(library, project, folder / "subtitles.srt")
+    rows.append(("For scale: summing a million squares", timed(lambda: sum(n * n for n in range(10**6)))[0]))
     print_table(("What", "CPU seconds"), [(what, str(result)) for what, result in rows])
 
 

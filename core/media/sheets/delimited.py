@@ -1,4 +1,4 @@
-"""CSV and TSV. They have no cell types, so text that a spreadsheet would calculate or convert gets an apostrophe."""
+"""CSV and TSV."""
 
 import csv
 import io
@@ -6,12 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from babel.dates import get_month_names
-
+from core.media.sheets.guards import guarded, unguarded
 from core.media.sheets.table import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Cell, Row, too_large, unreadable
 from core.messages import tr
 from core.model.plain_text import tidied
@@ -20,10 +18,6 @@ _DELIMITERS = "\t;,|"
 _NAMED_DELIMITER = re.compile(r'"?sep=([^\w\n"])"?[,;]*\n', re.IGNORECASE)
 """Excel reads this first line as the file's delimiter."""
 _SAMPLE_CHARACTERS = 100_000
-_CALCULATED = re.compile(r"\s*[-=+@#＝＋－＠]|\s*(?i:true|false|wahr|falsch|vrai|faux|verdadero|falso|vero)\s*$")
-_NUMBER_OR_DATE = re.compile(r"(?=\D*\d)[\w\s.,:/%()$€£¥'+-]{1,30}")
-_WORDS = re.compile(r"^[^\W\d]+|[^\W\d]{3,}")
-"""Shorter ones may be part of a number or a time, as in 1e5 and 3 pm."""
 
 
 def delimited_rows(text: str, name: str, delimiter: str = "") -> list[Row]:
@@ -35,7 +29,7 @@ def delimited_rows(text: str, name: str, delimiter: str = "") -> list[Row]:
         raise too_large(name)
     rows: list[Row] = []
     for number, cells in enumerate(_records(text, delimiter, name), 1):
-        if any(texts := [tidied(_unguarded(cell)) for cell in cells[:MAX_COLUMNS]]):
+        if any(texts := [tidied(unguarded(cell)) for cell in cells[:MAX_COLUMNS]]):
             rows.append(Row(number, texts))
     return rows
 
@@ -45,7 +39,7 @@ def write_delimited(path: Path, rows: Iterable[Sequence[Cell]], delimiter: str) 
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         # Every text is quoted, so that a spreadsheet that divides at semicolons finds no formula inside one.
         writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerows([f"'{one}" if _needs_guard(one) else one for one in row] for row in rows)
+        writer.writerows([guarded(one) if isinstance(one, str) else one for one in row] for row in rows)
 
 
 def _records(text: str, delimiter: str, name: str) -> list[list[str]]:
@@ -78,25 +72,3 @@ def _evenness(sample: str, delimiter: str) -> tuple[int, int]:
     with suppress(csv.Error):
         widths.update(len(cells) for cells in islice(_reader(sample, delimiter), 100) if len(cells) > 1)
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
-
-
-def _unguarded(text: str) -> str:
-    return text[1:] if text.startswith("'") and _needs_guard(text) else text
-
-
-def _needs_guard(cell: Cell) -> bool:
-    """A text's own apostrophes are passed over, so that adding one and taking one away are exact opposites."""
-    if not isinstance(cell, str):
-        return False
-    text = cell.lstrip("'")
-    if _CALCULATED.match(text):
-        return True
-    return bool(_NUMBER_OR_DATE.fullmatch(text)) and all(word in _months() for word in _WORDS.findall(text.lower()))
-
-
-@cache
-def _months() -> frozenset[str]:
-    """The names of the months in the languages that a spreadsheet most often runs in."""
-    languages = ("en", "es", "de", "fr", "it", "pt", "nl")
-    names = {name.lower() for tag in languages for name in get_month_names("wide", locale=tag).values()}
-    return frozenset(name[:length] for name in names for length in (3, 4, len(name)))

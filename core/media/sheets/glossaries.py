@@ -127,6 +127,9 @@ def _glossaries(sheets: Sequence[_Sheet], source_language: str, languages: Seque
         if not entries:
             raise unreadable(message)
         warnings.append(Notice("glossaryLanguageMissing", message))
+    if not any(entries.values()):
+        message = tr("No row of {name} has both a phrase and its translation.", name=name)
+        warnings.append(Notice("glossaryEmpty", message))
     return GlossaryFile({tag: _distinct(found, name) for tag, found in entries.items()}, tuple(dict.fromkeys(warnings)))
 
 

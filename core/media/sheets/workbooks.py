@@ -22,6 +22,7 @@ from openpyxl.xml.constants import COMMENTS_NS
 from openpyxl.xml.functions import fromstring
 
 from core.errors import DubroomError
+from core.media.sheets.guards import guarded, unguarded
 from core.media.sheets.table import (
     MAX_BYTES,
     MAX_CELLS,
@@ -90,7 +91,8 @@ def write_workbook(path: Path, title: str, headings: Sequence[Heading], rows: It
 
 def _filled(cell: Any, value: Cell) -> Any:
     if isinstance(value, str):
-        cell.value = _LIKE_AN_ESCAPE.sub("_x005F_", value)[:_LONGEST_CELL]
+        text = guarded(value) if value.startswith("'") else value  # Its own apostrophe would be taken for a guard.
+        cell.value = _LIKE_AN_ESCAPE.sub("_x005F_", text)[:_LONGEST_CELL]
         cell.data_type = "s"  # openpyxl takes a text that starts with = for a formula.
     else:
         cell.value = value
@@ -152,7 +154,7 @@ def _row(number: int, cells: Sequence[Any], results: Sequence[Any], notes: Seque
             value = str(value).upper()
         elif isinstance(value, int | float):
             value = f"{value * 100:.15g}%" if cell.number_format.endswith("%") else f"{value:.15g}"
-        texts.append("" if value is None else _unescaped(str(value)))
+        texts.append("" if value is None else unguarded(_unescaped(str(value))))
     return Row(number, texts, frozenset(converted), notes)
 
 

@@ -23,7 +23,10 @@ _TOKEN = re.compile(rf"{SPACED_LETTER}+|[^{_UNSEEN}]|\n")
 _BRACES = str.maketrans("｛｝", "{}")
 """Subtitle files get wide braces in place of plain ones."""
 _BUCKET_MS = 5000
+_MOST_BUCKETS = 120
+"""A cue that is shown for hours is looked for only in its first ten minutes."""
 _MOST_RETIMED_MS = 3000
+_MOST_TWINS = 8
 _MOST_TOKENS = 3000
 """Comparing costs more than linear time, so a longer run of changed cues is left out."""
 
@@ -100,20 +103,22 @@ def _unmatched(exported: Sequence[Shown], returned: Sequence[Shown]) -> tuple[li
     positions: dict[str, list[int]] = defaultdict(list)
     for at, cue in enumerate(exported):
         positions[" ".join(cue.text.split())].append(at)
-    free, left, retimed = set(range(len(exported))), list(returned), 0
-    for is_exact in (True, False):
-        waiting, left = left, []
-        for cue in waiting:
-            alike = positions.get(" ".join(cue.text.split()), [])
-            first = bisect_left(alike, cue.start_ms - _MOST_RETIMED_MS * (not is_exact), key=lambda at: exported[at][0])
-            twins = (at for at in alike[first : first + 8] if at in free)
-            is_twin = (lambda one: one[:2] == cue[:2]) if is_exact else (lambda one: _shared_ms(one, cue) > 0)  # noqa: B023
-            if (twin := next((at for at in twins if is_twin(exported[at])), None)) is None:
-                left.append(cue)
-            else:
-                free.remove(twin)
-                retimed += not is_exact
-    return sorted(free), left, retimed
+    free = set(range(len(exported)))
+
+    def has_twin(cue: Shown, is_exact: bool) -> bool:
+        """It claims the twin that it finds."""
+        alike = positions.get(" ".join(cue.text.split()), [])
+        earliest_ms = cue.start_ms if is_exact else cue.start_ms - _MOST_RETIMED_MS
+        first = bisect_left(alike, earliest_ms, key=lambda at: exported[at].start_ms)
+        for at in alike[first : first + _MOST_TWINS]:
+            if at in free and (exported[at][:2] == cue[:2] if is_exact else _shared_ms(exported[at], cue) > 0):
+                free.remove(at)
+                return True
+        return False
+
+    inexact = [cue for cue in returned if not has_twin(cue, is_exact=True)]
+    left = [cue for cue in inexact if not has_twin(cue, is_exact=False)]
+    return sorted(free), left, len(inexact) - len(left)
 
 
 def _groups(exported: Sequence[Shown], old: list[int], new: list[Shown]) -> Iterator[tuple[list[int], list[Shown]]]:
@@ -144,14 +149,18 @@ class _Timetable:
         self._spans = spans
         self._buckets: dict[int, list[int]] = defaultdict(list)
         for at, span in enumerate(spans):
-            for bucket in range(span.start_ms // _BUCKET_MS, span.end_ms // _BUCKET_MS + 1):
+            for bucket in _buckets(span, 0):
                 self._buckets[bucket].append(at)
 
     def meeting(self, cue: Shown, slack_ms: int = 0) -> list[int]:
         """The positions of the spans that share time with the cue, those that share the most first."""
-        buckets = range((cue.start_ms - slack_ms) // _BUCKET_MS, (cue.end_ms + slack_ms) // _BUCKET_MS + 1)
+        buckets = _buckets(cue, slack_ms)
         shared = {at: _shared_ms(self._spans[at], cue) for one in buckets for at in self._buckets.get(one, ())}
         return sorted((at for at in shared if shared[at] > -slack_ms), key=lambda at: (-shared[at], at))
+
+
+def _buckets(span: Shown | Passage, slack_ms: int) -> range:
+    return range((span.start_ms - slack_ms) // _BUCKET_MS, (span.end_ms + slack_ms) // _BUCKET_MS + 1)[:_MOST_BUCKETS]
 
 
 def _shared_ms(first: Shown | Passage, second: Shown) -> int:

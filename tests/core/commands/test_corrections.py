@@ -91,6 +91,15 @@ def test_an_untouched_file_has_no_differences_whatever_was_edited_since(desk, na
     assert (found.corrections, found.warnings) == ([], ())
 
 
+def test_a_csv_script_may_come_back_as_a_workbook(desk, tmp_path):
+    desk.edit(SetText(id=1, target_text="- Ja."), SetText(id=2, target_text="3/4"))
+    book = openpyxl.Workbook()
+    for row in desk.rows():
+        book.active.append(row)
+    book.save(path := tmp_path / "back.xlsx")
+    assert (book.active["E2"].value, desk.compare(path).corrections) == ("'- Ja.", [])
+
+
 def test_a_shuffled_and_trimmed_sheet_is_one_undo_step(desk):
     desk.send(EditProject, speakers=[AddSpeaker(name="Ana")])
     before, rows = desk.project, desk.rows()

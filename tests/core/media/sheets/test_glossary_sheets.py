@@ -86,6 +86,7 @@ def test_what_is_assumed_or_missing_is_told(tmp_path):
     found = read(tmp_path, CLEAN, source="", languages=["es", "fr"])
     assert found.glossaries == {"es": SPANISH}
     assert [one.code for one in found.warnings] == ["glossarySourceAssumed", "glossaryLanguageMissing"]
+    assert [one.code for one in read(tmp_path, "en,es,de\n,puerto,Hafen\n").warnings] == ["glossaryEmpty"]
 
 
 @pytest.mark.parametrize(
@@ -134,7 +135,7 @@ def test_an_exported_glossary_comes_back_whole(tmp_path, file_format):
 
 
 def test_nothing_is_written_that_a_spreadsheet_would_calculate_or_convert(tmp_path):
-    rows = [[text, "Speaker 1"] for text in TRICKY[:-1]]
+    rows = [[text, "Speaker 1"] for text in TRICKY[:-2]]
     write_table(tmp_path / "out.csv", "csv", "T", [Heading("a"), Heading("b")], rows)
     assert (tmp_path / "out.csv").read_text("utf-8-sig").splitlines()[1:] == [f'"\'{a}","{b}"' for a, b in rows]
     write_table(tmp_path / "out.xlsx", "xlsx", "T", [Heading("a"), Heading("b")], rows)
