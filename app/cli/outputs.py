@@ -158,9 +158,9 @@ def _choices(video: Path, options: Namespace) -> dict[str, Any]:
         "stem": options.stem,
         "translator": options.translator,
         "voice": options.voice,
-        "audioMode": options.audio,
+        "audioMode": options.audio or "auto",
         "keepOriginalTrack": options.keep_original,
-        "subtitleTracks": options.subtitles,
+        "subtitleTracks": options.subtitles or "none",
         "subtitleText": _TEXTS.get(options.subtitles, "translated"),
     }
 
@@ -205,5 +205,5 @@ def _destination(options: Namespace, languages: tuple[str, ...]) -> Destination:
         start_ms=options.start or 0,
         end_ms=options.end,
         crop=Crop(options.aspect, position) if options.aspect else None,
-        subtitle_tracks=None if options.subtitles == "none" else options.subtitles,
+        subtitle_tracks=options.subtitles,
     )

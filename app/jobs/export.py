@@ -56,6 +56,7 @@ class ExportDialog(ExportSheet):
         self._selected_ids = list(selected_ids)
         self._asked: ExportObstacles | None = None
         self._obstacles: Obstacles | None = None
+        self._extension = ""
         self._is_current = False
         """Whether the obstacles are those of the languages and the range that are chosen now."""
         if crop:
@@ -104,13 +105,12 @@ class ExportDialog(ExportSheet):
         return name
 
     def _rename(self, files: tuple[Destination, ...]) -> None:
-        """If the person typed the name, only its extension changes, and not while they are typing."""
-        is_typed = self.name.isModified()
-        if not (is_typed and self.name.hasFocus()):
-            self.name.setText(
-                Path(files[0].path).name if len(files) == 1 else f"{self._bare_name()}.{self.form.format.value}"
-            )
+        """If the person typed the name, only its extension changes, and only when the format does."""
+        is_typed, extension = self.name.isModified(), self.form.format.value
+        if not is_typed or extension != self._extension:
+            self.name.setText(Path(files[0].path).name if len(files) == 1 else f"{self._bare_name()}.{extension}")
             self.name.setModified(is_typed)
+        self._extension = extension
 
     def _follow_extension(self) -> None:
         if (named := format_of(Path(self.name.text().strip()))) and named != self.form.format.value:

@@ -52,7 +52,7 @@ _PACKAGES = {
 }
 _HINTS = {
     "multitrack": mark("Each language is a tagged audio track and a subtitle track."),
-    "youtube": mark("Each language gets a sound file of exactly the video's length, and captions timed to it."),
+    "youtube": mark("Sound of exactly the video's length, and captions, for each language."),
     "stems": mark("Each language gets its dub and its background, which add up to the mix."),
     "script": mark("A sheet for a reviewer. Bring it back with File → Import corrections."),
 }

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from app.pickers import Picker
@@ -12,6 +12,7 @@ from core.messages import tr
 
 EACH, TRACKS, SOME = "each", "tracks", "some"
 """The choices of several languages. No language has one of these as its tag."""
+_CELL = QSize(142, 28)
 _TAG = Qt.ItemDataRole.UserRole
 
 
@@ -29,7 +30,7 @@ class LanguageChoice(QWidget):
         self.list.setFlow(QListWidget.Flow.LeftToRight)
         self.list.setWrapping(True)
         self.list.setResizeMode(QListWidget.ResizeMode.Adjust)
-        self.list.setFixedHeight(66)
+        self.list.setGridSize(_CELL)
         self.setLayout(column(self.picker, self.list, spacing=6))
         self.setFocusProxy(self.picker)
         self.picker.chosen.connect(self._choose)
@@ -65,7 +66,9 @@ class LanguageChoice(QWidget):
             for tag in sorted(filter(None, tags)):
                 item = QListWidgetItem(language_name(tag), self.list)
                 item.setData(_TAG, tag)
+                item.setSizeHint(_CELL)
                 item.setCheckState(Qt.CheckState.Checked if tag in self._ticked else Qt.CheckState.Unchecked)
+        self.list.setFixedHeight(_CELL.height() * (1 if len(tags) <= 3 else 2) + 10)
         self.list.setVisible(self.picker.value == SOME)
 
     def _choose(self, value: str) -> None:

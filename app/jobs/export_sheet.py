@@ -20,9 +20,9 @@ from core.commands.frames import Frame, GetFrame
 from core.messages import tr
 from core.model.project import Project
 
-_LISTED_ROWS = 5
+_LISTED_ROWS = 4
 """With more files than this, the list scrolls."""
-_BASIC_WIDTH, _MORE_WIDTH, _STILL_HEIGHT = 540, 440, 150
+_BASIC_WIDTH, _MORE_WIDTH, _STILL_HEIGHT = 572, 440, 150
 
 
 class ExportSheet(Sheet):
@@ -63,11 +63,13 @@ class ExportSheet(Sheet):
         where.setStretch(0, 1)
         form.basic.add(tr("Folder"), where)
         form.basic.add(tr("Files"), self.files)
-        basic = frame("", column(row(*form.kinds.buttons()), form.basic, None, spacing=14))
+        basic = frame("", column(row(*form.kinds.buttons()), form.basic, *notes, None, spacing=14))
         basic.setMinimumWidth(_BASIC_WIDTH)
-        self.lay_out(
-            row(basic, self._more, spacing=28), *notes, primary=self.export_button, extra=self._unfold, width=620
-        )
+        for fields, number in ((one, number) for one in (form.basic, form.more) for number in range(one.rowCount())):
+            # A label stays beside the first line of a tall field.
+            if (item := fields.itemAt(number, fields.ItemRole.LabelRole)) and (label := item.widget()):
+                label.setMaximumHeight(label.minimumHeight())
+        self.lay_out(row(basic, self._more, spacing=28), primary=self.export_button, extra=self._unfold, width=620)
         form.changed.connect(self._refresh)
         form.credits.clicked.connect(self._choose_credits)
         self.still.moved.connect(self._move_crop)

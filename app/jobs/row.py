@@ -41,6 +41,7 @@ TOOL_TITLES = {
 
 _TITLES = TOOL_TITLES | {
     "retranscribe_project": mark("Transcribe again"),
+    "name_speakers": mark("Name the speakers from the cast"),
     "retranslate_segments": mark("Translate lines"),
     "revoice_segments": mark("Voice lines"),
     "check_segments": mark("Listen back"),

@@ -1,4 +1,4 @@
-"""Starting a job on a project. Its plan is shown first, unless it is free and needs no download."""
+"""Starting a job on a project. Its plan is shown first, unless it is free and has no download or licence to heed."""
 
 from functools import partial
 
@@ -50,7 +50,7 @@ def start_after_plan(session: Session, parent: QWidget, command: Process) -> Non
         if not plan.has_work:
             done = tr("Every line is already translated and voiced.") if is_dub else tr("These lines lack nothing.")
             session.notify(" ".join(notice.message for notice in plan.warnings) or done)
-        elif plan.downloads or plan.costs:
+        elif plan.downloads or plan.costs or any(notice.code == "voiceLicence" for notice in plan.warnings):
             PlanDialog(parent, _question(command), plan, _answer(command, plan), start, use_installed).open()
         else:
             start()

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import cast
 
 from core.access.backgrounds import coverage_notices
-from core.dubbing.clips import cut_notices, lines_in, span_of
+from core.dubbing.clips import lines_in, span_of
 from core.dubbing.destinations import export_format, holds_sound
 from core.dubbing.inventory import Inventory
 from core.dubbing.stages.translate import failure_notice
@@ -54,8 +54,6 @@ def check_options(project: Project, destination: Destination) -> None:
 def sound_notices(project: Project, destination: Destination, inventory: Inventory) -> Iterator[Notice]:
     """What the file will lack of the sound."""
     settings = project.settings
-    if holds_sound(destination):
-        yield from cut_notices(project, destination, inventory)
     if holds_sound(destination) and (info := inventory.media(settings.source.path)):
         own = inventory.media(settings.background.path) if settings.background else None
         chosen = cast(VideoFormat, export_format(settings.source, Path(destination.path)))

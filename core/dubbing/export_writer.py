@@ -103,7 +103,9 @@ class ExportWriter:
 
     def _encode(self, dubs: Sequence[Project], destination: Destination, chosen: VideoFormat, partial: Path) -> None:
         run, settings = self.run, self.project.settings
-        wanted = (destination.subtitle_tracks or settings.subtitle_tracks) if chosen in VIDEO_FORMATS else "none"
+        # A player would show the project's usual subtitle track over the burned captions.
+        usual = "none" if destination.burn else settings.subtitle_tracks
+        wanted = (destination.subtitle_tracks or usual) if chosen in VIDEO_FORMATS else "none"
         texts: list[tuple[Project, SubtitleText]] = [
             (dub, "translated") for dub in dubs if wanted in ("translated", "both")
         ]

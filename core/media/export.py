@@ -29,6 +29,7 @@ from core.model.captions.track import CaptionTrack
 
 _CODECS = {"webm": "opus", "ogg": "opus", "mp3": "mp3", "wav": "pcm_s16le", "flac": "flac"}
 _BIT_RATES = {"aac": 80_000, "opus": 64_000}  # for each channel
+_LIMITED_OPUS_BIT_RATE = 96_000  # At the usual rate, its noise lifts the peaks of a loud mix over -1 dBTP.
 # MOV stores a Macintosh language number, which FFmpeg finds only under its own spelling.
 _MOV_LANGUAGES = {
     "cs": "ces",
@@ -112,7 +113,8 @@ def _picture(output: Output, plan: ExportPlan, parts: Sequence[Part], mixers: Se
 def _dub(output: Output, plan: ExportPlan, dub: DubTrack, mixer: Mixer, original: AudioTrack | None) -> Track:
     codec, layout = _CODECS.get(output.format, "aac"), layout_in(output.format, mixer.layout)
     channels = len(CHANNELS[layout])
-    stream = sound_stream(output, codec, channels, Mixer.RATE, channels * _BIT_RATES.get(codec, 0))
+    bit_rate = _LIMITED_OPUS_BIT_RATE if codec == "opus" and dub.level else _BIT_RATES.get(codec, 0)
+    stream = sound_stream(output, codec, channels, Mixer.RATE, channels * bit_rate)
     if layout == "5.1" and codec not in _BIT_RATES and original and "SL" in original.channel_names:
         stream.layout = "5.1(side)"  # AAC and Opus have only one 5.1 that players know.
     if codec == "opus":

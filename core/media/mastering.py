@@ -4,7 +4,7 @@ The mix and its two stems get the same gain, fades and limiting at every moment,
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -42,6 +42,10 @@ _CHANNEL_WEIGHTS = {"LFE": 0.0, "BL": 1.41, "BR": 1.41, "SL": 1.41, "SR": 1.41}
 _LIMITERS = ((HOLD_MS, 3.0), (5, 6.0), (2, 24.0))
 """From the gentlest to the harshest: a limiter's hold, and the most dB that may make up for what it takes."""
 _PRECISION_DB = 0.02
+_TRUSTED_LIMITING_DB = 3.0
+"""While the limiter takes less than this from the loudness, the estimate needs no check."""
+_CLOSE_LU = 0.15
+_MOST_METERINGS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,35 +81,51 @@ def original_loudness(mix: MixPlan, span: Span | None) -> float | None:
         return None
     layout, span = layout_for(audio), span or Span(0, mix.duration_ms)
     blocks = downmixed_blocks(mix.source, mix.audio_track, RATE, downmix_to(layout), span.start_ms, span.end_ms)
-    length_ms = span.end_ms - span.start_ms
-    powers = [step_powers(_weighted(block, layout)) for block in _evenly(blocks)]
-    return loudness(np.concatenate(powers)[: max(1, length_ms // STEP_MS)])
+    return _metered(_evenly(blocks), layout, span.end_ms - span.start_ms)
 
 
 def level_for(mix: MixPlan, file_format: str, span: Span | None, lufs: float, progress: Progress) -> Level | None:
     """The level that gives the mix this loudness after the limiter, or comes nearest to it. None for silence.
 
-    The mix is made once. The limiter works by the millisecond, so gains are tried on each one's peak and power.
+    The limiter works by the millisecond, so gains are tried on each one's peak and power, from one pass over the mix.
+    That estimate drifts when the limiter works hard. The limited mix is then metered, and the aim is corrected.
     """
     mixer = prepare(mix, lambda _: progress(0))
-    layout = layout_in(file_format, mixer.layout)
+    master = Master(mix, mixer, layout_in(file_format, mixer.layout), span)
     length_ms = span.end_ms - span.start_ms if span else mixer.duration_ms
-    measures = [
-        (
-            np.maximum(rough_excess(sound := _chosen("mix", both)), rough_excess(both)),
-            ms_powers(_weighted(sound, layout)),
+    measures = []
+    for both in _reported(master.stems(), length_ms, progress):
+        sound = _chosen("mix", both)
+        measures.append(
+            (np.maximum(rough_excess(sound), rough_excess(both)), ms_powers(_weighted(sound, master.layout)))
         )
-        for both in _reported(Master(mix, mixer, layout, span).stems(), length_ms, progress)
-    ]
     too_high, powers = (np.concatenate(each)[:length_ms] for each in zip(*measures, strict=True))
     if (natural := loudness(_by_step(powers))) is None:
         return None
-    levels = []
-    for hold_ms, most_db in _LIMITERS:
-        levels.append(_nearest(held(too_high, hold_ms), powers, hold_ms, lufs, lufs - natural, most_db))
-        if levels[-1].gain_db < lufs - natural + most_db - _PRECISION_DB:
+    level = _gentlest(too_high, powers, lufs, natural)
+    if level.gain_db - (lufs - natural) < _TRUSTED_LIMITING_DB:
+        return level
+    aim, tried = lufs, []
+    for _ in range(_MOST_METERINGS):
+        blocks = _reported(_evenly(master.blocks("mix", level)), length_ms, lambda _: progress(1))
+        tried.append(replace(level, lufs=_metered(blocks, master.layout, length_ms) or level.lufs))
+        if abs(miss := lufs - tried[-1].lufs) < _CLOSE_LU or level.lufs < aim - _CLOSE_LU:
             break
-    return levels[-1]
+        level = _gentlest(too_high, powers, aim := aim + miss, natural)
+    return min(tried, key=lambda one: abs(one.lufs - lufs))
+
+
+def _metered(seconds: Iterable[Samples], layout: Layout, length_ms: int) -> float | None:
+    powers = [step_powers(_weighted(block, layout)) for block in seconds]
+    return loudness(np.concatenate(powers)[: max(1, length_ms // STEP_MS)])
+
+
+def _gentlest(too_high: Samples, powers: Samples, lufs: float, natural: float) -> Level:
+    for hold_ms, most_db in _LIMITERS:
+        level = _nearest(held(too_high, hold_ms), powers, hold_ms, lufs, lufs - natural, most_db)
+        if level.gain_db < lufs - natural + most_db - _PRECISION_DB:
+            break
+    return level
 
 
 def _nearest(too_high: Samples, powers: Samples, hold_ms: int, lufs: float, plain_db: float, most_db: float) -> Level:

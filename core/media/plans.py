@@ -74,14 +74,8 @@ class Cue:
     start_ms: int
     end_ms: int
     text: str
-    """Plain text. A line break separates the two languages of a bilingual cue."""
+    """Plain text."""
     speaker: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class SubtitleTrack:
-    language: str
-    cues: tuple[Cue, ...]
 
 
 VideoFormat = Literal["mp4", "mov", "mkv", "webm"]

@@ -11,6 +11,7 @@ from core.access.backgrounds import background_of
 from core.access.grants import Grants
 from core.access.outputs import Outputs
 from core.access.sources import source_path
+from core.dubbing.clips import cut_notices
 from core.dubbing.destinations import holds_sound
 from core.dubbing.export_checks import allowance_notice, check_options, sound_notices
 from core.dubbing.export_writer import ExportWriter
@@ -53,6 +54,9 @@ class Export(Stage):
         dubs = any(map(holds_sound, order.exports))
         warnings = allowance_notice(project, inventory.allowance, order.require_full_dub) if dubs else ()
         warnings += tuple(one for each in order.exports for one in sound_notices(project, each, inventory))
+        if not order.processes:  # Until the lines are voiced, where they end is not known.
+            clips = filter(holds_sound, order.exports)
+            warnings += tuple(one for each in clips for one in cut_notices(project, each, inventory))
         resources = (ENCODING, BATCH_EXPORT) if order.in_batch else (ENCODING,)
         return Step(project, warnings=tuple(dict.fromkeys(warnings)), resources=resources)
 

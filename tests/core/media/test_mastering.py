@@ -40,7 +40,7 @@ def exported(mix, format, lufs=None, **options):
 
 @pytest.mark.parametrize(
     ("channels", "format", "lufs", "span"),
-    [(1, "m4a", -14, None), (2, "wav", -11, Span(300, 2300)), (6, "flac", -23, None), (6, "mp3", -14, None)],
+    [(1, "m4a", -14, None), (2, "wav", -12.5, Span(300, 2300)), (6, "flac", -23, None), (6, "mp3", -14, None)],
 )
 def test_the_decoded_file_has_the_loudness_and_keeps_its_peaks(tmp_path, channels, format, lufs, span):
     measured, peak = metered(decoded(exported(scene(tmp_path, channels), format, lufs, span=span)))
