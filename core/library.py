@@ -56,7 +56,7 @@ class Library(LibraryParts):
         """A command line's private library stands `beside` the user's own, whose settings it reads.
 
         It may also read keys from the environment. It borrows a `worker` and `failed_downloads` that outlive it, so
-        that a batch of videos loads each model once and tries each download once.
+        that a batch of videos starts one worker process and tries each download once.
         """
         self.folder = folder
         with ExitStack() as opened:

@@ -14,6 +14,7 @@ from pathlib import Path
 from app.cli.attempt import Attempt
 from app.cli.outputs import Request
 from app.cli.report import Outcomes
+from app.cli.series import Shared
 from core.engines.models.failures import FailedDownloads
 from core.errors import Code, DubroomError
 from core.home import library_folder
@@ -27,9 +28,10 @@ _HOPELESS = (Code.NO_SPEECH, Code.EXPORT_BLOCKED)
 
 @dataclass(frozen=True, slots=True)
 class Runs:
-    """One command's runs, which load each model once and try each download once."""
+    """One command's runs, which share a worker and try each download once."""
 
     worker: Worker
+    shared: Shared
     failed_downloads: FailedDownloads = field(default_factory=FailedDownloads)
 
     def make(self, request: Request, outcomes: Outcomes, save_project: bool) -> None:
@@ -37,7 +39,7 @@ class Runs:
         folder = _runs_folder() / request.recipe(request.languages)
         worth_keeping = folder.exists()
         try:
-            with self._private_library(folder) as library:
+            with self._private_library(folder) as library, self.shared.series_in(library.bus):
                 os.utime(folder)  # Pruning counts from the last attempt.
                 attempt = Attempt(library.bus, request, outcomes, save_project)
                 attempt.start()

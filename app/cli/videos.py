@@ -13,6 +13,7 @@ from app.cli import finished
 from app.cli.outputs import Request, full_path, is_folder, request_for, target_languages
 from app.cli.report import Outcomes, Report, show, skipped
 from app.cli.runs import Runs
+from app.cli.series import Shared
 from app.cli.terminal import complain, tell
 from core.access.grants import same_file
 from core.errors import DubroomError, invalid
@@ -26,14 +27,23 @@ def run(options: Namespace, worker: Worker) -> int:
     if is_batch and options.output and not is_folder(options.output):
         raise invalid("output", tr("With several videos, -o must be a folder."))
     videos = _without_own_outputs(options.videos) if is_batch else options.videos
-    runs, languages, claimed, status = Runs(worker), _languages_to_report(options), set[Path](), 0
+    shared = Shared.of(options)
+    runs, languages, status = Runs(worker, shared), _languages_to_report(options), 0
+    claimed = set[Path]()
     for video in videos:
         if is_batch:
             tell(video)
         outcomes: Outcomes = {}
         error = None
         try:
-            request = request_for(full_path(video), options)
+            request = shared.applied_to(request_for(full_path(video), options), options)
+            if shared.series_file in (
+                request.project_file or Path(),
+                *(path for one in request.outputs for path in one.paths),
+            ):
+                raise invalid(
+                    "output", tr("--series names one of the files to write. Give the series file another name.")
+                )
             _claim(request, claimed, videos)
             _make(runs, request, outcomes, may_skip=is_batch or len(request.outputs) > 1)
         except Exception as fault:
@@ -66,7 +76,7 @@ def _make(runs: Runs, request: Request, outcomes: Outcomes, may_skip: bool) -> N
         return skipped(record.report) | {"targetLanguage": languages[0]}
 
     for output in request.outputs:
-        if report := already_done(output.path, output.languages):
+        if all(map(finished.record_of, output.paths[1:])) and (report := already_done(output.path, output.languages)):
             outcomes[output.languages[0]] = report
     save_project = bool(request.project_file) and not already_done(request.project_file, request.languages)
     if save_project or len(outcomes) < len(request.languages):
@@ -87,7 +97,7 @@ def _without_own_outputs(videos: Sequence[str]) -> list[str]:
 
 def _claim(request: Request, claimed: set[Path], videos: Sequence[str]) -> None:
     """Refuses a name that another of the command's outputs, or any of its inputs, has."""
-    paths = [output.path for output in request.outputs if output.path]
+    paths = [path for output in request.outputs for path in output.paths]
     if claimed.intersection(paths):
         raise invalid("output", tr("Another of these videos has the same name. Dub this one on its own, with -o."))
     if any(same_file(path, given) for path in paths for given in (*map(str, request.inputs), *videos)):

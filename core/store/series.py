@@ -122,8 +122,8 @@ class SeriesStore:
             rows = connection.execute(query.where(_samples.series_id == series_id).order_by(_samples.id))
             return [VoiceSample(*row) for row in rows]
 
-    def keep_samples(self, series_id: str, samples: Iterable[VoiceSample], in_place_of: str) -> None:
-        """Add samples, in place of all those of one recording."""
+    def keep_samples(self, series_id: str, samples: Iterable[VoiceSample], in_place_of: str | None = None) -> None:
+        """Add samples, in place of those of one recording, or else of all."""
         rows = [
             {
                 "series_id": series_id,
@@ -134,8 +134,8 @@ class SeriesStore:
             for one in samples
         ]
         with self._database.transaction() as connection:
-            old = (_samples.series_id == series_id) & (_samples.recording == in_place_of)
-            connection.execute(delete(schema.voice_samples).where(old))
+            old = [] if in_place_of is None else [_samples.recording == in_place_of]
+            connection.execute(delete(schema.voice_samples).where(_samples.series_id == series_id, *old))
             if rows:
                 connection.execute(insert(schema.voice_samples), rows)
 

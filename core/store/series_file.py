@@ -6,6 +6,7 @@ come from anyone, so what it holds must keep to the same limits as an edit.
 
 import base64
 import json
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,13 +14,15 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from core.errors import Code, DubroomError
+from core.fingerprint import fingerprint
 from core.languages import normalise_language
 from core.messages import tr
 from core.model.defaults import Defaults
 from core.model.integrity import series_fault
 from core.model.project import Part
-from core.model.series import VOICEPRINT_BYTES, CastMember, Series, VoiceSample, new_member, new_series
+from core.model.series import VOICEPRINT_BYTES, CastMember, Series, VoiceSample, new_series
 from core.model.terms import GlossaryEntry
+from core.model.transcript import is_default_name
 
 SUFFIX = ".json"
 FORMAT = 1
@@ -36,7 +39,7 @@ class SeriesFile:
 class _Section(BaseModel):
     """An unknown field is refused, since it is most likely a misspelt one, and writing the file back would drop it."""
 
-    model_config = ConfigDict(allow_inf_nan=False, extra="forbid", str_strip_whitespace=False, defer_build=True)
+    model_config = ConfigDict(allow_inf_nan=False, extra="forbid", defer_build=True)
 
 
 class _Part(_Section):
@@ -93,6 +96,28 @@ def write(file: SeriesFile, destination: Path) -> None:
     ]
     shared = {name: getattr(series, name) for name in ("name", "languages", "notes", "terms", "defaults", "glossaries")}
     destination.write_text(_Contents(**shared, cast=cast).model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
+def read_or_start(path: Path) -> SeriesFile:
+    """A file that does not exist yet stands for an empty series."""
+    return read(path) if os.path.exists(path) else SeriesFile(new_series(path.stem), [])
+
+
+def with_learnt(file: SeriesFile, learnt: SeriesFile) -> SeriesFile:
+    """A file with what a copy of it has learnt. It may have been edited meanwhile, and what was chosen in it stays."""
+    series = file.series
+    for member in learnt.series.people:
+        old = series.member(member.id)
+        is_free = series.member_named(member.name) in (None, old)
+        if old:
+            chosen = {tag: part for tag, part in old.parts.items() if part.voice_chosen}
+            name = member.name if is_free and is_default_name(old.name) else old.name
+            member = CastMember(old.id, name, old.parts | member.parts | chosen, old.is_guest and member.is_guest)
+        elif not is_free:
+            member = replace(member, name=next(series.free_names()))
+        series = series.with_member(member)
+    samples = {(one.member_id, one.recording): one for one in (*file.samples, *learnt.samples)}
+    return SeriesFile(series, [one for one in samples.values() if series.member(one.member_id)])
 
 
 def read(path: Path) -> SeriesFile:
@@ -165,7 +190,7 @@ def _file(path: Path, contents: _Contents) -> SeriesFile:
             )
             for language, part in one.parts.items()
         }
-        people.append(CastMember(one.id or new_member(one.name).id, one.name.strip(), parts, one.guest))
+        people.append(CastMember(one.id or fingerprint(one.name), one.name.strip(), parts, one.guest))
         samples += (VoiceSample(people[-1].id, key, _voiceprint(path, text)) for key, text in one.voiceprints.items())
     source = contents.defaults.source_language
     series = replace(

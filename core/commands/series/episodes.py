@@ -10,7 +10,7 @@ from core.dubbing.series.corrections import Corrections
 from core.dubbing.series.following import SeriesChange, with_outdated_wordings
 from core.dubbing.series.learning import voice_samples
 from core.messages import tr
-from core.model.change import Change
+from core.model.change import Change, combined
 from core.model.project import Project
 from core.model.series import Series
 
@@ -81,6 +81,8 @@ def with_corrections(context: Context, project: Project, change: Change) -> Chan
     if corrections.series != series:
         library.series.save(corrections.series)
         effects_of(context, series, corrections.series, apply=True, without=project.id)
+        followed = series_change(library, series, corrections.series).of(change.apply(project))
+        return combined(project, [change, followed])
     return change
 
 

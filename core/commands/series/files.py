@@ -1,5 +1,6 @@
 """Saving a series to a file, and opening one. Only a person can, because the file holds voiceprints."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from core.commands.base import Command, Context, Reply
@@ -10,7 +11,7 @@ from core.engines.engine import RECOGNISER, TRANSLATOR, VOICE
 from core.engines.providers.registry import is_remote
 from core.errors import Code, DubroomError
 from core.messages import tr
-from core.model.series import Series
+from core.model.series import Series, SeriesId
 from core.store import series_file
 from core.store.series_file import SeriesFile
 
@@ -24,7 +25,7 @@ class SaveSeriesFile(Command[None]):
 
     def run(self, context: Context) -> Reply[None]:
         with context.library.outputs.writing(self.path, context.actor, self.overwrite) as partial:
-            series_file.write(contents_of(context.library, self.series_id), partial)
+            series_file.write(_contents(context.library, self.series_id), partial)
         return Reply(None)
 
 
@@ -42,16 +43,7 @@ class OpenSeriesFile(Command[Series]):
     def run(self, context: Context) -> Reply[Series]:
         library, path = context.library, Path(self.path)
         file = series_file.read(path)
-        series, defaults = file.series, file.series.defaults
-        voices = [part.voice for one in series.people for part in one.parts.values()]
-        try:
-            library.engines.check_known(RECOGNISER, defaults.model)
-            library.engines.check_known(TRANSLATOR, defaults.translator)
-            for voice in voices:
-                library.engines.check_known(VOICE, voice)
-        except DubroomError as error:
-            raise DubroomError(Code.UNSUPPORTED_FORMAT, f"{path.name}: {error.message}") from error
-        paid = sorted({one for one in (defaults.model, defaults.translator, *voices) if one and is_remote(one)})
+        paid = sorted(filter(is_remote, _checked_engines(library, path, file.series)))
         if paid and not self.allow_engines:
             message = tr(
                 "{name} chooses providers' engines, which would be sent your content and may charge you: {engines}.",
@@ -59,12 +51,52 @@ class OpenSeriesFile(Command[Series]):
                 engines=", ".join(paid),
             )
             raise DubroomError(Code.ENGINE_NOT_CONFIRMED, message, engines=paid)
-        with library.database.transaction():
-            library.series.save(series)
-            library.series.keep_samples(series.id, file.samples, in_place_of="")
-        return Reply(series)
+        _keep(library, file)
+        return Reply(file.series)
 
 
-def contents_of(library: LibraryParts, series_id: str) -> SeriesFile:
+class SyncSeriesFile(Command[None]):
+    """For the command line: make the library's series and a file the same, each with what the other has learnt."""
+
+    exclusive = False
+
+    series_id: SeriesRef
+    path: FilePath
+
+    def run(self, context: Context) -> Reply[None]:
+        library = context.library
+        path = library.outputs.check(self.path, context.actor, overwrite=True, field="--series")
+        file = series_file.read_or_start(path)
+        _checked_engines(library, path, file.series)
+        merged = file = replace(file, series=replace(file.series, id=SeriesId(self.series_id)))
+        if any(series.id == self.series_id for series in library.series.all()):
+            merged = series_file.with_learnt(file, _contents(library, self.series_id))
+            if merged != file or not path.exists():
+                with library.outputs.writing(path, context.actor, overwrite=True, field="--series") as partial:
+                    series_file.write(merged, partial)
+        _keep(library, merged)
+        return Reply(None)
+
+
+def _checked_engines(library: LibraryParts, path: Path, series: Series) -> set[str]:
+    """The engines that a file names. It refuses one that Dubroom doesn't have."""
+    voices = {part.voice for one in series.people for part in one.parts.values()}
+    try:
+        library.engines.check_known(RECOGNISER, series.defaults.model)
+        library.engines.check_known(TRANSLATOR, series.defaults.translator)
+        for voice in voices:
+            library.engines.check_known(VOICE, voice)
+    except DubroomError as error:
+        raise DubroomError(Code.UNSUPPORTED_FORMAT, f"{path.name}: {error.message}") from error
+    return set(filter(None, (series.defaults.model, series.defaults.translator, *voices)))
+
+
+def _keep(library: LibraryParts, file: SeriesFile) -> None:
+    with library.database.transaction():
+        library.series.save(file.series)
+        library.series.keep_samples(file.series.id, file.samples)
+
+
+def _contents(library: LibraryParts, series_id: str) -> SeriesFile:
     with library.database.transaction():
         return SeriesFile(library.series.get(series_id), voice_samples(library.series, library.projects, series_id))

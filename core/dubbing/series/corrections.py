@@ -41,7 +41,7 @@ class Corrections:
         moved = {one.id for one in named if speakers[one.id].member_id != one.member_id}
         mistaken = moved & _with_the_series_voice(project, known)
         linked = combined(project, [change, change_to(after, speakers=speakers)])
-        return with_the_casts_voices(project, linked, self.series, installed, mistaken) if moved else linked
+        return with_the_casts_voices(project, linked, self.series, installed, mistaken) if named else linked
 
     def _person_for(self, speaker: Speaker, speakers: dict[SpeakerId, Speaker]) -> str:
         own, bearer = self.series.member(speaker.member_id), self.series.member_named(speaker.name)

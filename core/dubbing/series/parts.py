@@ -44,13 +44,17 @@ def with_cast_parts(
 ) -> DubSettings:
     """The dub with the series' part for each speaker whose own is still open, and the others kept apart from the cast.
 
-    The speakers in `mistaken` have the voice of someone whom they were taken for, so it is not theirs to keep.
+    The speakers in `mistaken` have the voice of someone whom they were taken for, so it is not theirs to keep. If
+    it was a cast member's and they have none of their own, they are left with no voice, for the caller to cast.
     """
     dub, language = project.dub, project.language
     parts, present, settled = dict(dub.parts), set(), set()
+    of_the_cast = {one.parts[language].voice for one in series.cast if language in one.parts}
     for speaker, member in members_in(project, series):
         present.add(member.id)
         own, theirs = Part() if speaker.id in mistaken else dub.part(speaker.id), member.parts.get(language)
+        if speaker.id in mistaken and dub.part(speaker.id).voice in of_the_cast:
+            parts[speaker.id] = own
         is_open = not own.voice or own.provisional or (theirs and own.voice == theirs.voice and not own.shift_chosen)
         if theirs and is_open and (theirs.voice or own.voice):
             parts[speaker.id] = followed_part(own, None, theirs)

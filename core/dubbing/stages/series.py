@@ -9,7 +9,7 @@ from core.access.grants import Grants
 from core.access.sources import unchanged_source
 from core.dubbing.inventory import Inventory
 from core.dubbing.series.learning import voice_samples
-from core.dubbing.series.parts import with_cast_parts, with_parts_learnt, with_the_casts_voices
+from core.dubbing.series.parts import members_in, with_cast_parts, with_parts_learnt, with_the_casts_voices
 from core.dubbing.stages.base import Handover, Stage, Step
 from core.engines.engine import Engines
 from core.engines.in_worker import in_worker
@@ -42,8 +42,12 @@ class NameSpeakers(Stage):
 
     @staticmethod
     def plan(project: Project, order: Order, inventory: Inventory) -> Step | None:
-        has_lines = order.transcribe or project.transcript
-        return Step(project, resources=(MODELS,)) if order.name_speakers and has_lines else None
+        """A whole Dub also does it for an episode whose own job was cancelled before it got here."""
+        if not (order.transcribe or project.transcript):
+            return None
+        series = inventory.series(project.id) if order.fit else None
+        is_wanted = order.name_speakers or (series and not any(members_in(project, series)))
+        return Step(project, resources=(MODELS,)) if is_wanted else None
 
     def run(self, run: Run, step: Step, handover: Handover) -> None:
         from core.dubbing.series.naming import named_speakers  # deferred: these load NumPy
@@ -80,6 +84,9 @@ class TakeParts(Stage):
         if not (order.voice and (series := inventory.series(project.id))):
             return None
         dub = with_cast_parts(project, series, inventory.engines.installed_voices)
+        # The absent cast's voices matter only to someone who is yet to be cast.
+        if dub.parts == project.dub.parts and not any(part.provisional for part in dub.parts.values()):
+            return None
         return Step(project, change=change) if (change := change_to(project, dubs={project.language: dub})) else None
 
     def run(self, run: Run, step: Step, handover: Handover) -> None:
