@@ -36,7 +36,8 @@ def with_background(plan: MixPlan, project: Project, models: ModelFolder, run: R
         version = None
     if not (version or settings.background):
         return plan
-    spoken = {Span(row.spoken_start_ms, row.spoken_end_ms) for row in project.segments if speakable(row.source_text)}
+    rows = (row for row in project.segments if speakable(row.source_text) and not row.keep_original)
+    spoken = {Span(row.spoken_start_ms, row.spoken_end_ms) for row in rows}
     remake = partial(
         in_worker, "core.engines.separate.device", "remake", SPLEETER, models, settings.audio_mode == "auto"
     )

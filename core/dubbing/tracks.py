@@ -1,10 +1,15 @@
 """A dub as the sound that the media code makes of it, for the preview and the export alike."""
 
+from bisect import bisect
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from operator import attrgetter
 from pathlib import Path
 
 from core.engines.providers.registry import is_remote
 from core.media.plans import Clip, MixPlan, Span
 from core.model.delivery import Delivery, deliver
+from core.model.lyrics import is_sung
 from core.model.project import Project
 from core.model.review import translation_problem
 from core.model.segment import Segment
@@ -12,11 +17,14 @@ from core.model.speech import speakable
 from core.model.timing import timing
 from core.store.recordings import Recordings
 
+_START = attrgetter("start_ms")
+_WORD_EDGE_MS = 80
+
 
 def mix_plan(project: Project, source: Path, store: Recordings, allowance: int | None) -> MixPlan:
     """A line without a recording keeps its original sound in `duck`."""
     recordings, settings = store.of(project), project.settings
-    clips, speech, kept = [], [], []
+    clips, speech, kept, songs = [], [], [], []
     for row in project.segments.rows(0, allowance):
         spoken = Span(row.spoken_start_ms, row.spoken_end_ms)
         address = recordings.address(row)
@@ -27,22 +35,36 @@ def mix_plan(project: Project, source: Path, store: Recordings, allowance: int |
             clips.append(_clip(row, recordings.path(address), deliver(row, recording), shift))
             speech.append(spoken)
         elif row.keep_original or translation_problem(row) == "translationFailed":
-            kept.append(spoken)
+            (songs if is_sung(row.source_text) else kept).append(spoken)
         elif row.target_text.strip() and not address and speakable(row.source_text):
             speech.append(spoken)  # It is translated as something unspoken, such as "(sighs)"
+    speech.sort(key=_START)
     return MixPlan(
         source,
         settings.audio_track,
         settings.source.duration_ms,
         settings.audio_mode,
         tuple(clips),
-        tuple(sorted(speech, key=lambda span: span.start_ms)),
-        tuple(sorted(kept, key=lambda span: span.start_ms)),
+        tuple(speech),
+        tuple(sorted([*kept, *_between_speech(songs, speech)], key=_START)),
         store.cache(project.id),
         settings.duck_db,
         settings.dub_gain_db,
         settings.background,
     )
+
+
+def _between_speech(songs: Sequence[Span], speech: Sequence[Span]) -> Iterator[Span]:
+    """The parts of the songs with no dubbed dialogue over them, which would otherwise be heard in both languages."""
+    latest_ends_ms = list(accumulate((span.end_ms + _WORD_EDGE_MS for span in speech), max))
+    for song in songs:
+        start_ms = song.start_ms
+        for index in range(bisect(latest_ends_ms, start_ms), bisect(speech, song.end_ms, key=_START)):
+            if start_ms < (end_ms := speech[index].start_ms - _WORD_EDGE_MS):
+                yield Span(start_ms, end_ms)
+            start_ms = latest_ends_ms[index]
+        if start_ms < song.end_ms:
+            yield Span(start_ms, song.end_ms)
 
 
 def _clip(segment: Segment, path: Path, delivery: Delivery, pitch_shift: float) -> Clip:

@@ -95,9 +95,7 @@ def test_an_export_completes_what_is_missing_without_waiting_for_another_dub(lib
     assert pieces(library, project_id) == ["0.npz", "2.npz"]
 
 
-@pytest.mark.parametrize(
-    ("mode", "name", "stem"), [("duck", "a.wav", "mix"), ("auto", "a.srt", None), ("auto", "a.wav", "dub")]
-)
+@pytest.mark.parametrize(("mode", "name", "stem"), [("duck", "a.wav", "mix"), ("auto", "a.srt", None)])
 def test_nothing_is_separated_that_nobody_will_hear(library, dubbed, export, mode, name, stem):
     project_id = dubbed(mode)
     assert "separating" not in succeeded(library, export(project_id, name, stem=stem)).stage_seconds
