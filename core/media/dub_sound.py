@@ -14,6 +14,7 @@ from core.media.samples import Samples
 _QUIETEST_LUFS = -22.8  # -23, with room for what encoding takes away
 _USUAL_LUFS = -19.0  # until the source is measured, and for one with no speech to match
 _OVERHANG_MS = 300
+_ROUNDING_MS = 5  # A recording's speed and rests are rounded. Its last 20 ms are silent.
 _QUIETEST_LINE_DB, _LOUDEST_LINE_DB = -9, 5
 _NO_SPEECH_DB = -30
 """Where the source is this much quieter than its speech, nobody speaks, and the line was written in by hand."""
@@ -29,7 +30,7 @@ class DubSound:
         self._ends = ends + [TAIL_MS * bool(clip.acceleration != 1 or clip.pitch_shift) for clip in plan.clips]
         self.bounds = np.column_stack([self._starts, ends])
         """The start and end of each recording."""
-        runs_past = ends.max(initial=0) > plan.duration_ms
+        runs_past = ends.max(initial=0) > plan.duration_ms + _ROUNDING_MS
         self.duration_ms = int(self._ends.max()) if runs_past else plan.duration_ms
 
         self._powers = powers
