@@ -4,8 +4,11 @@ A recording is divided only at its own pauses, so no word is ever cut. The resul
 spoken and never on the line's window: `timing` then speeds up the whole delivery if the window is too short for it.
 """
 
-from collections.abc import Iterable, Iterator
+import math
+from bisect import bisect
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from core.model.segment import Line, Segment
@@ -29,6 +32,8 @@ _LAYOUTS_KEPT = 8
 _REMEMBERED = 50_000
 
 Spans = tuple[tuple[int, int], ...]
+_Layout = tuple[float, tuple[int, ...]]
+"""Its cost, and the rest that it adds to each pause."""
 
 
 class Recording(NamedTuple):
@@ -101,54 +106,57 @@ def best_speed(segment: Segment, recording: Recording) -> float:
 
 
 @lru_cache(maxsize=_REMEMBERED)
-def _best_layout(original: Spans, recording: Recording, speed: float) -> tuple[float, tuple[int, ...]]:
-    """The cost and the rests. A line at its natural speed may keep the speaker's pauses by running a little long.
+def _best_layout(original: Spans, recording: Recording, speed: float) -> _Layout:
+    """A line at its natural speed may keep the speaker's pauses by running a little long.
 
     It is then laid out as if it were faster, since that is how it will be heard once it is fitted into its window.
     """
-    natural_ms = recording.duration_ms * recording.pace
-    layouts = []
+    natural_ms, phrases = recording.duration_ms * recording.pace, _phrases_of(recording)
+    heard_by = _time_heard(original)
+    best: _Layout = math.inf, ()
     for haste in (1.0, 1.05, UNNOTICED) if speed == 1 and len(original) > 1 else (1.0,):
-        cost, rests_ms = _layout(original, recording, speed * haste / recording.pace)
-        cost += _COST_OF_HURRYING * natural_ms * (1 - 1 / haste)
-        layouts.append((cost, tuple(round(rest_ms * haste) for rest_ms in rests_ms)))
-    return min(layouts)
+        if (hurrying := _COST_OF_HURRYING * natural_ms * (1 - 1 / haste)) < best[0]:
+            cost, rests_ms = _layout(original, heard_by, phrases, speed * haste / recording.pace)
+            best = min(best, (cost + hurrying, tuple([round(rest_ms * haste) for rest_ms in rests_ms])))
+    return best
 
 
-def _layout(original: Spans, recording: Recording, stretch: float) -> tuple[float, tuple[int, ...]]:
+def _layout(original: Spans, heard_by: Callable[[float], float], phrases: Spans, stretch: float) -> _Layout:
     """A beam search over the phrases' starts. The cost is the time in which only one of the two voices is heard."""
-    spoken_end_ms = original[-1][1]
-    most_rest_ms = max(0, spoken_end_ms - round(recording.duration_ms / stretch))
-    # For each total of rests so far: the cost, and the rests.
-    layouts: dict[int, tuple[float, tuple[int, ...]]] = {0: (0.0, ())}
-    before_ms = 0.0
-    for number, span in enumerate(phrases := _phrases_of(recording)):
+    spoken_end_ms, before_ms = original[-1][1], phrases[0][1] / stretch
+    most_rest_ms = max(0, spoken_end_ms - round(phrases[-1][1] / stretch))
+    # The best layout for each total of rests so far.
+    layouts: dict[int, _Layout] = {0: (before_ms - heard_by(before_ms), ())}
+    for number, span in enumerate(phrases[1:], 1):
         start_ms, end_ms = span[0] / stretch, span[1] / stretch
         # A phrase may follow straight on, start when one of the speaker's does, or end when one of theirs does.
-        in_step = {round(delay) for first, last in original for delay in (first - start_ms, last - end_ms)}
-        delays = {delay for delay in (*in_step, most_rest_ms) if number and 0 < delay <= most_rest_ms}
-        following: dict[int, tuple[float, tuple[int, ...]]] = {}
+        in_step = [round(delay) for first, last in original for delay in (first - start_ms, last - end_ms)]
+        delays = [delay for delay in in_step if 0 < delay < most_rest_ms]
+        longest_ms = max(0, round(_LONGEST_UNPROMPTED_PAUSE_MS - (start_ms - before_ms)))
+        following: dict[int, _Layout] = {}
         for rested_ms, (cost, rests_ms) in layouts.items():
             # It may also take its share of the time that is left over.
-            longest_ms = max(0, round(_LONGEST_UNPROMPTED_PAUSE_MS - (start_ms - before_ms)))
-            shared_ms = min(longest_ms, (most_rest_ms - rested_ms) // (len(phrases) - number)) if number else 0
-            for delay in {rested_ms, rested_ms + shared_ms, *delays}:
-                unheard_ms = _heard_ms(original, before_ms + rested_ms, start_ms + delay)
-                if delay < rested_ms or (delay > rested_ms and unheard_ms > _LONGEST_UNPROMPTED_PAUSE_MS + 1):
+            shared_ms = min(longest_ms, (most_rest_ms - rested_ms) // (len(phrases) - number))
+            heard_before_ms = heard_by(before_ms + rested_ms)
+            for delay in {rested_ms, rested_ms + shared_ms, most_rest_ms, *delays}:
+                if delay < rested_ms:
                     continue
-                alone_ms = end_ms - start_ms - _heard_ms(original, start_ms + delay, end_ms + delay)
+                unheard_ms = (heard_ms := heard_by(start_ms + delay)) - heard_before_ms
+                if delay > rested_ms and unheard_ms > _LONGEST_UNPROMPTED_PAUSE_MS + 1:
+                    continue
+                alone_ms = end_ms - start_ms - (heard_by(end_ms + delay) - heard_ms)
                 layout = cost + _cost_of_silence(unheard_ms) + alone_ms, (*rests_ms, delay - rested_ms)
-                following[delay] = min(layout, following.get(delay, layout))
-        # A layout that has come further has less of the original left to miss.
-        ranked = sorted(following, key=lambda delay: following[delay][0] - delay)
-        layouts, before_ms = {delay: following[delay] for delay in ranked[:_LAYOUTS_KEPT]}, end_ms
+                if delay not in following or layout < following[delay]:
+                    following[delay] = layout
+        layouts, before_ms = following, end_ms
+        if len(layouts) > _LAYOUTS_KEPT:
+            # A layout that has come further has less of the original left to miss.
+            layouts = dict(sorted(layouts.items(), key=lambda item: item[1][0] - item[0])[:_LAYOUTS_KEPT])
 
-    def finished(rested_ms: int) -> tuple[float, tuple[int, ...]]:
+    def finished(rested_ms: int) -> _Layout:
         (cost, rests_ms), end_ms = layouts[rested_ms], before_ms + rested_ms
-        early_ms = max(0, spoken_end_ms - end_ms)
-        return cost + _cost_of_silence(
-            _heard_ms(original, end_ms, spoken_end_ms)
-        ) + _COST_OF_ENDING_EARLY * early_ms, rests_ms[1:]
+        cost += _cost_of_silence(heard_by(spoken_end_ms) - heard_by(end_ms))
+        return cost + _COST_OF_ENDING_EARLY * max(0, spoken_end_ms - end_ms), rests_ms
 
     return min(map(finished, layouts))
 
@@ -158,8 +166,16 @@ def _cost_of_silence(unheard_ms: float) -> float:
     return unheard_ms * (1 + unheard_ms / (4 * _LONGEST_UNPROMPTED_PAUSE_MS))
 
 
-def _heard_ms(spans: Spans, start_ms: float, end_ms: float) -> float:
-    return sum(min(last, end_ms) - max(first, start_ms) for first, last in spans if first < end_ms and start_ms < last)
+def _time_heard(spans: Spans) -> Callable[[float], float]:
+    """A function that gives how much of the spans lies before a time."""
+    edges = [edge for span in spans for edge in span]
+    totals = list(accumulate([edge for first, last in spans for edge in (-first, last)], initial=0))
+
+    def heard_by(time_ms: float) -> float:
+        passed = bisect(edges, time_ms)
+        return totals[passed] + time_ms if passed % 2 else totals[passed]
+
+    return heard_by
 
 
 def _phrases_of(recording: Recording) -> Spans:
