@@ -1,6 +1,6 @@
 """Fits a voice's own reading to its line, which sounds better than stretching or dividing the recording afterwards.
 
-A line is spoken once. Its length is foreseen from its text and from how fast the voice has spoken so far, and the mixer
+A line is spoken once. Its length is foreseen from its text and from how fast the voice is known to speak, and the mixer
 makes up the small difference that remains.
 """
 
@@ -12,6 +12,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from core.engines.models.catalog import find_model
 from core.media.recording_marks import with_marks
 from core.media.samples import Samples, from_pcm
 from core.model.delivery import SLOWEST, UNNOTICED
@@ -26,6 +27,8 @@ _SHORTEST_PHRASE_MS = 700
 _USUAL_PHRASE_MS = 1200
 _BREATH_MS = 400
 _ENOUGH_HEARD_MS = 1200
+_MEASURED_WEIGHT_MS = 15_000
+"""The catalog's rate counts as this much speech, since a few words can be a fifth faster or slower than the rest."""
 _TRIAL_MS = 2500
 _FRAME_MS = 10
 _SILENT_DB = -32
@@ -43,16 +46,15 @@ class Pacer:
     def trial(self, utterance: Utterance, text: str) -> str:
         """The words that an unknown voice should try first, if the line is long enough for its rate to matter."""
         length_ms = spoken_ms(text, utterance.language)
-        if self._taken_ms >= _ENOUGH_HEARD_MS or not utterance.aim_ms or length_ms < 2 * _TRIAL_MS:
+        if self._slowness(utterance.voice) or not utterance.aim_ms or length_ms < 2 * _TRIAL_MS:
             return ""
         return share_out(text, [_TRIAL_MS / length_ms], utterance.language)[0]
 
     def paced(self, utterance: Utterance, text: str) -> tuple[str, float]:
         """The text with commas where the voice should pause, and the speed that it should add to the speaker's."""
         language, aim_ms = utterance.language, utterance.aim_ms
-        with self._lock:
-            is_known = self._taken_ms >= _ENOUGH_HEARD_MS
-            natural_ms = spoken_ms(text, language) * (self._taken_ms / self._expected_ms if is_known else 1)
+        slowness = self._slowness(utterance.voice)
+        natural_ms = spoken_ms(text, language) * (slowness or 1)
         text = with_pauses(text, language, utterance.pause_shares)
         if not aim_ms:
             return text, 1.0
@@ -60,13 +62,21 @@ class Pacer:
         breaths = min(math.ceil((aim_ms - natural_ms / SLOWEST) / _BREATH_MS), int(natural_ms / _USUAL_PHRASE_MS))
         shares = [(number + 1) / (breaths + 1) for number in range(breaths)]
         text = with_pauses(text, language, shares, reach=1 / (breaths + 1) if shares else 0)
-        return text, round(min(max(natural_ms / aim_ms, SLOWEST), UNNOTICED), 2) if is_known else 1.0
+        return text, round(min(max(natural_ms / aim_ms, SLOWEST), UNNOTICED), 2) if slowness else 1.0
 
     def learn(self, text: str, language: str, natural_ms: float) -> None:
         if expected_ms := spoken_ms(text, language):
             with self._lock:
                 self._expected_ms += expected_ms
                 self._taken_ms += natural_ms
+
+    def _slowness(self, voice: str) -> float | None:
+        """How long the voice takes, as a share of what is usual. None until it has been measured or heard."""
+        measured = model.slowness if (model := find_model(voice)) else None
+        with self._lock:
+            if measured:
+                return (measured * _MEASURED_WEIGHT_MS + self._taken_ms) / (_MEASURED_WEIGHT_MS + self._expected_ms)
+            return self._taken_ms / self._expected_ms if self._taken_ms >= _ENOUGH_HEARD_MS else None
 
 
 def with_pauses(text: str, language: str, shares: Sequence[float], reach: float = _FURTHEST_SHARE) -> str:

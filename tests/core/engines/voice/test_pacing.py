@@ -1,7 +1,7 @@
 import pytest
 
 from core.engines.voice.device import speak
-from core.engines.voice.pacing import with_pauses
+from core.engines.voice.pacing import Pacer, with_pauses
 from core.media.recording_marks import read_recording, with_marks
 from core.model.delivery import SLOWEST, Recording
 from core.model.speech import Utterance
@@ -37,6 +37,15 @@ def test_a_voice_slows_itself_for_a_long_line_once_its_rate_is_known(recorded):
     natural, slowed = recorded(), recorded(aim_ms=20_000)
     assert (natural.pace, slowed.pace) == (1, SLOWEST)
     assert slowed.duration_ms > natural.duration_ms
+
+
+def test_a_measured_voice_needs_no_trial_and_a_few_slow_words_hardly_change_its_rate():
+    pacer, utterance = Pacer(), Utterance("key", TEXT, "en", VOICE, aim_ms=5200)
+    assert not pacer.trial(utterance, TEXT)
+    _, first = pacer.paced(utterance, TEXT)
+    pacer.learn("Well, I never.", "en", 1300)
+    assert first < pacer.paced(utterance, TEXT)[1] < first + 0.05
+    assert Pacer().trial(Utterance("key", TEXT, "en", "espeak:en-US", aim_ms=5200), TEXT)
 
 
 @pytest.mark.parametrize(
