@@ -96,11 +96,14 @@ class Painting:
                 (levels(*view) / _loudest(waveform)) ** _LIFT
                 for levels in (waveform.music, waveform.voice, waveform.peaks)
             )
-            # Where the voice has been separated, it stands in its speaker's colour behind the music.
-            is_separated = voice > 0
-            self._wave(band, np.where(is_separated, voice, whole), colours)
+            # Where the voice has been separated, the quieter of the two stands in front, so that both always show.
+            is_separated, grey = voice > 0, np.uint32(theme.colour("outline").rgba())
+            is_covered = is_separated & (music > voice)
+            louder = np.where(is_separated, np.maximum(voice, music), whole)
+            self._wave(band, louder, np.where(is_covered, grey, colours))
             if is_separated.any():
-                self._wave(band, np.where(is_separated, music, -1), np.uint32(_faded("outline", 0.9).rgba()))
+                quieter = np.where(is_separated, np.minimum(voice, music), -1)
+                self._wave(band, quieter, np.where(is_covered, colours, grey))
         if len(selected) <= _MOST_BLOCKS:
             for x in (geometry.x_of(ms) for row in selected for ms in (row.start_ms, row.end_ms)):
                 painter.fillRect(QRectF(round(x), area.top(), 1, area.height()), theme.colour("accent"))
