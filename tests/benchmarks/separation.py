@@ -8,7 +8,8 @@ memory: The peak of a process that only separates, as the source grows.
 layout: sherpa-onnx's own runtime, which must be installed, loads the test copy of the model.
 
 The thresholds were chosen on both pieces of music, on the readers in TUNED_ON, on the other readers' first three clips,
-and on a few Spanish and German clips. `voices` gives what is reported.
+and on a few Spanish and German clips. By default the other readers' next three clips are reported. `--voices unheard`
+takes the Chinese and Japanese speakers, who shaped nothing.
 """
 
 import json
@@ -45,8 +46,8 @@ SPEECH_DBFS = -32
 
 
 def voices(corpus, name):
-    if name == "fleurs":
-        return media.taking_turns(media.clips(corpus, language)[6:] for language in ("es", "de"))
+    if name == "unheard":
+        return media.taking_turns(media.clips(corpus, language) for language in ("zh", "ja"))
     return media.taking_turns(one[3:6] for one in media.readers(corpus) if one[0].speaker not in TUNED_ON)
 
 
@@ -96,7 +97,9 @@ def exported(plan, path):
 def levels(options, folder):
     scene, rows = Scene(options.corpus, folder, options.voices), []
     cases = [(name, under) for name in ("hungarian-dance-5", "vibe-ace") for under in (10, 0)]
-    for name, under_db in [*cases, ("hungarian-dance-5", 20), ("rain", 10), ("rain", 200)]:
+    if options.on_the_left:
+        scene.speech *= np.array([np.sqrt(2), 0], np.float32)
+    for name, under_db in [*cases, ("hungarian-dance-5", 20), ("rain", 10), ("rain", 200)][: options.cases]:
         backing = scene.backing(name, under_db)
         shutil.rmtree(folder / "cache", ignore_errors=True)
         whole = scene.separated("mix", scene.speech + backing)
@@ -216,7 +219,9 @@ def main():
     parts = {part.__name__: part for part in (levels, words, cost, memory, layout)}
     parser = media.arguments(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=["levels", "words", "cost", "memory"])
-    parser.add_argument("--voices", choices=["librispeech", "fleurs"], default="librispeech", help="for the levels")
+    parser.add_argument("--voices", choices=["librispeech", "unheard"], default="librispeech", help="for the levels")
+    parser.add_argument("--on-the-left", action="store_true", help="put the voices in one channel, for the levels")
+    parser.add_argument("--cases", type=int, help="measure only this many of the levels' rows")
     parser.add_argument("--with-duck", action="store_true", help="also count the words in the ducked background")
     parser.add_argument("--clips", type=int, default=10, help="how many clips the timed dub holds")
     parser.add_argument("--rounds", type=int, default=2)
