@@ -17,7 +17,7 @@ def edited_breaks(wording: Wording, shown: str, before: str, edit: BreakEdit) ->
 
     A caption that gains or loses words is wrapped again, and every other keeps its lines.
     """
-    words = Words(tidy(wording.text), wording.language)
+    words = Words(tidy(wording.text), wording.language, finely=True)
     breaks = {words.stop_at(index): kind for index, kind in (moved_breaks(shown, words.text) or {}).items()}
     breaks.pop(len(words), None)
     old_captions = set(_captions(breaks, len(words)))

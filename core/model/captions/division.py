@@ -1,6 +1,7 @@
 """Dividing a text that is too long for one caption, at the phrases and pauses that suit it best."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from heapq import heappop, heappush
 
 from core.model.caption_style import Limits
@@ -23,6 +24,8 @@ _COST_OF_A_FLASH = 6.0
 _COST_OF_HASTE = 0.6
 _COST_OF_A_SECOND_OF_SILENCE = 2.5
 _COST_OF_A_SECOND_TOO_LONG = 2.0
+
+_MOST_CANDIDATES = 10
 
 Division = list[tuple[int, ...]]
 """For each caption, the `stop` of each of its lines."""
@@ -61,7 +64,7 @@ def divided(
         furthest = bisect_right(rights, lefts[end] + widest, end + 1, stop)
         if furthest == stop:
             heappush(queue, (cost, stop, end, cost, ()))
-        for following in range(end + 1, min(furthest + 1, stop)):
+        for following in _candidates(costs, end, min(furthest, stop - 1), times):
             broken = cost + _WEIGHT_OF_A_CAPTION_BREAK * costs[following - 1]
             still_to_come = _USUAL_COST_OF_A_CAPTION * -((lefts[following] - right) // (widest + 1))
             heappush(queue, (broken + still_to_come, following, end, broken, ()))
@@ -70,6 +73,15 @@ def divided(
         _, stop, lines = reached[stop]
         division.append(lines)
     return division[::-1]
+
+
+def _candidates(costs: list[float], first: int, last: int, times: WordTimes) -> Iterable[int]:
+    """The stops that are tried for a caption: the best and furthest breaks, the pauses, and one that always fits."""
+    stops = range(last, first, -1)
+    if len(stops) <= _MOST_CANDIDATES:
+        return stops
+    best = sorted(stops, key=lambda stop: costs[stop - 1])[:_MOST_CANDIDATES]
+    return {first + 1, *best, *(stop for stop in times.pauses if stop in stops)}
 
 
 def _cost_of_scraps(costs: list[float], first: int, stop: int) -> float:

@@ -45,7 +45,7 @@ def spoken_captions(wording: Wording, second: Wording | None, speech: Speech, de
     may_be_one = not wording.breaks and width <= (widest or width) and _is_one_breath(speech)
     if may_be_one and width <= limits.columns:
         return _with_second(_alone((text,), speech, limits, deadline_ms), second)
-    words = Words(text, wording.language)
+    words = Words(text, wording.language, finely=bool(wording.breaks))
     if may_be_one and width <= 2 * limits.columns + 1 and limits.line_count > 1:
         wrapping = in_two_lines(words, 0, len(words), limits.columns)
         if wrapping and wrapping[0] <= BETWEEN_WORDS:  # Most lines are settled here, without a search.

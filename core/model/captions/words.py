@@ -30,6 +30,8 @@ from core.scripts import DIRECTION_MARKS, is_chinese_or_japanese, is_traditional
 INSIDE_A_WORD = 20.0
 _LONGEST_WORD = 42
 """A word of more columns than this, such as a web address, may be divided."""
+_SHORTEST_FRAGMENT = 7
+"""A break inside a word is a last resort, so the search is offered one only every so many columns."""
 _FURTHEST_SNAP = 40
 """How many columns from its estimated place a break is looked for."""
 _REMEMBERED = 100_000
@@ -62,7 +64,8 @@ class Words:
 
     __slots__ = ("costs", "ends", "lefts", "rights", "starts", "text")
 
-    def __init__(self, text: str, language: str) -> None:
+    def __init__(self, text: str, language: str, finely: bool = False) -> None:
+        """`finely` is for a person, who may know better than the models where a word of Chinese ends."""
         self.text = text
         self.starts: list[int]
         self.ends: list[int]
@@ -78,7 +81,7 @@ class Words:
             self.ends = self.rights = [total + spaces for spaces, total in enumerate(accumulate(lengths))]
             self.starts = self.lefts = list(map(sub, self.ends, lengths))
             return
-        pieces = list(_pieces(words, self.costs, language))
+        pieces = list(_pieces(words, self.costs, language, 0 if finely else _SHORTEST_FRAGMENT))
         self.starts, self.ends, self.lefts, self.rights, self.costs = map(list, zip(*pieces, strict=True))
 
     def __len__(self) -> int:
@@ -139,13 +142,15 @@ def _sides(language: str) -> Callable[[str], tuple[float, float, bool]]:
     return sides
 
 
-def _pieces(words: list[str], costs: list[float], language: str) -> Iterator[tuple[int, int, int, int, float]]:
+def _pieces(
+    words: list[str], costs: list[float], language: str, fragment: int
+) -> Iterator[tuple[int, int, int, int, float]]:
     """For each piece: its start and end in the text, its left and right edge in columns, and the cost of a break."""
     index = column = start = left = 0
     for word, cost_at_space, following in zip(words, costs, [*words[1:], "."], strict=True):
         for length, width, cost in _inside(word, language):
             index, column = index + length, column + width
-            if cost is not None:
+            if cost is not None and (cost < INSIDE_A_WORD or column - left >= fragment):
                 yield start, index, left, column, cost
                 start, left = index, column
         # A space that carries a combining mark is one cluster with it.
