@@ -75,7 +75,12 @@ class CaptionStyleDialog(Sheet):
         self.automatic = QCheckBox(tr("Limits that suit the language and the picture"))
         self.automatic.clicked.connect(self._choose_limits)
         self.accepted.connect(lambda: self.chosen.emit(self.caption_style))
-        self.lay_out(self._content(), primary=button(tr("Save"), self.accept, "primary"), width=860)
+        self.for_series = button(tr("Save for the series"), self.accept)
+        """Whoever opens the dialog shows and connects it, if the project is an episode."""
+        self.lay_out(
+            self._content(), primary=button(tr("Save"), self.accept, "primary"), extra=self.for_series, width=860
+        )
+        self.for_series.hide()
         self._show(style)
 
     def _content(self) -> QLayout:

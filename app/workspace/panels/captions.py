@@ -1,5 +1,6 @@
 """The captions' style, the frame of a clip, and the breaks in the current line's captions."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtGui import QImage, QShowEvent
@@ -13,8 +14,12 @@ from app.workspace.panels.tabs import MARGINS
 from app.workspace.preview.player import Player
 from app.workspace.preview.screen import Screen
 from app.workspace.toolbar import passive_button
+from core.commands.base import Reply
 from core.commands.caption_styles import CaptionStyleChoice
+from core.commands.defaults import DefaultsChoice
 from core.commands.segments.editing import SetCaptionBreaks
+from core.commands.series.editing import ChangeSeries
+from core.commands.series.reading import SeriesOfProject
 from core.media.burning.fonts import font_problem
 from core.messages import mark, tr
 from core.model.caption_style import PRESETS, CaptionStyle, StyleName
@@ -23,6 +28,7 @@ from core.model.captions.layout import Layout
 from core.model.captions.moved_breaks import as_breaks
 from core.model.captions.readability import FAULT_TITLES, faults
 from core.model.captions.track import Caption, CaptionTrack
+from core.model.series import Series
 
 _EDITS: dict[BreakEdit, tuple[str, str]] = {
     "move": (mark("Move here"), mark("Move the nearest break to the cursor (Enter)")),
@@ -120,6 +126,17 @@ class CaptionsPanel(QWidget):
         dialog = CaptionStyleDialog(self, self._document.settings.caption_style, self._sample, still)
         dialog.chosen.connect(self._save_style)
         dialog.open()
+
+        def offer(reply: Reply[Series | None]) -> None:
+            if series := reply.data:
+                dialog.for_series.clicked.connect(lambda: self._save_for_series(series, dialog.caption_style))
+                dialog.for_series.show()
+
+        self._document.session.send(SeriesOfProject(project_id=self._document.project.id), offer, owner=dialog)
+
+    def _save_for_series(self, series: Series, style: CaptionStyle) -> None:
+        defaults = DefaultsChoice.of(replace(series.defaults, caption_style=style))
+        self._document.send(ChangeSeries(series_id=series.id, defaults=defaults))
 
     def _sample(self, style: CaptionStyle) -> CaptionTrack:
         """The caption that is on screen, or else the current line's first, as it would be in this style."""

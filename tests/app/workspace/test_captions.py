@@ -6,8 +6,10 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 
 from core.commands.segments.editing import SetText
+from core.commands.series.editing import ChangeSeries, MoveToSeries
 from core.model.caption_style import PRESETS
 from core.model.crop import Crop
+from tests.support.projects import add_project
 
 TEXT = "Wir kamen früh am Hafen an, aber das Boot war weg."
 
@@ -77,6 +79,18 @@ def test_a_style_is_previewed_live_and_saved_as_one_edit(editor):
     assert (style.size, style.line_count, style.box_opacity) == (8, 1, 75)
     editor.click_tool("undo")
     assert editor.project.settings.caption_style == PRESETS["boxed"]
+
+
+def test_an_episodes_style_is_saved_for_its_series(open_editor, library):
+    editor = open_editor(0)
+    series = library.bus.call(ChangeSeries(name="Harbours")).data.series
+    other = add_project(library, 0)
+    library.bus.call(MoveToSeries(project_ids=[editor.id, other.id], series_id=series.id))
+    editor.click(editor.panel("captions").adjust)
+    dialog = editor.front()
+    dialog.numbers["size"].setValue(8)
+    editor.answer(dialog.for_series)
+    assert editor.project.settings.caption_style.size == library.projects.get(other.id).settings.caption_style.size == 8
 
 
 def test_the_caption_stays_inside_a_vertical_frame(editor):
