@@ -219,7 +219,8 @@ class _Table(QTableView):
     """It takes the keys for copying, pasting and deleting before any menu does."""
 
     def __init__(self, editor: GlossaryEditor) -> None:
-        super().__init__(tabKeyNavigation=False, wordWrap=False)
+        super().__init__(wordWrap=False)
+        self.setTabKeyNavigation(False)
         self._keys = {_Key.Copy: editor.copy, _Key.Paste: editor.paste, _Key.Delete: editor.remove_selected}
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)

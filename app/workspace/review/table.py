@@ -94,7 +94,9 @@ class Contrasts(QAbstractTableModel):
 
 class ContrastTable(QTableView):
     def __init__(self, count: int, row_at: Callable[[int], Contrast], titles: tuple[str, str]) -> None:
-        super().__init__(showGrid=False, tabKeyNavigation=False, alternatingRowColors=True)
+        super().__init__(showGrid=False)
+        self.setTabKeyNavigation(False)
+        self.setAlternatingRowColors(True)
         named(self, tr("Differences"))
         self.contrasts = Contrasts(self, count, row_at, titles)
         self.setModel(self.contrasts)
@@ -110,7 +112,7 @@ class ContrastTable(QTableView):
         header.resizeSection(_WHAT, width("n" * 17))
         for column in (_BEFORE, _AFTER):
             header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
-        header.sectionResized.connect(lambda column: column == _AFTER and self.resizeRowsToContents())
+        header.sectionResized.connect(lambda column: self.resizeRowsToContents() if column == _AFTER else None)
         self.contrasts.rowsInserted.connect(self._fit_rows)
         self.contrasts.fetchMore(ROOT)
         self.setFixedHeight(min(400, max(150, 34 + 52 * count)))
