@@ -126,7 +126,7 @@ class ExportForm(QObject):
             label_width=100,
         )
         self._restore(remembered)
-        self.kinds.idToggled.connect(lambda _, is_on: is_on and self.arrange())
+        self.kinds.idToggled.connect(lambda _, is_on: self.arrange() if is_on else None)
         self.format.chosen.connect(self.choose_format)
         self.languages.changed.connect(self._show_rows)
         for name in _REMEMBERED:

@@ -42,6 +42,8 @@ _CHANNEL_WEIGHTS = {"LFE": 0.0, "BL": 1.41, "BR": 1.41, "SL": 1.41, "SR": 1.41}
 _LIMITERS = ((HOLD_MS, 3.0), (5, 6.0), (2, 24.0))
 """From the gentlest to the harshest: a limiter's hold, and the most dB that may make up for what it takes."""
 _PRECISION_DB = 0.02
+_TRIED_MS = 10_000
+"""A gain is tried on this much of the sound at a time, to spare memory."""
 _TRUSTED_LIMITING_DB = 3.0
 """While the limiter takes less than this from the loudness, the estimate needs no check."""
 _CLOSE_LU = 0.15
@@ -100,6 +102,7 @@ def level_for(mix: MixPlan, file_format: str, span: Span | None, lufs: float, pr
             (np.maximum(rough_excess(sound), rough_excess(both)), ms_powers(_weighted(sound, master.layout)))
         )
     too_high, powers = (np.concatenate(each)[:length_ms] for each in zip(*measures, strict=True))
+    del measures
     if (natural := loudness(_by_step(powers))) is None:
         return None
     level = _gentlest(too_high, powers, lufs, natural)
@@ -133,8 +136,11 @@ def _nearest(too_high: Samples, powers: Samples, hold_ms: int, lufs: float, plai
 
     def tried(gain_db: float) -> Level:
         gain = np.float32(10 ** (gain_db / 20))
-        gains = gain * limiter_gains(too_high * gain, hold_ms)
-        result = loudness(_by_step(powers * gains[:-1] * gains[1:]))
+        limited = np.empty_like(powers)
+        for first in range(0, len(powers), _TRIED_MS):
+            gains = gain * limiter_gains(too_high[first : first + _TRIED_MS + 2 * hold_ms + 1] * gain, hold_ms)
+            limited[first : first + _TRIED_MS] = powers[first : first + _TRIED_MS] * gains[:-1] * gains[1:]
+        result = loudness(_by_step(limited))
         return Level(gain_db, hold_ms, -np.inf if result is None else result)
 
     if abs((plain := tried(plain_db)).lufs - lufs) < _PRECISION_DB:
