@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 BYTES_PER_MS = 2 * PER_MS
 _BUFFER_MS = 10_000
 """How long the window may stall without a gap in the take."""
+_PERIOD_FRAMES = 4096
+"""With Qt's default, PulseAudio drops sound whenever a busy computer keeps Qt's audio thread waiting for a moment."""
 _PATIENCE_S = 4
 """A wireless headset takes a few seconds to switch its microphone on."""
 
@@ -66,9 +68,10 @@ class Microphone:
     """One microphone, open until `close`."""
 
     def __init__(self, input_id: str) -> None:
-        self._source = open_source(input_id)
+        self._id, self._source = input_id, open_source(input_id)
         if self._source:
             self._source.setBufferFrameCount(_BUFFER_MS * PER_MS)
+            self._source.setNativePeriodFrameCount(_PERIOD_FRAMES)
         self._device = self._source.start() if self._source else None
         self._heard_at = time.monotonic()
         self.has_gap = False
@@ -79,7 +82,9 @@ class Microphone:
         """It never opened, was unplugged, or has stopped giving sound. Ask after `read`."""
         if not (self._source and self._device) or self._source.error().name != "NoError":
             return True
-        return time.monotonic() - self._heard_at > _PATIENCE_S
+        # PulseAudio gives an unplugged microphone's listener another source, and reports no error.
+        is_gone = all(one.id != self._id for one in inputs())
+        return is_gone or time.monotonic() - self._heard_at > _PATIENCE_S
 
     def read(self) -> bytes:
         """What it has heard since the last call, as 16-bit mono at the mixer's rate."""

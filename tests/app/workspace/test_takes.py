@@ -1,5 +1,11 @@
 """Recording, importing and removing an own take, in the window."""
 
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -11,7 +17,7 @@ from app.workspace.takes import microphone
 from core.commands.segments.editing import Delete, EditSegments, SetText
 from core.errors import Code, DubroomError
 from core.model.history import Actor
-from tests.support.media import silence, tone_db, write_wav
+from tests.support.media import RATE, silence, tone_db, write_wav
 from tests.support.takes import in_a_room, pcm, record_take, spoken
 
 
@@ -22,6 +28,9 @@ class Device:
         self.id, self.waiting, self.fault, self.is_open = input_id, b"", "NoError", False
 
     def setBufferFrameCount(self, count):
+        self.frames = count
+
+    def setNativePeriodFrameCount(self, count):
         pass
 
     def start(self):
@@ -94,6 +103,47 @@ def test_stop_keeps_the_take_and_silence_can_be_recorded_again(editor, devices):
     editor.activate()
     recorder_for(editor, 2).reject()
     assert [device.id for device in devices] == ["Desk", "Headset", "Headset"]
+
+
+@pytest.mark.parametrize("stops", [False, True])
+def test_a_take_that_lost_sound_while_the_window_stalled_is_not_kept(editor, devices, stops):
+    recorder = recorder_for(editor, 1)
+    editor.click(recorder.record)
+    say(editor, devices[0], silence(3.1))
+    devices[0].waiting = pcm(spoken(devices[0].frames / RATE))
+    if stops:
+        recorder.record.click()
+    editor.until(lambda: "part of the take was lost" in recorder.problem.label.text())
+    assert (editor.labels(), recorder.record.text()) == ([], "Record")
+    recorder.reject()
+
+
+def test_a_long_line_scrolls_by_as_it_is_spoken(editor, devices):
+    editor.document.edit([SetText(id=1, target_text="Das ist ein sehr langer Satz. " * 20)])
+    recorder = recorder_for(editor, 1)
+    bar = recorder.words.verticalScrollBar()
+    editor.click(recorder.record)
+    say(editor, devices[0], silence(3))
+    assert bar.value() == 0 < bar.maximum()
+    say(editor, devices[0], spoken(1.95))
+    assert bar.value() == bar.maximum()
+    recorder.reject()
+
+
+@pytest.mark.skipif(not all(map(shutil.which, ("pulseaudio", "pactl", "paplay"))), reason="It needs PulseAudio.")
+def test_a_take_is_recorded_from_a_real_sound_server(request, qtbot):
+    with tempfile.TemporaryDirectory() as folder:  # A socket's path must be short.
+        socket = Path(folder, "native")
+        modules = (f"module-native-protocol-unix socket={socket} auth-anonymous=1", "module-null-sink sink_name=room")
+        command = ["pulseaudio", "-n", "--exit-idle-time=-1", *(f"--load={module}" for module in modules)]
+        own_files = dict.fromkeys(("HOME", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME"), folder)
+        with subprocess.Popen(command, env=os.environ | own_files) as server:
+            try:
+                qtbot.waitUntil(socket.exists, timeout=60_000)
+                test = [sys.executable, "-m", "pytest", "-q", request.path.with_name("with_pulseaudio.py")]
+                subprocess.run(test, env=os.environ | {"PULSE_SERVER": f"unix:{socket}"}, check=True)
+            finally:
+                server.terminate()
 
 
 @pytest.mark.parametrize("leave", ["cancel", "close the project", "unplug"])
