@@ -55,6 +55,9 @@ def test_a_folder_into_two_languages(studio, folder, provider):
         "nl": "outdated",
         "sv": "exported",
     }
+    again = assistant.ok("edit_series", requestKey=new_key(), seriesId=series_id, dub={})
+    assert assistant.finish(again["lastJobId"])["state"] == "succeeded"
+    assert assistant.ok("list_series", seriesId=series_id)["episodes"][1]["states"]["nl"] != "outdated"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Making a link needs a privilege.")

@@ -51,8 +51,8 @@ class PreparedVideo:
 class Batch(Data):
     """A video that is already an episode is not added again: its project gets whatever it lacks."""
 
-    paths: list[FilePath] = Field(min_length=1, max_length=4 * MAX_VIDEOS)
-    """Videos and folders. Subtitles that are named after a video are used."""
+    paths: list[FilePath] = Field(default_factory=list, max_length=4 * MAX_VIDEOS)
+    """Videos and folders. Subtitles that are named after a video are used. Left out, every episode."""
     output_folder: FilePath | None = None
     """Left out, nothing is exported."""
     package: PackageKind = "each"
@@ -87,10 +87,16 @@ class BatchStart:
                 raise invalid("outputFolder", tr("Transcripts alone have no dub to export. Leave out the folder."))
             library.outputs.permitted(self.batch.output_folder, context.actor, "outputFolder")
         source = self.given.over(defaults_for(library, self.series)).source_language or ""
-        videos = picked_videos(context, self.batch.paths, self.most_videos)
+        own = (card for card in library.projects.cards() if self.series and card.series_id == self.series.id)
+        cards = [card for card in own if not card.archived]
+        episodes = {card.settings.source.digest: card.id for card in cards}
+        sources = [
+            card.settings.source.path for card in cards if library.grants.covers(Path(card.settings.source.path))
+        ]
+        if not (paths := self.batch.paths or sources):
+            raise invalid("paths", tr("{field} is required.", field="paths"), rule="required")
+        videos = picked_videos(context, paths, self.most_videos)
         videos = [with_subtitles_chosen(one, source, self.languages) if self.use_subtitles else one for one in videos]
-        cards = (card for card in library.projects.cards() if self.series and card.series_id == self.series.id)
-        episodes = {card.settings.source.digest: card.id for card in cards if not card.archived}
         prepared, digests, outputs = [], dict[str, Path](), set[str]()
         for index, video in enumerate(videos):
             context.progress(index / len(videos), video.path.name)
@@ -99,12 +105,12 @@ class BatchStart:
                 if (same := digests.setdefault(digest, video.path)) != video.path:
                     raise invalid("paths", tr("It is the same video as {name}, so it is left out.", name=same.name))
                 one = self._again(video, episodes[digest]) if digest in episodes else self._new(video)
-                paths = {each.path.casefold() for each in one.plan.order.exports} if one.plan else set()
-                if not outputs.isdisjoint(paths):
+                names = {each.path.casefold() for each in one.plan.order.exports} if one.plan else set()
+                if not outputs.isdisjoint(names):
                     raise invalid(
                         "paths", tr("Its dub would have the same name as another's. Rename one of the videos.")
                     )
-                outputs |= paths
+                outputs |= names
                 prepared.append(one)
             except DubroomError as error:
                 prepared.append(PreparedVideo(QueuedVideo(video.path, error=error)))
@@ -118,7 +124,7 @@ class BatchStart:
                 queued.append(one.video)
                 continue
             if one.is_new:
-                save_new_project(library, plan.project, self.series and self.series.id)
+                save_new_project(library, plan.project, self.series.id if self.series else None)
             else:
                 project = library.projects.get(plan.project.id)
                 change = self._languages_added(project)
@@ -222,4 +228,4 @@ class QueueVideos(Batch, Command[QueuedVideos]):
                 library.series.save(replace(series, languages=tuple(dict.fromkeys((*series.languages, *languages)))))
             else:
                 series = None
-            return Reply(QueuedVideos(series and series.id, batch.start(prepared)))
+            return Reply(QueuedVideos(series.id if series else None, batch.start(prepared)))

@@ -84,7 +84,7 @@ class EditSeries(SeriesPatch, Keyed[Item]):
             reply = Reply(data, f"{summary} {counts}", "ready", revision, next=advice)
         else:
             advice = (
-                tr("To redo the lines that changed, give the episodes' videos to edit_series as dub.") if lines else ""
+                tr("If the user asks, redo the lines that changed with edit_series and an empty dub.") if lines else ""
             )
             advice = advice or tr("Read it with list_series.")
             reply = Reply(data, f"{tr('The series is saved.')} {counts}", revision=changed.series.revision, next=advice)
