@@ -68,7 +68,7 @@ class Microphone:
     """One microphone, open until `close`."""
 
     def __init__(self, input_id: str) -> None:
-        self._id, self._source = input_id, open_source(input_id)
+        self._source = open_source(input_id)
         if self._source:
             self._source.setBufferFrameCount(_BUFFER_MS * PER_MS)
             self._source.setNativePeriodFrameCount(_PERIOD_FRAMES)
@@ -82,9 +82,7 @@ class Microphone:
         """It never opened, was unplugged, or has stopped giving sound. Ask after `read`."""
         if not (self._source and self._device) or self._source.error().name != "NoError":
             return True
-        # PulseAudio gives an unplugged microphone's listener another source, and reports no error.
-        is_gone = all(one.id != self._id for one in inputs())
-        return is_gone or time.monotonic() - self._heard_at > _PATIENCE_S
+        return time.monotonic() - self._heard_at > _PATIENCE_S
 
     def read(self) -> bytes:
         """What it has heard since the last call, as 16-bit mono at the mixer's rate."""

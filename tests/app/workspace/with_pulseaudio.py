@@ -11,18 +11,14 @@ from tests.support.media import silence, tone_db, write_wav
 from tests.support.takes import spoken
 
 
-def pactl(*arguments):
-    return subprocess.run(["pactl", *arguments], check=True, capture_output=True, text=True).stdout.strip()
-
-
 @pytest.mark.qt_log_level_fail("CRITICAL")
-def test_a_microphone_is_plugged_in_recorded_from_and_unplugged(editor, loudspeakers, tmp_path):
+def test_a_microphone_is_plugged_in_and_recorded_from(editor, loudspeakers, tmp_path):
     editor.click_cell(2)
     editor.keys("R")
     recorder = editor.dialog()
     assert "There is no microphone" in recorder.problem.label.text()
 
-    module = pactl("load-module", "module-remap-source", "master=room.monitor", "source_name=desk")
+    subprocess.run(["pactl", "load-module", "module-remap-source", "master=room.monitor"], check=True)
     editor.until(microphone.inputs)
     editor.click(recorder.record)
     editor.until(lambda: recorder.record.text() == "Record")
@@ -31,14 +27,8 @@ def test_a_microphone_is_plugged_in_recorded_from_and_unplugged(editor, loudspea
     editor.click(recorder.record)
     with subprocess.Popen(["paplay", "--device=room", said]):
         editor.until(lambda: editor.line(2).own_take or recorder.problem.label.text())
-    assert (address := editor.line(2).own_take), recorder.problem.label.text()
+    address = editor.line(2).own_take
+    assert address, recorder.problem.label.text()
     take, rate = read_wav(editor.library.recordings.of(editor.project).path(address))
     assert len(take) / rate == pytest.approx(1.08, abs=0.1)
     assert take.std() == pytest.approx(0.14, abs=0.01) and tone_db(take, 300) > -20
-
-    editor.activate()
-    editor.keys("R")
-    recorder = editor.dialog()
-    pactl("unload-module", module)
-    editor.until(lambda: "can't be used" in recorder.problem.label.text())
-    recorder.reject()
