@@ -16,9 +16,9 @@ from core.commands.jobs import JOB_KEYS
 from core.commands.segments.reading import existing
 from core.dubbing.clips import around_lines, covering, crossing_lines
 from core.dubbing.credits import needs_credit
-from core.dubbing.export_checks import allowance_notice, blocked_ids, check_unblocked, sound_notices
 from core.dubbing.packages import Package, PackageKind, files_at, languages_in_order, paths_of
 from core.dubbing.plan import Plan
+from core.dubbing.stages.export_checks import allowance_notice, blocked_ids, check_unblocked, sound_notices
 from core.errors import Code, DubroomError, Notice, invalid
 from core.events import SettingsChanged
 from core.files import file_name

@@ -13,10 +13,10 @@ from core.access.outputs import Outputs
 from core.access.sources import source_path
 from core.dubbing.clips import cut_notices
 from core.dubbing.destinations import holds_sound
-from core.dubbing.export_checks import allowance_notice, check_options, sound_notices
-from core.dubbing.export_writer import ExportWriter
 from core.dubbing.inventory import Inventory
 from core.dubbing.stages.base import Handover, Stage, Step
+from core.dubbing.stages.export_checks import allowance_notice, check_options, sound_notices
+from core.dubbing.stages.export_writer import ExportWriter
 from core.engines.in_worker import in_worker
 from core.errors import Code, DubroomError, Notice
 from core.jobs.run import Run

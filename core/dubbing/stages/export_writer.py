@@ -14,9 +14,9 @@ from core.dubbing.captions import aspect_of, caption_track
 from core.dubbing.clips import span_of
 from core.dubbing.credits import credits_text
 from core.dubbing.destinations import credits_path, export_format
-from core.dubbing.export_checks import check_unblocked, flaws
 from core.dubbing.inventory import Inventory
 from core.dubbing.separation import with_background
+from core.dubbing.stages.export_checks import check_unblocked, flaws
 from core.dubbing.tracks import mix_plan
 from core.engines.in_worker import in_worker
 from core.errors import Notice
