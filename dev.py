@@ -61,6 +61,14 @@ QT_LIBRARIES = {
     "xcb-shape": "libxcb-shape0",
     "xkbcommon-x11": "libxkbcommon-x11-0",
 }
+# What the tests of burned captions draw with: a file of each font, and its package.
+TEST_FONTS = {
+    "DejaVuSans.ttf": "fonts-dejavu-core",
+    "Lohit-Devanagari.ttf": "fonts-lohit-deva",
+    "Loma.otf": "fonts-tlwg-loma-otf",
+    "wqy-microhei.ttc": "fonts-wqy-microhei",
+    "NotoColorEmoji.ttf": "fonts-noto-color-emoji",
+}
 
 
 def call(*command: str | Path, folder: str | Path = ROOT) -> int:
@@ -119,6 +127,13 @@ def set_up_qt() -> None:
         missing = [package for library, package in QT_LIBRARIES.items() if not ctypes.util.find_library(library)]
         if missing and not install_system_packages(missing):
             print("The window needs these libraries (Debian's names):", *missing, file=sys.stderr)
+
+
+def set_up_test_fonts() -> None:
+    """A test whose script has no font is skipped."""
+    installed = {path.name for path in Path("/usr/share/fonts").rglob("*")}
+    if missing := [package for font, package in TEST_FONTS.items() if font not in installed]:
+        install_system_packages(missing)
 
 
 def has_pip() -> bool:
@@ -183,8 +198,11 @@ def main() -> int:
     if action == "check":
         checks = ("ruff check .", "ruff format --check .", "mypy", "lint-imports")
         return max(call(PROGRAMS / program, *rest) for program, *rest in map(str.split, checks))
-    if action != "run" or opens_editor(arguments):  # this may ask for sudo, and the command line loads no Qt
+    burns = any(argument.startswith("--burn-subtitles") for argument in arguments)
+    if action != "run" or opens_editor(arguments) or burns:  # This may ask for sudo, and other commands load no Qt.
         set_up_qt()
+    if action == "test":
+        set_up_test_fonts()
     if action == "setup":
         return 0
     if action == "run":

@@ -7,11 +7,11 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QPushButton, QWidget
 
+from app.crop_frame import SHAPES
 from app.icons import icon
 from app.jobs.export_languages import EACH, SOME, TRACKS, LanguageChoice
 from app.pickers import Picker
 from app.widgets import Form, Label
-from app.workspace.preview.crop_frame import SHAPES
 from core.dubbing.packages import Package, PackageKind, languages_in_order
 from core.media.formats import (
     MULTITRACK_FORMATS,

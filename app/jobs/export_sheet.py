@@ -7,13 +7,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QListWidget, QWidget
 
+from app.crop_frame import CropView
 from app.dialogs.base import Sheet
 from app.files import choose
 from app.icons import icon
 from app.jobs.export_form import ExportForm
 from app.session import Session
 from app.widgets import ElidedLabel, LayoutItem, button, column, frame, named, row
-from app.workspace.preview.crop_frame import CropView
 from core.commands.base import Reply
 from core.commands.exports import ExportsFolder, Obstacles, RememberExportChoices
 from core.commands.frames import Frame, GetFrame

@@ -23,6 +23,7 @@ from core.media.probe import probe
 from mcp_bridge.schemas import listed_tools
 from tests.support import assistant as support
 from tests.support.assistant import ERAS, Assistant, is_served, wait_until
+from tests.support.clips import frames
 from tests.support.home import prepare_home
 from tests.support.media import level_db, read_sound
 from tests.support.studio import new_key, write_subtitles
@@ -122,6 +123,18 @@ def test_the_built_in_voice_speaks_given_lines(videos):
     )
     dubroom("dub", "sample.mp4", "--to=ja", "--translation=lines.srt", "--voice=espeak:ja", "--audio=replace")
     assert_is_a_dub(videos / "sample.ja.mp4")
+
+
+def test_the_command_line_burns_captions_with_no_screen(videos, monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    write_subtitles(videos / "german.srt", ["Das Haus ist klein."])
+    options = ["--to=de", "--translation=german.srt", "--voice=espeak:de", "--audio=replace", "--end=3", "--aspect=1:1"]
+    dubroom("dub", "sample.mp4", *options, "-o", "bare.mp4")
+    dubroom("dub", "sample.mp4", *options, "-o", "burned.mp4", "--burn-subtitles=translated")
+    pairs = zip(frames(videos / "bare.mp4"), frames(videos / "burned.mp4"), strict=True)
+    changes = (abs(one.to_ndarray(format="gray").astype(int) - other.to_ndarray(format="gray")) for one, other in pairs)
+    assert any((change > 80).sum() > 100 for change in changes)
 
 
 def test_the_window_opens_a_project_and_serves_the_same_tools_as_the_source(home, dubbed):

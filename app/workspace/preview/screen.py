@@ -7,11 +7,11 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from app.caption_painting import paint_caption
+from app.crop_frame import CropFrame
 from app.icons import icon
 from app.text_direction import text_option
 from app.theme import theme
 from app.workspace.document import Document
-from app.workspace.preview.crop_frame import CropFrame
 from app.workspace.preview.player import Player
 from core.dubbing.captions import aspect_of
 from core.messages import mark, tr

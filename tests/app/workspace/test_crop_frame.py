@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QImage, QShortcut
 from PySide6.QtWidgets import QMenu
 
-from app.workspace.preview.crop_frame import CropView
+from app.crop_frame import CropView
 from core.model.crop import Crop
 
 LEFT = Qt.MouseButton.LeftButton
