@@ -4,7 +4,7 @@ A line's captions depend only on the line and on when its near neighbours start.
 just the lines that they need, and get exactly what an export of the whole project does.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
@@ -68,7 +68,7 @@ class Layout:
         self._captions: dict[int, list[Caption]] = {}
 
     def track(self) -> CaptionTrack:
-        captions = _in_order(map(self._of, range(len(self._segments))))
+        captions = _in_order(self._each_line())
         return CaptionTrack(self.language, tuple(captions), self.style, self.aspect)
 
     def of(self, segment: Segment) -> list[Caption]:
@@ -96,6 +96,12 @@ class Layout:
             return frozenset()
         deadline_ms = 0 if heard.cues else self._deadline(position, heard)
         return _faults(heard.wording, heard.speech, tuple(heard.cues), deadline_ms)
+
+    def _each_line(self) -> Iterator[list[Caption]]:
+        """It forgets the lines that it has passed, which would otherwise keep the garbage collector busy."""
+        for position in range(len(self._segments)):
+            yield self._lay_out(position)
+            self._heard.pop(position + min(_NEIGHBOURS), None)
 
     def _may_show(self, position: int, time_ms: int) -> bool:
         if not (heard := self._hear(position)):
@@ -194,4 +200,5 @@ def _faults(wording: Wording, speech: Speech, cues: tuple[ImportedCue, ...], dea
 def _in_order(lines: Iterable[list[Caption]]) -> list[Caption]:
     """Captions with the very same times become one, as the turns of an imported dialogue were."""
     captions = sorted((caption for line in lines for caption in line), key=_TIMES)
-    return [together(list(same), *times) for times, same in groupby(captions, _TIMES)]
+    groups = (list(same) for _, same in groupby(captions, _TIMES))
+    return [together(same, *same[0][:2]) if len(same) > 1 else same[0] for same in groups]

@@ -44,12 +44,13 @@ def spoken_captions(wording: Wording, second: Wording | None, speech: Speech, de
     width, widest = columns(text), _widest(wording, second)
     may_be_one = not wording.breaks and width <= (widest or width) and _is_one_breath(speech)
     if may_be_one and width <= limits.columns:
-        return _with_second(_alone((text,), speech, limits, deadline_ms), second)
+        return _with_second(_alone((text,), width, speech, limits, deadline_ms), second)
     words = Words(text, wording.language, finely=bool(wording.breaks))
     if may_be_one and width <= 2 * limits.columns + 1 and limits.line_count > 1:
         wrapping = in_two_lines(words, 0, len(words), limits.columns)
         if wrapping and wrapping[0] <= BETWEEN_WORDS:  # Most lines are settled here, without a search.
-            return _with_second(_alone(next(_lines(words, [wrapping[1]])), speech, limits, deadline_ms), second)
+            lines = next(_lines(words, [wrapping[1]]))
+            return _with_second(_alone(lines, sum(map(columns, lines)), speech, limits, deadline_ms), second)
     times = WordTimes(words, speech, wording.is_source)
     if not (division := _as_moved(words, wording, times, deadline_ms)):
         # Where the line was joined from several cues, its captions change when they did.
@@ -74,13 +75,15 @@ def imported_captions(wording: Wording, second: Wording | None, cues: Sequence[I
 
 
 def _is_one_breath(speech: Speech) -> bool:
-    is_broken = any(one.ends_cue or one.end_ms - one.start_ms > UNNOTICED_PAUSE_MS for one in speech.pauses)
-    return not is_broken and speech.end_ms - speech.start_ms <= LONGEST_CAPTION_MS
+    breaks = [one for one in speech.pauses if one.ends_cue or one.end_ms - one.start_ms > UNNOTICED_PAUSE_MS]
+    return not breaks and speech.end_ms - speech.start_ms <= LONGEST_CAPTION_MS
 
 
-def _alone(lines: tuple[str, ...], speech: Speech, limits: Limits, deadline_ms: int) -> list[Caption]:
-    spoken = speech.start_ms, speech.end_ms, limits.reading_ms(sum(map(columns, lines)))
-    return [Caption(*held([spoken], limits.least_duration_ms, deadline_ms)[0], lines)]
+def _alone(lines: tuple[str, ...], width: int, speech: Speech, limits: Limits, deadline_ms: int) -> list[Caption]:
+    start_ms, end_ms, reading_ms = speech.start_ms, speech.end_ms, limits.reading_ms(width)
+    if end_ms - start_ms < max(reading_ms, limits.least_duration_ms):
+        end_ms = held([(start_ms, end_ms, reading_ms)], limits.least_duration_ms, deadline_ms)[0][1]
+    return [Caption(start_ms, end_ms, lines)]
 
 
 def _as_moved(words: Words, wording: Wording, times: WordTimes, deadline_ms: int) -> Division:
