@@ -9,7 +9,7 @@ from pathlib import Path
 from core.commands.corrections import CompareCorrections, TakeCorrections
 from core.commands.glossaries import ReadGlossaries, SetGlossaries, WriteGlossaries
 from core.commands.projects.history import ReadDifferences
-from core.commands.segments.editing import EditSegments, SetText
+from core.commands.segments.editing import EditSegments, Move
 from core.commands.segments.reading import ReviewProject
 from core.dubbing.captions import caption_track
 from core.dubbing.exported_subtitles import remember_export
@@ -75,7 +75,7 @@ def reviews(library):
                 recordings.path(recordings.utterance(segment).key).write_bytes(wav)
         review = ReviewProject(project_id=project.id)
         yield f"Review, {name}: first", timed(lambda: library.bus.call(review))[0]  # noqa: B023
-        library.bus.call(EditSegments(project_id=project.id, operations=[SetText(id=5, target_text="Anders.")]))
+        library.bus.call(EditSegments(project_id=project.id, operations=[Move(id=5, delta_ms=100)]))
         yield f"Review, {name}: after an edit", timed(lambda: library.bus.call(review))[0]  # noqa: B023
 
 

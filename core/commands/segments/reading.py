@@ -17,11 +17,12 @@ from core.messages import mark, tr
 from core.model.limits import MAX_TEXT_LENGTH
 from core.model.pace import budget_chars, least_chars
 from core.model.project import Project
-from core.model.review import Problem, Voicing, VoicingState, remedy, reviewer, text_to_speak, translation_problem
+from core.model.review import Problem, Voicing, VoicingState, remedy, text_to_speak, translation_problem
 from core.model.segment import Segment
 from core.model.terms import respeller
 from core.model.timing import heard_speed, timing
 from core.model.verdict import is_judged
+from core.model.whole_review import problems_of
 
 FieldName = Literal[
     "id",
@@ -224,16 +225,14 @@ class ReviewProject(Command[Item]):
     def run(self, context: Context) -> Reply[Item]:
         project = seen_in(context.library.projects.get(self.project_id), self.language)
         pager = Pager(self.cursor, project.revision, "review", project.id, project.language, self.problem)
-        recordings = context.library.recordings.of(project)
-        voicings = {row.id: recordings.voicing(row) for row in project.segments}
+        rows = list(project.segments)
+        voicings = context.library.recordings.of(project).voicings(rows)
 
         def voicing(row: Segment) -> Voicing:
             return voicings[row.id]
 
-        review = reviewer(project, voicing)
-        found = [
-            (position, row, problems) for position, row in enumerate(project.segments) if (problems := review(row))
-        ]
+        reviewed = enumerate(problems_of(project, rows, voicings))
+        found = [(position, rows[position], problems) for position, problems in reviewed if problems]
         fields: list[FieldName] = ["id", "window", "sourceText", "targetText", "timing"]
         items = (
             (position, describe(project, row, fields, voicing) | _problems(row, voicing(row), problems))
@@ -263,4 +262,4 @@ def _problems(segment: Segment, voicing: Voicing, problems: list[Problem]) -> It
     origin: Item = {"translatedFrom": segment.translated_from} if "outdated" in problems else {}
     origin |= {"takeText": segment.take_text} if "takeOutdated" in problems else {}
     origin |= {"check": verdict_json(voicing.verdict)} if "misread" in problems else {}
-    return {"problems": [{"code": problem, "remedy": remedy(problem)} for problem in problems], **origin}
+    return {"problems": [{"code": problem, "remedy": remedy(problem, segment)} for problem in problems], **origin}
