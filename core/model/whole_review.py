@@ -36,8 +36,9 @@ def problems_of(project: Project, rows: Sequence[Segment], voicings: Mapping[int
             if old != new or earlier.voicings[old.id] != voicings[new.id] or not new.source_text.strip()
         )
         problems = earlier.problems.copy()
-        for at in {near for at in differing for near in range(max(0, at - _REACH), min(len(rows), at + _REACH + 1))}:
-            problems[at] = review(rows[at])
+        nearby = {near for at in differing for near in range(max(0, at - _REACH), min(len(rows), at + _REACH + 1))}
+        for position in nearby:
+            problems[position] = review(rows[position])
     else:
         problems = list(map(review, rows))
     _latest.append(_Reviewed(settings, rows, voicings, problems))

@@ -81,7 +81,7 @@ def describe(
         "delivery": lambda: _delivery(project, row, voicing(row)),
         "check": lambda: verdict_json(voicing(row).verdict),
     }
-    asked = {name: values[name]() for name in fields}
+    asked: Item = {name: values[name]() for name in fields}
     if "targetText" not in asked:
         return asked
     marks = {
