@@ -24,7 +24,9 @@ _WORD_EDGE_MS = 80
 def mix_plan(project: Project, source: Path, store: Recordings, allowance: int | None) -> MixPlan:
     """A line without a recording keeps its original sound in `duck`."""
     recordings, settings = store.of(project), project.settings
-    clips, speech, kept, songs = [], [], [], []
+    clips, speech = [], []
+    kept: list[Span] = []
+    songs: list[Span] = []
     for row in project.segments.rows(0, allowance):
         spoken = Span(row.spoken_start_ms, row.spoken_end_ms)
         address = recordings.address(row)
