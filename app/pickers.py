@@ -57,6 +57,18 @@ class Picker(QComboBox):
     def set_value(self, value: Any) -> None:
         self.setCurrentIndex(next((at for at in range(self.count()) if self.itemData(at) == value), 0))
 
+    def set_options(self, options: Iterable[tuple[Any, str]]) -> None:
+        """The value stays if it is still an option."""
+        value = self.value
+        self.clear()
+        for one, label in options:
+            self.addItem(label, one)
+        self.set_value(value)
+
+    def enable_option(self, position: int, is_enabled: bool) -> None:
+        if isinstance(rows := self.model(), QStandardItemModel):
+            rows.item(position).setEnabled(is_enabled)
+
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 640))
         super().showPopup()
@@ -79,6 +91,11 @@ class Picker(QComboBox):
 
     def _choose(self) -> None:
         self.chosen.emit(self.value)
+
+
+def speaker_count_picker() -> Picker:
+    counts = [(count, str(count)) for count in range(1, 21)]
+    return Picker(tr("Speakers"), [(None, tr("Detect automatically")), *counts])
 
 
 def language_options(tags: Iterable[str]) -> list[tuple[str, str]]:

@@ -29,9 +29,11 @@ from app.dialogs.problems import ErrorPresenter
 from app.dialogs.projects import project_filter
 from app.files import choose, choose_several, media_filter
 from app.jobs.recent import JobsDialog
-from app.jobs.row import TOOL_TITLES, job_state, job_title
+from app.jobs.row import TOOL_TITLES
+from app.library.announcer import Announcer
 from app.library.page import LibraryPage
 from app.opening import Opener
+from app.series.files import series_filter
 from app.session import Session
 from app.settings.assistants import Assistants
 from app.settings.dialog import PageName, SettingsDialog
@@ -67,8 +69,9 @@ class MainWindow(QMainWindow):
         self._jobs: JobsDialog | None = None
         self._help: HelpDialog | None = None
         self._quit_question: MessageBox | None = None
-        self.opener = Opener(session, self)
         self.library_page = page = LibraryPage(session)
+        self.opener = Opener(session, self, page.cards)
+        self._announcer = Announcer(session, self, page.cards)
         self._pages = QStackedWidget()
         self._pages.addWidget(page)
         self.setCentralWidget(self._pages)
@@ -79,6 +82,9 @@ class MainWindow(QMainWindow):
         self._toast_timer.timeout.connect(self.toast.hide)
 
         self.opener.project_wanted.connect(self.open_project)
+        self.opener.library_wanted.connect(self._show_in_library)
+        page.grid.series_opened.connect(self._edit_series)
+        page.verbs.episodes_wanted.connect(self._choose_videos)
         page.project_wanted.connect(self.open_project)
         page.video_wanted.connect(self._choose_videos)
         page.sample_wanted.connect(self._open_sample)
@@ -248,9 +254,17 @@ class MainWindow(QMainWindow):
                 self, tr("Open a project file"), "file", lambda path: self.opener.open([path]), only=project_filter()
             )
 
+        def open_series_file() -> None:
+            choose(self, tr("Open a series file"), "file", self.opener.open_series, only=series_filter())
+
+        def open_folder() -> None:
+            choose_several(self, tr("Choose a folder of videos"), self.opener.open, mode="folder")
+
         actions = [
             Action("new", tr("New dub…"), self._choose_videos, "file", (_Key.Open, "Ctrl+N"), "plus"),
+            Action("new_folder", tr("Dub a folder…"), open_folder, "file", "Ctrl+Shift+N", "folder"),
             Action("open", tr("Open a project file…"), open_project_file, "file", "Ctrl+Shift+O", "folder"),
+            Action("open_series", tr("Open a series file…"), open_series_file, "file", (), "series"),
             Action("settings", tr("Settings…"), self.show_settings, "file", "Ctrl+,", "settings", 8),
             Action("quit", tr("Quit"), self.close, "file", "Ctrl+Q", section=9),
             Action("jobs", tr("Jobs"), self.show_jobs, "view", "Ctrl+J", "clock", 8),
@@ -268,8 +282,18 @@ class MainWindow(QMainWindow):
         ]
         fill_menu_bar(self.menuBar(), [*actions, *(self.project_page or self.library_page).menu_actions()])
 
-    def _choose_videos(self) -> None:
-        choose_several(self, tr("Choose a video"), self.opener.open, only=media_filter())
+    def _show_in_library(self, row_id: str) -> None:
+        if self.project_page:
+            self.show_library()
+        self.library_page.reveal(row_id)
+
+    def _edit_series(self, series_id: str) -> None:
+        from app.series.dialog import edit_series  # Deferred for start-up speed.
+
+        edit_series(self.session, self, series_id)
+
+    def _choose_videos(self, series_id: str = "") -> None:
+        choose_several(self, tr("Choose a video"), partial(self.opener.open, series_id=series_id), only=media_filter())
 
     def _open_sample(self) -> None:
         self.opener.open([str(resources.SAMPLE_VIDEO)], spoken="es")
@@ -285,20 +309,11 @@ class MainWindow(QMainWindow):
 
     def _follow(self, event: Event) -> None:
         if isinstance(event, JobChanged) and not (event.job.active or event.job.settled):
-            QApplication.alert(self)
             job, page = event.job, self.project_page
-            if page and page.project.id == job.project_id:
-                return
-            self._news.add(job.project_id)
-            if not QApplication.activeModalWidget() and job.state != "cancelled":
-                name = next(
-                    (one.settings.name for one in self.library_page.cards.all_cards if one.id == job.project_id), ""
-                )
-                ending = job.error.message if job.error else job_state(job)[0]
-                messages = list(dict.fromkeys(one.message for one in job.warnings))
-                warnings = tr("Warnings: {count}", count=len(messages)) if messages[1:] else "".join(messages)
-                words = (job_title(job), name, ending, warnings)
-                self._show_toast(" · ".join(filter(None, words)))
+            is_shown = bool(page and page.project.id == job.project_id)
+            if not is_shown:
+                self._news.add(job.project_id)
+            self._announcer.announce(job, is_shown)
 
     def _show_toast(self, text: str) -> None:
         self.toast.setText(text)

@@ -19,8 +19,8 @@ class LanguagesDialog(Sheet):
     def __init__(
         self, parent: QWidget, first: str, chosen: Collection[str], on_chosen: Callable[[list[str]], object]
     ) -> None:
-        """`first` is the language that is dubbed in any case, so it is not listed."""
-        super().__init__(parent, tr("Also dub into"))
+        """`first` is the language that is dubbed in any case, so it is not listed. It may be empty."""
+        super().__init__(parent, tr("Also dub into") if first else tr("Dub into"))
         self.search = search_field(tr("Search languages"), self._filter)
         self.languages = named(QListWidget(), tr("Languages"), "rows")
         self.languages.setFixedHeight(300)

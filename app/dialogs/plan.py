@@ -109,5 +109,10 @@ def must_download(plan: PlanSummary) -> bool:
     return any(download.is_certain for download in plan.downloads)
 
 
+def needs_agreement(plan: PlanSummary) -> bool:
+    """Whether the plan has a download, a cost or a licence to heed."""
+    return bool(plan.downloads or plan.costs or any(notice.code == "voiceLicence" for notice in plan.warnings))
+
+
 def can_skip_downloads(plan: PlanSummary) -> bool:
     return bool(plan.downloads) and plan.works_with_installed

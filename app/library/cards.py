@@ -1,5 +1,6 @@
-"""The library's projects as a list model, kept up to date from events."""
+"""The library's headings and projects as a list model, kept up to date from events."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,19 +9,34 @@ from PySide6.QtGui import QGuiApplication, QPixmap
 
 from app.formatting import languages_text
 from app.jobs.row import fraction_done, job_state
+from app.library.groups import Group, groups_of
+from app.library.states import Chip, state_chips, state_lines
 from app.session import Session
 from app.widgets import plain_tip
 from core.commands.base import Reply
 from core.commands.jobs import RecentJobs
 from core.commands.projects.library import ProjectCards
+from core.commands.projects.many import LanguageStates
+from core.commands.series.reading import AllSeries
 from core.commands.sources import ProjectThumbnail
-from core.events import Event, JobChanged, ProjectChanged, ProjectListChanged, QueueChanged, RecordingsChanged
+from core.events import (
+    Event,
+    JobChanged,
+    ProjectChanged,
+    ProjectListChanged,
+    QueueChanged,
+    RecordingsChanged,
+    SeriesChanged,
+)
 from core.messages import tr
 from core.model.job import Job
-from core.model.project import Source
+from core.model.project import ProjectId, Source
+from core.model.series import Series
+from core.store.dub_states import States
 from core.store.projects import ProjectCard
 
 Index = QModelIndex | QPersistentModelIndex
+Row = Group | ProjectCard
 
 _KEPT_PICTURES = 80  # This is more thumbnails than a screen shows.
 _PICTURE_WIDTH = 340  # This is about the width of a card, in pixels.
@@ -28,6 +44,8 @@ _PICTURE_WIDTH = 340  # This is about the width of a card, in pixels.
 
 @dataclass(frozen=True, slots=True)
 class Status:
+    """What a card says over its picture. The text is empty when no job is at work or has failed."""
+
     text: str
     colour: str
     progress: float | None = None
@@ -35,12 +53,22 @@ class Status:
 
 class CardModel(QAbstractListModel):
     loaded = Signal()
+    selection_changed = Signal()
+    repaint_wanted = Signal()
+    """It stands in for `dataChanged`, on which the view would lay out every card again."""
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
         self.all_cards: list[ProjectCard] = []
         self.cards: list[ProjectCard] = []
-        """The cards that pass the filter."""
+        """The cards that pass the filter, in the order shown, with those of folded groups."""
+        self.series: list[Series] = []
+        self.rows: list[Row] = []
+        """A library with no series has no headings."""
+        self.selected_ids: set[str] = set()
+        self.folded_ids: set[str] = set()
+        self._states: dict[ProjectId, States] = {}
+        self._is_watched = self._is_reading_states = self._are_states_stale = False
         self._stopped: dict[str | None, dict[str, Job]] = {}
         """The jobs that could be continued, by project and then by id."""
         self._changed: set[str] = set()
@@ -53,28 +81,76 @@ class CardModel(QAbstractListModel):
         self._reload.timeout.connect(self._load)
         self._recheck = QTimer(self, singleShot=True, interval=500)
         self._recheck.timeout.connect(self._settle)
+        self._restate = QTimer(self, singleShot=True, interval=300)
+        self._restate.timeout.connect(self._read_states)
         session.event_received.connect(self._follow)
         session.send(RecentJobs(), self._take_jobs)
         self._load()
 
     def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
-        return 0 if parent.isValid() else len(self.cards)
+        return 0 if parent.isValid() else len(self.rows)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        card = self.cards[index.row()]
-        if role == Qt.ItemDataRole.DisplayRole:
-            return card.settings.name
-        if role == Qt.ItemDataRole.ToolTipRole:
-            return plain_tip(
-                f"{card.settings.name}\n{languages_text(card.settings, card.languages)}\n{card.settings.source.path}"
+        row, roles = self.rows[index.row()], Qt.ItemDataRole
+        if role == roles.CheckStateRole:
+            return self.check_state(row)
+        if isinstance(row, Group):
+            return (
+                row.title
+                if role == roles.DisplayRole
+                else row.facts
+                if role == roles.AccessibleDescriptionRole
+                else None
             )
-        if role == Qt.ItemDataRole.AccessibleDescriptionRole:
-            return f"{languages_text(card.settings, card.languages)}, {self.status(card).text}"
-        return None
+        if role == roles.DisplayRole:
+            return row.settings.name
+        if role not in (roles.ToolTipRole, roles.AccessibleDescriptionRole):
+            return None
+        languages, states = languages_text(row.settings, row.languages), state_lines(self._states_of(row))
+        if role == roles.ToolTipRole:
+            return plain_tip("\n".join((row.settings.name, languages, *states, row.settings.source.path)))
+        return ", ".join(filter(None, (languages, self.status(row).text or " ".join(states))))
+
+    @property
+    def selected(self) -> list[ProjectCard]:
+        return [card for card in self.cards if card.id in self.selected_ids]
+
+    def select(self, cards: Iterable[ProjectCard]) -> None:
+        if (ids := {card.id for card in cards}) != self.selected_ids:
+            self.selected_ids = set(ids)
+            self.repaint_wanted.emit()
+            self.selection_changed.emit()
+
+    def toggle(self, row: Row) -> None:
+        """Select a card or all of a group, or deselect them if they are selected."""
+        ids = {card.id for card in cards_of(row)}
+        wanted = self.selected_ids - ids if ids <= self.selected_ids else self.selected_ids | ids
+        self.select(card for card in self.cards if card.id in wanted)
+
+    def check_state(self, row: Row) -> Qt.CheckState:
+        ticks = [card.id in self.selected_ids for card in cards_of(row)]
+        if not any(ticks):
+            return Qt.CheckState.Unchecked
+        return Qt.CheckState.Checked if all(ticks) else Qt.CheckState.PartiallyChecked
+
+    def fold(self, group: Group) -> None:
+        """Hide a group's cards, or show them again."""
+        self.folded_ids ^= {group.id}
+        self._filter()
 
     def set_filter(self, query: str, archived: bool) -> None:
+        if query.strip():
+            self.folded_ids.clear()
         self._query, self._archived = query.strip().casefold(), archived
         self._filter()
+
+    def set_watched(self, is_watched: bool) -> None:
+        """States are worked out only while the library is on screen, so that they never slow down an editor."""
+        self._is_watched = is_watched
+        self._read_states()
+
+    def chips(self, card: ProjectCard) -> list[Chip]:
+        return state_chips(self._states_of(card), card.segment_count)
 
     def stopped_job(self, card: ProjectCard) -> Job | None:
         """The latest job that the project could continue, taking one that failed before one that was cancelled."""
@@ -88,9 +164,7 @@ class CardModel(QAbstractListModel):
             return Status(*job_state(job, queue), None if job.id in queue.waiting else fraction_done(job))
         if (job := self.stopped_job(card)) and job.error:
             return Status(*job_state(job))
-        if card.completed:
-            return Status(tr("Exported"), "success")
-        return Status(tr("Draft") if card.segment_count else tr("No lines yet"), "muted")
+        return Status("" if card.segment_count else tr("No lines yet"), "muted")
 
     def picture(self, card: ProjectCard) -> QPixmap | None:
         """Thumbnails load one at a time. Each one repaints the visible cards, which then ask for the next."""
@@ -106,23 +180,28 @@ class CardModel(QAbstractListModel):
             if len(self._pictures) >= _KEPT_PICTURES:
                 del self._pictures[next(iter(self._pictures))]
             self._pictures[key], self._is_fetching = picture if is_picture else None, False
-            self._repaint()
+            self.repaint_wanted.emit()
 
         self._is_fetching = True
         self._session.send(ProjectThumbnail(project_id=card.id), arrived, arrived, owner=self)
         return None
 
+    def _states_of(self, card: ProjectCard) -> States:
+        return self._states.get(card.id, {}) if card.segment_count else {}
+
     def _follow(self, event: Event) -> None:
+        if isinstance(event, RecordingsChanged | ProjectChanged):
+            self._outdate_states()
         if isinstance(event, JobChanged):
             self._note(event.job)
             if event.job.state == "succeeded" and event.job.project_id:
                 self._note_work(event.job.project_id)
-            self._repaint()
+            self.repaint_wanted.emit()
         elif isinstance(event, QueueChanged):
-            self._repaint()
+            self.repaint_wanted.emit()
         elif isinstance(event, RecordingsChanged):
             self._note_work(event.project_id)
-        elif isinstance(event, ProjectListChanged):
+        elif isinstance(event, ProjectListChanged | SeriesChanged):
             self._reload.start()
         elif isinstance(event, ProjectChanged):
             project = event.project
@@ -154,30 +233,56 @@ class CardModel(QAbstractListModel):
     def _take_jobs(self, reply: Reply[list[Job]]) -> None:
         for job in reply.data:
             self._note(job)
-        self._repaint()
+        self.repaint_wanted.emit()
+
+    def _outdate_states(self) -> None:
+        self._are_states_stale = True
+        if not self._restate.isActive():
+            self._restate.start()
+
+    def _read_states(self) -> None:
+        """One read at a time, because a running dub changes its project many times a second."""
+
+        def answered(answer: object) -> None:
+            self._is_reading_states = False
+            if isinstance(answer, Reply):
+                self._states = answer.data
+                self.repaint_wanted.emit()
+            if self._are_states_stale:
+                self._outdate_states()
+
+        if self._is_watched and self._are_states_stale and not self._is_reading_states:
+            self._is_reading_states, self._are_states_stale = True, False
+            self._session.send(LanguageStates(), answered, answered, owner=self)
 
     def _load(self) -> None:
-        self._session.send(ProjectCards(), self._take_cards)
+        def with_series(series: Reply[list[Series]]) -> None:
+            self._session.send(ProjectCards(), lambda cards: self._take(series.data, cards.data), owner=self)
 
-    def _take_cards(self, reply: Reply[list[ProjectCard]]) -> None:
-        self.all_cards = reply.data
+        self._session.send(AllSeries(), with_series, owner=self)
+
+    def _take(self, series: list[Series], cards: list[ProjectCard]) -> None:
+        self.series, self.all_cards = series, cards
         self._filter()
         self.loaded.emit()
+        self._are_states_stale = True
+        self._read_states()
 
     def _filter(self) -> None:
-        cards = [
-            card
-            for card in self.all_cards
-            if card.archived == self._archived and self._query in card.settings.name.casefold()
-        ]
-        if [card.id for card in cards] == [card.id for card in self.cards]:
-            self.cards = cards
-            self._repaint()
+        groups = groups_of(self.all_cards, self.series, self._query, self._archived)
+        self.cards = [card for group in groups for card in group.cards]
+        rows: list[Row] = [*self.cards]
+        if any(group.series for group in groups):
+            rows = [row for one in groups for row in (one, *(() if one.id in self.folded_ids else one.cards))]
+        if [row.id for row in rows] == [row.id for row in self.rows]:
+            self.rows = rows
+            self.repaint_wanted.emit()
         else:
             self.beginResetModel()
-            self.cards = cards
+            self.rows = rows
             self.endResetModel()
+        self.select(self.selected)  # No action may reach a project that the filter hides.
 
-    def _repaint(self) -> None:
-        if self.cards:
-            self.dataChanged.emit(self.index(0), self.index(len(self.cards) - 1))
+
+def cards_of(row: Row) -> list[ProjectCard]:
+    return row.cards if isinstance(row, Group) else [row]

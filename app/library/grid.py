@@ -1,41 +1,28 @@
-"""The grid of project cards."""
+"""The grid of project cards under their headings, and what the mouse and the keyboard do in it."""
 
-from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import (
-    QBrush,
-    QColor,
-    QContextMenuEvent,
-    QFont,
-    QFontMetrics,
-    QKeyEvent,
-    QMouseEvent,
-    QPainter,
-    QPainterPath,
-    QPen,
-    QResizeEvent,
-)
-from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtCore import QModelIndex, QPoint, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence, QMouseEvent, QResizeEvent
+from PySide6.QtWidgets import QListView
 
-from app.formatting import languages_text, length_text
-from app.icons import icon
-from app.library.cards import CardModel, Index
-from app.theme import theme
+from app.library.cards import CardModel, Row
+from app.library.groups import Group
+from app.library.painting import CardDelegate
 from core.messages import tr
 from core.store.projects import ProjectCard
 
-_LEAST_WIDTH = 270
-_GAP = 8
-_PADDING = 12
-_RADIUS = 10
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_Cursor = QListView.CursorAction
+_Modifier = Qt.KeyboardModifier
 
 
 class CardGrid(QListView):
+    """A plain click opens a card, so the selection is the model's own, by id, and outlasts any change to the list."""
+
     opened = Signal(str)
+    series_opened = Signal(str)
     menu_wanted = Signal(QPoint)
 
     def __init__(self, cards: CardModel) -> None:
-        super().__init__(uniformItemSizes=True)
+        super().__init__()
         self.setAccessibleName(tr("Projects"))
         self.setMouseTracking(True)
         self.cards = cards
@@ -43,149 +30,142 @@ class CardGrid(QListView):
         self.setViewMode(QListView.ViewMode.IconMode)
         self.setMovement(QListView.Movement.Static)
         self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setSelectionMode(QListView.SelectionMode.NoSelection)
+        self.setSelectionRectVisible(False)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.verticalScrollBar().setSingleStep(32)
         self.setModel(cards)
-        self.setItemDelegate(_CardDelegate(self))
-        self._kept_id = ""
+        self.delegate = CardDelegate(self, cards)
+        self.setItemDelegate(self.delegate)
+        self._kept_id = self._anchor_id = ""
+        self._before_range: set[str] = set()
+        """What was selected when the anchor was set. Shift adds the cards from the anchor to the current one."""
         cards.modelAboutToBeReset.connect(self._keep_place)
         cards.modelReset.connect(self._return_to_place)
+        cards.selection_changed.connect(self._drop_anchor)
+        cards.repaint_wanted.connect(self.viewport().update)
+
+    @property
+    def current_row(self) -> Row | None:
+        return self.cards.rows[self.currentIndex().row()] if self.currentIndex().isValid() else None
 
     @property
     def current(self) -> ProjectCard | None:
-        return self.cards.cards[self.currentIndex().row()] if self.currentIndex().isValid() else None
+        return row if isinstance(row := self.current_row, ProjectCard) else None
+
+    @property
+    def targets(self) -> list[ProjectCard]:
+        """What an action applies to: the selection, or else the current card."""
+        return self.cards.selected or ([self.current] if self.current else [])
+
+    def show_row(self, row_id: str) -> bool:
+        """Returns whether the row is listed."""
+        if (index := self._index_of(row_id)).isValid():
+            self.setCurrentIndex(index)
+            self.scrollTo(index, QListView.ScrollHint.PositionAtTop)
+        return index.isValid()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         # Room is always left for the scroll bar: if showing it resized the cards, it could flicker on and off.
-        room = self.width() - self.verticalScrollBar().sizeHint().width() - 4
-        width = room // max(1, room // _LEAST_WIDTH)
-        text_height = 2 * self.fontMetrics().height() + 2 * _PADDING + 8
-        self.setGridSize(QSize(width, (width - 2 * _GAP) * 9 // 16 + text_height + 2 * _GAP))
+        self.delegate.fit(self.width() - self.verticalScrollBar().sizeHint().width() - 4)
+        self.scheduleDelayedItemsLayout()
         super().resizeEvent(event)
+
+    def moveCursor(self, action: QListView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
+        """Qt goes by distance, which leads from a heading to the middle of a row, and past a heading altogether."""
+        at, rows = self.currentIndex().row(), self.cards.rows
+        step = -1 if action in (_Cursor.MoveLeft, _Cursor.MoveUp) else 1
+        if at < 0 or action not in (_Cursor.MoveLeft, _Cursor.MoveRight, _Cursor.MoveUp, _Cursor.MoveDown):
+            return super().moveCursor(action, modifiers)
+        ahead = (self.cards.index(number) for number in range(at + step, len(rows) if step > 0 else -1, step))
+        if action in (_Cursor.MoveLeft, _Cursor.MoveRight):
+            return next(ahead, self.currentIndex())
+        here = self.visualRect(self.currentIndex())
+        others = [(place, index) for index in ahead if (place := self.visualRect(index)).top() != here.top()]
+        nearest = min(
+            others, key=lambda one: (abs(one[0].top() - here.top()), abs(one[0].left() - here.left())), default=None
+        )
+        return nearest[1] if nearest else self.currentIndex()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
-        index = self.indexAt(event.position().toPoint())
-        if event.button() == Qt.MouseButton.LeftButton and index == self.currentIndex() and self.current:
-            more = _more_rect(self.visualRect(index), self.fontMetrics().height())
-            if more.contains(event.position().toPoint()):
-                self.menu_wanted.emit(self.viewport().mapToGlobal(more.bottomLeft()))
-            else:
-                self.opened.emit(self.current.id)
+        point, row = event.position().toPoint(), self.current_row
+        if event.button() != Qt.MouseButton.LeftButton or not row or self.indexAt(point) != self.currentIndex():
+            return
+        controls = self.delegate.controls(row, self.visualRect(self.currentIndex()))
+        control = next((name for name, place in controls.items() if place.contains(point)), None)
+        if control == "more":
+            self._ask_for_menu(controls["more"].bottomLeft())
+        elif control == "edit":
+            self.series_opened.emit(row.id)
+        elif event.modifiers() & _Modifier.ShiftModifier:
+            self._extend()
+        elif control == "tick" or event.modifiers() & _Modifier.ControlModifier:
+            self._toggle(row)
+        elif isinstance(row, Group):
+            self.cards.fold(row)
+        elif self.cards.selected_ids:
+            self._toggle(row)
+        else:
+            self.opened.emit(row.id)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.current:
-            self.opened.emit(self.current.id)
+        row = self.current_row
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and row:
+            if not isinstance(row, Group):
+                self.opened.emit(row.id)
+            elif row.series:
+                self.series_opened.emit(row.id)
+        elif event.key() == Qt.Key.Key_Space and row:
+            self._toggle(row)
+        elif event.matches(QKeySequence.StandardKey.Cancel):
+            self.cards.select(())
         else:
+            extends = bool(event.modifiers() & _Modifier.ShiftModifier) and not event.text()
+            if extends and row and not self.cards.selected_ids:
+                self._set_anchor(row)
             super().keyPressEvent(event)
+            if extends and self.current_row is not row:
+                self._extend()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
         if (index := self.indexAt(event.pos()) if by_mouse else self.currentIndex()).isValid():
             self.setCurrentIndex(index)
-            self.menu_wanted.emit(
-                self.viewport().mapToGlobal(event.pos() if by_mouse else self.visualRect(index).center())
-            )
+            self._ask_for_menu(event.pos() if by_mouse else self.visualRect(index).center())
+
+    def _ask_for_menu(self, point: QPoint) -> None:
+        if self.current and self.current.id not in self.cards.selected_ids:
+            self.cards.select(())  # A card's own menu must not act on other cards.
+        self.menu_wanted.emit(self.viewport().mapToGlobal(point))
+
+    def _toggle(self, row: Row) -> None:
+        self.cards.toggle(row)
+        self._set_anchor(row)
+
+    def _set_anchor(self, row: Row) -> None:
+        self._anchor_id, self._before_range = row.id, set(self.cards.selected_ids)
+
+    def _extend(self) -> None:
+        if self.current_row and not self._index_of(self._anchor_id).isValid():
+            self._set_anchor(self.current_row)
+        first, last = sorted((self._index_of(self._anchor_id).row(), self.currentIndex().row()))
+        ids = self._before_range | {row.id for row in self.cards.rows[first : last + 1]}
+        self.cards.select(card for card in self.cards.cards if card.id in ids)
+
+    def _drop_anchor(self) -> None:
+        if not self.cards.selected_ids:
+            self._anchor_id = ""
+
+    def _index_of(self, row_id: str) -> QModelIndex:
+        return next((self.cards.index(at) for at, row in enumerate(self.cards.rows) if row.id == row_id), QModelIndex())
 
     def _keep_place(self) -> None:
-        self._kept_id = self.current.id if self.current else ""
+        self._kept_id = self.current_row.id if self.current_row else ""
 
     def _return_to_place(self) -> None:
-        for number, card in enumerate(self.cards.cards):
-            if card.id == self._kept_id:
-                self.setCurrentIndex(self.cards.index(number))
-
-
-class _CardDelegate(QStyledItemDelegate):
-    def __init__(self, grid: CardGrid) -> None:
-        super().__init__(grid)
-        self._grid = grid
-
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return self._grid.gridSize()
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        card = self._grid.cards.cards[index.row()]
-        body = option.rect.adjusted(_GAP, _GAP, -_GAP, -_GAP)
-        screen = QRect(body.topLeft(), QSize(body.width(), body.width() * 9 // 16))
-        outline = QPainterPath()
-        outline.addRoundedRect(QRectF(body).adjusted(0.5, 0.5, -0.5, -0.5), _RADIUS, _RADIUS)
-        painter.save()
-        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
-        painter.fillPath(outline, theme.colour("surface"))
-        self._paint_picture(painter, card, screen, outline)
-        self._paint_words(painter, card, option, screen)
-        is_current = bool(option.state & QStyle.StateFlag.State_HasFocus)
-        is_hovered = bool(option.state & QStyle.StateFlag.State_MouseOver)
-        colour = theme.colour("accent" if is_current or is_hovered else "border")
-        painter.strokePath(outline, QPen(colour, 2 if is_current else 1))
-        painter.restore()
-
-    def _paint_picture(self, painter: QPainter, card: ProjectCard, screen: QRect, outline: QPainterPath) -> None:
-        def within(rect: QRectF) -> QPainterPath:
-            """A path to fill instead of clipping to the card, because clipping leaves its corners jagged."""
-            shape = QPainterPath()
-            shape.addRect(rect)
-            return shape.intersected(outline)
-
-        picture = self._grid.cards.picture(card)
-        painter.fillPath(within(QRectF(screen)), theme.colour("screen" if picture else "accent_soft"))
-        if picture:
-            fills = picture.width() > 1.3 * picture.height()
-            mode = Qt.AspectRatioMode.KeepAspectRatioByExpanding if fills else Qt.AspectRatioMode.KeepAspectRatio
-            place = QRectF(QPoint(), picture.size().scaled(screen.size(), mode))
-            place.moveCenter(QRectF(screen).center())
-            brush, scale = QBrush(picture), place.width() / picture.width()
-            brush.setTransform(brush.transform().translate(place.x(), place.y()).scale(scale, scale))
-            painter.fillPath(within(place.intersected(QRectF(screen))), brush)
-        else:
-            place = QRectF(screen.center().x() - 22, screen.center().y() - 22, 44, 44)
-            icon("video" if card.settings.source.has_picture else "sound", "accent").paint(painter, place.toRect())
-        length = length_text(card.settings.source.duration_ms)
-        badge = QRect(0, 0, painter.fontMetrics().horizontalAdvance(length) + 12, painter.fontMetrics().height() + 2)
-        badge.moveBottomRight(screen.bottomRight() - QPoint(8, 10))
-        _pill(painter, badge, length, QColor("white"), QColor(0, 0, 0, 180))
-        status = self._grid.cards.status(card)
-        pill = QRect(0, 0, painter.fontMetrics().horizontalAdvance(status.text) + 16, badge.height())
-        pill.moveBottomLeft(screen.bottomLeft() + QPoint(8, -10))
-        tint = "surface" if status.colour == "muted" else f"{status.colour}_soft"
-        _pill(painter, pill, status.text, theme.colour(status.colour), theme.colour(tint))
-        if (progress := status.progress) is not None:
-            bar = QRect(screen.left(), screen.bottom() - 3, screen.width(), 4)
-            painter.fillRect(bar, theme.colour("border"))
-            painter.fillRect(bar.adjusted(0, 0, -round(bar.width() * (1 - progress)), 0), theme.colour("accent_fill"))
-
-    def _paint_words(self, painter: QPainter, card: ProjectCard, option: QStyleOptionViewItem, screen: QRect) -> None:
-        metrics = option.fontMetrics
-        line = QRect(
-            screen.left() + _PADDING, screen.bottom() + _PADDING, screen.width() - 2 * _PADDING, metrics.height()
-        )
-        more = _more_rect(option.rect, metrics.height())
-        icon("more", "muted").paint(painter, more.adjusted(6, 6, -6, -6))
-        second = line.translated(0, metrics.height() + 6)
-        languages = languages_text(card.settings, card.languages)
-        if metrics.horizontalAdvance(languages) > second.width():
-            languages = languages_text(card.settings, card.languages, str.upper)  # Tags take less room than names.
-        painter.setPen(theme.colour("muted"))
-        painter.drawText(second, _LEFT, metrics.elidedText(languages, Qt.TextElideMode.ElideRight, second.width()))
-        bold = QFont(option.font)
-        bold.setWeight(QFont.Weight.DemiBold)
-        line.setRight(more.left())
-        painter.setFont(bold)
-        painter.setPen(theme.colour("text"))
-        name = " ".join(card.settings.name.split())
-        painter.drawText(line, _LEFT, QFontMetrics(bold).elidedText(name, Qt.TextElideMode.ElideRight, line.width()))
-
-
-def _more_rect(cell: QRect, line_height: int) -> QRect:
-    top = cell.top() + _GAP + (cell.width() - 2 * _GAP) * 9 // 16 + _PADDING + line_height // 2
-    return QRect(cell.right() - _GAP - 36, top - 16, 30, 30)
-
-
-def _pill(painter: QPainter, rect: QRect, text: str, colour: QColor, fill: QColor) -> None:
-    shape = QPainterPath()
-    shape.addRoundedRect(rect, 5, 5)
-    painter.fillPath(shape, fill)
-    painter.setPen(colour)
-    painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, text)
+        if (index := self._index_of(self._kept_id)).isValid():
+            self.setAutoScroll(False)  # The person may have scrolled away from it.
+            self.setCurrentIndex(index)
+            self.setAutoScroll(True)

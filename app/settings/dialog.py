@@ -11,6 +11,7 @@ from app.icons import icon
 from app.session import Session
 from app.settings.about import AboutPage
 from app.settings.assistants import Assistants, AssistantsPage
+from app.settings.defaults import DefaultsPage
 from app.settings.file_access import FileAccessPage
 from app.settings.general import GeneralPage
 from app.settings.models import ModelsPage
@@ -19,7 +20,7 @@ from app.settings.storage import StoragePage
 from app.widgets import Label, button, column, named, row
 from core.messages import tr
 
-PageName = Literal["general", "models", "providers", "files", "storage", "mcp", "about"]
+PageName = Literal["general", "defaults", "models", "providers", "files", "storage", "mcp", "about"]
 
 
 class SettingsDialog(Dialog):
@@ -27,6 +28,7 @@ class SettingsDialog(Dialog):
         super().__init__(parent, tr("Settings"))
         self._makers: dict[PageName, tuple[str, str, Callable[[], QWidget]]] = {
             "general": (tr("General"), "settings", lambda: GeneralPage(session)),
+            "defaults": (tr("New projects"), "video", lambda: DefaultsPage(session)),
             "models": (tr("Models"), "models", lambda: ModelsPage(session)),
             "providers": (tr("Providers"), "cloud", lambda: ProvidersPage(session)),
             "files": (tr("File access"), "folder", lambda: FileAccessPage(session)),

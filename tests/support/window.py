@@ -133,7 +133,7 @@ class Person:
         grid = self.window.library_page.grid
         self.wait(lambda: project.id in [card.id for card in grid.cards.cards])
         self.settle()
-        self.click_row(grid, [card.id for card in grid.cards.cards].index(project.id))
+        self.click_row(grid, [row.id for row in grid.cards.rows].index(project.id))
         self.wait(lambda: self.window.project_page and self.window.project_page.isVisible())
         self.settle()
         return self.window.project_page

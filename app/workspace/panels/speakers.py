@@ -14,16 +14,19 @@ from app.dialogs.voices.field import VoiceField
 from app.formatting import semitones_text
 from app.icons import icon
 from app.pickers import Picker
+from app.series.dialog import edit_series
 from app.widgets import Label, column, icon_button, row
 from app.workspace.badges import speaker_colour
 from app.workspace.document import Document
 from app.workspace.fields import TextField
+from app.workspace.panels.cast import CastRow
 from app.workspace.panels.cloning import CloneDialog
 from app.workspace.panels.numbers import Number
 from app.workspace.panels.tabs import MARGINS
 from app.workspace.preview.audition import Auditions, role_of
 from app.workspace.preview.player import Player
 from app.workspace.toolbar import passive, passive_button
+from core.commands.base import Reply
 from core.commands.projects.settings import (
     AddSpeaker,
     EditProject,
@@ -32,11 +35,14 @@ from core.commands.projects.settings import (
     RenameSpeaker,
     UpdateSpeaker,
 )
+from core.commands.series.reading import SeriesOfProject
+from core.events import Event, ProjectListChanged, SeriesChanged
 from core.languages import language_word
 from core.messages import tr
 from core.model.limits import MAX_NAME_LENGTH, MAX_PITCH_SHIFT
 from core.model.project import Part, Speaker
 from core.model.segment import SpeakerId
+from core.model.series import Series
 from core.model.transcript import speaker_name
 
 
@@ -48,15 +54,36 @@ class SpeakersPanel(QWidget):
         self._document, self._player = document, player
         self._list = column()
         self.add = passive_button(tr("Add a speaker"), self._add, "quiet", "plus")
+        self._series: Series | None = None
+        self._edit_series = passive_button(tr("Series…"), self._open_series, "quiet", "series")
         self.scope = Label(kind="muted", wrap=True)
-        self.setLayout(column(self.scope, self._list, row(self.add, None), None, margins=MARGINS))
+        self.setLayout(column(self.scope, self._list, row(self.add, None, self._edit_series), None, margins=MARGINS))
         document.changed.connect(self._show)
+        document.session.event_received.connect(self._follow)
         self._show()
+        self._read_series()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.auditions.listener.stop()
 
+    def _follow(self, event: Event) -> None:
+        if isinstance(event, SeriesChanged | ProjectListChanged):
+            self._read_series()
+
+    def _read_series(self) -> None:
+        def read(reply: Reply[Series | None]) -> None:
+            self._series = reply.data
+            self._show()
+
+        query = SeriesOfProject(project_id=self._document.project.id)
+        self._document.session.send(query, read, lambda error: None, owner=self)
+
+    def _open_series(self) -> None:
+        if series := self._series:
+            self._document.when_saved(lambda _: edit_series(self._document.session, self.window(), series.id))
+
     def _show(self) -> None:
+        self._edit_series.setVisible(bool(self._series))
         project = self._document.project
         scope = tr(
             "The voices and speeds for {language}. Each language has its own.", language=language_word(project.language)
@@ -74,6 +101,7 @@ class SpeakersPanel(QWidget):
                 self.cards[speaker.id] = SpeakerCard(self._document, self._player, speaker, self.auditions)
                 self._list.insertWidget(position, self.cards[speaker.id])
             self.cards[speaker.id].show_speaker(speaker, counts[speaker.id])
+            self.cards[speaker.id].cast.show_speaker(speaker, self._series)
 
     def _add(self) -> None:
         document = self._document
@@ -129,7 +157,8 @@ class SpeakerCard(QFrame):
         manner.setStretchFactor(self.shift, 1)
         self._voicing = QWidget()
         self._voicing.setLayout(column(voice, manner, spacing=6))
-        self.setLayout(layout := column(row(self.name, self._lines, self.more), self._voicing, spacing=6))
+        self.cast = CastRow(document)
+        self.setLayout(layout := column(row(self.name, self._lines, self.more), self.cast, self._voicing, spacing=6))
         layout.setContentsMargins(18, 8, 8, 8)
 
     def show_speaker(self, speaker: Speaker, line_count: int) -> None:

@@ -160,12 +160,13 @@ def test_every_encoding_on_offer_can_be_decoded(downloads, person, clip):
     assert all(codecs.lookup(picker.itemData(at)) for at in range(1, picker.count()))
 
 
-def test_dropped_videos_join_the_queue_and_leave_the_window_where_it_is(
+def test_videos_dropped_in_turn_join_the_queue_and_leave_the_window_where_it_is(
     downloads, person, library, clip, subtitles, held_job, tmp_path
 ):
     held_job()
     other = shutil.copy(clip, tmp_path / "other.mp4"), shutil.copy(subtitles, tmp_path / "other.de.srt")
-    person.drop(clip, subtitles, *other)
+    person.drop(clip, subtitles)
+    person.drop(*other)
     for _ in range(2):
         choose_finished_lines(person, person.dialog(NewDubDialog))
         person.click("Dub")

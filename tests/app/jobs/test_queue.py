@@ -18,7 +18,7 @@ def waiting_titles(dialog):
 
 def statuses(person):
     cards = person.window.library_page.cards
-    return [cards.status(card).text for card in cards.cards]
+    return [cards.status(card).text or "No job" for card in cards.cards]
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def test_a_paused_queue_starts_nothing_until_it_is_resumed(person, library, queu
     person.click("Pause the queue", dialog)
     held_job.release.set()
     person.wait(lambda: "Finished" in person.words(dialog))
-    assert statuses(person) == ["Paused · number 3", "Paused · number 2", "Paused · number 1", "Draft"]
+    assert statuses(person) == ["Paused · number 3", "Paused · number 2", "Paused · number 1", "No job"]
     assert "The queue is paused" in person.words(person.window.library_page)
     person.click("Resume", dialog)
     person.finish_jobs()
@@ -73,7 +73,7 @@ def test_after_a_restart_jobs_wait_for_one_click(closed_with_jobs, person, libra
     person.click("Continue all")
     person.finish_jobs()
     assert [job.state for job in library.jobs.recent()] == ["succeeded"] * 2 + ["interrupted"] * 2
-    assert "Jobs waiting" not in person.words() and statuses(person) == ["Draft", "Draft"]
+    assert "Jobs waiting" not in person.words() and statuses(person) == ["No job", "No job"]
 
 
 def test_a_job_that_waits_since_a_restart_can_be_dismissed(closed_with_jobs, person, library):
@@ -95,5 +95,5 @@ def test_a_failure_stops_showing_once_the_project_lacks_nothing(person, library,
     assert "No answer." in person.words(dialog)
     library.bus.call(DubProject(project_id=project.id))
     person.finish_jobs()
-    person.wait(lambda: statuses(person) == ["Draft"] and "No answer." not in person.words(dialog))
+    person.wait(lambda: statuses(person) == ["No job"] and "No answer." not in person.words(dialog))
     assert "No answer." not in person.window.toast.text()

@@ -1,0 +1,101 @@
+"""The videos of a batch, each with a tick, the subtitles that it will use, and any reason that it can't be dubbed."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
+
+from app.formatting import length_text
+from app.icons import icon
+from app.theme import theme
+from app.widgets import Banner, Label, column, plain_tip, table
+from core.commands.dubs.picking import PickedVideo
+from core.messages import tr
+
+
+class VideoList(QWidget):
+    changed = Signal()
+    """A video was ticked or unticked."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.videos: Sequence[PickedVideo] = ()
+        self._left_out: set[Path] = set()
+        self.table = table(tr("Videos"), tr("Video"), tr("Lines from"), tr("Length"))
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.table.header().resizeSection(1, 165)
+        self.table.header().setSectionResizeMode(2, QHeaderView.ResizeMode.ResizeToContents)
+        self.note, self._total = Banner(), Label(kind="muted")
+        self.setLayout(layout := column(self.table, self.note, self._total, spacing=6))
+        layout.setStretch(0, 1)
+        self.table.itemChanged.connect(self._ticked)
+        self.table.currentItemChanged.connect(self._explain)
+
+    @property
+    def chosen(self) -> list[PickedVideo]:
+        return [video for video in self.videos if not (video.error or video.path in self._left_out)]
+
+    def show_videos(self, videos: Sequence[PickedVideo]) -> None:
+        scrolled = self.table.verticalScrollBar().value()
+        self.table.clear()
+        self.videos = videos
+        self.table.addTopLevelItems([self._item(video) for video in videos])
+        self.table.verticalScrollBar().setValue(scrolled)
+        self._count()
+        self._explain()
+
+    def show_busy(self, is_busy: bool) -> None:
+        self.table.setDisabled(is_busy)
+        self._count()
+        if is_busy:
+            self._total.setText(tr("Checking the videos…"))
+
+    def _item(self, video: PickedVideo) -> QTreeWidgetItem:
+        used = [path.name for path in (video.transcript, video.translation) if path]
+        # A subtitle file's name repeats the video's, so only the rest of it is shown.
+        endings = ", ".join(name.removeprefix(video.path.stem) for name in used)
+        lines = tr("Subtitles ({names})", names=endings) if used else tr("The speech")
+        cells = (tr("Can't be used"), "") if video.error else (lines, length_text(video.duration_ms))
+        item = QTreeWidgetItem([" ".join(video.path.name.split()), *cells])
+        item.setTextAlignment(2, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        is_chosen = not (video.error or video.path in self._left_out)
+        item.setCheckState(0, Qt.CheckState.Checked if is_chosen else Qt.CheckState.Unchecked)
+        item.setToolTip(0, plain_tip(str(video.path)))
+        item.setToolTip(1, plain_tip("\n".join(filter(None, (*used, _problem(video))))))
+        if _problem(video):
+            item.setIcon(1, icon("warning", "danger" if video.error else "warning"))
+        if video.error:
+            item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsUserCheckable)
+            item.setForeground(0, theme.colour("muted"))
+            item.setForeground(1, theme.colour("danger"))
+        return item
+
+    def _ticked(self, item: QTreeWidgetItem) -> None:
+        path = self.videos[self.table.indexOfTopLevelItem(item)].path
+        if item.checkState(0) == Qt.CheckState.Checked:
+            self._left_out.discard(path)
+        else:
+            self._left_out.add(path)
+        self._count()
+        self.changed.emit()
+
+    def _count(self) -> None:
+        chosen, unusable = self.chosen, sum(bool(video.error) for video in self.videos)
+        facts = [tr("Videos: {count}", count=len(chosen)), length_text(sum(video.duration_ms for video in chosen))]
+        self._total.setText(" · ".join([*facts, *([tr("Left out: {count}", count=unusable)] if unusable else [])]))
+
+    def _explain(self) -> None:
+        """The current video's problem, or else the first of the gravest."""
+        at = self.table.currentIndex().row()
+        candidates = (*self.videos[at : at + 1], *sorted(self.videos, key=lambda video: not video.error))
+        if video := next(filter(_problem, candidates), None):
+            text = _problem(video)
+            text = text if video.path.name in text else f"{video.path.name}: {text}"
+            self.note.say(text, "danger" if video.error else "warning")
+        else:
+            self.note.say("")
+
+
+def _problem(video: PickedVideo) -> str:
+    return video.error.message if video.error else " ".join(notice.message for notice in video.warnings)

@@ -1,0 +1,77 @@
+"""Dubbing many projects after one plan, and telling in one message which of many projects refused something."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from app.dialogs.base import MessageBox, frontmost
+from app.dialogs.plan import PlanDialog, must_download, needs_agreement
+from app.session import Session
+from core.commands.base import Reply
+from core.commands.dubs.planning import PlanSummary
+from core.commands.dubs.planning_many import PlanProjects
+from core.commands.projects.many import DubProjects, Outcome
+from core.errors import DubroomError
+from core.messages import tr
+
+Names = Mapping[str, str]
+"""Projects' names by their ids, in the order in which they are to be handled."""
+
+_NAMED = 5
+
+
+def dub_projects(session: Session, parent: QWidget, names: Names) -> None:
+    def start(ids: list[str], installed_only: bool = False) -> None:
+        def queued(reply: Reply[list[Outcome]]) -> None:
+            if count := sum(one.job_id is not None for one in reply.data):
+                session.notify(tr("Dubs queued: {count}.", count=count))
+            elif not any(one.error for one in reply.data):
+                session.notify(tr("Every line is already translated and voiced."))
+            report_outcomes(session, parent, names, reply.data, partial(start, installed_only=installed_only))
+
+        session.send(DubProjects(project_ids=ids, installed_only=installed_only), queued, owner=parent)
+
+    def planned(reply: Reply[PlanSummary]) -> None:
+        if needs_agreement(plan := reply.data):
+            title = tr("Dub {count} projects?", count=len(names)) if len(names) > 1 else tr("Dub the project?")
+            answer = tr("Download and dub") if must_download(plan) else tr("Dub")
+            PlanDialog(parent, title, plan, answer, partial(start, [*names]), partial(start, [*names], True)).open()
+        else:
+            start([*names])
+
+    session.send(PlanProjects(project_ids=[*names]), planned, owner=parent)
+
+
+def report_outcomes(
+    session: Session, parent: QWidget, names: Names, outcomes: Sequence[Outcome], retry: Callable[[list[str]], object]
+) -> None:
+    """`retry` takes the ids of those that refused."""
+    errors = {one.project_id: one.error for one in outcomes if one.error}
+    again = partial(retry, [*errors])
+    if len(outcomes) == len(errors) == 1:
+        session.report(*errors.values(), retry=again, project_id=outcomes[0].project_id)
+    elif remediable := remediable_error([*errors.values()]):
+        session.report(remediable, again)
+    elif errors:
+        report_refusals(parent, [(names[key], error) for key, error in errors.items()])
+
+
+def remediable_error(errors: Sequence[DubroomError]) -> DubroomError | None:
+    """The first that is about a provider, such as missing consent. Its remedy serves all that share it."""
+    return next((error for error in errors if error.details.get("provider")), None)
+
+
+def report_refusals(parent: QWidget, refusals: Sequence[tuple[str, DubroomError]]) -> None:
+    """One message box, which gives each reason once, under the names that it applies to."""
+    reasons: dict[str, list[str]] = {}
+    for name, error in refusals:
+        reasons.setdefault(error.message, []).append(name)
+    parts = [f"{_few(names, ', ')}\n{message}" for message, names in reasons.items()]
+    title = tr("Left out: {count}", count=len(refusals))
+    MessageBox(frontmost(parent.window()), title, _few(parts, "\n\n")).open()
+
+
+def _few(parts: Sequence[str], separator: str) -> str:
+    rest = [tr("and {count} more", count=len(parts) - _NAMED)] if len(parts) > _NAMED else []
+    return separator.join([*parts[:_NAMED], *rest])
