@@ -32,10 +32,11 @@ def test_a_package_is_written_at_a_loudness_and_each_file_is_reported(dub, tmp_p
 
 
 def test_a_vertical_clip_with_burned_captions_has_the_length_that_was_asked_for(dub, tmp_path):
-    done = dub("--start", "0.2", "--end", "4", "--aspect", "9:16", "--burn-subtitles", "translated")
+    done = dub("--start", "0.8", "--end", "4", "--aspect", "9:16", "--burn-subtitles", "translated")
     info = probe(Path(done.stdout.strip()))
     assert (info.picture.width, info.picture.height) == (102, 180)
-    assert info.duration_ms == pytest.approx(3800, abs=25)
+    assert info.duration_ms == pytest.approx(3200, abs=25)
+    assert done.stderr.count("falls inside a line") == 1 and not info.subtitle_tracks
 
 
 def test_a_finished_file_is_not_taken_for_one_with_other_options(tmp_path):
