@@ -54,7 +54,7 @@ class Export(Stage):
         dubs = any(map(holds_sound, order.exports))
         warnings = allowance_notice(project, inventory.allowance, order.require_full_dub) if dubs else ()
         warnings += tuple(one for each in order.exports for one in sound_notices(project, each, inventory))
-        if not order.processes:  # Until the lines are voiced, where they end is not known.
+        if not order.processes:  # Otherwise it is not yet known where the lines end, and the writer warns.
             clips = filter(holds_sound, order.exports)
             warnings += tuple(one for each in clips for one in cut_notices(project, each, inventory))
         resources = (ENCODING, BATCH_EXPORT) if order.in_batch else (ENCODING,)

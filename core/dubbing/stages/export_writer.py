@@ -11,7 +11,7 @@ from core.access.grants import Grants
 from core.access.outputs import Outputs
 from core.access.sources import unchanged_source
 from core.dubbing.captions import aspect_of, caption_track
-from core.dubbing.clips import span_of
+from core.dubbing.clips import cut_notices, span_of
 from core.dubbing.credits import credits_text
 from core.dubbing.destinations import credits_path, export_format
 from core.dubbing.inventory import Inventory
@@ -132,7 +132,7 @@ class ExportWriter:
                 plan = replace(plan, picture_from=earlier[0])
             report = Relay(lambda done: run.report(measured + (1 - measured) * done))
             notices: tuple[Notice, ...] = run.call(in_worker, "core.media.export", "export", plan, partial, report)
-        run.warn(*notices)
+        run.warn(*notices, *cut_notices(self.project, destination, self.inventory))
         if plan.crop or plan.burned or any(notice.code == "pictureEncoded" for notice in notices):
             self._pictures[picture] = Path(destination.path), _stamp(partial)
 
