@@ -5,6 +5,7 @@ how differently its own transcript sounds, which also differs wherever Whisper m
 """
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -17,7 +18,7 @@ from core.engines.transcribe.vocabulary import Vocabulary
 _SUSPICIOUS = 2.0
 """A line with no word more surprising than this passes without being transcribed."""
 _MISREAD = 3.5
-"""A difference is a misreading if its surprise, its distance and the share of its sounds that differ multiply to this."""
+"""A difference is a misreading if its surprise, its distance and its share of differing sounds multiply to this."""
 _AUDIBLE, _PLAIN = 1.5, 4.0
 """The least distance that counts, which any word that is missing or added has, and the greatest."""
 _NAME_WEIGHT = 0.3
@@ -25,6 +26,7 @@ _NAME_WEIGHT = 0.3
 _GUESS_WEIGHT = 0.5
 """Whisper's doubt about its own words counts in the recording's favour."""
 _LEAST_CHANCE_OF_LETTERS = 0.02
+_ODD_SPELLING = re.compile(r"[@#]\w|\w-$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,7 @@ class WeighedWord:
     surprise: float
     """The negative logarithm of its probability."""
     is_name: bool = False
+    """Whisper can't foresee how it is spelt: it is a rare name, a handle, or a word that breaks off."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +52,8 @@ def weighed_words(choices: Sequence[Choice], vocabulary: Vocabulary) -> list[Wei
     for (text, first), (_, stop) in pairwise([*vocabulary.words(tokens), ("", len(tokens))]):
         surprise = sum(_surprise(choice, vocabulary) for choice in choices[first:stop])
         is_rare = sum(bool(vocabulary.spelling(token)) for token in tokens[first:stop]) > 1
-        words.append(WeighedWord(text, surprise, is_rare and _bare(text)[:1].isupper()))
+        is_name = (is_rare and _bare(text)[:1].isupper()) or bool(_ODD_SPELLING.search(text))
+        words.append(WeighedWord(text, surprise, is_name))
     return words
 
 
