@@ -1,9 +1,9 @@
 """From many videos to their dubs: one dialog queues them all, into a series and several languages."""
 
-import os
 import re
 from collections.abc import Sequence
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -32,7 +32,7 @@ _FORM_WIDTH = 470
 _LIST_HEIGHT = 420
 _FRAME_HEIGHT = 150
 """The height, in pixels, of the title, the buttons and the gaps around the choices."""
-_NUMBERING = re.compile(r"(?:(?<![^\W_])(?:s\d+\s*)?(?:e|ep|episode|part|s)[\W_]*)?\d*[\W_]*$", re.IGNORECASE)
+_NUMBERING = re.compile(r"(?:^|\s)(?:episode|ep|part)$", re.IGNORECASE)
 
 
 class NewDubsDialog(DubSheet):
@@ -64,7 +64,8 @@ class NewDubsDialog(DubSheet):
         self._use_installed.hide()
         self._form.setRowVisible(self.use_subtitles, any(video.subtitles for video in videos))
         self.videos.show_videos(videos)
-        self.series.name.setText(suggested_name([video.path for video in self.videos.chosen]))
+        paths = [video.path for video in self.videos.chosen]
+        self.series.name.setText(shared_name(paths) or paths[0].parent.name)
         if series_id:
             self.series.set_series(series_id)
         self.series.name.textChanged.connect(self._enable_start)
@@ -173,16 +174,16 @@ class NewDubsDialog(DubSheet):
             report_refusals(window, refusals)
 
 
-def suggested_name(paths: Sequence[Path]) -> str:
-    """What the files' names have in common, without their numbering, or else the name of their folder."""
-    shared = os.path.commonprefix([path.stem for path in paths])
-    name = " ".join(re.split(r"[\s._]+", _NUMBERING.sub("", shared, count=1))).strip(" -–([")
-    return (name if len(name) > 2 else paths[0].parent.name)[:MAX_PROJECT_NAME_LENGTH]
+def shared_name(paths: Sequence[Path]) -> str:
+    """The words that several files' names all start with, short of their numbering. It may be empty."""
+    columns = zip(*(re.split(r"[\s._]+", path.stem) for path in paths), strict=False)
+    words = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)] if paths[1:] else []
+    return _NUMBERING.sub("", " ".join(words)).strip(" -–")[:MAX_PROJECT_NAME_LENGTH]
 
 
 def likely_series(videos: Sequence[PickedVideo], every_series: Sequence[Series], cards: Sequence[ProjectCard]) -> str:
-    """The id of the series that already has one of the videos, or has the name that they suggest. Empty if none has."""
+    """The id of the series that already has one of the videos, or whose name they start with. Empty for none."""
     paths = [video.path for video in videos if not video.error]
-    wanted, name = set(map(str, paths)), suggested_name(paths).casefold()
+    wanted, name = set(map(str, paths)), shared_name(paths).casefold()
     holders = (card.series_id for card in cards if card.series_id and card.settings.source.path in wanted)
     return next(holders, "") or next((one.id for one in every_series if one.name.casefold() == name), "")

@@ -2,19 +2,22 @@
 
 from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from app.dialogs.base import MessageBox, Sheet
 from app.dialogs.problems import offer_to_replace
-from app.files import choose, file_name
+from app.files import choose
 from app.pickers import LanguagePicker
 from app.session import Session
 from app.widgets import Label, button, named
+from core.commands.base import Command
 from core.commands.projects.files import SaveProjectFile
 from core.commands.projects.library import DeleteProject, DuplicateProject
 from core.commands.projects.settings import EditProject, SettingsPatch
 from core.errors import DubroomError
+from core.files import file_name
 from core.messages import current_language, tr
 from core.store.project_file import SUFFIX
 
@@ -77,19 +80,35 @@ def confirm_deletion(session: Session, parent: QWidget, project_id: str, name: s
 
 
 def save_project_file(session: Session, parent: QWidget, project_id: str, name: str) -> None:
+    def command(path: str, overwrite: bool) -> SaveProjectFile:
+        return SaveProjectFile(project_id=project_id, path=path, overwrite=overwrite)
+
+    save_file(session, parent, tr("Save a project file"), name, SUFFIX, project_filter(), command)
+
+
+def save_file(
+    session: Session,
+    parent: QWidget,
+    title: str,
+    name: str,
+    suffix: str,
+    only: str,
+    command: Callable[[str, bool], Command[Any]],
+) -> None:
+    """Ask where to save, and send `command(path, overwrite)`. A file is replaced only after a question."""
+
     def save(path: str, overwrite: bool = False) -> None:
-        path = path if path.lower().endswith(SUFFIX) else path + SUFFIX
+        path = path if path.lower().endswith(suffix) else path + suffix
 
         def refused(error: DubroomError) -> None:
             if not offer_to_replace(parent, error, lambda: save(path, overwrite=True)):
                 session.report(error)
 
         session.send(
-            SaveProjectFile(project_id=project_id, path=path, overwrite=overwrite),
+            command(path, overwrite),
             lambda _: session.notify(tr("Saved {name}.", name=Path(path).name)),
             refused,
             owner=parent,
         )
 
-    start = Path(file_name(name) + SUFFIX)
-    choose(parent, tr("Save a project file"), "save", save, only=project_filter(), start=start)
+    choose(parent, title, "save", save, only=only, start=Path(file_name(name) + suffix))

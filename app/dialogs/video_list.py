@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
 from app.formatting import length_text
 from app.icons import icon
-from app.theme import theme
 from app.widgets import Banner, Label, column, plain_tip, table
 from core.commands.dubs.picking import PickedVideo
 from core.messages import tr
@@ -24,7 +23,7 @@ class VideoList(QWidget):
         self._left_out: set[Path] = set()
         self.table = table(tr("Videos"), tr("Video"), tr("Lines from"), tr("Length"))
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.table.header().resizeSection(1, 165)
+        self.table.header().resizeSection(1, 185)
         self.table.header().setSectionResizeMode(2, QHeaderView.ResizeMode.ResizeToContents)
         self.note, self._total = Banner(), Label(kind="muted")
         self.setLayout(layout := column(self.table, self.note, self._total, spacing=6))
@@ -52,23 +51,23 @@ class VideoList(QWidget):
             self._total.setText(tr("Checking the videos…"))
 
     def _item(self, video: PickedVideo) -> QTreeWidgetItem:
-        used = [path.name for path in (video.transcript, video.translation) if path]
+        used = [path for path in (video.transcript, video.translation) if path]
         # A subtitle file's name repeats the video's, so only the rest of it is shown.
-        endings = ", ".join(name.removeprefix(video.path.stem) for name in used)
+        endings = ", ".join(path.name.removeprefix(video.path.stem) for path in used or video.subtitles)
         lines = tr("Subtitles ({names})", names=endings) if used else tr("The speech")
+        if endings and not used:
+            lines = tr("The speech, not {names}", names=endings)
         cells = (tr("Can't be used"), "") if video.error else (lines, length_text(video.duration_ms))
         item = QTreeWidgetItem([" ".join(video.path.name.split()), *cells])
         item.setTextAlignment(2, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         is_chosen = not (video.error or video.path in self._left_out)
         item.setCheckState(0, Qt.CheckState.Checked if is_chosen else Qt.CheckState.Unchecked)
         item.setToolTip(0, plain_tip(str(video.path)))
-        item.setToolTip(1, plain_tip("\n".join(filter(None, (*used, _problem(video))))))
+        item.setToolTip(1, plain_tip("\n".join(filter(None, (*(path.name for path in used), _problem(video))))))
         if _problem(video):
             item.setIcon(1, icon("warning", "danger" if video.error else "warning"))
         if video.error:
             item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsUserCheckable)
-            item.setForeground(0, theme.colour("muted"))
-            item.setForeground(1, theme.colour("danger"))
         return item
 
     def _ticked(self, item: QTreeWidgetItem) -> None:

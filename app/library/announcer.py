@@ -18,7 +18,7 @@ class Announcer:
         """The jobs of each queue that have ended so far, by operation and then by id."""
 
     def announce(self, job: Job, is_shown: bool) -> None:
-        """`is_shown` means that the job's project is open, so that its bar shows the result. A failure is told at once."""
+        """`is_shown` means that the job's project is open, and shows the result. A failure is told at once."""
         self._ended[job.operation][job.id] = job
         is_last = all(other.operation != job.operation for other in self._session.active_jobs.values())
         queue = [one for one in self._ended.pop(job.operation).values() if one.state != "cancelled"] if is_last else []

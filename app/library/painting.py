@@ -186,7 +186,7 @@ def _draw_chips(painter: QPainter, chips: list[Chip], lines: list[QRect]) -> Non
     def draw(chip: Chip, free: QRect, room: int) -> None:
         text = metrics.elidedText(chip.text, Qt.TextElideMode.ElideLeft, room - 12)
         place = QRect(free.topLeft(), QSize(metrics.horizontalAdvance(text) + 12, free.height()))
-        tint = "hover" if chip.colour == "muted" else f"{chip.colour}_soft"
+        tint = "hover" if chip.colour in ("muted", "text") else f"{chip.colour}_soft"
         _pill(painter, place, text, theme.colour(chip.colour), theme.colour(tint))
         free.setLeft(place.right() + 1 + _CHIP_GAP)
 

@@ -10,7 +10,7 @@ from core.store.dub_states import States
 _LOOKS: dict[StateName, tuple[str, str]] = {
     "outdated": (mark("Outdated"), "warning"),
     "untranslated": (mark("Untranslated"), "muted"),
-    "translated": (mark("Translated"), "muted"),
+    "translated": (mark("Translated"), "text"),
     "dubbed": (mark("Dubbed"), "accent"),
     "exported": (mark("Exported"), "success"),
 }

@@ -63,8 +63,7 @@ class SeriesDialog(Dialog):
         above = row(self._glossary_note, Label(tr("Glossary for"), "muted"), self.glossary_language)
         above.setStretch(0, 1)
         boxes = [column(Label(one.accessibleName(), "strong"), one) for one in (self.notes, self.terms)]
-        self.tabs = QTabWidget()
-        named(self.tabs.tabBar(), tr("Series"))
+        self.tabs = named(QTabWidget(), tr("Series"))
         self._add_tab(tr("Cast"), self.cast)
         self._add_tab(tr("Glossary"), above, self.glossary, None)
         self._add_tab(tr("Notes"), row(*boxes, spacing=16))

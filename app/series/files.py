@@ -2,18 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
 from app.dialogs.base import MessageBox, frontmost
-from app.dialogs.problems import offer_to_replace
-from app.files import choose
+from app.dialogs.projects import save_file
 from app.session import Session
 from core.commands.series.editing import DeleteSeries
 from core.commands.series.files import OpenSeriesFile, SaveSeriesFile
 from core.errors import Code, DubroomError
-from core.files import file_name
 from core.messages import tr
 from core.model.series import Series
 from core.store.series_file import SUFFIX
@@ -24,24 +21,15 @@ def series_filter() -> str:
 
 
 def save_series_file(session: Session, parent: QWidget, series: Series) -> None:
-    def save(path: str, overwrite: bool = False) -> None:
-        path = path if path.lower().endswith(SUFFIX) else path + SUFFIX
+    def command(path: str, overwrite: bool) -> SaveSeriesFile:
+        return SaveSeriesFile(series_id=series.id, path=path, overwrite=overwrite)
 
-        def refused(error: DubroomError) -> None:
-            if not offer_to_replace(parent, error, partial(save, path, True)):
-                session.report(error)
-
-        command = SaveSeriesFile(series_id=series.id, path=path, overwrite=overwrite)
-        session.send(
-            command, lambda _: session.notify(tr("Saved {name}.", name=Path(path).name)), refused, owner=parent
-        )
-
-    title, start = tr("Save a series file"), Path(file_name(series.name) + SUFFIX)
+    title = tr("Save a series file")
     text = tr(
-        "The file holds the cast, glossaries, notes and settings, but no episodes. It also holds voiceprints, which can "
-        "identify a person, so share it with the same care as the recordings."
+        "The file holds the cast, glossaries, notes and settings, but no episodes. It also holds voiceprints, which "
+        "can identify a person, so share it with the same care as the recordings."
     )
-    pick = partial(choose, parent, title, "save", save, only=series_filter(), start=start)
+    pick = partial(save_file, session, parent, title, series.name, SUFFIX, series_filter(), command)
     MessageBox(parent, title, text, tr("Save…"), pick).open()
 
 
