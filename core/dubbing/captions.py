@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from core.media.plans import Span
 from core.media.probe import Picture
 from core.model.caption_style import WIDESCREEN, CaptionStyle
 from core.model.captions.layout import Layout
@@ -19,10 +20,14 @@ def caption_track(
     voicing: Callable[[Segment], Voicing] | None = None,
     aspect: float = WIDESCREEN,
     style: CaptionStyle | None = None,
+    span: Span | None = None,
 ) -> CaptionTrack:
     """With `voicing` they follow the dub's voice, and otherwise the original's. `style` replaces the project's."""
     deliveries = (lambda segment: voicing(segment).delivery) if voicing else None
-    return Layout(project, text, deliveries, aspect, style).track()
+    if not span:
+        return Layout(project, text, deliveries, aspect, style).track()
+    ends_in_time = span.end_ms == project.settings.source.duration_ms
+    return Layout(project, text, deliveries, aspect, style, ends_in_time).track_between(span.start_ms, span.end_ms)
 
 
 def aspect_of(picture: Picture | None, crop: Crop | None = None) -> float:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from struct import Struct
 
 import regex
 from babel import Locale
 from PySide6.QtCore import QLocale
-from PySide6.QtGui import QFontDatabase
+from PySide6.QtGui import QFont, QFontDatabase, QRawFont
 
 from core.errors import Code, DubroomError
 from core.media.burning.shaping import shaped, start_qt
@@ -17,6 +18,8 @@ from core.model.captions.track import CaptionTrack
 _EMOJI, _HAN, _NO_SCRIPT = "Zsye", "Hani", "Zyyy"  # Scripts are named as in ISO 15924.
 _PACKAGES = dict.fromkeys((_HAN, "Hira", "Kana", "Hang", "Bopo"), "fonts-noto-cjk") | {_EMOJI: "fonts-noto-color-emoji"}
 _MOST_LISTED = 5
+_WINDOWS_METRICS = Struct(">74xHH")
+"""usWinAscent and usWinDescent, in a font's OS/2 table."""
 
 
 def check_fonts(track: CaptionTrack) -> None:
@@ -36,6 +39,16 @@ def font_problem(track: CaptionTrack) -> str:
     except DubroomError as error:
         return error.message
     return ""
+
+
+def line_height(style: CaptionStyle) -> float | None:
+    """The height by which ASS players size the style's font, in ems. None if the font is not installed."""
+    start_qt()
+    font = QRawFont.fromFont(QFont(style.font, weight=QFont.Weight.Bold if style.bold else QFont.Weight.Normal))
+    table = font.fontTable("OS/2").data()
+    if not QFontDatabase.hasFamily(style.font) or len(table) < _WINDOWS_METRICS.size:
+        return None
+    return float(sum(_WINDOWS_METRICS.unpack_from(table)) / font.unitsPerEm())
 
 
 def _check(texts: Sequence[tuple[tuple[str, ...], str]], style: CaptionStyle) -> None:

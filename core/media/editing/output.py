@@ -16,8 +16,8 @@ from av.stream import Disposition, Stream
 
 from core.errors import Code, DubroomError, Notice, is_disk_full
 from core.media.editing.display_size import reserve_display_size, write_display_size
-from core.media.editing.edit_list import end_track
 from core.media.editing.encoders import keeping_priority
+from core.media.editing.mp4_boxes import disable_track, end_track
 from core.media.editing.parts import Part
 from core.media.pictures.reader import Check, go_on
 from core.media.probe import Picture, codec_name, open_media, origin
@@ -59,6 +59,7 @@ class Output:
         self.early_ends: dict[int, Fraction] = {}
         """By stream index: when a track that stores hidden frames after its end is to stop."""
         self._aspects: dict[int, Fraction] = {}
+        self._disabled: list[int] = []
         self._destination = destination
         # Dolby Vision's record is written only as an "unofficial" extension.
         options = {"movflags": "+faststart", "strict": "unofficial"} if self.has_edit_lists else {}
@@ -79,6 +80,8 @@ class Output:
                 raise self._failed(failure) from failure
             for number, end_s in self.early_ends.items():
                 end_track(self._destination, number, end_s)
+            for number in self._disabled:
+                disable_track(self._destination, number)
             for number, sar in self._aspects.items():
                 write_display_size(self._destination, number, sar, self.format == "webm")
             return
@@ -104,6 +107,13 @@ class Output:
             reserve_display_size(stream)
             self._aspects[stream.index] = sar
         stream.codec_context.sample_aspect_ratio = sar
+
+    def switch_subtitles_off(self) -> None:
+        """A player then shows none of the subtitle tracks added so far until somebody chooses it."""
+        for stream in self.container.streams.subtitles:
+            stream.disposition &= ~(Disposition.default | Disposition.forced)
+            if self.has_edit_lists:
+                self._disabled.append(stream.index)
 
     def leave_out(self, stream: Stream) -> None:
         message = tr(

@@ -13,8 +13,8 @@ SECOND_STYLE = "Source"
 _SHORTER_SIDE = 1080
 _DEFAULT_FONT = "Arial"
 """Every player has this font, or puts its own sans-serif one in its place."""
-_LINE_HEIGHT = 1.15
-"""ASS gives a font's size as the height of its line, which in the usual sans-serif fonts is this many ems."""
+_DEFAULT_LINE_HEIGHT = 1.117
+"""ASS gives a font's size as the height of its line, which in Arial and Liberation Sans is this many ems."""
 _BOX_PADDING = 0.15
 _OUTLINED, _BOXED = 1, 3
 _ANY_DIRECTION = -1
@@ -27,7 +27,7 @@ _ALIGNMENTS = {
 }
 
 
-def styled_file(track: CaptionTrack) -> pysubs2.SSAFile:
+def styled_file(track: CaptionTrack, line_height: float | None) -> pysubs2.SSAFile:
     """A file with no events yet, whose canvas has the picture's shape."""
     style, file = track.style, pysubs2.SSAFile()
     width, height = (round(_SHORTER_SIDE * max(1, ratio)) for ratio in (track.aspect, 1 / track.aspect))
@@ -36,8 +36,10 @@ def styled_file(track: CaptionTrack) -> pysubs2.SSAFile:
     file.styles["Default"] = _ass_style(style, style.colour, 1, width, height)
     if any(caption.second_lines for caption in track.captions):
         file.styles[SECOND_STYLE] = _ass_style(style, style.second_colour, style.second_size / 100, width, height)
-    if any(_RIGHT_TO_LEFT.search(caption.text) for caption in track.captions):
-        for each in file.styles.values():
+    has_right_to_left = any(_RIGHT_TO_LEFT.search(caption.text) for caption in track.captions)
+    for each in file.styles.values():
+        each.fontsize = round(each.fontsize * (line_height or _DEFAULT_LINE_HEIGHT), 1)
+        if has_right_to_left:
             each.encoding = _ANY_DIRECTION
     return file
 
@@ -58,7 +60,7 @@ def _ass_style(style: CaptionStyle, colour: str, scale: float, width: int, heigh
     behind = _colour(style.box_colour, style.box_opacity) if style.box_opacity else _colour(style.outline_colour)
     return pysubs2.SSAStyle(
         fontname=style.font.strip() or _DEFAULT_FONT,
-        fontsize=round(em * _LINE_HEIGHT, 1),
+        fontsize=em,
         bold=style.bold,
         primarycolor=_colour(colour),
         outlinecolor=behind,

@@ -8,12 +8,15 @@ from core.media.subtitles.markup import escape
 from core.model.captions.track import Caption, CaptionTrack
 
 
-def render_captions(track: CaptionTrack, format: SubtitleFormat) -> str:
-    """Only ASS holds the style. Speakers become WebVTT voices or ASS names, which players don't show."""
+def render_captions(track: CaptionTrack, format: SubtitleFormat, line_height: float | None = None) -> str:
+    """Speakers become WebVTT voices or ASS names, which players don't show.
+
+    Only ASS holds the style, and it needs the `line_height` of a font that the style names, in ems.
+    """
     captions = map(with_direction, track.captions) if format == "ass" else track.captions
     cues = [(caption, text) for caption in captions if (text := escape(caption.text, format))]
     if format == "ass":
-        file = styled_file(track)
+        file = styled_file(track, line_height)
         file.events += (_event(caption, text) for caption, text in cues)
         return file.to_string(format, header_notice="")
     # These two formats are only a number, two times and the text, and pysubs2 takes five times as long over them.

@@ -1,6 +1,7 @@
 """Dividing a text that is too long for one caption, at the phrases and pauses that suit it best."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable
 from heapq import heappop, heappush
 
@@ -26,6 +27,8 @@ _COST_OF_A_SECOND_OF_SILENCE = 2.5
 _COST_OF_A_SECOND_TOO_LONG = 2.0
 
 _MOST_CANDIDATES = 10
+_MOST_STARTS = 4
+"""In each caption's worth of text, only this many of the cheapest places to start a caption are followed up."""
 
 Division = list[tuple[int, ...]]
 """For each caption, the `stop` of each of its lines."""
@@ -45,9 +48,10 @@ def divided(
     reached: dict[int, tuple[float, int, tuple[int, ...]]] = {}
     # Each entry has an estimate of the whole cost, then a caption's stop and first piece, and its lines once known.
     queue: list[tuple[float, int, int, float, tuple[int, ...]]] = [(0.0, first, first, 0.0, (first,))]
+    starts, frontier = Counter[int](), first
     while True:
         estimate, end, start, cost, lines = heappop(queue)
-        if end in reached:
+        if end in reached or (end < frontier and starts[lefts[end] // widest] >= _MOST_STARTS):
             continue
         if not lines:
             added, lines = wrap(words, start, end, limit) or (0.0, ())
@@ -60,6 +64,8 @@ def divided(
         reached[end] = cost, start, lines
         if end == stop:
             break
+        starts[lefts[end] // widest] += 1
+        frontier = max(frontier, end)
         cost += _COST_OF_A_CAPTION
         furthest = bisect_right(rights, lefts[end] + widest, end + 1, stop)
         if furthest == stop:

@@ -33,6 +33,8 @@ _TOGETHER_MS = 100
 """Lines that start as close together as this share the screen, whoever speaks them."""
 _STRAY_MS = 30_000
 """How far from its window a line's caption is looked for."""
+_SLIVER_MS = 250
+"""A caption of which a clip's edge leaves less than this would only flash, and is left out."""
 _REMEMBERED = 50_000
 
 _TIMES = itemgetter(0, 1)
@@ -49,7 +51,8 @@ class _Heard(NamedTuple):
 class Layout:
     """The captions of one state of a project, in one language. It is cheap to make, and remembers what it lays out.
 
-    With `deliveries`, a line follows the dub's voice if it has one. Otherwise it follows the original's.
+    With `deliveries`, a line follows the dub's voice if it has one. Otherwise it follows the original's. With
+    `ends_in_time`, a voice that would run past the video's end starts that much earlier, as it does in such an export.
     """
 
     def __init__(
@@ -59,8 +62,10 @@ class Layout:
         deliveries: Deliveries | None = None,
         aspect: float = WIDESCREEN,
         style: CaptionStyle | None = None,
+        ends_in_time: bool = False,
     ) -> None:
         self.text, self.aspect, self.style = text, aspect, style or project.settings.caption_style
+        self._ends_in_time = ends_in_time
         self.language = project.settings.source_language if text == "source" else project.language
         self._project, self._segments, self._deliveries = project, project.segments, deliveries
         self._limits: dict[str, Limits] = {}
@@ -68,8 +73,18 @@ class Layout:
         self._captions: dict[int, list[Caption]] = {}
 
     def track(self) -> CaptionTrack:
-        captions = _in_order(self._each_line())
-        return CaptionTrack(self.language, tuple(captions), self.style, self.aspect)
+        return self._track(self._each_line())
+
+    def track_between(self, start_ms: int, end_ms: int) -> CaptionTrack:
+        """The captions of a clip, with the whole video's times. One that only lingers into the clip is left out."""
+
+        def is_shown(caption: Caption) -> bool:
+            left_ms = min(caption.end_ms, end_ms) - max(caption.start_ms, start_ms)
+            return left_ms >= min(_SLIVER_MS, (caption.end_ms - caption.start_ms) / 2)
+
+        heard = filter(None, map(self._hear, range(len(self._segments))))
+        inside = (one.segment for one in heard if one.speech.start_ms < end_ms and start_ms < one.speech.end_ms)
+        return self._track(list(filter(is_shown, self.of(segment))) for segment in inside)
 
     def of(self, segment: Segment) -> list[Caption]:
         return self._of(self._segments.position(segment))
@@ -96,6 +111,9 @@ class Layout:
             return frozenset()
         deadline_ms = 0 if heard.cues else self._deadline(position, heard)
         return _faults(heard.wording, heard.speech, tuple(heard.cues), deadline_ms)
+
+    def _track(self, lines: Iterable[list[Caption]]) -> CaptionTrack:
+        return CaptionTrack(self.language, tuple(_in_order(lines)), self.style, self.aspect)
 
     def _each_line(self) -> Iterator[list[Caption]]:
         """It forgets the lines that it has passed, which would otherwise keep the garbage collector busy."""
@@ -143,7 +161,10 @@ class Layout:
         if cues and not delivery:
             speech = Speech(min(cue.start_ms for cue in cues), max(cue.end_ms for cue in cues), ())
             return _Heard(segment, wording, speech, cues)
-        return _Heard(segment, wording, speech_of(segment, delivery), [])
+        speech = speech_of(segment, delivery)
+        if delivery and self._ends_in_time:
+            speech = speech.started_to_end_by(self._project.settings.source.duration_ms)
+        return _Heard(segment, wording, speech, [])
 
     def _deadline(self, position: int, heard: _Heard) -> int:
         """When the line's last caption must be gone. Only another speaker who talks over it may share the screen."""
@@ -171,8 +192,9 @@ class Layout:
 def readability_check(project: Project, deliveries: Deliveries) -> Callable[[Segment, Delivery | None], bool]:
     """A function that tells whether a line with this delivery is hard to read, as it would be exported with the dub."""
     is_transcript = project.language == UNNAMED
-    layout = Layout(project, "source" if is_transcript else "translated", deliveries)
-    limits = limits_for(layout.style, layout.language)
+    aspect = getattr(project.settings.source, "aspect", 0) or WIDESCREEN
+    layout = Layout(project, "source" if is_transcript else "translated", deliveries, aspect)
+    limits = limits_for(layout.style, layout.language, aspect)
     longest, least_ms, reading_ms = limits.columns, limits.least_duration_ms, limits.reading_ms
 
     def is_hard(segment: Segment, delivery: Delivery | None) -> bool:

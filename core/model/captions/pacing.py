@@ -38,6 +38,12 @@ class Speech(NamedTuple):
         pauses = (one._replace(start_ms=hurried(one.start_ms), end_ms=hurried(one.end_ms)) for one in self.pauses)
         return self._replace(end_ms=end_ms, pauses=tuple(pauses))
 
+    def started_to_end_by(self, end_ms: int) -> "Speech":
+        """The same, started earlier if it would end later than this."""
+        ms = min(max(0, self.end_ms - end_ms), self.start_ms)
+        pauses = (one._replace(start_ms=one.start_ms - ms, end_ms=one.end_ms - ms) for one in self.pauses)
+        return self._replace(start_ms=self.start_ms - ms, end_ms=self.end_ms - ms, pauses=tuple(pauses))
+
 
 def speech_of(segment: Segment, delivery: Delivery | None) -> Speech:
     """The dub's voice as the mixer lays it down, or the original's if there is no delivery."""

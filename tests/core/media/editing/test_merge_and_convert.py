@@ -4,8 +4,8 @@ import av
 import numpy as np
 import pytest
 
-from core.media.editing.edit_list import end_track
 from core.media.editing.edits import convert, extract_sound, merge, trim
+from core.media.editing.mp4_boxes import end_track
 from core.media.pictures.stills import frame_at
 from core.media.probe import probe
 from core.media.subtitles import read_embedded_cues

@@ -1,4 +1,4 @@
-"""Ends an MP4 or MOV track before its last stored frame, which FFmpeg's muxer can't be asked to do."""
+"""Changes to the tracks of an MP4 or MOV file that FFmpeg has just written, which its muxer can't be asked to make."""
 
 import math
 import mmap
@@ -10,7 +10,7 @@ Span = tuple[int, int]
 
 
 def end_track(path: Path, number: int, end_s: Fraction) -> None:
-    """Shortens the last entry of the edit list (ISO/IEC 14496-12, 8.6.6) in a file that FFmpeg has just written."""
+    """Shortens the last entry of the edit list (ISO/IEC 14496-12, 8.6.6), which hides the frames after `end_s`."""
     with path.open("r+b") as file, mmap.mmap(file.fileno(), 0) as data:
         movie = next(_boxes(data, (0, len(data)), b"moov"))
         header, _ = next(_boxes(data, movie, b"mvhd"))
@@ -22,6 +22,14 @@ def end_track(path: Path, number: int, end_s: Fraction) -> None:
         length = math.floor(end_s * int.from_bytes(data[scale_at : scale_at + 4]))
         length -= sum(int.from_bytes(data[at : at + width]) for at in earlier)
         data[last : last + width] = max(1, length).to_bytes(width)
+
+
+def disable_track(path: Path, number: int) -> None:
+    """Clears `track_enabled` (ISO/IEC 14496-12, 8.3.2), which FFmpeg always sets for one track of each kind."""
+    with path.open("r+b") as file, mmap.mmap(file.fileno(), 0) as data:
+        track = list(_boxes(data, next(_boxes(data, (0, len(data)), b"moov")), b"trak"))[number]
+        header, _ = next(_boxes(data, track, b"tkhd"))
+        data[header + 3] &= ~1
 
 
 def _boxes(data: mmap.mmap, within: Span, kind: bytes) -> Iterator[Span]:
