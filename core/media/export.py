@@ -92,7 +92,10 @@ def _tracks(output: Output, plan: ExportPlan, info: MediaInfo, mixers: Sequence[
         return tracks
     shown = (track.clipped(plan.span.start_ms, plan.span.end_ms) if plan.span else track for track in plan.subtitles)
     tracks += [_subtitles(output, track) for track in shown if track.captions]
-    return tracks + carry_subtitles(output, parts) + output.describe_as(parts)
+    tracks += carry_subtitles(output, parts)
+    if plan.burned:
+        output.switch_subtitles_off()
+    return tracks + output.describe_as(parts)
 
 
 def _parts(plan: ExportPlan) -> Sequence[Part]:

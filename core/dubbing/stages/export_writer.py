@@ -68,7 +68,10 @@ class ExportWriter:
                 track = self._captions(dubs[0], destination, destination.subtitle_text, destination.follows_dub)
                 if span := span_of(self.project, destination):
                     track = track.clipped(span.start_ms, span.end_ms)
-                partial.write_text(render_captions(track, chosen), encoding="utf-8")
+                line_height = None
+                if chosen == "ass" and track.style.font:
+                    line_height = run.call(in_worker, "core.media.burning.fonts", "line_height", track.style)
+                partial.write_text(render_captions(track, chosen, line_height), encoding="utf-8")
                 remember_export(self.results, dubs[0], destination.subtitle_text, partial, span.start_ms if span else 0)
             elif chosen in SCRIPT_FORMATS:
                 from core.dubbing.scripts import write_script  # deferred: most dubs write no script
@@ -99,7 +102,8 @@ class ExportWriter:
         info = self.inventory.media(dub.settings.source.path)
         aspect = aspect_of(info.picture if info else None, destination.crop)
         style = PRESETS[destination.caption_style] if destination.caption_style else None
-        return caption_track(dub, text, self.inventory.recordings(dub).voicing if follows_dub else None, aspect, style)
+        voicing = self.inventory.recordings(dub).voicing if follows_dub else None
+        return caption_track(dub, text, voicing, aspect, style, span_of(self.project, destination))
 
     def _encode(self, dubs: Sequence[Project], destination: Destination, chosen: VideoFormat, partial: Path) -> None:
         run, settings = self.run, self.project.settings
