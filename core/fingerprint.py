@@ -3,7 +3,10 @@
 import hashlib
 import json
 
+_JSON = json.JSONEncoder(sort_keys=True)
+"""`json.dumps` would make an encoder for each call."""
+
 
 def fingerprint(*inputs: object) -> str:
     """Of JSON values. Recordings are named by it, so its output must never change."""
-    return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:32]
+    return hashlib.sha256(_JSON.encode(inputs).encode()).hexdigest()[:32]

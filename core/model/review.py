@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 from core.messages import mark, tr
@@ -12,7 +11,7 @@ from core.model.phrases import SENTENCE_END
 from core.model.project import Project
 from core.model.segment import Segment
 from core.model.speech import speakable
-from core.model.terms import WORD_OR_SIGN, PhrasePattern, phrase_pattern
+from core.model.terms import WORD_OR_SIGN, folded, phrase_pattern, wordings_of
 from core.model.timing import LONGEST_EARLY_MS, NATURAL_ACCELERATION, early_ms, timing
 from core.model.verdict import Verdict
 
@@ -34,6 +33,13 @@ Problem = Literal[
     "hardToRead",
 ]
 
+_TAKE_REMEDIES: dict[Problem, str] = {
+    "misread": mark("Listen to the take, and record it again or accept the line."),
+    "overrunning": mark("Record a shorter take, or give the line a longer window."),
+    "tooFast": mark("Even out the pace, or record a shorter take."),
+    "endsEarly": mark("Record a longer take, or end the line's window sooner."),
+}
+"""Other words would not change the sound of an own take."""
 _WORDS: dict[Problem, tuple[str, str]] = {
     "untranslated": (mark("Not translated"), mark("Translate the line, write its translation, or keep its original.")),
     "translationFailed": (
@@ -65,7 +71,6 @@ _WORDS: dict[Problem, tuple[str, str]] = {
         mark("Shorten the text, move a caption break, or give the line more time."),
     ),
 }
-_REMEMBERED_LINES = 60_000
 _SENTENCE_REACH = 5
 """How many lines away a translator may have put a line's words."""
 _ENDING_LENGTH = 8
@@ -90,8 +95,8 @@ def title(problem: Problem) -> str:
     return tr(_WORDS[problem][0])
 
 
-def remedy(problem: Problem) -> str:
-    return tr(_WORDS[problem][1])
+def remedy(problem: Problem, segment: Segment) -> str:
+    return tr((_TAKE_REMEDIES.get(problem) if heard_take(segment) else None) or _WORDS[problem][1])
 
 
 def text_to_speak(segment: Segment, respell: Callable[[str], str]) -> str:
@@ -149,16 +154,14 @@ def awaits_translator(segment: Segment) -> bool:
 
 def reviewer(project: Project, voicing: Callable[[Segment], Voicing]) -> Callable[[Segment], list[Problem]]:
     """A function from a line to its problems, the gravest first."""
-    pairs = [(term, term) for term in project.settings.terms]
-    pairs += [(entry.source, entry.target) for entry in project.dub.glossary]
-    wordings = {source.lower(): target.casefold() for source, target in pairs}
-    pattern = phrase_pattern(tuple(source for source, _ in pairs))
+    wordings = wordings_of(project.settings.terms, project.dub.glossary)
+    pattern = phrase_pattern(tuple(wordings))
     is_hard_to_read = readability_check(project, lambda segment: voicing(segment).delivery)
 
     def misses_a_wording(segment: Segment) -> bool:
-        target = segment.target_text.casefold()
-        for phrase in _phrases_in(pattern, segment.source_text):
-            wording = wordings.get(phrase.lower(), "")
+        source, target = folded(segment.source_text), segment.target_text.casefold()
+        for start, end in pattern.spans(source):
+            wording = wordings.get(source[start:end], "")
             if wording not in target and wording not in _with_its_sentence(project, segment).casefold():
                 return True
         return False
@@ -191,12 +194,6 @@ def reviewer(project: Project, voicing: Callable[[Segment], Voicing]) -> Callabl
             yield "hardToRead"
 
     return lambda segment: list(problems(segment))
-
-
-@lru_cache(maxsize=_REMEMBERED_LINES)
-def _phrases_in(pattern: PhrasePattern, text: str) -> tuple[str, ...]:
-    """Each page of a review, and each review after an edit, asks again of the same lines."""
-    return tuple(pattern.findall(text))
 
 
 def _with_its_sentence(project: Project, segment: Segment) -> str:

@@ -14,6 +14,8 @@ WORD_OR_SIGN = re.compile(rf"{SPACED_LETTER}+|\S")
 _ASCII_WORD_OR_SIGN = re.compile(r"\w+|\S", re.ASCII)
 """It finds the same in ASCII text, in half the time."""
 _INSIDE_A_WORD = re.compile(rf"(?<={SPACED_LETTER}){SPACED_LETTER}")
+_FEW_WORDS = 8
+"""Searching a text for this many words is quicker than dividing it into its own."""
 _ANYTHING = re.compile(".*", re.DOTALL)
 
 
@@ -52,10 +54,11 @@ class PhrasePattern:
         self._lengths = {word: sorted(found, reverse=True) for word, found in lengths.items()}
 
     def spans(self, text: str) -> list[tuple[int, int]]:
-        if not self._lengths:
-            return []
         text, found = folded(text), []
-        for word in self._lengths.keys() & (_ASCII_WORD_OR_SIGN if text.isascii() else WORD_OR_SIGN).findall(text):
+        words: Iterable[str] = self._lengths
+        if len(self._lengths) > _FEW_WORDS:
+            words = self._lengths.keys() & (_ASCII_WORD_OR_SIGN if text.isascii() else WORD_OR_SIGN).findall(text)
+        for word in words:
             start = -1
             while (start := text.find(word, start + 1)) >= 0:
                 for length in () if _INSIDE_A_WORD.match(text, start) else self._lengths[word]:
@@ -98,6 +101,12 @@ def phrase_pattern(phrases: tuple[str, ...]) -> PhrasePattern:
 
 
 _kept_pattern = lru_cache(maxsize=8)(PhrasePattern)
+
+
+def wordings_of(terms: Iterable[str], glossary: Glossary) -> dict[str, str]:
+    """What a translation must hold for each phrase. The phrases are `folded`, and the wordings have no case."""
+    pairs = (*((term, term) for term in terms), *((entry.source, entry.target) for entry in glossary))
+    return {folded(source.strip()): target.casefold() for source, target in pairs}
 
 
 def respeller(glossary: Glossary) -> Callable[[str], str]:

@@ -51,6 +51,7 @@ class ProjectRecordings:
         self._language = project.language
         self._dub = project.dub
         self._folder = folder
+        self._prefix = f"{folder}{os.sep}"
         self._respell = respeller(project.dub.glossary)
         self._voices = voices
         self._versions: dict[str, str | None] = {}
@@ -60,14 +61,19 @@ class ProjectRecordings:
         if not (text := text_to_speak(segment, self._respell)):
             return None
         part = self._dub.part(segment.speaker_id)
+        key, shift = self._key(segment, text)
+        return Utterance(key, text, self._language, part.voice, part.speed, segment.take, pitch_shift=shift)
+
+    def _key(self, segment: Segment, text: str) -> tuple[str, float]:
+        """The address of the line's voice saying this text, and the pitch shift that is part of that recording."""
+        part = self._dub.part(segment.speaker_id)
         if part.voice not in self._versions:
             self._versions[part.voice] = self._voices.version(part.voice)
         if (version := self._versions[part.voice]) is not None:
             version += self._voices.revision(part.voice, text)
         # A provider's recording is shifted as it is mixed, so that a new shift is never paid for.
         shift = 0.0 if version is None else float(part.pitch_shift)
-        key = _address(text, self._language, version, part.voice, float(part.speed), segment.take, shift)
-        return Utterance(key, text, self._language, part.voice, part.speed, segment.take, pitch_shift=shift)
+        return _address(text, self._language, version, part.voice, float(part.speed), segment.take, shift), shift
 
     def address(self, segment: Segment) -> str:
         """The address of what is heard for the line, be it an own take or a voice's, or "" if nothing is."""
@@ -80,12 +86,12 @@ class ProjectRecordings:
 
     def voicing(self, segment: Segment) -> Voicing:
         if take := heard_take(segment):
-            address, words, lacking = take, words_of(segment), _TAKE_MISSING
-        elif utterance := self.utterance(segment):
-            address, words, lacking = utterance.key, utterance.text, _NEEDS_VOICE
+            words, lacking = words_of(segment), _TAKE_MISSING
+        elif words := text_to_speak(segment, self._respell):
+            lacking = _NEEDS_VOICE
         else:
             return _EMPTY
-        if not (recording := self.measure(address)):
+        if not (recording := self.measure(take or self._key(segment, words)[0])):
             return lacking
         return Voicing("voiced", deliver(segment, recording), verdict_on(words, recording.verdict))
 
@@ -93,7 +99,7 @@ class ProjectRecordings:
         return self.measure(address) if (address := self.address(segment)) else None
 
     def measure(self, key: str) -> Recording | None:
-        path = f"{self._folder}{os.sep}{key}.wav"  # a Path would cost more than the look-up itself
+        path = f"{self._prefix}{key}.wav"  # A Path would cost more than the look-up itself.
         try:
             status = os.stat(path)
         except OSError:

@@ -226,7 +226,8 @@ class ReviewProject(Command[Item]):
         project = seen_in(context.library.projects.get(self.project_id), self.language)
         pager = Pager(self.cursor, project.revision, "review", project.id, project.language, self.problem)
         rows = list(project.segments)
-        voicings = context.library.recordings.of(project).voicings(rows)
+        recordings = context.library.recordings.of(project)
+        voicings: dict[int, Voicing] = {row.id: recordings.voicing(row) for row in rows}
 
         def voicing(row: Segment) -> Voicing:
             return voicings[row.id]

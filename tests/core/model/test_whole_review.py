@@ -1,5 +1,7 @@
 import random
+from dataclasses import replace
 
+from core.model.change import change_to
 from core.model.delivery import Delivery, Recording
 from core.model.review import Voicing, reviewer
 from core.model.terms import GlossaryEntry
@@ -7,20 +9,32 @@ from core.model.whole_review import problems_of
 from tests.support.edits import edited
 from tests.support.projects import project_value
 
+WORDINGS = [("boat", "Kahn"), ("Boat", "Boot"), ("boat house", "das"), ("and then", "weiter"), ("a boat", "der")]
+ENTRIES = [GlossaryEntry(*pair) for pair in WORDINGS]
+
 
 def test_a_review_after_any_edit_equals_a_fresh_one():
-    chance, seen = random.Random(1), set()
+    chance, seen, gone = random.Random(1), set(), {}
     project = project_value(30, glossary=(GlossaryEntry("boat", "Kahn"),))
     voicings = dict.fromkeys(project.transcript, Voicing("needsVoice"))
-    for _ in range(200):
-        key = chance.randint(1, 30)
-        source = chance.choice(["the boat", "and then", "and so", "Stop."])
+    for _ in range(400):
+        key = chance.choice(list(project.transcript))
+        source = chance.choice(["the boat", "a boat house", "and then", "and so", "Stop."])
         target = chance.choice(["der Kahn", "das Boot", "das Boot", "und dann ging es immer weiter, " * 2])
         start_ms = key * 3000 - 3000 + chance.choice([0, 900])
         edit = chance.choice(
             [("set_text", key, source, target, None), ("retime", key, start_ms, start_ms + 2000, True)]
         )
         project = edited(project, edit)
+        if chance.random() < 0.4:
+            glossary = tuple(chance.sample(ENTRIES, chance.randint(0, 3)))
+            project = change_to(project, dubs={"de": replace(project.dub, glossary=glossary)}).apply(project)
+        if chance.random() < 0.4:
+            key = chance.randint(1, 30)
+            line, row = gone.pop(key, (None, None))
+            if not line:
+                gone[key] = project.transcript[key], project.segments.get(key).row
+            project = change_to(project, lines={key: line}, rows={"de": {key: row}}).apply(project)
         delivery = Delivery(Recording(chance.choice([400, 1900, 3000])), 1.0, ())
         voicings = voicings | {chance.randint(1, 30): Voicing("voiced", delivery)}
         rows = list(project.segments)
@@ -28,3 +42,9 @@ def test_a_review_after_any_edit_equals_a_fresh_one():
         assert problems_of(project, rows, voicings) == fresh
         seen.update(*fresh)
     assert {"glossaryMissed", "hardToRead", "tooFast"} <= seen
+
+
+def test_a_phrase_is_missed_whatever_its_capitals_are():
+    project = project_value(1, glossary=(GlossaryEntry("İzmir", "Smyrna"),))
+    project = edited(project, ("set_text", 1, "In IZMIR.", "Dort.", None))
+    assert "glossaryMissed" in reviewer(project, lambda _: Voicing("needsVoice"))(project.segments.get(1))
