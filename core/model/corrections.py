@@ -6,7 +6,7 @@ correction is set aside. A comment is always taken, whatever becomes of the rest
 
 import zlib
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -21,7 +21,7 @@ from core.model.restructuring import with_comments
 from core.model.segment import Author, Segment
 
 Obstacle = Literal[
-    "", "editedMeanwhile", "approvedMeanwhile", "emptied", "converted", "noSpeaker", "tooLong", "removed"
+    "", "editedMeanwhile", "approvedMeanwhile", "emptied", "converted", "misplaced", "noSpeaker", "tooLong", "removed"
 ]
 
 _OBSTACLES: dict[Obstacle, str] = {
@@ -29,12 +29,15 @@ _OBSTACLES: dict[Obstacle, str] = {
     "approvedMeanwhile": mark("The line was approved here after the export."),
     "emptied": mark("A cell was emptied."),
     "converted": mark("The spreadsheet turned a text into a date or an error."),
+    "misplaced": mark("This is another line's text. Its column may have been sorted or shifted alone."),
     "noSpeaker": mark("The project has no such speaker. Add the speaker, and import the file again."),
     "tooLong": mark("The text is too long for one line."),
     "removed": mark("The line is no longer in the project."),
 }
-_OVERRULABLE = ("", "editedMeanwhile", "approvedMeanwhile", "emptied", "converted")
+_OVERRULABLE = ("", "editedMeanwhile", "approvedMeanwhile", "emptied", "converted", "misplaced")
 _SAME_PLACE_MS = 2000
+_FEWEST_MISPLACED = 3
+"""A reviewer may well swap two lines' texts on purpose."""
 
 
 class Texts(NamedTuple):
@@ -87,6 +90,8 @@ class Correction:
     obstacle: Obstacle = ""
     """Why the texts and the approval are set aside."""
     at_ms: int = 0
+    was_approved: bool = False
+    """Whether the line was approved when it was compared."""
 
     @property
     def can_be_taken(self) -> bool:
@@ -122,9 +127,10 @@ def stamp_of(project: Project, segment: Segment) -> Stamp:
     return Stamp(segment.id, segment.spoken_start_ms, segment.approved, *map(checksum, texts))
 
 
-def compared(project: Project, returned: Iterable[ReturnedLine]) -> list[Correction]:
+def compared(project: Project, returned: Sequence[ReturnedLine]) -> list[Correction]:
     """The corrections that would change the project, in the order in which their lines were spoken."""
-    found = (_compared(project, line) for line in returned)
+    misplaced = _misplaced(returned, "source") | _misplaced(returned, "target")
+    found = (_compared(project, line, line.stamp.id in misplaced) for line in returned)
     return sorted(filter(None, found), key=lambda one: (one.at_ms, one.id))
 
 
@@ -140,7 +146,7 @@ def with_corrections(project: Project, corrections: Iterable[Correction], author
             comments[host.id] = with_comments(comments.get(host.id, kept), *(note + text for text in one.comments))
         if not one.can_be_taken:
             continue
-        if not segment or texts_of(project, segment) != one.before:
+        if not segment or texts_of(project, segment) != one.before or (segment.approved and not one.was_approved):
             stale.append(one.id)
             continue
         source, target, speaker = (new if new != old else None for old, new in zip(one.before, one.after, strict=True))
@@ -159,7 +165,16 @@ def with_corrections(project: Project, corrections: Iterable[Correction], author
     return combined(project, [change, with_rows(after, signed)]), stale
 
 
-def _compared(project: Project, line: ReturnedLine) -> Correction | None:
+def _misplaced(returned: Sequence[ReturnedLine], name: str) -> set[int]:
+    """The lines whose new text is one that another line has lost, as after sorting or shifting one column."""
+    sums = ((one.stamp, checksum(text)) for one in returned if (text := getattr(one, name)) is not None)
+    edited = [(stamp, new) for stamp, new in sums if new != getattr(stamp, name)]
+    lost = {getattr(stamp, name) for stamp, _ in edited} - {checksum("")}
+    ids = {stamp.id for stamp, new in edited if new in lost}
+    return ids if len(ids) >= _FEWEST_MISPLACED else set()
+
+
+def _compared(project: Project, line: ReturnedLine, is_misplaced: bool) -> Correction | None:
     stamp, segment = line.stamp, _same_line(project, line.stamp)
     now = texts_of(project, segment) if segment else Texts("", "", "")
     edited = {
@@ -178,7 +193,10 @@ def _compared(project: Project, line: ReturnedLine) -> Correction | None:
     obstacle: Obstacle = "" if segment else "removed"
     if segment and (wanted or approval is not None):
         obstacle = next(_obstacles(project, segment, line, after, set(edited), wanted), "")
-    return Correction(stamp.id, now, after, approval, comments, replaced, obstacle, stamp.at_ms)
+    if is_misplaced and wanted and not obstacle:
+        obstacle = "misplaced"
+    was_approved = bool(segment and segment.approved)
+    return Correction(stamp.id, now, after, approval, comments, replaced, obstacle, stamp.at_ms, was_approved)
 
 
 def _obstacles(

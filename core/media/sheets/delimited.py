@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from core.media.sheets.guards import guarded, unguarded
-from core.media.sheets.table import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Cell, Row, too_large, unreadable
+from core.media.sheets.table import ERROR_VALUE, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Cell, Row, too_large, unreadable
 from core.messages import tr
 from core.model.plain_text import tidied
 
@@ -30,7 +30,8 @@ def delimited_rows(text: str, name: str, delimiter: str = "") -> list[Row]:
     rows: list[Row] = []
     for number, cells in enumerate(_records(text, delimiter, name), 1):
         if any(texts := [tidied(unguarded(cell)) for cell in cells[:MAX_COLUMNS]]):
-            rows.append(Row(number, texts))
+            failed = frozenset(at for at, cell in enumerate(cells) if ERROR_VALUE.fullmatch(cell))
+            rows.append(Row(number, texts, failed))
     return rows
 
 

@@ -64,7 +64,8 @@ def pasted_glossaries(text: str, source_language: str, languages: Sequence[str])
         raise too_large(name)
     rows = delimited_rows(text.replace("\r\n", "\n").replace("\r", "\n"), name, "\t" if "\t" in text else "")
     known = [*filter(None, [source_language, *languages])]
-    if sheet := _with_headings(Table(rows[:2]), name, known):
+    has_title = bool(rows) and sum(map(bool, rows[0].cells)) == 1
+    if sheet := _with_headings(Table(rows[: 1 + has_title]), name, known):
         return _glossaries([replace(sheet, rows=rows[rows.index(sheet.headings) + 1 :])], source_language, languages)
     if any(any(row.cells[3:]) for row in rows) or not any(row.cell(0) and row.cell(1) for row in rows):
         raise unreadable(tr("Copy two columns, a phrase and its translation, or copy the row of headings too."))

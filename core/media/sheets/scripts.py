@@ -33,11 +33,11 @@ _ALIASES = {
 }
 _KNOWN = {*(one.text.lower() for one in _HEADINGS), "target"}
 _REFERENCE = re.compile(r"dr1_([0-9a-f]{8})_([a-z0-9-]*)_(\d{1,10})_(\d{1,10})_([01])([0-9a-f]{40})", re.IGNORECASE)
-_ERROR_VALUE = re.compile(r"#[A-ZÀ-Ý¡¿/0]+[?!]|#N/A|Err:\d{3}")
-"""What a spreadsheet saves in a CSV file for a typed text that it took for a formula, such as `- Hello`."""
 _YES = {"yes", "y", "x", "ok", "true", "1", "approved", "✓", "✔", "sí", "si", "ja", "oui", "sim", "verdadero", "wahr"}
 _NO = {"", "no", "n", "false", "0", "-", "nein", "non", "não", "falso", "falsch"}
 _LISTED_ROWS = 10
+_LONGEST_COMMENT = 30_000
+"""A spreadsheet would cut a longer one, which would then come back as rewritten."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +51,8 @@ def write_script_sheet(path: Path, file_format: SheetFormat, project: Project, l
     owner = f"dr1_{checksum(project.id):08x}_{project.language}"
 
     def cells(line: ScriptLine) -> Sequence[Cell]:
-        one, stamp = line.segment, stamp_of(project, line.segment)
+        one = line.segment._replace(comment=line.segment.comment[:_LONGEST_COMMENT])
+        stamp = stamp_of(project, one)
         source, target, speaker = texts_of(project, one)
         time = f"{_time(one.start_ms)} – {_time(one.end_ms)}"
         reference = f"{owner}_{stamp.id}_{stamp.at_ms}_{stamp.approved:d}{''.join(f'{n:08x}' for n in stamp[3:])}"
@@ -107,20 +108,25 @@ def _foreign(reference: re.Match[str], project: Project, name: str) -> str:
 
 
 def _columns(table: Table, name: str) -> tuple[Row, dict[str, list[int]]]:
-    """The row of headings, which careless sorting may have put anywhere, and the places of each kind of column."""
-    for row in table.rows:
-        if _reference(row):
-            continue
-        columns: dict[str, list[int]] = {}
-        for at, text in enumerate(row.cells):
-            if (word := _ALIASES.get(text.lower(), text.lower())) in _KNOWN:
-                columns.setdefault(word, []).append(at)
-        if len(columns) < 2:
-            continue
-        if repeated := [row.cells[columns[one][0]] for one in Texts._fields if len(columns.get(one, ())) > 1]:
-            raise unreadable(tr("{name} has two columns headed {column}. Keep one.", name=name, column=repeated[0]))
-        return row, columns
-    raise unreadable(tr("{name} has lost its row of headings. Put it back as it was exported.", name=name))
+    """The row of headings, and the places of each kind of column.
+
+    Careless sorting may have put the headings anywhere, and a title may use some of their words.
+    """
+    candidates = ((row, _named_columns(row)) for row in table.rows if not _reference(row))
+    row, columns = max(candidates, key=lambda one: len(one[1]), default=(table.rows[0], {}))
+    if len(columns) < 2:
+        raise unreadable(tr("{name} has lost its row of headings. Put it back as it was exported.", name=name))
+    if repeated := [row.cells[columns[one][0]] for one in Texts._fields if len(columns.get(one, ())) > 1]:
+        raise unreadable(tr("{name} has two columns headed {column}. Keep one.", name=name, column=repeated[0]))
+    return row, columns
+
+
+def _named_columns(row: Row) -> dict[str, list[int]]:
+    columns: dict[str, list[int]] = {}
+    for at, text in enumerate(row.cells):
+        if (word := _ALIASES.get(text.lower(), text.lower())) in _KNOWN:
+            columns.setdefault(word, []).append(at)
+    return columns
 
 
 def _lines(
@@ -131,8 +137,7 @@ def _lines(
     line: tuple[int, ReturnedLine] | None = None
     remarks: list[str] = list(headings.notes)
     for row in (row for row in table.rows if row.cells != headings.cells):
-        texts = {word: row.cells[at] for word, at in place.items() if at < len(row.cells)}
-        texts = dict.fromkeys(place, "") | texts
+        texts = {word: row.cell(at) for word, at in place.items()}
         further = [*map(row.cell, columns.get("comment", ())[1:]), *row.notes]
         if not (reference := _reference(row)):
             remarks += [texts.get("comment", ""), *further]
@@ -155,7 +160,7 @@ def _lines(
         remarks += [*further, texts.get("approved", "") if approved is None else ""]
         sums = (int(reference[6][at : at + 8], 16) for at in range(0, 40, 8))
         stamp = Stamp(int(reference[3]), int(reference[4]), reference[5] == "1", *sums)
-        spoilt = frozenset(one for one in texts if place[one] in row.converted or _ERROR_VALUE.fullmatch(texts[one]))
+        spoilt = frozenset(one for one in texts if place[one] in row.converted)
         source, target, speaker, comment = map(texts.get, (*Texts._fields, "comment"))
         line = row.number, ReturnedLine(stamp, source, target, speaker or None, comment, approved, (), spoilt)
     if line:

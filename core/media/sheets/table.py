@@ -1,5 +1,6 @@
 """A sheet's cells as text, whatever file they came from, and the limits on all such files."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -13,6 +14,9 @@ MAX_COLUMNS = 256
 MAX_CELLS = 2_000_000
 HEADING_ROWS = 30
 """Headings are looked for in this many rows, since a title or instructions may stand above them."""
+
+ERROR_VALUE = re.compile(r"#[A-ZÀ-Ý¡¿/0]+[?!]|#(?:N/[ADB]|NV)|Err:\d{3}")
+"""What a spreadsheet shows for a failed formula, or for a text that it took for one, such as `- Hello`."""
 
 Cell = str | int
 

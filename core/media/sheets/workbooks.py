@@ -145,8 +145,10 @@ def _grid(sheet: Any, name: str, room: int) -> list[Any]:
 def _row(number: int, cells: Sequence[Any], results: Sequence[Any], notes: Sequence[str]) -> Row:
     texts, converted = [], set()
     for column, cell in enumerate(cells):
-        if cell.data_type == "f" and results[column].value is not None and results[column].data_type != "e":
-            cell = results[column]
+        if cell.data_type == "f" and results[column].data_type == "e":
+            converted.add(column)  # It keeps its own text, which may be what somebody meant to type.
+        elif cell.data_type == "f" and (results[column].value is not None or results[column].data_type == "str"):
+            cell = results[column]  # An empty text has that type and no value.
         value = getattr(cell.value, "text", cell.value)  # An array formula is an object that holds its text.
         if cell.data_type == "e" or isinstance(value, datetime.date | datetime.time | datetime.timedelta):
             converted.add(column)

@@ -15,6 +15,7 @@ from core.commands.projects.settings import AddSpeaker, EditProject, RenameSpeak
 from core.commands.segments.approval import ApproveLines
 from core.commands.segments.editing import Add, Delete, EditSegments, Merge, Move, SetComment, SetText
 from core.errors import DubroomError
+from core.model.limits import MAX_COMMENT_LENGTH
 from tests.support.projects import project_value
 
 LINE, SPEAKER, SOURCE, TARGET, COMMENT, APPROVED = 0, 2, 3, 4, 7, 8
@@ -255,3 +256,52 @@ def test_random_corrections_to_subtitles_come_back_exactly(library, tmp_path, la
     path.write_text(path.read_text(encoding="utf-8").translate(swap), encoding="utf-8")
     desk.take(path)
     assert desk.column("target_text") == [words.translate(swap) for words in texts]
+
+
+def test_cells_that_slid_into_other_rows_are_set_aside(library, tmp_path):
+    desk = Desk(library, tmp_path, count=7)
+    rows = desk.rows()
+    for number in (2, 3, 4):
+        rows[number][TARGET] = rows[number + 1][TARGET]
+    rows[5][TARGET], rows[1][TARGET], rows[7][TARGET] = "Zeile 2.", "Eins.", "Zeile 6."
+    assert desk.take(desk.save(rows)) == dict.fromkeys((2, 3, 4, 5), "misplaced")
+    assert desk.column("target_text") == ["Eins.", *(f"Zeile {key}." for key in (2, 3, 4, 5, 6, 6))]
+
+
+def test_two_translations_may_be_swapped(desk):
+    rows = desk.rows()
+    rows[1][TARGET], rows[2][TARGET] = rows[2][TARGET], rows[1][TARGET]
+    assert (desk.take(desk.save(rows)), desk.column("target_text")[:2]) == ({}, ["Zeile 2.", "Zeile 1."])
+
+
+def test_a_title_that_names_the_languages_is_not_taken_for_the_headings(desk):
+    found = desk.compare(desk.save([["Source", "English", "Target", "German"], [], *desk.rows()]))
+    assert (found.corrections, found.warnings) == ([], ())
+
+
+def test_the_longest_comment_survives_a_workbook(desk):
+    desk.edit(SetComment(id=1, comment="ab" * (MAX_COMMENT_LENGTH // 2)))
+    assert desk.compare(desk.export("script.xlsx")).corrections == []
+
+
+@pytest.mark.parametrize("name", ["script.xlsx", "script.csv"])
+def test_unusual_line_breaks_are_no_corrections(desk, name):
+    texts = ["a\u2028b", "a\x85b\x0bc", "a \n\n b", "a\xa0\tb\u200f", "_x000D_ a\x1ab"]
+    desk.edit(*(SetText(id=key, target_text=text) for key, text in enumerate(texts, 1)))
+    assert desk.compare(desk.export(name)).corrections == []
+
+
+def test_a_line_that_is_approved_while_the_differences_are_shown_is_left_alone(desk):
+    rows = desk.rows()
+    rows[1][TARGET] = "Eins."
+    found = desk.compare(desk.save(rows)).corrections
+    desk.send(ApproveLines, ids=[1])
+    assert desk.send(TakeCorrections, corrections=found).warnings[0].segment_ids == (1,)
+    assert (desk.column("target_text")[0], desk.column("approved")[0]) == ("Zeile 1.", True)
+
+
+def test_a_line_that_was_edited_meanwhile_is_not_approved_unseen(desk):
+    rows = desk.rows()
+    rows[1][APPROVED] = "yes"
+    desk.edit(SetText(id=1, target_text="Anders."))
+    assert desk.take(desk.save(rows)) == {1: "editedMeanwhile"}

@@ -1,6 +1,7 @@
 """Glossary files as people and spreadsheets save them."""
 
 import datetime
+import re
 import zipfile
 
 import openpyxl
@@ -160,3 +161,33 @@ def test_pasted_rows_need_no_headings():
     assert pasted_glossaries(CLEAN, "en", ["es", "de"]).glossaries == {"es": SPANISH, "de": GERMAN}
     with pytest.raises(DubroomError, match="Copy two columns"):
         pasted_glossaries("harbour", "en", ["es"])
+
+
+def with_formula(tmp_path, kind, result):
+    """A workbook as a spreadsheet saves it, whose second wording is looked up by a formula."""
+    book = openpyxl.Workbook()
+    for row in (["en", "de"], ["harbour", "Hafen"], ["Doctor", "=LOOKUP()"]):
+        book.active.append(row)
+    book.save(plain := tmp_path / "plain.xlsx")
+    cell = f'<c r="B3" t="{kind}"><f>LOOKUP()</f><v>{result}</v></c>'
+    with zipfile.ZipFile(plain) as old, zipfile.ZipFile(path := tmp_path / "formula.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub('<c r="B3".*?</c>', cell, old.read(name).decode()))
+    return path
+
+
+def test_a_formula_whose_result_is_empty_gives_no_entry(tmp_path):
+    assert read_glossaries(with_formula(tmp_path, "str", ""), "en", ["de"]).glossaries == {"de": GERMAN}
+
+
+def test_a_formula_that_failed_is_no_wording_in_any_format(tmp_path):
+    (text := tmp_path / "saved.csv").write_text("en,de\nharbour,Hafen\nDoctor,#NV\n")
+    for path in (text, with_formula(tmp_path, "e", "#N/A")):
+        with pytest.raises(DubroomError, match="In row 3"):
+            read_glossaries(path, "en", ["de"])
+
+
+@pytest.mark.parametrize("pair", [("It", "Es"), ("Original", "Ziel"), ("no", "ne"), ("Spanish", "Deutsch")])
+def test_pasted_phrases_that_look_like_headings_are_kept(pair):
+    pasted = pasted_glossaries("harbour\tHafen\n" + "\t".join(pair), "en", ["de"])
+    assert pasted.glossaries == {"de": (*GERMAN, GlossaryEntry(*pair))}
