@@ -1,22 +1,27 @@
 """Approval: a person's sign-off on one line in one language.
 
 No job changes an approved line, and any other change to the line withdraws its approval. The history applies
-`respecting_approvals` to every entry that it saves, so no command or stage has to remember either rule.
+`keeping_voices` and `respecting_approvals` as it saves an entry, so no command or stage has to remember either rule.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import chain
 from operator import attrgetter
 
 from core.model.change import Change, change_to
+from core.model.delivery import Recording
 from core.model.history import Actor
 from core.model.project import Project
-from core.model.review import translation_problem
-from core.model.segment import DubRow, DubRows, Line, Segment, SegmentId
+from core.model.review import text_to_speak, translation_problem
+from core.model.segment import DubRow, DubRows, Line, Segment, SegmentId, SpeakerId
+from core.model.terms import respeller
 
 _substance = attrgetter("source_text", "speaker_id", "spoken_start_ms", "spoken_end_ms")
 """The parts of the transcript that every language's approval covers."""
+_sound = attrgetter("voice", "speed", "pitch_shift")
+
+RecordingOf = Callable[[Segment], Recording | None]
 
 
 def can_be_approved(segment: Segment) -> bool:
@@ -34,6 +39,23 @@ def with_approval(segment: Segment, approved: bool) -> Segment:
 def approved_ids(project: Project) -> set[SegmentId]:
     """The lines that are approved in any language."""
     return {row.id for dub in project.dubs.values() for row in dub.rows.ordered if row.approved}
+
+
+def approved_voices(project: Project, recording_of: RecordingOf) -> set[SpeakerId]:
+    """The speakers in whose voice an approved line is recorded, in the language that `project` is seen in."""
+    approved = (one for one in project.segments if one.approved and not one.own_take)
+    return {one.speaker_id for one in approved if recording_of(one)}
+
+
+def keeping_voices(project: Project, change: Change, recordings: Callable[[Project], RecordingOf]) -> Change:
+    """A job's change, without what it would do to the voices in which approved lines are recorded."""
+    dubs = dict(change.dubs)
+    for language, (old, new) in change.dubs.items():
+        if old and new and (recast := {key for key in new.parts if _sound(old.part(key)) != _sound(new.part(key))}):
+            seen = project.in_language(language)
+            kept = {key: old.part(key) for key in recast & approved_voices(seen, recordings(seen))}
+            dubs[language] = old, replace(new, parts=new.parts | kept)
+    return replace(change, dubs={language: (old, new) for language, (old, new) in dubs.items() if old != new})
 
 
 def outside_approved(rows: DubRows, new: DubRow) -> DubRow | None:
@@ -80,7 +102,7 @@ def _withdrawing(project: Project, change: Change) -> Change:
     ]
     rows = dict(change.rows)
     withdrawn: dict[str, dict[SegmentId, DubRow | None]] = {}
-    for language, old in (*edited, *_approved_rows(project, _reworked(change))):
+    for language, old in (*edited, *_approved_rows(project, _reworked(change)), *_respelled(project, change)):
         if new := rows.get(language, {}).get(old.id, (old, old))[1]:
             withdrawn.setdefault(language, {})[old.id] = new._replace(approved=False)
     for language, pairs in change_to(project, rows=withdrawn).rows.items():
@@ -91,6 +113,17 @@ def _withdrawing(project: Project, change: Change) -> Change:
 def _reworked(change: Change) -> list[Line]:
     """The lines that are deleted, or that change in a way that matters to every language."""
     return [old for old, new in change.lines.values() if old and not (new and _substance(old) == _substance(new))]
+
+
+def _respelled(project: Project, change: Change) -> Iterable[tuple[str, DubRow]]:
+    """The approved rows that a change to a glossary's pronunciations would have a voice read differently."""
+    for language, (old, new) in change.dubs.items():
+        if old and new and old.glossary != new.glossary:
+            before, after = respeller(old.glossary), respeller(new.glossary)
+            for row in (row for row in project.dubs[language].rows.ordered if row.approved):
+                segment = Segment.of(project.transcript[row.id], row)
+                if text_to_speak(segment, before) != text_to_speak(segment, after):
+                    yield language, row
 
 
 def _approved_rows(project: Project, lines: list[Line]) -> Iterable[tuple[str, DubRow]]:

@@ -31,6 +31,7 @@ def outdated(editor):
 
 def test_a_voiced_line_that_is_outdated_says_so_everywhere(editor, monkeypatch):
     labels = {}
+    editor.record({3: 1800})  # It fills its window, so the timeline has only its speed to show.
     monkeypatch.setattr(Painting, "_label", lambda _, row, block, badge: labels.update({row.id: badge}))
     editor.click_cell(1)
     editor.window.grab()

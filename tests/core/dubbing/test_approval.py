@@ -9,18 +9,26 @@ from hypothesis import strategies as st
 from core.commands.dubs.processing import DubProject, RetranslateSegments
 from core.commands.glossaries import SetGlossaries
 from core.commands.projects.history import ProjectHistory
-from core.commands.projects.settings import EditProject, UpdateSpeaker
+from core.commands.projects.settings import EditProject, GlossaryItem, UpdateSpeaker
 from core.commands.segments.approval import ApproveLines
 from core.commands.segments.editing import KeepOriginal, Merge, Move, NewTake, SetComment, SetText, Split
 from core.commands.segments.pace import EvenOutAcceleration
+from core.commands.series.editing import ChangeSeries
+from core.commands.series.patch import CastChange, GlossaryChange
+from core.dubbing.plan import plan
+from core.engines.models.folder import ModelFolder
 from core.model.change import change_to, with_rows
 from core.model.history import JOB
 from core.model.integrity import first_fault
+from core.model.job import Order
+from core.model.project import Part, Speaker
 from core.model.terms import GlossaryEntry
 from core.model.transcript import TimedLine, with_transcript
 from tests.support.dubs import untranslated
 from tests.support.jobs import at_first, edit, succeeded, targets, translations_arrive
 from tests.support.projects import add_project, project_value, record
+
+PROVISIONAL = Part("espeak:de", provisional=True)
 
 
 def approve(library, project_id, *ids, language="de"):
@@ -128,3 +136,59 @@ def test_history_entries_stay_small_beside_a_large_glossary_and_roll_both_ways(l
     for number in (0, 3, 1, 4, 2):
         library.bus.call(ProjectHistory(project_id=project.id, action="rollTo", entry_id=ids[number]))
         assert replace(library.projects.get(project.id), revision=0) == replace(states[number], revision=0)
+
+
+def test_a_new_pronunciation_withdraws_the_approval_of_the_lines_that_it_changes(library):
+    project = add_project(library, 3, also=("fr",))
+    edit(library, project.id, SetText(id=3, target_text="Zeile 2.", spoken_text="Zwei."))
+    for language in ("de", "fr"):
+        approve(library, project.id, 1, 2, 3, language=language)
+    glossary = (GlossaryEntry("Line 1", "Zeile 1"), GlossaryEntry("Line 2", "Zeile 2", "Zeile zwo"))
+    library.bus.call(SetGlossaries(project_id=project.id, glossaries={"de": glossary}))
+    assert (approved(library, project.id), approved(library, project.id, "fr")) == ([1, 3], [1, 2, 3])
+    library.bus.call(ProjectHistory(project_id=project.id, action="undo"))
+    assert approved(library, project.id) == [1, 2, 3]
+
+
+def episode(library, video, is_recorded):
+    """The Doctor has a voice that casting chose for now, and line 1 is approved. The series has no voice for him."""
+    series = library.bus.call(ChangeSeries(name="Harbour", languages=["de"], cast=[CastChange(name="Doctor")]))
+    series, project = series.data.series, add_project(library, 2, video)
+    doctor, dub = Speaker(1, "Doctor", member_id=series.cast[0].id), replace(project.dub, parts={1: PROVISIONAL})
+    project = library.projects.get(project.id)
+    library.history.commit(project, change_to(project, speakers={1: doctor}, dubs={"de": dub}), JOB, "Job")
+    library.series.enrol(project.id, series.id)
+    record(library, project.id, {1: 1900} if is_recorded else {})
+    approve(library, project.id, 1)
+    return series.id, project.id
+
+
+@pytest.mark.parametrize("is_recorded", [True, False])
+def test_casting_keeps_the_voice_in_which_an_approved_line_is_recorded(library, video, tmp_path, is_recorded):
+    project = library.projects.get(episode(library, video, is_recorded)[1])
+    inventory = library.dubbing.inventory()
+    inventory = replace(inventory, engines=replace(inventory.engines, models=ModelFolder(tmp_path / "none")))
+    made = plan(project, Order(("de",), voice="missing", fit=True, install=True), inventory)
+    assert ([one.id for one in made.engines("voice")] == [PROVISIONAL.voice]) == is_recorded
+
+
+@pytest.mark.parametrize(("is_recorded", "voice"), [(True, "espeak:de"), (False, "espeak:nl")])
+def test_a_dub_gives_the_casts_voice_only_until_an_approved_line_is_recorded(library, video, is_recorded, voice):
+    series_id, project_id = episode(library, video, is_recorded)
+    series = library.series.get(series_id)
+    learnt = replace(series.cast[0], parts={"de": Part("espeak:nl", voice_chosen=True)})
+    library.series.save(series.with_member(learnt))
+    succeeded(library, DubProject(project_id=project_id, installed_only=True))
+    project = library.projects.get(project_id)
+    assert (project.dub.part(1).voice, approved(library, project_id)) == (voice, [1])
+    assert not library.recordings.of(project).missing(project.segments)
+
+
+def test_a_series_keeps_an_approved_lines_voice_and_its_pronunciation_withdraws_the_approval(library, video):
+    series_id, project_id = episode(library, video, is_recorded=True)
+    doctor = CastChange(name="Doctor", language="de", voice="espeak:nl")
+    library.bus.call(ChangeSeries(series_id=series_id, cast=[doctor]))
+    assert (library.projects.get(project_id).dub.part(1), approved(library, project_id)) == (PROVISIONAL, [1])
+    entries = [GlossaryItem(source="Line", target="Zeile", say_as="Zaile")]
+    library.bus.call(ChangeSeries(series_id=series_id, glossaries=[GlossaryChange(language="de", entries=entries)]))
+    assert approved(library, project_id) == []
