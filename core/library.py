@@ -56,7 +56,7 @@ class Library(LibraryParts):
         """A command line's private library stands `beside` the user's own, whose settings it reads.
 
         It may also read keys from the environment. It borrows a `worker` and `failed_downloads` that outlive it, so
-        that a batch of videos starts one worker process and tries each download once.
+        that a model can load before the library opens, and a batch of videos tries each download once.
         """
         self.folder = folder
         with ExitStack() as opened:
@@ -71,8 +71,8 @@ class Library(LibraryParts):
             # The upgrade from library 0001 has moved these answers into the database.
             shutil.rmtree(folder / "providers" / "unclaimed", ignore_errors=True)
             self.projects = Projects(self.database, self.events)
-            self.history = History(self.database, self.projects)
             self.recordings = Recordings(folder / "projects", self.engines)
+            self.history = History(self.database, self.projects, self.recordings)
             self.series = SeriesStore(self.database, self.events)
             self.dub_states = DubStates(self.database, self.projects, self.recordings)
             self.requests = Requests(self.database)
@@ -118,7 +118,7 @@ class Library(LibraryParts):
             shutil.rmtree(folder, ignore_errors=True)
         self._sweep_recordings()
         for card in self.projects.cards():
-            if not card.settings.source.digest:
+            if not card.settings.source.is_described:
                 with suppress(DubroomError):
                     check_source(self, card)
 

@@ -28,7 +28,7 @@ _HOPELESS = (Code.NO_SPEECH, Code.EXPORT_BLOCKED)
 
 @dataclass(frozen=True, slots=True)
 class Runs:
-    """One command's runs, which share a worker and try each download once."""
+    """One command's runs, which try each download once."""
 
     worker: Worker
     shared: Shared
@@ -50,6 +50,8 @@ class Runs:
             worth_keeping = (worth_keeping and error.code not in _HOPELESS) or error.code is Code.LIBRARY_IN_USE
             raise
         finally:
+            # What the later stages leave behind in the worker would add 200 MB to the next video's recognition.
+            self.worker.close_if_idle()
             if not worth_keeping:
                 shutil.rmtree(folder, ignore_errors=True)
 

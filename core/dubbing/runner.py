@@ -8,12 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from core.dubbing.destinations import holds_sound
 from core.dubbing.installing import install
 from core.dubbing.inventory import Inventory
 from core.dubbing.orders import order_left, removal_notices, without_removed_languages
 from core.dubbing.plan import STAGES, languages_of, plan, plan_step
 from core.dubbing.stages.base import Handover, Stage, Step
-from core.dubbing.stages.export import Export, holds_sound
+from core.dubbing.stages.export import Export
 from core.dubbing.stages.translate import Translate
 from core.dubbing.tracks import mix_plan
 from core.engines.engine import Engine, unload_all_but
@@ -129,7 +130,7 @@ class Runner:
         own = [use.engine for use in step.uses.values()]
         looks_ahead = not run.order.transcribe and len(step.project.transcript) <= _MOST_LINES_TO_LOOK_AHEAD
         upcoming = self._upcoming(run, stage, step.project) if looks_ahead else []
-        if any(engine.resource == MODELS for engine in own) and not run.worker.for_many_videos:
+        if any(engine.resource == MODELS for engine in own):
             unload_all_but(run, [engine.kind.name for engine in (*own, *upcoming)])
         for engine in upcoming[: _VOICES_LOADED_EARLY if _is_short(step.project) else 1]:
             engine.load(run)

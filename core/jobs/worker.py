@@ -58,9 +58,7 @@ def cancelled() -> DubroomError:
 class Worker:
     """Runs one task at a time. A task is a module-level function, and its arguments and results can be pickled."""
 
-    def __init__(self, *, for_many_videos: bool = False) -> None:
-        self.for_many_videos = for_many_videos
-        """Then every model stays loaded. Otherwise each stage's models make way for the next one's."""
+    def __init__(self) -> None:
         self._turn = threading.Lock()
         self._state = threading.RLock()
         self._child: tuple[BaseProcess, _Pipe] | None = None

@@ -84,6 +84,7 @@ def _settings_checks(settings: ProjectSettings) -> Iterator[tuple[str, bool]]:
     source = settings.source
     yield "name", _are_names([settings.name], limits.MAX_PROJECT_NAME_LENGTH)
     yield "source", 0 < source.duration_ms < _MAX_MS and len(source.digest) <= 64
+    yield "source.aspect", source.aspect == 0 or 1e-6 < source.aspect < 1e6
     yield "source.path", _is_path(source.path)
     if background := settings.background:
         yield "background", bool(background.path) and _is_path(background.path) and abs(background.offset_ms) < _MAX_MS

@@ -19,13 +19,16 @@ import psutil
 from tests.benchmarks import corpus as media
 
 
-def write_season(corpus, folder, count):
-    """Each episode has three readers in a new order, with six seconds from each."""
+def write_season(corpus, folder, count, turns_each):
+    """Each episode has three readers in a new order, in turns of six seconds."""
     readers, random = media.readers(corpus)[:3], np.random.default_rng(0)
+    pause = np.zeros(media.SPEECH_RATE, np.float32)
     for number in range(count):
-        turns = [media.sound(clips[number % len(clips)].path)[: 6 * media.SPEECH_RATE] for clips in readers]
-        pause = np.zeros(media.SPEECH_RATE, np.float32)
-        samples = np.concatenate([part for index in random.permutation(3) for part in (turns[index], pause)])
+        parts = []
+        for turn in range(number, number + turns_each):
+            for clips in (readers[index] for index in random.permutation(3)):
+                parts += [media.sound(clips[turn % len(clips)].path)[: 6 * media.SPEECH_RATE], pause]
+        samples = np.concatenate(parts)
         yield media.write_video(folder / f"Episode {number + 1}.mp4", samples)
 
 
@@ -43,11 +46,12 @@ def watch(process, seen):
 def main():
     parser = media.arguments(__doc__)
     parser.add_argument("--episodes", type=int, default=10)
+    parser.add_argument("--turns", type=int, default=1, help="of each reader in each episode")
     parser.add_argument("--to", default="de,fr,pt")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as root:
         folder = Path(root)
-        videos = list(write_season(options.corpus, folder, options.episodes))
+        videos = list(write_season(options.corpus, folder, options.episodes, options.turns))
         command = [sys.executable, "-m", "app", "dub", *videos, "--to", options.to, "-o", f"{folder}/dubs/"]
         command += ["--series", folder / "series.json", "--installed-only", "--json"]
         environment = os.environ | {"DUBROOM_HOME": str(folder / "home"), "PYTHONUNBUFFERED": "1"}

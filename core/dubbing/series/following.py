@@ -134,9 +134,15 @@ class SeriesChange:
             renamed = free
 
     def _dub(self, project: Project) -> DubSettings:
+        """A speaker who has an approved line keeps their voice."""
         dub, language = project.dub, project.language
+        signed_off = {
+            project.transcript[row.id].speaker_id for row in project.dubs[language].rows.ordered if row.approved
+        }
         parts = dict(dub.parts)
         for speaker, member in members_in(project, self.new):
+            if speaker.id in signed_off and dub.part(speaker.id).voice:
+                continue
             old = was.parts.get(language) if (was := self.old.member(member.id)) else None
             if (new := member.parts.get(language)) and new != old:
                 parts[speaker.id] = followed_part(dub.part(speaker.id), old, new)
