@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from core.access.grants import Grants
@@ -20,7 +21,13 @@ def describe_source(grants: Grants, path: str) -> Source:
     resolved = grants.readable(path)
     check_whole(resolved)
     info = probe(resolved)
-    return Source(str(resolved), info.duration_ms, info.picture is not None, content_digest(resolved))
+    return described(Source(str(resolved), info.duration_ms, info.picture is not None), resolved)
+
+
+def described(source: Source, path: Path) -> Source:
+    """The source with its file's digest and its picture's shape."""
+    picture = probe(path).picture
+    return replace(source, digest=content_digest(path), aspect=picture.width / picture.height if picture else 0.0)
 
 
 def source_path(grants: Grants, source: Source) -> Path:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.access.backgrounds import describe_background
-from core.access.sources import describe_source, source_path
+from core.access.sources import describe_source, described, source_path
 from core.commands.base import Command, Context, Reply
 from core.commands.fields import FilePath, ProjectRef, Shift
 from core.commands.idempotency import OnProject
@@ -15,7 +15,6 @@ from core.commands.receipts import Receipt, commit
 from core.errors import DubroomError, Notice
 from core.files import whole_file
 from core.media.formats import SUBTITLE_FORMATS, format_of
-from core.media.identity import content_digest
 from core.media.probe import MediaInfo, probe
 from core.media.truncation import check_whole
 from core.messages import tr
@@ -79,11 +78,11 @@ class CheckSource(Command[None]):
 
 
 def check_source(library: LibraryParts, card: ProjectCard) -> None:
-    """A source from before there were digests gets one here, the first time that it is found in its place."""
+    """An upgraded project's source gets its digest and shape here, the first time that it is found in its place."""
     source = card.settings.source
     path = source_path(library.grants, source)
-    if not source.digest:
-        known = replace(source, digest=content_digest(path))
+    if not source.is_described:
+        known = described(source, path)
         with library.database.transaction():
             if not library.jobs.has_jobs(card.id):  # A job would take the new description for a new source.
                 library.history.restate_source(card.id, source, known)

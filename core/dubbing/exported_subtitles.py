@@ -15,7 +15,7 @@ from core.dubbing.captions import caption_track
 from core.errors import Code, DubroomError, Notice
 from core.languages import language_name
 from core.media.subtitles.corrected import Corrected, Passage, Shown, corrected, squeezed
-from core.media.subtitles.reading import read_subtitles
+from core.media.subtitles.reading import MAX_BYTES, SubtitleFile, parse_subtitles, read_subtitles
 from core.messages import tr
 from core.model.corrections import ReturnedLine, Stamp, stamp_of
 from core.model.job import SubtitleText
@@ -45,15 +45,16 @@ class _Export:
     """For each passage, its line and which of that line's texts it is."""
 
 
-_EXPORT = TypeAdapter(_Export)
+_EXPORT = TypeAdapter(tuple[str, _Export])
+"""A file's text, and its export without the cues. Most files never come back, so they are parsed only when one does."""
 _RECORD = TypeAdapter(str)
 """Each is kept as the text of its JSON, so that adding one parses none of the others."""
 
 
 def remember_export(results: OwnedResults, project: Project, text: SubtitleText, path: Path, start_ms: int = 0) -> None:
     """`path` is the file that was just written, and `start_ms` the time in the video at which it starts."""
-    with suppress(DubroomError):  # A file with no cues, or one too large to be read, can't come back.
-        record = _EXPORT.dump_json(_export(project, text, _cues(path)[0], start_ms)).decode()
+    if 0 < path.stat().st_size <= MAX_BYTES:  # No other file can be read, so no other can come back.
+        record = _EXPORT.dump_json((path.read_text(encoding="utf-8"), _export(project, text, [], start_ms))).decode()
         earlier = [one for one in results.appended(_RECORD, _key(project.language)) if one != record]
         results.clear(_key(project.language))
         results.append(_RECORD, _key(project.language), [*earlier, record][-_KEPT:])
@@ -62,8 +63,9 @@ def remember_export(results: OwnedResults, project: Project, text: SubtitleText,
 def returned_lines(
     results: OwnedResults, project: Project, path: Path
 ) -> tuple[list[ReturnedLine], tuple[Notice, ...]]:
-    cues, warnings = _cues(path)
-    own = _likest(cues, _remembered(results, project.language))
+    file = read_subtitles(path)
+    cues, warnings = _cues(file), file.warnings
+    own = _likest(cues, list(_remembered(results, project.language)))
     if not own or _likeness(cues, own)[0] < _SURELY_THE_SAME:
         others = (one for tag in project.dubs if tag != project.language for one in _remembered(results, tag))
         own = _likest(cues, [*filter(None, [own]), *others])
@@ -99,13 +101,14 @@ def _key(language: str) -> str:
     return f"exported subtitles:{language}"
 
 
-def _remembered(results: OwnedResults, language: str) -> list[_Export]:
-    return list(map(_EXPORT.validate_json, results.appended(_RECORD, _key(language))))
+def _remembered(results: OwnedResults, language: str) -> Iterator[_Export]:
+    for content, export in map(_EXPORT.validate_json, results.appended(_RECORD, _key(language))):
+        with suppress(DubroomError):  # It had no cues.
+            yield replace(export, cues=_cues(parse_subtitles(content.encode(), Path())))
 
 
-def _cues(path: Path) -> tuple[list[Shown], tuple[Notice, ...]]:
-    file = read_subtitles(path)
-    return [Shown(cue.start_ms, cue.end_ms, cue.text) for cue in file.shown], file.warnings
+def _cues(file: SubtitleFile) -> list[Shown]:
+    return [Shown(cue.start_ms, cue.end_ms, cue.text) for cue in file.shown]
 
 
 def _export(project: Project, text: SubtitleText, cues: list[Shown], start_ms: int = 0) -> _Export:

@@ -57,6 +57,12 @@ class Source:
     has_picture: bool = True
     digest: str = ""
     """A fingerprint of the file's content. An upgraded project has none until its file is next found."""
+    aspect: float = field(default=0.0, repr=False)
+    """The width, over the height, of the picture as it is shown. It is 0 with no picture, or until the file is found."""
+
+    @property
+    def is_described(self) -> bool:
+        return bool(self.digest and (self.aspect or not self.has_picture))
 
 
 @dataclass(frozen=True, slots=True)

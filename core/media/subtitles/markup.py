@@ -12,9 +12,13 @@ _JOINER = "\u2060"
 
 _OPENS_MARKUP = re.compile(r"<(?=\s*[/\w])|&(?=#?\w+;)|\\(?=\w)|-(?=>)")
 _ANY_MARKUP = re.compile(r"[<{&\\]")
+_TAG_NAME = "(?:[bciuspv]|em|strong|font|span|lang|ruby|rt)"
 _TAG = re.compile(
-    r"< ?/? ?(?:[bciuspv]|em|strong|font|span|lang|ruby|rt)(?:[\s.][^<>]*)?>|<\d[\d:.]+>|\{(?:\\|[yY]:)[^{}]*\}", re.I
+    rf"< ?/? ?{_TAG_NAME}(?:\s*|\.[^<>]*|\s+[\w-]+\s?=[^<>]*)>|<(?:v|lang|font|span)\s[^<>]*>"
+    r"|<\d[\d:.]+>|\{(?:\\|[yY]:)[^{}]*\}",
+    re.I,
 )
+"""What follows a short name must look like a class or an attribute, since "a < b and c > d" is text."""
 _READING_AID = re.compile(r"<rt>[^<]*", re.I)
 _BREAK = re.compile(r"(?i:<br ?/?>)|\\N")
 _ENTITY = re.compile(r"&#?\w{1,32};")

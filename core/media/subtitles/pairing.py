@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from core.media.subtitles.layout import join_lines
+from core.media.subtitles.cue_text import join_lines
 from core.media.subtitles.passage import Passage, has_words, talks_over
 from core.media.subtitles.sentences import fits_a_line, joined
 from core.model.lyrics import is_sung

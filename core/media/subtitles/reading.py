@@ -11,8 +11,8 @@ from pysubs2.time import timestamp_to_ms
 
 from core.errors import Code, DubroomError, Notice
 from core.media.plans import Cue
+from core.media.subtitles.cue_text import join_lines
 from core.media.subtitles.decoding import decode
-from core.media.subtitles.layout import join_lines
 from core.media.subtitles.markup import plain_from_ass, plain_from_html
 from core.media.subtitles.rolling import unroll
 from core.media.subtitles.voices import as_one_cue, by_voice
@@ -48,7 +48,12 @@ class SubtitleFile:
 
 def read_subtitles(path: Path, *, encoding: str = "") -> SubtitleFile:
     """Reads SRT, WebVTT, ASS or SSA, whatever the extension says. The encoding is detected unless it is named."""
-    decoded = decode(_read_bytes(path), path.name, encoding)
+    return parse_subtitles(_read_bytes(path), path, encoding)
+
+
+def parse_subtitles(content: bytes, path: Path, encoding: str = "") -> SubtitleFile:
+    """`path` only names the file in messages."""
+    decoded = decode(content, path.name, encoding)
     lines = [_stripped(line) for line in decoded.lines]
     is_ass = any(map(_ASS_EVENT.match, lines)) and not any(map(_TIMING.fullmatch, lines))
     cues, rolls = tidy(_ass_cues(path, lines) if is_ass else _timed_cues(path, lines))

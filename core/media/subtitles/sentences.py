@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from core.languages import base_language
-from core.media.subtitles.layout import join_lines
+from core.media.subtitles.cue_text import join_lines
 from core.media.subtitles.passage import Passage, talks_over
 from core.model.lyrics import NOTES, is_sung
 from core.model.phrases import ABBREVIATION, CLAUSE_END, INSIDE_A_PHRASE, SENTENCE_END, break_cost

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from core.media.plans import Cue
+from core.media.subtitles.cue_text import divide, join_lines
 from core.media.subtitles.labels import Labels
-from core.media.subtitles.layout import divide, join_lines
 from core.media.subtitles.passage import Entry, Passage, has_words
 from core.model.function_words import function_words
 from core.model.lyrics import NOTES, is_sung

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from core.media.plans import Cue
-from core.media.subtitles.layout import divide
+from core.media.subtitles.cue_text import divide
 
 
 @dataclass(frozen=True, slots=True)

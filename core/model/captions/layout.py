@@ -192,7 +192,7 @@ class Layout:
 def readability_check(project: Project, deliveries: Deliveries) -> Callable[[Segment, Delivery | None], bool]:
     """A function that tells whether a line with this delivery is hard to read, as it would be exported with the dub."""
     is_transcript = project.language == UNNAMED
-    aspect = getattr(project.settings.source, "aspect", 0) or WIDESCREEN
+    aspect = project.settings.source.aspect or WIDESCREEN
     layout = Layout(project, "source" if is_transcript else "translated", deliveries, aspect)
     limits = limits_for(layout.style, layout.language, aspect)
     longest, least_ms, reading_ms = limits.columns, limits.least_duration_ms, limits.reading_ms

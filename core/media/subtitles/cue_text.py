@@ -1,4 +1,4 @@
-"""Undoing the layout of an imported cue: joining its lines, and sharing its time among its parts."""
+"""The text of an imported cue: joining its lines, and sharing its time among its parts."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
