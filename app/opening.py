@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from app.dialogs.new_dub import NewDubDialog
 from app.dialogs.new_dubs import NewDubsDialog, likely_series
+from app.dialogs.refusals import report_refusals
 from app.files import is_usable
-from app.jobs.many import report_refusals
 from app.library.cards import CardModel
 from app.series.files import open_series_file
 from app.session import Session

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QLabel, QWidget
 
 from app.dialogs.background_track import BackgroundField
 from app.dialogs.dub_sheet import DubSheet
+from app.dialogs.series_choice import SeriesField
 from app.dialogs.subtitle_source import SubtitleSource
 from app.formatting import length_text, track_title
 from app.pickers import Picker
-from app.series.choosing import SeriesField
 from app.session import Session
 from app.widgets import ElidedLabel, Label, Symbol, column, frame, row
 from core.commands.access import GrantPath

@@ -10,9 +10,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from app.dialogs.dub_sheet import DubSheet
+from app.dialogs.refusals import remediable_error, report_refusals
+from app.dialogs.series_choice import SeriesField
 from app.dialogs.video_list import VideoList
-from app.jobs.many import remediable_error, report_refusals
-from app.series.choosing import SeriesField
 from app.session import Session
 from app.widgets import column, frame, row
 from core.commands.base import Reply

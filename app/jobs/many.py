@@ -1,24 +1,21 @@
-"""Dubbing many projects after one plan, and telling in one message which of many projects refused something."""
+"""Dubbing many projects after one plan, and handling what some of many projects refused."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from app.dialogs.base import MessageBox, frontmost
 from app.dialogs.plan import PlanDialog, must_download, needs_agreement
+from app.dialogs.refusals import remediable_error, report_refusals
 from app.session import Session
 from core.commands.base import Reply
 from core.commands.dubs.planning import PlanSummary
 from core.commands.dubs.planning_many import PlanProjects
-from core.commands.projects.many import DubProjects, Outcome
-from core.errors import DubroomError
+from core.commands.many_projects import DubProjects, Outcome
 from core.messages import tr
 
 Names = Mapping[str, str]
 """Projects' names by their ids, in the order in which they are to be handled."""
-
-_NAMED = 5
 
 
 def dub_projects(session: Session, parent: QWidget, names: Names) -> None:
@@ -55,23 +52,3 @@ def report_outcomes(
         session.report(remediable, again)
     elif errors:
         report_refusals(parent, [(names[key], error) for key, error in errors.items()])
-
-
-def remediable_error(errors: Sequence[DubroomError]) -> DubroomError | None:
-    """The first that is about a provider, such as missing consent. Its remedy serves all that share it."""
-    return next((error for error in errors if error.details.get("provider")), None)
-
-
-def report_refusals(parent: QWidget, refusals: Sequence[tuple[str, DubroomError]]) -> None:
-    """One message box, which gives each reason once, under the names that it applies to."""
-    reasons: dict[str, list[str]] = {}
-    for name, error in refusals:
-        reasons.setdefault(error.message, []).append(name)
-    parts = [f"{_few(names, ', ')}\n{message}" for message, names in reasons.items()]
-    title = tr("Left out: {count}", count=len(refusals))
-    MessageBox(frontmost(parent.window()), title, _few(parts, "\n\n")).open()
-
-
-def _few(parts: Sequence[str], separator: str) -> str:
-    rest = [tr("and {count} more", count=len(parts) - _NAMED)] if len(parts) > _NAMED else []
-    return separator.join([*parts[:_NAMED], *rest])

@@ -15,8 +15,8 @@ from app.session import Session
 from app.widgets import plain_tip
 from core.commands.base import Reply
 from core.commands.jobs import RecentJobs
+from core.commands.many_projects import LanguageStates
 from core.commands.projects.library import ProjectCards
-from core.commands.projects.many import LanguageStates
 from core.commands.series.reading import AllSeries
 from core.commands.sources import ProjectThumbnail
 from core.events import (

@@ -11,17 +11,16 @@ from PySide6.QtWidgets import QWidget
 from app.actions import Action, Shortcut
 from app.dialogs.base import MessageBox
 from app.dialogs.projects import ask_name, confirm_deletion, save_project_file
+from app.dialogs.series_choice import MoveDialog
 from app.jobs.continuing import continue_job
-from app.jobs.export_many import export_projects
 from app.jobs.many import dub_projects, report_outcomes
 from app.library.grid import CardGrid
 from app.library.groups import Group
-from app.series.choosing import MoveDialog
 from app.series.files import confirm_series_deletion, save_series_file
 from app.session import Session
 from core.commands.base import Reply
+from core.commands.many_projects import ArchiveProjects, DeleteProjects, ForEachProject, Outcome
 from core.commands.projects.library import DuplicateProject
-from core.commands.projects.many import ArchiveProjects, DeleteProjects, ForEachProject, Outcome
 from core.commands.queue import DismissJob
 from core.commands.series.editing import MoveToSeries
 from core.messages import tr
@@ -133,6 +132,8 @@ class LibraryVerbs(QObject):
         dub_projects(self._session, self._page, _names(cards))
 
     def _export(self, cards: Cards) -> None:
+        from app.jobs.export_many import export_projects  # Deferred because it loads NumPy and Pillow.
+
         export_projects(self._session, self._page, [card.id for card in cards])
 
     def _move(self, cards: Cards) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QTabWidget, QWidget
 
 from app.dialogs.base import Dialog, MessageBox
+from app.dialogs.defaults import DefaultsForm
 from app.dialogs.languages import LanguagesDialog
 from app.glossary.editor import GlossaryEditor
 from app.jobs.many import dub_projects
@@ -15,7 +16,6 @@ from app.series.cast import CastEditor
 from app.series.effects import EffectsDialog
 from app.series.files import confirm_series_deletion, save_series_file
 from app.session import Session
-from app.settings.defaults import DefaultsForm
 from app.widgets import Banner, ElidedLabel, Form, Label, LayoutItem, button, column, frame, named, row
 from core.commands.base import Reply
 from core.commands.defaults import DefaultsChoice

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 from app.dialogs.base import Sheet
 from app.formatting import length_text
 from app.widgets import Label, button, plain_tip, table
-from core.commands.series.episodes import EpisodeEffect, Reason
+from core.commands.episodes import EpisodeEffect, Reason
 from core.languages import language_name
 from core.messages import mark, tr
 

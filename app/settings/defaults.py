@@ -1,85 +1,14 @@
-"""The form for the settings that new projects start with: Settings → New projects, and a series' own."""
+"""Settings → New projects."""
 
-from dataclasses import fields, replace
-from functools import partial
-from typing import Any
+from PySide6.QtWidgets import QWidget
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
-
-from app.dialogs.background_track import audio_mode_picker
-from app.pickers import EnginePicker, LanguagePicker, Picker, speaker_count_picker
+from app.dialogs.defaults import DefaultsForm
 from app.session import Session
-from app.widgets import Form, Label, column, named
+from app.widgets import Label, column
 from core.commands.defaults import DefaultsChoice
 from core.commands.settings import ChangeSettings
-from core.dubbing.series.following import USUAL_SETTINGS
 from core.messages import tr
 from core.model.defaults import Defaults
-from core.model.limits import MAX_DUB_GAIN_DB, MIN_DUCK_DB
-
-
-def effective(defaults: Defaults) -> dict[str, Any]:
-    """What a new project gets for each setting, by name, whether the defaults set it or not."""
-    return {one.name: getattr(USUAL_SETTINGS, one.name, "") for one in fields(Defaults)} | defaults.values
-
-
-def with_choice(defaults: Defaults, underneath: Defaults, name: str, value: Any) -> Defaults:
-    """A choice that the defaults underneath make anyway is left to them, so that it follows them if they change."""
-    return replace(defaults, **{name: None if value == effective(underneath)[name] else value})
-
-
-def show_defaults(pickers: dict[str, Picker], defaults: Defaults, underneath: Defaults) -> None:
-    """Detection is only what happens when nothing is set, so it can't be chosen over a default underneath."""
-    values = effective(defaults.over(underneath))
-    for name, picker in pickers.items():
-        picker.set_value(values[name])
-        if name in ("source_language", "speaker_count"):
-            picker.enable_option(0, name not in underneath.values)
-
-
-class DefaultsForm(QWidget):
-    changed = Signal()
-
-    def __init__(self, session: Session, defaults: Defaults, underneath: Defaults) -> None:
-        super().__init__()
-        self.defaults, self._underneath = defaults, underneath
-        tracks = [
-            ("none", tr("None")),
-            ("translated", tr("Translation")),
-            ("source", tr("Source")),
-            ("both", tr("Both")),
-        ]
-        self.pickers: dict[str, Picker] = {
-            "source_language": LanguagePicker(tr("Spoken language"), spoken=True, empty=tr("Detect automatically")),
-            "speaker_count": speaker_count_picker(),
-            "model": EnginePicker(session, "recogniser"),
-            "translator": EnginePicker(session, "translator"),
-            "audio_mode": audio_mode_picker(),
-            "subtitle_tracks": Picker(tr("Subtitle tracks"), tracks),
-        }
-        self.levels = {
-            "duck_db": _decibels(tr("Lowered to"), MIN_DUCK_DB, 0),
-            "dub_gain_db": _decibels(tr("Dub's volume"), -MAX_DUB_GAIN_DB, MAX_DUB_GAIN_DB),
-        }
-        self.keep = QCheckBox(tr("Keep the original as a second audio track"))
-        show_defaults(self.pickers, defaults, underneath)
-        values = effective(defaults.over(underneath))
-        for name, picker in self.pickers.items():
-            picker.chosen.connect(partial(self._choose, name))
-        for name, level in self.levels.items():
-            level.setValue(round(values[name]))
-            level.valueChanged.connect(partial(self._choose, name))
-        self.keep.setChecked(values["keep_original_track"])
-        self.keep.toggled.connect(partial(self._choose, "keep_original_track"))
-        *first, last = self.pickers.values()
-        form = Form(*((one.accessibleName(), one) for one in (*first, *self.levels.values(), last)), ("", self.keep))
-        self.setLayout(form)
-        self.setMaximumWidth(560)
-
-    def _choose(self, name: str, value: Any) -> None:
-        self.defaults = with_choice(self.defaults, self._underneath, name, value)
-        self.changed.emit()
 
 
 class DefaultsPage(QWidget):
@@ -89,10 +18,3 @@ class DefaultsPage(QWidget):
         form.changed.connect(lambda: session.send(ChangeSettings(defaults=DefaultsChoice.of(form.defaults))))
         note = tr("New projects start with these, unless their series has its own. Existing projects don't change.")
         self.setLayout(column(Label(note, "muted", wrap=True), form, None, spacing=14))
-
-
-def _decibels(name: str, least: float, most: float) -> QSpinBox:
-    field = named(QSpinBox(suffix=" dB", minimum=round(least), maximum=round(most)), name)
-    field.setKeyboardTracking(False)
-    field.setFixedWidth(120)
-    return field

@@ -2,9 +2,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from app.dialogs.series_choice import MoveDialog
 from app.jobs.export_many import ExportManyDialog
 from app.library.groups import Group
-from app.series.choosing import MoveDialog
 from core.commands.dubs.planning_many import PlanProjects
 from core.commands.projects.settings import EditProject, SettingsPatch
 from core.commands.series.editing import ChangeSeries
