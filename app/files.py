@@ -17,13 +17,12 @@ from core.commands.receipts import Receipt
 from core.commands.sources import ReplaceSource
 from core.errors import DubroomError
 from core.files import unicode_path
+from core.media.folders import SOUND_SUFFIXES, SUBTITLE_SUFFIXES, VIDEO_SUFFIXES
 from core.messages import tr
 
 OnPicked = Callable[[str], object]
 Mode = Literal["file", "files", "folder", "save"]
 
-SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
-_MEDIA = "mp4 mov mkv webm avi m4v mpg mpeg ts mts m2ts wmv flv 3gp ogv mxf mp3 m4a wav flac ogg opus aac aiff wma"
 _MODES = {
     "file": QFileDialog.FileMode.ExistingFile,
     "files": QFileDialog.FileMode.ExistingFiles,
@@ -33,7 +32,7 @@ _MODES = {
 
 
 def media_filter() -> str:
-    return f"{tr('Video and sound')} ({' '.join(f'*.{name}' for name in _MEDIA.split())})"
+    return f"{tr('Video and sound')} ({' '.join(f'*{suffix}' for suffix in VIDEO_SUFFIXES + SOUND_SUFFIXES)})"
 
 
 def subtitle_filter() -> str:

@@ -135,7 +135,9 @@ class ProjectPage(QWidget):
 
     def _open_export(self, project: Project, reply: Reply[list[Job]]) -> None:
         exported = (Path(job.result["path"]).parent for job in reply.data if job.result and "path" in job.result)
-        dialog = ExportDialog(self._session, self, project, next(exported, None))
+        selection, crop_frame = self.workspace.document.selection, self.workspace.picture.crop_frame
+        dialog = ExportDialog(self._session, self, project, next(exported, None), selection, crop_frame.crop)
+        dialog.crop_chosen.connect(crop_frame.set_crop)
         dialog.lines_wanted.connect(self.select_lines)
         dialog.open()
 

@@ -20,6 +20,8 @@ To dub a video: prepare_translation, show its choices and warnings, translate_vi
 until the job ends. To translate at no cost: create_project, set_text each line between timing.minChars and budgetChars, \
 revoice_segments, export_project.
 
+To dub a folder: list_media, edit_series with languages and dub, then list_series.
+
 To edit: list_projects, get_project, list_segments (few fields, with filters), then edit_segments or edit_project \
 with the latest revision. Edits never translate or voice. review_project finds lines that need attention; get_frame \
 shows the picture.
@@ -84,7 +86,8 @@ Help me edit this Dubroom project.
 
 1. Call get_project for its languages, settings, speakers, notes, glossary and revision. Give `language` in each \
 call that isn't about the current one.
-2. Read the lines that matter with list_segments. If I gave no goal, call review_project and propose changes first.
+2. Read the lines that matter with list_segments. If I gave no goal, call review_project and propose changes first. \
+Leave approved lines alone unless I name them.
 3. Make the changes with edit_segments, edit_project or even_out_acceleration (preview it first). Send the latest \
 revision as expectedRevision and a new requestKey for each batch. On revisionConflict, read again.
 4. Check each receipt, read the changed lines, and tell me what changed and which lines now need a voice. Its \

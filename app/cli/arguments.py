@@ -34,11 +34,17 @@ def parser() -> argparse.ArgumentParser:
     )
     _add_shared(dub, "a video, sound or subtitle file, or a folder (default: NAME.LANG.EXT beside the video)")
     dub.add_argument("--translator", default="", metavar="ID", help="default: the best for the two languages")
+    dub.add_argument("--glossary", metavar="FILE", help="an XLSX, CSV or TSV file with a column for each language")
+    dub.add_argument(
+        "--series",
+        metavar="FILE",
+        help="a series file (JSON): returning speakers keep their names and voices. It is made if missing, and written "
+        "back with new speakers and their voiceprints",
+    )
     dub.add_argument("--voice", default="", metavar="ID", help="default: a voice like each speaker's")
     dub.add_argument(
         "--audio",
         choices=("auto", "separate", "duck", "replace"),
-        default="auto",
         help="the original sound: remove its voices (separate), lower it under the dub (duck) or leave it out "
         "(replace). The default, auto, is separate where that can be had, and otherwise duck",
     )
@@ -70,7 +76,6 @@ def parser() -> argparse.ArgumentParser:
     dub.add_argument(
         "--subtitles",
         choices=("none", "source", "translated", "both"),
-        default="none",
         help="soft subtitle tracks to add; with a subtitle file as OUT, 'both' makes it bilingual",
     )
     _add_export(dub)
@@ -79,7 +84,7 @@ def parser() -> argparse.ArgumentParser:
 
     transcribe = commands.add_parser("transcribe", help="write down what is said, and by whom")
     transcribe.add_argument("videos", nargs=1, metavar="VIDEO")
-    transcribe.set_defaults(targets=[], save_project=None)
+    transcribe.set_defaults(targets=[], save_project=None, series=None)
     _add_shared(transcribe, "an .srt, .vtt or .ass file (default: print the lines)")
 
     models = commands.add_parser("models", help="list, install or remove models and voices")

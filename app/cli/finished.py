@@ -44,6 +44,11 @@ def record_of(path: str | Path) -> Record | None:
     return _current(_file_for(path))
 
 
+def made_by(path: Path, recipe: str) -> Record | None:
+    """The file's record, if it was made from these very inputs and options."""
+    return record if (record := record_of(path)) and record.recipe == recipe else None
+
+
 def prune_records() -> None:
     """Delete the records of files that have gone or changed. Each is read at most once in two weeks."""
     for file in _folder().glob("*"):

@@ -59,7 +59,7 @@ def _run(options: Namespace) -> int:
 
     from core.jobs.worker import Worker
 
-    with closing(Worker(for_many_videos=len(options.videos) > 1)) as worker:
+    with closing(Worker()) as worker:
         gc.disable()  # imports make no garbage
         if getattr(options, "translation", None):
             worker.preload("core.engines.voice.device")

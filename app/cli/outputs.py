@@ -69,6 +69,10 @@ class Request:
         return languages_of(self.outputs)
 
     @property
+    def writes_several(self) -> bool:
+        return sum(len(output.files) for output in self.outputs) > 1
+
+    @property
     def inputs(self) -> Sequence[Path]:
         """The video, its subtitle files, its music-and-effects track and its glossary."""
         keys = ("videoPath", "transcriptPath", "translationPath", "backgroundPath", "glossaryPath")
@@ -98,9 +102,9 @@ def request_for(video: Path, options: Namespace) -> Request:
     has_picture = probe(video).picture is not None
     outputs = _outputs(video, has_picture, languages, options)
     project_file = full_path(options.save_project) if options.save_project else None
-    given = {
-        name: value for name in _EXPORT_OPTIONS if (value := vars(options).get(name)) is not None and value is not False
-    }
+    # A package may have subtitle tracks unasked, so there `--subtitles none` is not the same as leaving it out.
+    names = (*_EXPORT_OPTIONS, "subtitles") if vars(options).get("package") else _EXPORT_OPTIONS
+    given = {name: value for name in names if (value := vars(options).get(name)) is not None and value is not False}
     return Request(video, has_picture, outputs, choices, options.overwrite, options.installed_only, project_file, given)
 
 

@@ -45,7 +45,7 @@ def run(options: Namespace, worker: Worker) -> int:
                     "output", tr("--series names one of the files to write. Give the series file another name.")
                 )
             _claim(request, claimed, videos)
-            _make(runs, request, outcomes, may_skip=is_batch or len(request.outputs) > 1)
+            _make(runs, request, outcomes, may_skip=is_batch or request.writes_several)
         except Exception as fault:
             error = explained(fault)
         ordered = {language: outcome for language in languages if (outcome := outcomes.get(language, error))}
@@ -69,14 +69,16 @@ def _languages_to_report(options: Namespace) -> Sequence[str]:
 def _make(runs: Runs, request: Request, outcomes: Outcomes, may_skip: bool) -> None:
     def already_done(path: Path | None, languages: Sequence[str]) -> Report | None:
         """The report of an earlier run that wrote this very file, from the same inputs and options."""
-        record = finished.record_of(path) if path and may_skip and not request.overwrite else None
-        if not record or record.recipe != request.recipe(languages):
+        if request.overwrite or not (
+            path and may_skip and (record := finished.made_by(path, request.recipe(languages)))
+        ):
             return None
         tell(tr("{name} is already done.", name=record.path.name))
         return skipped(record.report) | {"targetLanguage": languages[0]}
 
     for output in request.outputs:
-        if all(map(finished.record_of, output.paths[1:])) and (report := already_done(output.path, output.languages)):
+        has_the_rest = all(finished.made_by(path, request.recipe(output.languages)) for path in output.paths[1:])
+        if has_the_rest and (report := already_done(output.path, output.languages)):
             outcomes[output.languages[0]] = report
     save_project = bool(request.project_file) and not already_done(request.project_file, request.languages)
     if save_project or len(outcomes) < len(request.languages):

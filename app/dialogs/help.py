@@ -20,6 +20,7 @@ _FIRST = (
     "languages",
     "exporting",
     "subtitles",
+    "captions",
     "library",
     "settings",
     "assistant",

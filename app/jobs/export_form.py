@@ -56,6 +56,7 @@ _HINTS = {
     "stems": mark("Each language gets its dub and its background, which add up to the mix."),
     "script": mark("A sheet for a reviewer. Bring it back with File → Import corrections."),
 }
+_PADDED_HINT = mark("Some programs count this format a few hundredths of a second longer. WAV and FLAC are exact.")
 _REMEMBERED = ("contents", "text", "stem", "loudness", "burn", "style", "shape")
 
 
@@ -98,6 +99,12 @@ class ExportForm(QObject):
         self.crop_position = 0.5
         self.stem = Picker(tr("Sound"), _stems())
         self.loudness = Picker(tr("Loudness"), _loudnesses())
+        self.loudness.setToolTip(
+            tr(
+                "In the preview, the dub's voices are as loud as the original's, but no quieter than about −23 LUFS. "
+                "Match the original keeps a quiet video quiet."
+            )
+        )
         self.keep = QCheckBox(tr("Keep the original as a second audio track"))
         self.keep.setChecked(settings.keep_original_track)
         self.credits = QCheckBox(tr("Write the voices' credits"))
@@ -168,7 +175,7 @@ class ExportForm(QObject):
         kind: PackageKind = "multitrack" if self.languages.picker.value == TRACKS else "each"
         like = Destination(
             "",
-            subtitle_text=self.text.value,
+            subtitle_text=self.text.value if self.kind == "subtitles" else "translated",
             languages=self._languages(),
             stem=shown(self.stem) or "mix",
             credits=self.more.isRowVisible(self.credits) and self.credits.isChecked(),
@@ -226,7 +233,8 @@ class ExportForm(QObject):
         shares_picture = kind == "multitrack" or self.languages.picker.value == TRACKS
         can_burn = is_video and not (shares_picture and len(self._languages()) > 1)
         has_stem = kind in ("video", "sound")
-        self._hint.setText(tr(_HINTS[kind]) if kind in _HINTS else "")
+        is_padded = kind == "youtube" and self.format.value not in ("wav", "flac")
+        self._hint.setText(tr(_PADDED_HINT) if is_padded else tr(_HINTS[kind]) if kind in _HINTS else "")
         for field, is_shown in (
             (self.contents, kind in _PACKAGES),
             (self._hint, kind in _HINTS),

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from app.dialogs.plan import PlanDialog, must_download
+from app.dialogs.plan import PlanDialog, must_download, needs_agreement
 from app.dialogs.projects import ask_language
 from app.session import Session
 from core.commands.base import Reply
@@ -50,7 +50,7 @@ def start_after_plan(session: Session, parent: QWidget, command: Process) -> Non
         if not plan.has_work:
             done = tr("Every line is already translated and voiced.") if is_dub else tr("These lines lack nothing.")
             session.notify(" ".join(notice.message for notice in plan.warnings) or done)
-        elif plan.downloads or plan.costs or any(notice.code == "voiceLicence" for notice in plan.warnings):
+        elif needs_agreement(plan):
             PlanDialog(parent, _question(command), plan, _answer(command, plan), start, use_installed).open()
         else:
             start()

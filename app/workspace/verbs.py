@@ -54,14 +54,15 @@ class Verbs:
 
     def step_history(self, action: Literal["undo", "redo"]) -> None:
         """Undo or redo. A focused text field is handled here too, because macOS gives its keys to the menu."""
-        if isinstance(field := QApplication.focusWidget(), QLineEdit | QPlainTextEdit):
+        if isinstance(field := QApplication.focusWidget(), QLineEdit | QPlainTextEdit) and not field.isReadOnly():
             field.undo() if action == "undo" else field.redo()
         else:
             self._document.send(ProjectHistory(project_id=self._document.project.id, action=action), self._show_result)
 
     def can_step_history(self, action: Literal["undo", "redo"]) -> bool:
         history = self._document.history
-        typing = isinstance(QApplication.focusWidget(), QLineEdit | QPlainTextEdit)
+        field = QApplication.focusWidget()
+        typing = isinstance(field, QLineEdit | QPlainTextEdit) and not field.isReadOnly()
         return typing or (history.can_undo if action == "undo" else history.can_redo)
 
     def return_to_lines(self) -> None:

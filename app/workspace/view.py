@@ -35,7 +35,7 @@ from app.workspace.verbs import Verbs
 from core.messages import tr
 from core.model.project import Project
 
-_IN_CONTEXT_MENU = ("play_line", "edit_text", "assign", "add", "split", "merge", "delete", "even_out")
+_IN_CONTEXT_MENU = ("play_line", "edit_text", "assign", "add", "split", "merge", "delete", "even_out", "approve")
 _VOICING_MENU = ("translate", "voice", "confirm", "new_take", "record_take", "import_take", "keep_original", "check")
 
 

@@ -23,6 +23,7 @@ _NEXT = {
     Code.EDIT_BUSY: mark("Wait a few seconds, read the project again, then repeat the edit."),
     Code.BUSY: mark("Wait for the running job with get_job_status, or send the request again with queue: true."),
     Code.PROJECT_NOT_FOUND: mark("Call list_projects."),
+    Code.SERIES_NOT_FOUND: mark("Call list_series."),
     Code.JOB_NOT_FOUND: mark("Call list_jobs."),
     Code.PLAN_NOT_FOUND: mark("Call prepare_translation again with the same choices, and keep your requestKey."),
     Code.RESPONSE_TOO_LARGE: mark("Ask for fewer fields or rows."),

@@ -94,7 +94,7 @@ def receipt(
     outdated = _outdated(after, change)
     invalidated = _invalidated(library, before, after, change)
     lists: dict[str, Any] = {
-        "applied": [*change.edited_ids, *_other_writes(before, after, change)],
+        "applied": [*change.edited_ids, *other_writes(before, after, change)],
         "created_ids": change.created_ids,
         "deleted_ids": change.deleted_ids,
         "invalidated_audio_ids": invalidated,
@@ -150,9 +150,11 @@ def _outdated(after: Project, change: Change) -> list[int]:
     return list(filter(is_outdated, reworded))
 
 
-def _other_writes(before: Project, after: Project, change: Change) -> list[str]:
+def other_writes(before: Project, after: Project, change: Change) -> list[str]:
+    """The settings, languages and speakers that a change touches."""
+
     def differing(old: Any, new: Any) -> list[str]:
-        names = (one.name for one in fields(old) if one.name != "parts")
+        names = (one.name for one in fields(old) if one.name not in ("parts", "reserved"))
         return [to_camel(name) for name in names if getattr(old, name) != getattr(new, name)]
 
     writes = differing(*change.settings) if change.settings else []

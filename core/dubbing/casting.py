@@ -21,6 +21,7 @@ from core.model.speech import speakable
 
 InstalledVoices = Callable[[str], list[str]]
 
+_MOST_SPACED = 5
 _LEAST_TIMED_MS = 2000
 _MOST_TIMED_LINES = 2000
 _QUICKEST, _SLOWEST = 0.75, 1.3
@@ -37,6 +38,7 @@ def cast(
     if not (candidates and speakers):
         return dub
     taken = [part.voice for key, part in dub.parts.items() if key not in recast]
+    taken += (part.voice for part in dub.reserved)
     pitches_hz = [speaker.pitch_hz for speaker in speakers]
     voices = cast_voices(candidates, pitches_hz, project.language, taken, _paces(project, speakers))
     parts = {
@@ -82,7 +84,10 @@ def with_shifts(project: Project, dub: DubSettings, speaker_ids: Collection[Spea
         sharers.sort()
         # Where either way is as good, the higher speaker gets the higher voice.
         wanted = [aim + semitones(other_hz, pitch_hz) / 100 for aim, pitch_hz, _ in sharers]
-        spaced = spaced_shifts(wanted, [dub.part(key).pitch_shift for key in others])
+        taken = [dub.part(key).pitch_shift for key in others]
+        # Absent cast members count only while there is room, since those who are heard together must differ most.
+        absent = [part.pitch_shift for part in dub.reserved if person_of(part.voice) == person]
+        spaced = spaced_shifts(wanted, taken + absent[: max(_MOST_SPACED - len(wanted) - len(taken), 0)])
         shifts.update(zip((key for _, _, key in sharers), spaced, strict=True))
     moved = {key: shift for key, shift in shifts.items() if shift != dub.part(key).pitch_shift}
     return replace(dub, parts=dub.parts | {key: replace(dub.part(key), pitch_shift=moved[key]) for key in moved})

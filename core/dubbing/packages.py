@@ -9,7 +9,15 @@ from typing import Literal
 from core.dubbing.destinations import credits_path
 from core.errors import invalid
 from core.files import file_name
-from core.media.formats import SOUND_FORMATS, SUBTITLE_FORMATS, VIDEO_FORMATS, ExportFormat, default_format, format_of
+from core.media.formats import (
+    MULTITRACK_FORMATS,
+    SOUND_FORMATS,
+    SUBTITLE_FORMATS,
+    VIDEO_FORMATS,
+    ExportFormat,
+    default_format,
+    format_of,
+)
 from core.messages import tr
 from core.model.job import Destination, Stem
 from core.model.project import Project, Source
@@ -42,11 +50,13 @@ class Package:
         if self.kind == "stems":
             stems = (replace(one, stem=stem, credits=one.credits and stem == "dub") for one in each for stem in _STEMS)
             return tuple(map(named, stems))
+        if self.kind == "youtube" and like.subtitle_text != "translated":
+            raise invalid("subtitleText", tr("This package has each language's own captions. Choose no other text."))
         if self.kind == "youtube":
             files = []
             for sound in (replace(one, exact_length=True) for one in each):
                 captions = replace(sound, stem="mix", credits=False, loudness=None, follows_dub=True)
-                files += [named(sound), named(replace(captions, subtitle_text="translated"), "srt")]
+                files += [named(sound), named(captions, "srt")]
             return tuple(files)
         return tuple(map(named, each[:1] if extension in SUBTITLE_FORMATS and like.subtitle_text == "source" else each))
 
@@ -69,6 +79,9 @@ class Package:
                 )
                 raise invalid("outputPath", message)
             return self.format or "wav"
+        if self.kind == "multitrack" and self.format and self.format not in MULTITRACK_FORMATS:
+            message = tr("This package is one file with several tracks. Choose a video format or M4A.")
+            raise invalid("outputPath", message)
         if self.format and (source.has_picture or self.format not in VIDEO_FORMATS):
             return self.format
         if self.kind == "multitrack" and not source.has_picture:

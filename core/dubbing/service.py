@@ -4,15 +4,16 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import fields, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from core.access.grants import Grants
+from core.dubbing.destinations import holds_sound
 from core.dubbing.inventory import Inventory
 from core.dubbing.orders import reopened, replaces_transcript, without_removed_languages
 from core.dubbing.plan import STAGES, Plan, plan, project_resource
 from core.dubbing.runner import Runner
 from core.dubbing.stages.base import Stage, selected
-from core.dubbing.stages.export import holds_sound
 from core.dubbing.stages.transcribe import Transcribe
 from core.dubbing.stages.translate import Translate
 from core.dubbing.stages.voice import Voice
@@ -21,6 +22,7 @@ from core.engines.models.failures import FailedDownloads
 from core.errors import DubroomError, Notice
 from core.jobs.queue import JobQueue, new_job
 from core.jobs.run import Run
+from core.media.formats import SCRIPT_FORMATS, format_of
 from core.media.probe import MediaInfo, probe
 from core.model.history import PERSON, Actor
 from core.model.job import BRIEF_VOICING, Destination, Job, Order
@@ -176,13 +178,19 @@ def _decides_what_is_lacking(other: Job, job: Job) -> bool:
 
 
 def _is_exported(wanted: Destination, jobs: list[Job]) -> bool:
-    """Whether these jobs have written each of its languages. Subtitles don't stand in for a dub."""
+    """Whether these jobs have written the same contents in each of its languages, under any name or format."""
     languages: set[str] = set()
-    for result, order in ((job.result, job.order) for job in jobs if job.result and job.order):
+    for result, order in ((job.result, job.first_order or job.order) for job in jobs if job.result and job.order):
+        ordered = {one.path: one for one in order.exports}
         for file in result.get("files", [result]):
-            if holds_sound(Destination(file["path"])) == holds_sound(wanted):
+            if _contents(ordered.get(file["path"], Destination(file["path"]))) == _contents(wanted):
                 languages.update(file.get("languages", order.languages))
     return languages.issuperset(wanted.languages)
+
+
+def _contents(file: Destination) -> tuple[object, ...]:
+    """Subtitles don't stand in for a dub, nor a script for subtitles, a stem for a mix or a clip for the whole."""
+    return holds_sound(file), format_of(Path(file.path)) in SCRIPT_FORMATS, file.stem, file.start_ms, file.end_ms
 
 
 def _handed(declaration: type[T], parts: Mapping[str, Any]) -> T:

@@ -9,9 +9,6 @@ from core.media.loudness import PER_MS
 from core.media.mixer import Mixer
 from core.media.plans import MixPlan, Span
 
-FADE_MS = 10
-"""Sound that is cut fades over this long, so that it doesn't click."""
-
 _REACH_MS = 1500
 """The most of a line that is given up to reach a pause."""
 _NEAR_MS = 500

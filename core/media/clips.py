@@ -32,12 +32,16 @@ def clip_sound(
     played_rate = shifted_rate(rate, pitch_shift)
     sound = stretch(sound, played_rate, acceleration * (rate / played_rate))
     phrases = np.split(sound, [round(at_ms * PER_MS / acceleration) for at_ms, _ in rests])
+    for number, (_, rest_ms) in enumerate(rests):
+        if rest_ms < 0:  # The middle of the pause is left out.
+            half, before = -rest_ms * PER_MS // 2, phrases[number]
+            phrases[number : number + 2] = before[: max(0, len(before) - half)], phrases[number + 1][half:]
     for phrase in phrases:
         fade = _FADE[: len(phrase) // 2]
         phrase[: len(fade)] *= fade
         phrase[len(phrase) - len(fade) :] *= fade[::-1]
     if rests:
-        padded = (np.pad(phrase, (0, rest_ms * PER_MS)) for phrase, (_, rest_ms) in zip(phrases, rests, strict=False))
+        padded = (np.pad(phrase, (0, max(0, ms) * PER_MS)) for phrase, (_, ms) in zip(phrases, rests, strict=False))
         sound = np.concatenate([*padded, phrases[-1]])
     for _ in range(4):  # the limiter takes some loudness back from a loud line
         measured = loudness(2 * step_powers(sound[:, None])) if len(sound) else None

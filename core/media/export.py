@@ -72,19 +72,19 @@ def export(plan: ExportPlan, destination: Path, progress: Progress) -> tuple[Not
 def _tracks(output: Output, plan: ExportPlan, info: MediaInfo, mixers: Sequence[Mixer]) -> list[Track]:
     first = plan.dubs[0]
     parts = _parts(plan)
-    is_video = plan.format in VIDEO_FORMATS
+    is_video, is_cut = plan.format in VIDEO_FORMATS, not parts[0].whole
     tracks = [_picture(output, plan, parts, mixers)] if is_video and info.picture else []
     for dub, mixer in zip(plan.dubs, mixers, strict=True):
         tracks.append(_dub(output, plan, dub, mixer, info.audio_track(dub.mix.audio_track)))
     output.container.streams.audio[0].disposition |= Disposition.default
     if is_video and plan.keep_original_track and (original := info.audio_track(first.mix.audio_track)):
-        tracks += carry_sound(output, parts, [each is original for each in info.audio_tracks].index(True))
+        tracks += carry_sound(output, parts, [each is original for each in info.audio_tracks].index(True), is_cut)
         for stream in output.container.streams.audio[len(plan.dubs) :]:
             stream.disposition = Disposition.original
             _tag(output, stream, plan.source_language)
     for number in other_tracks(info, first.mix.audio_track, plan.format, plan.stem):
         if (other := info.audio_tracks[number]).channels:
-            tracks += carry_sound(output, parts, number)
+            tracks += carry_sound(output, parts, number, is_cut)
             _label_other(output, output.container.streams.audio[-1], other)
     if not is_video:
         tracks += output.describe_as(parts)
@@ -136,8 +136,9 @@ def _label_other(output: Output, stream: Stream, track: AudioTrack) -> None:
     stream.disposition &= ~Disposition.default
     if tag_is_valid(track.language) and len(language := Language.get(track.language).language or "") == 2:
         _tag(output, stream, language)
-    if output.format == "m4a" and track.title:
-        stream.metadata["handler_name"] = track.title  # FFmpeg writes no other name of a track into an M4A.
+    if output.has_edit_lists and track.title:
+        # This is the only name of a track that an M4A gets, and the only one that some readers find in an MP4.
+        stream.metadata["handler_name"] = track.title
 
 
 def _subtitles(output: Output, track: CaptionTrack) -> Track:
@@ -166,7 +167,13 @@ def _notices(output: Output, plan: ExportPlan, info: MediaInfo, mixers: Sequence
     mixes, duration_ms = [dub.mix for dub in plan.dubs], max(mixer.duration_ms for mixer in mixers)
     if plan.format in VIDEO_FORMATS or not info.picture:  # whoever asks for the sound alone misses nothing else
         yield from output.notices
-    if output.picture_encoded:
+    if output.picture_encoded and not _parts(plan)[0].whole:
+        message = tr(
+            "This part of the picture can't be copied into {format}, so it was encoded again.",
+            format=plan.format.upper(),
+        )
+        yield Notice("pictureEncoded", message)
+    elif output.picture_encoded:
         message = tr(
             "{format} can't hold this picture as it is, so it was encoded again. To avoid that, export in the "
             "source's format.",

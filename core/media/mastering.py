@@ -10,8 +10,9 @@ from functools import partial
 import numpy as np
 
 from core.media.channels import CHANNELS, Layout, layout_for, layout_in
-from core.media.clip_edges import FADE_MS, voiced_span
+from core.media.clip_edges import voiced_span
 from core.media.decode import downmix_to, downmixed_blocks
+from core.media.fades import faded
 from core.media.loudness import (
     CONTEXT_MS,
     HOLD_MS,
@@ -166,12 +167,7 @@ def _chosen(stem: Stem, both: Samples) -> Samples:
 
 
 def _faded(blocks: Iterable[Samples], start_ms: int, heard: Span) -> Iterator[Samples]:
-    """Silent outside `heard`, with a fade inside each of its ends."""
-    position, first, last = start_ms * PER_MS, heard.start_ms * PER_MS, heard.end_ms * PER_MS - 1
-    for block in blocks:
-        places = np.arange(position, position := position + len(block))
-        inside = np.minimum(places - first, last - places) / (FADE_MS * PER_MS)
-        yield block if inside.min() >= 1 else block * np.sin(inside.clip(0, 1) * np.pi / 2, dtype=np.float32)[:, None]
+    return faded(blocks, RATE, (heard.start_ms - start_ms) * PER_MS, (heard.end_ms - start_ms) * PER_MS)
 
 
 def _evenly(blocks: Iterable[Samples]) -> Iterator[Samples]:

@@ -62,10 +62,14 @@ class Mixer:
     def stem(self, stem: Stem, layout: Layout, start_ms: int = 0, end_ms: int | None = None) -> Iterator[Samples]:
         """Blocks with the channels of `layout`, which is the mixer's own or stereo."""
         end_ms = self.duration_ms if end_ms is None else end_ms
-        blocks = self._mixed(stem, start_ms - CONTEXT_MS, end_ms + CONTEXT_MS)
+        return limit_blocks(self.unlimited(stem, layout, start_ms - CONTEXT_MS, end_ms + CONTEXT_MS))
+
+    def unlimited(self, stem: Stem, layout: Layout, start_ms: int, end_ms: int) -> Iterator[Samples]:
+        """Like `stem`, before the limiter."""
+        blocks = self._mixed(stem, start_ms, end_ms)
         if self.layout in SURROUND and layout != self.layout:
             blocks = (remixed(block, downmix_to(layout)(CHANNELS[self.layout])) for block in blocks)
-        return limit_blocks(block[:, : len(CHANNELS[layout])] for block in blocks)
+        return (block[:, : len(CHANNELS[layout])] for block in blocks)
 
     def _mixed(self, stem: Stem, start_ms: int, end_ms: int) -> Iterator[Samples]:
         """Mono is mixed on two equal channels."""

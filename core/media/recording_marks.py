@@ -6,7 +6,7 @@ They follow its samples and are found once, so that timing and reviewing a proje
 import io
 import struct
 import wave
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 
@@ -23,6 +23,12 @@ _MARKS, _VERDICT = b"dubr", b"dubv"
 """The first holds the pace in thousandths, then each pause's start and end in milliseconds. The second holds JSON."""
 _PACE = struct.Struct("<H")
 _PAUSE = struct.Struct("<II")
+_FORMAT = struct.Struct("<HHI6xH")
+"""The encoding, the channels, the sample rate and the bits in a sample."""
+_PCM = 1
+_FIRST_CHUNK = 12
+_HEAD_BYTES = 4096
+"""The samples start within this many bytes."""
 _PACES = range(500, 2001)
 _MOST_CHUNK_BYTES = 1 << 18
 
@@ -43,14 +49,18 @@ def with_verdict(wav: bytes, verdict: Verdict) -> bytes:
 def read_recording(path: str, size: int) -> Recording | None:
     """None for a file that is cut short, or is no mono 16-bit WAV. One without sound marks is a single phrase."""
     try:
-        with open(path, "rb") as file, wave.open(file) as sound:
-            channels, width, rate, frames = sound.getparams()[:4]
-            end = file.tell() + frames * width
-            file.seek(end)
+        # A review reads every recording, and the `wave` module takes several times as long over a header.
+        with open(path, "rb", buffering=0) as file:
+            head = file.read(_HEAD_BYTES)
+            places = {name: (at, length) for name, at, length in _places(head, _FIRST_CHUNK)}
+            encoding, channels, rate, bits = _FORMAT.unpack_from(head, places[b"fmt "][0])
+            start, length = places[b"data"]
+            frames, end = length // 2, file.seek(start + length)
             chunks = _chunks(file.read(min(max(size - end, 0), _MOST_CHUNK_BYTES)))
-    except (OSError, EOFError, wave.Error):
+    except (OSError, KeyError, struct.error):
         return None
-    if (channels, width) != (1, 2) or not (rate and frames) or end > size:
+    is_playable = (head[:4], head[8:12], encoding, channels, bits) == (b"RIFF", b"WAVE", _PCM, 1, 16)
+    if not (is_playable and rate and frames) or end > size:
         return None
     duration_ms = max(1, round(frames * 1000 / rate))
     return Recording(duration_ms, *_marks(chunks.get(_MARKS, b""), duration_ms), _verdict(chunks.get(_VERDICT)))
@@ -81,13 +91,16 @@ def _verdicts() -> TypeAdapter[Verdict]:
 
 
 def _chunks(tail: bytes) -> dict[bytes, bytes]:
-    chunks, at = {}, 0
-    while at + _HEADER.size <= len(tail):
-        name, size = _HEADER.unpack_from(tail, at)
+    return {name: tail[at : at + size] for name, at, size in _places(tail, 0) if name in (_MARKS, _VERDICT)}
+
+
+def _places(content: bytes, at: int) -> Iterator[tuple[bytes, int, int]]:
+    """The name of each chunk from `at` on, with the start and the size of its body."""
+    while at + _HEADER.size <= len(content):
+        name, size = _HEADER.unpack_from(content, at)
         at += _HEADER.size
-        chunks[name] = tail[at : at + size]
+        yield name, at, size
         at += size + size % 2
-    return {name: chunks[name] for name in (_MARKS, _VERDICT) if name in chunks}
 
 
 def _with_chunks(wav: bytes, chunks: dict[bytes, bytes]) -> bytes:

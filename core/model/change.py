@@ -45,8 +45,9 @@ class Change:
         return sorted({*self.rows.get(language, ()), *self.lines})
 
     def segments_that_may_sound_different(self, after: Project) -> list[Segment]:
-        """Those that it touches in `after`'s language, or all of them if it changes that dub's voices or glossary."""
-        if after.language in self.dubs:
+        """Those that it touches in `after`'s language, or all of them if it changes how that dub's voices read."""
+        old, new = self.dubs.get(after.language, (None, None))
+        if after.language in self.dubs and not (old and new and _sound_of(old) == _sound_of(new)):
             return list(after.segments)
         return list(filter(None, map(after.segments.get, self.ids_in(after.language))))
 
@@ -139,6 +140,10 @@ def from_nothing(project: Project) -> Change:
         {language: (None, dub.settings) for language, dub in project.dubs.items()},
         {language: {row.id: (None, row) for row in dub.rows.ordered} for language, dub in project.dubs.items()},
     )
+
+
+def _sound_of(dub: DubSettings) -> object:
+    return dub.parts, [entry for entry in dub.glossary if entry.say_as]
 
 
 def _pairs(had: Mapping[K, V], wanted: Mapping[K, V | None] | None) -> Pairs[K, V]:

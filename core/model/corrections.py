@@ -15,13 +15,22 @@ from core.model.approval import can_be_approved, with_approval
 from core.model.change import Change, combined, with_rows
 from core.model.edits import SegmentDraft
 from core.model.limits import MAX_TEXT_LENGTH
-from core.model.plain_text import tidied
+from core.model.plain_text import is_garbled, tidied
 from core.model.project import Project
 from core.model.restructuring import with_comments
 from core.model.segment import Author, Segment
 
 Obstacle = Literal[
-    "", "editedMeanwhile", "approvedMeanwhile", "emptied", "converted", "misplaced", "noSpeaker", "tooLong", "removed"
+    "",
+    "editedMeanwhile",
+    "approvedMeanwhile",
+    "emptied",
+    "converted",
+    "garbled",
+    "misplaced",
+    "noSpeaker",
+    "tooLong",
+    "removed",
 ]
 
 _OBSTACLES: dict[Obstacle, str] = {
@@ -29,12 +38,13 @@ _OBSTACLES: dict[Obstacle, str] = {
     "approvedMeanwhile": mark("The line was approved here after the export."),
     "emptied": mark("A cell was emptied."),
     "converted": mark("The spreadsheet turned a text into a date or an error."),
+    "garbled": mark("The file was opened in the wrong encoding, which changed some letters."),
     "misplaced": mark("This is another line's text. Its column may have been sorted or shifted alone."),
     "noSpeaker": mark("The project has no such speaker. Add the speaker, and import the file again."),
     "tooLong": mark("The text is too long for one line."),
     "removed": mark("The line is no longer in the project."),
 }
-_OVERRULABLE = ("", "editedMeanwhile", "approvedMeanwhile", "emptied", "converted", "misplaced")
+_OVERRULABLE = ("", "editedMeanwhile", "approvedMeanwhile", "emptied", "converted", "garbled", "misplaced")
 _SAME_PLACE_MS = 2000
 _FEWEST_MISPLACED = 3
 """A reviewer may well swap two lines' texts on purpose."""
@@ -216,6 +226,8 @@ def _obstacles(
         yield "approvedMeanwhile"
     if line.converted.intersection(wanted):
         yield "converted"
+    if any(map(is_garbled, texts_of(project, segment), after)):
+        yield "garbled"
     if not all(wanted.values()):
         yield "emptied"
 

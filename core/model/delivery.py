@@ -20,8 +20,11 @@ UNNOTICED = 1.1
 """Speaking this fast is better than losing a pause, or than going on after the speaker has stopped."""
 SHORTEST_PAUSE_MS = 250
 """A speaker's silence that is shorter than this doesn't divide two phrases."""
+KEPT_PAUSE_MS = 240
+"""A recording's pause may be shortened to this. Its edges stay, since a faint consonant may lie in them."""
 
 _SPEEDS = (1.0, 0.96, 0.92, 0.88, SLOWEST)
+_HASTES = (1.0, 1.05, UNNOTICED)
 _COST_OF_SLOWING = 0.15
 """Slowing a line by one second must bring it into step by at least this many seconds."""
 _COST_OF_HURRYING = 0.5
@@ -51,7 +54,7 @@ class Delivery(NamedTuple):
     speed: float
     """The speed against the voice's natural one. The recording is stretched by `speed / recording.pace`."""
     rests_ms: tuple[int, ...]
-    """The silence that is added to each of the recording's pauses."""
+    """The silence that is added to each of the recording's pauses. It is negative where a pause is shortened."""
 
     @property
     def stretch(self) -> float:
@@ -111,13 +114,19 @@ def _best_layout(original: Spans, recording: Recording, speed: float) -> _Layout
 
     It is then laid out as if it were faster, since that is how it will be heard once it is fitted into its window.
     """
-    natural_ms, phrases = recording.duration_ms * recording.pace, _phrases_of(recording)
-    heard_by = _time_heard(original)
+    # The phrases start as close together as they may be, so that a voice's long pauses can be spent elsewhere.
+    cuts_ms = [max(0, end_ms - start_ms - KEPT_PAUSE_MS) for start_ms, end_ms in recording.pauses]
+    moved = zip(_phrases_of(recording), accumulate(cuts_ms, initial=0), strict=True)
+    phrases = tuple([(start_ms - cut_ms, end_ms - cut_ms) for (start_ms, end_ms), cut_ms in moved])
+    heard_by, stretch = _time_heard(original), speed / recording.pace
+    natural_ms = phrases[-1][1] * recording.pace
+    is_full = speed == 1 and len(original) > 1 and natural_ms > heard_by(original[-1][1])
     best: _Layout = math.inf, ()
-    for haste in (1.0, 1.05, UNNOTICED) if speed == 1 and len(original) > 1 else (1.0,):
+    for haste in _HASTES if is_full else (1.0,):
         if (hurrying := _COST_OF_HURRYING * natural_ms * (1 - 1 / haste)) < best[0]:
-            cost, rests_ms = _layout(original, heard_by, phrases, speed * haste / recording.pace)
-            best = min(best, (cost + hurrying, tuple([round(rest_ms * haste) for rest_ms in rests_ms])))
+            cost, rests_ms = _layout(original, heard_by, phrases, stretch * haste)
+            rests = zip(rests_ms, cuts_ms, strict=True)
+            best = min(best, (cost + hurrying, tuple([round(rest * haste - cut / stretch) for rest, cut in rests])))
     return best
 
 
@@ -136,8 +145,11 @@ def _layout(original: Spans, heard_by: Callable[[float], float], phrases: Spans,
         following: dict[int, _Layout] = {}
         for rested_ms, (cost, rests_ms) in layouts.items():
             # It may also take its share of the time that is left over.
-            shared_ms = min(longest_ms, (most_rest_ms - rested_ms) // (len(phrases) - number))
             heard_before_ms = heard_by(before_ms + rested_ms)
+            if (shared_ms := (most_rest_ms - rested_ms) // (len(phrases) - number)) > longest_ms:
+                # The pause grows by as much again as the speaker is silent in it.
+                missed_ms = heard_by(before_ms + rested_ms + _LONGEST_UNPROMPTED_PAUSE_MS) - heard_before_ms
+                shared_ms = min(shared_ms, longest_ms + round(_LONGEST_UNPROMPTED_PAUSE_MS - missed_ms))
             for delay in {rested_ms, rested_ms + shared_ms, most_rest_ms, *delays}:
                 if delay < rested_ms:
                     continue

@@ -62,7 +62,7 @@ def fit(project: Project, ids: Collection[int], recording_of: Callable[[Segment]
     """
     segments, durations_ms = list(project.segments), {}
     for index, segment in enumerate(segments):
-        if segment.id in ids and (recording := recording_of(segment)):
+        if segment.id in ids and not segment.approved and (recording := recording_of(segment)):
             # A speed that somebody chose for the speaker is not worked against.
             is_automatic = project.dub.part(segment.speaker_id).speed == 1
             segments[index] = segment._replace(slowest=best_speed(segment, recording) if is_automatic else 1.0)

@@ -54,7 +54,7 @@ def outdated_by_source_language(project: Project, language: str) -> dict[str, di
         tag: {
             row.id: row._replace(translated_from="")
             for row in dub.rows.ordered
-            if row.author == "engine" and row.id in ids
+            if row.author == "engine" and not row.approved and row.id in ids
         }
         for tag, dub in project.dubs.items()
     }

@@ -58,7 +58,7 @@ class Source:
     digest: str = ""
     """A fingerprint of the file's content. An upgraded project has none until its file is next found."""
     aspect: float = field(default=0.0, repr=False)
-    """The width, over the height, of the picture as it is shown. It is 0 with no picture, or until the file is found."""
+    """The width, over the height, of the picture as it is shown. It is 0 with no picture, or while it is unknown."""
 
     @property
     def is_described(self) -> bool:

@@ -1,8 +1,7 @@
 """What a line still lacks, and which lines need attention. Review, Dub and export all ask here, so they agree."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from core.messages import mark, tr
 from core.model.captions.layout import readability_check
@@ -77,8 +76,7 @@ _ENDING_LENGTH = 8
 """A sentence's stop, and any quotation marks after it, lie within this many characters of its end."""
 
 
-@dataclass(frozen=True, slots=True)
-class Voicing:
+class Voicing(NamedTuple):
     state: VoicingState
     """The state is `empty` when there is nothing to say, which includes a line that keeps its original sound."""
     delivery: Delivery | None = None

@@ -3,9 +3,9 @@
 import time
 from dataclasses import replace
 
-from pydantic import TypeAdapter
 from sqlalchemy import delete, func, insert, select, update
 
+from core.model.approval import keeping_voices, respecting_approvals
 from core.model.change import Change
 from core.model.history import Actor, HistoryEntry
 from core.model.project import Project, ProjectSettings, Source
@@ -13,19 +13,23 @@ from core.model.segment import SegmentId
 from core.store import schema
 from core.store.database import Database
 from core.store.projects import Projects
+from core.store.recordings import Recordings
+from core.store.stored_changes import STORED_CHANGE, restored, stored
 
-_CHANGE = TypeAdapter(Change)
 _entries = schema.history.c
 
 
 class History:
-    def __init__(self, database: Database, projects: Projects) -> None:
+    def __init__(self, database: Database, projects: Projects, recordings: Recordings) -> None:
         self._database = database
         self._projects = projects
+        self._recordings = recordings
 
     def commit(self, project: Project, change: Change, actor: Actor, label: str) -> tuple[Project, int | None]:
         """Save a change as one entry, and return the new project and the entry's id. An empty change saves nothing."""
-        if not change:
+        if actor.kind == "job":
+            change = keeping_voices(project, change, lambda seen: self._recordings.of(seen).recording)
+        if not (change := respecting_approvals(project, change, actor)):
             return project, None
         with self._database.transaction() as connection:
             if connection.execute(delete(schema.history).where(_entries.undone_in == project.id)).rowcount:
@@ -36,7 +40,7 @@ class History:
                 "actor_kind": actor.kind,
                 "actor_name": actor.name,
                 "created_at": time.time(),
-                "change": _CHANGE.dump_json(change).decode(),
+                "change": stored(change),
             }
             entry_id = connection.execute(insert(schema.history), row).lastrowid
             return self._projects.save(project, change, actor), entry_id
@@ -75,7 +79,14 @@ class History:
         with self._database.transaction() as connection:
             undone = connection.scalars(undo.order_by(_entries.id.desc())).all()
             redone = connection.scalars(redo.order_by(_entries.id)).all()
-        return [*(_CHANGE.validate_json(one).inverse() for one in undone), *map(_CHANGE.validate_json, redone)]
+            project = self._projects.get(project_id)
+        return list(restored(project, undone, redone))
+
+    def stored_change(self, project_id: str, entry_id: int) -> str | None:
+        """An entry as the JSON of its `StoredChange`."""
+        query = select(_entries.change).where(_entries.project_id == project_id, _entries.id == entry_id)
+        with self._database.transaction() as connection:
+            return connection.scalar(query)
 
     def edited_since(self, project_id: str, since: float) -> set[SegmentId]:
         """The lines that people and assistants have edited after this time, and whose edits still stand."""
@@ -83,7 +94,7 @@ class History:
         query = select(_entries.change).where(is_theirs, _entries.created_at > since, _entries.undone_in.is_(None))
         with self._database.transaction() as connection:
             changes = connection.scalars(query).all()
-        return {key for change in changes for key in _CHANGE.validate_json(change).edited_ids}
+        return {key for change in changes for key in STORED_CHANGE.validate_json(change).edited_ids}
 
     def roll(self, project: Project, last_id: int, change: Change, actor: Actor) -> Project:
         """Save `change`, the sum of `steps`, without a new entry."""
@@ -105,9 +116,9 @@ class History:
         query = select(_entries.id, _entries.change).where(_entries.project_id == project_id, changes_settings)
         with self._database.transaction() as connection:
             for entry_id, text in connection.execute(query).all():
-                if pair := (change := _CHANGE.validate_json(text)).settings:
+                if pair := (change := STORED_CHANGE.validate_json(text)).settings:
                     change = replace(change, settings=(restated(pair[0]), restated(pair[1])))
-                    values = {"change": _CHANGE.dump_json(change).decode()}
+                    values = {"change": STORED_CHANGE.dump_json(change).decode()}
                     connection.execute(update(schema.history).where(_entries.id == entry_id), values)
             self._projects.restate(project_id, restated(self._projects.card(project_id).settings))
 

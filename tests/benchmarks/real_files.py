@@ -17,8 +17,8 @@ from pathlib import Path
 import numpy as np
 
 from core.media.plans import Cue
-from core.media.subtitles import render_cues
 from tests.benchmarks.corpus import arguments, print_table
+from tests.support.captions import written
 from tests.support.models import download_server
 
 RATE = 8000
@@ -113,7 +113,7 @@ def check(video, spoken, folder, file_format):
         cues = [Cue(line["startMs"], line["endMs"], line["targetText"]) for line in report["segments"][:1]]
     else:
         cues = [Cue(source.length_ms // 3 if source.length_ms > 500 else 0, source.length_ms, "Ah")]
-    lines.write_text(render_cues(cues, "srt", "de"), encoding="utf-8")
+    lines.write_text(written(cues), encoding="utf-8")
     if not spoken:
         report = dub(video, mixed, *voice, "--translation", lines)
     due_ms = dub(video, alone, *voice, "--translation", lines, "--audio", "replace")["segments"][0]["startMs"]

@@ -4,12 +4,13 @@ import random
 import tempfile
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from core.commands.corrections import CompareCorrections, TakeCorrections
 from core.commands.glossaries import ReadGlossaries, SetGlossaries, WriteGlossaries
 from core.commands.projects.history import ReadDifferences
-from core.commands.segments.editing import EditSegments, Move
+from core.commands.segments.editing import Delete, EditSegments, Move
 from core.commands.segments.reading import ReviewProject
 from core.dubbing.captions import caption_track
 from core.dubbing.exported_subtitles import remember_export
@@ -22,6 +23,7 @@ from core.media.subtitles.writing import render_captions
 from core.model.project import Dub
 from core.model.segment import DubRows
 from core.model.terms import GlossaryEntry
+from core.store.recordings import _address
 from tests.benchmarks.corpus import print_table
 from tests.support.projects import project_value, tone_wav
 
@@ -59,24 +61,24 @@ def timed(work):
 
 
 def reviews(library):
-    for seed, (name, is_voiced, shape) in enumerate(
-        (
-            ("no glossary, not voiced", False, without_glossary),
-            ("5,000 entries, not voiced", False, lambda project: project),
-            ("no glossary, voiced", True, without_glossary),
-            ("5,000 entries, voiced", True, lambda project: project),
-        )
-    ):
-        library.projects.create(project := shape(season(seed)))
+    """Every line is voiced."""
+    for name, project in (("no glossary", without_glossary(season(2))), ("5,000 entries", season(3))):
+        library.projects.create(project)
         recordings, wav = library.recordings.of(library.projects.get(project.id)), tone_wav(1800, rate=200)
-        if is_voiced:
-            recordings.path("any").parent.mkdir(parents=True)
-            for segment in project.segments:
-                recordings.path(recordings.utterance(segment).key).write_bytes(wav)
-        review = ReviewProject(project_id=project.id)
-        yield f"Review, {name}: first", timed(lambda: library.bus.call(review))[0]  # noqa: B023
-        library.bus.call(EditSegments(project_id=project.id, operations=[Move(id=5, delta_ms=100)]))
-        yield f"Review, {name}: after an edit", timed(lambda: library.bus.call(review))[0]  # noqa: B023
+        recordings.path("any").parent.mkdir(parents=True)
+        for segment in project.segments:
+            recordings.path(recordings.address(segment)).write_bytes(wav)
+        _address.cache_clear()  # Dubroom knows no address when it starts.
+        review = partial(library.bus.call, ReviewProject(project_id=project.id))
+        yield f"Review, {name}: first", timed(review)[0]
+        reworded = (GlossaryEntry("new", "neu"), *project.dub.glossary[1:])
+        for what, command in (
+            ("an edit", EditSegments(project_id=project.id, operations=[Move(id=5, delta_ms=100)])),
+            ("deleting a line", EditSegments(project_id=project.id, operations=[Delete(id=9)])),
+            ("a glossary change", SetGlossaries(project_id=project.id, glossaries={"de": reworded})),
+        ):
+            library.bus.call(command)
+            yield f"Review, {name}: after {what}", timed(review)[0]
 
 
 def glossaries(library, project, folder):

@@ -19,7 +19,7 @@ def dub(tmp_path, monkeypatch):
     (tmp_path / "de.srt").write_text(SUBTITLES.format("Guten Morgen.", "Bis später."), encoding="utf-8")
     video = write_video(tmp_path / "film.mp4", tone(6, 300, 0.05), size=(320, 180), fps=5)
     lines = ["--to", "de", "--translation", tmp_path / "de.srt", "--voice", "espeak:de", "--speakers", "1"]
-    return lambda *options: dubroom("dub", video, *lines, "--audio", "duck", *options)
+    return lambda *options, **status: dubroom("dub", video, *lines, "--audio", "duck", *options, **status)
 
 
 def test_a_package_is_written_at_a_loudness_and_each_file_is_reported(dub, tmp_path):
@@ -29,6 +29,18 @@ def test_a_package_is_written_at_a_loudness_and_each_file_is_reported(dub, tmp_p
     assert len(samples := read_channels(sound)[0]) == 6000 * 48
     assert metered(samples)[0] == pytest.approx(-16, abs=0.5)
     assert "Bis später." in captions.read_text(encoding="utf-8")
+
+
+def test_a_rerun_writes_only_what_a_package_lacks_and_takes_no_other_file_for_it(dub, tmp_path):
+    package, sound, captions = ("--package", "youtube"), tmp_path / "film.de.wav", tmp_path / "film.de.srt"
+    dub(*package)
+    written = sound.stat().st_mtime_ns
+    assert json.loads(dub(*package, "--json").stdout)["skipped"]
+    captions.unlink()
+    dub(*package)
+    assert captions.exists() and sound.stat().st_mtime_ns == written
+    dub("-o", captions, "--overwrite")
+    assert "film.de.srt already exists" in dub(*package, status=1).stderr
 
 
 def test_a_vertical_clip_with_burned_captions_has_the_length_that_was_asked_for(dub, tmp_path):
@@ -41,7 +53,8 @@ def test_a_vertical_clip_with_burned_captions_has_the_length_that_was_asked_for(
 
 def test_a_finished_file_is_not_taken_for_one_with_other_options(tmp_path):
     video = write_video(tmp_path / "a.mp4", tone(1))
-    variants = ([], ["--loudness", "-14"], ["--loudness=original"], ["--start", "0.5"], ["--package", "stems"])
+    variants = ([], ["--loudness", "-14"], ["--loudness=original"], ["--start", "0.5"])
+    variants += (["--package=multitrack"], ["--package=multitrack", "--subtitles=none"], ["--package", "stems"])
     requests = [request_for(video, parse(["dub", str(video), "--to", "de,fr", *one])) for one in variants]
     assert len({request.recipe(["de"]) for request in requests}) == len(variants)
     assert [path.name for path in requests[-1].outputs[1].paths] == ["a.fr.dub.wav", "a.fr.background.wav"]

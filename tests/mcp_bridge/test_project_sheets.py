@@ -67,3 +67,17 @@ def test_a_large_glossary_is_imported_paged_edited_and_exported(studio, project,
     assert project.call("review_project")["data"]["counts"]["glossaryMissed"] == 4
     project.call("project_sheets", action="exportGlossary", path=str(path := studio.path(".tsv")))
     assert path.read_text("utf-8-sig").splitlines()[-1] == '"line"\t"Reihe"'
+
+
+def test_no_sheet_is_read_or_written_outside_the_grants(studio, project, tmp_path):
+    (outside := tmp_path / "terms.csv").write_text(text := "en,de\nboat,Kahn\n")
+    (link := studio.granted / "link.csv").symlink_to(outside)
+    (studio.granted / "folder").symlink_to(tmp_path)
+    codes = set()
+    for path in map(str, (outside, link, studio.granted / "folder" / "terms.csv")):
+        for action in ("importScript", "editGlossary", "exportGlossary"):
+            codes.add(project.refusal("project_sheets", action=action, path=path, overwrite=True)["code"])
+        codes.add(project.refusal("export_project", outputPath=path, overwrite=True)["code"])
+        arguments = studio.choices(glossaryPath=path) | {"requestKey": new_key()}
+        codes.add(project.assistant.call("create_project", **arguments)["error"]["code"])
+    assert (codes, outside.read_text()) == ({"pathAccessRequired"}, text)

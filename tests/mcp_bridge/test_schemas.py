@@ -14,6 +14,7 @@ TOOLS = {
     *("prepare_translation", "translate_video", "create_project", "duplicate_project"),
     *("retranslate_segments", "revoice_segments", "check_segments", "retranscribe_project", "export_project"),
     *("get_job_status", "list_jobs", "cancel_job", "request_access", "list_capabilities", "search_help"),
+    *("list_series", "edit_series", "list_media"),
     *("video_process", "video_extract_frame", "video_extract_frames", "video_thumbnail"),
     *("audio_transcribe", "video_extract_audio", "video_info", "video_merge", "video_validate"),
 }

@@ -172,7 +172,7 @@ class LinePanel(QWidget):
         document = self._document
         outdated, failed = (len(document.ids_with(one, among=document.selection)) for one in _STALE)
         if line:
-            advice = [f"{review.title(one)}. {review.remedy(one)}" for one in problems]
+            advice = [f"{review.title(one)}. {review.remedy(one, line)}" for one in problems]
         else:
             counts = (outdated, failed) if document.selection else (self._outdated_count, 0)
             problems = tuple(one for one, count in zip(_STALE, counts, strict=True) if count)

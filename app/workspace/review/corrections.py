@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from app.dialogs.base import MessageBox, Sheet
-from app.files import SUBTITLE_SUFFIXES, choose, is_usable
+from app.files import choose, is_usable
 from app.glossary.editor import sheet_patterns
 from app.widgets import Banner, Label, button
 from app.workspace.document import Document, address
@@ -15,6 +15,7 @@ from app.workspace.review.table import Contrast, ContrastTable
 from core.commands.base import Reply
 from core.commands.corrections import CompareCorrections, Comparison, TakeCorrections
 from core.commands.receipts import Receipt
+from core.media.folders import SUBTITLE_SUFFIXES
 from core.messages import tr
 from core.model.corrections import Correction, obstacle_text
 from core.model.project import Project

@@ -8,8 +8,8 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from PySide6.QtCore import QAbstractTableModel, QObject, QSize, Qt, Signal
-from PySide6.QtGui import QAbstractTextDocumentLayout, QPainter, QPalette, QTextDocument
-from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtGui import QAbstractTextDocumentLayout, QKeyEvent, QPainter, QPalette, QTextDocument
+from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from app.text_direction import text_option
 from app.theme import theme
@@ -102,7 +102,7 @@ class ContrastTable(QTableView):
         self.setModel(self.contrasts)
         self.setItemDelegate(_Texts(self))
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
-        self.setSelectionMode(self.SelectionMode.SingleSelection)
+        self.setSelectionMode(self.SelectionMode.ExtendedSelection)
         self.setVerticalScrollMode(self.ScrollMode.ScrollPerPixel)
         self.verticalHeader().hide()
         header, width = self.horizontalHeader(), self.fontMetrics().horizontalAdvance
@@ -117,6 +117,15 @@ class ContrastTable(QTableView):
         self.contrasts.fetchMore(ROOT)
         self.setFixedHeight(min(400, max(150, 34 + 52 * count)))
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Space ticks the selected rows, or unticks them if all are ticked."""
+        if event.key() != Qt.Key.Key_Space:
+            super().keyPressEvent(event)
+            return
+        rows, chosen = self.contrasts.rows, self.contrasts.chosen
+        choices = {one for at in self.selectionModel().selectedRows() if (one := rows[at.row()].choice) is not None}
+        self.contrasts.choose(chosen - choices if choices <= chosen else chosen | choices)
+
     def _fit_rows(self, _: Index, first: int, last: int) -> None:
         for row in range(first, last + 1):
             self.resizeRowToContents(row)
@@ -128,6 +137,8 @@ class _Texts(QStyledItemDelegate):
         self._table = table
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        if not option.state & QStyle.StateFlag.State_Selected:
+            option.state &= ~QStyle.StateFlag.State_HasFocus  # The first cell would open looking like a button.
         super().paint(painter, option, index)
         if index.column() >= _BEFORE:
             document, context = self._document(index), QAbstractTextDocumentLayout.PaintContext()

@@ -12,9 +12,9 @@ from core.commands.defaults import DefaultsChoice
 from core.commands.dubs.accepting import accept, as_ordered_by, checked_destinations
 from core.commands.dubs.picking import MAX_VIDEOS, PickedVideo, picked_videos, with_subtitles_chosen
 from core.commands.dubs.starting import prepared_project, whole_order
+from core.commands.episodes import series_change
 from core.commands.fields import EngineId, FilePath, Language, ProjectName, SeriesRef, TrackNumber
 from core.commands.projects.choices import Choices, defaults_for, save_new_project
-from core.commands.series.episodes import series_change
 from core.dubbing.packages import Package, PackageKind
 from core.dubbing.plan import Plan
 from core.dubbing.series.following import NO_SERIES

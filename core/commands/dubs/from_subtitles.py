@@ -12,6 +12,7 @@ from core.dubbing.casting import with_voices
 from core.errors import Code, DubroomError, Notice, invalid
 from core.languages import normalise_language
 from core.media.subtitles.embedded import read_track
+from core.media.subtitles.origins import Origins, with_origins
 from core.media.subtitles.pairing import paired
 from core.media.subtitles.passage import Passage
 from core.media.subtitles.reading import SubtitleFile, language_of, read_subtitles
@@ -39,12 +40,14 @@ def with_subtitles(
     language = settings.source_language
     if transcript and not language:  # from the text, since subtitles need not be in the language of the speech
         language = normalise_language(language_of(transcript.shown), "sourceLanguage")
-    lines = sentences(turns(transcript.shown, language), language, transcript.rolls) if transcript else []
+    spoken = turns(transcript.shown, language) if transcript else []
+    translated = turns(translation.shown, project.language) if translation else []
+    lines = sentences(spoken, language, transcript.rolls) if transcript else []
     if translation and transcript:
-        lines = paired(lines, turns(translation.shown, project.language), project.language)
+        lines = paired(lines, translated, project.language)
     elif translation:
-        translated = sentences(turns(translation.shown, project.language), project.language, translation.rolls)
-        lines = [line._replace(text="", translation=line.text) for line in translated]
+        lines = sentences(translated, project.language, translation.rolls)
+        lines = [line._replace(text="", translation=line.text) for line in lines]
     if not lines:
         raise _none_within_the_video()
     _check_lengths(text for line in lines for text in (line.text, line.translation))
@@ -62,7 +65,10 @@ def with_subtitles(
     # Speakers whom the file itself calls "Speaker 1" and "Speaker 2" would be taken for stand-ins.
     has_numbered = any(speaker_name(number) in numbers for number in range(1, MAX_SPEAKERS + 1))
     find_speakers = settings.speaker_count != 1 and not has_numbered
-    return replace(change.apply(project), revision=1), tuple(dict.fromkeys(warnings)), find_speakers
+    files_turns = (transcript, spoken), (translation, translated)
+    origins = (Origins(file.shown if file else (), own) for file, own in files_turns)
+    made = with_origins(change.apply(project), *origins)
+    return replace(made, revision=1), tuple(dict.fromkeys(warnings)), find_speakers
 
 
 def _read(library: LibraryParts, choices: Choices, project: Project) -> dict[str, SubtitleFile]:

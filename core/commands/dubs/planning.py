@@ -102,7 +102,7 @@ class WorksWithInstalled(Command[bool]):
         job = context.library.jobs.get(self.job_id)
         if not (job.can_continue and job.order and job.project_id):
             return Reply(False)
-        return Reply(_works_with_installed(context, context.library.projects.get(job.project_id), job.order))
+        return Reply(works_with_installed(context, context.library.projects.get(job.project_id), job.order))
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,7 +124,7 @@ class UnconfirmedEngines(Command[list[NamedEngine]]):
         return Reply([NamedEngine(provider_named(one.partition(":")[0]).name, one) for one in ids])
 
 
-def _works_with_installed(
+def works_with_installed(
     context: Context, project: Project, order: Order, without: Collection[type[Stage]] = ()
 ) -> bool:
     try:
@@ -137,7 +137,7 @@ def _works_with_installed(
 def _summary(context: Context, project: Project, order: Order, without: Collection[type[Stage]] = ()) -> PlanSummary:
     planned = context.library.dubbing.foresee(project, order, without)
     downloads = planned.downloads
-    works_with_installed = not downloads or _works_with_installed(context, project, order, without)
+    can_skip = not downloads or works_with_installed(context, project, order, without)
     engines = {kind: [engine.name for engine in planned.engines(kind)] for kind in KINDS}
     warnings = tuple(notice for notice in planned.warnings if notice not in planned.costs)
-    return PlanSummary(planned.has_work, engines, downloads, planned.costs, warnings, works_with_installed)
+    return PlanSummary(planned.has_work, engines, downloads, planned.costs, warnings, can_skip)

@@ -99,6 +99,11 @@ class RetranslateSegments(_ProcessLines):
         replaceable = None if self.missing else written_by_hand(self.chosen(project))
         return Order((project.language,), translate=ids, again=not self.missing, replaceable=replaceable)
 
+    def notices(self, context: Context, project: Project) -> tuple[Notice, ...]:
+        ids = () if self.missing else tuple(one.id for one in self.chosen(project) if one.approved)
+        message = tr("Approved lines stay as they are. To translate one again, withdraw its approval.")
+        return (Notice("approvedLinesKept", message, ids[:LISTED_IDS]),) if ids else ()
+
 
 class RevoiceSegments(_ProcessLines):
     """Make the voices of lines, as a job. Call it only when the user asks: providers may charge.
@@ -126,7 +131,7 @@ class RetranscribeProject(Process):
     """Replace the whole transcript by recognising the video again, as a job. Providers may charge.
 
     On success every language's translations and the history are gone, and an edited project is first kept as an
-    archived copy. Lines with an own take stay. Call it only when the user asks.
+    archived copy. Approved lines and those with an own take stay. Call it only when the user asks.
     """
 
     tool = Tool("retranscribe_project", "Transcribe again", destructive=True, open_world=True, top_level=JOB_KEYS)

@@ -11,6 +11,7 @@ from core.access.grants import Grants
 from core.access.sources import check_audio_track, source_path
 from core.commands.base import Context, Data, Reply, Tool
 from core.commands.caption_styles import CaptionStyleChoice
+from core.commands.episodes import series_change, with_corrections
 from core.commands.fields import (
     ADDED_LATER,
     AUDIO_MODES,
@@ -26,7 +27,6 @@ from core.commands.fields import (
 )
 from core.commands.idempotency import OnProject, once, seen_in
 from core.commands.receipts import Receipt, commit, receipt
-from core.commands.series.episodes import series_change, with_corrections
 from core.dubbing import casting
 from core.dubbing.series.following import NO_SERIES
 from core.engines.engine import RECOGNISER, TRANSLATOR, VOICE

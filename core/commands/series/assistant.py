@@ -6,11 +6,11 @@ from dataclasses import replace
 from core.commands.base import Context, Reply, Tool
 from core.commands.dubs.batches import Batch, BatchStart, QueuedVideo
 from core.commands.envelope import envelope, room_left, too_large
+from core.commands.episodes import EpisodeEffect
 from core.commands.fields import Revision, SeriesRef
 from core.commands.idempotency import Keyed, once, replay
 from core.commands.paging import Item
 from core.commands.series.editing import ChangedSeries, changed_series, series_before
-from core.commands.series.episodes import EpisodeEffect
 from core.commands.series.patch import SeriesPatch
 from core.commands.series.reading import outline
 from core.errors import Code, DubroomError, invalid

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 from core.commands.base import Command, Context, Reply
 from core.commands.dubs.accepting import accept, as_ordered_by
+from core.commands.episodes import EpisodeEffect, effects_of, series_change
 from core.commands.fields import Name, ProjectRef, SeriesRef
-from core.commands.projects.many import ForEachProject, Outcome
-from core.commands.series.episodes import EpisodeEffect, effects_of, series_change
+from core.commands.many_projects import ForEachProject, Outcome
 from core.commands.series.patch import CastChange, SeriesPatch
 from core.dubbing.series.following import NO_SERIES, with_outdated_wordings
 from core.dubbing.series.learning import release

@@ -12,6 +12,7 @@ from core.engines.models import catalog
 from core.engines.voice.matching import can_stand_in
 from core.jobs.run import Run
 from core.messages import tr
+from core.model.approval import approved_voices
 from core.model.change import change_to
 from core.model.history import JOB
 from core.model.job import MODELS, Order
@@ -91,9 +92,12 @@ class Cast(Stage):
 def _open_parts(project: Project, order: Order, inventory: Inventory) -> list[Speaker]:
     """Of the speakers who have lines to record, those who need a voice or may get a better one."""
     recordings = inventory.recordings(project)
+    signed_off = approved_voices(project, recordings.recording)
 
     def is_open(speaker: Speaker) -> bool:
         part = project.dub.part(speaker.id)
+        if speaker.id in signed_off:
+            return False
         if not inventory.stands(VOICE, part.voice, order):
             return True
         if part.voice_chosen or not (order.fit and order.install):

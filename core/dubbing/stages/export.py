@@ -21,6 +21,7 @@ from core.engines.in_worker import in_worker
 from core.errors import Code, DubroomError, Notice
 from core.jobs.run import Run
 from core.jobs.worker import Worker
+from core.logs import explained
 from core.messages import tr
 from core.model.caption_style import PRESETS
 from core.model.job import BATCH_EXPORT, ENCODING, Destination, Order
@@ -78,13 +79,13 @@ class Export(Stage):
             run.work_on("", index, len(destinations))
             try:
                 written = writer.write(destination)
-            except DubroomError as error:
+            except Exception as fault:
                 if not files:
                     raise
-                account = _account(files, run.order.exports)
+                error, account = explained(fault), _account(files, run.order.exports)
                 if error.code is Code.CANCELLED:
                     run.warn(Notice("partlyWritten", account))
-                raise DubroomError(error.code, f"{error.message} {account}", **error.details) from error
+                raise DubroomError(error.code, f"{error.message} {account}", **error.details) from fault
             files.append(written | {"languages": list(destination.languages)})
             is_one = len(files) == len(run.order.exports) == 1
             with self.database.transaction():

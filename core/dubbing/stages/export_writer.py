@@ -35,6 +35,8 @@ from core.store.results import OwnedResults
 _LOUDNESS_SHARE = 0.35
 """The share of a file's progress that finding its levels takes."""
 _CLOSE_ENOUGH_LU = 0.3
+_UNNOTICED_MS = 20
+"""A line that starts no more than this early needs no warning. Rounding alone can move one by a few milliseconds."""
 
 
 @dataclass(slots=True)
@@ -162,7 +164,7 @@ class ExportWriter:
 
     def _ending_in_time(self, mix: MixPlan, language: str) -> MixPlan:
         moved: MixPlan = self.run.call(in_worker, "core.media.clip_edges", "ending_in_time", mix)
-        if set(moved.clips) != set(mix.clips):
+        if sum(one.start_ms for one in mix.clips) - sum(one.start_ms for one in moved.clips) > _UNNOTICED_MS:
             message = tr(
                 "The last line runs past the end of the video, so it starts earlier in this export. Shorten the line "
                 "to avoid it."

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 from core.access.grants import Grants
 from core.access.sources import source_path
+from core.dubbing.destinations import holds_sound
 from core.dubbing.inventory import Inventory
 from core.dubbing.separation import separate_request, wants_separation
 from core.dubbing.stages.base import Handover, Stage, Step, Use
-from core.dubbing.stages.export import holds_sound
 from core.engines.engine import SEPARATOR
 from core.engines.models.packages import SPLEETER
 from core.engines.providers.answers import Answers
@@ -39,9 +39,9 @@ class Separate(Stage):
 
     @staticmethod
     def plan(project: Project, order: Order, inventory: Inventory) -> Step | None:
-        """A whole dub asks for it, and so does any export that holds the background."""
+        """A whole dub asks for it, and so does any export of sound: a stem is limited as the whole mix is."""
         settings = project.settings
-        is_heard = any(holds_sound(one) and one.stem != "dub" for one in order.exports)
+        is_heard = any(map(holds_sound, order.exports))
         if not (wants_separation(settings) and (is_heard or (order.fit and not order.exports))):
             return None
         info = inventory.media(settings.source.path)

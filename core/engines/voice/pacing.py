@@ -8,24 +8,29 @@ import io
 import math
 import threading
 import wave
+from bisect import bisect, insort
 from collections.abc import Sequence
 
 import numpy as np
 
 from core.engines.models.catalog import find_model
-from core.media.recording_marks import with_marks
+from core.media.recording_marks import MOST_PAUSES, with_marks
 from core.media.samples import Samples, from_pcm
 from core.model.delivery import SLOWEST, UNNOTICED
+from core.model.function_words import function_words
 from core.model.pace import spoken_ms
-from core.model.phrases import AFTER_CLAUSE, BEFORE_PREPOSITION, phrase_breaks, share_out
+from core.model.phrases import AFTER_CLAUSE, BEFORE_PREPOSITION, BETWEEN_WORDS, Break, phrase_breaks, share_out
 from core.model.speech import Utterance
 from core.scripts import uses_no_spaces
 
 _FURTHEST_SHARE = 0.15
 """A break in the translation stands for a pause of the speaker's if it lies within this share of the text from it."""
 _SHORTEST_PHRASE_MS = 700
-_USUAL_PHRASE_MS = 1200
-_BREATH_MS = 400
+_LONG_WORD_LETTERS = 5
+_GENITIVES = frozenset("of de del des di dello della dei degli delle do da dos das du van".split())
+"""These bind two nouns into one phrase."""
+_BREATH_MS = 550
+"""What a comma adds to a slow line: its pause, and the drawing out of the word before it."""
 _ENOUGH_HEARD_MS = 1200
 _MEASURED_WEIGHT_MS = 15_000
 """The catalog's rate counts as this much speech, since a few words can be a fifth faster or slower than the rest."""
@@ -59,9 +64,7 @@ class Pacer:
         if not aim_ms:
             return text, 1.0
         # A line that is too short even when it is slowed takes breaths between its phrases, as a slow reader does.
-        breaths = min(math.ceil((aim_ms - natural_ms / SLOWEST) / _BREATH_MS), int(natural_ms / _USUAL_PHRASE_MS))
-        shares = [(number + 1) / (breaths + 1) for number in range(breaths)]
-        text = with_pauses(text, language, shares, reach=1 / (breaths + 1) if shares else 0)
+        text = with_breaths(text, language, round((aim_ms - natural_ms / SLOWEST) / _BREATH_MS))
         return text, round(min(max(natural_ms / aim_ms, SLOWEST), UNNOTICED), 2) if slowness else 1.0
 
     def learn(self, text: str, language: str, natural_ms: float) -> None:
@@ -79,14 +82,14 @@ class Pacer:
             return self._taken_ms / self._expected_ms if self._taken_ms >= _ENOUGH_HEARD_MS else None
 
 
-def with_pauses(text: str, language: str, shares: Sequence[float], reach: float = _FURTHEST_SHARE) -> str:
+def with_pauses(text: str, language: str, shares: Sequence[float]) -> str:
     """The text with a comma near each of these shares of it, where a phrase ends and no mark shows it."""
     breaks = [one for one in phrase_breaks(text, language) if one.cost <= BEFORE_PREPOSITION] if shares else []
     pauses = {0, len(text), *(one.at for one in breaks if one.cost <= AFTER_CLAUSE)}
     added = []
     for share in shares:
-        near = ((off / reach + one.cost, one.at) for one in breaks if (off := abs(one.at / len(text) - share)) <= reach)
-        for _, at in sorted(near):
+        distances = ((abs(one.at / len(text) - share) / _FURTHEST_SHARE, one) for one in breaks)
+        for _, at in sorted((distance + one.cost, one.at) for distance, one in distances if distance <= 1):
             if at in pauses:
                 break
             sides = text[max(one for one in pauses if one < at) : at], text[at : min(one for one in pauses if one > at)]
@@ -94,7 +97,39 @@ def with_pauses(text: str, language: str, shares: Sequence[float], reach: float 
                 pauses.add(at)
                 added.append(at)
                 break
-    for at in sorted(added, reverse=True):
+    return _with_commas(text, language, added)
+
+
+def with_breaths(text: str, language: str, count: int) -> str:
+    """The text with up to this many more commas. Each divides a long phrase evenly, at as natural a place as it has."""
+    breaks = phrase_breaks(text, language) if count > 0 else []
+    pauses = [0, *(one.at for one in breaks if one.cost <= AFTER_CLAUSE), len(text)]
+    costs = {one.at: one.cost for one in breaks if one.cost > AFTER_CLAUSE and _ends_word_group(text, language, one)}
+    ms_each, added = spoken_ms(text, language) / max(1, len(text)), list[int]()
+
+    def shorter_side_ms(at: int) -> float:
+        following = bisect(pauses, at)
+        return min(at - pauses[following - 1], pauses[following] - at) * ms_each
+
+    for _ in range(min(count, MOST_PAUSES)):
+        sides_ms = ((at, shorter_side_ms(at)) for at in costs)
+        if not (merits := {at: math.log(ms) - costs[at] for at, ms in sides_ms if ms >= _SHORTEST_PHRASE_MS}):
+            break
+        added.append(max(merits, key=merits.__getitem__))
+        insort(pauses, added[-1])
+    return _with_commas(text, language, added)
+
+
+def _ends_word_group(text: str, language: str, place: Break) -> bool:
+    """A slow reader also stops between a long word and the small words that lead to the next, as in "students | can"."""
+    if place.cost <= BEFORE_PREPOSITION or place.cost > BETWEEN_WORDS:
+        return place.cost <= BEFORE_PREPOSITION
+    before, after = text[: place.at].rsplit(maxsplit=1)[-1], text[place.at :].split(maxsplit=1)[0]
+    return len(before) >= _LONG_WORD_LETTERS and after.casefold() in function_words(language).never_last - _GENITIVES
+
+
+def _with_commas(text: str, language: str, places: Sequence[int]) -> str:
+    for at in sorted(places, reverse=True):
         text = text[:at] + ("，" if uses_no_spaces(language) else ",") + text[at:]
     return text
 

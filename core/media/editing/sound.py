@@ -18,6 +18,7 @@ from av.stream import Discard
 from core.media.decode import downmixed_blocks, stereo
 from core.media.editing.output import Output, Track, label
 from core.media.editing.parts import Part
+from core.media.fades import faded
 from core.media.probe import AudioTrack, channel_names, codec_name, open_media, origin
 from core.media.samples import Samples
 
@@ -28,23 +29,27 @@ _RUN_IN = Fraction(1, 10)  # decoded before a cut but not played, for the decode
 _BIT_RATE_PER_CHANNEL = 96_000
 
 
-def carry_sound(output: Output, parts: Sequence[Part], only: int | None = None) -> list[Track]:
-    """The nth track of the result is the nth of each part, or silence where a part has none."""
+def carry_sound(output: Output, parts: Sequence[Part], only: int | None = None, fades: bool = False) -> list[Track]:
+    """The nth track of the result is the nth of each part, or silence where a part has none.
+
+    With `fades`, each part fades in and out, and so nothing is copied.
+    """
     tracks: list[Track] = []
     for number in range(max(len(part.info.audio_tracks) for part in parts)) if only is None else [only]:
         having = [part for part in parts if number < len(part.info.audio_tracks)]
         known = [track for part in having if (track := _usable(part, number))]
         with open_media(having[0].path, quick=True) as container:
             source = container.streams.audio[number]
+            may_copy = output.accepts(source) and not fades
             if source.codec_context is None:
                 output.leave_out(source)
-            elif output.accepts(source) and _can_cut(output, parts, source, origin(container)):
+            elif may_copy and _can_cut(output, parts, source, origin(container)):
                 tracks.append(_copied(_copy_of(output, source), parts[0], number, output.has_edit_lists))
-            elif output.accepts(source) and len(parts) > 1 and (filler := _filler(source, having, number)):
+            elif may_copy and len(parts) > 1 and (filler := _filler(source, having, number)):
                 tracks.append(_joined(_copy_of(output, source), parts, number, filler))
             else:
                 stream = label(_stream_for(output, source, known), source)
-                tracks.append(encoded_sound(stream, parts, number))
+                tracks.append(encoded_sound(stream, parts, number, fades))
     return tracks
 
 
@@ -62,7 +67,7 @@ def sound_stream(output: Output, codec: str, channels: int, rate: int, bit_rate:
     return stream
 
 
-def encoded_sound(stream: av.AudioStream, parts: Sequence[Part], number: int | None) -> Track:
+def encoded_sound(stream: av.AudioStream, parts: Sequence[Part], number: int | None, fades: bool = False) -> Track:
     rate, names = stream.sample_rate, channel_names(stream.layout)
     position = 0
     for part in parts:
@@ -71,7 +76,9 @@ def encoded_sound(stream: av.AudioStream, parts: Sequence[Part], number: int | N
         end_ms = start_ms + round((part.end - part.start) * 1000) + 2
         silence = repeat(np.zeros((rate, len(names)), np.float32))
         sound = downmixed_blocks(part.path, number, rate, partial(_mix, names), start_ms, end_ms)
-        blocks = chain(sound if _usable(part, number) else (), silence)
+        blocks: Iterator[Samples] = chain(sound if _usable(part, number) else (), silence)
+        if fades:
+            blocks = faded(blocks, rate, 0, end - position)
         while position < end:
             planes = np.ascontiguousarray(next(blocks)[: end - position].T)
             frame = av.AudioFrame.from_ndarray(planes, "fltp", stream.layout.name)

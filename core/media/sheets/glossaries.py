@@ -122,16 +122,24 @@ def _glossaries(sheets: Sequence[_Sheet], source_language: str, languages: Seque
         message = tr(
             "{name} has no column for {languages}. Its columns are: {columns}.",
             name=name,
-            languages=", ".join(language_name(tag) or tr("Translation") for tag in missing),
+            languages=_listed(missing),
             columns=", ".join(filter(None, sheets[0].headings.cells))[:300],
         )
         if not entries:
             raise unreadable(message)
         warnings.append(Notice("glossaryLanguageMissing", message))
-    if not any(entries.values()):
-        message = tr("No row of {name} has both a phrase and its translation.", name=name)
+    if empty := [language for language, found in entries.items() if not found]:
+        message = tr(
+            "No row of {name} has both a phrase and its translation for {languages}.",
+            name=name,
+            languages=_listed(empty),
+        )
         warnings.append(Notice("glossaryEmpty", message))
     return GlossaryFile({tag: _distinct(found, name) for tag, found in entries.items()}, tuple(dict.fromkeys(warnings)))
+
+
+def _listed(languages: Iterable[str]) -> str:
+    return ", ".join(language_name(tag) or tr("Translation") for tag in languages)
 
 
 def _source_column(sheet: _Sheet, language: str, targets: Sequence[str], warnings: list[Notice]) -> int:

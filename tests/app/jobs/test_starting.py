@@ -3,6 +3,7 @@ import pytest
 from app.dialogs.file_engines import FileEnginesDialog
 from app.dialogs.plan import PlanDialog
 from app.jobs.starting import dub_project
+from core.engines.models.licences import Terms
 from tests.support.projects import add_project
 from tests.support.providers import KEY, MemoryKeyring, stand_in, using_keyring
 
@@ -52,6 +53,14 @@ def test_a_paid_dub_shows_its_bill_first(openai, person, library, clip):
     person.click("Dub")
     person.finish_jobs()
     assert voiced(library, project) == ["de"]
+
+
+def test_a_voice_that_is_not_cleared_is_named_before_the_dub_starts(person, library, clip, monkeypatch):
+    monkeypatch.setattr(type(library.models), "terms", lambda self, voice: Terms("CC BY-NC 4.0", "restricted"))
+    dub(person, add_project(library, 1, clip))
+    assert "Not cleared for commercial use" in person.words(dialog := person.dialog(PlanDialog))
+    assert not library.jobs.active()
+    dialog.reject()
 
 
 def test_what_is_installed_can_stand_in_for_a_download(downloads, person, library, clip):

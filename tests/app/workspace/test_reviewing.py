@@ -1,5 +1,7 @@
 """Approving, checking history, importing corrections and exchanging glossaries, in the window."""
 
+import re
+
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
@@ -92,3 +94,16 @@ def test_a_glossary_is_imported_searched_pasted_into_and_exported(open_editor, t
     glossary.export_file()
     choose_file(editor, tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text("utf-8").splitlines()[1] == '"p0","null","f0"'
+
+
+def test_rows_that_were_moved_on_purpose_are_ticked_together(editor, tmp_path):
+    write_script(editor.project, lambda _: Voicing("empty"), "csv", path := tmp_path / "script.csv")
+    path.write_text(re.sub(r"Zeile (\d)", lambda one: f"Zeile {int(one[1]) % 5 + 1}", path.read_text("utf-8")), "utf-8")
+    editor.window.findChild(QAction, "import_corrections").trigger()
+    choose_file(editor, path)
+    dialog = editor.front()
+    assert not dialog.primary.isEnabled()
+    dialog.table.selectAll()
+    QTest.keyClick(dialog.table, Qt.Key.Key_Space)
+    editor.answer(dialog.primary)
+    assert [editor.line(key).target_text for key in (1, 5)] == ["Zeile 2.", "Zeile 1."]

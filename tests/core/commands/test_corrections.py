@@ -305,3 +305,12 @@ def test_a_line_that_was_edited_meanwhile_is_not_approved_unseen(desk):
     rows[1][APPROVED] = "yes"
     desk.edit(SetText(id=1, target_text="Anders."))
     assert desk.take(desk.save(rows)) == {1: "editedMeanwhile"}
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "mac-roman"])
+def test_a_script_that_was_opened_in_the_wrong_encoding_spoils_no_line(desk, encoding):
+    desk.edit(SetText(id=1, target_text="Grüße."), SetText(id=2, target_text="Schön groß."))
+    rows = desk.rows()
+    rows[1][TARGET], rows[2][TARGET] = "Viele Grüße.".encode().decode(encoding), "„Sehr groß“"
+    assert desk.take(desk.save(rows)) == {1: "garbled"}
+    assert desk.column("target_text")[:2] == ["Grüße.", "„Sehr groß“"]

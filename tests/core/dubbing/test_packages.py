@@ -119,6 +119,8 @@ def test_only_a_clips_own_lines_block_it_and_a_line_that_is_cut_is_named(library
         ("a.srt", {"loudness": -14.0}, "holds no sound"),
         ("a.mp4", {"package": "multitrack", "burn_subtitles": "translated"}, "only one language"),
         ("a.mp4", {"package": "youtube"}, "made of sound files"),
+        ("a.wav", {"package": "youtube", "subtitle_text": "bilingual"}, "own captions"),
+        ("a.srt", {"package": "multitrack", "language": "de"}, "several tracks"),
         ("a.mp4", {"start_ms": 60_000}, "starts after the video ends"),
         ("a.mp4", {"start_ms": 3000, "end_ms": 2000}, "at least 0.2 s after"),
         ("a.mp4", {"segment_ids": [1], "end_ms": 2000}, "not both"),
@@ -149,6 +151,13 @@ def test_a_package_that_stops_says_which_files_were_written_and_can_go_on(librar
     (out / "Talk.fr.wav").unlink(missing_ok=True)
     assert names(out) == ["Talk.de.srt", "Talk.de.wav"]
     assert "partlyWritten" not in warned(succeeded(library, ContinueJob(job_id=job.id))) and len(names(out)) == 4
+
+
+def test_an_unexpected_fault_also_says_which_files_were_written(library, video, out, monkeypatch):
+    monkeypatch.setattr("core.media.subtitles.writing.render_captions", lambda *given: 1 / 0)
+    job = finished(library, ExportProject(project_id=dubbed(library, video), output_path=str(out), package="youtube"))
+    assert job.error.code is Code.INTERNAL_ERROR and "Written: Talk.de.wav. Not written:" in job.error.message
+    assert names(out) == ["Talk.de.wav"]
 
 
 def test_a_blocked_episode_stops_no_other_and_one_that_is_being_dubbed_waits(library, video, out):

@@ -106,18 +106,19 @@ def test_a_failure_stops_showing_only_once_the_project_lacks_nothing(library):
         assert shown_failures(library, project.id) == shown
 
 
-def test_a_failed_export_is_settled_by_a_dub_in_its_language_and_not_by_subtitles(library, video):
+def test_a_failed_export_is_settled_by_a_dub_in_its_language_and_not_by_a_part_of_it(library, video):
     project = add_project(library, 1, video, also=("fr",))
     for language in ("de", "fr"):
         record(library, project.id, {1: 1000}, language)
 
-    def export(name, language="de"):
-        command = ExportProject(project_id=project.id, language=language, output_path=str(video.with_name(name)))
-        return finished(library, command)
+    def export(name, language="de", **options):
+        path = str(video.with_name(name))
+        return finished(library, ExportProject(project_id=project.id, language=language, output_path=path, **options))
 
     at_first(library, lambda event: isinstance(event, JobChanged), video.with_name("taken.wav").touch)
     failed = export("taken.wav")
     export("de.srt"), export("fr.wav", "fr")
+    assert export("clip.wav", end_ms=900).state == export("stem.wav", stem="dub").state == "succeeded"
     assert (failed.error.code, shown_failures(library, project.id)) == (Code.OUTPUT_EXISTS, [failed.id])
     export("de.wav")
     assert shown_failures(library, project.id) == []

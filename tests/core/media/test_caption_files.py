@@ -58,3 +58,11 @@ def test_right_to_left_captions_ask_for_their_own_direction():
     file = ass(PRESETS["plain"], caption=Caption(0, 900, ("הגענו לנמל,", "Titanic כבר הפליגה!")))
     assert (file.styles["Default"].encoding, file[0].plaintext) == (-1, "הגענו לנמל,\n\u200fTitanic כבר הפליגה!")
     assert ass(PRESETS["plain"]).styles["Default"].encoding == 1
+
+
+def test_a_comparison_in_a_subtitle_file_is_not_a_tag(tmp_path):
+    texts = ["If a < b and c > d, stop.", '<i>Go</i> <b class="x">on</b>, < i ><c.red>now</c></i>.']
+    (path := tmp_path / "a.srt").write_text(
+        "".join(f"00:0{number}:00,000 --> 00:0{number}:02,000\n{text}\n\n" for number, text in enumerate(texts))
+    )
+    assert [cue.text for cue in read_subtitles(path).cues] == [texts[0], "Go on, now."]

@@ -9,7 +9,7 @@ from core.media.channels import losses
 from core.media.export import export
 from core.media.formats import MULTITRACK_FORMATS
 from core.media.mixer import prepare
-from core.media.plans import DubTrack, ExportPlan
+from core.media.plans import DubTrack, ExportPlan, Span
 from core.media.probe import probe
 from core.model.project import OwnBackground
 from tests.support.media import level_db, read_channels, read_sound, silence, tone, tone_db, write_sound, write_video
@@ -152,7 +152,20 @@ def test_other_tracks_follow_the_dubs_with_their_labels_and_in_sync(tmp_path, fo
         flags = [stream.disposition for stream in container.streams.audio]
         handlers = [stream.metadata.get("handler_name") for stream in container.streams.audio]
     assert [bool(each & Disposition.default) for each in flags] == [True, False, False, False]
-    assert (handlers if format == "m4a" else [one.title for one in tracks])[2:] == ["Commentaire", "视频"]
+    assert format == "m4a" or [one.title for one in tracks[2:]] == ["Commentaire", "视频"]
+    assert format in ("mkv", "webm") or handlers[2:] == ["Commentaire", "视频"]
+
+
+@pytest.mark.parametrize("format", ["mp4", "mkv"])
+def test_every_track_of_a_clip_fades_at_its_edges(tmp_path, format):
+    source = write_video(tmp_path / "a.mp4", tone(2, 1000), more_tracks=[tone(2, 900)])
+    path, _ = exported(dubbed(source), format, keep_original_track=True, span=Span(1203, 1803))
+    for track in (1, 2):
+        sound = np.abs(read_sound(path, track=track))
+        loud = np.flatnonzero(sound > 0.95 * np.quantile(sound, 0.95))
+        heard = np.flatnonzero(sound > 0.1 * sound.max())
+        assert (heard[-1] - heard[0]) / 48 == pytest.approx(600, abs=4)
+        assert min(loud[0] - heard[0], heard[-1] - loud[-1]) / 48 > 4
 
 
 def test_the_default_track_loses_its_flag_when_another_is_dubbed(tmp_path):

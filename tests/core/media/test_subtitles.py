@@ -2,12 +2,11 @@ import unicodedata
 
 import av
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from core.errors import DubroomError
 from core.media.plans import Cue
-from core.media.subtitles import fit_cues, read_embedded_cues, read_subtitles, reading, render_cues, wrap
+from core.media.subtitles import read_embedded_cues, read_subtitles, reading
+from tests.support.captions import written
 
 SRT = "1\n00:00:01,000 --> 00:00:02,500\n{}\n\n2\n00:00:03,000 --> 00:00:04,000\n42\n"
 ASS = "[Script Info]\n[V4+ Styles]\nStyle: broken,,x\n[Events]\n"
@@ -117,20 +116,12 @@ def test_a_short_line_that_is_utf_8_by_accident_is_no_second_encoding(read):
 @pytest.mark.parametrize("text", ["\u202bPython זה טוב?\u202c", "\u200fPython זה טוב?\u200f", "\u2067זה טוב!\u2069"])
 def test_direction_marks_survive_import_and_export(read, format, text):
     cues = read(SRT.format(text))
-    assert cues[0].text == text and read(render_cues(cues, format, "he")) == cues
+    assert cues[0].text == text and read(written(cues, format)) == cues
 
 
 def test_direction_marks_hide_no_times_and_make_no_cue(read):
     marked = "".join(f"\u200f{line}\n" for line in SRT.format("").splitlines())
     assert read(marked) == (Cue(3000, 4000, "42"),)
-
-
-@pytest.mark.parametrize(("start", "end"), [("\u202b", "\u202c"), ("\u2067", "\u2069"), ("\u200f", "\u200f")])
-def test_each_wrapped_line_keeps_the_direction(start, end):
-    lines = ["הגענו לנמל מוקדם מאוד בבוקר,", "Titanic כבר הפליגה משם בלעדינו!"]
-    marked = [f"{start}{line}{end}" for line in lines]
-    assert wrap(f"{start}{' '.join(lines)}{end}", "he") == marked
-    assert wrap(" ".join(marked), "he") == marked
 
 
 @pytest.mark.parametrize(
@@ -231,65 +222,3 @@ def test_embedded_text_is_read_and_pictures_are_refused(tmp_path):
     (tmp_path / "disc.mkv").write_bytes(video.read_bytes().replace(b"S_TEXT/UTF8", b"S_HDMV/PGS\0"))
     with pytest.raises(DubroomError, match="holds pictures, not text"):
         read_embedded_cues(tmp_path / "disc.mkv", 0)
-
-
-@pytest.mark.parametrize(
-    ("language", "lines"),
-    [
-        ("en", ["A short line."]),
-        ("en", ["We reached the harbour at dawn,", "but the boat had already left."]),
-        ("en", ["- Are you coming with us tonight?", "- Not if it rains."]),
-        ("zh", ["我们天亮的时候到了港口，", "可是船已经开走了。"]),
-        ("ja", ["夜明けに港に着きましたが、", "ボートはもう出ていました。"]),
-    ],
-)
-def test_lines_break_where_a_reader_would_pause(language, lines):
-    assert wrap((" " if language == "en" else "").join(lines), language) == lines
-
-
-def test_a_long_bilingual_cue_becomes_several_that_fill_its_time():
-    first, second = "This sentence goes on for a while. " * 5, "Kurz."
-    cues = list(fit_cues([Cue(1000, 9000, f"{first}\n{second}")], "de"))
-    assert len(cues) == 3
-    assert [cue.start_ms for cue in cues] + [9000] == [1000] + [cue.end_ms for cue in cues]
-    assert all(cue.text.endswith("\nKurz.") and cue.text.count("\n") <= 2 for cue in cues)
-    assert " ".join(cue.text.removesuffix("Kurz.") for cue in cues).split() == first.split()
-
-
-PIECES = [
-    "<i>",
-    "</b>",
-    "<v X>",
-    "{\\an8}",
-    "\\N",
-    "\\",
-    "&amp;",
-    "-->",
-    "00:00:05,000",
-    "NOTE",
-    "7",
-    " ",
-    "\n\n",
-    "語é",
-]
-
-
-@pytest.mark.parametrize("format", ["srt", "vtt", "ass"])
-@settings(derandomize=True, max_examples=60, deadline=None, database=None)
-@given(pieces=st.lists(st.sampled_from(PIECES), max_size=25))
-def test_no_text_becomes_markup_or_another_cue(tmp_path_factory, format, pieces):
-    text, path = "".join(pieces), tmp_path_factory.getbasetemp() / "written"
-    cues = [Cue(0, 9000, text, "A, <b>"), Cue(9000, 9500, "End.")]
-    path.write_text(render_cues(cues, format, "en"), encoding="utf-8")
-    *parts, last = read_subtitles(path).cues
-    assert last == cues[1]
-    read_back = ["".join(part.text.split()).replace("｛", "{").replace("｝", "}") for part in parts]
-    assert read_back == ["".join(shown.text.split()) for shown in fit_cues(cues[:1], "en")]
-
-
-def test_japanese_takes_another_line_rather_than_break_a_word():
-    assert wrap("明日の午後から国際宇宙航空研究開発機構の記者会見が行われます。", "ja") == [
-        "明日の午後から",
-        "国際宇宙航空研究開発機構の",
-        "記者会見が行われます。",
-    ]

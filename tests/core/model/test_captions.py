@@ -8,6 +8,7 @@ import pytest
 import regex
 
 from core.model.caption_style import PRESETS, CaptionStyle, Limits, limits_for
+from core.model.captions import division
 from core.model.captions.break_edits import edited_breaks
 from core.model.captions.layout import Layout, readability_check
 from core.model.captions.line_layout import Wording
@@ -257,3 +258,11 @@ def test_limits_are_kept_or_review_says_so():
             found = {fault for one in layout.of(line) for fault in faults(one, limits)}
             assert is_hard(line, deliveries(line)) == bool(found), seed
             assert not found & {"lineTooLong", "tooManyLines"}, seed
+
+
+def test_a_line_of_many_short_words_is_divided_without_trying_every_start(monkeypatch):
+    tried, wrapped = [], division.wrapped
+    monkeypatch.setattr(division, "wrapped", lambda *run: tried.append(run) or wrapped(*run))
+    captions = shown(project_saying(said(0, 60_000, "a " * 500)), aspect=VERTICAL)
+    assert sum(line.count("a") for *_, lines in captions for line in lines) == 500
+    assert len(tried) < 60 * len(captions)

@@ -11,8 +11,8 @@ from core.commands.dubs.batches import QueueVideos
 from core.commands.dubs.picking import DescribeVideos
 from core.commands.dubs.starting import CreateProject
 from core.commands.exports import ExportProject
+from core.commands.many_projects import ArchiveProjects, DeleteProjects, DubProjects, LanguageStates
 from core.commands.projects.history import ProjectHistory
-from core.commands.projects.many import ArchiveProjects, DeleteProjects, DubProjects, LanguageStates
 from core.commands.segments.editing import SetText
 from core.commands.series.editing import ChangeSeries
 from core.commands.settings import ChangeSettings

@@ -191,3 +191,8 @@ def test_a_formula_that_failed_is_no_wording_in_any_format(tmp_path):
 def test_pasted_phrases_that_look_like_headings_are_kept(pair):
     pasted = pasted_glossaries("harbour\tHafen\n" + "\t".join(pair), "en", ["de"])
     assert pasted.glossaries == {"de": (*GERMAN, GlossaryEntry(*pair))}
+
+
+def test_a_language_whose_column_is_empty_is_named(tmp_path):
+    (notice,) = read(tmp_path, "en,es,de\nharbour,puerto,\n").warnings
+    assert (notice.code, notice.message[-11:]) == ("glossaryEmpty", "for German.")
