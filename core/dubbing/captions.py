@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from core.media.plans import Span
 from core.media.probe import Picture
-from core.model.caption_style import WIDESCREEN, CaptionStyle
+from core.model.caption_style import CaptionStyle
 from core.model.captions.layout import Layout
 from core.model.captions.track import CaptionTrack
 from core.model.crop import Crop
@@ -18,11 +18,11 @@ def caption_track(
     project: Project,
     text: SubtitleText,
     voicing: Callable[[Segment], Voicing] | None = None,
-    aspect: float = WIDESCREEN,
+    aspect: float | None = None,
     style: CaptionStyle | None = None,
     span: Span | None = None,
 ) -> CaptionTrack:
-    """With `voicing` they follow the dub's voice, and otherwise the original's. `style` replaces the project's."""
+    """With `voicing` they follow the dub's voice, and otherwise the original's. `span` is what an export holds."""
     deliveries = (lambda segment: voicing(segment).delivery) if voicing else None
     if not span:
         return Layout(project, text, deliveries, aspect, style).track()
@@ -30,9 +30,9 @@ def caption_track(
     return Layout(project, text, deliveries, aspect, style, ends_in_time).track_between(span.start_ms, span.end_ms)
 
 
-def aspect_of(picture: Picture | None, crop: Crop | None = None) -> float:
+def aspect_of(picture: Picture | None, crop: Crop | None = None) -> float | None:
     """The width, over the height, of the picture that captions are shown in."""
     if not picture:
-        return WIDESCREEN
+        return None
     width, height = crop.box(picture.width, picture.height)[2:] if crop else (picture.width, picture.height)
     return width / height

@@ -53,6 +53,7 @@ class Layout:
 
     With `deliveries`, a line follows the dub's voice if it has one. Otherwise it follows the original's. With
     `ends_in_time`, a voice that would run past the video's end starts that much earlier, as it does in such an export.
+    `aspect` and `style` replace the project's own.
     """
 
     def __init__(
@@ -60,11 +61,12 @@ class Layout:
         project: Project,
         text: SubtitleText,
         deliveries: Deliveries | None = None,
-        aspect: float = WIDESCREEN,
+        aspect: float | None = None,
         style: CaptionStyle | None = None,
         ends_in_time: bool = False,
     ) -> None:
-        self.text, self.aspect, self.style = text, aspect, style or project.settings.caption_style
+        self.text, self.style = text, style or project.settings.caption_style
+        self.aspect = aspect or project.settings.source.aspect or WIDESCREEN
         self._ends_in_time = ends_in_time
         self.language = project.settings.source_language if text == "source" else project.language
         self._project, self._segments, self._deliveries = project, project.segments, deliveries
@@ -192,9 +194,8 @@ class Layout:
 def readability_check(project: Project, deliveries: Deliveries) -> Callable[[Segment, Delivery | None], bool]:
     """A function that tells whether a line with this delivery is hard to read, as it would be exported with the dub."""
     is_transcript = project.language == UNNAMED
-    aspect = project.settings.source.aspect or WIDESCREEN
-    layout = Layout(project, "source" if is_transcript else "translated", deliveries, aspect)
-    limits = limits_for(layout.style, layout.language, aspect)
+    layout = Layout(project, "source" if is_transcript else "translated", deliveries)
+    limits = limits_for(layout.style, layout.language, layout.aspect)
     longest, least_ms, reading_ms = limits.columns, limits.least_duration_ms, limits.reading_ms
 
     def is_hard(segment: Segment, delivery: Delivery | None) -> bool:

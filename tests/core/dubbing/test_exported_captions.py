@@ -1,6 +1,7 @@
 """The captions that go out with an export, and those that review judges."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import av
 import pysubs2
@@ -42,7 +43,7 @@ def test_captions_move_with_a_last_line_that_starts_earlier(library, video, tmp_
     project = add_project(library, 2, video, name="Talk", audio_mode="replace")
     record(library, project.id, {1: 1000, 2: 10_500})
     export(library, project, tmp_path, package="youtube")
-    is_loud = abs(read_channels(tmp_path / "Talk.de.wav")[:, 0]) > 0.02
+    is_loud = abs(read_channels(tmp_path / "Talk.de.wav")[0][:, 0]) > 0.02
     heard_ms = 1500 + is_loud[1500 * 48 :].argmax() / 48
     start_ms, end_ms, _ = cues(tmp_path / "Talk.de.srt")[-1]
     assert heard_ms < 2800
@@ -101,3 +102,5 @@ def test_review_judges_captions_in_the_videos_own_shape(library, tmp_path):
     found = library.projects.get(project.id)
     assert found.settings.source.aspect == 9 / 16
     assert (is_hard(project), is_hard(found)) == (False, True)
+    Path(found.settings.source.path).unlink()
+    assert pysubs2.load(str(export(library, found, tmp_path / "away.ass"))).info["PlayResY"] == "1920"
