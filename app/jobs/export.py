@@ -193,8 +193,8 @@ class ExportDialog(ExportSheet):
             self.banner.show_blocked(obstacles, blocked, not form.holds_sound, is_busy)
         else:
             notices = obstacles.notices if obstacles and form.holds_sound else ()
-            stem = "dub" if form.kind == "stems" else form.package().like.stem
-            losses = obstacles.losses.get((form.format.value, stem), []) if obstacles else []
+            sounds = ((form.format.value, file.stem, file.exact_length) for file in self._destinations())
+            losses = dict.fromkeys(one for key in sounds if obstacles for one in obstacles.losses.get(key, ()))
             text = "\n".join(notice.message for notice in (*notices, *losses))
             self.banner.show_note(text, "warning" if losses else "accent")
 

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -34,6 +34,8 @@ from core.model.project import Project
 from core.model.review import awaits_translator, translation_problem
 
 _Lufs = Annotated[float, Field(ge=QUIETEST_LUFS, le=LOUDEST_LUFS)]
+_SOUNDS: tuple[tuple[Stem, bool], ...] = (("mix", False), ("mix", True), ("dub", False), ("background", False))
+"""The stems that the dialog can ask for, each with whether it has the video's exact length."""
 
 
 class _Export(Process):
@@ -233,8 +235,8 @@ class Obstacles:
     written_ids: dict[str, set[int]]
     """The outdated ones that a person or an assistant wrote, which no job translates again, by language."""
     notices: tuple[Notice, ...]
-    losses: dict[tuple[str, Stem], list[Notice]]
-    """What the sound would lack, for each format and stem."""
+    losses: dict[tuple[str, Stem, bool], list[Notice]]
+    """What the sound would lack, by a file's extension, `stem` and `exact_length`."""
     needing_credit: set[str]
     """The languages with a voice whose licence asks for a credit."""
     selected_span: Span | None
@@ -266,6 +268,13 @@ class ExportObstacles(Command[Obstacles]):
             tag: [one for one in project.in_language(tag).segments if translation_problem(one) == "outdated"]
             for tag in project.dubs
         }
+        losses = {
+            (name, stem, is_exact): list(
+                sound_notices(project, Destination(f"a.{name}", stem=stem, exact_length=is_exact), inventory)
+            )
+            for name in (*VIDEO_FORMATS, *SOUND_FORMATS)
+            for stem, is_exact in _SOUNDS
+        }
         return Reply(
             Obstacles(
                 dub,
@@ -273,11 +282,7 @@ class ExportObstacles(Command[Obstacles]):
                 {tag: {one.id for one in segments} for tag, segments in outdated.items()},
                 {tag: {one.id for one in segments if not awaits_translator(one)} for tag, segments in outdated.items()},
                 allowance_notice(project, inventory.allowance, require_full_dub=False),
-                {
-                    (name, stem): list(sound_notices(project, Destination(f"a.{name}", stem=stem), inventory))
-                    for name in (*VIDEO_FORMATS, *SOUND_FORMATS)
-                    for stem in get_args(Stem)
-                },
+                losses,
                 {tag for tag in project.dubs if needs_credit(project.in_language(tag), inventory.engines.models)},
                 around_lines(project, languages, ids, inventory) if ids else None,
                 covering([span, *crossing.values()]) if span and crossing else None,

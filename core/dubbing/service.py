@@ -61,15 +61,23 @@ class Dubbing:
         self._runner = _handed(Runner, {**parts, "stages": self._stages})
 
     def inventory(self) -> Inventory:
-        allowance = self._settings.read().dub_allowance
+        allowance, series = self._settings.read().dub_allowance, self._series
         return Inventory(
-            self._engines, self._failed_downloads, self._recordings.of, allowance, self._media, self._series.of
+            self._engines,
+            self._failed_downloads,
+            self._recordings.of,
+            allowance,
+            self._media,
+            series.of,
+            series.recording,
         )
 
     def foresee(self, project: Project, order: Order, without: Collection[type[Stage]] = ()) -> Plan:
         """The plan as it stands now, without looking at the source, consent or keys."""
         if not (self._is_one_batch or any(job.order and job.order.processes for job in self._jobs.active())):
             self.retry_downloads()  # The batch is over, and the network may be back.
+        if order.fit and not order.transcribe and self._speakers_are_unfound(project.id):
+            order = replace(order, find_speakers=True)
         ahead = self.orders_ahead(project.id)
         lines_will_change = any(one.transcribe or (one.translate and not order.translate) for one in ahead)
         if order.transcribe or not lines_will_change:
@@ -151,6 +159,12 @@ class Dubbing:
         if is_made_good:
             self._jobs.revise(job := replace(job, settled=True))
         return job
+
+    def _speakers_are_unfound(self, project_id: str) -> bool:
+        """Whether the job that was to find who speaks a project's subtitles stopped first, and left them one voice."""
+        finders = (job for job in self._jobs.recent(project_id) if job.first_order and job.first_order.find_speakers)
+        last = next(finders, None)
+        return bool(last and not last.active and last.state != "succeeded" and last.order and last.order.find_speakers)
 
     def _media(self, path: str) -> MediaInfo | None:
         with suppress(DubroomError):  # The stage that needs the file says what is wrong with it.

@@ -8,7 +8,6 @@ from core.media.formats import MULTITRACK_FORMATS
 from core.media.plans import SoundFormat, VideoFormat
 from core.media.probe import AudioTrack, MediaInfo
 from core.messages import tr
-from core.model.job import Stem
 
 Layout = Literal["mono", "stereo", "5.1", "7.1"]
 CHANNELS: dict[Layout, tuple[str, ...]] = {
@@ -32,12 +31,9 @@ def layout_in(file_format: str, layout: Layout) -> Layout:
     return "stereo" if file_format == "mp3" and layout in SURROUND else layout
 
 
-def other_tracks(info: MediaInfo, dubbed: int | None, file_format: VideoFormat | SoundFormat, stem: Stem) -> list[int]:
-    """The numbers of the source's audio tracks that an export carries over beside its dubs."""
-    is_kept = stem == "mix" and file_format in MULTITRACK_FORMATS
-    return [
-        number for number, track in enumerate(info.audio_tracks) if is_kept and track is not info.audio_track(dubbed)
-    ]
+def other_tracks(info: MediaInfo, dubbed: int | None) -> list[int]:
+    """The numbers of the source's audio tracks other than the one that is dubbed."""
+    return [number for number, track in enumerate(info.audio_tracks) if track is not info.audio_track(dubbed)]
 
 
 def losses(
@@ -45,7 +41,7 @@ def losses(
     dubbed: int | None,
     background: MediaInfo | None,
     file_format: VideoFormat | SoundFormat,
-    stem: Stem,
+    wants_other_tracks: bool,
 ) -> Iterator[Notice]:
     """What an export will lack of the source's sound, and of a person's own `background`."""
     tracks = [track for track in (info.audio_track(dubbed), background and background.audio_track(None)) if track]
@@ -59,7 +55,7 @@ def losses(
     elif any(track.channels > 2 and not _PLACED.issuperset(track.channel_names) for track in tracks):
         message = tr("The dubbed track is {layout}. The source's other channels are mixed into it.", layout=layout)
         yield Notice("surroundMixedDown", message)
-    others = [info.audio_tracks[number] for number in other_tracks(info, dubbed, "mkv", stem)]
+    others = [info.audio_tracks[number] for number in other_tracks(info, dubbed) if wants_other_tracks]
     if others and file_format not in MULTITRACK_FORMATS:
         message = tr(
             "{format} holds one audio track, so the source's others are left out. M4A and the video formats keep them.",

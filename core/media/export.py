@@ -19,7 +19,7 @@ from core.media.editing.picture import carry_main_picture
 from core.media.editing.sound import carry_sound, sound_stream
 from core.media.editing.subtitles import carry_subtitles, text_packet, text_stream
 from core.media.encode import encode_sound
-from core.media.formats import VIDEO_FORMATS, check_holds_dubs
+from core.media.formats import MULTITRACK_FORMATS, VIDEO_FORMATS, check_holds_dubs
 from core.media.mastering import Master
 from core.media.mixer import Mixer, prepare
 from core.media.plans import DubTrack, ExportPlan
@@ -82,7 +82,8 @@ def _tracks(output: Output, plan: ExportPlan, info: MediaInfo, mixers: Sequence[
         for stream in output.container.streams.audio[len(plan.dubs) :]:
             stream.disposition = Disposition.original
             _tag(output, stream, plan.source_language)
-    for number in other_tracks(info, first.mix.audio_track, plan.format, plan.stem):
+    has_others = plan.wants_other_tracks and plan.format in MULTITRACK_FORMATS
+    for number in other_tracks(info, first.mix.audio_track) if has_others else ():
         if (other := info.audio_tracks[number]).channels:
             tracks += carry_sound(output, parts, number, is_cut)
             _label_other(output, output.container.streams.audio[-1], other)

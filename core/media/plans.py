@@ -28,7 +28,10 @@ class Clip:
     """As recorded. It plays for `duration_ms / acceleration`, and for as long again as its rests last."""
     acceleration: float = 1.0
     rests: tuple[tuple[int, int], ...] = ()
-    """Silences laid into its pauses: the place of each in the recording, and how many milliseconds it lasts."""
+    """Silences laid into its pauses: the place of each in the recording, and how many milliseconds it lasts.
+
+    A negative one takes that much out of the pause instead.
+    """
     gain_db: float = 0.0
     original: Span | None = None
     """When the line was spoken. The clip is as much louder or quieter than the rest as the original was."""
@@ -119,3 +122,5 @@ class ExportPlan:
     """The captions to draw into the picture."""
     picture_from: Path | None = None
     """An earlier export that holds this very picture, which is then copied rather than encoded again."""
+    wants_other_tracks: bool = True
+    """The source's other audio tracks follow the dubs, where the format has room for them."""

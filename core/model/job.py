@@ -93,6 +93,11 @@ class Destination:
     """This and `subtitle_tracks` take the project's setting if they are None."""
 
     @property
+    def wants_other_tracks(self) -> bool:
+        """A stem and a platform's added track are one sound each, without the source's commentary or the like."""
+        return self.stem == "mix" and not self.exact_length
+
+    @property
     def is_clip(self) -> bool:
         return bool(self.start_ms) or self.end_ms is not None
 

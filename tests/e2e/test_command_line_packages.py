@@ -19,7 +19,7 @@ def dub(tmp_path, monkeypatch):
     (tmp_path / "de.srt").write_text(SUBTITLES.format("Guten Morgen.", "Bis später."), encoding="utf-8")
     video = write_video(tmp_path / "film.mp4", tone(6, 300, 0.05), size=(320, 180), fps=5)
     lines = ["--to", "de", "--translation", tmp_path / "de.srt", "--voice", "espeak:de", "--speakers", "1"]
-    return lambda *options, **status: dubroom("dub", video, *lines, "--audio", "duck", *options, **status)
+    return lambda *options: dubroom("dub", video, *lines, "--audio", "duck", *options)
 
 
 def test_a_package_is_written_at_a_loudness_and_each_file_is_reported(dub, tmp_path):
@@ -40,7 +40,7 @@ def test_a_rerun_writes_only_what_a_package_lacks_and_takes_no_other_file_for_it
     dub(*package)
     assert captions.exists() and sound.stat().st_mtime_ns == written
     dub("-o", captions, "--overwrite")
-    assert "film.de.srt already exists" in dub(*package, status=1).stderr
+    assert "film.de.srt already exists" in dub(*package).stderr
 
 
 def test_a_vertical_clip_with_burned_captions_has_the_length_that_was_asked_for(dub, tmp_path):

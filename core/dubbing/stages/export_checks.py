@@ -57,7 +57,7 @@ def sound_notices(project: Project, destination: Destination, inventory: Invento
     if holds_sound(destination) and (info := inventory.media(settings.source.path)):
         own = inventory.media(settings.background.path) if settings.background else None
         chosen = cast(VideoFormat, export_format(settings.source, Path(destination.path)))
-        yield from losses(info, settings.audio_track, own, chosen, destination.stem)
+        yield from losses(info, settings.audio_track, own, chosen, destination.wants_other_tracks)
         if own and destination.stem != "dub":
             yield from coverage_notices(settings, own.duration_ms)
 

@@ -132,6 +132,7 @@ class ExportWriter:
                 span_of(self.project, destination),
                 destination.crop,
                 self._captions(dubs[0], destination, destination.burn, True) if destination.burn else None,
+                wants_other_tracks=destination.wants_other_tracks,
             )
             picture = plan.format, plan.span, plan.crop, plan.burned
             if (earlier := self._pictures.get(picture)) and _stamp(earlier[0]) == earlier[1]:

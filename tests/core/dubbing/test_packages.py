@@ -80,6 +80,14 @@ def test_youtube_gets_sound_of_the_videos_length_and_loudness(library, video, ou
     assert "fr 2." in (out / "Talk.fr.srt").read_text()
 
 
+@pytest.mark.parametrize(("package", "format"), [("youtube", "m4a"), ("youtube", "wav"), ("stems", "m4a")])
+def test_a_platforms_track_or_a_stem_is_the_only_sound_in_its_file(library, tmp_path, out, package, format):
+    video = write_video(tmp_path / "commented.mp4", tone(6, level=0.1), more_tracks=[tone(6, 900)], fps=5)
+    options = {"package": package, "language": "de", "output_path": f"{out}/a.{format}"}
+    assert not warned(succeeded(library, ExportProject(project_id=dubbed(library, video), **options)))
+    assert {len(probe(path).audio_tracks) for path in out.glob(f"*.{format}")} == {1}
+
+
 def test_one_video_has_tagged_tracks_for_each_language(library, video, out):
     succeeded(library, ExportProject(project_id=dubbed(library, video), output_path=str(out), package="multitrack"))
     info = probe(out / "Talk.multi.mp4")

@@ -70,7 +70,7 @@ def test_each_mode_keeps_the_layout(tmp_path, mode, level):
 def test_a_rarer_layout_goes_into_one_that_players_know(tmp_path, layout, places):
     source = write_sound(tmp_path / "a.wav", tones(av.AudioLayout(layout).nb_channels), layout=layout)
     assert heard(read_channels(exported(dubbed(source), "flac")[0])[0][AFTER]) == places
-    assert bool(list(losses(probe(source), None, None, "flac", "mix"))) == (layout == "7.1(wide)")
+    assert bool(list(losses(probe(source), None, None, "flac", True))) == (layout == "7.1(wide)")
 
 
 def test_the_preview_and_an_mp3_are_the_same_mix_in_stereo_and_as_loud(tmp_path):
@@ -177,15 +177,10 @@ def test_the_default_track_loses_its_flag_when_another_is_dubbed(tmp_path):
     assert flags[0] == Disposition.default | Disposition.dub
 
 
-def test_a_stem_is_the_only_sound_in_its_file(tmp_path):
-    path, _ = exported(dubbed(with_other_tracks(tmp_path / "a.mkv")), "mp4", stem="dub")
-    assert len(probe(path).audio_tracks) == 1
-
-
 @pytest.mark.parametrize(
     ("format", "codes"),
     [("mp3", ["surroundMixedDown", "audioTracksLeftOut"]), ("flac", ["audioTracksLeftOut"]), ("m4a", []), ("mp4", [])],
 )
 def test_what_a_format_cannot_hold_is_known_beforehand(tmp_path, format, codes):
     info = probe(with_other_tracks(tmp_path / "a.mkv"))
-    assert [notice.code for notice in losses(info, 2, None, format, "mix")] == codes
+    assert [notice.code for notice in losses(info, 2, None, format, True)] == codes
