@@ -15,7 +15,7 @@ from tests.support.models import real_models
 from tests.support.projects import add_project
 from tests.support.providers import KEY, MemoryKeyring, stand_in, using_keyring
 
-TITLES = ["General", "Models", "Providers", "File access", "Storage", "MCP", "About"]
+TITLES = ["General", "New projects", "Models", "Providers", "File access", "Storage", "MCP", "About"]
 
 
 @pytest.fixture(autouse=True)
