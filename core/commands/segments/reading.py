@@ -22,7 +22,7 @@ from core.model.segment import Segment
 from core.model.terms import respeller
 from core.model.timing import heard_speed, timing
 from core.model.verdict import is_judged
-from core.model.whole_review import problems_of
+from core.model.whole_review import reviewed_lines
 
 FieldName = Literal[
     "id",
@@ -225,30 +225,24 @@ class ReviewProject(Command[Item]):
     def run(self, context: Context) -> Reply[Item]:
         project = seen_in(context.library.projects.get(self.project_id), self.language)
         pager = Pager(self.cursor, project.revision, "review", project.id, project.language, self.problem)
-        rows = list(project.segments)
-        recordings = context.library.recordings.of(project)
-        voicings: dict[int, Voicing] = {row.id: recordings.voicing(row) for row in rows}
-
-        def voicing(row: Segment) -> Voicing:
-            return voicings[row.id]
-
-        reviewed = enumerate(problems_of(project, rows, voicings))
-        found = [(position, rows[position], problems) for position, problems in reviewed if problems]
+        voicing = context.library.recordings.of(project).voicing
+        lines = reviewed_lines(project, voicing)
+        found = [(position, line) for position, line in enumerate(lines) if line.problems]
         fields: list[FieldName] = ["id", "window", "sourceText", "targetText", "timing"]
         items = (
-            (position, describe(project, row, fields, voicing) | _problems(row, voicing(row), problems))
-            for position, row, problems in found
-            if position >= pager.start and self.problem in (None, *problems)
+            (position, describe(project, line.segment, fields, voicing) | _problems(*line))
+            for position, line in found
+            if position >= pager.start and self.problem in (None, *line.problems)
         )
         segments, cursor = pager.page(items, self.limit)
-        counts = Counter(problem for _, _, problems in found for problem in problems)
+        counts = Counter(problem for _, line in found for problem in line.problems)
         data = {
             "projectId": project.id,
             "language": project.language or None,
             "segments": segments,
             "nextCursor": cursor,
             "counts": dict(counts),
-            "unchecked": sum(one.state == "voiced" and not is_judged(one.verdict) for one in voicings.values()),
+            "unchecked": sum(one.state == "voiced" and not is_judged(one.verdict) for _, one, _ in lines),
         }
         advice = tr("Fix them with edit_segments, even_out_acceleration or revoice_segments, as the user wishes.")
         if not len(project.segments):
@@ -259,7 +253,7 @@ class ReviewProject(Command[Item]):
         return Reply(data, summary, revision=project.revision, next=more_advice(cursor) or advice)
 
 
-def _problems(segment: Segment, voicing: Voicing, problems: list[Problem]) -> Item:
+def _problems(segment: Segment, voicing: Voicing, problems: tuple[Problem, ...]) -> Item:
     origin: Item = {"translatedFrom": segment.translated_from} if "outdated" in problems else {}
     origin |= {"takeText": segment.take_text} if "takeOutdated" in problems else {}
     origin |= {"check": verdict_json(voicing.verdict)} if "misread" in problems else {}

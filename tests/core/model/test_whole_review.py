@@ -5,7 +5,7 @@ from core.model.change import change_to
 from core.model.delivery import Delivery, Recording
 from core.model.review import Voicing, reviewer
 from core.model.terms import GlossaryEntry
-from core.model.whole_review import problems_of
+from core.model.whole_review import reviewed_lines
 from tests.support.edits import edited
 from tests.support.projects import project_value
 
@@ -17,6 +17,10 @@ def test_a_review_after_any_edit_equals_a_fresh_one():
     chance, seen, gone = random.Random(1), set(), {}
     project = project_value(30, glossary=(GlossaryEntry("boat", "Kahn"),))
     voicings = dict.fromkeys(project.transcript, Voicing("needsVoice"))
+
+    def voicing(segment):
+        return voicings[segment.id]
+
     for _ in range(400):
         key = chance.choice(list(project.transcript))
         source = chance.choice(["the boat", "a boat house", "and then", "and so", "Stop."])
@@ -36,10 +40,9 @@ def test_a_review_after_any_edit_equals_a_fresh_one():
                 gone[key] = project.transcript[key], project.segments.get(key).row
             project = change_to(project, lines={key: line}, rows={"de": {key: row}}).apply(project)
         delivery = Delivery(Recording(chance.choice([400, 1900, 3000])), 1.0, ())
-        voicings = voicings | {chance.randint(1, 30): Voicing("voiced", delivery)}
-        rows = list(project.segments)
-        fresh = list(map(reviewer(project, lambda row, voicings=voicings: voicings[row.id]), rows))
-        assert problems_of(project, rows, voicings) == fresh
+        voicings[chance.randint(1, 30)] = Voicing("voiced", delivery)
+        fresh = list(map(reviewer(project, voicing), project.segments))
+        assert [list(line.problems) for line in reviewed_lines(project, voicing)] == fresh
         seen.update(*fresh)
     assert {"glossaryMissed", "hardToRead", "tooFast"} <= seen
 
