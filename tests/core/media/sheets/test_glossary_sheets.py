@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from core.errors import Code, DubroomError
 from core.media.sheets.files import SHEET_FORMATS, read_tables, write_table
-from core.media.sheets.glossaries import GlossaryFile, pasted_glossaries, read_glossaries, write_glossaries
+from core.media.sheets.glossaries import pasted_glossaries, read_glossaries, write_glossaries
 from core.media.sheets.table import Heading
 from core.model.plain_text import tidied
 from core.model.terms import GlossaryEntry
@@ -132,7 +132,8 @@ def test_a_workbook_that_unpacks_to_too_much_is_refused_unread(tmp_path):
 def test_an_exported_glossary_comes_back_whole(tmp_path, file_format):
     glossaries = {"pt-BR": tuple(GlossaryEntry(text, text, text) for text in TRICKY), "zh-Hant": GERMAN, "de": ()}
     write_glossaries(path := tmp_path / "out", file_format, "en", glossaries)
-    assert read_glossaries(path, "en", list(glossaries)) == GlossaryFile(glossaries)
+    found = read_glossaries(path, "en", list(glossaries))
+    assert (found.glossaries, [one.code for one in found.warnings]) == (glossaries, ["glossaryEmpty"])
 
 
 def test_nothing_is_written_that_a_spreadsheet_would_calculate_or_convert(tmp_path):
