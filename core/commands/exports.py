@@ -268,7 +268,7 @@ class ExportObstacles(Command[Obstacles]):
             tag: [one for one in project.in_language(tag).segments if translation_problem(one) == "outdated"]
             for tag in project.dubs
         }
-        losses = {
+        losses: dict[tuple[str, Stem, bool], list[Notice]] = {
             (name, stem, is_exact): list(
                 sound_notices(project, Destination(f"a.{name}", stem=stem, exact_length=is_exact), inventory)
             )
