@@ -119,11 +119,14 @@ def _best_layout(original: Spans, recording: Recording, speed: float) -> _Layout
     moved = zip(_phrases_of(recording), accumulate(cuts_ms, initial=0), strict=True)
     phrases = tuple([(start_ms - cut_ms, end_ms - cut_ms) for (start_ms, end_ms), cut_ms in moved])
     heard_by, stretch = _time_heard(original), speed / recording.pace
-    natural_ms = phrases[-1][1] * recording.pace
-    is_full = speed == 1 and len(original) > 1 and natural_ms > heard_by(original[-1][1])
+    natural_ms, original_ms = phrases[-1][1] * recording.pace, heard_by(original[-1][1])
+    words_ms = sum([end_ms - start_ms for start_ms, end_ms in phrases]) / stretch
+    is_full = speed == 1 and len(original) > 1 and words_ms > original_ms
     best: _Layout = math.inf, ()
     for haste in _HASTES if is_full else (1.0,):
-        if (hurrying := _COST_OF_HURRYING * natural_ms * (1 - 1 / haste)) < best[0]:
+        hurrying = _COST_OF_HURRYING * natural_ms * (1 - 1 / haste)
+        # However it is laid out, the original is heard alone for as long as it speaks more than the dub.
+        if hurrying + max(0, original_ms - words_ms / haste) < best[0]:
             cost, rests_ms = _layout(original, heard_by, phrases, stretch * haste)
             rests = zip(rests_ms, cuts_ms, strict=True)
             best = min(best, (cost + hurrying, tuple([round(rest * haste - cut / stretch) for rest, cut in rests])))
@@ -134,43 +137,46 @@ def _layout(original: Spans, heard_by: Callable[[float], float], phrases: Spans,
     """A beam search over the phrases' starts. The cost is the time in which only one of the two voices is heard."""
     spoken_end_ms, before_ms = original[-1][1], phrases[0][1] / stretch
     most_rest_ms = max(0, spoken_end_ms - round(phrases[-1][1] / stretch))
-    # The best layout for each total of rests so far.
-    layouts: dict[int, _Layout] = {0: (before_ms - heard_by(before_ms), ())}
+    # The best layout for each total of rests so far, and how much of the original its last phrase ends after.
+    heard_ms = heard_by(before_ms)
+    layouts: dict[int, tuple[float, tuple[int, ...], float]] = {0: (before_ms - heard_ms, (), heard_ms)}
     for number, span in enumerate(phrases[1:], 1):
         start_ms, end_ms = span[0] / stretch, span[1] / stretch
         # A phrase may follow straight on, start when one of the speaker's does, or end when one of theirs does.
-        in_step = [round(delay) for first, last in original for delay in (first - start_ms, last - end_ms)]
-        delays = [delay for delay in in_step if 0 < delay < most_rest_ms]
+        delays = {most_rest_ms, *layouts}
+        for first, last in original:
+            delays.update([round(delay) for delay in (first - start_ms, last - end_ms) if 0 < delay < most_rest_ms])
+        # It may also take its share of the time that is left over.
         longest_ms = max(0, round(_LONGEST_UNPROMPTED_PAUSE_MS - (start_ms - before_ms)))
-        following: dict[int, _Layout] = {}
-        for rested_ms, (cost, rests_ms) in layouts.items():
-            # It may also take its share of the time that is left over.
-            heard_before_ms = heard_by(before_ms + rested_ms)
+        for rested_ms, (_, _, heard_ms) in layouts.items():
             if (shared_ms := (most_rest_ms - rested_ms) // (len(phrases) - number)) > longest_ms:
                 # The pause grows by as much again as the speaker is silent in it.
-                missed_ms = heard_by(before_ms + rested_ms + _LONGEST_UNPROMPTED_PAUSE_MS) - heard_before_ms
+                missed_ms = heard_by(before_ms + rested_ms + _LONGEST_UNPROMPTED_PAUSE_MS) - heard_ms
                 shared_ms = min(shared_ms, longest_ms + round(_LONGEST_UNPROMPTED_PAUSE_MS - missed_ms))
-            for delay in {rested_ms, rested_ms + shared_ms, most_rest_ms, *delays}:
-                if delay < rested_ms:
-                    continue
-                unheard_ms = (heard_ms := heard_by(start_ms + delay)) - heard_before_ms
-                if delay > rested_ms and unheard_ms > _LONGEST_UNPROMPTED_PAUSE_MS + 1:
-                    continue
-                alone_ms = end_ms - start_ms - (heard_by(end_ms + delay) - heard_ms)
-                layout = cost + _cost_of_silence(unheard_ms) + alone_ms, (*rests_ms, delay - rested_ms)
-                if delay not in following or layout < following[delay]:
-                    following[delay] = layout
+            delays.add(rested_ms + shared_ms)
+        following = {}
+        for delay in delays:
+            opening_ms, least, chosen_ms = heard_by(start_ms + delay), math.inf, 0
+            for rested_ms, (cost, _, heard_ms) in layouts.items():
+                unheard_ms = opening_ms - heard_ms
+                may_wait = delay == rested_ms or (delay > rested_ms and unheard_ms <= _LONGEST_UNPROMPTED_PAUSE_MS + 1)
+                if may_wait and (cost := cost + _cost_of_silence(unheard_ms)) < least:
+                    least, chosen_ms = cost, rested_ms
+            if least < math.inf:
+                closing_ms = heard_by(end_ms + delay)
+                alone_ms = end_ms - start_ms - (closing_ms - opening_ms)
+                following[delay] = least + alone_ms, (*layouts[chosen_ms][1], delay - chosen_ms), closing_ms
         layouts, before_ms = following, end_ms
         if len(layouts) > _LAYOUTS_KEPT:
             # A layout that has come further has less of the original left to miss.
             layouts = dict(sorted(layouts.items(), key=lambda item: item[1][0] - item[0])[:_LAYOUTS_KEPT])
 
-    def finished(rested_ms: int) -> _Layout:
-        (cost, rests_ms), end_ms = layouts[rested_ms], before_ms + rested_ms
-        cost += _cost_of_silence(heard_by(spoken_end_ms) - heard_by(end_ms))
-        return cost + _COST_OF_ENDING_EARLY * max(0, spoken_end_ms - end_ms), rests_ms
-
-    return min(map(finished, layouts))
+    whole_ms = heard_by(spoken_end_ms)
+    return min(
+        (cost + _cost_of_silence(whole_ms - heard_ms) + _COST_OF_ENDING_EARLY * max(0, early_ms), rests_ms)
+        for rested_ms, (cost, rests_ms, heard_ms) in layouts.items()
+        for early_ms in [spoken_end_ms - before_ms - rested_ms]
+    )
 
 
 def _cost_of_silence(unheard_ms: float) -> float:

@@ -30,6 +30,8 @@ _EASY_ACCELERATION = 1.2
 """A line takes the rest of the pause after it, however long, rather than be faster than this."""
 _SAME_BREATH_MS = 3000
 """After a longer silence, a change of pace is not heard as one."""
+_REMARK_MS = 1200
+"""A word or two this short is not heard as a pace, so it keeps no neighbour from being slowed."""
 _SWEEPS = 12
 
 
@@ -188,7 +190,9 @@ def _steady(segments: list[Segment], ids: Collection[int], recording_of: Callabl
     """Slow a line less where it would stand out from its speaker's line before or after it."""
 
     def speed_of(segment: Segment) -> float:
-        return heard_speed(segment, deliver(segment, recording)) if (recording := recording_of(segment)) else 0
+        if segment.spoken_end_ms - segment.spoken_start_ms < _REMARK_MS or not (recording := recording_of(segment)):
+            return 0
+        return heard_speed(segment, deliver(segment, recording))
 
     neighbours = [
         (index, index + 1)

@@ -66,17 +66,18 @@ def _record(utterance: Utterance, text: str, voice: _Voice) -> Spoken:
     pacer, language = _pacers[utterance.voice], utterance.language
     rate = shifted_rate(voice.rate, utterance.pitch_shift)
 
-    def say(words: str, speed: float) -> bytes:
+    def say(words: str, speed: float, breaths: int = 0) -> bytes:
         # A raised voice speaks more slowly, so that it has the right speed once it is played at the higher rate.
         sounds = voice.sentences(replace(utterance, speed=speed * voice.rate / rate), words) if words else ()
         wav = trimmed_wav(join_sentences(sounds, rate, speed), rate, speed)
-        pacer.learn(words, language, len(wav) / 2 / rate * 1000 * speed)
+        pacer.learn(words, language, len(wav) / 2 / rate * 1000 * speed, breaths)
         return wav
 
     if trial := pacer.trial(utterance, text):
         say(trial, 1)
-    text, pace = pacer.paced(utterance, text)
-    return Spoken(utterance.key, marked(say(text, utterance.speed * pace), text, language, pace))
+    paced, pace = pacer.paced(utterance, text)
+    wav = say(paced, utterance.speed * pace, breaths=len(paced) - len(text))
+    return Spoken(utterance.key, marked(wav, paced, language, pace))
 
 
 def _unreadable_notice(voice_id: str, parts: Sequence[str]) -> Notice:

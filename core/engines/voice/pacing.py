@@ -19,17 +19,27 @@ from core.media.samples import Samples, from_pcm
 from core.model.delivery import SLOWEST, UNNOTICED
 from core.model.function_words import function_words
 from core.model.pace import spoken_ms
-from core.model.phrases import AFTER_CLAUSE, BEFORE_PREPOSITION, BETWEEN_WORDS, Break, phrase_breaks, share_out
+from core.model.phrases import (
+    AFTER_CLAUSE,
+    BEFORE_ARTICLE,
+    BEFORE_PREPOSITION,
+    BETWEEN_WORDS,
+    Break,
+    phrase_breaks,
+    share_out,
+)
 from core.model.speech import Utterance
 from core.scripts import uses_no_spaces
 
 _FURTHEST_SHARE = 0.15
 """A break in the translation stands for a pause of the speaker's if it lies within this share of the text from it."""
 _SHORTEST_PHRASE_MS = 700
+_BEFORE_OBJECT = 1.8
+"""An article often opens a verb's object, so a breath goes there last."""
 _LONG_WORD_LETTERS = 5
-_GENITIVES = frozenset("of de del des di dello della dei degli delle do da dos das du van".split())
+_GENITIVES = {"of", "de", "del", "des", "di", "dello", "della", "dei", "degli", "delle", "do", "da", "dos", "du", "van"}
 """These bind two nouns into one phrase."""
-_BREATH_MS = 550
+_BREATH_MS = 500
 """What a comma adds to a slow line: its pause, and the drawing out of the word before it."""
 _ENOUGH_HEARD_MS = 1200
 _MEASURED_WEIGHT_MS = 15_000
@@ -64,10 +74,12 @@ class Pacer:
         if not aim_ms:
             return text, 1.0
         # A line that is too short even when it is slowed takes breaths between its phrases, as a slow reader does.
-        text = with_breaths(text, language, round((aim_ms - natural_ms / SLOWEST) / _BREATH_MS))
+        text = with_breaths(text, language, math.ceil((aim_ms - natural_ms / SLOWEST) / _BREATH_MS))
         return text, round(min(max(natural_ms / aim_ms, SLOWEST), UNNOTICED), 2) if slowness else 1.0
 
-    def learn(self, text: str, language: str, natural_ms: float) -> None:
+    def learn(self, text: str, language: str, natural_ms: float, breaths: int = 0) -> None:
+        """`breaths` counts the commas that `paced` added, which would make the voice seem slower than it is."""
+        natural_ms = max(natural_ms / 2, natural_ms - breaths * _BREATH_MS * SLOWEST)
         if expected_ms := spoken_ms(text, language):
             with self._lock:
                 self._expected_ms += expected_ms
@@ -104,7 +116,8 @@ def with_breaths(text: str, language: str, count: int) -> str:
     """The text with up to this many more commas. Each divides a long phrase evenly, at as natural a place as it has."""
     breaks = phrase_breaks(text, language) if count > 0 else []
     pauses = [0, *(one.at for one in breaks if one.cost <= AFTER_CLAUSE), len(text)]
-    costs = {one.at: one.cost for one in breaks if one.cost > AFTER_CLAUSE and _ends_word_group(text, language, one)}
+    places = (one for one in breaks if one.cost > AFTER_CLAUSE and _ends_word_group(text, language, one))
+    costs = {one.at: _BEFORE_OBJECT if one.cost == BEFORE_ARTICLE else one.cost for one in places}
     ms_each, added = spoken_ms(text, language) / max(1, len(text)), list[int]()
 
     def shorter_side_ms(at: int) -> float:
@@ -121,7 +134,7 @@ def with_breaths(text: str, language: str, count: int) -> str:
 
 
 def _ends_word_group(text: str, language: str, place: Break) -> bool:
-    """A slow reader also stops between a long word and the small words that lead to the next, as in "students | can"."""
+    """A slow reader also stops between a long word and the small words after it, as in "students, can define"."""
     if place.cost <= BEFORE_PREPOSITION or place.cost > BETWEEN_WORDS:
         return place.cost <= BEFORE_PREPOSITION
     before, after = text[: place.at].rsplit(maxsplit=1)[-1], text[place.at :].split(maxsplit=1)[0]

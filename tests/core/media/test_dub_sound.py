@@ -25,6 +25,16 @@ def test_a_rest_delays_the_phrase_after_it(tmp_path, stretch):
     assert level(second_start + 1550, end + 1450) == pytest.approx(level(50, first_end - 50), abs=0.2)
 
 
+@pytest.mark.parametrize("stretch", [1, 1.2])
+def test_a_negative_rest_shortens_a_pause_and_keeps_both_phrases_whole(tmp_path, stretch):
+    words = np.concatenate([tone(1, 300), silence(0.8), tone(1, 300)])
+    level = dubbed(tmp_path, silence(4), [replace(clip(tmp_path, words, 0, stretch), rests=((1400, -400),))])
+    first_end, second_start, end = round(1000 / stretch), round(1800 / stretch) - 400, round(2800 / stretch) - 400
+    assert max(level(first_end + 50, second_start - 50), level(end + 70, 4000)) < -100
+    for start_ms in (first_end - 100, second_start + 50, end - 100):
+        assert level(start_ms, start_ms + 50) == pytest.approx(level(50, 500), abs=0.5)
+
+
 @pytest.mark.parametrize(("quieter_db", "gain_db", "expected_db"), [(6, 0, -6), (20, 0, -9), (200, 0, 0), (0, 4, 4)])
 def test_a_line_is_as_quiet_as_its_original_within_limits_and_has_its_own_volume(
     tmp_path, quieter_db, gain_db, expected_db

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.model.delivery import SLOWEST, UNNOTICED, Recording, best_speed, deliver
+from core.model.delivery import KEPT_PAUSE_MS, SLOWEST, UNNOTICED, Recording, best_speed, deliver
 from core.model.edits import SegmentDraft
 from core.model.integrity import first_fault
 from core.model.segment import Pause
@@ -48,6 +48,24 @@ def test_a_short_line_is_spread_but_gets_no_long_pause_that_the_speaker_never_ma
     assert delivery.rests_ms == (700,)
 
 
+@pytest.mark.parametrize(
+    ("spoken_ms", "rest_ms", "heard_ms"), [(5000, 0, 5000), (4800, -200, 4800), (4000, -460, 4540)]
+)
+def test_a_long_lines_own_pause_is_shortened_as_far_as_it_needs(spoken_ms, rest_ms, heard_ms):
+    delivery = deliver(segment(1000 + spoken_ms), Recording(5000, pauses=((2000, 2700),)))
+    assert (delivery.rests_ms, delivery.duration_ms) == ((rest_ms,), heard_ms)
+
+
+def test_a_pause_that_only_the_voice_made_gives_its_time_to_the_speakers():
+    delivery = deliver(segment(8000, (5200, 6000)), Recording(7000, pauses=((2000, 2800), (4760, 5000))))
+    assert (starts(delivery), delivery.duration_ms) == ([0, 2240, 5000], 7000)
+
+
+def test_a_pause_that_meets_the_speakers_may_last_longer():
+    delivery = deliver(segment(11_000, (3000, 4000)), Recording(4200, pauses=((2000, 2200),)))
+    assert starts(delivery) == [0, 3800]
+
+
 def test_a_recording_that_the_voice_already_slowed_is_not_slowed_twice():
     line = segment(9000)._replace(slowest=SLOWEST)
     assert deliver(line, Recording(4000, SLOWEST)).stretch == 1
@@ -76,7 +94,8 @@ def test_a_delivery_keeps_every_word_in_order_and_never_outlasts_the_speaker_by_
     line, recording = segment(end_ms, *pauses), Recording(length_ms, pace, own)
     delivery = deliver(line._replace(slowest=best_speed(line, recording)), recording)
     assert SLOWEST <= delivery.speed <= 1
-    assert min(delivery.rests_ms, default=0) >= 0
+    for (start_ms, stop_ms), rest_ms in zip(own, delivery.rests_ms, strict=True):
+        assert stop_ms - start_ms + rest_ms * delivery.stretch >= min(stop_ms - start_ms, KEPT_PAUSE_MS) - 1
     assert starts(delivery) == sorted(starts(delivery))
     assert delivery.duration_ms <= max(length_ms * pace, (end_ms - 1000) * UNNOTICED) + 15
 

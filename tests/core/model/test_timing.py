@@ -78,6 +78,13 @@ def test_a_line_is_not_slowed_beside_a_hurried_one_of_the_same_speaker():
     assert [row.slowest for row in after.segments][1:] == [pytest.approx(hurried - MAX_STEP, abs=0.001), SLOWEST]
 
 
+def test_a_hurried_word_or_two_does_not_keep_a_long_line_from_being_slowed():
+    project = laid_out([(0, 6000), (6500, 7300)], 30_000)
+    after = fitted(project, {1: 3000, 2: 1800})
+    assert speeds(after, {2: 1800})[0] > 1.15
+    assert after.segments.get(1).slowest == SLOWEST
+
+
 def test_a_line_that_still_ends_over_a_second_early_is_reviewed():
     project = fitted(laid_out([(0, 4000), (10_000, 14_000)], 20_000), lengths := {1: 2600, 2: 2500})
     review = reviewer(project, lambda row: Voicing("voiced", deliver(row, Recording(lengths[row.id]))))

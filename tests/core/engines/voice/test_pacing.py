@@ -1,7 +1,7 @@
 import pytest
 
 from core.engines.voice.device import speak
-from core.engines.voice.pacing import Pacer, with_pauses
+from core.engines.voice.pacing import Pacer, with_breaths, with_pauses
 from core.media.recording_marks import read_recording, with_marks
 from core.model.delivery import SLOWEST, Recording
 from core.model.speech import Utterance
@@ -58,6 +58,25 @@ def test_a_measured_voice_needs_no_trial_and_a_few_slow_words_hardly_change_its_
 )
 def test_a_pause_is_asked_for_only_where_the_translation_allows_one(text, expected):
     assert with_pauses(text, "en", [0.5]) == (expected or text)
+
+
+@pytest.mark.parametrize(
+    ("count", "expected"),
+    [
+        (0, "The youngest readers of the village can borrow a book for the whole summer"),
+        (1, "The youngest readers of the village can borrow a book, for the whole of the summer"),
+        (9, "The youngest readers of the village, can borrow a book, for the whole summer"),
+    ],
+)
+def test_a_short_line_takes_breaths_between_word_groups_and_at_the_most_natural_place_first(count, expected):
+    assert with_breaths(expected.replace(",", ""), "en", count) == expected
+
+
+def test_added_breaths_do_not_make_a_voice_seem_slower():
+    plain, breathing, utterance = Pacer(), Pacer(), Utterance("key", TEXT, "en", VOICE, aim_ms=5200)
+    plain.learn(TEXT, "en", 5000)
+    breathing.learn(TEXT, "en", 5850, breaths=2)
+    assert breathing.paced(utterance, TEXT) == plain.paced(utterance, TEXT)
 
 
 @pytest.mark.parametrize(("pace", "pauses"), [(0, []), (1, [(500, 400)]), (1, [(500, 90_000)])])
