@@ -65,10 +65,6 @@ class Picker(QComboBox):
             self.addItem(label, one)
         self.set_value(value)
 
-    def enable_option(self, position: int, is_enabled: bool) -> None:
-        if isinstance(rows := self.model(), QStandardItemModel):
-            rows.item(position).setEnabled(is_enabled)
-
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 640))
         super().showPopup()

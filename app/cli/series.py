@@ -2,24 +2,29 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from pydantic.alias_generators import to_camel
 from pydantic_core import to_jsonable_python
 
 from app.cli.outputs import Request, full_path
+from app.cli.terminal import tell
 from core.commands.bus import Bus
 from core.errors import DubroomError
+from core.fingerprint import fingerprint
 from core.home import library_folder
+from core.messages import tr
 from core.model.defaults import Defaults
 from core.settings import SettingsFile
 
 _SERIES_ID = "file"
 """The series' id in each run's private library."""
 _OPTIONS = {
+    "source_language": "source",
+    "speaker_count": "speakers",
     "model": "model",
     "translator": "translator",
     "audio_mode": "audio",
@@ -48,32 +53,44 @@ class Shared:
         return Shared(path, series.defaults.over(defaults), (series.notes, series.terms, series.glossaries))
 
     def applied_to(self, request: Request, options: Namespace) -> Request:
-        """The request without the options that were left to a default. A run with other defaults is another run."""
+        """The request without the options that were left to a default.
+
+        A run with other defaults or another series file is another run, so no file gets the people of another.
+        """
         names = self.defaults.values.keys() & _OPTIONS.keys()
         unnamed = {to_camel(name) for name in names if not vars(options).get(_OPTIONS[name])}
         choices = {name: value for name, value in request.choices.items() if name not in unnamed}
         if self.series_file:
             choices["seriesId"] = _SERIES_ID
-        shared = {"shared": to_jsonable_python((self.defaults.values, self.wording))}
+        shared = {"shared": to_jsonable_python((self.defaults.values, self.wording, self.series_file))}
         has_any = self.defaults.values or self.series_file
         return replace(request, choices=choices, export_options=request.export_options | (shared if has_any else {}))
 
     @contextmanager
     def series_in(self, bus: Bus) -> Iterator[None]:
         """Meanwhile the run's library has the series. What it has learnt is written back, however the run ends."""
-        self._sync(bus)
-        try:
+        if not self.series_file:
             yield
-        except BaseException:
-            with suppress(DubroomError):  # The run's own failure is the one to tell.
-                self._sync(bus)
-            raise
-        self._sync(bus)
+            return
+        from core.commands.series.files import SyncSeriesFile  # deferred: few runs have one
 
-    def _sync(self, bus: Bus) -> None:
-        if self.series_file:
-            from core.commands.series.files import SyncSeriesFile  # deferred: few runs have one
+        sync = SyncSeriesFile(path=str(self.series_file), series_id=_SERIES_ID)
+        with _turn_at(self.series_file):
+            bus.call(sync)
+            try:
+                yield
+            except BaseException:
+                with suppress(DubroomError):  # The run's own failure is the one to tell.
+                    bus.call(sync)
+                raise
+            bus.call(sync)
 
-            # Two commands may share one file, and neither must write over what the other has just added.
-            with FileLock(library_folder() / "series-file.lock"):
-                bus.call(SyncSeriesFile(path=str(self.series_file), series_id=_SERIES_ID))
+
+def _turn_at(series_file: Path) -> AbstractContextManager[object]:
+    """Commands that share a file take turns, a video at a time. Side by side, each would make its own cast."""
+    lock = FileLock(library_folder() / "series-locks" / fingerprint(str(series_file.resolve())))
+    try:
+        return lock.acquire(blocking=False)
+    except Timeout:
+        tell(tr("Waiting for another command that uses {name}.", name=series_file.name))
+        return lock.acquire()

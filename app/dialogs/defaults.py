@@ -19,21 +19,21 @@ from core.model.limits import MAX_DUB_GAIN_DB, MIN_DUCK_DB
 
 def effective(defaults: Defaults) -> dict[str, Any]:
     """What a new project gets for each setting, by name, whether the defaults set it or not."""
-    return {one.name: getattr(USUAL_SETTINGS, one.name, "") for one in fields(Defaults)} | defaults.values
+    settings = defaults.applied_to(USUAL_SETTINGS)
+    return {one.name: getattr(settings, one.name, defaults.translator or "") for one in fields(Defaults)}
 
 
 def with_choice(defaults: Defaults, underneath: Defaults, name: str, value: Any) -> Defaults:
     """A choice that the defaults underneath make anyway is left to them, so that it follows them if they change."""
-    return replace(defaults, **{name: None if value == effective(underneath)[name] else value})
+    if value == effective(underneath)[name]:
+        return replace(defaults, **{name: None})
+    return Defaults.chosen({name: value}).over(defaults)
 
 
 def show_defaults(pickers: dict[str, Picker], defaults: Defaults, underneath: Defaults) -> None:
-    """Detection is only what happens when nothing is set, so it can't be chosen over a default underneath."""
     values = effective(defaults.over(underneath))
     for name, picker in pickers.items():
         picker.set_value(values[name])
-        if name in ("source_language", "speaker_count"):
-            picker.enable_option(0, name not in underneath.values)
 
 
 class DefaultsForm(QWidget):

@@ -144,8 +144,7 @@ class DubSheet(Sheet):
 
     def _show_settings(self) -> None:
         defaults = self._defaults
-        chosen = Defaults(**self._chosen | {"source_language": self._chosen.get("source_language") or None})
-        show_defaults(self._settings, chosen, defaults)
+        show_defaults(self._settings, Defaults.chosen(self._chosen), defaults)
         targets = (self.target.value, *self._more_languages)
         serves_all = all(default_translator(defaults, self.source.value, tag) for tag in targets)
         if "translator" not in self._chosen and not serves_all:

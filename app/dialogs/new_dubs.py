@@ -24,6 +24,7 @@ from core.commands.settings import ChangeSettings
 from core.errors import DubroomError
 from core.media.folders import SUBTITLE_SUFFIXES
 from core.messages import tr
+from core.model.defaults import Defaults
 from core.model.limits import MAX_PROJECT_NAME_LENGTH
 from core.model.series import Series
 from core.store.projects import ProjectCard
@@ -125,7 +126,7 @@ class NewDubsDialog(DubSheet):
         if query is None:
             return
         subtitles = [path for path in self._described.paths if Path(path).suffix.lower() in SUBTITLE_SUFFIXES]
-        settings = {name: value for name, value in self._chosen.items() if value or name in ("model", "translator")}
+        settings = Defaults.chosen(self._chosen).values
         if self._defaults.translator and not self.translator.value:
             settings["translator"] = ""  # The plan that was shown does without the default.
         command = QueueVideos(

@@ -47,7 +47,8 @@ def report_outcomes(
     errors = {one.project_id: one.error for one in outcomes if one.error}
     again = partial(retry, [*errors])
     if len(outcomes) == len(errors) == 1:
-        session.report(*errors.values(), retry=again, project_id=outcomes[0].project_id)
+        ((project_id, error),) = errors.items()
+        session.report(error, again, project_id=project_id)
     elif remediable := remediable_error([*errors.values()]):
         session.report(remediable, again)
     elif errors:

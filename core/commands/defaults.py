@@ -1,6 +1,6 @@
 """Default settings as commands take and report them."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -16,12 +16,12 @@ from core.model.project import AudioMode, SubtitleTracks
 
 
 class DefaultsChoice(Data):
-    """Replaces all the defaults. Each is as in edit_project's settings."""
+    """Replaces all the defaults. Each is as in edit_project's settings, and "" or 0 detects."""
 
-    source_language: Language | None = None
+    source_language: Language | Literal[""] | None = None
     model: EngineId | None = None
     translator: EngineId | None = None
-    speaker_count: SpeakerCount | None = None
+    speaker_count: SpeakerCount | Literal[0] | None = None
     audio_mode: AudioMode | None = None
     duck_db: Annotated[float, Field(ge=MIN_DUCK_DB, le=0)] | None = None
     dub_gain_db: Annotated[float, Field(ge=-MAX_DUB_GAIN_DB, le=MAX_DUB_GAIN_DB)] | None = None

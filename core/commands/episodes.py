@@ -8,7 +8,8 @@ from core.commands.parts import LibraryParts
 from core.commands.receipts import other_writes
 from core.dubbing.series.corrections import Corrections
 from core.dubbing.series.following import SeriesChange, with_outdated_wordings
-from core.dubbing.series.learning import voice_samples
+from core.dubbing.series.learning import recording_of, voice_samples
+from core.errors import Notice
 from core.messages import tr
 from core.model.change import Change, combined
 from core.model.project import Project
@@ -70,20 +71,23 @@ def effects_of(context: Context, old: Series, new: Series, *, apply: bool, witho
     return effects
 
 
-def with_corrections(context: Context, project: Project, change: Change) -> Change:
+def with_speaker_corrections(context: Context, project: Project, change: Change) -> tuple[Change, list[Notice]]:
     """An edit to an episode's speakers, with what it tells the series. Call it inside the edit's transaction."""
     library = context.library
     if not (change.speakers and (series := library.series.of(project.id))):
-        return change
-    samples, heard = voice_samples(library.series, library.projects, series.id), library.series.heard(project.id)
-    corrections = Corrections(series, samples, heard.recording if heard else "")
-    change = corrections.following(project, change, library.engines.installed_voices)
+        return change, []
+    corrections = Corrections(series, voice_samples(library.series, library.projects, series.id), recording_of(project))
+    change, notices = corrections.following(project, change, library.engines.installed_voices), corrections.notices
     if corrections.series != series:
         library.series.save(corrections.series)
-        effects_of(context, series, corrections.series, apply=True, without=project.id)
+        if others := effects_of(context, series, corrections.series, apply=True, without=project.id):
+            message = tr(
+                "The name holds for the whole series. Other episodes that changed: {count}.", count=len(others)
+            )
+            notices.append(Notice("seriesChanged", message))
         followed = series_change(library, series, corrections.series).of(change.apply(project))
-        return combined(project, [change, followed])
-    return change
+        change = combined(project, [change, followed])
+    return change, notices
 
 
 def _affected_lines(

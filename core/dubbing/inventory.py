@@ -44,6 +44,8 @@ class Inventory:
     """What a granted file holds, or None if it can't be read now."""
     series: Callable[[str], Series | None] = lambda _project_id: None
     """The series that a project is an episode of."""
+    heard_recording: Callable[[str], str | None] = lambda _project_id: None
+    """The file in which an episode's series last listened to its speakers."""
 
     def obstacle(self, engine: Engine[Any, Any], order: Order) -> DubroomError | None:
         """Why the engine is neither installed nor to be had under this order."""

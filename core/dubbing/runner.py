@@ -50,6 +50,9 @@ class Runner:
         snapshot = None if run.waited else accepted
         if run.waited:
             self._catch_up(run, self.projects.get(accepted.id))
+            if run.order.transcribe or run.order.find_speakers or run.order.name_speakers:
+                # The video before this one left about 200 MB in the worker, which unloading its models doesn't free.
+                run.worker.close_if_idle()
         for stage in STAGES:
             languages = languages_of(stage, snapshot or self.projects.get(accepted.id), run.order)
             for index, language in enumerate(languages):

@@ -3,7 +3,8 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -24,7 +25,7 @@ SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
 MAX_ENTRIES = 20_000
 
 _CAPTION_KINDS = {"sdh", "cc", "default", "full"}
-_PARTIAL_KINDS = {"forced", "signs", "foreign"}
+_PARTIAL_KINDS = {"forced", "signs", "songs", "foreign", "commentary"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,11 +84,27 @@ def grouped(paths: Iterable[Path]) -> list[MediaFile]:
     subtitles: dict[str, list[Path]] = {}
     for path in (path for path in ordered if path.suffix.lower() in SUBTITLE_SUFFIXES):
         parts = _folded(path.stem).split(".")
-        stems = (".".join(parts[:count]) for count in range(len(parts), 0, -1))
+        # `Ep 1.5.srt` and `Show.S01E02.srt` are another episode's than `Ep 1.mp4` and `Show.mp4`.
+        counts = (count for count in range(len(parts), 0, -1) if count == len(parts) or not _is_number(parts[count]))
+        stems = (".".join(parts[:count]) for count in counts)
         # The subtitles of `Talk.de.mp4` are Talk's own too, and the dub is not the one that is wanted.
         if stem := next((one for one in stems if one in by_stem and not _original(by_stem[one], by_stem)), None):
             subtitles.setdefault(stem, []).append(path)
     return [MediaFile(one, tuple(subtitles.get(_folded(one.stem), ())), _original(one, by_stem)) for one in media]
+
+
+def given_subtitles(videos: Sequence[Path], subtitles: Sequence[Path]) -> dict[Path, tuple[Path, ...]]:
+    """The subtitles of each video, among files that were picked together from any folders.
+
+    If videos in several folders share a name, as in two seasons, each takes only those in or under its own folder.
+    """
+    namesakes = Counter(stem for stem, _ in {(_folded(video.stem), video.parent) for video in videos})
+    return {
+        one.path: tuple(
+            path for path in one.subtitles if namesakes[_folded(one.path.stem)] == 1 or one.path.parent in path.parents
+        )
+        for one in grouped([*videos, *subtitles])
+    }
 
 
 def named_language(subtitles: Path, video: Path) -> str:
@@ -96,13 +113,18 @@ def named_language(subtitles: Path, video: Path) -> str:
 
 
 def is_partial(subtitles: Path, video: Path) -> bool:
-    """Whether its name says that it holds only signs and foreign speech."""
+    """Whether its name says that it holds only signs, songs or foreign speech, or a commentary."""
     return not _PARTIAL_KINDS.isdisjoint(_labels(subtitles, video))
 
 
 def _labels(subtitles: Path, video: Path) -> list[str]:
     labels = _folded(subtitles.stem).removeprefix(_folded(video.stem)).split(".")
     return [label for label in labels if label and label not in _CAPTION_KINDS]
+
+
+def _is_number(label: str) -> bool:
+    """Whether a label numbers something. A language's tag may hold digits too, as es-419 does."""
+    return any(map(str.isdigit, label)) and not _language(label)
 
 
 def _original(path: Path, by_stem: dict[str, Path]) -> Path | None:

@@ -98,7 +98,7 @@ class ProjectSettings:
     unconfirmed_engines: tuple[str, ...] = ()
     """Providers' engines that a project file named. Nothing is sent to them until the person agrees."""
     background: OwnBackground | None = None
-    caption_style: CaptionStyle = CaptionStyle()
+    caption_style: CaptionStyle = field(default_factory=CaptionStyle)
 
 
 @dataclass(frozen=True, slots=True)

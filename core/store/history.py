@@ -86,7 +86,8 @@ class History:
         """An entry as the JSON of its `StoredChange`."""
         query = select(_entries.change).where(_entries.project_id == project_id, _entries.id == entry_id)
         with self._database.transaction() as connection:
-            return connection.scalar(query)
+            change: str | None = connection.scalar(query)
+        return change
 
     def edited_since(self, project_id: str, since: float) -> set[SegmentId]:
         """The lines that people and assistants have edited after this time, and whose edits still stand."""

@@ -102,8 +102,15 @@ class SeriesStore:
             row = connection.execute(query.where(_episodes.voiceprints.is_not(None))).first()
         return HeardEpisode(*row) if row else None
 
-    def keep_heard(self, project_id: str, heard: HeardEpisode) -> None:
-        self._update_episode(project_id, recording=heard.recording, voiceprints=heard.voiceprints, learnt_revision=None)
+    def recording(self, project_id: str) -> str | None:
+        """The file that was last listened to for this episode, whether or not it had any sound."""
+        query = select(_episodes.recording).where(_episodes.project_id == project_id)
+        with self._database.transaction() as connection:
+            found: str | None = connection.scalar(query)
+        return found
+
+    def keep_heard(self, project_id: str, recording: str, voiceprints: bytes | None) -> None:
+        self._update_episode(project_id, recording=recording, voiceprints=voiceprints, learnt_revision=None)
 
     def unlearnt(self, series_id: str) -> list[ProjectId]:
         """The episodes that were heard, and have changed since the series last learnt from them, the latest last."""

@@ -22,7 +22,6 @@ from core.model.integrity import series_fault
 from core.model.project import Part
 from core.model.series import VOICEPRINT_BYTES, CastMember, Series, VoiceSample, new_series
 from core.model.terms import GlossaryEntry
-from core.model.transcript import is_default_name
 
 SUFFIX = ".json"
 FORMAT = 1
@@ -46,8 +45,8 @@ class _Part(_Section):
     voice: str = ""
     speed: float = 1.0
     pitch_shift: float = 0.0
-    automatic: bool = False
-    """Dubroom chose the voice. It may replace a basic one with a natural one."""
+    automatic_voice: str = ""
+    """The voice that Dubroom chose. It may replace a basic one with a natural one, but not once `voice` is edited."""
 
 
 class _Member(_Section):
@@ -85,7 +84,10 @@ def write(file: SeriesFile, destination: Path) -> None:
             guest=one.is_guest,
             parts={
                 tag: _Part(
-                    voice=part.voice, speed=part.speed, pitch_shift=part.pitch_shift, automatic=not part.voice_chosen
+                    voice=part.voice,
+                    speed=part.speed,
+                    pitch_shift=part.pitch_shift,
+                    automatic_voice="" if part.voice_chosen else part.voice,
                 )
                 for tag, part in one.parts.items()
             },
@@ -103,20 +105,22 @@ def read_or_start(path: Path) -> SeriesFile:
     return read(path) if os.path.exists(path) else SeriesFile(new_series(path.stem), [])
 
 
-def with_learnt(file: SeriesFile, learnt: SeriesFile) -> SeriesFile:
-    """A file with what a copy of it has learnt. It may have been edited meanwhile, and what was chosen in it stays."""
+def with_learnt(file: SeriesFile, taken: SeriesFile, learnt: SeriesFile) -> SeriesFile:
+    """A file with what a copy of it has learnt since it was `taken`. What was edited in the file meanwhile stays so."""
     series = file.series
     for member in learnt.series.people:
-        old = series.member(member.id)
+        was, old = taken.series.member(member.id), series.member(member.id)
         is_free = series.member_named(member.name) in (None, old)
-        if old:
-            chosen = {tag: part for tag, part in old.parts.items() if part.voice_chosen}
-            name = member.name if is_free and is_default_name(old.name) else old.name
-            member = CastMember(old.id, name, old.parts | member.parts | chosen, old.is_guest and member.is_guest)
-        elif not is_free:
-            member = replace(member, name=next(series.free_names()))
-        series = series.with_member(member)
-    samples = {(one.member_id, one.recording): one for one in (*file.samples, *learnt.samples)}
+        if was and old:
+            parts = {tag: part for tag, part in member.parts.items() if old.parts.get(tag) == was.parts.get(tag)}
+            name = member.name if is_free and old.name == was.name else old.name
+            is_guest = member.is_guest if old.is_guest == was.is_guest else old.is_guest
+            series = series.with_member(CastMember(old.id, name, old.parts | parts, is_guest))
+        elif not was:
+            series = series.with_member(member if is_free else replace(member, name=next(series.free_names())))
+    known = set(taken.samples)
+    new = (one for one in learnt.samples if one not in known)
+    samples = {(one.member_id, one.recording): one for one in (*file.samples, *new)}
     return SeriesFile(series, [one for one in samples.values() if series.member(one.member_id)])
 
 
@@ -184,7 +188,7 @@ def _file(path: Path, contents: _Contents) -> SeriesFile:
             tag(language, "cast.parts"): Part(
                 part.voice,
                 part.speed,
-                bool(part.voice) and not part.automatic,
+                part.voice not in ("", part.automatic_voice),
                 part.pitch_shift,
                 bool(part.voice or part.pitch_shift),
             )
@@ -201,7 +205,7 @@ def _file(path: Path, contents: _Contents) -> SeriesFile:
         glossaries={
             tag(language, "glossaries"): entries for language, entries in contents.glossaries.items() if entries
         },
-        defaults=replace(contents.defaults, source_language=tag(source, "source_language") if source else None),
+        defaults=replace(contents.defaults, source_language=source and tag(source, "source_language")),
         people=tuple(people),
     )
     return SeriesFile(series, samples)

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 from piper import PiperVoice, SynthesisConfig
 
+from core.commands.projects.settings import EditProject, RenameSpeaker
 from tests.support.media import write_wav
 from tests.support.models import real_models
 
@@ -51,3 +52,13 @@ def names_of(project):
 def parts_of(project, language):
     dub = project.in_language(language).dub
     return {one.name: (dub.part(key).voice, dub.part(key).pitch_shift) for key, one in project.speakers.items()}
+
+
+def rename(library, project, **names):
+    speakers = [RenameSpeaker(name=old, new_name=new) for new, old in names.items()]
+    library.bus.call(EditProject(project_id=project.id, speakers=speakers))
+    return library.projects.get(project.id)
+
+
+def cast_of(library, series_id):
+    return [one.name for one in library.series.get(series_id).cast]

@@ -1,6 +1,7 @@
 """Who a speaker is in the project's series, with the buttons that add a guest to the cast and correct a name."""
 
 from functools import partial
+from itertools import count
 
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QWidget
@@ -14,6 +15,13 @@ from core.commands.series.editing import AddToCast
 from core.messages import tr
 from core.model.project import Project, Speaker
 from core.model.series import CastMember, Series
+from core.model.transcript import speaker_name
+
+
+def unused_name(project: Project, series: Series | None) -> str:
+    """A default name for a new speaker. One that somebody in the series has would say that they are that person."""
+    names = map(speaker_name, count(len(project.speakers) + 1))
+    return next(name for name in names if not (project.speaker_named(name) or (series and series.member_named(name))))
 
 
 class CastRow(QWidget):
@@ -33,14 +41,14 @@ class CastRow(QWidget):
         self.hide()
 
     def show_speaker(self, speaker: Speaker, series: Series | None) -> None:
-        self._speaker_id = speaker.id
+        self._speaker_id, self._series = speaker.id, series
         self.setVisible(series is not None)
         if series:
             is_in_cast = any(member.id == speaker.member_id for member in series.cast)
             self._others = [member for member in series.cast if member.id != speaker.member_id]
             self._standing.say(tr("In the cast") if is_in_cast else tr("Guest"), "muted" if is_in_cast else "warning")
             self.add.setHidden(is_in_cast)
-            self.correct.setVisible(bool(self._others))
+            self.correct.setVisible(is_in_cast or bool(self._others))
 
     def _add(self, project: Project) -> None:
         if speaker := project.speakers.get(self._speaker_id):
@@ -51,7 +59,15 @@ class CastRow(QWidget):
             Action(f"member_{one.id}", one.name, partial(self._document.save, partial(self._correction, one)), "line")
             for one in self._others
         ]
+        if self.add.isHidden():
+            save = partial(self._document.save, self._parting)
+            actions.append(Action("someone_new", tr("Someone new"), save, "line", section=1))
         context_menu(self.window(), actions).popup(self.correct.mapToGlobal(QPoint(0, self.correct.height())))
+
+    def _parting(self) -> EditProject:
+        project = self._document.project
+        name, new_name = project.speakers[self._speaker_id].name, unused_name(project, self._series)
+        return self._document.speaker_edit(RenameSpeaker(name=name, new_name=new_name))
 
     def _correction(self, member: CastMember) -> EditProject:
         """A member who already speaks in the episode takes over this speaker's lines."""

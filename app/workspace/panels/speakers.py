@@ -2,7 +2,6 @@
 
 from collections import Counter
 from functools import partial
-from itertools import count
 from typing import Any
 
 from PySide6.QtCore import QPoint
@@ -19,7 +18,7 @@ from app.widgets import Label, column, icon_button, row
 from app.workspace.badges import speaker_colour
 from app.workspace.document import Document
 from app.workspace.fields import TextField
-from app.workspace.panels.cast import CastRow
+from app.workspace.panels.cast import CastRow, unused_name
 from app.workspace.panels.cloning import CloneDialog
 from app.workspace.panels.numbers import Number
 from app.workspace.panels.tabs import MARGINS
@@ -43,7 +42,6 @@ from core.model.limits import MAX_NAME_LENGTH, MAX_PITCH_SHIFT
 from core.model.project import Part, Speaker
 from core.model.segment import SpeakerId
 from core.model.series import Series
-from core.model.transcript import speaker_name
 
 
 class SpeakersPanel(QWidget):
@@ -105,8 +103,7 @@ class SpeakersPanel(QWidget):
 
     def _add(self) -> None:
         document = self._document
-        names = map(speaker_name, count(len(document.project.speakers) + 1))
-        name = next(name for name in names if not document.project.speaker_named(name))
+        name = unused_name(document.project, self._series)
         document.save(lambda: document.speaker_edit(AddSpeaker(name=name)))
 
 

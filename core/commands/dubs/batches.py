@@ -10,7 +10,7 @@ from core.access.sources import describe_source
 from core.commands.base import Command, Context, Data, Reply
 from core.commands.defaults import DefaultsChoice
 from core.commands.dubs.accepting import accept, as_ordered_by, checked_destinations
-from core.commands.dubs.picking import MAX_VIDEOS, PickedVideo, picked_videos, with_subtitles_chosen
+from core.commands.dubs.picking import MAX_VIDEOS, PickedVideo, check_video_count, picked_videos, with_subtitles_chosen
 from core.commands.dubs.starting import prepared_project, whole_order
 from core.commands.episodes import series_change
 from core.commands.fields import EngineId, FilePath, Language, ProjectName, SeriesRef, TrackNumber
@@ -27,6 +27,7 @@ from core.model.job import Destination, Order
 from core.model.limits import MAX_LANGUAGES
 from core.model.project import Project
 from core.model.series import Series, new_series
+from core.store.projects import ProjectCard
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,25 +87,14 @@ class BatchStart:
             if self.batch.transcript_only:
                 raise invalid("outputFolder", tr("Transcripts alone have no dub to export. Leave out the folder."))
             library.outputs.permitted(self.batch.output_folder, context.actor, "outputFolder")
-        source = self.given.over(defaults_for(library, self.series)).source_language or ""
-        own = (card for card in library.projects.cards() if self.series and card.series_id == self.series.id)
-        cards = [card for card in own if not card.archived]
-        episodes = {card.settings.source.digest: card.id for card in cards}
-        sources = [
-            card.settings.source.path for card in cards if library.grants.covers(Path(card.settings.source.path))
-        ]
-        if not (paths := self.batch.paths or sources):
-            raise invalid("paths", tr("{field} is required.", field="paths"), rule="required")
-        videos = picked_videos(context, paths, self.most_videos)
-        videos = [with_subtitles_chosen(one, source, self.languages) if self.use_subtitles else one for one in videos]
-        prepared, digests, outputs = [], dict[str, Path](), set[str]()
-        for index, video in enumerate(videos):
+        prepared, outputs = [], set[str]()
+        videos = self._picked() if self.batch.paths else self._episodes()
+        for index, (video, episode_id) in enumerate(videos):
             context.progress(index / len(videos), video.path.name)
             try:
-                digest = self._digest(video)
-                if (same := digests.setdefault(digest, video.path)) != video.path:
-                    raise invalid("paths", tr("It is the same video as {name}, so it is left out.", name=same.name))
-                one = self._again(video, episodes[digest]) if digest in episodes else self._new(video)
+                if video.error:
+                    raise video.error
+                one = self._again(video.path, episode_id) if episode_id else self._new(video)
                 names = {each.path.casefold() for each in one.plan.order.exports} if one.plan else set()
                 if not outputs.isdisjoint(names):
                     raise invalid(
@@ -120,34 +110,78 @@ class BatchStart:
         """Call it inside a transaction, once the series is saved."""
         context, library, queued = self.context, self.context.library, []
         for one in prepared:
-            if not (plan := one.plan):
-                queued.append(one.video)
-                continue
-            if one.is_new:
+            plan, video = one.plan, one.video
+            if plan and one.is_new:
                 save_new_project(library, plan.project, self.series.id if self.series else None)
-            else:
-                project = library.projects.get(plan.project.id)
-                change = self._languages_added(project)
-                library.leases.check(project, change, context.actor)
-                label = tr("Add the series' languages")
-                plan = replace(plan, project=library.history.commit(project, change, context.actor, label)[0])
-            video = replace(one.video, project_id=plan.project.id)
-            if plan.has_work:
+            elif plan:
+                try:
+                    plan = self._caught_up(plan)
+                except DubroomError as error:
+                    plan, video = None, replace(video, error=error)
+            if plan:
+                video = replace(video, project_id=plan.project.id)
+            if plan and plan.has_work:
                 job = accept(context, "translate_video", plan, video.warnings, queue=True, after_others=True)
                 video = replace(video, job_id=job.data.job_id, warnings=job.warnings)
             queued.append(video)
         return queued
 
+    def _caught_up(self, plan: Plan) -> Plan:
+        """Give an episode the batch's languages. If it has changed since it was planned, it may have more to do."""
+        library, actor = self.context.library, self.context.actor
+        project = library.projects.get(plan.project.id)
+        change = self._languages_added(project)
+        library.leases.check(project, change, actor)
+        if (now := change.apply(project)).revision != plan.project.revision:
+            plan = library.dubbing.prepare(now, plan.order)
+        return replace(plan, project=library.history.commit(project, change, actor, tr("Add the series' languages"))[0])
+
+    def _cards(self) -> list[ProjectCard]:
+        """The series' episodes, the newest first."""
+        return [
+            card for card in self.context.library.projects.cards() if self.series and card.series_id == self.series.id
+        ]
+
+    def _episodes(self) -> list[tuple[PickedVideo, str | None]]:
+        """Every episode that is not archived, with its project's id."""
+        if not (cards := [card for card in reversed(self._cards()) if not card.archived]):
+            raise invalid("paths", tr("{field} is required.", field="paths"), rule="required")
+        check_video_count(len(cards), self.most_videos)
+        return [(PickedVideo(Path(card.settings.source.path)), card.id) for card in cards]
+
+    def _picked(self) -> list[tuple[PickedVideo, str | None]]:
+        """Each video, with its project's id if it is an episode already. One that is not archived counts first."""
+        cards = sorted(self._cards(), key=lambda card: not card.archived)
+        episodes = {card.settings.source.digest: card.id for card in cards}
+        videos, digests = list[tuple[PickedVideo, str | None]](), dict[str, Path]()
+        for video in picked_videos(self.context, self.batch.paths, self.most_videos):
+            try:
+                digest = self._digest(video)
+                if (same := digests.setdefault(digest, video.path)) != video.path:
+                    raise invalid("paths", tr("It is the same video as {name}, so it is left out.", name=same.name))
+                videos.append((video, episodes.get(digest)))
+            except DubroomError as error:
+                videos.append((replace(video, error=error), None))
+        return videos
+
     def _digest(self, video: PickedVideo) -> str:
         if video.error:
             raise video.error
-        grants = self.context.library.grants
-        if self.context.actor.kind == "person":  # Picking is what grants.
-            for path in filter(None, (video.path, video.transcript, video.translation)):
-                grants.add(path)
-        return describe_source(grants, str(video.path)).digest
+        self._grant(video.path)
+        return describe_source(self.context.library.grants, str(video.path)).digest
+
+    def _grant(self, *paths: Path) -> None:
+        """A person's picking is what grants."""
+        for path in paths if self.context.actor.kind == "person" else ():
+            self.context.library.grants.add(path)
 
     def _new(self, video: PickedVideo) -> PreparedVideo:
+        if self.use_subtitles:
+            source = self.given.over(defaults_for(self.context.library, self.series)).source_language or ""
+            video = with_subtitles_chosen(video, source, self.languages)
+        if video.error:
+            raise video.error
+        self._grant(*(subtitles := tuple(filter(None, (video.transcript, video.translation)))))
         first, *more = list(dict.fromkeys(filter(None, (video.translation_language, *self.languages)))) or [""]
         choices = Choices(
             video_path=str(video.path),
@@ -158,15 +192,14 @@ class BatchStart:
             translation_path=str(video.translation) if video.translation else None,
         )
         project, warnings, order = prepared_project(self.context.library, choices, more, self.series, self.given)
-        subtitles = tuple(filter(None, (video.transcript, video.translation)))
         queued = QueuedVideo(video.path, subtitles=subtitles, warnings=(*video.warnings, *warnings))
         return PreparedVideo(queued, self._plan(project, order))
 
-    def _again(self, video: PickedVideo, project_id: str) -> PreparedVideo:
+    def _again(self, path: Path, project_id: str) -> PreparedVideo:
         project = self.context.library.projects.get(project_id)
         project = self._languages_added(project).apply(project)
         plan = self._plan(project, Order((), transcribe=not project.transcript))
-        return PreparedVideo(QueuedVideo(video.path), plan, is_new=False)
+        return PreparedVideo(QueuedVideo(path), plan, is_new=False)
 
     def _languages_added(self, project: Project) -> Change:
         return series_change(self.context.library, NO_SERIES, self.series or NO_SERIES).adding(project, self.languages)

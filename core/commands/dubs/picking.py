@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from pydantic import Field
@@ -16,7 +17,15 @@ from core.errors import DubroomError, Notice, invalid
 from core.files import unicode_path
 from core.fingerprint import fingerprint
 from core.languages import normalise_language, same_language
-from core.media.folders import SUBTITLE_SUFFIXES, MediaFile, grouped, is_partial, listing, named_language, natural_order
+from core.media.folders import (
+    SUBTITLE_SUFFIXES,
+    MediaFile,
+    given_subtitles,
+    is_partial,
+    listing,
+    named_language,
+    natural_order,
+)
 from core.media.probe import probe
 from core.media.truncation import check_whole
 from core.messages import tr
@@ -112,33 +121,41 @@ def picked_videos(context: Context, paths: Sequence[str], most: int = MAX_VIDEOS
         picks = [Path(os.path.abspath(os.path.expanduser(path))) for path in paths]
     else:
         picks = [_granted(context, path) for path in paths]
-    subtitles = [path for path in picks if path.suffix.lower() in SUBTITLE_SUFFIXES]
-    beside: dict[Path, dict[Path, MediaFile]] = {}
+    subtitles = {path for path in picks if path.suffix.lower() in SUBTITLE_SUFFIXES}
+    media_in = cache(_media_in)
     for path in (path for path in picks if path not in subtitles):
         try:
-            found |= {one.path: one for one in _in_folder(path)} if path.is_dir() else {path: _file(path, beside)}
+            files = _in_folder(path) if path.is_dir() else [media_in(path.parent).get(path) or MediaFile(path)]
+            found |= {one.path: one for one in files}
         except DubroomError as error:
             found[path] = error
     if not found:
         raise invalid("paths", tr("Subtitles need their video. Drop or open the two together."))
-    if len(found) > most:
-        message = tr(
-            "These are {count} videos, and the most at once is {maximum}. Choose fewer.", count=len(found), maximum=most
-        )
-        raise invalid("paths", message, maximum=most)
-    # Subtitles that were picked themselves may lie in another folder than their video.
-    given = {one.path: one.subtitles for one in grouped([*found, *subtitles])}
+    check_video_count(len(found), most)
+    # Subtitles that were picked themselves may lie in another folder, unless they lie beside a video of their own.
+    folders = {path.parent for path in subtitles}
+    spoken_for = {one for folder in folders for media in media_in(folder).values() for one in media.subtitles}
+    given = given_subtitles(list(found), sorted(subtitles - spoken_for))
     videos = []
     for path, media in sorted(found.items(), key=lambda item: natural_order(item[0])):
         try:
             if isinstance(media, DubroomError):
                 raise media
             unicode_path(str(path))
-            own = given.get(path) or tuple(one for one in media.subtitles if _may_read(context, one))
+            own = (*given.get(path, ()), *(one for one in media.subtitles if one in subtitles))
+            own = own or tuple(one for one in media.subtitles if _may_read(context, one))
             videos.append(PickedVideo(path, own[:_MOST_SUBTITLES]))
         except DubroomError as error:
             videos.append(PickedVideo(Path(str(path).encode(errors="replace").decode()), error=error))
     return videos
+
+
+def check_video_count(count: int, most: int) -> None:
+    if count > most:
+        message = tr(
+            "These are {count} videos, and the most at once is {maximum}. Choose fewer.", count=count, maximum=most
+        )
+        raise invalid("paths", message, maximum=most)
 
 
 def _in_folder(folder: Path) -> list[MediaFile]:
@@ -152,26 +169,27 @@ def _in_folder(folder: Path) -> list[MediaFile]:
     return [one for one in media if not one.is_sound] or media
 
 
-def _file(path: Path, beside: dict[Path, dict[Path, MediaFile]]) -> MediaFile:
-    if path.parent not in beside:
-        beside[path.parent] = {}
-        with suppress(DubroomError):
-            beside[path.parent] = {one.path: one for one in listing(path.parent).media}
-    return beside[path.parent].get(path) or MediaFile(path)
+def _media_in(folder: Path) -> dict[Path, MediaFile]:
+    """It is empty for a folder that can't be listed, whose files may still be picked one by one."""
+    with suppress(DubroomError):
+        return {one.path: one for one in listing(folder).media}
+    return {}
 
 
 def with_subtitles_chosen(video: PickedVideo, source: str, targets: Sequence[str]) -> PickedVideo:
     """A file in a target language is a finished translation. The transcript is the one in the spoken language."""
     try:
-        languages = dict(_languages(video))
+        return _chosen(video, dict(_languages(video)), source, targets)
     except DubroomError as error:
         return replace(video, error=error)
+
+
+def _chosen(video: PickedVideo, languages: dict[Path, str], source: str, targets: Sequence[str]) -> PickedVideo:
     finished = {}
     for target in targets:
-        # The very tag comes first, so that pt-BR and pt-PT each get their own.
+        # The very tag comes first.
         alike = sorted(
-            (one for one in languages if same_language(languages[one], target)),
-            key=lambda one: languages[one] != target,
+            (one for one in languages if _serves(languages[one], target)), key=lambda one: languages[one] != target
         )
         if alike and not (source and same_language(source, target)):
             finished[target] = alike[0]
@@ -188,6 +206,11 @@ def with_subtitles_chosen(video: PickedVideo, source: str, targets: Sequence[str
         warnings.append(Notice("subtitlesUnused", message))
         spoken = []
     transcript = spoken[0] if spoken else None
+    if spoken_language := source or (languages[transcript] if transcript else ""):
+        for path in {path for path in finished.values() if same_language(_language_of_text(path), spoken_language)}:
+            finished = {target: one for target, one in finished.items() if one != path}
+            message = tr("{name} is not used, because its text is still in the spoken language.", name=path.name)
+            warnings.append(Notice("subtitlesUnused", message))
     # Without a transcript, finished lines can't be translated into the other languages.
     language = next(iter(finished), "") if transcript or len(targets) == 1 else ""
     if unused := [path.name for target, path in finished.items() if target != language]:
@@ -207,11 +230,22 @@ def with_subtitles_chosen(video: PickedVideo, source: str, targets: Sequence[str
 
 def _languages(video: PickedVideo) -> Iterator[tuple[Path, str]]:
     """Each whole subtitle file with its language, from its name or else its text. The shortest name comes first."""
-    from core.media.subtitles import language_of, read_subtitles  # deferred: most videos have no subtitles
-
     for path in sorted(video.subtitles, key=lambda path: len(path.stem)):
         if not is_partial(path, video.path):
-            yield path, named_language(path, video.path) or language_of(read_subtitles(path).shown)
+            named = named_language(path, video.path)
+            # `hi` is the code of Hindi, and also the usual label of subtitles for the hearing impaired.
+            yield path, _language_of_text(path) if named in ("", "hi") else named
+
+
+def _language_of_text(path: Path) -> str:
+    from core.media.subtitles import language_of, read_subtitles  # deferred: most videos have no subtitles
+
+    return language_of(read_subtitles(path).shown)
+
+
+def _serves(language: str, target: str) -> bool:
+    """pt serves for pt-PT, and pt-BR for pt, but pt-BR doesn't for pt-PT."""
+    return same_language(language, target) and (language == target or "-" not in language or "-" not in target)
 
 
 def _granted(context: Context, path: str) -> Path:

@@ -81,7 +81,9 @@ class CreateProject(Choices, Keyed[Created]):
     def _create(self, context: Context) -> Reply[Created]:
         library = context.library
         project, warnings, first = _new_project(library, self)
-        order = replace(first, languages=(), find_speakers=first.find_speakers and self.find_speakers is not False)
+        order = replace(first, languages=())
+        if self.find_speakers is False and not order.transcribe:
+            order = order.without(("find_speakers", "name_speakers"))
         planned = library.dubbing.prepare(project, as_ordered_by(context, order))
 
         def create() -> Reply[Created]:

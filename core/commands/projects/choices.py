@@ -75,19 +75,18 @@ class Choices(Data):
     """The soft subtitles in exports."""
     series_id: Annotated[SeriesRef | None, ADDED_LATER] = None
     """Makes it an episode, with the series' cast, glossaries, notes and defaults."""
+    glossary_path: Annotated[FilePath | None, ADDED_LATER] = None
+    """An XLSX, CSV or TSV file with a column for each language."""
 
     def series(self, library: LibraryParts) -> Series | None:
         return library.series.get(self.series_id) if self.series_id else None
 
     def given_settings(self) -> Defaults:
-        """Those that win over any default."""
+        """Those that win over any default. A null language or count asks for detection."""
         values = {name: getattr(self, name) for name in self.model_fields_set & Defaults.__annotations__.keys()}
         if self.source_language:
             values["source_language"] = normalise_language(self.source_language, "sourceLanguage")
-        return Defaults(**values)
-
-    glossary_path: Annotated[FilePath | None, ADDED_LATER] = None
-    """An XLSX, CSV or TSV file with a column for each language."""
+        return Defaults.chosen(values)
 
     def former_defaults(self) -> dict[str, str]:
         """What the choices that were left out meant when released request keys were stored."""

@@ -11,7 +11,7 @@ from core.access.grants import Grants
 from core.access.sources import check_audio_track, source_path
 from core.commands.base import Context, Data, Reply, Tool
 from core.commands.caption_styles import CaptionStyleChoice
-from core.commands.episodes import series_change, with_corrections
+from core.commands.episodes import series_change, with_speaker_corrections
 from core.commands.fields import (
     ADDED_LATER,
     AUDIO_MODES,
@@ -211,10 +211,12 @@ class EditProject(OnProject[Receipt]):
         library.engines.check_known(RECOGNISER, self.settings.model)
         library.engines.check_known(TRANSLATOR, self.settings.translator)
         steps, state = list[Change](), project
-        for step in (self._switch, self._remove, self._change_settings, self._change_speakers):
+        for step in (self._switch, self._remove, self._change_settings):
             steps.append(step(context, state))
             state = steps[-1].apply(state)
-        change = casting.with_voices(project, combined(project, steps), library.engines.installed_voices)
+        speakers, notices = with_speaker_corrections(context, state, self._change_speakers(context, state))
+        state = speakers.apply(state)
+        change = casting.with_voices(project, combined(project, [*steps, speakers]), library.engines.installed_voices)
         if context.actor.kind == "person" and only_switches(change) and library.history.ends(project.id)[1]:
             # A history entry would drop what can be redone, and a person who only looks at a language loses nothing.
             return receipt(context, project, library.projects.save(project, change, context.actor), change, None)
@@ -223,7 +225,7 @@ class EditProject(OnProject[Receipt]):
         parts = new.parts.items() if new else ()
         recast = (part.voice for key, part in parts if not (old and old.part(key).voice == part.voice))
         foreign = dict.fromkeys(filter(None, (casting.foreign_voice_notice(voice, language) for voice in recast)))
-        warnings = tuple(foreign)
+        warnings = (*foreign, *notices)
         if (background := state.settings.background) and background != project.settings.background:
             warnings += coverage_notices(state.settings, probe(Path(background.path)).duration_ms)
         reply = commit(context, project, change, _label(change), warnings, language)
@@ -270,8 +272,7 @@ class EditProject(OnProject[Receipt]):
         change = draft.finish()
         after = change.apply(project).in_language(seen_in(project, self.language).language)
         dub = casting.with_shifts(after, after.dub, draft.to_shift)
-        change = combined(project, [change, change_to(after, dubs={after.language: dub})])
-        return with_corrections(context, project, change)
+        return combined(project, [change, change_to(after, dubs={after.language: dub})])
 
 
 class ConfirmEngines(OnProject[Receipt]):

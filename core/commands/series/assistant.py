@@ -10,7 +10,7 @@ from core.commands.episodes import EpisodeEffect
 from core.commands.fields import Revision, SeriesRef
 from core.commands.idempotency import Keyed, once, replay
 from core.commands.paging import Item
-from core.commands.series.editing import ChangedSeries, changed_series, series_before
+from core.commands.series.editing import ChangedSeries, changed_series, patched, series_before
 from core.commands.series.patch import SeriesPatch
 from core.commands.series.reading import outline
 from core.errors import Code, DubroomError, invalid
@@ -47,7 +47,7 @@ class EditSeries(SeriesPatch, Keyed[Item]):
             return earlier
         old, batch = self._before(context), None
         if self.dub:
-            new = self.applied_to(old, context.library.engines)
+            new = patched(context.library, old, self)
             batch = BatchStart(context, self.dub, new, new.languages, most_videos=_MOST_VIDEOS)
         prepared = batch.prepare() if batch else []
         if batch and not any(one.plan for one in prepared):

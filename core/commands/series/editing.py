@@ -1,5 +1,6 @@
 """Making, changing and deleting series, and changing what belongs to one."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from core.commands.base import Command, Context, Reply
@@ -7,9 +8,11 @@ from core.commands.dubs.accepting import accept, as_ordered_by
 from core.commands.episodes import EpisodeEffect, effects_of, series_change
 from core.commands.fields import Name, ProjectRef, SeriesRef
 from core.commands.many_projects import ForEachProject, Outcome
+from core.commands.parts import LibraryParts
 from core.commands.series.patch import CastChange, SeriesPatch
+from core.commands.sources import check_source
 from core.dubbing.series.following import NO_SERIES, with_outdated_wordings
-from core.dubbing.series.learning import release
+from core.dubbing.series.learning import release, without_lost_guests
 from core.dubbing.series.parts import with_parts_learnt
 from core.errors import Code, DubroomError, invalid
 from core.messages import tr
@@ -51,8 +54,15 @@ def series_before(context: Context, series_id: str | None, name: str | None) -> 
     return replace(new_series(""), revision=0)
 
 
+def patched(library: LibraryParts, series: Series, patch: SeriesPatch) -> Series:
+    if patch.cast and series.people:
+        with library.database.transaction():
+            series = without_lost_guests(library.series, library.projects, series)
+    return patch.applied_to(series, library.engines)
+
+
 def changed_series(context: Context, old: Series, patch: SeriesPatch, *, apply: bool) -> ChangedSeries:
-    new = patch.applied_to(old, context.library.engines)
+    new = patched(context.library, old, patch)
     if apply:
         context.library.series.save(new)
     return ChangedSeries(new, effects_of(context, old, new, apply=apply))
@@ -82,6 +92,8 @@ class MoveToSeries(ForEachProject):
 
     def one(self, context: Context, project_id: str) -> Outcome:
         library = context.library
+        with suppress(DubroomError):  # An upgraded project gets its digest here. One whose video is away moves anyway.
+            check_source(library, library.projects.card(project_id))
         with library.database.transaction():
             old, project = library.series.of(project_id), library.projects.get(project_id)
             if (old and old.id) == self.series_id:
@@ -128,7 +140,7 @@ class AddToCast(Command[Series]):
         library.series.save(series)
         change = combined(project, [linked, change_to(after, dubs=dubs)])
         project = library.history.commit(project, change, context.actor, tr("Add {name} to the cast", name=name))[0]
-        if not (library.series.heard(project.id) or library.dubbing.orders_ahead(project.id)):
+        if not (library.series.recording(project.id) or library.dubbing.orders_ahead(project.id)):
             _listen(context, project)
         return Reply(series)
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from core.commands.base import Command, Context, Reply
+from core.commands.episodes import effects_of
 from core.commands.fields import FilePath, SeriesRef
 from core.commands.parts import LibraryParts
 from core.dubbing.series.learning import voice_samples
@@ -68,14 +69,24 @@ class SyncSeriesFile(Command[None]):
         path = library.outputs.check(self.path, context.actor, overwrite=True, field="--series")
         file = series_file.read_or_start(path)
         _checked_engines(library, path, file.series)
-        merged = file = replace(file, series=replace(file.series, id=SeriesId(self.series_id)))
-        if any(series.id == self.series_id for series in library.series.all()):
-            merged = series_file.with_learnt(file, _contents(library, self.series_id))
-            if merged != file or not path.exists():
-                with library.outputs.writing(path, context.actor, overwrite=True, field="--series") as partial:
-                    series_file.write(merged, partial)
-        _keep(library, merged)
+        merged = file = _with_id(file, self.series_id)
+        # The library also keeps the file as it was last seen, to tell what was learnt here from what was edited there.
+        taken_id = f"{self.series_id} as taken"
+        with library.database.transaction():
+            if any(series.id == taken_id for series in library.series.all()):
+                own = _contents(library, self.series_id)
+                merged = series_file.with_learnt(file, _contents(library, taken_id), own)
+                if merged != file or not path.exists():
+                    with library.outputs.writing(path, context.actor, overwrite=True, field="--series") as partial:
+                        series_file.write(merged, partial)
+                effects_of(context, own.series, replace(own.series, people=merged.series.people), apply=True)
+            _keep(library, merged)
+            _keep(library, _with_id(merged, taken_id))
         return Reply(None)
+
+
+def _with_id(file: SeriesFile, series_id: str) -> SeriesFile:
+    return replace(file, series=replace(file.series, id=SeriesId(series_id)))
 
 
 def _checked_engines(library: LibraryParts, path: Path, series: Series) -> set[str]:

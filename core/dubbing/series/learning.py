@@ -13,14 +13,35 @@ from core.store.series import HeardEpisode, SeriesStore
 Spans = list[tuple[int, int]]
 
 
+def recording_of(project: Project) -> str:
+    """What an episode's samples are kept under. An upgraded project has no digest until its file is next found."""
+    return project.settings.source.digest or project.id
+
+
 def voice_samples(store: SeriesStore, projects: Projects, series_id: str) -> list[VoiceSample]:
     """The series' samples, brought up to date. Call it inside a transaction."""
     for project_id in store.unlearnt(series_id):
-        if heard := store.heard(project_id):
-            project = projects.get(project_id)
+        project, heard = projects.get(project_id), store.heard(project_id)
+        # Once the source is replaced, the lines no longer say who spoke when in the file that was heard.
+        if heard and heard.recording == recording_of(project):
             store.keep_samples(series_id, _samples(project, store.get(series_id), heard), heard.recording)
-            store.mark_learnt(project.id, project.revision)
+        store.mark_learnt(project.id, project.revision)
     return store.samples(series_id)
+
+
+def learn(store: SeriesStore, projects: Projects, project: Project, series_id: str, voiceprints: bytes | None) -> None:
+    """Keep what was heard in an episode, in place of what was heard in it before. It is None if there is no sound."""
+    if voiceprints and (before := store.recording(project.id)):
+        store.keep_samples(series_id, [], before)
+    store.keep_heard(project.id, recording_of(project), voiceprints)
+    voice_samples(store, projects, series_id)
+
+
+def without_lost_guests(store: SeriesStore, projects: Projects, series: Series) -> Series:
+    """The series without the guests whom no episode has any more, as after an undo. They would only block a name."""
+    known = {one.member_id for one in voice_samples(store, projects, series.id)}
+    known |= projects.member_ids(store.episode_ids(series.id))
+    return series.without([one.id for one in series.people if one.is_guest and one.id not in known])
 
 
 def release(store: SeriesStore, projects: Projects, project_id: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from core.dubbing.series.learning import spans_by_speaker
+from core.dubbing.series.learning import recording_of, spans_by_speaker
 from core.engines.transcribe.identity import Stretches, Voice, recognised
 from core.model.approval import approved_ids
 from core.model.change import Change, change_to
@@ -30,7 +30,7 @@ def named_speakers(
     voices = {one.id: voice for one in unknown if stretches and (voice := stretches.voice_in(spans[one.id]))}
     people, heirs = _identified(project, series, unknown, voices, known)
     is_founding = not any(one.id in known for one in series.cast)
-    elsewhere = {one.member_id for one in samples if one.recording != project.settings.source.digest}
+    elsewhere = {one.member_id for one in samples if one.recording != recording_of(project)}
     speakers: dict[SpeakerId, Speaker | None] = dict.fromkeys(heirs)
     staying = {one.name for one in project.speakers.values() if not (one in unknown and is_default_name(one.name))}
     for speaker in (one for one in unknown if one.id not in heirs):
@@ -69,7 +69,15 @@ def _identified(
     for speaker in (one for one in unknown if not is_default_name(one.name)):
         if (member := series.member_named(speaker.name)) and bearers.setdefault(member.id, speaker.id) == speaker.id:
             people[speaker.id] = member
-    matches = {key: match for key, voice in voices.items() if key not in people and (match := recognised(voice, known))}
+    # One person may be known twice, as when an episode took them for two speakers. Their named record comes first.
+    ranked = sorted(series.people, key=lambda one: (one.is_guest, is_default_name(one.name)))
+    known = {one.id: known[one.id] for one in ranked if one.id in known}
+    doubles = {one.id for one in ranked if one.is_guest or is_default_name(one.name)}
+    matches = {
+        key: match
+        for key, voice in voices.items()
+        if key not in people and (match := recognised(voice, known, doubles))
+    }
     fixed = {project.transcript[key].speaker_id for key in approved_ids(project)}
     # Named speakers come first, so that an unnamed part of one joins them, and not the other way round.
     for key in sorted(matches, key=lambda key: (is_default_name(project.speakers[key].name), -matches[key][1])):

@@ -6,6 +6,8 @@ from dataclasses import replace
 from core.dubbing.casting import InstalledVoices, cast, with_shifts
 from core.engines.models.catalog import is_basic_voice
 from core.engines.voice.matching import person_of
+from core.errors import Notice
+from core.messages import tr
 from core.model.change import Change, change_to, combined
 from core.model.project import DubSettings, Part, Project, Speaker
 from core.model.segment import SpeakerId
@@ -25,11 +27,14 @@ def followed_part(own: Part, old: Part | None, new: Part) -> Part:
     was = old or Part()
     if own.speed == was.speed:
         own = replace(own, speed=new.speed)
-    if was.voice and not own.provisional:
-        keeps_voice, keeps_shift = own.voice != was.voice, own.shift_chosen and own.pitch_shift != was.pitch_shift
-    else:
+    keeps_shift = own.shift_chosen and own.pitch_shift != was.pitch_shift
+    if not was.voice or own.provisional:
         keeps_voice = own.voice_chosen and own.voice != new.voice
-        keeps_shift = own.shift_chosen and own.pitch_shift != was.pitch_shift
+    elif own.voice != was.voice:
+        # Nobody chose the robotic voice of an early episode, which the series has since replaced with a natural one.
+        keeps_voice, keeps_shift = own.voice_chosen or new.voice == was.voice, False
+    else:
+        keeps_voice = False
     if keeps_voice:
         return own
     if new.voice:
@@ -87,8 +92,11 @@ def with_parts_learnt(project: Project, series: Series) -> tuple[DubSettings, Se
     dub, language = project.dub, project.language
     for speaker, member in list(members_in(project, series)):
         own, theirs = dub.part(speaker.id), member.parts.get(language) or Part()
-        is_better = is_basic_voice(theirs.voice) and not theirs.voice_chosen and own.provisional
-        is_better = is_better and not is_basic_voice(own.voice)
+        is_recast = is_basic_voice(theirs.voice) and not theirs.voice_chosen and own.provisional
+        is_better = is_recast and not is_basic_voice(own.voice)
+        if is_recast and not is_better:  # Casting looked for a natural voice, and found only another basic one.
+            own = followed_part(own, None, theirs)
+            dub = replace(dub, parts=dub.parts | {speaker.id: own})
         if is_better:
             dub = replace(dub, parts=dub.parts | {speaker.id: replace(own, shift_chosen=False)})
             dub = with_shifts(project, dub, [speaker.id])
@@ -99,3 +107,17 @@ def with_parts_learnt(project: Project, series: Series) -> tuple[DubSettings, Se
             settled = replace(dub.part(speaker.id), provisional=False, shift_chosen=True)
             dub = replace(dub, parts=dub.parts | {speaker.id: settled})
     return dub, series
+
+
+def stand_in_notices(project: Project, series: Series) -> Iterator[Notice]:
+    """A warning for each person whom casting gave another voice than the series has for them."""
+    for speaker, member in members_in(project, series):
+        own, theirs = project.dub.part(speaker.id), member.parts.get(project.language)
+        if own.provisional and theirs and theirs.voice not in ("", own.voice):
+            message = tr(
+                "{name}'s voice in the series, {voice}, is not installed, so another stands in. Install it, and dub "
+                "again.",
+                name=speaker.name,
+                voice=theirs.voice,
+            )
+            yield Notice("castVoiceMissing", message)

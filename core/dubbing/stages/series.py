@@ -8,8 +8,14 @@ from dataclasses import dataclass
 from core.access.grants import Grants
 from core.access.sources import unchanged_source
 from core.dubbing.inventory import Inventory
-from core.dubbing.series.learning import voice_samples
-from core.dubbing.series.parts import members_in, with_cast_parts, with_parts_learnt, with_the_casts_voices
+from core.dubbing.series.learning import learn, recording_of, voice_samples
+from core.dubbing.series.parts import (
+    members_in,
+    stand_in_notices,
+    with_cast_parts,
+    with_parts_learnt,
+    with_the_casts_voices,
+)
 from core.dubbing.stages.base import Handover, Stage, Step
 from core.engines.engine import Engines
 from core.engines.in_worker import in_worker
@@ -23,7 +29,7 @@ from core.model.project import Project, ProjectSettings
 from core.store.database import Database
 from core.store.history import History
 from core.store.projects import Projects
-from core.store.series import HeardEpisode, SeriesStore
+from core.store.series import SeriesStore
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,12 +48,14 @@ class NameSpeakers(Stage):
 
     @staticmethod
     def plan(project: Project, order: Order, inventory: Inventory) -> Step | None:
-        """A whole Dub also does it for an episode whose own job was cancelled before it got here."""
+        """A whole Dub also does it for an episode that is yet to be heard, as after a cancel or with a new source."""
         if not (order.transcribe or project.transcript):
             return None
         series = inventory.series(project.id) if order.fit else None
-        is_wanted = order.name_speakers or (series and not any(members_in(project, series)))
-        return Step(project, resources=(MODELS,)) if is_wanted else None
+        is_unheard = series and (
+            inventory.heard_recording(project.id) != recording_of(project) or not any(members_in(project, series))
+        )
+        return Step(project, resources=(MODELS,)) if order.name_speakers or is_unheard else None
 
     def run(self, run: Run, step: Step, handover: Handover) -> None:
         from core.dubbing.series.naming import named_speakers  # deferred: these load NumPy
@@ -64,8 +72,7 @@ class NameSpeakers(Stage):
             change = with_the_casts_voices(project, change, series, self.engines.installed_voices)
             self.series.save(series)
             self.history.commit(project, change, JOB, tr("Name the speakers from the cast"))
-            if heard:
-                self.series.keep_heard(project.id, HeardEpisode(source.digest, heard))
+            learn(self.series, self.projects, project, series.id, heard)
             run.narrow(name_speakers=False)
 
 
@@ -122,6 +129,7 @@ class KeepParts(Stage):
                 self.series.save(series)
                 change = change_to(project, dubs={language: dub})
                 self.history.commit(project, change, JOB, tr("Keep the voices for the series"))
+                run.warn(*stand_in_notices(change.apply(project).in_language(language), series))
 
 
 def voiceprints_of(run: Run, grants: Grants, settings: ProjectSettings) -> bytes | None:

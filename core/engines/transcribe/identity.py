@@ -5,7 +5,7 @@ the two things that lower it for one person: little speech, and music or noise u
 """
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -98,15 +98,21 @@ def likeness(voice: Voice, samples: Sequence[Voice]) -> float:
     return float(cosine * np.sqrt(scarcity) + lost - gained)
 
 
-def recognised(voice: Voice, known: Mapping[K, Sequence[Voice]]) -> tuple[K, float] | None:
-    """Whose voice it is, and its likeness to theirs. None for a stranger, and for one who is as like two people."""
-    ranked = sorted(
-        ((likeness(voice, samples), index, key) for index, (key, samples) in enumerate(known.items())), reverse=True
-    )
-    if not ranked or ranked[0][0] < SAME_PERSON:
+def recognised(voice: Voice, known: Mapping[K, Sequence[Voice]], doubles: Collection[K] = ()) -> tuple[K, float] | None:
+    """Whose voice it is, and its likeness to theirs. None for a stranger, and for one who is as like two people.
+
+    Those in `doubles` may be a second record of somebody earlier in `known`. If the two sound the same, a voice that
+    is as like both is the earlier one's. Otherwise that person could never be recognised again.
+    """
+    scores = {key: likeness(voice, samples) for key, samples in known.items()}
+    if (best := max(scores.values(), default=0)) < SAME_PERSON:
         return None
-    best, _, key = ranked[0]
-    return None if len(ranked) > 1 and best - ranked[1][0] < _LEAD else (key, best)
+    first, *rivals = (key for key, score in scores.items() if best - score < _LEAD)
+
+    def is_double(key: K) -> bool:
+        return key in doubles and any(likeness(sample, known[first]) >= SAME_PERSON for sample in known[key])
+
+    return (first, scores[first]) if all(map(is_double, rivals)) else None
 
 
 def _time_within(spans_ms: np.ndarray, times_ms: np.ndarray) -> np.ndarray:

@@ -104,7 +104,8 @@ def test_defaults_are_set_for_the_app_and_a_series_keeps_only_its_own(episode, p
     dialog.tabs.setCurrentIndex(3)
     assert dialog.defaults.pickers["audio_mode"].value == "replace"
     person.pick(dialog.defaults.pickers["audio_mode"], "Automatic")
-    assert dialog.defaults.defaults == Defaults(audio_mode="auto")
+    person.pick(dialog.defaults.pickers["source_language"], "Detect automatically")
+    assert dialog.defaults.defaults == Defaults(source_language="", audio_mode="auto")
 
 
 def test_one_click_adds_a_guest_to_the_cast(episode, person, library, held_job):
@@ -125,3 +126,17 @@ def test_a_speaker_is_corrected_to_a_member_or_merged_into_one_who_is_there(epis
     assert [(one.name, one.member_id) for one in library.projects.get(episode.id).speakers.values()] == [
         ("Ann", ann.id)
     ]
+
+
+def test_a_new_speaker_is_not_taken_for_an_absent_member_and_one_can_be_parted_from_a_member(episode, person, library):
+    series = library.bus.call(ChangeSeries(series_id=library.series.all()[0].id, cast=[CastChange(name="Speaker 2")]))
+    panel = speakers_panel(person, episode)
+    (card,) = panel.cards.values()
+    for choice in (f"member_{series.data.series.cast[0].id}", "someone_new"):
+        card.cast.correct.click()
+        person.menu(choice)
+    panel.add.click()
+    person.settle()
+    guests = {one.id for one in library.series.all()[0].people if one.is_guest}
+    speakers = library.projects.get(episode.id).speakers.values()
+    assert [(one.name, one.member_id in guests) for one in speakers] == [("Speaker 3", True), ("Speaker 4", True)]

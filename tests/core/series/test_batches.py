@@ -7,14 +7,19 @@ import pytest
 
 from core.commands.access import GrantPath
 from core.commands.defaults import DefaultsChoice
-from core.commands.dubs.batches import QueueVideos
+from core.commands.dubs.batches import Batch, QueueVideos
 from core.commands.dubs.picking import DescribeVideos
 from core.commands.dubs.starting import CreateProject
 from core.commands.exports import ExportProject
 from core.commands.many_projects import ArchiveProjects, DeleteProjects, DubProjects, LanguageStates
+from core.commands.projects.choices import Choices, new_project
 from core.commands.projects.history import ProjectHistory
+from core.commands.projects.library import DuplicateProject
+from core.commands.projects.settings import GlossaryItem
 from core.commands.segments.editing import SetText
+from core.commands.series.assistant import EditSeries
 from core.commands.series.editing import ChangeSeries
+from core.commands.series.patch import GlossaryChange
 from core.commands.settings import ChangeSettings
 from core.errors import Code
 from core.library import Library
@@ -25,6 +30,7 @@ from tests.support.projects import add_project, record
 from tests.support.studio import write_subtitles
 
 ENGLISH = ["The house by the river is very small.", "The water in the well is always cold."]
+GERMAN = ["Das Haus am Fluss ist sehr klein.", "Das Wasser im Brunnen ist immer kalt."]
 
 
 @pytest.fixture
@@ -54,16 +60,66 @@ def test_subtitles_go_with_the_longest_name_and_dubs_with_their_video():
         (["es.srt", "en.srt"], None, None, None, True),
         (["es.srt", "en.srt"], "en", "en.srt", None, False),
         (["de.srt"], None, None, None, True),
+        (["en.srt", "fr.srt"], None, "en.srt", None, True),
+        (["hi.srt"], "en", "hi.srt", None, False),
+        (["5.srt", "S01E02.en.srt", "commentary.srt"], None, None, None, False),
     ],
 )
 def test_the_right_subtitles_are_chosen(library, folder, beside, source, transcript, translation, warns):
     for ending in beside:
-        write_subtitles(folder / f"Ep 1.{ending}", ENGLISH)
+        write_subtitles(folder / f"Ep 1.{ending}", GERMAN if ending in ("German.srt", "de.srt") else ENGLISH)
     asked = DescribeVideos(paths=[str(folder / "Ep 1.mp4")], languages=["fr", "de"], source_language=source)
     (video,) = library.bus.call(asked).data
     expected = [ending and folder / f"Ep 1.{ending}" for ending in (transcript, translation)]
     assert [video.transcript, video.translation, bool(video.warnings)] == [*expected, warns]
     assert not library.grants.all()
+
+
+def test_subtitles_for_another_region_are_no_translation(library, folder):
+    write_subtitles(folder / "Ep 1.de-CH.srt", GERMAN)
+    asked = (DescribeVideos(paths=[str(folder / "Ep 1.mp4")], languages=[tag]) for tag in ("de", "de-AT"))
+    assert [bool(library.bus.call(one).data[0].translation) for one in asked] == [True, False]
+
+
+def test_two_seasons_with_the_same_names_keep_their_own_subtitles(library, folder):
+    other = shutil.copytree(folder, folder.with_name("specials"))
+    subtitles = [write_subtitles(one / "Ep 1.srt", ENGLISH) for one in (folder, other)]
+    paths = [str(path) for one in subtitles for path in (one, one.with_suffix(".mp4"))]
+    assert [one.transcript for one in library.bus.call(DescribeVideos(paths=paths)).data] == subtitles
+    assert library.bus.call(DescribeVideos(paths=[paths[0], paths[3]])).data[0].transcript == subtitles[1]
+    for one in (folder, other):
+        (one / "Subs").mkdir()
+    moved = [one.rename(one.parent / "Subs" / one.name) for one in subtitles]
+    paths = [*paths[1::2], *map(str, moved)]
+    assert [one.transcript for one in library.bus.call(DescribeVideos(paths=paths)).data] == moved
+
+
+@pytest.fixture
+def season(library, folder, server):
+    """One dubbed episode, and the batch that queued it."""
+    write_subtitles(folder / "Ep 1.srt", ENGLISH)
+    settings = DefaultsChoice(translator="server:model", audio_mode="duck", speaker_count=1)
+    batch = QueueVideos(paths=[str(folder / "Ep 1.mp4")], languages=["nl"], settings=settings, installed_only=True)
+    queued = library.bus.call(batch.model_copy(update={"new_series_name": "Season"})).data
+    assert ended(library, queued.videos[0].job_id).state == "succeeded"
+    return queued.videos[0].project_id, batch.model_copy(update={"series_id": queued.series_id})
+
+
+def test_an_archived_episode_is_not_dubbed_a_second_time(library, season):
+    project_id, batch = season
+    library.bus.call(ArchiveProjects(project_ids=[project_id]))
+    (video,) = library.bus.call(batch).data.videos
+    assert (video.project_id, len(library.projects.cards())) == (project_id, 1)
+
+
+def test_one_call_changes_a_glossary_and_dubs_what_that_outdates_in_every_episode(library, season):
+    project_id, batch = season
+    copy = library.bus.call(DuplicateProject(project_id=project_id)).data
+    words = GlossaryChange(language="nl", entries=[GlossaryItem(source="river", target="stroom")])
+    edited = library.bus.call(EditSeries(series_id=batch.series_id, glossaries=[words], dub=Batch())).data
+    assert [one["projectId"] for one in edited["videos"]] == [project_id, copy.project_id]
+    assert {ended(library, one["jobId"]).state for one in edited["videos"]} == {"succeeded"}
+    assert {states["nl"].name for states in library.bus.call(LanguageStates()).data.values()} == {"dubbed"}
 
 
 def test_a_folder_is_queued_in_order_and_each_refusal_is_told(library, folder, server, tmp_path):
@@ -132,6 +188,21 @@ def test_what_is_given_wins_over_the_series_which_wins_over_settings(library, fo
         "Du.",
     )
     assert {tag: dub.settings.translator for tag, dub in project.dubs.items()} == {"de": "t5-small", "sv": ""}
+
+
+def test_detection_can_be_chosen_over_a_default(library, folder):
+    library.bus.call(GrantPath(path=str(folder)))
+    library.bus.call(ChangeSettings(defaults=DefaultsChoice(source_language="fr", speaker_count=3)))
+    detecting = DefaultsChoice(source_language="", speaker_count=0)
+    series = library.bus.call(ChangeSeries(name="S", defaults=detecting)).data.series
+
+    def settings(**choices):
+        chosen = Choices(video_path=str(folder / "Ep 1.mp4"), **choices)
+        made = new_project(library, chosen, series=chosen.series(library)).settings
+        return made.source_language, made.speaker_count
+
+    assert settings() == ("fr", 3)
+    assert settings(series_id=series.id) == settings(source_language=None, speaker_count=None) == ("", None)
 
 
 def test_a_languages_state_follows_edits_recordings_exports_and_undo(library, folder, monkeypatch):

@@ -4,59 +4,22 @@ import base64
 import json
 import zipfile
 
-import pytest
-
 from core.commands.defaults import DefaultsChoice
-from core.commands.dubs.batches import QueueVideos
 from core.commands.dubs.processing import RetranscribeProject
 from core.commands.projects.files import SaveProjectFile
 from core.commands.projects.history import ProjectHistory
 from core.commands.projects.library import DeleteProject
-from core.commands.projects.settings import EditProject, RenameSpeaker, SettingsPatch
+from core.commands.projects.settings import EditProject, SettingsPatch
 from core.commands.segments.editing import AssignSpeaker
 from core.commands.series.editing import AddToCast, ChangeSeries, DeleteSeries, MoveToSeries
 from core.commands.series.files import OpenSeriesFile, SaveSeriesFile
 from core.commands.series.patch import CastChange
 from core.commands.series.reading import OpenSeries
 from core.commands.sources import ReplaceSource
-from core.model.integrity import first_fault
-from tests.support.episodes import VOICES, names_of, parts_of, write_episode
+from tests.support.episodes import VOICES, cast_of, names_of, parts_of, rename, write_episode
 from tests.support.jobs import edit, ended, succeeded
 from tests.support.models import real_models
 from tests.support.tools import call
-
-
-@pytest.fixture
-def series_id(library):
-    defaults = DefaultsChoice(source_language="en", audio_mode="duck")
-    return library.bus.call(ChangeSeries(name="Harbour", defaults=defaults)).data.series.id
-
-
-@pytest.fixture
-def add(library, tmp_path):
-    """Queues episodes together, and gives their projects once every job has ended."""
-    numbers = iter(range(1, 100))
-
-    def added(series_id, *episodes, labels=None, **options):
-        paths = [str(write_episode(tmp_path / f"{next(numbers)}.wav", *one, labels=labels)) for one in episodes]
-        options = {"transcript_only": "languages" not in options, "installed_only": True} | options
-        videos = library.bus.call(QueueVideos(paths=paths, series_id=series_id, **options)).data.videos
-        assert [(one.error, ended(library, one.job_id).error) for one in videos] == [(None, None)] * len(videos)
-        projects = [library.projects.get(one.project_id) for one in videos]
-        assert not any(map(first_fault, projects))
-        return projects
-
-    return added
-
-
-def rename(library, project, **names):
-    speakers = [RenameSpeaker(name=old, new_name=new) for new, old in names.items()]
-    library.bus.call(EditProject(project_id=project.id, speakers=speakers))
-    return library.projects.get(project.id)
-
-
-def cast_of(library, series_id):
-    return [one.name for one in library.series.get(series_id).cast]
 
 
 def test_episodes_queued_together_share_names_and_voices_whatever_the_order(library, series_id, add, server):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from core.commands.defaults import DefaultsChoice
 from core.commands.projects.history import ProjectHistory
 from core.commands.projects.settings import EditProject, GlossaryItem, SettingsPatch, UpdateSpeaker
+from core.commands.segments.approval import ApproveLines
 from core.commands.series.editing import ChangeSeries
 from core.commands.series.patch import CastChange, GlossaryChange
 from core.dubbing.series.following import SeriesChange
@@ -64,6 +65,8 @@ def test_a_preview_names_the_lines_and_applying_it_is_one_undo_step_in_each(libr
 
 def test_an_episodes_own_values_survive(library, season):
     series_id, first, second = season
+    for project in (first, second):  # An approved line would keep its speaker's voice.
+        library.bus.call(ApproveLines(project_id=project.id, ids=[3], approved=False))
 
     def change_series(word, duck_db, **cast):
         entries = [GlossaryChange(language="de", entries=glossary(ship=word, sea=word))]

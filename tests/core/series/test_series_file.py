@@ -1,11 +1,12 @@
 """Series files, as Dubroom and as people write them."""
 
+import base64
 import json
 from dataclasses import replace
 
 import pytest
 
-from core.commands.series.files import OpenSeriesFile, SaveSeriesFile
+from core.commands.series.files import OpenSeriesFile, SaveSeriesFile, SyncSeriesFile
 from core.errors import Code, DubroomError
 from core.model.series import VOICEPRINT_BYTES, VoiceSample, new_member, new_series
 from core.store.series_file import SeriesFile, with_learnt
@@ -67,5 +68,24 @@ def test_two_runs_that_share_a_file_keep_each_others_people():
             new_series("S").with_member(member), [VoiceSample(member.id, "video", bytes(VOICEPRINT_BYTES))]
         )
 
-    merged = with_learnt(run(), run())
+    merged = with_learnt(run(), SeriesFile(new_series("S"), []), run())
     assert ([one.name for one in merged.series.people], len(merged.samples)) == (["Speaker 1", "Speaker 2"], 2)
+
+
+def test_what_is_edited_in_the_file_during_a_run_stays_so(library, tmp_path):
+    path = tmp_path / "harbour.json"
+    voiceprints = {"video": base64.b64encode(bytes(VOICEPRINT_BYTES)).decode()}
+    part = {"voice": "espeak:de", "automatic_voice": "espeak:de"}
+    cast = [{"name": name, "id": name, "parts": {"de": part}, "voiceprints": voiceprints} for name in "AB"]
+
+    def synced(cast):
+        path.write_text(json.dumps({"cast": cast}), encoding="utf-8")
+        library.bus.call(SyncSeriesFile(path=str(path), series_id="file"))
+        return json.loads(path.read_bytes())["cast"]
+
+    synced(cast)
+    library.series.save(library.series.get("file").with_member(new_member("Learnt")))
+    edited = synced([cast[0] | {"voiceprints": {}, "parts": {"de": part | {"voice": "espeak:nl"}}}])
+    assert [(one["name"], one["voiceprints"]) for one in edited] == [("A", {}), ("Learnt", {})]
+    own = library.series.get("file").cast[0].parts["de"]
+    assert (own.voice, own.voice_chosen) == ("espeak:nl", True)
