@@ -22,7 +22,6 @@ _TITLES: dict[Outcome, str] = {
 }
 _FINDINGS: dict[Outcome, str] = {
     "passed": mark("Checked: the recording says what it should."),
-    "misread": "",  # The panel already shows the problem and its remedy.
     "accepted": mark("The check flagged this recording, and it was accepted."),
     "unintelligible": mark("It can't be checked, because the recogniser understands too little of this voice."),
 }
@@ -80,7 +79,8 @@ class VerdictNote(QWidget):
         alone = verdicts[0] if verdicts and len(document.selection) == 1 else None
         self.heard.say(_heard(alone) if alone and alone.outcome in ("misread", "accepted") else "")
         if alone:
-            self.finding.say(_FINDINGS[alone.outcome] and tr(_FINDINGS[alone.outcome]))
+            # Of a misread line, the panel already shows the problem and its remedy.
+            self.finding.say(tr(_FINDINGS[alone.outcome]) if alone.outcome in _FINDINGS else "")
         elif len(document.selection) == 1:
             self.finding.say(tr("Not checked yet.") if verdicts else "")
         else:

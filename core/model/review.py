@@ -94,7 +94,7 @@ def title(problem: Problem) -> str:
 
 
 def remedy(problem: Problem, segment: Segment) -> str:
-    return tr((_TAKE_REMEDIES.get(problem) if heard_take(segment) else None) or _WORDS[problem][1])
+    return tr(_TAKE_REMEDIES[problem]) if problem in _TAKE_REMEDIES and heard_take(segment) else tr(_WORDS[problem][1])
 
 
 def text_to_speak(segment: Segment, respell: Callable[[str], str]) -> str:

@@ -102,7 +102,7 @@ class Recorder(Sheet):
         if found:
             self._microphone = microphone.Microphone(self.inputs.value)
             self._timer.start()
-        self._show("" if found else tr(_DENIED if is_denied else _NO_MICROPHONE))
+        self._show("" if found else tr(_DENIED) if is_denied else tr(_NO_MICROPHONE))
 
     def _switch(self) -> None:
         self.input_id = self.inputs.value

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import pairwise
+from statistics import median
 
 from core.engines.check.sounds import distance, sounds_of
 from core.engines.transcribe.following import Choice
@@ -17,6 +18,8 @@ from core.engines.transcribe.vocabulary import Vocabulary
 
 _SUSPICIOUS = 2.0
 """A line with no word more surprising than this passes without being transcribed."""
+_FORESEEN = 0.1
+"""Whisper is this little surprised only by a word that it hears."""
 _MISREAD = 3.5
 """A difference is a misreading if its surprise, its distance and its share of differing sounds multiply to this."""
 _AUDIBLE, _PLAIN = 1.5, 4.0
@@ -62,6 +65,8 @@ def is_suspicious(expected: Sequence[WeighedWord]) -> bool:
 
 
 def judge(expected: Sequence[WeighedWord], heard: Sequence[WeighedWord], language: str) -> Judgement:
+    if not heard and len(expected) > 2 and median(word.surprise for word in expected) < _FORESEEN:
+        return Judgement()  # Whisper followed the words, and only its transcript was given to a neighbouring line.
     # A word may sound as it should only in its context, as "$5" does in "$5 million".
     overall = distance(sounds_of(text_of(expected), language), sounds_of(text_of(heard), language))
     missed: list[WeighedWord] = []

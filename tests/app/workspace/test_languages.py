@@ -215,7 +215,8 @@ def test_playing_goes_on_with_the_other_languages_sound(editor, loudspeakers):
 
 
 def test_only_the_edited_lines_are_surveyed_again(editor, monkeypatch):
-    editor.until(lambda: "Counting…" not in listed(editor).values())
+    surveys = editor.document.findChild(progress.LanguageProgress)._surveys.values()
+    editor.until(lambda: all(survey.progress and not survey.unsurveyed for survey in surveys))
     asked = []
     monkeypatch.setattr(progress, "SurveyDub", lambda **given: asked.append(given["ids"]) or SurveyDub(**given))
     editor.library.bus.call(EditSegments(project_id=editor.id, operations=[SetText(id=2, source_text="Other.")]))

@@ -61,7 +61,9 @@ def test_every_project_setting_grant_and_job_is_as_it_was(released, expected):
             if "path" in (result := answer["data"]["result"] or {}):  # The export is not where it was written.
                 assert library.jobs.get(job_id).result == result
             else:
-                assert_as_released(call(library, "get_job_status", jobId=job_id), answer, ())
+                # Recovering an interrupted job saves its translations, and those that echo their source now warn.
+                without = ("warnings",) if answer["data"]["state"] == "interrupted" else ()
+                assert_as_released(call(library, "get_job_status", jobId=job_id), answer, without)
 
 
 def test_undo_to_the_start_and_redo_to_the_end_give_what_they_gave(released, expected):

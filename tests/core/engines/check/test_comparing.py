@@ -48,6 +48,11 @@ def test_a_small_word_that_is_missing_or_added_counts():
     assert judged("we are ready", "we are not ready", ready=7).missed == ("are", "ready")
 
 
+def test_a_line_with_no_transcript_is_misread_unless_its_words_were_followed():
+    assert not judged("New York could be warm", "", New=4.4).missed
+    assert judged("New York could be warm", "", New=9, York=1, could=5, be=1, warm=6).missed
+
+
 def test_a_name_may_be_spelled_by_ear_but_not_lost():
     assert not judged("ask Proog now", "ask prude now", Proog=9).missed
     assert judged("ask Proog now", "ask now", Proog=14).missed
