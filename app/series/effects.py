@@ -17,6 +17,7 @@ _REASONS: dict[Reason, tuple[str, str]] = {
     "wording": (mark("Kept, for you to check"), mark("Your own translations, kept for you to check: {count}.")),
     "voice": (mark("To voice again"), mark("Lines to voice again: {count}.")),
     "speaker": (mark("Speaker renamed"), mark("Lines whose speaker is renamed: {count}.")),
+    "approval": (mark("To approve again"), mark("Lines that lose their approval: {count}.")),
 }
 _UNFOLDED_LINES = 200
 """Episodes start unfolded until they hold this many lines. The others are listed when they are opened."""
@@ -45,7 +46,9 @@ class EffectsDialog(Sheet):
             self._add(episode).setExpanded(listed <= _UNFOLDED_LINES)
         note = tr("Nothing is translated or voiced until you dub. Undo in an episode takes the change back there.")
         agree = button(tr("Apply"), self.accept, "primary")
-        has_work = counts["translation"] or counts["voice"] or any(map(_added_languages, episodes))
+        has_work = (
+            counts["translation"] or counts["voice"] or counts["approval"] or any(map(_added_languages, episodes))
+        )
         second = button(tr("Apply and dub"), self._accept_and_dub) if has_work else None
         parts = Label(summary, wrap=True), self.lines, Label(note, "muted", wrap=True)
         self.lay_out(*parts, primary=agree, second=second, dismiss=tr("Back"), width=900)

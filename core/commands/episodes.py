@@ -11,13 +11,14 @@ from core.dubbing.series.following import SeriesChange, with_outdated_wordings
 from core.dubbing.series.learning import recording_of, voice_samples
 from core.errors import Notice
 from core.messages import tr
+from core.model.approval import respecting_approvals
 from core.model.change import Change, combined
 from core.model.project import Project
 from core.model.series import Series
 
-Reason = Literal["translation", "wording", "voice", "speaker"]
+Reason = Literal["translation", "wording", "voice", "speaker", "approval"]
 """The line will be translated again; or somebody's own translation of it disagrees with a new wording; or it will need
-a new recording; or its speaker has a new name."""
+a new recording; or its speaker has a new name; or a new pronunciation withdraws its approval."""
 
 
 class AffectedLine(Data):
@@ -55,7 +56,7 @@ def effects_of(context: Context, old: Series, new: Series, *, apply: bool, witho
     for project_id in (one for one in library.series.episode_ids(old.id) if one != without):
         project = library.projects.get(project_id)
         if change := with_outdated_wordings(project, following.of(project), following):
-            after, entry_id = change.apply(project), None
+            after, entry_id = respecting_approvals(project, change, context.actor).apply(project), None
             if apply:
                 library.leases.check(project, change, context.actor)
                 label = tr("Follow the series {name}", name=new.name)
@@ -110,7 +111,9 @@ def _affected_lines(
         is_reworded = following.rewording(old)
         spoken, to_speak = library.recordings.of(old).utterance, library.recordings.of(new).utterance
         for was, now in zip(old.segments, new.segments, strict=True):
-            if was.translated_from != now.translated_from:
+            if was.approved and not now.approved:
+                yield from affected(new, now.id, "approval")
+            elif was.translated_from != now.translated_from:
                 yield from affected(new, now.id, "translation")
             elif is_reworded(was):
                 yield from affected(new, now.id, "wording")

@@ -34,7 +34,7 @@ def write_season(corpus, folder, count, turns_each):
 
 def watch(process, seen):
     """Keeps the latest CPU time of each process, and the peak of their memory."""
-    while process.poll() is None:
+    while process.is_running():
         with suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
             seen["cpu"] |= {one.pid: sum(one.cpu_times()[:2]) for one in family}

@@ -21,11 +21,6 @@ from tests.benchmarks.season import watch, write_season
 from tests.support.window import Person
 
 
-class ThisProcess(psutil.Process):
-    def poll(self):
-        """It has no exit status while it can be asked for one."""
-
-
 def queue(person, folder):
     person.drop(folder)
     dialog = person.dialog(NewDubsDialog)
@@ -50,7 +45,7 @@ def main():
         desktop, seen = Desktop(library), {"cpu": {}, "peak": 0}
         desktop.show().resize(1280, 720)
         desktop.session.notified.connect(lambda text: print("Message:", text, file=sys.stderr))
-        threading.Thread(target=watch, args=(ThisProcess(), seen), daemon=True).start()
+        threading.Thread(target=watch, args=(psutil.Process(), seen), daemon=True).start()
         queue(person := Person(desktop), folder)
         rows = []
         for number in range(1, count + 1):

@@ -13,12 +13,13 @@ from core.commands.paging import Item
 from core.commands.series.editing import ChangedSeries, changed_series, patched, series_before
 from core.commands.series.patch import SeriesPatch
 from core.commands.series.reading import outline
-from core.errors import Code, DubroomError, invalid
+from core.errors import Code, DubroomError, Notice, invalid
 from core.messages import tr
 from core.model.series import Series
 
 _LISTED_EPISODES = 100
 _LISTED_IDS = 2000
+_LISTED_WARNINGS = 20
 _MOST_VIDEOS = 100
 
 
@@ -90,20 +91,22 @@ class EditSeries(SeriesPatch, Keyed[Item]):
             reply = Reply(data, f"{tr('The series is saved.')} {counts}", revision=changed.series.revision, next=advice)
         if videos:
             jobs = [one.job_id for one in videos if one.job_id]
+            notices = (one for video in videos for one in video.warnings)
             refused = sum(bool(one.error) for one in videos)
             reply = replace(
                 reply,
                 data=data | {"videos": list(map(_video_json, videos)), "lastJobId": jobs[-1] if jobs else None},
                 summary=tr("Videos queued: {queued}. Refused: {refused}.", queued=len(jobs), refused=refused),
                 status="accepted" if jobs else "ok",
-                warnings=tuple(dict.fromkeys(one for video in videos for one in video.warnings if not one.segment_ids))[
-                    :20
-                ],
+                warnings=tuple(dict.fromkeys(one for one in notices if not one.segment_ids))[:_LISTED_WARNINGS],
                 next=tr(
                     "Tell the user of any refusal. Wait for lastJobId with get_job_status, then check every episode "
                     "with list_series."
                 ),
             )
+        if any(line.reason == "approval" for one in changed.episodes for line in one.lines):
+            message = tr("The user had approved some of these lines, and the edit withdraws that. Tell the user.")
+            reply = replace(reply, warnings=(Notice("approvalWithdrawn", message), *reply.warnings))
         if room_left(envelope(reply)) < 0:
             raise too_large()  # which rolls the edit back
         return reply

@@ -19,7 +19,7 @@ from core.model.limits import MAX_NOTES_LENGTH, MAX_TERMS
 from core.model.project import UNNAMED, DubSettings, Project, ProjectSettings, Source, Speaker
 from core.model.segment import DubRow, Segment, SegmentId, SpeakerId
 from core.model.series import Series, SeriesId
-from core.model.terms import Glossary, GlossaryEntry, folded, phrase_pattern, with_entries
+from core.model.terms import Glossary, GlossaryEntry, folded, phrase_pattern, with_entries, wordings_of
 
 NO_SERIES = Series(SeriesId(""), "")
 USUAL_SETTINGS = ProjectSettings("", Source("", 0), UNNAMED, audio_mode="auto")
@@ -67,8 +67,8 @@ class SeriesChange:
 
         `project` is the episode as it was, seen in one language.
         """
-        before = _wordings(project.settings.terms, project.dub.glossary)
-        after = _wordings(self._terms(project.settings.terms), self._glossary(project))
+        before = wordings_of(project.settings.terms, project.dub.glossary)
+        after = wordings_of(self._terms(project.settings.terms), self._glossary(project))
         changed = {phrase for phrase in before | after if before.get(phrase) != after.get(phrase)}
         # Every phrase is looked for, since a longer one that stays hides a shorter one inside it.
         pattern = phrase_pattern(tuple(before | after) if changed else ())
@@ -78,7 +78,7 @@ class SeriesChange:
 
         def is_reworded(segment: Segment) -> bool:
             phrases = changed.intersection(map(folded, pattern.findall(segment.source_text)))
-            return bool(segment.target_text) and any(disagrees(one, folded(segment.target_text)) for one in phrases)
+            return bool(segment.target_text) and any(disagrees(one, segment.target_text.casefold()) for one in phrases)
 
         return is_reworded
 
@@ -195,7 +195,3 @@ def default_translator(defaults: Defaults, source: str, target: str) -> str:
 
 def _by_phrase(glossary: Glossary) -> dict[str, GlossaryEntry]:
     return {entry.source.lower(): entry for entry in glossary}
-
-
-def _wordings(terms: tuple[str, ...], glossary: Glossary) -> dict[str, str]:
-    return {folded(term): folded(term) for term in terms} | {folded(one.source): folded(one.target) for one in glossary}

@@ -1,6 +1,8 @@
 """Many videos and many projects at once, defaults, and each language's state."""
 
+import os
 import shutil
+import threading
 from pathlib import Path
 
 import pytest
@@ -21,6 +23,7 @@ from core.commands.series.assistant import EditSeries
 from core.commands.series.editing import ChangeSeries
 from core.commands.series.patch import GlossaryChange
 from core.commands.settings import ChangeSettings
+from core.commands.sources import CheckSource
 from core.errors import Code
 from core.library import Library
 from core.media.folders import grouped
@@ -103,6 +106,16 @@ def season(library, folder, server):
     queued = library.bus.call(batch.model_copy(update={"new_series_name": "Season"})).data
     assert ended(library, queued.videos[0].job_id).state == "succeeded"
     return queued.videos[0].project_id, batch.model_copy(update={"series_id": queued.series_id})
+
+
+def test_an_episode_that_waited_starts_in_a_new_worker(library, folder, worker):
+    write_subtitles(folder / "Ep 1.srt", ENGLISH)
+    stop = threading.Event()
+    with occupied(library):
+        before = worker.call(stop, os.getpid)
+        (video,) = library.bus.call(QueueVideos(paths=[str(folder / "Ep 1.mp4")], transcript_only=True)).data.videos
+    assert ended(library, video.job_id).state == "succeeded"
+    assert worker.call(stop, os.getpid) != before
 
 
 def test_an_archived_episode_is_not_dubbed_a_second_time(library, season):
@@ -230,6 +243,7 @@ def test_a_library_from_before_series_opens_whole_and_knows_what_was_exported(tm
     with Library(tmp_path / "old") as library:
         projects = [add_project(library, 1, folder / "Ep 1.mp4", audio_mode="duck") for _ in range(2)]
         for project in projects:
+            library.bus.call(CheckSource(project_id=project.id))  # Or the next start would, in the background.
             record(library, project.id, {1: 500})
             succeeded(library, ExportProject(project_id=project.id, output_path=str(folder / f"{project.id}.wav")))
         edit(library, projects[1].id, SetText(id=1, source_text="Changed since."))

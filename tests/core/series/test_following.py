@@ -10,6 +10,7 @@ from core.commands.defaults import DefaultsChoice
 from core.commands.projects.history import ProjectHistory
 from core.commands.projects.settings import EditProject, GlossaryItem, SettingsPatch, UpdateSpeaker
 from core.commands.segments.approval import ApproveLines
+from core.commands.series.assistant import EditSeries
 from core.commands.series.editing import ChangeSeries
 from core.commands.series.patch import CastChange, GlossaryChange
 from core.dubbing.series.following import SeriesChange
@@ -61,6 +62,13 @@ def test_a_preview_names_the_lines_and_applying_it_is_one_undo_step_in_each(libr
     assert replace(library.projects.get(first.id), revision=first.revision) == first
     after = library.projects.get(second.id)
     assert (after.settings.notes, len(after.dub.glossary), after.segments.get(3).approved) == ("Du.", 4, True)
+
+
+def test_a_pronunciation_that_withdraws_an_approval_says_so_first(library, season):
+    respelled = GlossaryChange(language="de", entries=[GlossaryItem(source="Line", target="Zeile", say_as="Zaile")])
+    reply = library.bus.call(EditSeries(series_id=season[0], glossaries=[respelled], preview=True))
+    assert [one["lineCounts"]["approval"] for one in reply.data["changedEpisodes"]] == [1, 1]
+    assert [notice.code for notice in reply.warnings] == ["approvalWithdrawn"]
 
 
 def test_an_episodes_own_values_survive(library, season):

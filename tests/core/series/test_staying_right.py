@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from core.commands.defaults import DefaultsChoice
 from core.commands.dubs.batches import QueueVideos
+from core.commands.dubs.continuing import ResumeQueue
 from core.commands.dubs.starting import CreateProject
 from core.commands.many_projects import DubProjects
 from core.commands.projects.history import ProjectHistory
@@ -15,6 +16,7 @@ from core.commands.series.patch import CastChange
 from core.commands.series.reading import OpenSeries
 from core.commands.sources import ReplaceSource
 from core.dubbing.series.parts import followed_part, with_parts_learnt
+from core.library import Library
 from core.model.change import change_to
 from core.model.project import Part, Speaker
 from core.model.series import CastMember, new_member, new_series
@@ -60,6 +62,19 @@ def test_an_episode_whose_job_stopped_early_still_gets_its_speakers(library, ser
     (again,) = library.bus.call(batch).data.videos
     assert ended(library, again.job_id).state == "succeeded"
     assert names_of(library.projects.get(again.project_id)) == ["Host", "Doctor"]
+
+
+def test_a_batch_goes_on_in_order_after_a_restart(tmp_path, worker):
+    casts = (["woman", "man"], ["man", "woman"])
+    paths = [str(write_episode(tmp_path / f"{at}.wav", people, at)) for at, people in enumerate(casts)]
+    with Library(tmp_path / "restarted", worker=worker) as library:
+        library.jobs.pause(True)
+        videos = library.bus.call(QueueVideos(paths=paths, new_series_name="S", transcript_only=True)).data.videos
+    with Library(tmp_path / "restarted", worker=worker) as library:
+        library.bus.call(ResumeQueue())
+        assert {ended(library, job.id).state for job in library.jobs.active()} == {"succeeded"}
+        names = [names_of(library.projects.get(one.project_id)) for one in videos]
+    assert names == [["Speaker 1", "Speaker 2"], ["Speaker 2", "Speaker 1"]]
 
 
 def test_someone_who_is_known_twice_is_still_recognised(library, series_id, add):
