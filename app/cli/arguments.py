@@ -111,7 +111,8 @@ def _add_export(dub: argparse.ArgumentParser) -> None:
         "--loudness",
         type=_loudness,
         metavar="LUFS",
-        help="of the whole mix: such as -14, -16 or -23, or 'original' (default: the voices match the original's)",
+        help="of the whole mix: such as -14, -16 or -23, or 'original' (default: the voices match the original's, "
+        "but are no quieter than -23)",
     )
     dub.add_argument(
         "--burn-subtitles", choices=("source", "translated", "both"), help="draw captions into the picture"

@@ -41,10 +41,11 @@ class Attempt:
     def start(self) -> None:
         """Make every check that can be made early, then start or continue a job unless an earlier one did it all."""
         self._check_project_file()
+        self._note_finished_files()
         earlier = self._bus.call(RecentJobs()).data
         for job in earlier:
             # A run may be killed between writing a file and recording it.
-            self._collect(job, as_skipped=len(self._request.outputs) > 1)
+            self._collect(job, as_skipped=self._request.writes_several)
         # A project file holds every language, also those whose files are finished.
         languages = self._request.languages if self._project_file else languages_of(self._remaining())
         last = next((job for job in earlier[:1] if job.order and set(job.order.languages) >= set(languages)), None)
@@ -66,6 +67,14 @@ class Attempt:
             self._continue(job)
         if self._job and self._project_file:
             self._save_project(self._job, self._project_file)
+
+    def _note_finished_files(self) -> None:
+        """A package may lack only some of a language's files."""
+        for output in self._remaining():
+            recipe = self._request.recipe(output.languages)
+            may_keep = len(output.paths) > 1 and not self._request.overwrite
+            records = (finished.made_by(self._final[path], recipe) for path in output.paths if may_keep)
+            self._written.update((str(one.path), one.stamp[0]) for one in records if one)
 
     def _remaining(self) -> list[Output]:
         return [output for output in self._request.outputs if output.languages[0] not in self._outcomes]
@@ -117,7 +126,9 @@ class Attempt:
         except KeyboardInterrupt:
             # The job may have put a file in place just now, and the next run must know that file for its own.
             self._bus.call(CancelJob(job_id=job.id))
-            self._collect(self._bus.call(AwaitJob(job_id=job.id, seconds=_STOPPING_SECONDS)).data)
+            self._collect(job := self._bus.call(AwaitJob(job_id=job.id, seconds=_STOPPING_SECONDS)).data)
+            for account in (one for one in job.warnings if one.code == "partlyWritten"):
+                forewarn(account.message)
             raise
         return job
 

@@ -151,12 +151,13 @@ def test_a_project_file_never_replaces_the_dub_or_an_input(subtitled, folder, ou
 
 
 def test_problems_are_summarised_and_named_for_each_line(subtitled, folder):
-    video = subtitled("a.mkv", first_line="Dieser Satz ist leider viel zu lang für die kurze Zeit, die er hier hat.")
+    too_long = "Dieser Satz ist leider viel zu lang für die kurze Zeit, die er hier am Anfang des Films bekommen hat."
+    video = subtitled("a.mkv", first_line=too_long)
     done = dubroom("dub", video, *GERMAN, "--json")
-    assert [line["problems"] for line in json.loads(done.stdout)["segments"]] == [["tooFast"], []]
+    assert [line["problems"] for line in json.loads(done.stdout)["segments"]] == [["tooFast", "hardToRead"], []]
     assert "Lines to check: 1 of 2.\n  Too fast (1): 00:00." in done.stderr
     subtitles = report("dub", video, *GERMAN, "-o", folder / "a.srt")
-    assert [line["problems"] for line in subtitles["segments"]] == [[], []]
+    assert [line["problems"] for line in subtitles["segments"]] == [["hardToRead"], []]
 
 
 def test_a_subtitle_files_encoding_can_be_named(subtitled, folder):

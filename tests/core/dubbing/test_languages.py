@@ -32,7 +32,7 @@ def engine_work():
     def spy(run, task, module, function, request, models):
         if function == "translate":
             work[function] += [(request.target_language, line.text) for line in request.lines if line.wanted]
-        else:
+        elif function in work:
             work[function] += [(one.language, one.text) for one in request] if function == "speak" else [request.source]
         return stream(run, task, module, function, request, models)
 
