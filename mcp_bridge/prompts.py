@@ -17,8 +17,8 @@ INSTRUCTIONS = """\
 Dubroom transcribes, translates and dubs videos on this computer. You share its projects and undo history with the user.
 
 To dub a video: prepare_translation, show its choices and warnings, translate_video, then get_job_status with waitMs \
-until the job ends. To translate at no cost: create_project, set_text each line between timing.minChars and budgetChars, \
-revoice_segments, export_project.
+until the job ends. To translate at no cost: create_project, set_text each line between timing.minChars and \
+budgetChars, revoice_segments, export_project.
 
 To dub a folder: list_media, edit_series with languages and dub, then list_series.
 

@@ -58,7 +58,8 @@ def test_a_paid_dub_shows_its_bill_first(openai, person, library, clip):
 def test_a_voice_that_is_not_cleared_is_named_before_the_dub_starts(person, library, clip, monkeypatch):
     monkeypatch.setattr(type(library.models), "terms", lambda self, voice: Terms("CC BY-NC 4.0", "restricted"))
     dub(person, add_project(library, 1, clip))
-    assert "Not cleared for commercial use" in person.words(dialog := person.dialog(PlanDialog))
+    dialog = person.dialog(PlanDialog)
+    assert "Not cleared for commercial use" in person.words(dialog)
     assert not library.jobs.active()
     dialog.reject()
 
