@@ -203,6 +203,8 @@ def main() -> int:
         set_up_qt()
     if action == "test":
         set_up_test_fonts()
+        # The tests start hundreds of processes. Where PYTHONDONTWRITEBYTECODE is set, each would compile the source.
+        call(PROGRAMS / "python", "-m", "compileall", "-q", "app", "core", "mcp_bridge", "resources", "tests/support")
     if action == "setup":
         return 0
     if action == "run":

@@ -45,6 +45,7 @@ def test_in_the_window(person, clip, tmp_path):
     there_and_back(dub)
 
 
+@pytest.mark.slow
 def test_by_an_assistant(tmp_path):
     def dub(cues, source, target):
         path = str(write_subtitles(studio.path(".srt"), cues))
@@ -60,6 +61,7 @@ def test_by_an_assistant(tmp_path):
         there_and_back(dub)
 
 
+@pytest.mark.slow
 def test_on_the_command_line(clip, tmp_path):
     def dub(cues, source, target):
         path = write_subtitles(tmp_path / f"{source}.srt", cues)

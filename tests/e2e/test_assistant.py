@@ -104,6 +104,7 @@ def closed_library(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no sessions, and starts the app another way.")
+@pytest.mark.slow
 def test_a_new_assistant_starts_the_closed_app_detached_on_its_last_display_and_again_after_a_crash(
     closed_library, monkeypatch
 ):

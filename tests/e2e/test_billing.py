@@ -59,7 +59,7 @@ def choices(send, tmp_path):
         paths = {"video_path": tmp_path / "talk.wav", "transcript_path": tmp_path / "talk.srt"}
         write_subtitles(tmp_path / "talk.srt", script(count))
         granted = {name: send(GrantPath(path=str(path))).path for name, path in paths.items()}
-        return granted | CLOUD | {"source_language": "en", "target_language": "de"}
+        return granted | CLOUD | {"source_language": "en", "target_language": "de", "audio_mode": "duck"}
 
     return choices
 
@@ -156,6 +156,7 @@ def test_only_an_explicit_translate_again_is_paid_for_again(send, finish, cloud,
     assert lines_of(send, project_id)[1].segment.target_text == "Anders."
 
 
+@pytest.mark.slow
 def test_the_command_line_pays_only_for_what_changed_even_in_runs_at_once(library, cloud, tmp_path):
     write_speech(tmp_path / "talk.wav", ["This is what was heard."])
     variables = os.environ | {

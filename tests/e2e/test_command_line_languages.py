@@ -116,6 +116,7 @@ def test_one_file_holds_each_language_as_a_tagged_track(video, english):
     assert min(french.std(), german.std()) > 0.01 and abs(np.corrcoef(french, german)[0, 1]) < 0.5
 
 
+@pytest.mark.slow
 def test_speech_is_recognised_once_and_a_language_that_fails_holds_back_no_other(server, home, tmp_path):
     write_speech(speech := tmp_path / "talk.wav", ["This is what was heard."])
 
@@ -139,6 +140,7 @@ def test_speech_is_recognised_once_and_a_language_that_fails_holds_back_no_other
 
 @pytest.mark.skipif(os.name == "nt", reason="Ctrl+C can't be sent to one process")
 @pytest.mark.parametrize("ending", ["SIGINT", "SIGKILL"])
+@pytest.mark.slow
 def test_a_run_that_is_stopped_between_its_files_writes_only_the_rest(video, english, ending):
     write_video(video, tone(90), fps=1)
     arguments = [video, "--to", "de,fr", *english]
@@ -174,6 +176,7 @@ def test_languages_that_cannot_be_done_are_refused_before_any_work(video, englis
     assert done.stderr.count(message) == 1 and "..." not in done.stderr.splitlines()[-1]
 
 
+@pytest.mark.slow
 def test_a_batch_tries_a_download_once_and_can_go_on_without_it(server, tmp_path):
     write_speech(first := tmp_path / "a.wav", ["This is what was heard."])
     videos = [first, shutil.copy(first, tmp_path / "b.wav")]

@@ -31,6 +31,7 @@ def test_a_package_is_written_at_a_loudness_and_each_file_is_reported(dub, tmp_p
     assert "Bis später." in captions.read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_a_rerun_writes_only_what_a_package_lacks_and_takes_no_other_file_for_it(dub, tmp_path):
     package, sound, captions = ("--package", "youtube"), tmp_path / "film.de.wav", tmp_path / "film.de.srt"
     dub(*package)

@@ -57,6 +57,7 @@ def wait_for(condition, process):
         time.sleep(0.002)
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_neither_stops_the_work_nor_hides_a_failure(subtitled, folder):
     video = subtitled("a.mkv")
     reading, writing = os.pipe()
@@ -80,6 +81,7 @@ def test_results_that_are_lost_to_a_full_disk_are_a_failure():
 
 
 @posix_only
+@pytest.mark.slow
 def test_an_interrupted_batch_skips_what_it_finished_and_does_the_rest(subtitled, folder):
     videos = [subtitled("a.mkv"), subtitled("b.mkv")]
     with subprocess.Popen(command("dub", *videos, *GERMAN)) as first:
@@ -92,6 +94,7 @@ def test_an_interrupted_batch_skips_what_it_finished_and_does_the_rest(subtitled
     assert sorted(os.listdir(folder)) == ["a.de.mkv", "a.mkv", "b.de.mkv", "b.mkv"]
 
 
+@pytest.mark.slow
 def test_only_an_unchanged_dub_with_the_same_options_passes_for_done(subtitled, folder):
     a, b = subtitled("a.mkv"), subtitled("b.mkv")
     assert dub_all(folder)[0] == 0
@@ -120,6 +123,7 @@ def test_a_closed_terminal_leaves_no_part_file(subtitled, folder, prefix, status
     assert (run.returncode, sorted(os.listdir(folder))) == (status, files)
 
 
+@pytest.mark.slow
 def test_old_runs_are_pruned_unless_in_use_and_so_are_records_of_deleted_dubs(subtitled, folder, home):
     video = subtitled("a.mkv")
     report("dub", video, *GERMAN)

@@ -1,8 +1,11 @@
 """A short run of the fault harness. `python -m tests.benchmarks.faults` is the long one."""
 
+import pytest
+
 from tests.support.faults import Kills, crowd
 
 
+@pytest.mark.slow
 def test_killing_the_app_a_worker_a_proxy_or_an_install_loses_nothing(tmp_path):
     tally = Kills(tmp_path, seed=1).run(10)
     assert tally["edits acknowledged"] > 0

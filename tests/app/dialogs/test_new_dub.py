@@ -29,6 +29,7 @@ def choose_finished_lines(person, dialog):
     person.choose_voice(dialog.voice, "eSpeak")
 
 
+@pytest.mark.slow
 def test_the_sample_is_dubbed_and_exported_with_real_models(person, tmp_path):
     real_models("whisper-tiny", "flan-t5-base", "piper:en_US-ljspeech-medium")
     person.click("Try the sample")
@@ -160,6 +161,7 @@ def test_every_encoding_on_offer_can_be_decoded(downloads, person, clip):
     assert all(codecs.lookup(picker.itemData(at)) for at in range(1, picker.count()))
 
 
+@pytest.mark.slow
 def test_videos_dropped_in_turn_join_the_queue_and_leave_the_window_where_it_is(
     downloads, person, library, clip, subtitles, held_job, tmp_path
 ):

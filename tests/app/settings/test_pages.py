@@ -60,6 +60,7 @@ def test_another_language_rebuilds_the_window_where_it_was(person, library, clip
     assert QApplication.translate("QPlatformTheme", "Cancel") == "Cancelar"
 
 
+@pytest.mark.slow
 def test_a_model_is_installed_from_disk_and_removed(downloads, person, library):
     voice = "piper:en_US-ljspeech-medium"
     folder = real_models(voice).path(voice)

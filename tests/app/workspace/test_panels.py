@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 from app.workspace.table.model import Column
 from core.commands.providers import SetProviderAddress
 from core.model.terms import GlossaryEntry
@@ -77,6 +79,7 @@ def test_a_voice_is_auditioned_without_moving_the_playhead(open_editor, loudspea
     assert (editor.player.position_ms, editor.labels()) == (0, [])
 
 
+@pytest.mark.slow
 def test_a_voice_is_downloaded_for_its_audition(downloads, open_editor, loudspeakers):
     voice = "piper:en_US-ljspeech-medium"
     for name, suffix in (("voice.onnx", "onnx"), ("voice.json", "onnx.json")):

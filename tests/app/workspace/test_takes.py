@@ -131,6 +131,7 @@ def test_a_long_line_scrolls_by_as_it_is_spoken(editor, devices):
 
 
 @pytest.mark.skipif(not all(map(shutil.which, ("pulseaudio", "pactl", "paplay"))), reason="It needs PulseAudio.")
+@pytest.mark.slow
 def test_a_take_is_recorded_from_a_real_sound_server(request, qtbot):
     with tempfile.TemporaryDirectory() as folder:  # A socket's path must be short.
         socket = Path(folder, "native")

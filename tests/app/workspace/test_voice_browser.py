@@ -192,6 +192,7 @@ def test_a_missing_sample_is_explained_beside_the_list(downloads, editor, loudsp
     assert not loudspeakers and not editor.session.problems and browser.listener.state == "idle"
 
 
+@pytest.mark.slow
 def test_a_downloaded_voice_says_the_speakers_line_and_keeps_its_place(downloads, open_editor, loudspeakers):
     for name, suffix in (("voice.onnx", "onnx"), ("voice.json", "onnx.json")):
         downloads.files[f"en_US-ljspeech-medium.{suffix}"] = (real_models(LJSPEECH).path(LJSPEECH) / name).read_bytes()

@@ -159,6 +159,7 @@ def test_a_job_that_was_to_use_what_is_installed_downloads_nothing_after_a_resta
         assert (ended(library, library.jobs.recent()[0].id).state, host.requests) == ("succeeded", [])
 
 
+@pytest.mark.slow
 def test_a_failed_download_is_tried_once_for_a_batch_of_videos_and_again_for_the_next(library, host, video):
     install_t5(library)
     subtitles = write_subtitles(video.with_suffix(".srt"), ["The house is small."])

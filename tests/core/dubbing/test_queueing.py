@@ -177,6 +177,7 @@ def test_a_dub_that_waits_behind_its_projects_transcription_does_not_transcribe_
     assert (len(library.projects.cards()), all(targets(library, project_id))) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_dub_and_two_transcriptions_of_one_file_at_once_lose_and_double_nothing(library, speech, monkeypatch):
     monkeypatch.setattr(catalog, "recognisers", lambda is_installed: [catalog.find_model("whisper-tiny")])
     tool = TranscribeAudio(audio_path=str(speech), language="en")

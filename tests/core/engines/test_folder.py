@@ -152,6 +152,7 @@ def test_a_full_disk_is_reported_before_downloading(server, models, monkeypatch)
     assert server.requests == []
 
 
+@pytest.mark.slow
 def test_a_voice_comes_from_a_mirror(server, models):
     folder, name = real_models(VOICE).path(VOICE), file_name(VOICE)
     server.files |= {name: (folder / "voice.onnx").read_bytes(), f"{name}.json": (folder / "voice.json").read_bytes()}

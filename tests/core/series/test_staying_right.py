@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 from core.commands.defaults import DefaultsChoice
 from core.commands.dubs.batches import QueueVideos
 from core.commands.dubs.continuing import ResumeQueue
@@ -40,6 +42,7 @@ def dub(library, project):
     return job
 
 
+@pytest.mark.slow
 def test_the_lines_of_a_new_cut_are_not_laid_over_the_old_sound(library, series_id, add, server, tmp_path):
     (first,) = add(series_id, (["woman", "man"], 0), labels=LABELS, languages=["nl"], settings=BY_SERVER)
     recut = write_episode(tmp_path / "recut.wav", ["man", "woman"], 0)

@@ -211,6 +211,7 @@ def test_the_bit_rate_and_the_extension_decide_the_extracted_sound(assistant, vi
     assert probe(folder / "a.wav").audio_tracks[0].codec == "pcm_s16le"
 
 
+@pytest.mark.slow
 def test_extracted_sound_is_transcribed_a_page_at_a_time(assistant, folder, monkeypatch):
     models = real_models("whisper-tiny", "piper:en_US-ljspeech-medium")
     texts = ["The weather is very good today.", "We will walk to the river after lunch."]

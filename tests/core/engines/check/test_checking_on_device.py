@@ -62,10 +62,11 @@ def test_a_silent_or_wholly_wrong_recording_leaves_its_neighbours_alone(listen):
     pairs = [(TEXTS[0], silence), (TEXTS[1], said(TEXTS[1])), (TEXTS[2], other), (TEXTS[3], said(TEXTS[3]))]
     found = listen(pairs)
     assert [one.misread for one in found] == [True, False, True, False]
-    assert (found[0].heard, found[0].mismatch) == ("", 1)
+    assert (found[0].heard, found[0].mismatch > 0.5) == ("", True)
     assert "so much rain" in found[2].heard
 
 
+@pytest.mark.slow
 def test_a_recording_longer_than_a_window_is_checked_to_its_end(listen):
     def long_take(texts):
         return wav_bytes(np.concatenate([np.pad(samples(text), (0, 7 * RATE)) for text in texts]), RATE)

@@ -107,6 +107,7 @@ def test_sound_that_is_played_again_brings_no_new_people():
     assert labels(find_speakers(Voiceprints.join(laps), None), 960) == ([0] * 40 + [1] * 40) * 12
 
 
+@pytest.mark.slow
 def test_short_replies_in_the_midst_of_another_persons_speech_are_their_own(say):
     sentences = [
         ("woman", "We left the harbour before sunrise, with a steady wind behind us."),

@@ -47,6 +47,7 @@ def test_every_sentence_of_a_line_is_translated():
     ]
 
 
+@pytest.mark.slow
 def test_names_keep_letters_that_the_model_lacks():
     [text] = translated("El Sr. García vive en Logroño.", model="flan-t5-base", source="es", target="en")
     assert "García lives in Logroño" in text

@@ -111,6 +111,7 @@ def test_a_voice_that_does_not_load_is_called_damaged(own_piper):
     assert refusal.value.code == Code.MODEL_DAMAGED
 
 
+@pytest.mark.slow
 def test_kokoro_speaks_with_a_style_installed_from_a_file_and_goes_with_its_last_voice(tmp_path):
     models = ModelFolder(tmp_path / "models")
     shutil.copytree(real_models("kokoro-82m").path("kokoro-82m"), models.root / "kokoro-82m")
