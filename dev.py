@@ -2,7 +2,7 @@
 """Sets up whatever is missing, then runs Dubroom or its checks. Dubroom needs Python 3.11 to 3.14.
 
 python dev.py run [ARGS]    dubroom ARGS
-python dev.py test [ARGS]   the tests, with ARGS for pytest
+python dev.py test [ARGS]   the tests but the slowest, or pytest with ARGS, such as -m slow
 python dev.py check         ruff, mypy and import-linter
 python dev.py setup         only set up, with the system libraries that the window needs
 """
@@ -210,7 +210,7 @@ def main() -> int:
     if action == "run":
         return hand_over("dubroom", *arguments)
     os.chdir(ROOT)
-    return hand_over("python", "-m", "pytest", *(arguments or ["-n", "2", "--dist", "loadfile"]))
+    return hand_over("python", "-m", "pytest", *(arguments or ["-n", "2", "--dist", "loadfile", "-m", "not slow"]))
 
 
 if __name__ == "__main__":

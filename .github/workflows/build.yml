@@ -42,6 +42,7 @@ jobs:
           key: models-${{ runner.os }}-${{ hashFiles('resources/catalog/*', 'core/engines/**/*.py') }}
       - run: python dev.py check
       - run: python dev.py test
+      - run: python dev.py test -m slow
 
   build:
     strategy:

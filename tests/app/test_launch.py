@@ -45,6 +45,7 @@ def test_sigterm_ends_the_app_cleanly(tmp_path):
     assert not descriptor_file(tmp_path / "library").exists() and quit_mark(tmp_path / "library")
 
 
+@pytest.mark.slow
 def test_an_app_without_a_screen_makes_way_for_one_with_a_screen(tmp_path):
     with running_app(tmp_path / "library", "--background") as app:
         assert not hand_over(tmp_path / "library", Note(files=[], has_screen=True), seconds=2)

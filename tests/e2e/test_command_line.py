@@ -98,6 +98,7 @@ def test_an_existing_file_is_replaced_only_when_asked(video, german):
     assert probe(output).picture.codec == probe(video).picture.codec
 
 
+@pytest.mark.slow
 def test_a_bad_video_does_not_stop_the_others(tmp_path):
     real_models("whisper-tiny")
     (tmp_path / "bad.mp4").write_text("not a video")

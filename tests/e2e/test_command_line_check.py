@@ -29,6 +29,7 @@ def test_each_line_reports_its_check(dub):
     assert "checking" in report["stageSeconds"]
 
 
+@pytest.mark.slow
 def test_an_unknown_language_is_dubbed_with_a_warning_and_subtitles_are_refused(dub, tmp_path):
     done = dub("--to", "eo", "--voice", "espeak:eo")
     assert (done.returncode, done.stderr.count("doesn't know Esperanto, so no line was checked")) == (0, 1)

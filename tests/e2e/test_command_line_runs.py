@@ -113,6 +113,7 @@ def test_only_an_unchanged_dub_with_the_same_options_passes_for_done(subtitled, 
 
 @posix_only
 @pytest.mark.parametrize(("prefix", "status", "files"), [([], 1, ["a.mkv"]), (["nohup"], 0, ["a.de.mkv", "a.mkv"])])
+@pytest.mark.slow
 def test_a_closed_terminal_leaves_no_part_file(subtitled, folder, prefix, status, files):
     arguments = [*prefix, *command("dub", subtitled("a.mkv", seconds=60), *GERMAN)]
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True) as run:

@@ -3,6 +3,8 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.e2e.test_command_line import dubroom
 from tests.support.episodes import write_episode
 
@@ -15,6 +17,7 @@ def dub(file, name, people, sentence):
     return [line["speakerName"] for line in json.loads(done.stdout)["segments"]], json.loads(file.read_bytes())
 
 
+@pytest.mark.slow
 def test_two_commands_at_once_make_one_cast(tmp_path):
     file = tmp_path / "harbour.json"
     write_episode(tmp_path / "warm.wav", ["woman"])  # eSpeak, which Piper uses, can't run on two threads.

@@ -20,6 +20,7 @@ def dub(tmp_path, monkeypatch):
     return lambda *options: dubroom("dub", video, *lines, *options)
 
 
+@pytest.mark.slow
 def test_a_background_of_another_length_needs_an_offset_and_is_never_overwritten(dub, tmp_path):
     music = write_sound(tmp_path / "music.wav", tone(7, 900))
     refused = dub("--background", music)

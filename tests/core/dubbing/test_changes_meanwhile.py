@@ -75,6 +75,7 @@ def test_continuing_keeps_what_was_written_after_translate_again_was_asked_for(l
     assert targets(library, project.id) == ["LINE 1.", "Von Hand.", "LINE 3."]
 
 
+@pytest.mark.slow
 def test_continuing_a_dub_translates_a_line_that_was_corrected_after_its_translation(library, video, server):
     def correct():
         edit(library, library.jobs.active()[0].project_id, SetText(id=2, source_text="Few people are here."))
@@ -158,6 +159,7 @@ def test_a_waiting_job_warns_of_a_cost_that_an_edit_has_brought(library):
         assert "providerBilling" in warned(ended(library, job_id))
 
 
+@pytest.mark.slow
 def test_a_new_transcript_spares_an_edit_made_while_it_waited_and_a_language_added_keeps_its_voice(library):
     real_models("whisper-tiny")
     library.bus.call(GrantPath(path=str(resources.SAMPLE_VIDEO)))

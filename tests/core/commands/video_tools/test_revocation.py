@@ -51,6 +51,7 @@ def test_a_tool_whose_input_is_revoked_fails_and_leaves_nothing(
     assert not list(folder.iterdir())
 
 
+@pytest.mark.slow
 def test_long_work_in_its_own_process_is_ended_when_any_input_is_revoked(library, lent, video, folder, monkeypatch):
     monkeypatch.setattr(parts, "BRIEF_PIXELS", 0)
     before = set(multiprocessing.active_children())
