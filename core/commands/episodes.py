@@ -5,7 +5,6 @@ from typing import Literal
 
 from core.commands.base import Context, Data
 from core.commands.parts import LibraryParts
-from core.commands.receipts import other_writes
 from core.dubbing.series.corrections import Corrections
 from core.dubbing.series.following import SeriesChange, with_outdated_wordings
 from core.dubbing.series.learning import recording_of, voice_samples
@@ -13,6 +12,7 @@ from core.errors import Notice
 from core.messages import tr
 from core.model.approval import respecting_approvals
 from core.model.change import Change, combined
+from core.model.changed_settings import changed_settings
 from core.model.project import Project
 from core.model.series import Series
 
@@ -64,7 +64,7 @@ def effects_of(context: Context, old: Series, new: Series, *, apply: bool, witho
             effect = EpisodeEffect(
                 project_id=project.id,
                 name=project.settings.name,
-                changes=other_writes(project, after, change),
+                changes=changed_settings(after, change),
                 lines=list(_affected_lines(library, project, after, following)),
                 history_entry_id=entry_id,
             )

@@ -30,11 +30,13 @@ class Pager:
             if not parts or parts[1] != self._query:
                 message = tr("The cursor belongs to another query. Keep the fields and filters, or leave it out.")
                 raise invalid("cursor", message)
-            if int(parts[2], 16) != revision:
+            if (earlier := int(parts[2], 16)) != revision:
                 message = tr(
                     "The list changed since the cursor was made. Start again without it, with the same filters."
                 )
-                raise DubroomError(Code.REVISION_CONFLICT, message, revision=revision)
+                raise DubroomError(
+                    Code.REVISION_CONFLICT, message, field="cursor", sinceRevision=earlier, revision=revision
+                )
             self.start = int(parts[3], 16)
 
     def page(self, items: Iterable[tuple[int, Item]], limit: int, copies: int = 1) -> tuple[list[Item], str | None]:

@@ -21,6 +21,7 @@ from core.store.dub_states import DubStates
 from core.store.history import History
 from core.store.leftovers import Leftovers
 from core.store.projects import Projects
+from core.store.recent_changes import RecentChanges
 from core.store.recordings import Recordings
 from core.store.requests import Requests
 from core.store.results import Results
@@ -34,6 +35,7 @@ class LibraryParts:
     database: Database
     projects: Projects
     history: History
+    recent_changes: RecentChanges
     series: SeriesStore
     dub_states: DubStates
     recordings: Recordings

@@ -1,10 +1,8 @@
 """Saving an edit, and the receipt that says what it changed."""
 
-from dataclasses import fields
 from typing import Any
 
 from pydantic import Field
-from pydantic.alias_generators import to_camel
 
 from core.commands.base import Context, Data, Reply
 from core.commands.envelope import envelope, room_left, too_large
@@ -14,6 +12,7 @@ from core.languages import language_name
 from core.messages import tr
 from core.model.approval import withdrawn_ids
 from core.model.change import Change
+from core.model.changed_settings import changed_settings
 from core.model.project import Project
 from core.model.review import translation_problem
 
@@ -94,7 +93,7 @@ def receipt(
     outdated = _outdated(after, change)
     invalidated = _invalidated(library, before, after, change)
     lists: dict[str, Any] = {
-        "applied": [*change.edited_ids, *other_writes(before, after, change)],
+        "applied": [*change.edited_ids, *changed_settings(after, change)],
         "created_ids": change.created_ids,
         "deleted_ids": change.deleted_ids,
         "invalidated_audio_ids": invalidated,
@@ -148,22 +147,3 @@ def _outdated(after: Project, change: Change) -> list[int]:
         return any(segment and translation_problem(segment) == "outdated" for segment in segments)
 
     return list(filter(is_outdated, reworded))
-
-
-def other_writes(before: Project, after: Project, change: Change) -> list[str]:
-    """The settings, languages and speakers that a change touches."""
-
-    def differing(old: Any, new: Any) -> list[str]:
-        names = (one.name for one in fields(old) if one.name not in ("parts", "reserved"))
-        return [to_camel(name) for name in names if getattr(old, name) != getattr(new, name)]
-
-    writes = differing(*change.settings) if change.settings else []
-    speaker_ids = list(change.speakers)
-    for language, (old, new) in change.dubs.items():
-        if old and new:
-            writes += differing(old, new)
-            speaker_ids += [key for key in old.parts | new.parts if old.part(key) != new.part(key)]
-        elif language:
-            writes.append(f"language:{language}")
-    names = before.speakers | after.speakers
-    return list(dict.fromkeys([*writes, *(f"speaker:{names[key].name}" for key in speaker_ids)]))
