@@ -1,0 +1,1 @@
+"""The Export dialog, for one project and for many."""
