@@ -16,9 +16,9 @@ from core.media.editing.clip import delivered_picture
 from core.media.editing.output import Output, Progress, Track, muxed_as
 from core.media.editing.parts import Part, all_of
 from core.media.editing.picture import carry_main_picture
-from core.media.editing.sound import carry_sound, sound_stream
+from core.media.editing.sound import carry_sound
+from core.media.editing.sound_encoding import encode_sound, sound_stream
 from core.media.editing.subtitles import carry_subtitles, text_packet, text_stream
-from core.media.encode import encode_sound
 from core.media.formats import MULTITRACK_FORMATS, VIDEO_FORMATS, check_holds_dubs
 from core.media.mastering import Master
 from core.media.mixer import Mixer, prepare

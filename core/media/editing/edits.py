@@ -14,7 +14,8 @@ from core.media.editing.output import Output, Progress, Track, muxed_as
 from core.media.editing.parts import LongWork, Part, all_of, check_brief
 from core.media.editing.picture import carry_main_picture, carry_picture, encode_picture
 from core.media.editing.reshaping import Reshaping
-from core.media.editing.sound import carry_sound, encoded_sound, sound_stream
+from core.media.editing.sound import carry_sound, encoded_sound
+from core.media.editing.sound_encoding import sound_stream
 from core.media.editing.subtitles import carry_subtitles
 from core.media.pictures.reader import PictureReader, require_picture, shown_at
 from core.media.probe import Picture, open_media, origin, probe

@@ -15,18 +15,17 @@ import numpy as np
 from av.audio.codeccontext import AudioCodecContext
 from av.stream import Discard
 
-from core.media.decode import downmixed_blocks, stereo
+from core.media.decode import audio_frame, downmixed_blocks, stereo
 from core.media.editing.output import Output, Track, label
 from core.media.editing.parts import Part
+from core.media.editing.sound_encoding import encode_sound, sound_stream
 from core.media.fades import faded
 from core.media.probe import AudioTrack, channel_names, codec_name, open_media, origin
 from core.media.samples import Samples
 
-_ENCODERS = {"opus": "libopus", "mp3": "libmp3lame"}
 _ENCODABLE = {"aac", "ac3", "eac3", "mp3", "opus", "flac", "alac", "pcm_s16le", "pcm_s24le", "pcm_s16be", "pcm_s24be"}
 _JOINABLE = {"aac", "ac3", "eac3"}  # frames of one size, none of which keeps bits in another
 _RUN_IN = Fraction(1, 10)  # decoded before a cut but not played, for the decoder to settle
-_BIT_RATE_PER_CHANNEL = 96_000
 
 
 def carry_sound(output: Output, parts: Sequence[Part], only: int | None = None, fades: bool = False) -> list[Track]:
@@ -53,22 +52,15 @@ def carry_sound(output: Output, parts: Sequence[Part], only: int | None = None, 
     return tracks
 
 
-def sound_stream(output: Output, codec: str, channels: int, rate: int, bit_rate: int | None = None) -> av.AudioStream:
-    """As near to `channels` and `rate` as the encoder goes."""
-    encoder = av.Codec(_ENCODERS.get(codec, codec), "w")
-    rates = sorted(encoder.audio_rates or [rate])
-    rate = next((each for each in rates if each >= rate), rates[-1])
-    channels = min(channels, {"mp3": 2, "ac3": 6, "eac3": 6}.get(codec, 8))
-    layout = {3: "3.0", 4: "quad" if codec == "opus" else "4.0", 7: "7.1"}.get(channels, f"{channels}c")
-    stream = cast(av.AudioStream, output.container.add_stream(encoder.name, rate, layout=layout))
-    stream.bit_rate = bit_rate or min(_BIT_RATE_PER_CHANNEL * channels, 448_000)
-    if codec == "aac":
-        stream.codec_context.options = {"aac_coder": "fast"}  # twice as fast, and as good at these bit rates
-    return stream
-
-
 def encoded_sound(stream: av.AudioStream, parts: Sequence[Part], number: int | None, fades: bool = False) -> Track:
-    rate, names = stream.sample_rate, channel_names(stream.layout)
+    """The parts' audio track `number`, or their default one, decoded and encoded again for `stream`."""
+    return encode_sound(stream, _decoded(parts, number, stream.sample_rate, channel_names(stream.layout), fades))
+
+
+def _decoded(
+    parts: Sequence[Part], number: int | None, rate: int, names: tuple[str, ...], fades: bool
+) -> Iterator[Samples]:
+    """The parts' sound in a row, with the channels `names`. Silence makes each part up to its exact length."""
     position = 0
     for part in parts:
         end = round(part.until * rate)
@@ -80,12 +72,9 @@ def encoded_sound(stream: av.AudioStream, parts: Sequence[Part], number: int | N
         if fades:
             blocks = faded(blocks, rate, 0, end - position)
         while position < end:
-            planes = np.ascontiguousarray(next(blocks)[: end - position].T)
-            frame = av.AudioFrame.from_ndarray(planes, "fltp", stream.layout.name)
-            frame.sample_rate, frame.pts, frame.time_base = rate, position, Fraction(1, rate)
-            position += frame.samples
-            yield from stream.encode(frame)
-    yield from stream.encode(None)
+            block = next(blocks)[: end - position]
+            position += len(block)
+            yield block
 
 
 @cache
@@ -166,8 +155,7 @@ def _filler(source: av.AudioStream, parts: Sequence[Part], number: int) -> bytes
     encoder = cast(AudioCodecContext, av.CodecContext.create(codec_name(source), "w"))
     encoder.sample_rate, encoder.layout, encoder.format = source.sample_rate, source.layout, av.AudioFormat("fltp")
     encoder.bit_rate = source.bit_rate or 0
-    frame = av.AudioFrame.from_ndarray(np.zeros((source.channels, 8192), np.float32), "fltp", source.layout.name)
-    frame.sample_rate = source.sample_rate
+    frame = audio_frame(np.zeros((8192, source.channels), np.float32), source.sample_rate, 0, source.layout.name)
     try:
         packets = encoder.encode(frame)
     except av.FFmpegError:

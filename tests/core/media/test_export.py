@@ -8,7 +8,7 @@ import pytest
 from av.stream import Disposition
 
 from core.errors import Code, DubroomError
-from core.media import encode
+from core.media.editing import sound_encoding
 from core.media.export import export
 from core.media.formats import SOUND_FORMATS, VIDEO_FORMATS
 from core.media.plans import Cue, DubTrack, ExportPlan
@@ -144,7 +144,7 @@ def test_aac_that_is_encoded_in_pieces_has_no_seams(tmp_path, monkeypatch):
         sound[place : place + 30] += tone(30 / 48000, 6000, 0.4)
     mix = mix_plan(write_sound(tmp_path / "a.wav", sound))
     whole = read_sound(exported(mix, "m4a")[0]) - sound
-    monkeypatch.setattr(encode, "_PIECE", 9 * 1024)
+    monkeypatch.setattr(sound_encoding, "_PIECE", 9 * 1024)
     pieced = read_sound(exported(mix, "m4a")[0]) - sound
     assert level_db(pieced) < level_db(whole) + 3 < -45
     assert np.abs(pieced).max() < 2 * np.abs(whole).max()

@@ -4,6 +4,7 @@ import av
 import numpy as np
 import pytest
 
+from core.media.editing import sound_encoding
 from core.media.editing.edits import convert, extract_sound, merge, trim
 from core.media.editing.mp4_boxes import end_track
 from core.media.pictures.stills import frame_at
@@ -27,7 +28,7 @@ from tests.support.clips import (
     untouched,
     with_subtitles,
 )
-from tests.support.media import RATE, level_db, read_sound, tone, tone_db, write_video
+from tests.support.media import RATE, level_db, read_sound, tone, tone_db, write_video, write_wav
 
 HALF_A_PACKET_MS = 11
 
@@ -242,3 +243,13 @@ def test_extracted_sound_keeps_its_place_in_time_and_its_dialogue(tmp_path, exte
     assert (info.picture, info.audio_tracks[0].codec, info.audio_tracks[0].channels) == (None, codec, channels)
     assert info.duration_ms == pytest.approx(1500, abs=50)
     assert abs(lateness_ms(result, 1, piece(noise(1), 0.5))) <= (22 if extension == "aac" else 1)
+
+
+@pytest.mark.parametrize(("extension", "channels"), [("aac", 1), ("m4a", 3)])
+def test_extracted_aac_is_whole_across_its_pieces(tmp_path, monkeypatch, extension, channels):
+    monkeypatch.setattr(sound_encoding, "_PIECE", 9 * 1024)
+    source = write_wav(tmp_path / "a.wav", np.column_stack([tone(1, 333)] * channels))
+    extract_sound(source, 192_000, result := tmp_path / f"out.{extension}", extension, no_progress)
+    heard = unbroken_sound(result)[1024 if extension == "aac" else 0 :]  # ADTS can't hide the encoder's delay.
+    assert probe(result).audio_tracks[0].channels == channels
+    assert np.abs(heard[:RATE] - tone(1, 333))[2048:-2048].max() < 0.03
