@@ -62,7 +62,7 @@ def crossing_lines(project: Project, languages: Sequence[str], span: Span, inven
     """The lines that an edge of `span` falls inside, each with the time for which it is heard."""
     edges = [edge for edge in (span.start_ms, span.end_ms) if edge < project.settings.source.duration_ms]
     crossing: dict[int, Span] = {}
-    for key, one in _heard(project, languages, inventory):
+    for key, one in _heard(project, languages, inventory, span.end_ms == project.settings.source.duration_ms):
         if any(one.start_ms < edge < one.end_ms for edge in edges):
             crossing[key] = covering([one, crossing.get(key, one)])
     return crossing
@@ -85,15 +85,21 @@ def cut_notices(project: Project, destination: Destination, inventory: Inventory
         yield Notice("linesCut", message, tuple(crossing))
 
 
-def _heard(project: Project, languages: Sequence[str], inventory: Inventory) -> Iterator[tuple[int, Span]]:
+def _heard(
+    project: Project, languages: Sequence[str], inventory: Inventory, ends_in_time: bool = False
+) -> Iterator[tuple[int, Span]]:
+    """With `ends_in_time`, a recording that runs past the video's end starts that much earlier, as in such a clip."""
+    deadline_ms = project.settings.source.duration_ms if ends_in_time else None
     for dub in map(project.in_language, languages):
         voicing = inventory.recordings(dub).voicing
-        yield from ((segment.id, _extent(segment, voicing)) for segment in dub.segments)
+        yield from ((segment.id, _extent(segment, voicing, deadline_ms)) for segment in dub.segments)
 
 
-def _extent(segment: Segment, voicing: Callable[[Segment], Voicing]) -> Span:
+def _extent(segment: Segment, voicing: Callable[[Segment], Voicing], deadline_ms: int | None) -> Span:
     """The original's words and the dub's together."""
     spoken, length_ms = Span(segment.spoken_start_ms, segment.spoken_end_ms), voicing(segment).duration_ms
-    return (
-        covering([spoken, Span(segment.start_ms, timing(segment, length_ms).planned_end_ms)]) if length_ms else spoken
-    )
+    if not length_ms:
+        return spoken
+    end_ms = timing(segment, length_ms).planned_end_ms
+    early_ms = 0 if deadline_ms is None else min(max(0, end_ms - deadline_ms), segment.start_ms)
+    return covering([spoken, Span(segment.start_ms - early_ms, end_ms - early_ms)])

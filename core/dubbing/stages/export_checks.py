@@ -1,6 +1,6 @@
 """What keeps an export from being made, and what whoever gets it should know."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import cast
 
@@ -18,9 +18,12 @@ from core.messages import tr
 from core.model.job import Destination
 from core.model.project import Project
 from core.model.review import lack, take_is_outdated, translation_problem
+from core.model.segment import Segment
 from core.model.speech import speakable
-from core.model.timing import timing
+from core.model.timing import Timing, timing
 
+UNNOTICED_MS = 20
+"""A recording ends in this much silence, so moving or cutting it by no more than this is not worth a word."""
 _LISTED_IDS = 2000
 
 
@@ -123,6 +126,23 @@ def check_unblocked(project: Project, destination: Destination, inventory: Inven
             )
             message = " ".join(map(str, filter(None, sentences)))
             raise DubroomError(Code.EXPORT_BLOCKED, message, blockedSegmentIds=blocked[:_LISTED_IDS])
+        if holds_sound(destination):
+            _check_lines_fit(dub, destination, inventory)
+
+
+def _check_lines_fit(dub: Project, destination: Destination, inventory: Inventory) -> None:
+    """Refuse a file that must end with the video if a line is longer than the whole video, and so would be cut."""
+    span, duration_ms = span_of(dub, destination), dub.settings.source.duration_ms
+    if not (span and span.end_ms == duration_ms):
+        return
+    timings = _timings(dub, dub.segments.rows(0, inventory.allowance), inventory)
+    if ids := [one.id for one, fit in timings if fit.planned_end_ms - one.start_ms > duration_ms + UNNOTICED_MS]:
+        message = tr(
+            "{language}: a line is longer than the whole video even at the greatest speed, and this export must end "
+            "with the video. Shorten the line, or export a whole video or sound file, which may run longer.",
+            language=language_name(dub.language),
+        )
+        raise DubroomError(Code.EXPORT_BLOCKED, message, blockedSegmentIds=ids[:_LISTED_IDS])
 
 
 def flaws(project: Project, destination: Destination, inventory: Inventory) -> list[Notice]:
@@ -135,9 +155,13 @@ def flaws(project: Project, destination: Destination, inventory: Inventory) -> l
     if is_dub and (stale := tuple(one.id for one in segments if take_is_outdated(one))):
         message = tr("Some lines have changed since their own takes were made, so their sound and text may differ.")
         notices.append(Notice("takesOutdated", message, stale))
-    voicing = inventory.recordings(project).voicing
-    lengths = ((segment, voicing(segment).duration_ms) for segment in segments if is_dub)
-    if late := tuple(segment.id for segment, length in lengths if length and timing(segment, length).overrun_ms):
+    if is_dub and (late := tuple(one.id for one, fit in _timings(project, segments, inventory) if fit.overrun_ms)):
         message = tr("Some lines are too long for their time, and run over what follows. Shorten their translations.")
         notices.append(Notice("linesOverrun", message, late))
     return notices
+
+
+def _timings(dub: Project, segments: Iterable[Segment], inventory: Inventory) -> Iterator[tuple[Segment, Timing]]:
+    """Each of these lines that has a recording, with how that sits in its window."""
+    voicing = inventory.recordings(dub).voicing
+    return ((one, timing(one, length_ms)) for one in segments if (length_ms := voicing(one).duration_ms))

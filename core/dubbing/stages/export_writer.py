@@ -16,7 +16,7 @@ from core.dubbing.credits import credits_text
 from core.dubbing.destinations import credits_path, export_format
 from core.dubbing.inventory import Inventory
 from core.dubbing.separation import with_background
-from core.dubbing.stages.export_checks import check_unblocked, flaws
+from core.dubbing.stages.export_checks import UNNOTICED_MS, check_unblocked, flaws
 from core.dubbing.tracks import mix_plan
 from core.engines.in_worker import in_worker
 from core.errors import Notice
@@ -35,8 +35,6 @@ from core.store.results import OwnedResults
 _LOUDNESS_SHARE = 0.35
 """The share of a file's progress that finding its levels takes."""
 _CLOSE_ENOUGH_LU = 0.3
-_UNNOTICED_MS = 20
-"""A line that starts no more than this early needs no warning. Rounding alone can move one by a few milliseconds."""
 
 
 @dataclass(slots=True)
@@ -165,7 +163,7 @@ class ExportWriter:
 
     def _ending_in_time(self, mix: MixPlan, language: str) -> MixPlan:
         moved: MixPlan = self.run.call(in_worker, "core.media.clip_edges", "ending_in_time", mix)
-        if sum(one.start_ms for one in mix.clips) - sum(one.start_ms for one in moved.clips) > _UNNOTICED_MS:
+        if sum(one.start_ms for one in mix.clips) - sum(one.start_ms for one in moved.clips) > UNNOTICED_MS:
             message = tr(
                 "The last line runs past the end of the video, so it starts earlier in this export. Shorten the line "
                 "to avoid it."

@@ -80,6 +80,21 @@ def test_youtube_gets_sound_of_the_videos_length_and_loudness(library, video, ou
     assert "fr 2." in (out / "Talk.fr.srt").read_text()
 
 
+def test_a_line_that_is_longer_than_the_video_is_refused_rather_than_cut(library, video, out):
+    project = add_project(library, 2, video)
+    record(library, project.id, {1: 2000, 2: 20_000})
+    with pytest.raises(DubroomError, match="longer than the whole video") as refusal:
+        started(library, ExportProject(project_id=project.id, output_path=str(out), package="youtube"))
+    assert refusal.value.details["blockedSegmentIds"] == [2] and not names(out)
+
+
+def test_a_last_line_that_is_moved_across_the_start_of_a_clip_is_named(library, video, out):
+    project = add_project(library, 2, video)
+    record(library, project.id, {1: 2000, 2: 10_500})
+    job = succeeded(library, ExportProject(project_id=project.id, output_path=f"{out}/a.wav", start_ms=2800))
+    assert [one.segment_ids for one in job.warnings if one.code == "linesCut"] == [(2,)]
+
+
 @pytest.mark.parametrize(("package", "format"), [("youtube", "m4a"), ("youtube", "wav"), ("stems", "m4a")])
 def test_a_platforms_track_or_a_stem_is_the_only_sound_in_its_file(library, tmp_path, out, package, format):
     video = write_video(tmp_path / "commented.mp4", tone(6, level=0.1), more_tracks=[tone(6, 900)], fps=5)
