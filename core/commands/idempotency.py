@@ -89,7 +89,7 @@ def expect(project: Project, revision: int) -> Project:
         message = tr(
             "The project has changed, and is now at revision {revision}. Read it again.", revision=project.revision
         )
-        raise DubroomError(Code.REVISION_CONFLICT, message, field="expectedRevision")
+        raise DubroomError(Code.REVISION_CONFLICT, message, field="expectedRevision", sinceRevision=revision)
     return project
 
 
