@@ -94,6 +94,15 @@ class AccessRequested:
     actor: Actor
 
 
+@dataclass(frozen=True, slots=True)
+class ShowRequested:
+    """An assistant asks the window to show a project, and one of its lines, without taking the keyboard."""
+
+    project_id: ProjectId
+    segment_id: int | None
+    actor: Actor
+
+
 Event = (
     ProjectChanged
     | ProjectListChanged
@@ -106,6 +115,7 @@ Event = (
     | GrantsChanged
     | ModelsChanged
     | AccessRequested
+    | ShowRequested
 )
 
 
