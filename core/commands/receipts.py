@@ -51,7 +51,8 @@ def check_rows(context: Context, count: int, field: str) -> None:
 def lines_label(action: str, project: Project, change: Change) -> str:
     """A history entry's label, such as "Merge: 2 lines". It names the language if only one of several changes."""
     if len(ids := change.ids_in(project.language)) == 1:
-        label = tr("{action}: line {id}", action=action, id=ids[0])
+        seen = project if ids[0] in project.transcript else change.apply(project).in_language(project.language)
+        label = tr("{action}: line {id}", action=action, id=seen.segments.number(ids[0]))
     else:
         label = tr("{action}: {count} lines", action=action, count=len(ids))
     return f"{label} ({language_name(project.language)})" if len(project.dubs) > 1 and not change.lines else label

@@ -152,7 +152,7 @@ def with_corrections(project: Project, corrections: Iterable[Correction], author
         segment = None if one.obstacle == "removed" else project.segments.get(one.id)
         if host := segment or _nearest(project, one.at_ms):
             kept = "" if segment and host.comment == one.replaced_comment else host.comment
-            note = "" if segment else tr("On line {id}, which is gone:", id=one.id) + " "
+            note = "" if segment else tr("On a line that is gone:") + " "
             comments[host.id] = with_comments(comments.get(host.id, kept), *(note + text for text in one.comments))
         if not one.can_be_taken:
             continue

@@ -13,7 +13,7 @@ from core.errors import DubroomError, invalid
 from core.messages import tr
 from core.model.captions.moved_breaks import same_words
 from core.model.change import Change, change_to
-from core.model.limits import MAX_TEXT_LENGTH, MIN_NEW_WINDOW_MS, MIN_SHRUNK_WINDOW_MS, MIN_SPEED
+from core.model.limits import MAX_TEXT_LENGTH, MIN_NEW_WINDOW_MS, MIN_SHRUNK_WINDOW_MS, MIN_SPEED, MIN_TRIMMED_WINDOW_MS
 from core.model.own_takes import TakeCutter, with_divided_take, with_joined_takes, with_take
 from core.model.project import Project
 from core.model.restructuring import halves, merged, nearest_break, respoken
@@ -95,7 +95,7 @@ class SegmentDraft:
     def new_take(self, segment_id: int) -> None:
         segment = self._segment(segment_id)
         if segment.own_take:
-            message = tr("Line {id} has an own take. Remove that to have its voice read it.", id=segment_id)
+            message = tr("Line {id} has an own take. Remove that to have its voice read it.", id=self._name(segment))
             raise self.refusal("id", "ownTake", message)
         self._write(segment._replace(take=segment.take + 1), "take")
 
@@ -111,7 +111,7 @@ class SegmentDraft:
     def confirm_own_take(self, segment_id: int) -> None:
         """The take is right for the words that the batch leaves."""
         if not (segment := self._segment(segment_id)).own_take:
-            raise self.refusal("id", "missingTake", tr("Line {id} has no own take.", id=segment_id))
+            raise self.refusal("id", "missingTake", tr("Line {id} has no own take.", id=self._name(segment)))
         self._write(segment)
         self._recorded.add(segment.id)
 
@@ -132,11 +132,11 @@ class SegmentDraft:
 
     def retime(self, segment_id: int, start_ms: int, end_ms: int, spoken: bool) -> None:
         segment = self._segment(segment_id)
-        minimum_ms = min(MIN_SHRUNK_WINDOW_MS, segment.window_ms)
+        minimum_ms = MIN_TRIMMED_WINDOW_MS if self._author == "person" else MIN_SHRUNK_WINDOW_MS
         self._check_window(start_ms, end_ms, "endMs")
-        if end_ms - start_ms < minimum_ms:
-            message = tr("A window can't shrink below {minimum} ms. Make it longer.", minimum=MIN_SHRUNK_WINDOW_MS)
-            raise self.refusal("endMs", "minimumDuration", message, minimum=MIN_SHRUNK_WINDOW_MS)
+        if end_ms - start_ms < min(minimum_ms, segment.window_ms):
+            message = tr("A window can't shrink below {minimum} ms. Make it longer.", minimum=minimum_ms)
+            raise self.refusal("endMs", "minimumDuration", message, minimum=minimum_ms)
         if spoken and (start_ms, end_ms) != (segment.spoken_start_ms, segment.spoken_end_ms):
             for rows, (other,) in self._elsewhere(segment):
                 rows[segment.id] = other.row._replace(start_ms=start_ms, end_ms=end_ms, overlap_ms=0)
@@ -275,8 +275,8 @@ class SegmentDraft:
                     self.operation = max(self._writers.get((key, "start_ms"), 0) for key in (segment.id, other.id))
                     message = tr(
                         "Lines {first} and {second} would overlap. Use a gap, or make room first.",
-                        first=segment.id,
-                        second=other.id,
+                        first=self._name(segment),
+                        second=self._name(other),
                     )
                     raise self.refusal("startMs", "overlap", message)
 
@@ -299,8 +299,16 @@ class SegmentDraft:
         if segment is None and key in self._segments:
             raise self._conflict(key)
         if segment is None:
-            raise self.refusal(field, "missingRow", tr("There is no line {id}. Read the lines again.", id=segment_id))
+            message = tr("There is no line {id}. Read the lines again.", id=segment_id)
+            raise self.refusal(field, "missingRow", tr("That line is gone.") if self._author == "person" else message)
         return segment
+
+    def _name(self, row: DubRow | Segment) -> int:
+        """A refusal gives an assistant the line's id, and a person the number that the table shows."""
+        if self._author != "person":
+            return row.id
+        segments = self._project.segments
+        return segments.number(row.id) or self._rows().position(row) + 1
 
     def _speaker(self, name: str) -> SpeakerId:
         if speaker := self._project.speaker_named(name):

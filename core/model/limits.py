@@ -28,4 +28,7 @@ MAX_TAKE_MS = 300_000
 MAX_PITCH_SHIFT = 3
 """A voice may be shifted up or down by this many semitones."""
 MIN_SHRUNK_WINDOW_MS = 1000
+"""An assistant or a job can't shrink a window below this."""
+MIN_TRIMMED_WINDOW_MS = 200
+"""A person can't shrink a window below this."""
 MIN_NEW_WINDOW_MS = 100

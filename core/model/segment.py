@@ -265,6 +265,11 @@ class Segments:
     def position(self, segment: Segment) -> int:
         return self._rows.position(segment)
 
+    def number(self, segment_id: int) -> int:
+        """The number by which a person knows a line: its place in this language, counted from 1, or 0 if it is gone."""
+        row = self._rows.get(segment_id)
+        return self._rows.position(row) + 1 if row else 0
+
     def before(self, segment: Segment) -> Segment | None:
         position = self.position(segment)
         return self.at(position - 1) if position else None

@@ -107,6 +107,6 @@ class RecordTake(OnDub[Receipt]):
             if is_clipped(sound):
                 message = tr("The take was too loud for the microphone, and may sound harsh. Turn it down a little.")
                 warnings += (Notice("takeClipped", message, (self.id,)),)
-            label = tr("{action}: line {id}", action=tr("Record a take"), id=self.id)
+            label = tr("{action}: line {id}", action=tr("Record a take"), id=project.segments.number(self.id))
             label += f" ({language_name(project.language)})" if len(project.dubs) > 1 else ""
             return commit(context, project, change, label, warnings)

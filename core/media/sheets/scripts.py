@@ -57,7 +57,8 @@ def write_script_sheet(path: Path, file_format: SheetFormat, project: Project, l
         time = f"{_time(one.start_ms)} – {_time(one.end_ms)}"
         reference = f"{owner}_{stamp.id}_{stamp.at_ms}_{stamp.approved:d}{''.join(f'{n:08x}' for n in stamp[3:])}"
         approved = "yes" if one.approved else ""
-        return one.id, time, speaker, source, target, line.budget, line.problems, one.comment, approved, reference
+        number = project.segments.number(one.id)
+        return number, time, speaker, source, target, line.budget, line.problems, one.comment, approved, reference
 
     write_table(path, file_format, "Script", _HEADINGS, map(cells, lines))
 
@@ -192,7 +193,7 @@ def _check_encoding(table: Table, lines: Iterable[ReturnedLine], project: Projec
                     "{name} was saved in an encoding that changes some letters, as in line {id}. Save it as XLSX or as "
                     "CSV UTF-8.",
                     name=name,
-                    id=segment.id,
+                    id=project.segments.number(segment.id),
                 )
                 raise unreadable(message)
 

@@ -145,7 +145,7 @@ def test_what_both_sides_changed_is_set_aside_and_its_comment_is_kept(library, t
     }
     assert desk.column("target_text")[:6] == ["Meins.", "Zeile 2.", "Zeile 3.", "Neu.", "Neu.", "Zeile 6."]
     comments = desk.column("comment")
-    assert (comments[0], comments[7:]) == ("Mine\nAbout 1", ["About 8\nOn line 9, which is gone: About 9", ""])
+    assert (comments[0], comments[7:]) == ("Mine\nAbout 1", ["About 8\nOn a line that is gone: About 9", ""])
     assert desk.column("approved")[2]
 
 

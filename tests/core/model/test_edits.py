@@ -8,9 +8,9 @@ from tests.support.edits import edited
 from tests.support.projects import project_value
 
 
-def refusal(project, *operations):
+def refusal(project, *operations, author="person"):
     with pytest.raises(DubroomError) as caught:
-        edited(project, *operations)
+        edited(project, *operations, author=author)
     return caught.value.details | {"message": caught.value.message}
 
 
@@ -34,8 +34,15 @@ def test_an_overlap_names_the_operation_that_made_it():
     assert "Lines 2 and 3 would overlap" in found["message"]
 
 
-def test_a_window_cannot_shrink_below_a_second_but_a_short_one_can_move():
-    assert refusal(project_value(), ("retime", 1, 0, 999, False))["minimum"] == 1000
+def test_a_refusal_gives_a_person_a_lines_position_and_an_assistant_its_id():
+    project = edited(project_value(3), ("add", 2000, 2400, None, "", ""))
+    for author, lines in (("person", "3 and 4"), ("assistant", "2 and 3")):
+        assert f"Lines {lines} would" in refusal(project, ("retime", 2, 3000, 6001, False), author=author)["message"]
+
+
+def test_a_window_cannot_shrink_below_its_authors_limit_but_a_short_one_can_move():
+    assert refusal(project_value(), ("retime", 1, 0, 999, False), author="assistant")["minimum"] == 1000
+    assert refusal(project_value(), ("retime", 1, 0, 199, False))["minimum"] == 200
     project = edited(project_value(1), ("add", 2000, 2400, None, "", ""))
     assert windows(edited(project, ("retime", 2, 2500, 2900, False)))[1] == (2, 2500, 2900)
 
