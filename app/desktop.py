@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QObject, Qt, QTimer, QTranslator, Signal
 from PySide6.QtGui import QGuiApplication
 
-from app.inbox import Inbox, Note
+from app.inbox import Inbox, LaunchRequest
 from app.session import Session
 from app.settings.assistants import Assistants
 from app.theme import theme
@@ -63,7 +63,7 @@ class Desktop(QObject):
         self._assistants.service.close(self._quit_by_person)
         self.session.close()
 
-    def _wants(self, note: Note) -> bool:
+    def _wants(self, note: LaunchRequest) -> bool:
         """An app that an assistant started without a screen can't show a window, so it makes way for one that can."""
         if note.has_screen and not has_screen():
             if not self.session.active_jobs:
@@ -89,7 +89,7 @@ class Desktop(QObject):
         elif isinstance(event, SettingsChanged) and self.window:
             theme.apply(event.settings.theme)
             if interface_language(event.settings.language) != current_language():
-                speak(event.settings.language)
+                set_interface_language(event.settings.language)
                 self._rebuild(self.window)
 
     def _rebuild(self, old: MainWindow) -> None:
@@ -115,7 +115,7 @@ def interface_language(setting: str) -> str:
     return next((wish for wish in wishes if wish in available_languages()), "en")
 
 
-def speak(setting: str) -> None:
+def set_interface_language(setting: str) -> None:
     """Sets the language of Dubroom's own texts and of Qt's, such as those in file dialogs."""
     use_language(interface_language(setting))
     application = QCoreApplication.instance()

@@ -19,12 +19,12 @@ _FRESH_SECONDS = 30
 """An older note is from a launch that was killed while it waited."""
 
 
-class Note(BaseModel):
+class LaunchRequest(BaseModel):
     files: list[str]
     has_screen: bool
 
 
-def hand_over(library: Path, note: Note, seconds: float) -> bool:
+def hand_over(library: Path, note: LaunchRequest, seconds: float) -> bool:
     """Whether the owner took the note in time. If not, it is withdrawn."""
     if sys.platform == "win32":
         import ctypes
@@ -45,7 +45,11 @@ def hand_over(library: Path, note: Note, seconds: float) -> bool:
 
 class Inbox(QObject):
     def __init__(
-        self, library: Path, wants: Callable[[Note], bool], take: Callable[[Note], object], parent: QObject
+        self,
+        library: Path,
+        wants: Callable[[LaunchRequest], bool],
+        take: Callable[[LaunchRequest], object],
+        parent: QObject,
     ) -> None:
         super().__init__(parent)
         self._folder = _folder(library)
@@ -61,7 +65,7 @@ class Inbox(QObject):
     def collect(self) -> None:
         for path in self._folder.glob("*.json"):
             with suppress(OSError, ValidationError):
-                note = Note.model_validate_json(path.read_bytes())
+                note = LaunchRequest.model_validate_json(path.read_bytes())
                 if time.time() - path.stat().st_mtime > _FRESH_SECONDS:
                     path.unlink()
                 elif self._wants(note):

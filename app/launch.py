@@ -13,10 +13,10 @@ from PySide6.QtCore import QEvent, QSocketNotifier, Qt, Signal
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
-from app.desktop import Desktop, has_screen, speak
+from app.desktop import Desktop, has_screen, set_interface_language
 from app.dialogs.base import MessageBox
 from app.icons import icon
-from app.inbox import Note, hand_over
+from app.inbox import LaunchRequest, hand_over
 from app.theme import theme
 from core import __version__
 from core.errors import Code, DubroomError
@@ -62,11 +62,11 @@ def main(files: list[str], background: bool) -> int:
     application.setWindowIcon(icon("dubroom"))
     application.setQuitOnLastWindowClosed(False)
     paths = [os.fsencode(os.path.abspath(path)).decode(errors="replace") for path in files]
-    note = Note(files=paths, has_screen=has_screen())
+    note = LaunchRequest(files=paths, has_screen=has_screen())
     with _ending_on_signals(application):
         try:
-            speak("")
-            speak(SettingsFile(library_folder()).read().language)
+            set_interface_language("")
+            set_interface_language(SettingsFile(library_folder()).read().language)
             library = _own_library(None if background else note)
         except (DubroomError, OSError) as error:
             return _refuse(explained(error), shown=has_screen() and not background)
@@ -102,7 +102,7 @@ def _platforms(background: bool) -> str | None:
     return "" if named or displays else None
 
 
-def _own_library(note: Note | None) -> Library | None:
+def _own_library(note: LaunchRequest | None) -> Library | None:
     """Open the library. Return None if another app owns it, after handing that app the note if there is one."""
     folder, deadline = library_folder(), time.monotonic() + _PATIENCE_SECONDS
     while True:

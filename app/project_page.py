@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from app.actions import Action
 from app.dialogs.projects import ask_name, duplicate_project, save_project_file
+from app.export.one_project import ExportDialog
 from app.files import relink
-from app.job_bar import JobBar
-from app.jobs.export import ExportDialog
-from app.jobs.recent import JobsButton
-from app.jobs.starting import dub_project
+from app.jobs.bar import JobBar
+from app.jobs.dialog import JobsButton
+from app.jobs.start import dub_project
 from app.language_switcher import LanguageSwitcher
 from app.session import Session
 from app.widgets import Banner, ElidedLabel, button, column, frame, row

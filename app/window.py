@@ -24,15 +24,15 @@ import resources
 from app.actions import Action, fill_menu_bar
 from app.dialogs.access_request import AccessRequestDialog
 from app.dialogs.base import MessageBox, frontmost
+from app.dialogs.errors import ErrorPresenter
 from app.dialogs.help import HelpDialog
-from app.dialogs.problems import ErrorPresenter
 from app.dialogs.projects import project_filter
+from app.file_opener import Opener
 from app.files import choose, choose_several, media_filter
-from app.jobs.recent import JobsDialog
+from app.jobs.dialog import JobsDialog
 from app.jobs.row import TOOL_TITLES
 from app.library.announcer import Announcer
 from app.library.page import LibraryPage
-from app.opening import Opener
 from app.series.files import series_filter
 from app.session import Session
 from app.settings.assistants import Assistants
@@ -300,7 +300,7 @@ class MainWindow(QMainWindow):
 
     def _open_tool(self, name: str) -> None:
         def show(commands: dict[str, type[Command[Any]]]) -> None:
-            from app.jobs.tool import ToolDialog  # Deferred because the video tools load NumPy and Pillow.
+            from app.video_tools.dialog import ToolDialog  # Deferred because the video tools load NumPy and Pillow.
 
             video = self.project_page.project.settings.source.path if self.project_page else ""
             ToolDialog(self.session, self, commands[name], video).open()

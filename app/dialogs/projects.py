@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from app.dialogs.base import MessageBox, Sheet
-from app.dialogs.problems import offer_to_replace
+from app.dialogs.errors import offer_to_replace
 from app.files import choose
 from app.pickers import LanguagePicker
 from app.session import Session

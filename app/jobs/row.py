@@ -11,8 +11,8 @@ from app.dialogs.plan import use_installed_button
 from app.files import show_in_folder
 from app.formatting import size_text
 from app.icons import icon
-from app.jobs.continuing import continue_job
-from app.jobs.lines import lead_to_lines
+from app.jobs.resume import continue_job
+from app.jobs.show_lines import lead_to_lines
 from app.session import Session
 from app.widgets import Banner, ElidedLabel, Label, Symbol, button, column, icon_button, named, row
 from core.commands.base import Reply

@@ -5,8 +5,8 @@ from PySide6.QtGui import QHideEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from app.actions import Action, context_menu
-from app.jobs.recent import JobsButton
-from app.jobs.waiting import QueueBanner
+from app.jobs.dialog import JobsButton
+from app.jobs.queue import QueueBanner
 from app.library.cards import CardModel
 from app.library.grid import CardGrid
 from app.library.selection import SelectionBar

@@ -12,8 +12,8 @@ from app.actions import Action, Shortcut
 from app.dialogs.base import MessageBox
 from app.dialogs.projects import ask_name, confirm_deletion, save_project_file
 from app.dialogs.series_choice import MoveDialog
-from app.jobs.continuing import continue_job
-from app.jobs.many import dub_projects, report_outcomes
+from app.jobs.many_projects import dub_projects, report_outcomes
+from app.jobs.resume import continue_job
 from app.library.grid import CardGrid
 from app.library.groups import Group
 from app.series.files import confirm_series_deletion, save_series_file
@@ -132,7 +132,7 @@ class LibraryVerbs(QObject):
         dub_projects(self._session, self._page, _names(cards))
 
     def _export(self, cards: Cards) -> None:
-        from app.jobs.export_many import export_projects  # Deferred because it loads NumPy and Pillow.
+        from app.export.many_projects import export_projects  # Deferred because it loads NumPy and Pillow.
 
         export_projects(self._session, self._page, [card.id for card in cards])
 

@@ -10,7 +10,7 @@ from app.dialogs.base import Dialog, MessageBox
 from app.dialogs.defaults import DefaultsForm
 from app.dialogs.languages import LanguagesDialog
 from app.glossary.editor import GlossaryEditor
-from app.jobs.many import dub_projects
+from app.jobs.many_projects import dub_projects
 from app.pickers import Picker
 from app.series.cast import CastEditor
 from app.series.effects import EffectsDialog

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from app.dialogs.clones import ClonesDialog
-from app.dialogs.problems import ask_consent
+from app.dialogs.errors import ask_consent
 from app.icons import icon
 from app.session import Session
 from app.widgets import Banner, Form, Label, button, column, frame, named, row

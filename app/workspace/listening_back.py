@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from app.actions import Action
-from app.jobs.starting import start_after_plan
+from app.jobs.start import start_after_plan
 from app.widgets import Label, column, row
 from app.workspace.document import Document, address
 from app.workspace.toolbar import passive_button

@@ -5,7 +5,7 @@ from PySide6.QtCore import QEvent, QObject, QSettings, Qt
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
 from app import sound
-from app.desktop import Desktop, speak
+from app.desktop import Desktop, set_interface_language
 from app.session import Session
 from app.theme import theme
 from core.commands.settings import ChangeSettings
@@ -90,7 +90,7 @@ def person(qtbot, library, tmp_path):
     for part in (desktop.window, desktop.session, desktop):
         part.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    speak("en")
+    set_interface_language("en")
     assert not strays.seen
 
 

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from app.dialogs.new_dub import NewDubDialog
-from app.inbox import Note, hand_over
+from app.inbox import LaunchRequest, hand_over
 from core.library import Library
 from mcp_bridge.endpoint import descriptor_file
 from mcp_bridge.launch import quit_mark
@@ -48,7 +48,7 @@ def test_sigterm_ends_the_app_cleanly(tmp_path):
 @pytest.mark.slow
 def test_an_app_without_a_screen_makes_way_for_one_with_a_screen(tmp_path):
     with running_app(tmp_path / "library", "--background") as app:
-        assert not hand_over(tmp_path / "library", Note(files=[], has_screen=True), seconds=2)
+        assert not hand_over(tmp_path / "library", LaunchRequest(files=[], has_screen=True), seconds=2)
         assert app.wait(30) == 0
     assert not quit_mark(tmp_path / "library")
 

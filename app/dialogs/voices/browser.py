@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialogButtonBox, QLineEdit, QProgressBar, QWidget
 
 from app.dialogs.base import Dialog
 from app.dialogs.voices.filters import FilterBar
-from app.dialogs.voices.listener import Listener, billing_text, confirm_download
+from app.dialogs.voices.player import VoicePlayer, billing_text, confirm_download
 from app.dialogs.voices.role import LONGEST_TEXT, Role
 from app.dialogs.voices.rows import VoiceRows
 from app.dialogs.voices.view import VoiceList
@@ -53,11 +53,11 @@ class VoiceBrowser(Dialog):
         self._session, self._role, self._choose = session, role, choose
         self._also = [voice for voice in (current, *role.taken) if voice]
         self._selected, self._problem, self._download_id = current, "", ""
-        self.listener = Listener(session, self)
+        self.player = VoicePlayer(session, self)
         self.rows = VoiceRows(role, current)
         self.rows.setParent(self)
         self.bar = FilterBar()
-        self.list = VoiceList(self.rows, self.listener)
+        self.list = VoiceList(self.rows, self.player)
         self.note = Label(wrap=True)
         self.note.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -78,10 +78,10 @@ class VoiceBrowser(Dialog):
         self.list.choose_wanted.connect(self._use)
         self.list.typed.connect(self._search_for)
         self.line.textChanged.connect(self._describe)
-        self.listener.changed.connect(self._forget_problem)
-        self.listener.failed.connect(self._show_problem)
-        self.listener.download_started.connect(self._watch_download)
-        self.finished.connect(self.listener.close)
+        self.player.changed.connect(self._forget_problem)
+        self.player.failed.connect(self._show_problem)
+        self.player.download_started.connect(self._watch_download)
+        self.finished.connect(self.player.close)
         session.event_received.connect(self._follow)
         for field in (self.bar.search, self.line):
             field.installEventFilter(self)
@@ -191,24 +191,24 @@ class VoiceBrowser(Dialog):
         """Play whatever needs no download, or stop it."""
         if not (voice := self.list.voice):
             return
-        if self.listener.voice == voice.id and not wants_line:
-            self.listener.stop()
+        if self.player.voice == voice.id and not wants_line:
+            self.player.stop()
         elif not voice.download_bytes:
-            self.listener.play_line(voice, self._audition_role)
+            self.player.play_line(voice, self._audition_role)
         elif voice.has_sample and not wants_line:
-            self.listener.play_sample(voice)
+            self.player.play_sample(voice)
         elif not self._download_id:
             confirm_download(self, voice, self._hear_line)
 
     def _hear_sample(self) -> None:
         if voice := self.list.voice:
-            self.listener.play_sample(voice)
+            self.player.play_sample(voice)
 
     def _hear_line(self) -> None:
         if (voice := self.list.voice) and voice.download_bytes and self._download_id:
             self._session.send(CancelJob(job_id=self._download_id))
         elif voice and voice.download_bytes:
-            self.listener.play_line(voice, self._audition_role)
+            self.player.play_line(voice, self._audition_role)
         else:
             self._play()
 
@@ -222,8 +222,8 @@ class VoiceBrowser(Dialog):
             text, icon_name = tr("Cancel the download"), "close"
         elif download_bytes:
             text, icon_name = tr("Download {size} and hear", size=size_text(download_bytes)), "download"
-        elif voice and self.listener.voice == voice.id:
-            text, icon_name = tr("Stop"), "pause" if self.listener.state == "playing" else "clock"
+        elif voice and self.player.voice == voice.id:
+            text, icon_name = tr("Stop"), "pause" if self.player.state == "playing" else "clock"
         else:
             text, icon_name = tr("Hear this line"), "play"
         self.hear.setText(text)

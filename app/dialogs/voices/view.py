@@ -4,7 +4,7 @@ from PySide6.QtCore import QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from app.dialogs.voices.listener import Listener
+from app.dialogs.voices.player import VoicePlayer
 from app.dialogs.voices.rows import Index, VoiceRows, size_and_state, traits_text, use_text
 from app.icons import icon
 from app.theme import theme
@@ -23,17 +23,17 @@ class VoiceList(QListView):
     choose_wanted = Signal()
     typed = Signal(str)
 
-    def __init__(self, rows: VoiceRows, listener: Listener) -> None:
+    def __init__(self, rows: VoiceRows, player: VoicePlayer) -> None:
         super().__init__(uniformItemSizes=True)
         self.setMouseTracking(True)
         named(self, tr("Voices"), "rows")
         self.setAccessibleDescription(tr("Space plays the voice, and Enter chooses it."))
         self.rows, self.empty_text = rows, ""
         self.setModel(rows)
-        self.setItemDelegate(_RowPainter(self, rows, listener))
+        self.setItemDelegate(_RowPainter(self, rows, player))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
-        listener.changed.connect(self._repaint)
+        player.changed.connect(self._repaint)
 
     @property
     def voice(self) -> VoiceChoice | None:
@@ -76,9 +76,9 @@ class VoiceList(QListView):
 
 
 class _RowPainter(QStyledItemDelegate):
-    def __init__(self, view: QListView, rows: VoiceRows, listener: Listener) -> None:
+    def __init__(self, view: QListView, rows: VoiceRows, player: VoicePlayer) -> None:
         super().__init__(view)
-        self._view, self._rows, self._listener = view, rows, listener
+        self._view, self._rows, self._player = view, rows, player
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(1, 2 * self._view.fontMetrics().height() + 18)
@@ -110,7 +110,7 @@ class _RowPainter(QStyledItemDelegate):
         painter.restore()
 
     def _paint_button(self, painter: QPainter, disc: QRect, voice: VoiceChoice) -> None:
-        state = self._listener.state if self._listener.voice == voice.id else "idle"
+        state = self._player.state if self._player.voice == voice.id else "idle"
         resting = "download" if voice.download_bytes and not voice.has_sample else "play"
         _fill(painter, disc, "hover" if state == "idle" else "accent_fill", _DISC // 2)
         name = resting if state == "idle" else "pause" if state == "playing" else "clock"

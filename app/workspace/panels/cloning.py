@@ -8,7 +8,7 @@ from shiboken6 import isValid
 
 from app.dialogs.base import Sheet
 from app.dialogs.clones import ask_to_delete
-from app.dialogs.problems import ask_consent
+from app.dialogs.errors import ask_consent
 from app.widgets import Banner, Form, Label, button, column, frame
 from app.workspace.document import Document
 from app.workspace.panels.reference import ReferenceEditor

@@ -7,7 +7,7 @@ from itertools import chain
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from app.dialogs.voices.listener import Listener, confirm_download
+from app.dialogs.voices.player import Listener, confirm_download
 from app.dialogs.voices.role import Role
 from app.workspace.document import Document
 from app.workspace.preview.player import Player

@@ -8,7 +8,7 @@ from app.dialogs.languages import LanguagesDialog
 from app.dialogs.new_dub import NewDubDialog
 from app.dialogs.plan import PlanDialog
 from app.dialogs.voices.browser import VoiceBrowser
-from app.jobs.export import ExportDialog
+from app.export.one_project import ExportDialog
 from core.media.probe import probe
 from tests.support.media import level_db, read_sound, tone, write_video
 from tests.support.models import real_models

@@ -4,8 +4,8 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
 
 from app.dialogs.new_dub import NewDubDialog
-from app.jobs.export import ExportDialog
-from app.jobs.export_many import ExportManyDialog, export_projects
+from app.export.many_projects import ExportManyDialog, export_projects
+from app.export.one_project import ExportDialog
 from core.commands.projects.settings import EditProject
 from core.commands.segments.editing import EditSegments
 from core.media.probe import probe

@@ -1,4 +1,4 @@
-from app.jobs.recent import JobsDialog
+from app.jobs.dialog import JobsDialog
 from core.errors import Notice
 from core.jobs.queue import new_job
 from core.model.history import PERSON, Actor

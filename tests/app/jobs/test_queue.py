@@ -1,6 +1,6 @@
 import pytest
 
-from app.jobs.recent import JobsDialog
+from app.jobs.dialog import JobsDialog
 from core.commands.dubs.processing import DubProject
 from core.commands.queue import PauseQueue
 from core.errors import Code, DubroomError

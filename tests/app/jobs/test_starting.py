@@ -2,7 +2,7 @@ import pytest
 
 from app.dialogs.file_engines import FileEnginesDialog
 from app.dialogs.plan import PlanDialog
-from app.jobs.starting import dub_project
+from app.jobs.start import dub_project
 from core.engines.models.licences import Terms
 from tests.support.projects import add_project
 from tests.support.providers import KEY, MemoryKeyring, stand_in, using_keyring

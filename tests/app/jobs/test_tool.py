@@ -1,5 +1,5 @@
 from app.jobs.row import TOOL_TITLES
-from app.jobs.tool import ToolDialog
+from app.video_tools.dialog import ToolDialog
 from core.commands.registry import tools
 from core.media.probe import probe
 

@@ -3,7 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from app.dialogs.series_choice import MoveDialog
-from app.jobs.export_many import ExportManyDialog
+from app.export.many_projects import ExportManyDialog
 from app.library.groups import Group
 from core.commands.dubs.planning_many import PlanProjects
 from core.commands.projects.settings import EditProject, SettingsPatch

@@ -94,7 +94,7 @@ def test_a_failed_download_is_explained_and_can_be_tried_again(downloads, editor
     editor.click(browser.hear)
     editor.until(lambda: "couldn't be downloaded" in browser.note.text())
     editor.settle()
-    assert browser.hear.text().startswith("Download ") and browser.listener.state == "idle"
+    assert browser.hear.text().startswith("Download ") and browser.player.state == "idle"
 
 
 def test_a_download_is_cancelled_from_the_browser(downloads, editor, loudspeakers):
@@ -105,7 +105,7 @@ def test_a_download_is_cancelled_from_the_browser(downloads, editor, loudspeaker
     assert browser.hear.text() == "Cancel the download"
     editor.click(browser.hear)
     editor.until(lambda: browser.hear.text().startswith("Download "))
-    assert browser.listener.state == "idle" and not loudspeakers
+    assert browser.player.state == "idle" and not loudspeakers
 
 
 def test_nothing_is_chosen_by_escape_or_from_an_empty_list(editor):
@@ -176,11 +176,11 @@ def test_a_sample_is_fetched_only_when_it_is_played_and_only_once(downloads, edi
     editor.keys("Down")
     assert not downloads.requests
     QTest.mouseClick(browser.list.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(24, 24))
-    assert pitch_hz(heard(editor, browser.listener, loudspeakers)) == pytest.approx(200, abs=3)
+    assert pitch_hz(heard(editor, browser.player, loudspeakers)) == pytest.approx(200, abs=3)
     editor.keys("Space")
-    assert browser.listener.state == "playing"
+    assert browser.player.state == "playing"
     editor.keys("Space")
-    assert browser.listener.state == "idle"
+    assert browser.player.state == "idle"
     assert len(downloads.requests) == 1 and not editor.session.active_jobs and editor.labels() == []
 
 
@@ -189,7 +189,7 @@ def test_a_missing_sample_is_explained_beside_the_list(downloads, editor, loudsp
     editor.type("thorsten medium")
     editor.click(browser.sample)
     assert browser.note.text() == "The publisher has no sample of Thorsten. Download the voice to hear it."
-    assert not loudspeakers and not editor.session.problems and browser.listener.state == "idle"
+    assert not loudspeakers and not editor.session.problems and browser.player.state == "idle"
 
 
 @pytest.mark.slow
@@ -202,7 +202,7 @@ def test_a_downloaded_voice_says_the_speakers_line_and_keeps_its_place(downloads
     order = shown(browser)
     assert browser.hear.text().startswith("Download 6") and browser.line.text() == "Zeile 1."
     editor.click(browser.hear)
-    assert level_db(heard(editor, browser.listener, loudspeakers)) > -30
+    assert level_db(heard(editor, browser.player, loudspeakers)) > -30
     assert (shown(browser), browser.list.voice.id, browser.hear.text()) == (order, LJSPEECH, "Hear this line")
 
 
@@ -217,7 +217,7 @@ def test_an_audition_has_the_speakers_speed_and_pitch_shift(open_editor, loudspe
         browser = editor.browse(1)
         browser.line.setText("Morgen wollen wir malen.")
         editor.click(browser.hear)
-        sounds.append(heard(editor, browser.listener, loudspeakers, len(sounds) + 1))
+        sounds.append(heard(editor, browser.player, loudspeakers, len(sounds) + 1))
         editor.answer(browser.dismiss)
     plain, raised, fast = sounds
     assert 12 * np.log2(pitch_hz(raised) / pitch_hz(plain)) == pytest.approx(3, abs=0.7)
@@ -247,9 +247,9 @@ def test_a_provider_bills_only_after_saying_so_and_once_for_a_line(editor, louds
         question = browser.findChild(MessageBox)
         assert question.message.text().startswith(bill) and not server.requests
         question.accept()
-        heard(editor, browser.listener, loudspeakers)
+        heard(editor, browser.player, loudspeakers)
         editor.click(browser.hear)
-        heard(editor, browser.listener, loudspeakers, 2)
+        heard(editor, browser.player, loudspeakers, 2)
     assert len(server.requests) == 1
 
 

@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QPushButton, QWidget
 
 from app.crop_frame import SHAPES
+from app.export.languages import EACH, SOME, TRACKS, LanguageChoice
 from app.icons import icon
-from app.jobs.export_languages import EACH, SOME, TRACKS, LanguageChoice
 from app.pickers import Picker
 from app.widgets import Form, Label
 from core.dubbing.packages import Package, PackageKind, languages_in_order

@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from app.dialogs.base import MessageBox
-from app.dialogs.problems import offer_to_replace_several
+from app.dialogs.errors import offer_to_replace_several
 from app.files import choose
 from app.session import Session
 from core.commands.dubs.accepting import OutputFile

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QListWidget, QWidget
 
 from app.crop_frame import CropView
 from app.dialogs.base import Sheet
+from app.export.form import ExportForm
 from app.files import choose
 from app.icons import icon
-from app.jobs.export_form import ExportForm
 from app.session import Session
 from app.widgets import ElidedLabel, LayoutItem, button, column, frame, named, row
 from core.commands.base import Reply

@@ -8,13 +8,13 @@ from typing import Any
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from app.dialogs.base import Sheet
-from app.dialogs.problems import offer_to_replace
+from app.dialogs.errors import offer_to_replace
 from app.files import show_in_folder
 from app.formatting import length_text
 from app.jobs.row import TOOL_TITLES, JobRow, result_path
-from app.jobs.tool_fields import INPUTS, make_field, word_for
 from app.pickers import Picker
 from app.session import Session
+from app.video_tools.fields import INPUTS, make_field, word_for
 from app.widgets import Banner, Form, button, named
 from core.commands.base import Command, Reply
 from core.commands.video_tools.base import Result, Running

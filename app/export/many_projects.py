@@ -7,8 +7,8 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from app.dialogs.base import MessageBox
-from app.dialogs.problems import offer_to_replace_several
-from app.jobs.export_sheet import ExportSheet
+from app.dialogs.errors import offer_to_replace_several
+from app.export.base import ExportSheet
 from app.session import Session
 from app.widgets import Banner
 from core.commands.base import Reply

@@ -8,13 +8,13 @@ from pathlib import Path
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from app.dialogs.problems import offer_to_replace_several
-from app.jobs.export_range import RangeChoice
-from app.jobs.export_sheet import ExportSheet
-from app.jobs.lines import lead_to_lines
-from app.jobs.obstacles import ObstacleBanner
+from app.dialogs.errors import offer_to_replace_several
+from app.export.base import ExportSheet
+from app.export.obstacles import ObstacleBanner
+from app.export.time_range import RangeChoice
 from app.jobs.row import JobRow
-from app.jobs.starting import dub_project, start_after_plan
+from app.jobs.show_lines import lead_to_lines
+from app.jobs.start import dub_project, start_after_plan
 from app.session import Session
 from app.timecode import format_time
 from app.widgets import Banner, button

@@ -42,7 +42,7 @@ def confirm_download(parent: QWidget, voice: VoiceChoice, download: Callable[[],
     MessageBox(parent, tr("Download the voice?"), text, tr("Download"), download).open()
 
 
-class Listener(QObject):
+class VoicePlayer(QObject):
     changed = Signal()
     failed = Signal(str)
     """Carries a message for the person. A refusal that has a remedy is reported to the session instead."""
