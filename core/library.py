@@ -18,7 +18,7 @@ from core.access.leases import Leases
 from core.access.outputs import Outputs
 from core.commands.bus import Bus
 from core.commands.parts import LibraryParts
-from core.commands.sources import check_source
+from core.commands.upkeep import tidy
 from core.dubbing.service import Dubbing
 from core.engines.engine import Engines
 from core.engines.models.failures import FailedDownloads
@@ -38,6 +38,7 @@ from core.store.dub_states import DubStates
 from core.store.history import History
 from core.store.leftovers import Leftovers
 from core.store.projects import Projects
+from core.store.recent_changes import RecentChanges
 from core.store.recordings import Recordings
 from core.store.requests import Requests
 from core.store.results import CommandLineAnswers, Results
@@ -62,6 +63,7 @@ class Library(LibraryParts):
         with ExitStack() as opened:
             opened.enter_context(_lock(folder))
             self.events = Events()
+            self.recent_changes = RecentChanges(self.events)
             self.connections = {}
             self.settings = SettingsFile(beside or folder)
             self.models = ModelFolder(models_folder())
@@ -98,7 +100,14 @@ class Library(LibraryParts):
                 self.outputs.remove_leftovers()
                 self.jobs.recover(self.dubbing.salvage)
             # The folders are listed now, before an import can make a folder whose project is yet to be saved.
-            sweeper = threading.Thread(target=self._tidy, args=(self.leftovers.abandoned_folders(),), name="sweep")
+            sweeper = threading.Thread(
+                target=tidy,
+                args=(
+                    self,
+                    self.leftovers.abandoned_folders(),
+                ),
+                name="sweep",
+            )
             sweeper.start()
             opened.callback(sweeper.join)
             self._opened = opened.pop_all()
@@ -112,32 +121,6 @@ class Library(LibraryParts):
 
     def __exit__(self, *_exception: object) -> None:
         self.close()
-
-    def _tidy(self, abandoned_folders: list[Path]) -> None:
-        for folder in abandoned_folders:
-            shutil.rmtree(folder, ignore_errors=True)
-        self._sweep_recordings()
-        for card in self.projects.cards():
-            if not card.settings.source.is_described:
-                with suppress(DubroomError):
-                    check_source(self, card)
-
-    def _sweep_recordings(self) -> None:
-        """Delete the recordings that no undo or redo can bring back."""
-        for project_id in self.history.shortened():
-            with suppress(DubroomError, OSError):
-                with self.database.transaction():
-                    project = self.projects.get(project_id)
-                    ways = [self.history.steps(project_id, last_id) for last_id in (0, 2**62)]
-                unused = self.recordings.unused(project, *ways)  # This is slow, so edits go on meanwhile.
-                with self.database.transaction():
-                    if (
-                        not self.jobs.has_jobs(project_id)
-                        and self.projects.get(project_id).revision == project.revision
-                    ):
-                        for path in unused:
-                            path.unlink()
-                        self.history.swept(project_id)
 
 
 def _lock(folder: Path) -> ExitStack:

@@ -35,19 +35,25 @@ class Grants:
         self._library = library.resolve()
 
     def all(self) -> list[Grant]:
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             return [Grant(*row) for row in connection.execute(select(schema.grants).order_by(schema.grants.c.path))]
 
     def exports_folder(self) -> Path:
-        """Always granted, and made when first written to."""
+        """This folder is always granted, and is made when it is first written to."""
         default = Path.home() / ("Movies" if sys.platform == "darwin" else "Videos") / "Dubroom"
         return Path(os.path.realpath(self._settings.read().exports_folder or default))
 
-    def add(self, path: str | Path) -> Grant:
+    def picked(self, path: str | Path) -> Grant:
+        """The grant for a path that a person has picked, before it is saved. A network drive can make this slow."""
         resolved = self.resolve(os.path.abspath(os.path.expanduser(path)), "path", picked=True)
         if not os.path.exists(resolved):
             raise _not_found(resolved, "path")
-        grant = Grant(str(resolved), resolved.is_dir())
+        return Grant(str(resolved), resolved.is_dir())
+
+    def add(self, path: str | Path) -> Grant:
+        return self.save(self.picked(path))
+
+    def save(self, grant: Grant) -> Grant:
         with self._database.transaction() as connection:
             row = {"path": grant.path, "is_folder": grant.is_folder}
             connection.execute(insert(schema.grants).prefix_with("OR REPLACE"), row)

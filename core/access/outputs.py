@@ -67,20 +67,22 @@ class Outputs:
         with whole_file(resolved, check_again) as partial:
             self._note([(str(partial), None)])
             yield partial
+        written = _finished(resolved)
         with self._database.transaction() as connection:
             connection.execute(delete(schema.outputs).where(_outputs.path == str(partial)))
-            self.note_written([resolved])
+            self._note([written])
 
     def note_written(self, paths: Iterable[Path]) -> None:
-        """A finished file is noted by a fingerprint of its path, which may hold a deleted project's name."""
-        self._note([(fingerprint(str(path)), _stamp(path)) for path in paths])
+        self._note([_finished(path) for path in paths])
 
     def remove_leftovers(self) -> None:
         """Delete the temporary files of an app that was killed while it wrote them."""
+        with self._database.reading() as connection:
+            paths = connection.scalars(select(_outputs.path).where(_outputs.stamp.is_(None))).all()
+        for path in paths:
+            with suppress(OSError):
+                os.unlink(path)
         with self._database.transaction() as connection:
-            for path in connection.scalars(select(_outputs.path).where(_outputs.stamp.is_(None))).all():
-                with suppress(OSError):
-                    os.unlink(path)
             connection.execute(delete(schema.outputs).where(_outputs.stamp.is_(None)))
 
     def _check_name(self, path: str | Path, actor: Actor, overwrite: bool, inputs: Sequence[Path], field: str) -> Path:
@@ -105,18 +107,24 @@ class Outputs:
 
     def _background_paths(self) -> list[str]:
         path = func.json_extract(schema.projects.c.settings, "$.background.path")
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             return list(connection.scalars(select(path).where(path.is_not(None))))
 
     def _wrote(self, path: Path) -> bool:
         query = select(_outputs.stamp).where(_outputs.path == fingerprint(str(path)))
-        with self._database.transaction() as connection:
-            return bool(connection.scalar(query) == _stamp(path))
+        with self._database.reading() as connection:
+            noted: str | None = connection.scalar(query)
+        return noted == _stamp(path)
 
     def _note(self, files: list[tuple[str, str | None]]) -> None:
         if rows := [{"path": path, "stamp": stamp} for path, stamp in files]:
             with self._database.transaction() as connection:
                 connection.execute(insert(schema.outputs).prefix_with("OR REPLACE"), rows)
+
+
+def _finished(path: Path) -> tuple[str, str | None]:
+    """A finished file's row. It has only a fingerprint of the path, which may hold a deleted project's name."""
+    return fingerprint(str(path)), _stamp(path)
 
 
 def _stamp(path: Path) -> str:

@@ -18,7 +18,11 @@ _SAME_LENGTH_MS = 250
 
 def describe_source(grants: Grants, path: str) -> Source:
     """Refuses a file that is not granted, or not a whole media file."""
-    resolved = grants.readable(path)
+    return source_at(grants.readable(path))
+
+
+def source_at(resolved: Path) -> Source:
+    """Like `describe_source`, for a file that a person has just picked, and that is granted only if it passes."""
     check_whole(resolved)
     info = probe(resolved)
     return described(Source(str(resolved), info.duration_ms, info.picture is not None), resolved)
@@ -62,7 +66,7 @@ def unchanged_source(grants: Grants, source: Source) -> Iterator[Path]:
         yield path
     except DubroomError as error:
         if error.code is not Code.CANCELLED:
-            check()  # the better explanation, if it is one
+            check()  # If the file has changed, that explains the failure better.
         raise
     check()
 

@@ -16,6 +16,8 @@ from core.messages import tr
 class GrantPath(Command[Grant]):
     """What picking or dropping a file or a folder sends. With `answers`, it is the pick that an assistant asked for."""
 
+    exclusive, in_order = False, True
+
     path: FilePath
     answers: bool = False
 
@@ -23,7 +25,7 @@ class GrantPath(Command[Grant]):
         library = context.library
         grant = library.grants.add(self.path)
         if self.answers:
-            library.database.after_commit(lambda: library.access_requests.answer(grant))
+            library.access_requests.answer(grant)
         return Reply(grant)
 
 

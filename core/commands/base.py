@@ -42,7 +42,7 @@ class Reply(Generic[T]):
     next: str = ""
     """What an assistant should do now."""
     error: DubroomError | None = None
-    """With status `error`: the read worked, and what it read has failed."""
+    """This goes with the status `error`, when a read worked and what it read, such as a job, has failed."""
     jpeg: bytes | None = None
 
 
@@ -83,7 +83,9 @@ class Command(Data, Generic[T]):
 
     tool: ClassVar[Tool | None] = None
     exclusive: ClassVar[bool] = True
-    """It runs alone, as one transaction. False for reads and slow work, which must not hold up edits."""
+    """The bus runs it as one transaction, so it must be quick. A command that reads files opens its own afterwards."""
+    in_order: ClassVar[bool] = False
+    """It runs in the order of submission, as exclusive commands do, although it is not one transaction."""
     assistants_must_give: ClassVar[tuple[str, ...]] = ()
     """Fields that the tool's schema requires, though a person may leave them out."""
 

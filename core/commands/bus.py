@@ -11,6 +11,7 @@ from contextlib import nullcontext, suppress
 from typing import Any, TypeVar
 
 from core.commands.base import Command, Context, Reply
+from core.commands.conflicts import add_project_details
 from core.commands.parts import LibraryParts
 from core.commands.validation import check_given, parse
 from core.errors import Code, DubroomError
@@ -27,7 +28,7 @@ class Bus:
     def __init__(self, library: LibraryParts) -> None:
         self._library = library
         self._in_order = ThreadPoolExecutor(1, "edits")
-        self._beside = ThreadPoolExecutor(128, "reads")  # most of them only wait, as for a job
+        self._beside = ThreadPoolExecutor(128, "reads")  # Most of these threads only wait, as for a job to end.
         self._waiting: set[threading.Event] = set()
 
     def parse(self, command: type[C], arguments: Mapping[str, Any]) -> C:
@@ -40,7 +41,7 @@ class Bus:
         abandoned: threading.Event | None = None,
         progress: Progress | None = None,
     ) -> Reply[T]:
-        """Blocks, so never call it on the window's thread."""
+        """This blocks, so never call it on the window's thread."""
         library = self._library
         context = Context(library, actor, abandoned or threading.Event(), progress or (lambda fraction, message: None))
         self._waiting.add(context.abandoned)
@@ -55,7 +56,7 @@ class Bus:
             error = explained(fault)
             if project_id := getattr(command, "project_id", None):
                 with suppress(DubroomError):
-                    error.details["revision"] = library.projects.card(project_id).revision
+                    add_project_details(library, project_id, error)
             raise error from None
         finally:
             self._waiting.discard(context.abandoned)
@@ -67,15 +68,15 @@ class Bus:
         abandoned: threading.Event | None = None,
         progress: Progress | None = None,
     ) -> Future[Reply[T]]:
-        """Exclusive commands run in the order in which they were submitted."""
-        pool = self._in_order if command.exclusive else self._beside
+        """Commands that are `exclusive` or `in_order` run in the order in which they were submitted."""
+        pool = self._in_order if command.exclusive or command.in_order else self._beside
         return pool.submit(self.call, command, actor, abandoned, progress)
 
     def disconnected(self, actor: Actor) -> None:
         self._library.connections.pop(actor.connection, None)
 
     def close(self) -> None:
-        """Edits already submitted still happen."""
+        """Finish the edits that were already submitted, and abandon the reads."""
         self._in_order.shutdown()
         self._beside.shutdown(wait=False, cancel_futures=True)
         for abandoned in list(self._waiting):

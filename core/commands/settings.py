@@ -13,6 +13,8 @@ from core.settings import Settings, Theme
 class ChangeSettings(Command[Settings]):
     """Only the fields that are given change."""
 
+    exclusive, in_order = False, True
+
     mcp_enabled: bool = False
     language: str = ""
     theme: Theme = "system"
@@ -20,7 +22,7 @@ class ChangeSettings(Command[Settings]):
     exports_folder: str = ""
     dub_allowance: Annotated[int, Field(ge=1)] | None = None
     defaults: DefaultsChoice = Field(default_factory=DefaultsChoice)
-    """For new projects."""
+    """What new projects start with."""
 
     def run(self, context: Context) -> Reply[Settings]:
         library = context.library
@@ -28,5 +30,5 @@ class ChangeSettings(Command[Settings]):
         if "defaults" in values:
             values["defaults"] = self.defaults.checked(library.engines)
         settings = library.settings.update(lambda old: old.model_copy(update=values))
-        library.database.after_commit(lambda: library.events.publish(SettingsChanged(settings)))
+        library.events.publish(SettingsChanged(settings))
         return Reply(settings)

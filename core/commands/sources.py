@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.access.backgrounds import describe_background
-from core.access.sources import describe_source, described, source_path
+from core.access.sources import describe_source, described, source_at, source_path
 from core.commands.base import Command, Context, Reply
 from core.commands.fields import FilePath, ProjectRef, Shift
 from core.commands.idempotency import OnProject
@@ -19,7 +19,7 @@ from core.media.probe import MediaInfo, probe
 from core.media.truncation import check_whole
 from core.messages import tr
 from core.model.change import change_to
-from core.model.project import OwnBackground
+from core.model.project import OwnBackground, Source
 from core.store.projects import ProjectCard
 
 _THUMBNAIL_WIDTH = 560
@@ -43,12 +43,26 @@ class DescribePick(Command[FileContents]):
 
     def run(self, context: Context) -> Reply[FileContents]:
         check_whole(Path(self.path).absolute())
-        path = Path(context.library.grants.add(self.path).path)
-        sidecars: list[Path] = []
-        with suppress(OSError):
-            named_alike = (other for other in path.parent.iterdir() if other.name.startswith(f"{path.stem}."))
-            sidecars = sorted(other for other in named_alike if format_of(other) in SUBTITLE_FORMATS)
-        return Reply(FileContents(path, probe(path), tuple(sidecars[:_MOST_SIDECARS])))
+        return Reply(_contents(Path(context.library.grants.add(self.path).path)))
+
+
+class DescribeFile(Command[FileContents]):
+    """Describes a file that is already granted."""
+
+    exclusive = False
+
+    path: FilePath
+
+    def run(self, context: Context) -> Reply[FileContents]:
+        return Reply(_contents(context.library.grants.readable(self.path)))
+
+
+def _contents(path: Path) -> FileContents:
+    sidecars: list[Path] = []
+    with suppress(OSError):
+        named_alike = (other for other in path.parent.iterdir() if other.name.startswith(f"{path.stem}."))
+        sidecars = sorted(other for other in named_alike if format_of(other) in SUBTITLE_FORMATS)
+    return FileContents(path, probe(path), tuple(sidecars[:_MOST_SIDECARS]))
 
 
 class DescribeBackground(Command[OwnBackground | None]):
@@ -89,7 +103,7 @@ def check_source(library: LibraryParts, card: ProjectCard) -> None:
 
 
 class FileThumbnail(Command[bytes]):
-    """A JPEG."""
+    """A JPEG of a frame of a granted video."""
 
     exclusive = False
 
@@ -99,6 +113,21 @@ class FileThumbnail(Command[bytes]):
         from core.media.pictures.stills import image_bytes, thumbnail  # deferred: it loads NumPy and Pillow
 
         image = thumbnail(context.library.grants.readable(self.path), _THUMBNAIL_WIDTH)
+        return Reply(image_bytes(image, "jpg", quality=85))
+
+
+class FileFrame(Command[bytes]):
+    """A small JPEG of the frame that a granted file shows at a time."""
+
+    exclusive = False
+
+    path: FilePath
+    time_ms: int
+
+    def run(self, context: Context) -> Reply[bytes]:
+        from core.media.pictures.stills import frame_at, image_bytes  # deferred: it loads NumPy and Pillow
+
+        image = frame_at(context.library.grants.readable(self.path), self.time_ms, _THUMBNAIL_WIDTH, _THUMBNAIL_WIDTH)
         return Reply(image_bytes(image, "jpg", quality=85))
 
 
@@ -117,24 +146,34 @@ class ProjectThumbnail(Command[bytes]):
         with suppress(OSError):
             return Reply(kept.read_bytes())
         reply = FileThumbnail(path=source.path).run(context)
-        with suppress(DubroomError, OSError), library.database.transaction():
-            library.projects.card(card.id)  # deleted meanwhile, it must not get its folder back
+        with suppress(DubroomError, OSError):
             kept.parent.mkdir(parents=True, exist_ok=True)
             with whole_file(kept) as partial:
                 partial.write_bytes(reply.data)
+        if card.id not in library.projects.ids():  # The project was deleted meanwhile, so its folder must go again.
+            library.recordings.delete(card.id)
         return reply
 
 
 class ReplaceSource(OnProject[Receipt]):
     """Point a project at another file, or at the same one in its new place. Picking the file grants it."""
 
+    exclusive, in_order = False, True
+
     video_path: FilePath
 
     def run(self, context: Context) -> Reply[Receipt]:
-        library, project = context.library, self.project(context)
+        library = context.library
+        grant = library.grants.picked(self.video_path)
+        source, info = source_at(Path(grant.path)), probe(Path(grant.path))
+        with library.database.transaction():
+            library.grants.save(grant)
+            return self._replace(context, source, info)
+
+    def _replace(self, context: Context, source: Source, info: MediaInfo) -> Reply[Receipt]:
+        project = self.project(context)
         old = project.settings
-        source = describe_source(library.grants, library.grants.add(self.video_path).path)
-        track = old.audio_track if probe(Path(source.path)).audio_track(old.audio_track) else None
+        track = old.audio_track if info.audio_track(old.audio_track) else None
         settings, warnings = replace(old, source=source, audio_track=track), []
         if project.transcript and old.source.digest not in ("", source.digest):
             message = tr("This is not the file that the lines were made from. Check that they fit it, or undo.")

@@ -21,7 +21,7 @@ from core.store.projects import ProjectCard, Projects, dub_content
 from core.store.recordings import Recordings
 
 States = dict[str, DubState]
-"""By language."""
+"""A project's state in each of its languages."""
 
 _STATES = TypeAdapter(States)
 _exports = schema.exported_dubs.c
@@ -35,7 +35,7 @@ class DubStates:
 
     def of(self, cards: Iterable[ProjectCard]) -> dict[ProjectId, States]:
         """Call it outside a transaction: it reads each project that has changed. One that is deleted is left out."""
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             kept = {row.project_id: row for row in connection.execute(select(schema.dub_states))}
         found, fresh = {}, []
         for card in cards:
@@ -46,14 +46,14 @@ class DubStates:
             with suppress(DubroomError):
                 found[card.id] = self._work_out(self._projects.get(card.id))
                 fresh.append({"project_id": card.id, "stamp": stamp, "value": to_json(found[card.id]).decode()})
-        # If the disk is full, or a project was deleted meanwhile, they are worked out again the next time.
-        with suppress(DubroomError, IntegrityError), self._database.transaction() as connection:
-            if fresh:
+        if fresh:
+            # If the disk is full, or a project was deleted meanwhile, the states are worked out again the next time.
+            with suppress(DubroomError, IntegrityError), self._database.transaction() as connection:
                 connection.execute(insert(schema.dub_states).prefix_with("OR REPLACE"), fresh)
         return found
 
     def _work_out(self, project: Project) -> States:
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             rows = connection.execute(select(schema.exported_dubs).where(_exports.project_id == project.id))
             exports = {row.language: row for row in rows}
 

@@ -1,4 +1,4 @@
-"""Jobs as rows."""
+"""The stored jobs, each as one row of JSON."""
 
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, delete, func, insert, select
@@ -33,11 +33,11 @@ class JobRows:
 
     def unowned_bytes(self) -> int:
         """The size of the ended jobs that have no project, whose results may hold a file's transcript."""
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             return int(connection.scalar(select(func.total(func.length(_jobs.value))).where(_IS_UNOWNED)) or 0)
 
     def clear_unowned(self, source_path: str | None = None) -> None:
-        """All of them, or those whose result holds this file's words."""
+        """Delete the ended jobs that have no project: all of them, or those that worked on one file."""
         of_file = [] if source_path is None else [func.json_extract(_jobs.value, "$.source_path") == source_path]
         with self._database.transaction() as connection:
             connection.execute(delete(schema.jobs).where(_IS_UNOWNED, *of_file))
@@ -47,5 +47,5 @@ class JobRows:
 
     def _select(self, conditions: list[ColumnElement[bool]], limit: int | None = None) -> list[Job]:
         query = select(_jobs.value).where(*conditions).order_by(_jobs.created_at.desc()).limit(limit)
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             return [_JOB.validate_json(value) for value in connection.scalars(query).all()]

@@ -17,12 +17,12 @@ from core.store.results import Results, command_line_database_path, open_command
 
 @dataclass(frozen=True, slots=True)
 class LeftoverSizes:
-    """Each is in bytes."""
+    """The size of each kind of leftover, in bytes."""
 
     results: int
     """The video tools' results and transcripts, and providers' answers that no project claimed."""
     command_line: int
-    """Its unfinished runs, its notes of finished ones, and what it paid providers for."""
+    """The command line's unfinished runs, its records of finished files, and the answers that it paid for."""
     recordings: int
     """Paid recordings and own takes whose project is gone."""
 
@@ -48,7 +48,7 @@ class Leftovers:
         )
 
     def clear(self) -> None:
-        """A command-line run that is under way keeps its folder."""
+        """Delete every leftover. A command-line run that is under way keeps its folder."""
         self.clear_results()
         self._database.compact()
         with self._command_line_results() as paid:
@@ -64,26 +64,28 @@ class Leftovers:
                 shutil.rmtree(run)
 
     def clear_results(self, source_path: str | None = None) -> None:
-        """All that have no project, or those that hold one file's words."""
+        """Delete the results and jobs that have no project: all of them, or those that hold one file's words."""
         with self._database.transaction():
             Results(self._database).clear_unowned(source_path)
             JobRows(self._database).clear_unowned(source_path)
+            self._database.note_erasure()
 
     def abandoned_folders(self) -> list[Path]:
         """The recordings that can go as the library opens.
 
         Paid ones and own takes wait for a person to clear them, as restoring the database may bring their project back.
         """
-        strays = self._strays()
+        strays = self._without_project(self._recordings.folders())
         return [one for one in strays if is_disposable(one) or not any(map(is_precious, one.glob("recordings/*")))]
 
     def _kept_strays(self) -> list[Path]:
-        """An import that is under way has a folder and no project yet."""
-        with self._database.transaction():
-            return [folder for folder in self._strays() if not is_disposable(folder)]
+        """The folders that have no project, apart from those of an import or a deletion that is under way."""
+        # An import saves its project before it takes the folder's mark away, so the marks must be read first.
+        return self._without_project([one for one in self._recordings.folders() if not is_disposable(one)])
 
-    def _strays(self) -> list[Path]:
-        return self._recordings.strays(self._projects.ids())
+    def _without_project(self, folders: list[Path]) -> list[Path]:
+        project_ids = self._projects.ids()
+        return [folder for folder in folders if folder.name not in project_ids]
 
     @contextmanager
     def _command_line_results(self) -> Iterator[Results | None]:

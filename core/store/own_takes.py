@@ -38,7 +38,7 @@ class TakeFiles:
                 self._recordings.path(address).unlink()
 
     def save(self, phrases: Phrases) -> str:
-        """Returns the take's address. Saving the same sound again repairs a damaged file."""
+        """Save a take, and return its address. Saving the same sound again repairs a damaged file."""
         wav = take_wav(phrases)
         address = PREFIX + hashlib.sha256(wav).hexdigest()[:32]
         if not self._recordings.path(address).exists():
@@ -71,7 +71,7 @@ class TakeFiles:
         return self.save(whole)
 
     def _phrases(self, address: str) -> Phrases:
-        """Empty for a take that is missing or damaged."""
+        """The take's phrases, or none if its file is missing or damaged."""
         with suppress(OSError, EOFError, wave.Error):
             if recording := self._recordings.measure(address):
                 sound, rate = read_wav(self._recordings.path(address))

@@ -2,7 +2,6 @@
 
 import secrets
 import time
-from collections import OrderedDict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -24,6 +23,7 @@ from core.model.segment import DeferredRows, DubRow, Line, Segment
 from core.model.series import SeriesId
 from core.store import schema
 from core.store.database import Database
+from core.store.row_cache import RowCache
 
 _IN_MEMORY = 8
 _REVIEW_FIELDS = frozenset({"doubtful", "doubts", "author", "approved", "comment"})
@@ -81,16 +81,14 @@ class Projects:
     def __init__(self, database: Database, events: Events) -> None:
         self._database = database
         self._events = events
-        self._loaded: OrderedDict[str, Project] = OrderedDict()
+        self._loaded = RowCache[Project](database, _IN_MEMORY)
 
     def get(self, project_id: str) -> Project:
-        with self._database.transaction() as connection:
-            project = self._loaded.get(project_id) or _read(connection, self.card(project_id))
-            self._remember(project)
-            return project
+        with self._database.reading() as connection:
+            return self._loaded.get(project_id, lambda: _read(connection, self.card(project_id)))
 
     def card(self, project_id: str) -> ProjectCard:
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             row = connection.execute(_CARDS.where(_projects.id == project_id)).first()
         if row is None:
             message = tr("There is no such project. It may have been deleted: list the projects again.")
@@ -99,22 +97,22 @@ class Projects:
 
     def cards(self) -> list[ProjectCard]:
         """The newest first."""
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             rows = connection.execute(_CARDS.order_by(_projects.created_at.desc())).all()
         return [_card(row) for row in rows]
 
     def ids(self) -> set[str]:
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             return set(connection.scalars(select(_projects.id)))
 
     def member_ids(self, project_ids: Collection[str]) -> set[str]:
         """The people of a series who speak in any of these projects."""
         member_id = func.json_extract(schema.speakers.c.value, "$.member_id")
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             return set(connection.scalars(select(member_id).where(schema.speakers.c.project_id.in_(project_ids))))
 
     def source_paths(self) -> list[str]:
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             return list(connection.scalars(select(_projects.source_path).distinct()))
 
     def create(self, project: Project, *, archived: bool = False) -> None:
@@ -122,17 +120,17 @@ class Projects:
         with self._database.transaction() as connection:
             connection.execute(insert(schema.projects), {"id": project.id, **marks, **_columns(project, True)})
             _write(connection, project.id, from_nothing(project))
+            self._loaded.change(project.id, None)
             self._database.after_commit(lambda: self._events.publish(ProjectListChanged()))
 
     def save(self, project: Project, change: Change, actor: Actor) -> Project:
-        """`project` must have been read in the same transaction. The history is the caller's business."""
+        """`project` must have been read in the same transaction. It adds no history entry."""
         changed = change.apply(project)
         with self._database.transaction() as connection:
             columns = _columns(changed, change.settings is not None)
             connection.execute(update(schema.projects).where(_projects.id == project.id), columns)
             _write(connection, project.id, change)
-            self._remember(changed)
-            self._database.after_rollback(lambda: self._loaded.pop(project.id, None))
+            self._loaded.change(project.id, changed)
             self._database.after_commit(lambda: self._events.publish(ProjectChanged(changed, change, actor)))
         return changed
 
@@ -152,23 +150,18 @@ class Projects:
                 connection.execute(insert(schema.exported_dubs).prefix_with("OR REPLACE"), rows)
 
     def restate(self, project_id: str, settings: ProjectSettings) -> None:
-        """Store settings that mean the same as the project's own, so its revision stays."""
+        """Store more exact settings that mean the same as the project's own. The revision doesn't change."""
         values = {"settings": _SETTINGS.dump_json(settings).decode()}
         with self._database.transaction() as connection:
             connection.execute(update(schema.projects).where(_projects.id == project_id), values)
-            self._loaded.pop(project_id, None)
+            self._loaded.change(project_id, None)
 
     def delete(self, project_id: str) -> None:
         with self._database.transaction() as connection:
             connection.execute(delete(schema.projects).where(_projects.id == self.card(project_id).id))
-            self._loaded.pop(project_id, None)
+            self._database.note_erasure()
+            self._loaded.change(project_id, None)
             self._database.after_commit(lambda: self._events.publish(ProjectListChanged()))
-
-    def _remember(self, project: Project) -> None:
-        self._loaded[project.id] = project
-        self._loaded.move_to_end(project.id)
-        if len(self._loaded) > _IN_MEMORY:
-            self._loaded.popitem(last=False)
 
 
 def _card(row: Row[*tuple[Any, ...]]) -> ProjectCard:
@@ -179,11 +172,15 @@ def _card(row: Row[*tuple[Any, ...]]) -> ProjectCard:
 
 
 def _columns(project: Project, with_settings: bool) -> dict[str, object]:
-    columns = {"revision": project.revision, "segment_count": len(project.transcript), "updated_at": time.time()}
-    if not with_settings:
-        return {**columns}
-    settings = project.settings
-    return {**columns, "settings": _SETTINGS.dump_json(settings).decode(), "source_path": settings.source.path}
+    columns: dict[str, object] = {
+        "revision": project.revision,
+        "segment_count": len(project.transcript),
+        "updated_at": time.time(),
+    }
+    if with_settings:
+        settings = project.settings
+        columns |= {"settings": _SETTINGS.dump_json(settings).decode(), "source_path": settings.source.path}
+    return columns
 
 
 def _read(connection: Connection, card: ProjectCard) -> Project:

@@ -6,7 +6,7 @@ person's own take is stored like any other, but no job makes one: a line that ha
 
 import os
 import shutil
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -106,6 +106,13 @@ class ProjectRecordings:
             return None
         return _measure(path, status.st_size, status.st_mtime_ns)
 
+    def addresses(self) -> set[str]:
+        """The addresses that have a file. No file is opened, so a damaged one counts too."""
+        try:
+            return {name.removesuffix(".wav") for name in os.listdir(self._folder)}
+        except OSError:
+            return set()
+
     def path(self, key: str) -> Path:
         return self._folder / f"{key}.wav"
 
@@ -140,8 +147,11 @@ class Recordings:
         return {key for key in self._used(project) if measure(key)}
 
     def copy(self, original: Project, copy: Project) -> None:
-        for key in self.keys(original) & self._used(copy):
-            _link(self.of(original).path(key), self.of(copy), key)
+        """Give the copy those of the original's recordings that it uses and doesn't have yet. This can be slow."""
+        theirs, own = self.of(original), self.of(copy)
+        for key in (self._used(copy) & theirs.addresses()) - own.addresses():
+            with suppress(FileNotFoundError):  # The original may be being deleted.
+                _link(theirs.path(key), own, key)
 
     def borrow(self, project: Project, keys: Iterable[str]) -> list[str]:
         """Give the project those of these recordings that another project has paid for, and return their addresses."""
@@ -157,7 +167,7 @@ class Recordings:
 
     @contextmanager
     def arriving(self, project_id: str) -> Iterator[None]:
-        """For recordings that come before their project. They are deleted if the block fails, or the app is killed."""
+        """Guard recordings that are saved before their project is. If the block fails or the app is killed, they go."""
         folder = self._root / project_id
         try:
             folder.mkdir(parents=True)
@@ -177,11 +187,14 @@ class Recordings:
             (self._root / project_id / _DISPOSABLE).touch()
 
     def delete(self, project_id: str) -> None:
-        shutil.rmtree(self._root / project_id, ignore_errors=True)
+        """The folder's mark goes last, so that whatever a kill leaves is still known to be disposable."""
+        folder = self._root / project_id
+        for part in (*folder.glob("*/"), folder):
+            shutil.rmtree(part, ignore_errors=True)
 
-    def strays(self, project_ids: Collection[str]) -> list[Path]:
-        """The folders that belong to none of these projects, as when the app was killed in an import or a deletion."""
-        return [folder for folder in self._root.glob("*/") if folder.name not in project_ids]
+    def folders(self) -> list[Path]:
+        """Each is named by its project's id. A kill in an import or a deletion leaves one that has no project."""
+        return list(self._root.glob("*/"))
 
     def unused(self, project: Project, *paths_through_history: list[Change]) -> list[Path]:
         """The recordings that no state of the project uses, apart from those that were paid for."""

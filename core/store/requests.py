@@ -16,7 +16,7 @@ class Requests:
 
     def find(self, key: str, inputs: str) -> str | None:
         """The reply saved under this key. Refuses the key if it came with other inputs."""
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             row = connection.execute(select(schema.requests).where(_requests.key == key)).first()
         if row is None:
             return None
@@ -29,7 +29,7 @@ class Requests:
         return str(row.reply)
 
     def knows(self, inputs: str) -> bool:
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             return connection.scalar(select(_requests.key).where(_requests.fingerprint == inputs).limit(1)) is not None
 
     def save(self, key: str, inputs: str, reply: str, project_id: str) -> None:

@@ -45,7 +45,7 @@ class OwnedResults:
     def appended(self, adapter: TypeAdapter[V], key: str) -> list[V]:
         """This owner's values under the key, in order of arrival."""
         query = select(_results.value).where(_results.key == key, self._is_own).order_by(_results.id)
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             values = connection.scalars(query).all()
         return [adapter.validate_json(value) for value in values]
 
@@ -58,7 +58,7 @@ class OwnedResults:
         listed, found, borrowed = list(keys), dict[str, bytes](), dict[str, bool]()
         for start in range(0, len(listed), _KEYS_AT_ONCE):
             query = select(_results.key, _results.value, self._is_own).order_by(_results.id)
-            with self._database.transaction() as connection:
+            with self._database.reading() as connection:
                 rows = connection.execute(query.where(_results.key.in_(listed[start : start + _KEYS_AT_ONCE]))).all()
             found |= {key: value for key, value, _ in rows}
             borrowed |= {key: not is_own for key, _, is_own in rows}
@@ -81,7 +81,7 @@ class OwnedResults:
                 connection.execute(query, [{"gone": key} for key in keys])
 
     def turn(self, work: object, stop: threading.Event) -> AbstractContextManager[object]:
-        """One process owns a library, and its queue lets one job at a time use a provider."""
+        """No lock is needed: one process owns a library, and its queue lets one job at a time use a provider."""
         return nullcontext()
 
     def _insert(self, values: list[tuple[str, bytes]]) -> None:
@@ -102,11 +102,11 @@ class Results:
 
     def unowned_bytes(self) -> int:
         query = select(func.total(func.length(_results.value))).where(_results.project_id.is_(None))
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             return int(connection.scalar(query) or 0)
 
     def clear_unowned(self, source_path: str | None = None) -> None:
-        """All of them, or those of one file."""
+        """Delete the results that have no project: all of them, or those that came from one file."""
         of_file = [] if source_path is None else [_results.source_path == source_path]
         with self._database.transaction() as connection:
             connection.execute(delete(schema.results).where(_results.project_id.is_(None), *of_file))
@@ -139,7 +139,7 @@ class CommandLineAnswers:
 
     @contextmanager
     def turn(self, work: object, stop: threading.Event) -> Iterator[None]:
-        """Two runs that start together would otherwise both find nothing, and both pay."""
+        """Lock this work against other processes. Two runs that start together would otherwise both pay for it."""
         name = f"{zlib.crc32(repr(work).encode()) % _TURN_LOCKS}.lock"
         lock = FileLock(self._library / "command-line-locks" / name, thread_local=False)
         while not (lock.is_locked or stop.is_set()):

@@ -78,7 +78,7 @@ history = Table(
     Column("actor_kind", Text, nullable=False),
     Column("actor_name", Text, nullable=False),
     Column("created_at", Float, nullable=False),
-    Column("undone_in", Text, index=True),  # the project's id while undone, so the redo stack is one index range
+    Column("undone_in", Text, index=True),  # An undone entry has its project's id here, which indexes the redo stack.
     Column("change", Text, nullable=False),
     sqlite_autoincrement=True,
 )
@@ -123,7 +123,7 @@ outputs = Table(
     "outputs",
     metadata,
     Column("path", Text, primary_key=True),  # A finished file has its path's fingerprint here.
-    Column("stamp", Text),  # size and time of the finished file; null for a temporary one
+    Column("stamp", Text),  # This is a finished file's size and time, and null for a temporary file.
 )
 
 series = Table(

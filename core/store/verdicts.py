@@ -1,4 +1,4 @@
-"""Verdicts, which are stored in their recordings' files and have no life of their own."""
+"""Verdicts, which are stored in their recordings' files and so are deleted with them."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -20,12 +20,12 @@ class RecordedLine:
     text: str
     """What the recording should say."""
     voice: str
-    """Empty for a person's own take."""
+    """The voice that made the recording. It is empty for a person's own take."""
     verdict: Verdict | None
 
 
 def recorded_lines(recordings: ProjectRecordings, segments: Iterable[Segment]) -> Iterator[RecordedLine]:
-    """Those that have both a recording and words to compare it with."""
+    """The lines that have both a recording and words to compare it with."""
     for segment in segments:
         if (voicing := recordings.voicing(segment)).state == "voiced":
             utterance = recordings.utterance(segment)

@@ -6,7 +6,8 @@ import tempfile
 from pathlib import Path
 
 from tests.benchmarks.corpus import print_table
-from tests.support.faults import Kills, crowd
+from tests.support.crowd import crowd
+from tests.support.faults import Kills
 
 
 def main():

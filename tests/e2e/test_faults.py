@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.faults import Kills, crowd
+from tests.support.crowd import crowd
+from tests.support.faults import Kills
 
 
 @pytest.mark.slow

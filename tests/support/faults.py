@@ -16,9 +16,7 @@ import psutil
 
 from core.commands.access import GrantPath
 from core.commands.dubs.continuing import ContinueJob, ResumeQueue
-from core.commands.leases import HoldLease, ReleaseLease
 from core.commands.queue import DismissJob, ReadQueue
-from core.commands.segments.editing import EditSegments, SetText
 from core.engines.install.installer import remove
 from core.engines.models.catalog import find_model
 from core.engines.models.folder import ModelFolder
@@ -26,7 +24,7 @@ from core.library import Library
 from core.media.probe import probe
 from core.media.truncation import check_whole
 from tests.support.argos import argos_package
-from tests.support.assistant import APP, ENDED, ROOT, RawHost, running_app, served_library, wait_until
+from tests.support.assistant import APP, ENDED, ROOT, RawHost, running_app, wait_until
 from tests.support.media import tone, write_video
 from tests.support.models import download_server, real_models
 from tests.support.projects import add_project, record
@@ -345,62 +343,3 @@ class Kills:
         assert any(models.path("argos-en-de").rglob("model.bin"))
         assert not any((models.root / ".partial").iterdir())
         remove(models, "argos-en-de")
-
-
-def crowd(folder, seconds, assistants=8):
-    """Assistants count upwards in the same few lines, by reading and writing back, while a person types in them.
-
-    Returns how many edits were acknowledged, having checked that each of them is in the counts.
-    """
-    with served_library(folder) as library, ThreadPoolExecutor(assistants + 1) as pool:
-        project_id = add_project(library, 4).id
-        library.bus.call(
-            EditSegments(project_id=project_id, operations=[SetText(id=n, target_text="0") for n in range(1, 5)])
-        )
-        connected = threading.Barrier(assistants + 1)
-
-        def turns(seed):
-            connected.wait(120)
-            choices, deadline = random.Random(seed), time.monotonic() + seconds
-            while time.monotonic() < deadline:
-                yield choices.randint(1, 4)
-                time.sleep(choices.uniform(0, 0.05))
-
-        def assistant(seed):
-            made = Counter()
-            with Host(folder) as host:
-                for turn, line in enumerate(turns(seed)):
-                    read = host.call("list_segments", projectId=project_id, filter={"ids": [line]})
-                    edit = {
-                        "op": "set_text",
-                        "id": line,
-                        "targetText": str(int(read["data"]["segments"][0]["targetText"]) + 1),
-                    }
-                    arguments = {
-                        "expectedRevision": read["revision"],
-                        "requestKey": f"{seed} {turn}",
-                        "operations": [edit],
-                    }
-                    reply = host.call("edit_segments", projectId=project_id, **arguments)
-                    assert reply.get("code") in (None, "revisionConflict", "editBusy"), reply
-                    made[line] += reply["status"] == "ok"
-            return made
-
-        def person():
-            made = Counter()
-            for line in turns(-1):
-                library.bus.call(HoldLease(holder="table", project_id=project_id, segment_ids=[line]))
-                seen = int(library.projects.get(project_id).segments.get(line).target_text)
-                time.sleep(0.05)
-                library.bus.call(
-                    EditSegments(project_id=project_id, operations=[SetText(id=line, target_text=str(seen + 1))])
-                )
-                library.bus.call(ReleaseLease(holder="table"))
-                made[line] += 1
-            return made
-
-        editors = [pool.submit(person), *(pool.submit(assistant, seed) for seed in range(assistants))]
-        made = sum((editor.result() for editor in editors), Counter())
-        assert Counter({row.id: int(row.target_text) for row in library.projects.get(project_id).segments}) == made
-        assert len(library.history.entries(project_id)) == made.total() + 1
-        return made.total()

@@ -13,7 +13,7 @@ from core.commands.base import Command, Context, Data, Reply, Tool
 from core.commands.caption_styles import CaptionStyleChoice
 from core.commands.envelope import envelope, room_left, timestamp, too_large
 from core.commands.fields import DubLanguage, Language, ProjectName, ProjectRef
-from core.commands.idempotency import Keyed, once, seen_in
+from core.commands.idempotency import Keyed, once, replay, seen_in
 from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
 from core.commands.parts import LibraryParts
 from core.dubbing import casting
@@ -69,7 +69,7 @@ class GetProject(Command[Item]):
 
     def run(self, context: Context) -> Reply[Item]:
         library = context.library
-        with library.database.transaction():
+        with library.database.reading():
             card, project = library.projects.card(self.project_id), library.projects.get(self.project_id)
             series = library.series.of(project.id)
         cast = {one.id for one in series.cast} if series else set()
@@ -161,17 +161,36 @@ class DuplicateProject(Keyed[Copy]):
     """
 
     tool = Tool("duplicate_project", "Duplicate a project")
+    exclusive, in_order = False, True
 
     project_id: ProjectRef
     target_language: Language | None = None
     name: ProjectName | None = None
 
     def run(self, context: Context) -> Reply[Copy]:
-        return once(context, self.request_key, self.inputs(), Copy, lambda: self._copy(context))
-
-    def _copy(self, context: Context) -> Reply[Copy]:
         library = context.library
+        if earlier := replay(context, self.request_key, self.inputs(), Copy):
+            return earlier
         original = library.projects.get(self.project_id)
+        copy = self._copy_of(original, library)
+
+        def save() -> Reply[Copy]:
+            series_id = library.projects.card(original.id).series_id
+            library.projects.create(copy)
+            library.series.enrol(copy.id, series_id)
+            advice = tr("Read the copy with list_segments. Translate it with edit_segments or retranslate_segments.")
+            data = Copy(project_id=copy.id, name=copy.settings.name)
+            return Reply(data, tr("The project is copied."), revision=1, next=advice)
+
+        # The recordings come first, so that edits don't wait for them and no kill leaves a copy without them.
+        with library.recordings.arriving(copy.id):
+            library.recordings.copy(original, copy)
+            reply = once(context, self.request_key, self.inputs(), Copy, save)
+        if reply.data.project_id != copy.id:  # A retry with the same request key has finished first.
+            library.recordings.delete(copy.id)
+        return reply
+
+    def _copy_of(self, original: Project, library: LibraryParts) -> Project:
         copy, name = original, original.settings.name
         language = normalise_language(self.target_language, "targetLanguage") if self.target_language else copy.language
         copy = switch_language(copy, language, casting.settings_for_a_new_language(copy)).apply(copy)
@@ -181,14 +200,7 @@ class DuplicateProject(Keyed[Copy]):
             name = derived_name(lambda name: f"{name} ({language_name(language)})", name)
             copy = replace(copy, dubs={language: copy.dubs[language]})
             copy = casting.with_voices(copy, Change(), library.engines.installed_voices).apply(copy)
-        copy = replace(copy, id=new_project_id(), revision=1, settings=replace(copy.settings, name=self.name or name))
-        library.projects.create(copy)
-        library.series.enrol(copy.id, library.projects.card(original.id).series_id)
-        library.recordings.copy(original, copy)
-        advice = tr("Read the copy with list_segments. Translate it with edit_segments or retranslate_segments.")
-        return Reply(
-            Copy(project_id=copy.id, name=copy.settings.name), tr("The project is copied."), revision=1, next=advice
-        )
+        return replace(copy, id=new_project_id(), revision=1, settings=replace(copy.settings, name=self.name or name))
 
 
 class ArchiveProject(Command[None]):
@@ -233,7 +245,7 @@ def erase_project(library: LibraryParts, project_id: str) -> None:
 
 
 def _shown_path(grants: Grants, path: str) -> str:
-    """Only the name of a file that is not granted."""
+    """The path of a granted file, and only the name of any other."""
     return path if grants.covers(Path(path)) else Path(path).name
 
 

@@ -62,8 +62,10 @@ def test_every_project_setting_grant_and_job_is_as_it_was(released, expected):
                 assert library.jobs.get(job_id).result == result
             else:
                 # Recovering an interrupted job saves its translations, and those that echo their source now warn.
-                without = ("warnings",) if answer["data"]["state"] == "interrupted" else ()
-                assert_as_released(call(library, "get_job_status", jobId=job_id), answer, without)
+                now = call(library, "get_job_status", jobId=job_id)
+                for holder in (now, now["data"]) if answer["data"]["state"] == "interrupted" else ():
+                    holder["warnings"] = [one for one in holder["warnings"] if one["code"] != "translationUnchanged"]
+                assert_as_released(now, answer, ())
 
 
 def test_undo_to_the_start_and_redo_to_the_end_give_what_they_gave(released, expected):
