@@ -10,7 +10,16 @@ from pydantic import Field
 from core.commands.base import Command, Context, Reply, Tool
 from core.commands.dubs.accepting import OutputFile, checked_destinations
 from core.commands.dubs.processing import Process
-from core.commands.fields import ADDED_LATER, Credits, FilePath, Language, Milliseconds, ProjectRef, SegmentRef
+from core.commands.fields import (
+    ADDED_LATER,
+    EXPLAINED,
+    Credits,
+    FilePath,
+    Language,
+    Milliseconds,
+    ProjectRef,
+    SegmentRef,
+)
 from core.commands.idempotency import seen_in
 from core.commands.jobs import JOB_KEYS
 from core.commands.segments.reading import existing
@@ -46,10 +55,11 @@ class _Export(Process):
 
 
 class ExportProject(_Export):
-    """Write the dubbed video, a clip, its sound, subtitles or script to a folder that the user has picked, as a job.
+    """Export to a picked folder, as a job. outputPath's extension picks video, sound, subtitles (srt, vtt, ass) or
+    script (xlsx, csv). It never translates or voices: exportBlocked lists the lines that need it. startMs and endMs, or
+    segmentIds, make a clip. overwrite replaces only Dubroom's own files.
 
-    It uses the project's audio settings and current recordings, and never translates or voices: if a line needs that,
-    the error exportBlocked lists blockedSegmentIds. It doesn't wait for a dub, unless you give queue: true.
+    It uses the project's audio settings and current recordings. It doesn't wait for a dub, unless you give queue: true.
     """
 
     tool = Tool("export_project", "Export", destructive=True, top_level=JOB_KEYS)
@@ -65,14 +75,17 @@ class ExportProject(_Export):
     stem: Annotated[Stem | None, ADDED_LATER] = None
     """What the sound holds: the whole mix (the default), the dub's voices alone, or the background without them."""
     credits: Credits = None
-    package: Annotated[PackageKind | None, ADDED_LATER] = None
-    """For every language: a file each; one video with audio and subtitle tracks; exact-length sound and captions; or
-    dub and background. outputPath is a folder, or NAME.EXT for files named NAME.LANG.EXT."""
+    package: Annotated[PackageKind | None, ADDED_LATER, EXPLAINED] = None
+    """Exports every language: a video each, one video, sound and captions, or stems. outputPath may be a folder.
+
+    multitrack has an audio and a subtitle track for each, youtube has sound of the video's exact length, and stems
+    are the dub and the background. With NAME.EXT as outputPath, the files are named NAME.LANG.EXT.
+    """
     languages: Annotated[
         Annotated[list[Language], Field(min_length=1, max_length=MAX_LANGUAGES)] | None, ADDED_LATER
     ] = None
     """A package's, or one file's audio tracks."""
-    loudness: Annotated[_Lufs | Literal["original"] | None, ADDED_LATER] = None
+    loudness: Annotated[_Lufs | Literal["original"] | None, ADDED_LATER, EXPLAINED] = None
     """Of the whole mix, in LUFS."""
     burn_subtitles: Annotated[Literal["source", "translated", "both"] | None, ADDED_LATER] = None
     caption_style: Annotated[StyleName | None, ADDED_LATER] = None

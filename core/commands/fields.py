@@ -21,19 +21,22 @@ _DAY_MS = 86_400_000
 ADDED_LATER = Field(exclude_if=lambda value: value is None)
 """A request key stands for a fingerprint of its command's fields. A field that released keys didn't cover stays out of
 it while it is unset, so that those keys still match."""
+EXPLAINED = Field(json_schema_extra={"explained": True})
+"""The tool list gives this argument's description. Those of the others are only in the tool's reference."""
 
 ProjectRef = Annotated[str, Field(min_length=1, max_length=100, description="From list_projects.")]
 SeriesRef = Annotated[str, Field(min_length=1, max_length=100, description="From list_series.")]
 JobRef = Annotated[str, Field(min_length=1, max_length=100, description="From the reply that accepted the job.")]
 SegmentRef = Annotated[int, Field(ge=1, le=2**31)]
-Revision = Annotated[int, Field(ge=0, description="The revision of your latest read or receipt.")]
+Revision = Annotated[int, Field(ge=0, description="That of your latest read or receipt."), EXPLAINED]
 RequestKey = Annotated[
     str,
     Field(
         min_length=1,
         max_length=200,
-        description="A new unique text for each request. Reuse it, with identical input, only to recover a lost reply.",
+        description="Any new unique text. Reuse it, with the same input, only to recover a lost reply.",
     ),
+    EXPLAINED,
 ]
 Milliseconds = Annotated[int, Field(ge=0, le=30 * _DAY_MS)]
 Shift = Annotated[int, Field(ge=-30 * _DAY_MS, le=30 * _DAY_MS)]
@@ -44,8 +47,9 @@ ProjectName = Annotated[str, StringConstraints(strip_whitespace=True, min_length
 FilePath = Annotated[str, Field(min_length=1, max_length=4096)]
 Language = Annotated[str, Field(min_length=1, max_length=35)]
 AUDIO_MODES = Field(
-    description="What becomes of the original sound. separate removes its voices and keeps its music and effects, duck "
-    "lowers it under the dub, and replace leaves it out. auto is separate where that can be had, and otherwise duck."
+    description="Of the original sound: separate keeps all but voices, duck lowers it, replace drops it.\n\n"
+    "auto is separate where that can be had, and otherwise duck.",
+    json_schema_extra={"explained": True},
 )
 BackgroundOffset = Annotated[
     Shift | None,
@@ -53,9 +57,9 @@ BackgroundOffset = Annotated[
     Field(description="When that track starts in the video, or negative if before it. Needed if their lengths differ."),
 ]
 DubLanguage = Annotated[
-    Language | None, ADDED_LATER, Field(description="One of the project's. Left out, the current one.")
+    Language | None, ADDED_LATER, Field(description="One of the project's. Left out, the current one."), EXPLAINED
 ]
-Queue = Annotated[bool, Field(exclude=True, description="Wait for other jobs, rather than answer busy.")]
+Queue = Annotated[bool, Field(exclude=True, description="Wait for other jobs, rather than answer busy."), EXPLAINED]
 EncodingName = Annotated[str, Field(max_length=40)]
 EngineId = Annotated[str, Field(max_length=MAX_ENGINE_ID_LENGTH)]
 Speed = Annotated[float, Field(ge=MIN_SPEED, le=MAX_SPEED)]

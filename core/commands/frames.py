@@ -36,9 +36,9 @@ class Frame(Data):
 
 
 class GetFrame(Command[Frame]):
-    """See the frame of a project's source that is on screen at a time, as a JPEG image, upright and in its own aspect.
+    """See a project's picture at a time, to settle what a line refers to or who speaks.
 
-    Use it to settle what a line refers to or who is speaking. It writes no file and changes nothing.
+    The frame is a JPEG image, upright and in its own aspect. It writes no file and changes nothing.
     """
 
     tool = Tool("get_frame", "See a frame", read_only=True)

@@ -1,9 +1,13 @@
 """Searching the Help pages."""
 
+from dataclasses import asdict
+
 from pydantic import Field
 
 from core import help
 from core.commands.base import Command, Context, Data, Reply, Tool
+from core.commands.reference import reference_text
+from core.commands.registry import tools
 from core.messages import tr
 
 
@@ -19,24 +23,25 @@ class HelpSections(Data):
 
 
 class SearchHelp(Command[HelpSections]):
-    """Search Dubroom's Help, which is in English, and get the best matching sections in full.
+    """Search Dubroom's Help, in English: how to do something, or an error code's remedy. A tool's name gives its full
+    reference, with every argument and limit.
 
-    Use it for how to do something in the app, and for the remedy of an error or warning code.
+    The best matching sections come in full.
     """
 
     tool = Tool("search_help", "Search Help", read_only=True)
     exclusive = False
 
     query: str = Field(min_length=1, max_length=500)
-    """A few words, a question or a code such as `modelNotInstalled`."""
+    """A few words, a question, a code such as `modelNotInstalled`, or a tool's name."""
     limit: int = Field(default=5, ge=1, le=10)
     """The most sections to return."""
 
     def run(self, context: Context) -> Reply[HelpSections]:
-        sections = tuple(
-            HelpSection(page=found.page, title=found.title, heading=found.heading, text=found.text)
-            for found in help.search(self.query, self.limit)
-        )
+        found = list(help.search(self.query, self.limit))
+        if command := tools().get(name := self.query.strip(" `")):
+            found.insert(0, help.Section("tools", "Tool reference", name, reference_text(command)))
+        sections = tuple(HelpSection(**asdict(section)) for section in found[: self.limit])
         return Reply(
             HelpSections(sections=sections),
             summary=tr("Matching sections: {count}.", count=len(sections)),

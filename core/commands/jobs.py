@@ -16,11 +16,11 @@ WAIT_ADVICE = mark("Call get_job_status with this jobId and a waitMs, until the 
 
 
 class GetJobStatus(Command[Item]):
-    """Read a job's state, progress, warnings, error and result, waiting up to waitMs for it to end.
+    """Read a job's state, progress, warnings, error and result, waiting up to waitMs for it to end. Relay every
+    warning. Never repeat failed paid work unasked.
 
-    The states are accepted (with a queuePosition while it waits), running, cancelling, succeeded, failed, cancelled
-    and interrupted. Giving up the wait doesn't stop the job: cancel_job does. Relay every warning, and never repeat
-    failed paid work unless the user asks.
+    The states are accepted (with a queuePosition while it waits), running, cancelling, succeeded, failed, cancelled and
+    interrupted. Giving up the wait doesn't stop the job: cancel_job does.
     """
 
     tool = Tool("get_job_status", "Follow a job", read_only=True, top_level=JOB_KEYS)
@@ -37,7 +37,10 @@ class GetJobStatus(Command[Item]):
 
 
 class CancelJob(Command[Item]):
-    """Stop a job. What it has already saved stays. A job that has ended is left as it is."""
+    """Stop a job. What it has saved stays.
+
+    A job that has ended is left as it is.
+    """
 
     tool = Tool("cancel_job", "Cancel a job", destructive=True, top_level=JOB_KEYS)
     exclusive = False
@@ -49,7 +52,10 @@ class CancelJob(Command[Item]):
 
 
 class ListJobs(Command[Item]):
-    """List recent jobs, the newest first, whoever started them. get_job_status has each one's details."""
+    """List recent jobs, whoever started them.
+
+    The newest comes first. get_job_status has each one's details.
+    """
 
     tool = Tool("list_jobs", "List jobs", read_only=True)
     exclusive = False

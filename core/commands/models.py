@@ -33,15 +33,15 @@ _CATALOGS: tuple[Listing, ...] = get_args(Listing)
 
 
 class ListCapabilities(Command[Item]):
-    """List the languages, providers, models and voices that Dubroom knows, and which are installed.
+    """Summarise the languages, providers, models and voices that are ready to use. A kind lists all of it, and a
+    language narrows that. Only the user can install or set them up.
 
-    With no kind you get the languages, the providers, and the models and voices that are ready to use. Give a kind,
-    and perhaps a language, to page through everything of that kind. Only the user can install a model or set up a
-    provider, in Dubroom's Settings. A translator works only in its pairs, each [from, to]. Empty languages means any,
-    and installed is null for a provider's engine. A voice's commercialUse is cleared, restricted or unknown.
+    With a language and no kind, you get what is installed for that language, in full. A translator works only in its
+    pairs, each [from, to]. Empty languages means any, and installed is null for a provider's engine. A voice's
+    commercialUse is cleared, restricted or unknown.
     """
 
-    tool = Tool("list_capabilities", "List languages and engines", read_only=True, top_level=_CATALOGS)
+    tool = Tool("list_capabilities", "List engines", read_only=True, top_level=_CATALOGS)
     exclusive = False
 
     kind: Listing | None = None

@@ -7,13 +7,14 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from core.commands.envelope import REPLY_BUDGET_BYTES, cost, too_large
+from core.commands.fields import EXPLAINED
 from core.errors import Code, DubroomError, invalid
 from core.fingerprint import fingerprint
 from core.messages import tr
 
 Limit = Annotated[int, Field(ge=1, le=100, description="The most items in a page.")]
 CursorText = Annotated[
-    str | None, Field(max_length=200, description="The last page's nextCursor. Keep the other arguments as they were.")
+    str | None, Field(max_length=200, description="The last page's nextCursor. Keep the other arguments."), EXPLAINED
 ]
 Item = dict[str, Any]
 

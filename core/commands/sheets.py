@@ -28,16 +28,17 @@ _SHOWN_CHARACTERS = 2000
 
 
 class ProjectSheets(OnDub[Any]):
-    """Bring a reviewer's corrections back, or work with a glossary of up to 5,000 entries. It is free of charge.
+    """compareScript lists what a reviewer's corrected script (xlsx, csv) or subtitles at path would change: show the
+    user, then importScript. editGlossary merges a sheet at path or entries, and drops the phrases in remove. Those two
+    need expectedRevision and requestKey.
 
-    compareScript lists what a corrected script (export_project's .xlsx or .csv) or subtitle file would change. Show
-    the user that, then importScript applies it as one undo step. Rows with setAside, such as lines edited since the
-    export, give only their comments. listGlossary pages through one language. editGlossary merges a file (XLSX, CSV or
-    TSV, a column for each language) and entries, and drops the phrases in remove. exportGlossary writes such a file.
-    importScript and editGlossary need expectedRevision and requestKey.
+    The script is one that export_project wrote. An import is one undo step, and rows with setAside, such as lines
+    edited since the export, give only their comments. listGlossary pages through one language's glossary, of up to
+    5,000 entries. A glossary's sheet is XLSX, CSV or TSV with a column for each language, and exportGlossary writes
+    one. It is all free of charge.
     """
 
-    tool = Tool("project_sheets", "Corrections and glossaries", destructive=True)
+    tool = Tool("project_sheets", "Use a sheet", destructive=True)
     exclusive = False  # Files are read before the transaction opens, so that other edits go on meanwhile.
     assistants_must_give = ()  # type: ignore[assignment]
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Annotated
 
 from pydantic import Field
 
@@ -13,7 +14,7 @@ from core.commands.dubs.accepting import accept, as_ordered_by, checked_destinat
 from core.commands.dubs.picking import MAX_VIDEOS, PickedVideo, check_video_count, picked_videos, with_subtitles_chosen
 from core.commands.dubs.starting import prepared_project, whole_order
 from core.commands.episodes import series_change
-from core.commands.fields import EngineId, FilePath, Language, ProjectName, SeriesRef, TrackNumber
+from core.commands.fields import EXPLAINED, EngineId, FilePath, Language, ProjectName, SeriesRef, TrackNumber
 from core.commands.projects.choices import Choices, defaults_for, save_new_project
 from core.dubbing.packages import Package, PackageKind
 from core.dubbing.plan import Plan
@@ -52,14 +53,18 @@ class PreparedVideo:
 class Batch(Data):
     """A video that is already an episode is not added again: its project gets whatever it lacks."""
 
-    paths: list[FilePath] = Field(default_factory=list, max_length=4 * MAX_VIDEOS)
-    """Videos and folders. Subtitles that are named after a video are used. Left out, every episode."""
-    output_folder: FilePath | None = None
+    paths: Annotated[list[FilePath], EXPLAINED] = Field(default_factory=list, max_length=4 * MAX_VIDEOS)
+    """Videos and folders. Left out, every episode gets what it lacks.
+
+    Subtitles that are named after a video are used.
+    """
+    output_folder: Annotated[FilePath | None, EXPLAINED] = None
     """Left out, nothing is exported."""
     package: PackageKind = "each"
     """As in export_project."""
     overwrite: bool = False
-    transcript_only: bool = False
+    transcript_only: Annotated[bool, EXPLAINED] = False
+    """To translate them yourself."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,9 +24,10 @@ _Ids = Annotated[list[SegmentRef], Field(min_length=1, max_length=100_000)]
 
 
 class CheckSegments(Process):
-    """Listen back to recordings on this computer, as a free job, and mark misread those that don't say their text.
+    """Listen back to one language's recordings, as a free job. review_project then shows the misread. With ids, accept:
+    true clears that flag instead.
 
-    Checked recordings are skipped. review_project then gives what was heard. The revision doesn't change.
+    It runs on this computer, and skips recordings that are already checked. The revision doesn't change.
     """
 
     tool = Tool("check_segments", "Listen back", top_level=JOB_KEYS)

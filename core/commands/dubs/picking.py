@@ -75,12 +75,12 @@ class DescribeVideos(Command[list[PickedVideo]]):
 
 
 class ListMedia(Command[Item]):
-    """List the videos and sounds in a folder that the user has picked, with their subtitles, and its subfolders.
+    """List a picked folder's media and subfolders or, with no path, the picked folders.
 
-    Without a path, it lists the picked folders. To dub them all, give the folder to edit_series.
+    Each video or sound comes with its subtitles. To dub them all, give the folder to edit_series.
     """
 
-    tool = Tool("list_media", "List a folder's media", read_only=True)
+    tool = Tool("list_media", "List media", read_only=True)
     exclusive = False
 
     path: FilePath | None = None

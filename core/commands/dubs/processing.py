@@ -82,10 +82,11 @@ class _ProcessLines(Process):
 
 
 class RetranslateSegments(_ProcessLines):
-    """Translate lines with the project's translator, as a job. Call it only when the user asks: providers may charge.
+    """Translate lines with the project's translator, as a job. Select as in revoice_segments: missing is the
+    untranslated, and an engine's outdated lines. Only when asked: providers may charge.
 
-    missing selects the lines with no translation, and the outdated ones that an engine wrote. A line edited while the
-    job runs keeps its edit. The new translations are one history entry, and need revoice_segments.
+    A line edited while the job runs keeps its edit. The new translations are one history entry, and need
+    revoice_segments.
     """
 
     tool = Tool("retranslate_segments", "Translate lines", destructive=True, open_world=True, top_level=JOB_KEYS)
@@ -106,10 +107,10 @@ class RetranslateSegments(_ProcessLines):
 
 
 class RevoiceSegments(_ProcessLines):
-    """Make the voices of lines, as a job. Call it only when the user asks: providers may charge.
+    """Voice lines, as a job. Give one of ids, all or missing (translated, with no recording). Matching recordings are
+    kept. Only when asked: providers may charge.
 
-    missing selects the translated lines that lack a recording. Recordings that still match their text and settings
-    are kept; for another reading, first use edit_segments' new_take. The revision doesn't change.
+    For another reading, first use edit_segments' new_take. The revision doesn't change.
     """
 
     tool = Tool("revoice_segments", "Voice lines", open_world=True, top_level=JOB_KEYS)
@@ -128,10 +129,10 @@ class RevoiceSegments(_ProcessLines):
 
 
 class RetranscribeProject(Process):
-    """Replace the whole transcript by recognising the video again, as a job. Providers may charge.
+    """Recognise the video again, as a job. It erases all translations and the history. Only when asked: providers may
+    charge.
 
-    On success every language's translations and the history are gone, and an edited project is first kept as an
-    archived copy. Approved lines and those with an own take stay. Call it only when the user asks.
+    An edited project is first kept as an archived copy. Approved lines and those with an own take stay.
     """
 
     tool = Tool("retranscribe_project", "Transcribe again", destructive=True, open_world=True, top_level=JOB_KEYS)

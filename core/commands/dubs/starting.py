@@ -47,11 +47,11 @@ class Created(Data):
 
 
 class CreateProject(Choices, Keyed[Created]):
-    """Make a project from a video that the user has picked in Dubroom, with a transcript and no translation.
+    """Make a project with only a transcript, as a job, with prepare_translation's choices. Then translate it yourself,
+    free: list_segments, edit_segments, revoice_segments, export_project.
 
-    Recognition runs as a job. With subtitles the lines are there at once, and jobId is null unless their speakers are
-    still being found. You can then translate the lines yourself, free of charge: write each with edit_segments'
-    set_text, within its timing.budgetChars. Then call revoice_segments, even_out_acceleration and export_project.
+    The user must have picked the video in Dubroom. With subtitles the lines are there at once, and jobId is null unless
+    their speakers are still being found. After voicing, even_out_acceleration gives hurried lines more room.
     """
 
     tool = Tool("create_project", "Create a project", open_world=True, top_level=JOB_KEYS)
@@ -172,10 +172,13 @@ class _Prepared:
 
 
 class PrepareTranslation(Choices, Command[Prepared]):
-    """Check the choices for dubbing a whole video, and get a planId for translate_video. Nothing starts or is billed.
+    """Check the choices for dubbing a whole video, and get a planId for translate_video. Nothing starts. Tell the user
+    the choices and warnings first. Languages are BCP 47. Left out, the source's is detected, and model (the
+    recogniser), translator and voice are the best installed. transcriptPath, translationPath or a track in
+    embeddedSubtitles give the lines from subtitles. Tracks count from 0.
 
     The user must have picked the video, and the output's folder, in Dubroom. If a choice is missing the status is
-    needs_input, with its options. Tell the user the plan's choices and every warning before you start it.
+    needs_input, with its options.
     """
 
     tool = Tool("prepare_translation", "Prepare a dub", read_only=True, top_level=("planId", "choices"))
@@ -251,10 +254,11 @@ class PrepareTranslation(Choices, Command[Prepared]):
 
 
 class TranslateVideo(Command[Accepted]):
-    """Start the plan that prepare_translation gave this connection: transcribe, translate, voice and export.
+    """Start a prepared plan, as a job: transcribe, translate, voice and export. Only when asked: providers may charge.
+    After a lost reply, prepare again and reuse the requestKey.
 
-    Call it only when the user asks, since providers may charge. The job goes on if you disconnect. After a lost reply
-    or a reconnection, prepare the same choices again and reuse the requestKey: you get the same job, not a second one.
+    A plan belongs to the connection that prepared it, and the job goes on if you disconnect. The same choices with the
+    same requestKey give the same job, not a second one.
     """
 
     tool = Tool("translate_video", "Dub a video", destructive=True, open_world=True, top_level=JOB_KEYS)

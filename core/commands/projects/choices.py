@@ -11,6 +11,7 @@ from core.commands.base import Data
 from core.commands.fields import (
     ADDED_LATER,
     AUDIO_MODES,
+    EXPLAINED,
     BackgroundOffset,
     EncodingName,
     EngineId,
@@ -52,8 +53,11 @@ class Choices(Data):
     voice: EngineId = ""
     """For every speaker."""
     audio_mode: Annotated[AudioMode, AUDIO_MODES] = "auto"
-    background_path: Annotated[FilePath | None, ADDED_LATER] = None
-    """The user's own music-and-effects track. It is heard in place of the original sound, whatever the audioMode."""
+    background_path: Annotated[FilePath | None, ADDED_LATER, EXPLAINED] = None
+    """A music-and-effects track.
+
+    It is heard in place of the original sound, whatever the audioMode.
+    """
     background_offset_ms: BackgroundOffset = None
     audio_track: TrackNumber | None = None
     """Counted from 0. Left out, the default track."""

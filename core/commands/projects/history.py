@@ -38,11 +38,10 @@ class ReadDifferences(Command[list[Difference]]):
 
 
 class ProjectHistory(Command[Receipt | dict[str, Any]]):
-    """List, show, undo or redo the edits of people, assistants and jobs, which share one history.
+    """The history that people, assistants and jobs share. show gives entryId's before and after. undo, redo and rollTo
+    need expectedRevision. rollTo leaves entryId applied, and 0 undoes all.
 
-    list gives the newest entry first. show gives the texts and values of entryId, before and after. undo, redo and
-    rollTo need expectedRevision. rollTo also needs entryId, and leaves that entry applied.
-    Undoing an edit brings its old recording back at no cost.
+    list gives the newest entry first. Undoing an edit brings its old recording back at no cost.
     """
 
     tool = Tool("project_history", "Undo and redo", destructive=True, idempotent=False)

@@ -26,12 +26,13 @@ from core.commands.fields import (
     TrackNumber,
 )
 from core.commands.idempotency import OnProject, once, seen_in
+from core.commands.projects.labels import project_label
 from core.commands.receipts import Receipt, commit, receipt
 from core.dubbing import casting
 from core.dubbing.series.following import NO_SERIES
 from core.engines.engine import RECOGNISER, TRANSLATOR, VOICE
 from core.errors import DubroomError, invalid
-from core.languages import language_word, normalise_language
+from core.languages import normalise_language
 from core.media.probe import probe
 from core.messages import tr
 from core.model.change import Change, change_to, combined
@@ -140,7 +141,10 @@ class AddSpeaker(Data):
 
 
 class UpdateSpeaker(Data):
-    """Affects every line of the speaker. For one line at another speed, add a speaker for it."""
+    """Affects all their lines.
+
+    For one line at another speed, use edit_segments' set_delivery.
+    """
 
     op: Literal["update"] = "update"
     name: Name
@@ -162,7 +166,7 @@ class RenameSpeaker(Data):
 
 
 class RemoveSpeaker(Data):
-    """Refused while a line uses the speaker."""
+    """Only if unused."""
 
     op: Literal["remove"] = "remove"
     name: Name
@@ -172,7 +176,10 @@ class RemoveSpeaker(Data):
 
 
 class MergeSpeaker(Data):
-    """Gives all of the speaker's lines to another, and removes the speaker."""
+    """Moves their lines.
+
+    The speaker is then removed.
+    """
 
     op: Literal["merge"] = "merge"
     name: Name
@@ -188,14 +195,15 @@ SpeakerOperation = Annotated[
 
 
 class EditProject(OnProject[Receipt]):
-    """Change a project's settings, notes, glossary, terms and speakers, free of charge, as one undo step.
+    """Change settings and speakers, free, as one undo step. settings.targetLanguage makes a language current, and adds
+    it if new. Translator, glossary and voices belong to one language. glossary and terms (names not to translate)
+    replace their lists. Speaker names are those before the batch.
 
-    Speaker names refer to the table as it was before the batch, so one batch can swap or chain them. Nothing is
-    translated or voiced. Only the user can replace the source video, in Dubroom. The translator, the glossary and
-    speakers' voices, speeds and shifts belong to one language; all else is shared.
+    So one batch can swap or chain names. All other settings are shared by the languages. Nothing is translated or
+    voiced. Only the user can replace the source video, in Dubroom.
     """
 
-    tool = Tool("edit_project", "Edit a project's settings and speakers", destructive=True)
+    tool = Tool("edit_project", "Edit a project", destructive=True)
 
     language: DubLanguage = None
     remove_language: Annotated[Language | None, ADDED_LATER] = None
@@ -228,7 +236,7 @@ class EditProject(OnProject[Receipt]):
         warnings = (*foreign, *notices)
         if (background := state.settings.background) and background != project.settings.background:
             warnings += coverage_notices(state.settings, probe(Path(background.path)).duration_ms)
-        reply = commit(context, project, change, _label(change), warnings, language)
+        reply = commit(context, project, change, project_label(project, change), warnings, language)
         if new and not old and project.transcript:
             advice = tr("Translate the new language with edit_segments or, if the user asks, retranslate_segments.")
             return replace(reply, next=advice)
@@ -282,20 +290,3 @@ class ConfirmEngines(OnProject[Receipt]):
         project = self.project(context)
         change = change_to(project, replace(project.settings, unconfirmed_engines=()))
         return commit(context, project, change, tr("Allow the file's engines"))
-
-
-def _label(change: Change) -> str:
-    added = [language for language, (old, _) in change.dubs.items() if old is None]
-    removed = [language for language, (_, new) in change.dubs.items() if new is None and language]
-    if added:
-        return tr("Add {language}", language=language_word(added[0]))
-    if removed:
-        return tr("Remove {language}", language=language_word(removed[0]))
-    if change.settings and only_switches(change):
-        return tr("Switch to {language}", language=language_word(change.settings[1].target_language))
-    if change.settings and change.settings[0].background != change.settings[1].background:
-        return tr("Change the music and effects")
-    dubs = ((old, new) for old, new in change.dubs.values() if old and new)
-    if change.settings or any(replace(old, parts=new.parts) != new for old, new in dubs):
-        return tr("Change the project's settings")
-    return tr("Change speakers") if change.speakers else tr("Change a speaker's voice")

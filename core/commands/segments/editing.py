@@ -35,7 +35,10 @@ class _Operation(Data):
 
 
 class SetText(_Operation):
-    """Set any of a line's texts. A new targetText clears spokenText. A new sourceText outdates other translations."""
+    """spokenText is for pronunciation. A new sourceText outdates translations.
+
+    A new targetText clears spokenText, and is not outdated by a sourceText in the same batch.
+    """
 
     label = mark("Edit text")
     op: Literal["set_text"] = "set_text"
@@ -50,7 +53,7 @@ class SetText(_Operation):
 
 
 class AssignSpeaker(_Operation):
-    """Give a line to a speaker who already exists."""
+    """To one who exists."""
 
     label = mark("Change speaker")
     op: Literal["assign_speaker"] = "assign_speaker"
@@ -62,7 +65,7 @@ class AssignSpeaker(_Operation):
 
 
 class Retime(_Operation):
-    """Set a line's window. It can't shrink below 1000 ms."""
+    """Not below 1000 ms. spoken also retimes the original."""
 
     label = mark("Retime")
     op: Literal["retime"] = "retime"
@@ -77,7 +80,10 @@ class Retime(_Operation):
 
 
 class Move(_Operation):
-    """Move a line by deltaMs, or to startMs."""
+    """ripple moves all later lines.
+
+    Give either deltaMs or startMs.
+    """
 
     label = mark("Move")
     op: Literal["move"] = "move"
@@ -94,7 +100,10 @@ class Move(_Operation):
 
 
 class Add(_Operation):
-    """Add a line in a gap. Its id is the highest plus one."""
+    """In a gap.
+
+    Its id is the highest plus one.
+    """
 
     label = mark("Add")
     op: Literal["add"] = "add"
@@ -110,8 +119,6 @@ class Add(_Operation):
 
 
 class Delete(_Operation):
-    """Remove a line."""
-
     label = mark("Delete")
     op: Literal["delete"] = "delete"
     id: SegmentRef
@@ -121,7 +128,10 @@ class Delete(_Operation):
 
 
 class Merge(_Operation):
-    """Join adjacent lines. The earliest keeps its id and speaker."""
+    """Adjacent lines.
+
+    The earliest keeps its id and speaker.
+    """
 
     label = mark("Merge")
     op: Literal["merge"] = "merge"
@@ -132,7 +142,10 @@ class Merge(_Operation):
 
 
 class Split(_Operation):
-    """Cut a line in two at a time. The second part gets a new id."""
+    """Give a character index, or both halves' texts.
+
+    With neither, a text is cut at the nearest break between words. The second half gets a new id.
+    """
 
     label = mark("Split")
     op: Literal["split"] = "split"
@@ -147,7 +160,10 @@ class Split(_Operation):
 
 
 class NewTake(_Operation):
-    """Ask for another reading of a line, made when it is next voiced. Undo brings the last one back."""
+    """Another reading, when next voiced.
+
+    Undo brings the last one back.
+    """
 
     label = mark("New take")
     op: Literal["new_take"] = "new_take"
@@ -158,7 +174,10 @@ class NewTake(_Operation):
 
 
 class OwnTake(_Operation):
-    """A person's own recording, which is heard in place of the voice. No job replaces it."""
+    """A person's recording.
+
+    It is heard in place of the voice, and no job replaces it.
+    """
 
     op: Literal["own_take"] = "own_take"
     id: SegmentRef
@@ -187,19 +206,22 @@ class OwnTake(_Operation):
 
 
 class KeepOriginal(_Operation):
-    """Play a line's original sound instead of a dub, or stop doing so."""
+    """Plays the original sound."""
 
-    label = mark("Keep the original sound")
     op: Literal["keep_original"] = "keep_original"
     id: SegmentRef
     keep: bool = True
+
+    @property
+    def title(self) -> str:
+        return mark("Keep the original sound") if self.keep else mark("Stop keeping the original sound")
 
     def apply(self, draft: SegmentDraft) -> None:
         draft.keep_original(self.id, self.keep)
 
 
 class SetDelivery(_Operation):
-    """Set one line's speed or volume. It needs no new recording."""
+    """Needs no new voice. Speed 0 is automatic."""
 
     label = mark("Change speed or volume")
     op: Literal["set_delivery"] = "set_delivery"
@@ -213,7 +235,10 @@ class SetDelivery(_Operation):
 
 
 class Confirm(_Operation):
-    """Accept outdated translations as right for their new source text."""
+    """Accepts outdated translations.
+
+    They then count as right for their new source text.
+    """
 
     label = mark("Confirm the translation")
     op: Literal["confirm"] = "confirm"
@@ -225,9 +250,12 @@ class Confirm(_Operation):
 
 
 class SetCaptionBreaks(_Operation):
-    """Give a line's text with a line break at each row's end and a blank row between captions. Empty is automatic."""
+    """The text, with a newline after each row and two between captions.
 
-    label = mark("Move caption break")
+    An empty text makes the breaks automatic again.
+    """
+
+    label = mark("Change caption breaks")
     op: Literal["set_caption_breaks"] = "set_caption_breaks"
     id: SegmentRef
     target_breaks: Annotated[str, Field(max_length=MAX_BREAKS_LENGTH)] | None = None
@@ -238,12 +266,18 @@ class SetCaptionBreaks(_Operation):
 
 
 class SetComment(_Operation):
-    """Replace a line's comment, which is for reviewers only. Empty clears it."""
+    """For reviewers.
 
-    label = mark("Comment")
+    It replaces the line's comment, and an empty text clears that.
+    """
+
     op: Literal["set_comment"] = "set_comment"
     id: SegmentRef
     comment: Annotated[str, Field(max_length=MAX_COMMENT_LENGTH)]
+
+    @property
+    def title(self) -> str:
+        return mark("Comment") if self.comment.strip() else mark("Clear the comment")
 
     def apply(self, draft: SegmentDraft) -> None:
         draft.set_comment(self.id, self.comment)
@@ -270,13 +304,13 @@ Operation = Annotated[
 
 
 class EditSegments(OnDub[Receipt]):
-    """Edit lines' text, speakers, timing and structure, free of charge, as one undo step.
+    """Edit up to 200 lines, free, as one undo step, saved whole or not at all. Windows can't overlap, and two
+    operations can't write the same part of a line. Nothing is translated or voiced. Source text, speakers and structure
+    are shared by all languages. Leave approved lines unless asked: an edit withdraws the approval.
 
-    A batch has up to 100 operations, touches up to 200 rows, and is saved whole or not at all. Windows must lie inside
-    the video and not overlap once the batch ends. Two operations can't write the same part of one line. Nothing is
-    translated or voiced: the receipt's invalidatedAudioIds are the lines that now need revoice_segments. Source
-    text, speakers, and adding, deleting, merging and splitting apply to every language. Any edit but a comment
-    withdraws a line's approval, which only the user can give: leave approved lines unless the user asks.
+    Windows must lie inside the video, and are checked once the batch ends. The receipt's invalidatedAudioIds are the
+    lines that now need revoice_segments. Only the user can approve a line, and a comment is the one edit that leaves it
+    approved.
     """
 
     tool = Tool("edit_segments", "Edit lines", destructive=True)

@@ -32,10 +32,11 @@ class EvenOutReceipt(Receipt):
 
 
 class EvenOutAcceleration(OnDub[EvenOutReceipt]):
-    """Slow hurried lines down by stretching their windows into nearby pauses, free of charge, as one undo step.
+    """Stretch hurried, voiced lines into nearby pauses, free, as one undo step. Preview, then apply the same ids with a
+    new requestKey. Without ids, the 200 fastest.
 
     It measures the recordings, so voice the lines first. Windows only grow, and lines that aren't selected stay as
-    boundaries. Call it with preview: true, which writes nothing, then apply the same ids with a new requestKey.
+    boundaries. A preview writes nothing.
     """
 
     tool = Tool("even_out_acceleration", "Even out the pace")

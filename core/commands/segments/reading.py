@@ -160,14 +160,15 @@ class Filter(Data):
 
 
 class ListSegments(Command[Item]):
-    """Read a project's lines in time order, a page at a time.
+    """Read a project's lines in time order. To translate, use compact: true, and keep each text between minChars and
+    budgetChars. timing.requiredAcceleration is a recording's length over its window's; at most 3 is applied, and
+    overrunMs is the rest. The user's "line 4" is the fourth row, not an id.
 
-    Voicing and timing are measured from the recordings, and their numbers are null where there is none. For a
-    recording of length D in a window W, requiredAcceleration is max(1, D/W), appliedAcceleration is that capped at 3,
-    and overrunMs is what still doesn't fit. budgetChars is the longest translation that fits at a natural pace,
-    and minChars the shortest that lasts as long as the speaker. D includes any slowing and the pauses that keep the
-    line in step. Where two people spoke at once, W includes delivery.overlapMs. delivery.says is the text as the voice
-    reads it, with numbers in words. check is null until check_segments has heard the recording. With
+    Voicing and timing are measured from the recordings, and their numbers are null where there is none. For a recording
+    of length D in a window W, requiredAcceleration is max(1, D/W). D includes any slowing and the pauses that keep the
+    line in step. Where two people spoke at once, W includes delivery.overlapMs. budgetChars is the longest translation
+    that fits at a natural pace, and minChars the shortest that lasts as long as the speaker. delivery.says is the text
+    as the voice reads it, with numbers in words. check is null until check_segments has heard the recording. With
     targetText come approved, comment and caption breaks, on the lines that have them.
     """
 
@@ -204,7 +205,7 @@ class ListSegments(Command[Item]):
 
 
 class ReviewProject(Command[Item]):
-    """List the lines that need attention, each with its problems and their remedies.
+    """List one language's lines that need attention, with their problems and remedies.
 
     The problems are untranslated, translationFailed, outdated (the source text is no longer translatedFrom), unvoiced,
     takeMissing, takeOutdated (an own take's text has changed), misread (see check), overrunning, tooFast (over 1.25x),

@@ -24,13 +24,15 @@ _MOST_VIDEOS = 100
 
 
 class EditSeries(SeriesPatch, Keyed[Item]):
-    """Make a series (leave out seriesId) or change one, and queue videos or folders to dub into its languages.
+    """Make a series (name, no seriesId) or change one, and with dub queue videos into its languages. Episodes share
+    voices, glossaries and defaults. languages, terms and defaults replace the old. Preview a change first. Dub only
+    when asked: providers may charge.
 
     Returning speakers get their names and voices by sound. A change reaches every episode that has no value of its own,
-    as one undo step in each: preview it first. Queue videos only when the user asks: providers may charge.
+    as one undo step in each.
     """
 
-    tool = Tool("edit_series", "Edit a series, or dub videos into it", destructive=True, open_world=True)
+    tool = Tool("edit_series", "Edit or dub a series", destructive=True, open_world=True)
     exclusive = False
 
     series_id: SeriesRef | None = None

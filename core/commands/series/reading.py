@@ -50,9 +50,9 @@ class OpenSeries(Command[OpenedSeries]):
 
 
 class ListSeries(Command[Item]):
-    """List the series, or read one. A series shares a cast, glossaries, notes and defaults among its episodes.
+    """List the series, or one's items. Episodes come with each language's state and any job.
 
-    With a seriesId, items lists its episodes with each language's state and any job, or its cast, or a glossary.
+    A series shares a cast, glossaries, notes and defaults among its episodes. Its glossary needs a language.
     """
 
     tool = Tool("list_series", "List series", read_only=True)

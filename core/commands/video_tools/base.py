@@ -11,6 +11,7 @@ from pydantic import ConfigDict, Field
 
 from core.commands.base import Command, Context, Data, Reply
 from core.commands.envelope import cost
+from core.commands.fields import EXPLAINED
 from core.commands.video_tools.revocation import while_granted
 from core.errors import Code, DubroomError, invalid
 from core.files import write_error
@@ -67,8 +68,11 @@ class VideoTool(Command[Result]):
 class JobTool(VideoTool):
     """A video tool whose work may take long. It is never refused as busy."""
 
-    queue: bool = False
-    """If it must wait for other jobs, answer at once with its job_id and queue_position."""
+    queue: Annotated[bool, EXPLAINED] = False
+    """Answer at once if it must wait. Any work over 45 s answers a job_id for get_job_status.
+
+    That answer is {status: "running", job_id}, with a queue_position while the job waits for others.
+    """
 
     def as_job(
         self,

@@ -82,11 +82,11 @@ class _Editing(JobTool):
 
 
 class ProcessVideo(_Editing):
-    """Resize, crop, rotate, trim, filter or convert a video into a new file, one operation a call.
+    """Make a new video by one operation: resize (width, height; one keeps the aspect), crop (also x, y), rotate (angle,
+    clockwise), trim (start, end, in seconds), filter (filter_type, amount) or convert (output_format).
 
-    Sizes and positions are those of the picture as a player shows it. A trim is frame-exact and encodes only its
-    edges; a conversion copies the streams that the new container takes. Sound, subtitles, chapters and tags are kept.
-    Work that takes over 45 s answers {status: "running", job_id}: follow it with get_job_status.
+    Sizes and positions are those of the picture as a player shows it. A trim is frame-exact and encodes only its edges;
+    a conversion copies the streams that the new container takes. Sound, subtitles, chapters and tags are kept.
     """
 
     tool = Tool("video_process", "Process a video", destructive=True, idempotent=False, video_error=errors.PROCESSING)
@@ -184,11 +184,10 @@ class ProcessVideo(_Editing):
 
 
 class MergeVideos(_Editing):
-    """Join videos end to end, in the order given.
+    """Join videos end to end, fitted to the first.
 
-    Clips that match are copied without loss. Otherwise each is fitted to the first one's size (with black bars), frame
-    rate and orientation, and a clip with no sound gets silence. Work that takes over 45 s answers
-    {status: "running", job_id}: follow it with get_job_status.
+    Clips that match are copied without loss. Otherwise each gets the first one's size (with black bars), frame rate and
+    orientation, and a clip with no sound gets silence.
     """
 
     tool = Tool("video_merge", "Merge videos", destructive=True, idempotent=False, video_error=errors.PROCESSING)

@@ -48,7 +48,10 @@ class Verdict(Result):
 
 
 class DescribeVideo(VideoTool):
-    """Read a video's duration in seconds, its size as a player shows it, its frame rate and count, and its codecs."""
+    """Read a video's duration, size, frame rate and codecs.
+
+    The duration is in seconds, and the size is as a player shows it.
+    """
 
     tool = Tool("video_info", "Describe a video", read_only=True, video_error=errors.READ)
 
@@ -75,10 +78,9 @@ class DescribeVideo(VideoTool):
 
 
 class ValidateVideo(JobTool):
-    """Check that a file is a video that plays from start to end, by decoding all of it.
+    """Check that a video plays to its end.
 
-    A truncated or corrupt file, or one that is no video, answers is_valid: false with the reason. Work that takes
-    over 45 s answers {status: "running", job_id}: follow it with get_job_status.
+    It decodes the whole file. One that is truncated, corrupt or no video answers is_valid: false with the reason.
     """
 
     tool = Tool("video_validate", "Check a video", read_only=True, video_error=errors.READ)

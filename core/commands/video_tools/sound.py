@@ -64,9 +64,9 @@ class Transcript(Result):
 
 
 class ExtractAudio(JobTool):
-    """Save a video's default audio track as a sound file. Times in it are the same as in the video.
+    """Save a video's sound as a file.
 
-    Work that takes over 45 s answers {status: "running", job_id}: follow it with get_job_status.
+    It takes the default audio track. Times in the file are the same as in the video.
     """
 
     tool = Tool("video_extract_audio", "Extract the sound", destructive=True, video_error=errors.AUDIO_EXTRACTION)
@@ -109,11 +109,11 @@ class ExtractAudio(JobTool):
 
 
 class TranscribeAudio(JobTool):
-    """Transcribe a sound or video file on this computer, with times in seconds and numbered speakers.
+    """Transcribe a sound or video file on this computer, with no project. If the reply has next_start, pass it as
+    start.
 
-    It needs an installed speech model, and makes no project. When the transcript would not fit the reply, call again
-    with start set to next_start: the rest comes at once. Work that takes over 45 s answers
-    {status: "running", job_id}: follow it with get_job_status.
+    Times are in seconds, and speakers are numbered. It needs an installed speech model. The rest of a transcript that
+    did not fit the reply comes at once.
     """
 
     tool = Tool("audio_transcribe", "Transcribe a file", read_only=True, video_error=errors.AUDIO_EXTRACTION)

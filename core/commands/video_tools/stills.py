@@ -62,7 +62,10 @@ class WrittenFrames(Result):
 
 
 class ExtractFrame(VideoTool):
-    """Save the frame that is on screen at a time, at full size, upright and in sRGB. HDR is tone-mapped."""
+    """Save the frame at a timestamp, in seconds.
+
+    It is at full size, upright and in sRGB. HDR is tone-mapped.
+    """
 
     tool = Tool("video_extract_frame", "Extract a frame", destructive=True, video_error=errors.FRAME_EXTRACTION)
 
@@ -85,7 +88,10 @@ class ExtractFrame(VideoTool):
 
 
 class MakeThumbnail(VideoTool):
-    """Save a small picture of a video. With no timestamp it picks a frame that is neither black nor blank."""
+    """Save a small picture. With no timestamp, it picks a good frame.
+
+    That frame is neither black nor blank.
+    """
 
     tool = Tool("video_thumbnail", "Make a thumbnail", destructive=True, video_error=errors.FRAME_EXTRACTION)
 
@@ -110,10 +116,10 @@ class MakeThumbnail(VideoTool):
 
 
 class ExtractFrames(JobTool):
-    """Save the frames on screen at start, start + interval and so on before end, as frame_0000, frame_0001...
+    """Save a frame every interval seconds, up to 10,000.
 
-    At most 10,000 a call. When the lists would not fit the reply, truncated is true and frame_count has the total.
-    Work that takes over 45 s answers {status: "running", job_id}: follow it with get_job_status.
+    They are those on screen at start, start + interval and so on before end, named frame_0000, frame_0001 and so on.
+    When the lists would not fit the reply, truncated is true and frame_count has the total.
     """
 
     tool = Tool("video_extract_frames", "Extract frames", destructive=True, video_error=errors.FRAME_EXTRACTION)
