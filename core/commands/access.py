@@ -49,11 +49,11 @@ class ListGrants(Command[list[Grant]]):
 
 
 class RequestAccess(Command[Item]):
-    """Ask the user to pick a file to read, or a folder to read and write, in Dubroom's own window.
+    """Ask the user to pick a file to read, or a folder to read and write. Tools take only full paths that they have
+    picked in Dubroom: one typed in chat grants nothing.
 
-    Only their pick grants access: a path typed in chat doesn't. The state is granted, with the path that they picked,
-    declined, or pending if they haven't answered within waitMs; then call again to go on waiting. exportsFolder can
-    always be written to.
+    The state is granted, with the path that they picked, declined, or pending if they haven't answered within waitMs;
+    then call again to go on waiting. exportsFolder can always be written to.
     """
 
     tool = Tool("request_access", "Ask for a file or folder", idempotent=False)

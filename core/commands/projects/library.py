@@ -28,9 +28,9 @@ from core.store.projects import ProjectCard, new_project_id
 
 
 class ListProjects(Command[Item]):
-    """List the projects in Dubroom's library, the newest first, whether or not they are open.
+    """List the projects, the newest first. query is part of a name.
 
-    To edit one, use its own revision, not the list's.
+    They need not be open. To edit one, use its own revision, not the list's.
     """
 
     tool = Tool("list_projects", "List projects", read_only=True)
@@ -54,9 +54,9 @@ class ListProjects(Command[Item]):
 
 
 class GetProject(Command[Item]):
-    """Read a project's languages, settings, notes, glossary, terms and speakers. list_segments reads its lines.
+    """Read a project's languages, settings and speakers. It has one transcript, and a dub for each language.
 
-    A project has one transcript, and a dub for each of its languages. settings.targetLanguage is the current one.
+    list_segments reads its lines. settings.targetLanguage is the current language.
     """
 
     tool = Tool("get_project", "Read a project", read_only=True)
@@ -154,10 +154,9 @@ class Copy(Data):
 
 
 class DuplicateProject(Keyed[Copy]):
-    """Copy a project, free of charge.
+    """Copy a project. To add a language, use edit_project instead.
 
-    With a targetLanguage that the project lacks, the copy has only that language, untranslated. To dub one project
-    into another language, set edit_project's targetLanguage instead.
+    With a targetLanguage that the project lacks, the copy has only that language, untranslated. It is free of charge.
     """
 
     tool = Tool("duplicate_project", "Duplicate a project")
