@@ -24,6 +24,7 @@ def write_notices(folder: Path, sources: Iterable[Path]) -> Path:
         ("Dubroom and its parts", _read(_HERE / "licences/parts.txt")),
         ("GNU General Public License 3", _read(_HERE.parent / "LICENSE")),
         ("GNU Lesser General Public License 3", _read(_HERE / "licences/LGPL-3.0.txt")),
+        ("Mozilla Public License 2.0", _read(_HERE / "licences/MPL-2.0.txt")),
         ("Apache License 2.0", _read(_HERE.parent / "resources/voice_encoder/LICENSE")),
         (f"Python {sys.version.split()[0]}", _read(*python)),
         *sorted(_python_packages(shipped), key=lambda section: section[0].casefold()),
