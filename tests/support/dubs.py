@@ -2,7 +2,7 @@
 
 from core.commands.projects.settings import EditProject, SettingsPatch
 from core.commands.segments.editing import SetText
-from core.commands.segments.reading import ReviewProject
+from core.commands.segments.review import ReviewProject
 from tests.support.jobs import edit
 from tests.support.projects import add_project
 

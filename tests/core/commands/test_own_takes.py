@@ -24,7 +24,7 @@ from core.commands.segments.editing import (
     Split,
 )
 from core.commands.segments.own_takes import RecordTake
-from core.commands.segments.reading import ReviewProject
+from core.commands.segments.review import ReviewProject
 from core.errors import Code, DubroomError
 from core.library import Library
 from core.model.history import Actor

@@ -9,7 +9,7 @@ from core.commands.projects.files import OpenProjectFile, SaveProjectFile
 from core.commands.projects.history import ProjectHistory
 from core.commands.projects.library import DuplicateProject
 from core.commands.segments.editing import NewTake, OwnTake, SetText
-from core.commands.segments.reading import ReviewProject
+from core.commands.segments.review import ReviewProject
 from core.media.recording_marks import read_recording, with_marks, with_verdict
 from core.model.verdict import Verdict
 from tests.support.jobs import edit, succeeded, warned
