@@ -43,7 +43,7 @@ class _Abridger:
             name=tool.name,
             title=tool.title,
             description=_first_paragraph(description(command)),
-            input_schema=self._schema(input_schema(command), tool.name),
+            input_schema=self._schema(input_schema(command), tool.name) | {"additionalProperties": False},
             annotations=types.ToolAnnotations(
                 read_only_hint=tool.read_only,
                 destructive_hint=tool.destructive,

@@ -11,6 +11,8 @@ from core.store.recent_changes import RevisionOutline
 
 _LISTED = 100
 """The most ids in each of a conflict's lists."""
+_LISTED_CLASHES = 200
+"""A batch changes no more lines than this."""
 
 
 def add_project_details(library: LibraryParts, project_id: str, error: DubroomError) -> None:
@@ -27,7 +29,7 @@ def add_project_details(library: LibraryParts, project_id: str, error: DubroomEr
             "without a cursor, and use its new revision."
         )
     elif details.get("field") == "cursor":
-        advice = tr("Read again without the cursor. error.changes names what has changed.")
+        advice = tr("Read again without a cursor, or only what error.changes names.")
     else:
         advice = tr("Read again only what error.changes names, then send the request with this revision.")
     details.setdefault("next", advice)
@@ -36,6 +38,16 @@ def add_project_details(library: LibraryParts, project_id: str, error: DubroomEr
 def changed_ids(missed: Iterable[RevisionOutline], language: str) -> set[int]:
     """The lines that have changed as they are seen in this language."""
     return {key for one in missed for key in chain(one.transcript_ids, one.dub_ids.get(language, ()))}
+
+
+def clash_details(ids: Collection[int]) -> dict[str, Any]:
+    """The details of an edit's conflict. `ids` are the edit's own lines that have changed."""
+    if ids:
+        advice = tr("Read only error.conflictingIds again, then send the batch with this revision.")
+    else:
+        advice = tr("None of this batch's lines has changed. Send it again with this revision.")
+    advice += " " + tr("With ifLinesUnchanged: true, changes to other lines won't refuse it.")
+    return {"conflictingIds": sorted(ids)[:_LISTED_CLASHES], "next": advice}
 
 
 def _described(missed: Sequence[RevisionOutline]) -> dict[str, Any]:

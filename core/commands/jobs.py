@@ -3,16 +3,16 @@
 import os
 from pathlib import Path
 
+from core.commands.advice import job_advice
 from core.commands.base import Command, Context, Reply, Tool
 from core.commands.envelope import notice_json, timestamp
 from core.commands.fields import JobRef, ProjectRef, WaitMs
 from core.commands.paging import Item, Limit
 from core.errors import DubroomError, Notice
-from core.messages import mark, tr
+from core.messages import tr
 from core.model.job import Job, stage_title
 
 JOB_KEYS = ("jobId", "state", "progress", "queuePosition")
-WAIT_ADVICE = mark("Call get_job_status with this jobId and a waitMs, until the job ends.")
 
 
 class GetJobStatus(Command[Item]):
@@ -66,7 +66,8 @@ class ListJobs(Command[Item]):
     def run(self, context: Context) -> Reply[Item]:
         jobs = [_outline(context, job) for job in context.library.jobs.recent(self.project_id, self.limit)]
         summary = tr("Jobs found: {count}.", count=len(jobs))
-        return Reply({"jobs": jobs}, summary, next=tr("Call get_job_status for a job's warnings, error and result."))
+        advice = tr("Call get_job_status for a job's warnings, error and result.") if jobs else ""
+        return Reply({"jobs": jobs}, summary, next=advice or tr("There is no job to wait for."))
 
 
 class RecentJobs(Command[list[Job]]):
@@ -105,7 +106,7 @@ def _outline(context: Context, job: Job) -> Item:
 def _status(context: Context, job: Job) -> Reply[Item]:
     library, result, warnings = context.library, job.result, job.warnings
     if result and job.actor.kind != context.actor.kind == "assistant" and "path" not in result:
-        result = None  # a person's own video tool, whose files may lie outside every grant
+        result = None  # A person ran this video tool, and its files may lie outside every grant.
     elif result and "path" in result:
         if context.actor.kind != "person" and not all(
             library.grants.covers(Path(one["path"])) for one in result.get("files", [result])
@@ -122,20 +123,13 @@ def _status(context: Context, job: Job) -> Reply[Item]:
         "result": result,
     }
     revision = library.projects.card(job.project_id).revision if job.project_id else None
+    advice = job_advice(library, job)
     if job.error:
-        advice = tr(
-            "Tell the user why. See search_help for the code, or the troubleshoot_job prompt. Don't retry unasked."
-        )
         error = DubroomError(job.error.code, job.error.message)
         return Reply(data, error.message, "error", revision, warnings, advice, error)
     if job.active:
         position = library.jobs.position(job.id)
         summary = waiting_summary(position) if position else f"{stage_title(job.stage)}: {job.progress:.0%}"
-        advice = tr(WAIT_ADVICE)
-    elif job.state == "cancelled":
-        summary, advice = tr("The job was cancelled."), tr("Tell the user. list_segments shows what had been saved.")
     else:
-        summary = tr("The job succeeded.")
-        advice = tr("Tell the user the result and every warning.")
-        advice += " " + tr("Verify the lines with list_segments.") if job.project_id else ""
+        summary = tr("The job was cancelled.") if job.state == "cancelled" else tr("The job succeeded.")
     return Reply(data, summary, "ok", revision, warnings, advice)

@@ -1,12 +1,12 @@
-"""Models and voices: what there is, and a person's installing, removing and auditioning of them."""
+"""A person's choosing, installing, removing and auditioning of models and voices."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal
 
-from core.commands.base import Command, Context, Reply, Tool
+from core.commands.base import Command, Context, Reply
 from core.commands.fields import EngineId, FilePath, Language, LineText, ProjectRef, Speed
-from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
+from core.commands.paging import Item
 from core.commands.parts import LibraryParts
 from core.dubbing.installing import install
 from core.dubbing.plan import check_confirmed
@@ -15,57 +15,15 @@ from core.engines.in_worker import in_worker
 from core.engines.models import catalog
 from core.engines.models.catalog import ModelInfo
 from core.engines.models.folder import known_model
-from core.engines.models.whisper_languages import LANGUAGES
-from core.engines.providers.registry import KINDS, PROVIDERS
 from core.events import ModelsChanged
 from core.fingerprint import fingerprint
 from core.jobs.queue import new_job
 from core.jobs.run import Run
 from core.jobs.scheduling import Task
 from core.jobs.worker import cancelled
-from core.languages import base_language, language_name, normalise_language
-from core.messages import tr
+from core.languages import normalise_language
 from core.model.job import BRIEF_VOICING, DOWNLOADS, Job
 from core.model.speech import Utterance
-
-Listing = Literal["languages", "providers", "models", "voices"]
-_CATALOGS: tuple[Listing, ...] = get_args(Listing)
-
-
-class ListCapabilities(Command[Item]):
-    """Summarise the languages, providers, models and voices that are ready to use. A kind lists all of it, and a
-    language narrows that. Only the user can install or set them up.
-
-    With a language and no kind, you get what is installed for that language, in full. A translator works only in its
-    pairs, each [from, to]. Empty languages means any, and installed is null for a provider's engine. A voice's
-    commercialUse is cleared, restricted or unknown.
-    """
-
-    tool = Tool("list_capabilities", "List engines", read_only=True, top_level=_CATALOGS)
-    exclusive = False
-
-    kind: Listing | None = None
-    language: Language | None = None
-    """Only voices that speak it, and translators into or out of it."""
-    limit: Limit = 100
-    cursor: CursorText = None
-
-    def run(self, context: Context) -> Reply[Item]:
-        library = context.library
-        language = normalise_language(self.language) if self.language else ""
-        summary = tr("These are Dubroom's languages and engines.")
-        advice = tr("Use these ids in prepare_translation, create_project or edit_project.")
-        if self.kind is None:
-            data: Item = {kind: _catalog(library, kind, language) for kind in _CATALOGS}
-            data["languages"] = [{"code": one["code"], "name": one["name"]} for one in data["languages"]]
-            for kind in ("models", "voices"):
-                usable = [one for one in data[kind] if one["installed"]]
-                data[kind] = [one for one in usable if language or not catalog.is_basic_voice(one["id"])][:20]
-            return Reply(data, summary, next=advice + " " + tr("Give a kind to see all of that kind."))
-        pager = Pager(self.cursor, 0, self.kind, language)
-        items = list(enumerate(_catalog(library, self.kind, language)))[pager.start :]
-        page, cursor = pager.page(items, self.limit, copies=2)
-        return Reply({self.kind: page, "nextCursor": cursor}, summary, next=more_advice(cursor) or advice)
 
 
 @dataclass(frozen=True, slots=True)
@@ -194,58 +152,5 @@ def _installing(context: Context, task: Task) -> Reply[Job]:
     return Reply(job, status="accepted")
 
 
-def _catalog(library: LibraryParts, kind: Listing, language: str) -> list[Item]:
-    if kind == "languages":
-        targets = catalog.target_languages()
-        tags = [tag for tag in sorted({*LANGUAGES, *targets}) if base_language(language) in ("", base_language(tag))]
-        return [
-            {
-                "code": tag,
-                "name": language_name(tag),
-                "source": base_language(tag) in LANGUAGES,
-                "target": tag in targets,
-            }
-            for tag in tags
-        ]
-    if kind == "providers":
-        return [
-            {"id": "device", "name": tr("This computer"), "kinds": list(KINDS), "cloud": False},
-            *(
-                {"id": one.id, "name": one.name, "kinds": [*one.suggested], "cloud": one.is_cloud}
-                for one in PROVIDERS.values()
-            ),
-        ]
-    kinds = ("voice",) if kind == "voices" else ("recogniser", "translator", "separator")
-    models = catalog.voices_for(language) if language and kind == "voices" else catalog.all_models()
-    items = [
-        _model_json(library, one) for one in models if one.kind in kinds and (not language or one.serves(language))
-    ]
-    items.sort(key=lambda item: (not item["installed"], catalog.is_basic_voice(item["id"])))
-    offers = (offer for one in KINDS if one in kinds for offer in library.providers.offers(one))
-    return items + [
-        {"id": offer.id, "kind": offer.kind, "name": offer.name, "provider": offer.provider, "installed": None}
-        for offer in offers
-    ]
-
-
 def _choice(library: LibraryParts, model: ModelInfo) -> EngineChoice:
     return EngineChoice(model.id, model.name, 0 if library.models.is_installed(model.id) else model.size_bytes)
-
-
-def _model_json(library: LibraryParts, model: ModelInfo) -> Item:
-    return {
-        "id": model.id,
-        "kind": model.kind,
-        "name": model.name,
-        "provider": "device",
-        "languages": list(model.languages),
-        **({"pairs": model.pairs} if model.kind == "translator" else {}),
-        **(_voice_json(library, model) if model.kind == "voice" else {}),
-        "sizeBytes": model.size_bytes,
-        "installed": library.models.is_installed(model.id),
-    }
-
-
-def _voice_json(library: LibraryParts, voice: ModelInfo) -> Item:
-    terms = library.models.terms(voice.id)
-    return {"licence": terms.licence, "commercialUse": terms.commercial, "register": voice.register or None}

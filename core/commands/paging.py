@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
@@ -12,11 +12,14 @@ from core.errors import Code, DubroomError, invalid
 from core.fingerprint import fingerprint
 from core.messages import tr
 
-Limit = Annotated[int, Field(ge=1, le=100, description="The most items in a page.")]
+MOST_IN_A_PAGE = 100
+
+Limit = Annotated[int, Field(ge=1, le=MOST_IN_A_PAGE, description="The most items in a page.")]
 CursorText = Annotated[
     str | None, Field(max_length=200, description="The last page's nextCursor. Keep the other arguments."), EXPLAINED
 ]
 Item = dict[str, Any]
+T = TypeVar("T")
 
 _AROUND_THE_ITEMS_BYTES = 2048
 
@@ -40,10 +43,15 @@ class Pager:
                 )
             self.start = int(parts[3], 16)
 
-    def page(self, items: Iterable[tuple[int, Item]], limit: int, copies: int = 1) -> tuple[list[Item], str | None]:
-        """Takes items with their positions from `start` on, and gives a page and the next cursor, if there is more."""
-        page: list[Item] = []
-        room = REPLY_BUDGET_BYTES - _AROUND_THE_ITEMS_BYTES
+    def page(
+        self, items: Iterable[tuple[int, T]], limit: int, copies: int = 1, reserved_bytes: int = 0
+    ) -> tuple[list[T], str | None]:
+        """Takes items with their positions from `start` on, and gives a page and the next cursor, if there is more.
+
+        The reply holds each item `copies` times, and `reserved_bytes` of other data.
+        """
+        page: list[T] = []
+        room = REPLY_BUDGET_BYTES - _AROUND_THE_ITEMS_BYTES - reserved_bytes
         for position, item in items:
             room -= cost(item) * copies
             if room < 0 and not page:

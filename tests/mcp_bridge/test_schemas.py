@@ -5,6 +5,8 @@ import re
 import pytest
 from jsonschema import Draft202012Validator
 
+from core.commands.reference import input_schema
+from core.commands.registry import tools
 from tests.support import tool_reference
 from tests.support.assistant import RawHost
 
@@ -14,7 +16,7 @@ TOOLS = {
     *("prepare_translation", "translate_video", "create_project", "duplicate_project"),
     *("retranslate_segments", "revoice_segments", "check_segments", "retranscribe_project", "export_project"),
     *("get_job_status", "list_jobs", "cancel_job", "request_access", "list_capabilities", "search_help"),
-    *("list_series", "edit_series", "list_media"),
+    *("list_series", "edit_series", "list_media", "project_sheets", "show_in_window"),
     *("video_process", "video_extract_frame", "video_extract_frames", "video_thumbnail"),
     *("audio_transcribe", "video_extract_audio", "video_info", "video_merge", "video_validate"),
 }
@@ -43,6 +45,32 @@ def test_both_eras_list_the_same_tools(assistant, listed):
     assert len(listed) < 40
 
 
+@pytest.mark.parametrize("version", ["2024-11-05", "2025-11-25"])
+def test_the_list_is_under_36_kb_on_the_wire(studio, version):
+    with RawHost(studio.folder) as host:
+        host.initialize(version)
+        host.send("tools/list")
+        assert len(host.read_line()) < 36_000 - 300
+
+
+def test_the_list_has_every_argument_and_help_has_every_limit(studio, listed):
+    for name, command in tools().items():
+        whole, schema = input_schema(command), listed[name]["inputSchema"]
+        assert (schema["properties"].keys(), schema.get("required")) == (
+            whole["properties"].keys(),
+            whole.get("required"),
+        )
+        (section,) = studio.assistant.ok("search_help", query=name, limit=1)["sections"]
+        assert section["text"].startswith(listed[name]["description"])
+    (section,) = studio.assistant.ok("search_help", query="edit_project", limit=1)["sections"]
+    assert "| `settings.notes` | string; up to 8000 characters |" in section["text"]
+
+
+def test_a_shared_argument_is_explained_once(listed):
+    keys = [tool["inputSchema"]["properties"].get("requestKey", {}) for tool in listed.values()]
+    assert sum("description" in key for key in keys) == 1 < sum(map(bool, keys))
+
+
 @pytest.mark.parametrize("name", sorted(TOOLS))
 def test_a_tool_keeps_within_the_hosts_limits(listed, name):
     tool = listed[name]
@@ -67,6 +95,7 @@ def test_a_schema_requires_what_a_call_is_refused_without(listed):
     operation = Draft202012Validator(schema["properties"]["operations"]["items"])
     assert operation.is_valid({"op": "delete", "id": 1})
     assert not operation.is_valid({"id": 1})
+    assert "\nretime(id,startMs,endMs,spoken?) " in operation.schema["properties"]["op"]["description"]
 
 
 def test_no_tool_does_what_only_a_person_may(listed):

@@ -7,9 +7,10 @@ from typing import Literal
 
 from pydantic import Field
 
+from core.commands.advice import waiting_advice
 from core.commands.base import Context, Data, Reply
 from core.commands.fields import FilePath, Language
-from core.commands.jobs import WAIT_ADVICE, waiting_summary
+from core.commands.jobs import waiting_summary
 from core.dubbing.destinations import credits_path, final_path
 from core.dubbing.plan import Plan
 from core.errors import Notice, invalid
@@ -81,7 +82,7 @@ def accept(
         queue_position=position,
     )
     summary = waiting_summary(position) if position else tr("The job is accepted.")
-    return Reply(data, summary, "accepted", project.revision, warnings, tr(WAIT_ADVICE))
+    return Reply(data, summary, "accepted", project.revision, warnings, waiting_advice(library, position))
 
 
 def checked_destinations(

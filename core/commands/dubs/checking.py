@@ -79,4 +79,5 @@ class AcceptReadings(Command[Item]):
                 changed.append(line.segment.id)
         library.events.publish(RecordingsChanged(project.id, project.language, tuple(changed)))
         summary = tr("Lines changed: {count}.", count=len(changed))
-        return Reply({"projectId": project.id, "changedIds": changed}, summary, revision=project.revision)
+        advice = tr("Call review_project to see what still needs attention.")
+        return Reply({"projectId": project.id, "changedIds": changed}, summary, revision=project.revision, next=advice)

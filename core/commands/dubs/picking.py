@@ -109,9 +109,13 @@ class ListMedia(Command[Item]):
         items += ({"path": str(folder), "kind": "folder"} for folder in folders)
         pager = Pager(self.cursor, int(fingerprint(items)[:8], 16), "media", self.path)
         page, cursor = pager.page(enumerate(items[pager.start :], pager.start), self.limit)
-        advice = tr("Dub them with edit_series, or one with prepare_translation.") if items else ""
-        advice = more_advice(cursor) or advice or tr("Ask the user for a folder with request_access.")
-        return Reply({"items": page, "nextCursor": cursor}, summary, next=advice)
+        if len(items) > len(folders):
+            advice = tr("Dub them with edit_series, or one with prepare_translation.")
+        elif folders:
+            advice = tr("Call list_media with a folder's path.")
+        else:
+            advice = tr("Ask the user for a folder with request_access.")
+        return Reply({"items": page, "nextCursor": cursor}, summary, next=more_advice(cursor) or advice)
 
 
 def picked_videos(context: Context, paths: Sequence[str], most: int = MAX_VIDEOS) -> list[PickedVideo]:

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import Field
 from pydantic.alias_generators import to_camel
 
+from core.commands.advice import TRANSLATE_ADVICE, VOICE_ADVICE
 from core.commands.base import Command, Context, Data, Reply, Tool
 from core.commands.dubs.accepting import Accepted, OutputFile, accept, as_ordered_by, checked_destinations
 from core.commands.fields import ADDED_LATER, FilePath, Language, Queue, RequestKey
@@ -102,7 +103,9 @@ class CreateProject(Choices, Keyed[Created]):
 def _ready(project: Project, warnings: tuple[Notice, ...]) -> Reply[Created]:
     data = Created(project_id=project.id, job_id=None, operation="create_project", accepted_revision=project.revision)
     summary = tr("The project is ready, with its lines.")
-    return Reply(data, summary, "ok", project.revision, warnings, tr("Read them with list_segments."))
+    is_translated = any(segment.has_words for segment in project.segments)
+    advice = tr(VOICE_ADVICE if is_translated else TRANSLATE_ADVICE)
+    return Reply(data, summary, "ok", project.revision, warnings, advice)
 
 
 class StartDub(Choices, Command[Accepted]):

@@ -9,7 +9,7 @@ from core.commands.envelope import timestamp
 from core.commands.fields import ProjectRef, Revision
 from core.commands.idempotency import expect
 from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
-from core.commands.receipts import Receipt, receipt
+from core.commands.receipts import receipt
 from core.errors import invalid
 from core.messages import tr
 from core.model.change import Change, combined
@@ -37,7 +37,7 @@ class ReadDifferences(Command[list[Difference]]):
         return Reply(differences(project, STORED_CHANGE.validate_json(stored)))
 
 
-class ProjectHistory(Command[Receipt | dict[str, Any]]):
+class ProjectHistory(Command[Any]):
     """The history that people, assistants and jobs share. show gives entryId's before and after. undo, redo and rollTo
     need expectedRevision. rollTo leaves entryId applied, and 0 undoes all.
 
@@ -54,7 +54,7 @@ class ProjectHistory(Command[Receipt | dict[str, Any]]):
     limit: Limit = 50
     cursor: CursorText = None
 
-    def run(self, context: Context) -> Reply[Receipt | dict[str, Any]]:
+    def run(self, context: Context) -> Reply[Any]:
         library = context.library
         project = library.projects.get(self.project_id)
         undo_id, redo_id = library.history.ends(project.id)
@@ -74,12 +74,9 @@ class ProjectHistory(Command[Receipt | dict[str, Any]]):
         if steps:
             change = with_a_current_language(project, combined(project, steps))
             library.leases.check(project, change, context.actor)
-            done = receipt(
-                context, project, library.history.roll(project, last_id, change, context.actor), change, entry_id
-            )
-        else:
-            done = receipt(context, project, project, Change(), None)
-        return Reply(done.data, done.summary, revision=done.revision, next=done.next)
+            after = library.history.roll(project, last_id, change, context.actor)
+            return receipt(context, project, after, change, entry_id)
+        return receipt(context, project, project, Change(), None)
 
     def _show(self, context: Context, project: Project) -> Reply[Any]:
         found = ReadDifferences(project_id=project.id, entry_id=self.entry_id or 0).run(context).data
@@ -106,9 +103,10 @@ class ProjectHistory(Command[Receipt | dict[str, Any]]):
         entries, cursor = pager.page(enumerate(items, pager.start), self.limit)
         data = {"entries": entries, "nextCursor": cursor, "canUndo": can_undo, "canRedo": can_redo}
         summary = tr("History entries in this page: {count}.", count=len(entries))
-        return Reply(
-            data, summary, revision=project.revision, next=tr("To go back, use undo or rollTo with this revision.")
-        )
+        advice = tr("To go back, use undo or rollTo with this revision.") if can_undo else ""
+        advice = advice or (tr("To go forward, use redo with this revision.") if can_redo else "")
+        advice = more_advice(cursor) or advice or tr("There is nothing to undo or redo.")
+        return Reply(data, summary, revision=project.revision, next=advice)
 
 
 def _described(difference: Difference) -> Item:

@@ -9,6 +9,7 @@ from pydantic import Field, StringConstraints
 from core.access.backgrounds import background_of, coverage_notices, describe_background
 from core.access.grants import Grants
 from core.access.sources import check_audio_track, source_path
+from core.commands.advice import TRANSLATE_ADVICE
 from core.commands.base import Context, Data, Reply, Tool
 from core.commands.caption_styles import CaptionStyleChoice
 from core.commands.episodes import series_change, with_speaker_corrections
@@ -238,8 +239,7 @@ class EditProject(OnProject[Receipt]):
             warnings += coverage_notices(state.settings, probe(Path(background.path)).duration_ms)
         reply = commit(context, project, change, project_label(project, change), warnings, language)
         if new and not old and project.transcript:
-            advice = tr("Translate the new language with edit_segments or, if the user asks, retranslate_segments.")
-            return replace(reply, next=advice)
+            return replace(reply, next=tr(TRANSLATE_ADVICE))
         return reply
 
     def _switch(self, context: Context, project: Project) -> Change:

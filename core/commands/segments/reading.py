@@ -1,28 +1,25 @@
 """Reading lines."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
 from core.commands.base import Command, Context, Data, Reply, Tool
-from core.commands.envelope import verdict_json
-from core.commands.fields import DubLanguage, Milliseconds, Name, ProjectRef, SegmentRef
+from core.commands.envelope import cost, verdict_json
+from core.commands.fields import EXPLAINED, DubLanguage, Milliseconds, Name, ProjectRef, SegmentRef
 from core.commands.idempotency import seen_in
-from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
+from core.commands.paging import MOST_IN_A_PAGE, CursorText, Item, Limit, Pager, more_advice
 from core.engines.voice.reading.words import spoken_words
 from core.errors import invalid
 from core.messages import mark, tr
 from core.model.limits import MAX_TEXT_LENGTH
 from core.model.pace import budget_chars, least_chars
 from core.model.project import Project
-from core.model.review import Problem, Voicing, VoicingState, remedy, text_to_speak, translation_problem
+from core.model.review import Voicing, VoicingState, text_to_speak, translation_problem
 from core.model.segment import Segment
 from core.model.terms import respeller
 from core.model.timing import heard_speed, timing
-from core.model.verdict import is_judged
-from core.model.whole_review import reviewed_lines
 
 FieldName = Literal[
     "id",
@@ -39,16 +36,17 @@ FieldName = Literal[
     "delivery",
     "check",
 ]
-_NO_LINES = mark("The project has no lines yet. See list_jobs for its transcription.")
+NO_LINES = mark("The project has no lines yet. See list_jobs for its transcription.")
+_COMPACT_COLUMNS = ["id", "speaker", "minChars", "budgetChars", "sourceText", "targetText", "mark"]
 _USUAL_FIELDS: list[FieldName] = list(get_args(FieldName)[:8])
 
 
-def existing(project: Project, ids: Iterable[int]) -> list[Segment]:
+def existing(project: Project, ids: Iterable[int], field: str = "ids") -> list[Segment]:
     rows = {segment_id: project.segments.get(segment_id) for segment_id in ids}
     for segment_id, row in rows.items():
         if row is None:
             message = tr("There is no line {id}. Read the lines again.", id=segment_id)
-            raise invalid("ids", message, rule="missingRow", operationIndex=None)
+            raise invalid(field, message, rule="missingRow", operationIndex=None)
     return list(filter(None, rows.values()))
 
 
@@ -131,12 +129,16 @@ class Filter(Data):
     time_ms: Milliseconds | None = None
     """The line with startMs <= timeMs < endMs."""
     approved: bool | None = None
+    after_id: Annotated[SegmentRef | None, EXPLAINED] = None
+    """Only later lines. Unlike a cursor, it outlasts changes."""
 
     def rows(
         self, project: Project, start: int, voicing: Callable[[Segment], Voicing]
     ) -> Iterator[tuple[int, Segment]]:
         """With their positions, from `start` on."""
         segments = project.segments
+        if self.after_id is not None:
+            start = max(start, segments.position(existing(project, [self.after_id], "filter.afterId")[0]) + 1)
         candidates: Iterable[tuple[int, Segment]] = enumerate(segments.onwards(start), start)
         if self.ids is not None or self.time_ms is not None:
             few = set(filter(None, map(segments.get, self.ids or ())))
@@ -179,83 +181,72 @@ class ListSegments(Command[Item]):
     language: DubLanguage = None
     fields: Annotated[list[FieldName], Field(min_length=1, max_length=20)] | None = None
     """Left out, all but spokenText, spoken (when the original was said), flags, delivery and check. id always comes."""
+    compact: Annotated[bool, EXPLAINED] = False
+    """In place of fields: short rows, under data.columns, 100 to a page.
+
+    speaker is an index into data.speakers. mark is keepOriginal, approved or outdated. A row ends early when the rest
+    of it would be empty.
+    """
     filter: Filter = Field(default_factory=Filter)
     limit: Limit = 50
     cursor: CursorText = None
 
     def run(self, context: Context) -> Reply[Item]:
+        if self.compact and self.fields:
+            raise invalid("fields", tr("Give {first} or {second}, and not both.", first="compact", second="fields"))
         project = seen_in(context.library.projects.get(self.project_id), self.language)
         fields = [name for name in get_args(FieldName) if name in ("id", *(self.fields or _USUAL_FIELDS))]
-        pager = Pager(
-            self.cursor, project.revision, "segments", project.id, project.language, fields, self.filter.model_dump()
-        )
+        query = project.id, project.language, "compact" if self.compact else fields, self.filter.model_dump()
+        pager = Pager(self.cursor, project.revision, "segments", *query)
         voicing = context.library.recordings.of(project).voicing
         rows = self.filter.rows(project, pager.start, voicing)
-        segments, cursor = pager.page(((at, describe(project, row, fields, voicing)) for at, row in rows), self.limit)
-        data = {
-            "projectId": project.id,
-            "language": project.language or None,
-            "segments": segments,
-            "nextCursor": cursor,
-            "total": len(project.segments),
-        }
-        summary = tr("Lines in this page: {count}.", count=len(segments))
-        advice = tr("To change lines, call edit_segments with this revision.") if project.segments else tr(_NO_LINES)
-        return Reply(data, summary, revision=project.revision, next=more_advice(cursor) or advice)
-
-
-class ReviewProject(Command[Item]):
-    """List one language's lines that need attention, with their problems and remedies.
-
-    The problems are untranslated, translationFailed, outdated (the source text is no longer translatedFrom), unvoiced,
-    takeMissing, takeOutdated (an own take's text has changed), misread (see check), overrunning, tooFast (over 1.25x),
-    endsEarly (by over 1 s), doubtful (perhaps misheard), glossaryMissed, commented and hardToRead (a caption). counts
-    covers the whole language, and so does unchecked: the recordings that check_segments has not judged.
-    """
-
-    tool = Tool("review_project", "Review a project", read_only=True)
-    exclusive = False
-
-    project_id: ProjectRef
-    language: DubLanguage = None
-    problem: Problem | None = None
-    """Only the lines with this problem."""
-    limit: Limit = 50
-    cursor: CursorText = None
-
-    def run(self, context: Context) -> Reply[Item]:
-        project = seen_in(context.library.projects.get(self.project_id), self.language)
-        pager = Pager(self.cursor, project.revision, "review", project.id, project.language, self.problem)
-        voicing = context.library.recordings.of(project).voicing
-        lines = reviewed_lines(project, voicing)
-        found = [(position, line) for position, line in enumerate(lines) if line.problems]
-        fields: list[FieldName] = ["id", "window", "sourceText", "targetText", "timing"]
-        items = (
-            (position, describe(project, line.segment, fields, voicing) | _problems(*line))
-            for position, line in found
-            if position >= pager.start and self.problem in (None, *line.problems)
+        data: Item = {"projectId": project.id, "language": project.language or None}
+        if self.compact:
+            data |= self._compact_page(project, pager, rows)
+            ids = [cells[0] for cells in data["segments"]]
+        else:
+            page, cursor = pager.page(((at, describe(project, row, fields, voicing)) for at, row in rows), self.limit)
+            data |= {"segments": page, "nextCursor": cursor}
+            ids = [item["id"] for item in page]
+        data["total"] = len(project.segments)
+        summary = tr("Lines in this page: {count}.", count=len(ids))
+        return Reply(
+            data, summary, revision=project.revision, next=self._advice(context, project, ids, data["nextCursor"])
         )
-        segments, cursor = pager.page(items, self.limit)
-        counts = Counter(problem for _, line in found for problem in line.problems)
-        data = {
-            "projectId": project.id,
-            "language": project.language or None,
-            "segments": segments,
-            "nextCursor": cursor,
-            "counts": dict(counts),
-            "unchecked": sum(one.state == "voiced" and not is_judged(one.verdict) for _, one, _ in lines),
-        }
-        advice = tr("Fix them with edit_segments, even_out_acceleration or revoice_segments, as the user wishes.")
-        if not len(project.segments):
-            advice = tr(_NO_LINES)
-        elif not found:
-            advice = tr("The project is ready for export_project.")
-        summary = tr("Lines that need attention: {count}.", count=len(found))
-        return Reply(data, summary, revision=project.revision, next=more_advice(cursor) or advice)
+
+    def _compact_page(self, project: Project, pager: Pager, rows: Iterable[tuple[int, Segment]]) -> Item:
+        names = [speaker.name for speaker in project.speakers.values()]
+        numbers = {key: number for number, key in enumerate(project.speakers)}
+        heading = {"columns": _COMPACT_COLUMNS, "speakers": names}
+        limit = self.limit if "limit" in self.model_fields_set else MOST_IN_A_PAGE
+        cells = ((at, _compact_row(project, row, numbers[row.speaker_id])) for at, row in rows)
+        page, cursor = pager.page(cells, limit, reserved_bytes=cost(heading))
+        return heading | {"segments": page, "nextCursor": cursor}
+
+    def _advice(self, context: Context, project: Project, ids: list[int], cursor: str | None) -> str:
+        orders = context.library.dubbing.orders_ahead(project.id)
+        if ids and any(order.transcribe or order.translate for order in orders):
+            return tr(
+                "A job is still changing the lines, which ends a cursor. Read on with filter.afterId {id}, and edit "
+                "with ifLinesUnchanged: true.",
+                id=ids[-1],
+            )
+        if not ids:
+            return tr("No line passes the filter.") if project.segments else tr(NO_LINES)
+        if cursor:
+            return more_advice(cursor)
+        if any(map(translation_problem, existing(project, ids))):
+            return tr("Write the translations that are lacking with edit_segments' set_text and this revision.")
+        return tr("To change lines, call edit_segments with this revision.")
 
 
-def _problems(segment: Segment, voicing: Voicing, problems: tuple[Problem, ...]) -> Item:
-    origin: Item = {"translatedFrom": segment.translated_from} if "outdated" in problems else {}
-    origin |= {"takeText": segment.take_text} if "takeOutdated" in problems else {}
-    origin |= {"check": verdict_json(voicing.verdict)} if "misread" in problems else {}
-    return {"problems": [{"code": problem, "remedy": remedy(problem, segment)} for problem in problems], **origin}
+def _compact_row(project: Project, row: Segment, speaker: int) -> list[int | str]:
+    marks = {
+        "keepOriginal": row.keep_original,
+        "approved": row.approved,
+        "outdated": translation_problem(row) == "outdated",
+    }
+    first_mark = next((name for name, holds in marks.items() if holds), "")
+    budget = least_chars(project, row), budget_chars(project, row, row.available_ms)
+    rest = [row.target_text, first_mark] if first_mark else [row.target_text] if row.target_text else []
+    return [row.id, speaker, *budget, row.source_text, *rest]

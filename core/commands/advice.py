@@ -1,0 +1,53 @@
+"""What an assistant should do after a job, which depends on what the job did and on what its project still lacks."""
+
+from core.commands.parts import LibraryParts
+from core.messages import mark, tr
+from core.model.dub_state import StateName
+from core.model.job import Job
+
+TRANSLATE_ADVICE = mark(
+    "Read the lines with list_segments and compact: true, and write their translations with edit_segments. Or, if the "
+    "user asks, call retranslate_segments."
+)
+VOICE_ADVICE = mark("Verify the lines with list_segments. Then, if the user asks, call revoice_segments.")
+_BY_STATE: dict[StateName, str] = {
+    "untranslated": TRANSLATE_ADVICE,
+    "outdated": mark(
+        "Some translations are outdated. Correct or confirm them: list_segments and review_project show them."
+    ),
+    "translated": VOICE_ADVICE,
+    "dubbed": mark("Verify the lines with list_segments or review_project. Then check_segments, or export_project."),
+    "exported": mark("The dub is as it was last exported. list_segments has its lines."),
+}
+
+
+def waiting_advice(library: LibraryParts, queue_position: int | None) -> str:
+    wait = tr("Call get_job_status with this jobId and a waitMs, until the job ends.")
+    is_held = queue_position and library.jobs.paused
+    return tr("The user has paused the queue. Ask them to resume it in Dubroom.") + " " + wait if is_held else wait
+
+
+def job_advice(library: LibraryParts, job: Job) -> str:
+    if job.error:
+        return tr(
+            "Tell the user why. See search_help for the code, or the troubleshoot_job prompt. Don't retry unasked."
+        )
+    if job.active:
+        return waiting_advice(library, library.jobs.position(job.id))
+    if job.state == "cancelled":
+        return tr("Tell the user. list_segments shows what had been saved.") if job.project_id else tr("Tell the user.")
+    order = job.first_order
+    if not (job.project_id and order):
+        return tr("Tell the user the result and every warning.")
+    if order.exports:
+        return tr(
+            "Tell the user each file's path and size, and every warning. The work is done: use list_segments only if "
+            "they want changes."
+        )
+    warn = tr("Tell the user every warning.") + " " if job.warnings else ""
+    if order.check:
+        return warn + tr("Call review_project with problem: misread for what was heard, or go on to export_project.")
+    card = library.projects.card(job.project_id)
+    states = library.dub_states.of([card]).get(card.id, {})
+    state = states.get(order.languages[0] if order.languages else card.settings.target_language)
+    return warn + tr(_BY_STATE[state.name] if state else mark("Verify the lines with list_segments."))

@@ -1,0 +1,86 @@
+"""Listing the lines that need attention."""
+
+from collections import Counter
+
+from core.commands.advice import TRANSLATE_ADVICE
+from core.commands.base import Command, Context, Reply, Tool
+from core.commands.envelope import verdict_json
+from core.commands.fields import DubLanguage, ProjectRef
+from core.commands.idempotency import seen_in
+from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
+from core.commands.segments.reading import NO_LINES, FieldName, describe
+from core.messages import tr
+from core.model.review import Problem, Voicing, remedy
+from core.model.segment import Segment
+from core.model.verdict import is_judged
+from core.model.whole_review import reviewed_lines
+
+
+class ReviewProject(Command[Item]):
+    """List one language's lines that need attention, with their problems and remedies.
+
+    The problems are untranslated, translationFailed, outdated (the source text is no longer translatedFrom), unvoiced,
+    takeMissing, takeOutdated (an own take's text has changed), misread (see check), overrunning, tooFast (over 1.25x),
+    endsEarly (by over 1 s), doubtful (perhaps misheard), glossaryMissed, commented and hardToRead (a caption). counts
+    covers the whole language, and so does unchecked: the recordings that check_segments has not judged.
+    """
+
+    tool = Tool("review_project", "Review a project", read_only=True)
+    exclusive = False
+
+    project_id: ProjectRef
+    language: DubLanguage = None
+    problem: Problem | None = None
+    """Only the lines with this problem."""
+    limit: Limit = 50
+    cursor: CursorText = None
+
+    def run(self, context: Context) -> Reply[Item]:
+        project = seen_in(context.library.projects.get(self.project_id), self.language)
+        pager = Pager(self.cursor, project.revision, "review", project.id, project.language, self.problem)
+        voicing = context.library.recordings.of(project).voicing
+        lines = reviewed_lines(project, voicing)
+        found = [(position, line) for position, line in enumerate(lines) if line.problems]
+        fields: list[FieldName] = ["id", "window", "sourceText", "targetText", "timing"]
+        items = (
+            (position, describe(project, line.segment, fields, voicing) | _problems(*line))
+            for position, line in found
+            if position >= pager.start and self.problem in (None, *line.problems)
+        )
+        segments, cursor = pager.page(items, self.limit)
+        counts = Counter(problem for _, line in found for problem in line.problems)
+        unchecked = sum(one.state == "voiced" and not is_judged(one.verdict) for _, one, _ in lines)
+        data = {
+            "projectId": project.id,
+            "language": project.language or None,
+            "segments": segments,
+            "nextCursor": cursor,
+            "counts": dict(counts),
+            "unchecked": unchecked,
+        }
+        advice = _advice(counts, unchecked) if lines else tr(NO_LINES)
+        summary = tr("Lines that need attention: {count}.", count=len(found))
+        return Reply(data, summary, revision=project.revision, next=more_advice(cursor) or advice)
+
+
+def _advice(counts: Counter[Problem], unchecked: int) -> str:
+    """It names the earliest step that is lacking, since each of them makes work for the next."""
+    if counts["untranslated"]:
+        return tr(TRANSLATE_ADVICE)
+    if counts["outdated"] or counts["takeMissing"] or counts["takeOutdated"]:
+        return tr("Apply the remedies with edit_segments before you export.")
+    if counts["unvoiced"]:
+        return tr("If the user asks, call revoice_segments with missing: true. Then review again, for the timing.")
+    if counts["tooFast"] or counts["overrunning"]:
+        return tr("Call even_out_acceleration, and shorten what is still too fast. None of this blocks export_project.")
+    if counts:
+        return tr("Apply the remedies with edit_segments, as the user wishes. None of this blocks export_project.")
+    ready = tr("The project is ready for export_project.")
+    return f"{ready} {tr('To listen back first, call check_segments.')}" if unchecked else ready
+
+
+def _problems(segment: Segment, voicing: Voicing, problems: tuple[Problem, ...]) -> Item:
+    origin: Item = {"translatedFrom": segment.translated_from} if "outdated" in problems else {}
+    origin |= {"takeText": segment.take_text} if "takeOutdated" in problems else {}
+    origin |= {"check": verdict_json(voicing.verdict)} if "misread" in problems else {}
+    return {"problems": [{"code": problem, "remedy": remedy(problem, segment)} for problem in problems], **origin}
