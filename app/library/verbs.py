@@ -132,7 +132,7 @@ class LibraryVerbs(QObject):
         dub_projects(self._session, self._page, _names(cards))
 
     def _export(self, cards: Cards) -> None:
-        from app.export.many_projects import export_projects  # Deferred because it loads NumPy and Pillow.
+        from app.export.many_projects import export_projects  # Deferred because it loads NumPy.
 
         export_projects(self._session, self._page, [card.id for card in cards])
 

@@ -98,6 +98,7 @@ class GetFrame(Command[Frame]):
         image = frame_at(path, self.time_ms, min(self.max_width, _WIDEST), min(self.max_height, _TALLEST), check)
         jpeg = image_bytes(image, "jpg", quality=85)
         if len(jpeg) > _AIM_BYTES:  # even pure noise then fits
-            image.thumbnail((image.width * 2 // 3, image.height * 2 // 3))
+            height, width, _ = image.shape
+            image = frame_at(path, self.time_ms, max(1, width * 2 // 3), max(1, height * 2 // 3), check)
             jpeg = image_bytes(image, "jpg", quality=65)
-        return jpeg, image.size
+        return jpeg, (image.shape[1], image.shape[0])

@@ -110,7 +110,7 @@ class FileThumbnail(Command[bytes]):
     path: FilePath
 
     def run(self, context: Context) -> Reply[bytes]:
-        from core.media.pictures.stills import image_bytes, thumbnail  # deferred: it loads NumPy and Pillow
+        from core.media.pictures.stills import image_bytes, thumbnail  # deferred: it loads NumPy
 
         image = thumbnail(context.library.grants.readable(self.path), _THUMBNAIL_WIDTH)
         return Reply(image_bytes(image, "jpg", quality=85))
@@ -125,7 +125,7 @@ class FileFrame(Command[bytes]):
     time_ms: int
 
     def run(self, context: Context) -> Reply[bytes]:
-        from core.media.pictures.stills import frame_at, image_bytes  # deferred: it loads NumPy and Pillow
+        from core.media.pictures.stills import frame_at, image_bytes  # deferred: it loads NumPy
 
         image = frame_at(context.library.grants.readable(self.path), self.time_ms, _THUMBNAIL_WIDTH, _THUMBNAIL_WIDTH)
         return Reply(image_bytes(image, "jpg", quality=85))

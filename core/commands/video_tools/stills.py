@@ -8,7 +8,6 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Literal, cast
 
-from PIL import Image
 from pydantic import Field
 
 from core.commands.base import Context, Reply, Tool
@@ -37,7 +36,7 @@ from core.errors import Code, DubroomError, invalid
 from core.jobs.run import Run
 from core.jobs.worker import cancelled
 from core.media.pictures.reader import PictureReader, require_picture
-from core.media.pictures.stills import ImageFormat, each_still, image_bytes, scaled_size, still, telling_time
+from core.media.pictures.stills import ImageFormat, RgbImage, each_still, image_bytes, scaled_size, still, telling_time
 from core.media.probe import Picture
 from core.messages import tr
 
@@ -148,7 +147,7 @@ class ExtractFrames(JobTool):
         def work(run: Run) -> Result:
             written: list[Path] = []
 
-            def save(number: int, image: Image.Image) -> None:
+            def save(number: int, image: RgbImage) -> None:
                 targets[number].write(lambda partial: partial.write_bytes(image_bytes(image, self.format)))
                 written.append(paths[number])
                 run.report(len(written) / len(paths))

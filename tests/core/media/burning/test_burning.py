@@ -163,7 +163,7 @@ def test_colours_are_those_of_the_pictures_own_coding(tmp_path, colour, bits, ta
 def test_a_translucent_box_darkens_hdr_as_much_as_the_preview_shows(tmp_path, tags, level):
     source = flat_clip(tmp_path / "in.mp4", (level, 512, 512), (160, 128), 10, **tags)
     delivered(source, out := tmp_path / "out.mp4", [Caption(0, 900, ("i      i",))], box_of("#000000", 60))
-    before, after = (still(path, 0, (160, 128)).getpixel((80, 64))[0] for path in (source, out))
+    before, after = (int(still(path, 0, (160, 128))[64, 80, 0]) for path in (source, out))
     assert after == pytest.approx(0.4 * before, abs=7)
 
 

@@ -13,11 +13,11 @@ from core.media.editing.output import Output
 from core.media.editing.parts import all_of
 from core.media.editing.picture import carry_main_picture
 from core.media.export import export
-from core.media.pictures.stills import frame_at
 from core.media.plans import DubTrack, ExportPlan
 from core.media.probe import probe
 from tests.support.clips import flat_clip, frames, no_progress, untouched
 from tests.support.hdr import HDR10, PQ, profile_5_clip, ramp_clip, with_dynamic_metadata, with_hdr10_plus_blocks
+from tests.support.images import image_at
 from tests.support.media import write_video
 from tests.support.mixes import mix_plan
 
@@ -133,9 +133,9 @@ def test_a_merge_converts_a_wide_gamut_that_not_all_clips_have(tmp_path):
     narrow = flat_clip(tmp_path / "b.mp4", (120, 110, 150), colorspace=1, color_primaries=1, color_trc=1)
     result, warning = edited(edits.merge, [wide, narrow], "mp4", tmp_path)
     to_709 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])
-    light = (np.array(frame_at(wide, 0).getpixel((9, 9))) / 255) ** 2.4
-    assert frame_at(result, 0).getpixel((9, 9)) == pytest.approx(255 * (to_709 @ light) ** (1 / 2.4), abs=5)
-    assert frame_at(result, 500).getpixel((9, 9)) == pytest.approx(frame_at(narrow, 0).getpixel((9, 9)), abs=3)
+    light = (np.array(image_at(wide, 0).getpixel((9, 9))) / 255) ** 2.4
+    assert image_at(result, 0).getpixel((9, 9)) == pytest.approx(255 * (to_709 @ light) ** (1 / 2.4), abs=5)
+    assert image_at(result, 500).getpixel((9, 9)) == pytest.approx(image_at(narrow, 0).getpixel((9, 9)), abs=3)
     assert (frames(result)[0].color_primaries, warning.partition("It lost: ")[2]) == (1, "wide colour gamut.")
 
 

@@ -7,7 +7,6 @@ import pytest
 from core.media.editing import sound_encoding
 from core.media.editing.edits import convert, extract_sound, merge, trim
 from core.media.editing.mp4_boxes import end_track
-from core.media.pictures.stills import frame_at
 from core.media.probe import probe
 from core.media.subtitles import read_embedded_cues
 from tests.support.clips import (
@@ -28,6 +27,7 @@ from tests.support.clips import (
     untouched,
     with_subtitles,
 )
+from tests.support.images import image_at
 from tests.support.media import RATE, level_db, read_sound, tone, tone_db, write_video, write_wav
 
 HALF_A_PACKET_MS = 11
@@ -65,7 +65,7 @@ def test_matching_clips_are_copied(tmp_path, options):
     assert numbers(result) == [*range(50), *range(25)]
     assert times(result) == pytest.approx(np.arange(75) / 25)
     assert untouched(result, *sources) == 75
-    assert number_in(frame_at(result, 1700)) == 42
+    assert number_in(image_at(result, 1700)) == 42
     assert abs(lateness_ms(result, 1.5, piece(noise(1, 25), 0.5))) <= HALF_A_PACKET_MS
 
 
@@ -99,7 +99,7 @@ def test_other_sizes_rates_rotations_and_sounds_are_fitted_to_the_first_clip(tmp
     upright = write_video(tmp_path / "b.mov", tone(1, 500, rate=22050), rate=22050, draw=quadrants, configure=turn)
     faster = numbered_clip(tmp_path / "c.mp4", 1, fps=50, first=100)
     result = merged([first, upright, faster], tmp_path / "merged.mp4")
-    info, image = probe(result), frame_at(result, 1500)
+    info, image = probe(result), image_at(result, 1500)
     assert (info.picture.width, info.picture.height, info.picture.fps, info.duration_ms) == (128, 96, 25, 3000)
     assert (info.audio_tracks[0].channels, info.audio_tracks[0].sample_rate) == (2, RATE)
     assert [colour_at(image, across, 0.25) for across in (0.1, 0.35, 0.65, 0.9)] == ["K", "B", "R", "K"]
@@ -118,8 +118,8 @@ def test_clips_in_different_colour_systems_keep_their_look(tmp_path):
     result = merged(sources, tmp_path / "merged.mp4")
     assert not probe(result).picture.hdr
     for number, source in enumerate(sources):
-        expected = frame_at(source, 0).getpixel((9, 9))
-        assert frame_at(result, 300 * number + 150).getpixel((9, 9)) == pytest.approx(expected, abs=4)
+        expected = image_at(source, 0).getpixel((9, 9))
+        assert image_at(result, 300 * number + 150).getpixel((9, 9)) == pytest.approx(expected, abs=4)
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ def test_a_turned_anamorphic_video_looks_the_same_in_any_container(tmp_path, ext
         container.streams.video[0].sample_aspect_ratio = Fraction(2)
 
     source = write_video(tmp_path / "in.mp4", draw=quadrants, configure=turn)
-    image = frame_at(converted(source, tmp_path / f"out.{extension}"), 500)
+    image = image_at(converted(source, tmp_path / f"out.{extension}"), 500)
     assert (image.size, corners(image)) == ((48, 128), "BRWG")
     assert probe(tmp_path / f"out.{extension}").picture.rotation == (90 if extension in ("mov", "mkv") else 0)
 

@@ -6,7 +6,6 @@ import pytest
 
 from core.media.editing import reshaping
 from core.media.editing.edits import reshape
-from core.media.pictures.stills import frame_at
 from core.media.probe import probe
 from tests.support.clips import (
     colour_at,
@@ -19,6 +18,7 @@ from tests.support.clips import (
     retimed,
     times,
 )
+from tests.support.images import image_at
 from tests.support.media import read_sound, write_video
 
 
@@ -46,7 +46,7 @@ def textured(tmp_path_factory):
 
 @pytest.mark.parametrize(("asked", "size"), [((30, 50), (30, 50)), ((24, None), (24, 64)), ((33, 77), (33, 77))])
 def test_resize_gives_the_size_asked_for_as_shown(turned, asked, size):
-    image = frame_at(reshaped(turned, reshaping.resized, *asked), 500)
+    image = image_at(reshaped(turned, reshaping.resized, *asked), 500)
     assert (image.size, corners(image)) == (size, "BRWG")
 
 
@@ -54,13 +54,13 @@ def test_resize_gives_the_size_asked_for_as_shown(turned, asked, size):
     ("box", "seen"), [((24, 0, 24, 128), "RRGG"), ((3, 67, 43, 31), "WGWG"), ((1, 1, 46, 126), "BRWG")]
 )
 def test_a_crop_is_placed_on_the_picture_as_shown(turned, box, seen):
-    image = frame_at(reshaped(turned, reshaping.cropped, *box), 500)
+    image = image_at(reshaped(turned, reshaping.cropped, *box), 500)
     assert (image.size, corners(image)) == (box[2:], seen)
 
 
 def test_a_crop_is_exact_to_the_pixel(textured):
-    original = np.asarray(frame_at(textured, 0).convert("L"), float)
-    crop = np.asarray(frame_at(reshaped(textured, reshaping.cropped, 13, 31, 64, 48), 0).convert("L"), float)
+    original = np.asarray(image_at(textured, 0).convert("L"), float)
+    crop = np.asarray(image_at(reshaped(textured, reshaping.cropped, 13, 31, 64, 48), 0).convert("L"), float)
     errors = {
         (x, y): np.abs(original[y : y + 48, x : x + 64] - crop).mean() for x in (12, 13, 14) for y in (30, 31, 32)
     }
@@ -71,12 +71,12 @@ def test_a_crop_is_exact_to_the_pixel(textured):
     ("degrees", "size", "seen"), [(90, (128, 48), "WBGR"), (-90, (128, 48), "RGBW"), (540, (48, 128), "GWRB")]
 )
 def test_quarter_turns_are_clockwise(turned, degrees, size, seen):
-    image = frame_at(reshaped(turned, reshaping.rotated, degrees), 500)
+    image = image_at(reshaped(turned, reshaping.rotated, degrees), 500)
     assert (image.size, corners(image)) == (size, seen)
 
 
 def test_any_other_angle_keeps_the_whole_picture_between_black_corners(tmp_path):
-    image = frame_at(reshaped(write_video(tmp_path / "in.mp4", draw=quadrants), reshaping.rotated, 45), 500)
+    image = image_at(reshaped(write_video(tmp_path / "in.mp4", draw=quadrants), reshaping.rotated, 45), 500)
     assert image.size == (80, 80)
     places = [(0.45, 0.25), (0.75, 0.55), (0.25, 0.45), (0.55, 0.75), (0.03, 0.03)]
     assert "".join(colour_at(image, *place) for place in places) == "RGBWK"
@@ -84,7 +84,7 @@ def test_any_other_angle_keeps_the_whole_picture_between_black_corners(tmp_path)
 
 def test_each_filter_does_what_it_says_and_more_so_with_more_amount(textured):
     def pixels(name, amount=1.0):
-        return np.asarray(frame_at(reshaped(textured, reshaping.filtered, name, amount), 0), float)[32:]
+        return np.asarray(image_at(reshaped(textured, reshaping.filtered, name, amount), 0), float)[32:]
 
     def edges(image):
         return np.square(np.diff(image.mean(axis=2))).mean()
@@ -93,7 +93,7 @@ def test_each_filter_does_what_it_says_and_more_so_with_more_amount(textured):
         return np.ptp(image, axis=2).mean()
 
     plain = pixels("brightness", 0)
-    assert np.abs(plain - np.asarray(frame_at(textured, 0))[32:]).mean() < 4
+    assert np.abs(plain - np.asarray(image_at(textured, 0))[32:]).mean() < 4
     assert colourfulness(pixels("grayscale")) < 1
     assert colourfulness(pixels("grayscale", 0.5)) == pytest.approx(colourfulness(plain) / 2, rel=0.1)
     assert edges(pixels("blur", 2)) < edges(pixels("blur")) < edges(plain) / 3
@@ -109,7 +109,7 @@ def test_each_filter_does_what_it_says_and_more_so_with_more_amount(textured):
 
 @pytest.mark.parametrize(("name", "seen"), [("mirror_horizontal", "RBGW"), ("mirror_vertical", "WGBR")])
 def test_mirrors_go_by_the_picture_as_shown(turned, name, seen):
-    assert corners(frame_at(reshaped(turned, reshaping.filtered, name, 1), 500)) == seen
+    assert corners(image_at(reshaped(turned, reshaping.filtered, name, 1), 500)) == seen
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_colours_survive_a_resize(tmp_path, options):
     source = flat_clip(tmp_path / "in.mp4", **options)
     result = reshaped(source, reshaping.resized, 96, 64)
     assert probe(result).picture.hdr == probe(source).picture.hdr
-    assert frame_at(result, 0).getpixel((9, 9)) == pytest.approx(frame_at(source, 0).getpixel((9, 9)), abs=4)
+    assert image_at(result, 0).getpixel((9, 9)) == pytest.approx(image_at(source, 0).getpixel((9, 9)), abs=4)
 
 
 def test_every_frame_keeps_its_time_at_a_variable_rate(tmp_path):

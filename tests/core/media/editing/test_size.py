@@ -7,10 +7,10 @@ import pytest
 
 from core.media.editing import edits, reshaping
 from core.media.export import export
-from core.media.pictures.stills import frame_at
 from core.media.plans import DubTrack, ExportPlan
 from core.media.probe import probe
 from tests.support.clips import corners, frames, no_progress, numbered_clip, quadrants, untouched
+from tests.support.images import image_at
 from tests.support.media import tone, write_video
 from tests.support.mixes import mix_plan
 
@@ -58,7 +58,7 @@ def test_an_aspect_that_only_the_container_states_is_copied(tmp_path, codec, con
 def test_a_turned_picture_is_copied_into_webm(tmp_path):
     source, result = anamorphic(tmp_path / "in.mp4", "libvpx-vp9", degrees=-90), tmp_path / "out.webm"
     assert dubbed(source, result) == []
-    assert (sizes(result), untouched(result, source), corners(frame_at(result, 0))) == (sizes(source), 20, "BRWG")
+    assert (sizes(result), untouched(result, source), corners(image_at(result, 0))) == (sizes(source), 20, "BRWG")
 
 
 @pytest.mark.parametrize("format", ["mp4", "mkv", "webm", "avi"])

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from core.errors import Code, DubroomError
 from core.media.bitstream.nal import Bitstream
 from core.media.editing.edits import trim
-from core.media.pictures.stills import frame_at
 from core.media.probe import probe
 from tests.support.clips import (
     frames,
@@ -24,6 +23,7 @@ from tests.support.clips import (
     times,
     untouched,
 )
+from tests.support.images import image_at
 
 KINDS = {
     "h264": ("mp4", {}),
@@ -85,7 +85,7 @@ def test_any_stretch_is_exact(clips, kind, first, count):
 @pytest.mark.parametrize("kind", ["h264", "h264 open GOP", "hevc open GOP"])
 def test_a_trimmed_video_can_be_sought_in_and_trimmed_again(clips, kind, tmp_path):
     once = cut(clips[kind], 0.2, 3.8, tmp_path / "once.mp4")
-    assert [number_in(frame_at(once, ms)) for ms in (3500, 1000, 40, 2000)] == [92, 30, 6, 55]
+    assert [number_in(image_at(once, ms)) for ms in (3500, 1000, 40, 2000)] == [92, 30, 6, 55]
     twice = cut(once, 0.12, 3.0)
     assert numbers(twice) == list(range(8, 80))
     assert untouched(twice, clips[kind]) > 60
@@ -137,7 +137,7 @@ def test_a_frame_held_for_long_is_cut_to_the_time_asked_for(tmp_path):
 )
 def test_where_a_splice_is_not_safe_the_stretch_is_encoded(tmp_path, name, options):
     source = numbered_clip(tmp_path / name, 3, **options)
-    first = number_in(frame_at(source, 680))
+    first = number_in(image_at(source, 680))
     result = cut(source, 0.68, 2.68, tmp_path / "cut.mp4")
     assert first == pytest.approx(17, abs=2)
     assert numbers(result) == list(range(first, first + 50))
