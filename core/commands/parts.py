@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from core.access.asking import AccessRequests
@@ -30,6 +31,7 @@ from core.store.series import SeriesStore
 
 @dataclass(eq=False, init=False, repr=False)
 class LibraryParts:
+    folder: Path
     events: Events
     settings: SettingsFile
     database: Database
