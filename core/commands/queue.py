@@ -27,9 +27,9 @@ class ReadQueue(Command[QueueState]):
 
     def run(self, context: Context) -> Reply[QueueState]:
         library = context.library
-        with library.database.transaction():
-            active, waiting = {job.id: job for job in library.jobs.active()}, library.jobs.waiting()
-        held = [active.pop(job_id) for job_id in waiting]
+        with library.database.reading():
+            waiting, active = library.jobs.waiting(), {job.id: job for job in library.jobs.active()}
+        held = [active.pop(job_id) for job_id in waiting if job_id in active]
         return Reply(QueueState(list(active.values()), held, interrupted_jobs(library), library.jobs.paused))
 
 

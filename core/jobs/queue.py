@@ -128,10 +128,10 @@ class JobQueue:
 
     def waiting(self) -> tuple[JobId, ...]:
         """The jobs that can't start yet, the next first."""
-        with self._database.transaction():
-            starting = {entry.run.job.id for entry in self._startable()}
-            held = (entry.run.job.id for entry in self._in_order() if not (entry.started or entry.brief))
-            return tuple(job_id for job_id in held if job_id not in starting)
+        with self._database.reading():  # Jobs start as part of a commit, which can't happen meanwhile.
+            entries = self._in_order()
+            starting = set(startable(entries, self.paused))
+            return tuple(one.run.job.id for one in entries if not (one.started or one.brief or one in starting))
 
     def position(self, job_id: str) -> int | None:
         """Counted from 1, or None for a job that isn't waiting."""
