@@ -23,7 +23,7 @@ T = TypeVar("T")
 _ADAPTERS = {"elevenlabs": elevenlabs_clones, "openai": server_clones}
 _TRIAL = "This is a short test of the new voice. It reads two plain sentences, so that there is enough to listen to."
 ALIKE = 0.78
-"""The likeness from which two recordings count as one voice. docs/providers.md has its error rates."""
+"""The likeness from which two recordings count as one voice. docs/figures.md has its error rates."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)
