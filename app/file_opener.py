@@ -16,7 +16,7 @@ from app.library.cards import CardModel
 from app.series.files import open_series_file
 from app.session import Session
 from core.commands.base import Reply
-from core.commands.dubs.picking import DescribeVideos, PickedVideo
+from core.commands.dubs.picked_videos import DescribeVideos, PickedVideo
 from core.commands.projects.files import OpenProjectFile
 from core.commands.series.reading import AllSeries
 from core.commands.sources import DescribePick, FileContents

@@ -13,8 +13,8 @@ from core.commands.access import GrantPath
 from core.commands.base import Command
 from core.commands.bus import Bus
 from core.commands.command_line import AwaitJob, CheckOutput, ConsentText, FinalPath
-from core.commands.dubs.accepting import Accepted, OutputFile
-from core.commands.dubs.starting import StartDub
+from core.commands.dubs.acceptance import Accepted, OutputFile
+from core.commands.dubs.new_projects import StartDub
 from core.commands.jobs import CancelJob, RecentJobs
 from core.engines.models.catalog import find_model
 from core.engines.models.folder import ModelFolder
@@ -90,7 +90,7 @@ class Attempt:
         return {"overwrite": self._request.overwrite, "outputs": outputs}
 
     def _continue(self, job: Job) -> None:
-        from core.commands.dubs.continuing import ContinueJob  # deferred: few runs need it
+        from core.commands.dubs.stopped_jobs import ContinueJob  # deferred: few runs need it
 
         self._send(ContinueJob, {"jobId": job.id} | self._destinations())
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
 from app.dialogs.base import Sheet
 from app.widgets import Label, button, fit_rows, plain_tip, table
-from core.commands.dubs.planning import NamedEngine
+from core.commands.dubs.plans import NamedEngine
 from core.messages import tr
 
 

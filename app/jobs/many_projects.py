@@ -9,8 +9,8 @@ from app.dialogs.plan import PlanDialog, must_download, needs_agreement
 from app.dialogs.refusals import remediable_error, report_refusals
 from app.session import Session
 from core.commands.base import Reply
-from core.commands.dubs.planning import PlanSummary
-from core.commands.dubs.planning_many import PlanProjects
+from core.commands.dubs.bulk_plans import PlanProjects
+from core.commands.dubs.plans import PlanSummary
 from core.commands.many_projects import DubProjects, Outcome
 from core.messages import tr
 

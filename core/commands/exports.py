@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from core.commands.base import Command, Context, Reply, Tool
-from core.commands.dubs.accepting import OutputFile, checked_destinations
-from core.commands.dubs.processing import Process
+from core.commands.dubs.acceptance import OutputFile, checked_destinations
+from core.commands.dubs.existing_projects import Process
 from core.commands.fields import (
     ADDED_LATER,
     EXPLAINED,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pydantic import Field
 
 from core.commands.base import Command, Context, Reply
-from core.commands.dubs.processing import DubProject
+from core.commands.dubs.existing_projects import DubProject
 from core.commands.fields import ProjectRef
 from core.commands.projects.library import erase_project
 from core.errors import DubroomError

@@ -13,9 +13,10 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from core.commands.dubs.planning import PlanJob
-from core.commands.dubs.processing import DubProject
-from core.commands.segments.editing import EditSegments, SetText
+from core.commands.dubs.existing_projects import DubProject
+from core.commands.dubs.plans import PlanJob
+from core.commands.segments.editing import EditSegments
+from core.commands.segments.operations import SetText
 from core.library import Library
 from core.model.segment import DubRows
 from mcp_bridge.launch import this_install

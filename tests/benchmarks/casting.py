@@ -17,8 +17,8 @@ import numpy as np
 from core.commands.access import GrantPath
 from core.commands.bus import Bus
 from core.commands.command_line import AwaitJob
-from core.commands.dubs.processing import DubProject
-from core.commands.dubs.starting import StartDub
+from core.commands.dubs.existing_projects import DubProject
+from core.commands.dubs.new_projects import StartDub
 from core.commands.exports import ExportProject
 from core.commands.projects.settings import EditProject, UpdateSpeaker
 from core.engines.install import installer

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from core.commands.access import GrantPath
-from core.commands.dubs.starting import CreateProject
+from core.commands.dubs.new_projects import CreateProject
 from core.commands.projects.settings import EditProject, RenameSpeaker
 from core.commands.series.editing import ChangeSeries
 from core.jobs.worker import Worker

@@ -10,7 +10,8 @@ from pathlib import Path
 from core.commands.corrections import CompareCorrections, TakeCorrections
 from core.commands.glossaries import ReadGlossaries, SetGlossaries, WriteGlossaries
 from core.commands.projects.history import ReadDifferences
-from core.commands.segments.editing import Delete, EditSegments, Move
+from core.commands.segments.editing import EditSegments
+from core.commands.segments.operations import Delete, Move
 from core.commands.segments.review import ReviewProject
 from core.dubbing.captions import caption_track
 from core.dubbing.exported_subtitles import remember_export

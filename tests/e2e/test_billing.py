@@ -10,9 +10,9 @@ import pytest
 
 from core.commands.access import GrantPath
 from core.commands.command_line import AwaitJob, ReviewDub
-from core.commands.dubs.continuing import ContinueJob
-from core.commands.dubs.processing import DubProject, RetranslateSegments
-from core.commands.dubs.starting import CreateProject, StartDub
+from core.commands.dubs.existing_projects import DubProject, RetranslateSegments
+from core.commands.dubs.new_projects import CreateProject, StartDub
+from core.commands.dubs.stopped_jobs import ContinueJob
 from core.commands.jobs import CancelJob
 from core.commands.projects.history import ProjectHistory
 from core.commands.projects.library import DuplicateProject

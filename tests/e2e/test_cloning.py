@@ -7,7 +7,7 @@ import pytest
 
 from core.commands import cloning
 from core.commands.base import Command
-from core.commands.dubs.processing import RevoiceSegments
+from core.commands.dubs.existing_projects import RevoiceSegments
 from core.commands.projects.files import OpenProjectFile, SaveProjectFile
 from core.commands.projects.settings import ConfirmEngines
 from core.errors import DubroomError

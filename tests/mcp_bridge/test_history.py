@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 from core.commands.projects.history import ProjectHistory
-from core.commands.segments.editing import EditSegments, SetText
+from core.commands.segments.editing import EditSegments
+from core.commands.segments.operations import SetText
 from tests.support.assistant import ERAS, Assistant, RawHost, wait_until
 from tests.support.studio import ProjectUnderTest, Studio, new_key
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from core.commands.dubs.processing import RetranslateSegments
+from core.commands.dubs.existing_projects import RetranslateSegments
 from core.commands.projects.library import ArchiveProject
 from core.commands.providers import RemoveProviderKey, RevokeConsent, SetProviderAddress, SetProviderKey
 from core.commands.settings import ChangeSettings

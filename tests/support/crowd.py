@@ -7,7 +7,8 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from core.commands.leases import HoldLease, ReleaseLease
-from core.commands.segments.editing import EditSegments, SetText
+from core.commands.segments.editing import EditSegments
+from core.commands.segments.operations import SetText
 from tests.support.assistant import served_library
 from tests.support.faults import Host
 from tests.support.projects import add_project

@@ -1,7 +1,7 @@
 """Projects in several languages that are ready to be dubbed."""
 
 from core.commands.projects.settings import EditProject, SettingsPatch
-from core.commands.segments.editing import SetText
+from core.commands.segments.operations import SetText
 from core.commands.segments.review import ReviewProject
 from tests.support.jobs import edit
 from tests.support.projects import add_project

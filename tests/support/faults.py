@@ -15,7 +15,7 @@ from functools import partial
 import psutil
 
 from core.commands.access import GrantPath
-from core.commands.dubs.continuing import ContinueJob, ResumeQueue
+from core.commands.dubs.stopped_jobs import ContinueJob, ResumeQueue
 from core.commands.queue import DismissJob, ReadQueue
 from core.engines.install.installer import remove
 from core.engines.models.catalog import find_model

@@ -5,7 +5,8 @@ from functools import cache
 import numpy as np
 from piper import PiperVoice, SynthesisConfig
 
-from core.commands.segments.editing import EditSegments, SetText
+from core.commands.segments.editing import EditSegments
+from core.commands.segments.operations import SetText
 from core.media.samples import wav_bytes
 from tests.support.models import real_models
 from tests.support.projects import add_project

@@ -17,7 +17,7 @@ from app.workspace.toolbar import passive_button
 from core.commands.base import Reply
 from core.commands.caption_styles import CaptionStyleChoice
 from core.commands.defaults import DefaultsChoice
-from core.commands.segments.editing import SetCaptionBreaks
+from core.commands.segments.operations import SetCaptionBreaks
 from core.commands.series.editing import ChangeSeries
 from core.commands.series.reading import SeriesOfProject
 from core.media.burning.fonts import font_problem

@@ -1,6 +1,6 @@
 """The edit that a person's find and replace makes."""
 
-from core.commands.segments.editing import SetText
+from core.commands.segments.operations import SetText
 from core.messages import mark
 from core.model.edits import SegmentDraft
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from core.commands.base import Command, Context, Reply
-from core.commands.dubs.accepting import accept, as_ordered_by
+from core.commands.dubs.acceptance import accept, as_ordered_by
 from core.commands.episodes import EpisodeEffect, effects_of, series_change
 from core.commands.fields import Name, ProjectRef, SeriesRef
 from core.commands.many_projects import ForEachProject, Outcome

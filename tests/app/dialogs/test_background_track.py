@@ -5,7 +5,7 @@ import pytest
 
 from app.dialogs.background_track import OffsetDialog
 from app.dialogs.new_dub import NewDubDialog
-from core.commands.dubs.starting import StartDub
+from core.commands.dubs.new_projects import StartDub
 from core.model.project import OwnBackground
 from tests.app.jobs.test_export import open_export
 from tests.support.media import read_channels, tone, tone_db, write_sound, write_video

@@ -1,7 +1,7 @@
 import pytest
 
 from app.jobs.dialog import JobsDialog
-from core.commands.dubs.processing import DubProject
+from core.commands.dubs.existing_projects import DubProject
 from core.commands.queue import PauseQueue
 from core.errors import Code, DubroomError
 from core.jobs.queue import new_job

@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from app.dialogs.series_choice import MoveDialog
 from app.export.many_projects import ExportManyDialog
 from app.library.groups import Group
-from core.commands.dubs.planning_many import PlanProjects
+from core.commands.dubs.bulk_plans import PlanProjects
 from core.commands.projects.settings import EditProject, SettingsPatch
 from core.commands.series.editing import ChangeSeries
 from tests.support.projects import add_project, record

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 
-from core.commands.segments.editing import SetText
+from core.commands.segments.operations import SetText
 from core.commands.series.editing import ChangeSeries, MoveToSeries
 from core.model.caption_style import PRESETS
 from core.model.crop import Crop

@@ -5,7 +5,8 @@ import pytest
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from app import sound
-from core.commands.segments.editing import Add, EditSegments, KeepOriginal
+from core.commands.segments.editing import EditSegments
+from core.commands.segments.operations import Add, KeepOriginal
 from tests.support.media import tone, tone_db, write_sound, write_video
 
 DUB_HZ = 0.17 * 16000 / (2 * np.pi)

@@ -2,7 +2,8 @@ import threading
 
 import pytest
 
-from core.commands.segments.editing import EditSegments, KeepOriginal
+from core.commands.segments.editing import EditSegments
+from core.commands.segments.operations import KeepOriginal
 from core.errors import Code, DubroomError
 from core.jobs.queue import new_job
 from core.model.history import PERSON

@@ -14,7 +14,8 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from app.workspace.table.model import Column
 from app.workspace.takes import microphone
-from core.commands.segments.editing import Delete, EditSegments, SetText
+from core.commands.segments.editing import EditSegments
+from core.commands.segments.operations import Delete, SetText
 from core.errors import Code, DubroomError
 from core.model.history import Actor
 from tests.support.media import RATE, silence, tone_db, write_wav

@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 
 from app.workspace import document
 from app.workspace.table.model import Column
-from core.commands.segments.editing import Delete, EditSegments, SetText
+from core.commands.segments.editing import EditSegments
+from core.commands.segments.operations import Delete, SetText
 from core.commands.settings import ChangeSettings
 from core.model.history import Actor
 from mcp_bridge.service import AssistantService

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from core.commands.cloning import DeleteClone, ListClones, ReadCloneChoices, SetReference
-from core.commands.dubs.processing import RevoiceSegments
+from core.commands.dubs.existing_projects import RevoiceSegments
 from core.commands.exports import ExportProject
 from core.commands.projects.history import ProjectHistory
 from core.commands.projects.library import DeleteProject, DuplicateProject

@@ -13,7 +13,8 @@ from core.commands.exports import ExportProject
 from core.commands.projects.history import ProjectHistory
 from core.commands.projects.settings import AddSpeaker, EditProject, RenameSpeaker
 from core.commands.segments.approval import ApproveLines
-from core.commands.segments.editing import Add, Delete, EditSegments, Merge, Move, SetComment, SetText
+from core.commands.segments.editing import EditSegments
+from core.commands.segments.operations import Add, Delete, Merge, Move, SetComment, SetText
 from core.errors import DubroomError
 from core.model.limits import MAX_COMMENT_LENGTH
 from tests.support.projects import project_value

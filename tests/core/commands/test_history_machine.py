@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from core.commands.access import GrantPath
-from core.commands.dubs.processing import RetranslateSegments
+from core.commands.dubs.existing_projects import RetranslateSegments
 from core.commands.projects.history import ProjectHistory
 from core.commands.projects.settings import EditProject
 from core.commands.segments.editing import EditSegments

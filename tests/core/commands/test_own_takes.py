@@ -6,23 +6,14 @@ import zipfile
 import pytest
 
 from core.commands.access import GrantPath
-from core.commands.dubs.processing import DubProject, RetranslateSegments, RevoiceSegments
+from core.commands.dubs.existing_projects import DubProject, RetranslateSegments, RevoiceSegments
 from core.commands.exports import ExportProject
 from core.commands.projects.files import OpenProjectFile, SaveProjectFile
 from core.commands.projects.history import ProjectHistory
 from core.commands.projects.library import DuplicateProject
 from core.commands.projects.settings import EditProject, UpdateSpeaker
-from core.commands.segments.editing import (
-    Confirm,
-    Delete,
-    EditSegments,
-    KeepOriginal,
-    Merge,
-    NewTake,
-    OwnTake,
-    SetText,
-    Split,
-)
+from core.commands.segments.editing import EditSegments
+from core.commands.segments.operations import Confirm, Delete, KeepOriginal, Merge, NewTake, OwnTake, SetText, Split
 from core.commands.segments.own_takes import RecordTake
 from core.commands.segments.review import ReviewProject
 from core.errors import Code, DubroomError

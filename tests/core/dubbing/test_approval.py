@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.commands.dubs.processing import DubProject, RetranslateSegments
+from core.commands.dubs.existing_projects import DubProject, RetranslateSegments
 from core.commands.glossaries import SetGlossaries
 from core.commands.projects.history import ProjectHistory
 from core.commands.projects.settings import EditProject, GlossaryItem, UpdateSpeaker
 from core.commands.segments.approval import ApproveLines
-from core.commands.segments.editing import KeepOriginal, Merge, Move, NewTake, SetComment, SetText, Split
+from core.commands.segments.operations import KeepOriginal, Merge, Move, NewTake, SetComment, SetText, Split
 from core.commands.segments.pace import EvenOutAcceleration
 from core.commands.series.editing import ChangeSeries
 from core.commands.series.patch import CastChange, GlossaryChange

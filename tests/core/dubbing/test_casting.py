@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from core.commands.dubs.processing import DubProject
+from core.commands.dubs.existing_projects import DubProject
 from core.commands.exports import ExportProject
 from core.commands.projects.settings import AddSpeaker, EditProject, UpdateSpeaker
 from core.dubbing import casting

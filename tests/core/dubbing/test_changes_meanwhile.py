@@ -6,16 +6,16 @@ import pytest
 
 import resources
 from core.commands.access import GrantPath
-from core.commands.dubs.accepting import OutputFile
-from core.commands.dubs.continuing import ContinueJob
-from core.commands.dubs.processing import DubProject, RetranscribeProject, RetranslateSegments, RevoiceSegments
-from core.commands.dubs.starting import CreateProject, StartDub
+from core.commands.dubs.acceptance import OutputFile
+from core.commands.dubs.existing_projects import DubProject, RetranscribeProject, RetranslateSegments, RevoiceSegments
+from core.commands.dubs.new_projects import CreateProject, StartDub
+from core.commands.dubs.stopped_jobs import ContinueJob
 from core.commands.exports import ExportProject
 from core.commands.projects.history import ProjectHistory
 from core.commands.projects.library import DuplicateProject
 from core.commands.projects.settings import EditProject, UpdateSpeaker
 from core.commands.providers import GiveConsent, SetProviderAddress, SetProviderKey
-from core.commands.segments.editing import Add, Confirm, SetText
+from core.commands.segments.operations import Add, Confirm, SetText
 from core.errors import Code, DubroomError
 from core.events import JobChanged, PendingChanged, RecordingsChanged
 from core.model.integrity import first_fault

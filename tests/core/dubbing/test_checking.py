@@ -3,12 +3,12 @@ import wave
 import pytest
 
 from core.commands.access import GrantPath
-from core.commands.dubs.checking import AcceptReadings, CheckSegments
-from core.commands.dubs.planning import PlanJob
+from core.commands.dubs.checks import AcceptReadings, CheckSegments
+from core.commands.dubs.plans import PlanJob
 from core.commands.projects.files import OpenProjectFile, SaveProjectFile
 from core.commands.projects.history import ProjectHistory
 from core.commands.projects.library import DuplicateProject
-from core.commands.segments.editing import NewTake, OwnTake, SetText
+from core.commands.segments.operations import NewTake, OwnTake, SetText
 from core.commands.segments.review import ReviewProject
 from core.media.recording_marks import read_recording, with_marks, with_verdict
 from core.model.verdict import Verdict

@@ -7,12 +7,12 @@ from dataclasses import replace
 import pytest
 
 from core.commands.access import GrantPath
-from core.commands.dubs.continuing import ContinueJob, ResumeQueue
-from core.commands.dubs.planning import PlanJob, PlanNewDub
-from core.commands.dubs.processing import DubProject
-from core.commands.dubs.starting import StartDub
+from core.commands.dubs.existing_projects import DubProject
+from core.commands.dubs.new_projects import StartDub
+from core.commands.dubs.plans import PlanJob, PlanNewDub
+from core.commands.dubs.stopped_jobs import ContinueJob, ResumeQueue
 from core.commands.queue import PauseQueue
-from core.commands.segments.editing import SetText
+from core.commands.segments.operations import SetText
 from core.dubbing.plan import plan
 from core.engines.models.catalog import find_model
 from core.engines.models.folder import ModelFolder

@@ -7,13 +7,13 @@ import pytest
 
 import resources
 from core.commands.access import GrantPath
-from core.commands.dubs.continuing import ContinueJob
-from core.commands.dubs.processing import DubProject, RetranscribeProject, RetranslateSegments, RevoiceSegments
-from core.commands.dubs.starting import CreateProject
+from core.commands.dubs.existing_projects import DubProject, RetranscribeProject, RetranslateSegments, RevoiceSegments
+from core.commands.dubs.new_projects import CreateProject
+from core.commands.dubs.stopped_jobs import ContinueJob
 from core.commands.exports import ExportProject
 from core.commands.leases import HoldLease
 from core.commands.projects.history import ProjectHistory
-from core.commands.segments.editing import KeepOriginal, Merge, SetText
+from core.commands.segments.operations import KeepOriginal, Merge, SetText
 from core.commands.sources import ReplaceSource
 from core.errors import Code, DubroomError
 from core.events import JobChanged, PendingChanged, RecordingsChanged

@@ -5,12 +5,13 @@ from contextlib import contextmanager
 import pytest
 
 from core.commands.access import GrantPath
-from core.commands.dubs.accepting import OutputFile
-from core.commands.dubs.planning import PlanJob
-from core.commands.dubs.processing import DubProject, RetranslateSegments
-from core.commands.dubs.starting import StartDub
+from core.commands.dubs.acceptance import OutputFile
+from core.commands.dubs.existing_projects import DubProject, RetranslateSegments
+from core.commands.dubs.new_projects import StartDub
+from core.commands.dubs.plans import PlanJob
 from core.commands.exports import ExportLanguages, ExportProject
-from core.commands.segments.editing import Confirm, EditSegments, SetText
+from core.commands.segments.editing import EditSegments
+from core.commands.segments.operations import Confirm, SetText
 from core.errors import Code, DubroomError
 from core.jobs.run import Run
 from core.model.history import PERSON, Actor

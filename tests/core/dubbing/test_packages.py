@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from core.commands.dubs.continuing import ContinueJob
-from core.commands.dubs.processing import DubProject
+from core.commands.dubs.existing_projects import DubProject
+from core.commands.dubs.stopped_jobs import ContinueJob
 from core.commands.exports import ExportProject, ExportProjects
 from core.dubbing.packages import Package, paths_of
 from core.errors import Code, DubroomError

@@ -7,15 +7,15 @@ import wave
 import pytest
 
 from core.commands.access import GrantPath
-from core.commands.dubs.continuing import ResumeQueue
-from core.commands.dubs.processing import DubProject, RetranslateSegments, RevoiceSegments
-from core.commands.dubs.starting import CreateProject
+from core.commands.dubs.existing_projects import DubProject, RetranslateSegments, RevoiceSegments
+from core.commands.dubs.new_projects import CreateProject
+from core.commands.dubs.stopped_jobs import ResumeQueue
 from core.commands.exports import ExportProject
 from core.commands.jobs import RecentJobs
 from core.commands.models import Audition
 from core.commands.providers import SetProviderAddress
 from core.commands.queue import DismissJob, MoveJob, PauseQueue, ReadQueue
-from core.commands.segments.editing import SetText
+from core.commands.segments.operations import SetText
 from core.commands.video_tools.sound import TranscribeAudio
 from core.engines.models import catalog
 from core.errors import Code

@@ -5,11 +5,11 @@ import shutil
 import pytest
 
 from core.commands.access import GrantPath
-from core.commands.dubs.planning import PlanJob
-from core.commands.dubs.processing import DubProject
+from core.commands.dubs.existing_projects import DubProject
+from core.commands.dubs.plans import PlanJob
 from core.commands.exports import ExportProject
 from core.commands.preview import CompleteBackground
-from core.commands.segments.editing import Add, KeepOriginal, Move, Retime, SetText
+from core.commands.segments.operations import Add, KeepOriginal, Move, Retime, SetText
 from core.engines.models.packages import SPLEETER
 from core.engines.separate.spleeter import FILE
 from core.errors import Code, DubroomError

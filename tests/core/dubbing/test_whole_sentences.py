@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from core.commands.dubs.processing import DubProject, RetranslateSegments
+from core.commands.dubs.existing_projects import DubProject, RetranslateSegments
 from core.commands.providers import GiveConsent, SetProviderAddress, SetProviderKey
 from core.dubbing.stages.translate import segments_to_translate
 from core.model.job import Order

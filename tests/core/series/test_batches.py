@@ -10,15 +10,15 @@ import pytest
 from core.commands.access import GrantPath
 from core.commands.defaults import DefaultsChoice
 from core.commands.dubs.batches import Batch, QueueVideos
-from core.commands.dubs.picking import DescribeVideos
-from core.commands.dubs.starting import CreateProject
+from core.commands.dubs.new_projects import CreateProject
+from core.commands.dubs.picked_videos import DescribeVideos
 from core.commands.exports import ExportProject
 from core.commands.many_projects import ArchiveProjects, DeleteProjects, DubProjects, LanguageStates
 from core.commands.projects.choices import Choices, new_project
 from core.commands.projects.history import ProjectHistory
 from core.commands.projects.library import DuplicateProject
 from core.commands.projects.settings import GlossaryItem
-from core.commands.segments.editing import SetText
+from core.commands.segments.operations import SetText
 from core.commands.series.assistant import EditSeries
 from core.commands.series.editing import ChangeSeries
 from core.commands.series.patch import GlossaryChange

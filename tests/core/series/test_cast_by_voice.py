@@ -5,12 +5,12 @@ import json
 import zipfile
 
 from core.commands.defaults import DefaultsChoice
-from core.commands.dubs.processing import RetranscribeProject
+from core.commands.dubs.existing_projects import RetranscribeProject
 from core.commands.projects.files import SaveProjectFile
 from core.commands.projects.history import ProjectHistory
 from core.commands.projects.library import DeleteProject
 from core.commands.projects.settings import EditProject, SettingsPatch
-from core.commands.segments.editing import AssignSpeaker
+from core.commands.segments.operations import AssignSpeaker
 from core.commands.series.editing import AddToCast, ChangeSeries, DeleteSeries, MoveToSeries
 from core.commands.series.files import OpenSeriesFile, SaveSeriesFile
 from core.commands.series.patch import CastChange

@@ -6,13 +6,13 @@ import pytest
 
 from core.commands.defaults import DefaultsChoice
 from core.commands.dubs.batches import QueueVideos
-from core.commands.dubs.continuing import ResumeQueue
-from core.commands.dubs.starting import CreateProject
+from core.commands.dubs.new_projects import CreateProject
+from core.commands.dubs.stopped_jobs import ResumeQueue
 from core.commands.many_projects import DubProjects
 from core.commands.projects.history import ProjectHistory
 from core.commands.projects.library import OpenProject
 from core.commands.projects.settings import AddSpeaker, EditProject, RenameSpeaker, SettingsPatch
-from core.commands.segments.editing import AssignSpeaker
+from core.commands.segments.operations import AssignSpeaker
 from core.commands.series.editing import ChangeSeries, MoveToSeries
 from core.commands.series.patch import CastChange
 from core.commands.series.reading import OpenSeries

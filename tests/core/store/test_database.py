@@ -8,7 +8,8 @@ from alembic.migration import MigrationContext
 from sqlalchemy import create_engine, text
 
 from core.commands.projects.history import ProjectHistory
-from core.commands.segments.editing import EditSegments, SetText
+from core.commands.segments.editing import EditSegments
+from core.commands.segments.operations import SetText
 from core.errors import Code, DubroomError
 from core.library import Library
 from core.model.history import Actor

@@ -7,7 +7,7 @@ import pytest
 from filelock import FileLock
 
 from core.commands.access import GrantPath
-from core.commands.dubs.processing import DubProject
+from core.commands.dubs.existing_projects import DubProject
 from core.commands.models import Audition
 from core.commands.projects.library import DeleteProject
 from core.commands.providers import GiveConsent, SetProviderAddress, SetProviderKey

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from core.commands.dubs.processing import DubProject
+from core.commands.dubs.existing_projects import DubProject
 from core.commands.models import Audition
 from core.commands.projects.files import OpenProjectFile, SaveProjectFile
 from core.commands.projects.settings import ConfirmEngines

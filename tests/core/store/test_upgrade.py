@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from core.commands.access import ListGrants
-from core.commands.dubs.continuing import ContinueJob
+from core.commands.dubs.stopped_jobs import ContinueJob
 from core.commands.projects.files import OpenProjectFile
 from core.commands.sources import CheckSource, ReplaceSource
 from core.errors import Code, DubroomError

@@ -11,7 +11,7 @@ from pydantic.alias_generators import to_camel
 
 from core.commands.advice import TRANSLATE_ADVICE, VOICE_ADVICE
 from core.commands.base import Command, Context, Data, Reply, Tool
-from core.commands.dubs.accepting import Accepted, OutputFile, accept, as_ordered_by, checked_destinations
+from core.commands.dubs.acceptance import Accepted, OutputFile, accept, as_ordered_by, checked_destinations
 from core.commands.fields import ADDED_LATER, FilePath, Language, Queue, RequestKey
 from core.commands.glossaries import with_glossary_file
 from core.commands.idempotency import Keyed, once, replay, seen_in

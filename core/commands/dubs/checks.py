@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from core.commands.base import Command, Context, Reply, Tool
-from core.commands.dubs.processing import Process
+from core.commands.dubs.existing_projects import Process
 from core.commands.fields import DubLanguage, ProjectRef, SegmentRef
 from core.commands.idempotency import seen_in
 from core.commands.jobs import JOB_KEYS

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 from pydantic import Field
 
 from core.commands.base import Context, Reply, Tool
-from core.commands.dubs.accepting import Accepted, accept, as_ordered_by
+from core.commands.dubs.acceptance import Accepted, accept, as_ordered_by
 from core.commands.fields import Queue, SegmentRef
 from core.commands.idempotency import OnDub, once, replay
 from core.commands.jobs import JOB_KEYS
@@ -153,7 +153,7 @@ class DubProject(Process):
     def order(self, context: Context, project: Project) -> Order:
         others = project.languages if self.every_language else []
         languages = tuple(dict.fromkeys([project.language, *others]))
-        return Order(languages, not project.transcript, "missing", voice="missing", fit=True)
+        return Order(languages, not project.is_transcribed, "missing", voice="missing", fit=True)
 
     def ordered(self, context: Context, project: Project) -> Order:
         return as_ordered_by(context, self.order(context, project), self.installed_only)

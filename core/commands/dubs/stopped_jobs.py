@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from core.commands.base import Command, Context, Reply
-from core.commands.dubs.accepting import Accepted, OutputFile, accept, as_ordered_by, checked_destinations
+from core.commands.dubs.acceptance import Accepted, OutputFile, accept, as_ordered_by, checked_destinations
 from core.commands.fields import FilePath, JobRef
 from core.commands.queue import interrupted_jobs
 from core.dubbing.orders import order_left, removal_notices, reopened

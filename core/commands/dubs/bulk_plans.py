@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from core.commands.base import Command, Context, Reply
-from core.commands.dubs.planning import PlanSummary, works_with_installed
-from core.commands.dubs.processing import DubProject
+from core.commands.dubs.existing_projects import DubProject
+from core.commands.dubs.plans import PlanSummary, works_with_installed
 from core.commands.fields import ProjectRef
 from core.dubbing.plan import Plan
 from core.dubbing.stages.base import Download

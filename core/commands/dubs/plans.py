@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pydantic import InstanceOf
 
 from core.commands.base import Command, Context, Reply
-from core.commands.dubs.accepting import as_ordered_by
-from core.commands.dubs.processing import Process
+from core.commands.dubs.acceptance import as_ordered_by
+from core.commands.dubs.existing_projects import Process
 from core.commands.fields import JobRef, ProjectRef
 from core.commands.projects.choices import blank_project
 from core.dubbing.stages.base import Download, Stage
