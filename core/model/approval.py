@@ -43,7 +43,8 @@ def approved_ids(project: Project) -> set[SegmentId]:
 
 def approved_voices(project: Project, recording_of: RecordingOf) -> set[SpeakerId]:
     """The speakers in whose voice an approved line is recorded, in the language that `project` is seen in."""
-    approved = (one for one in project.segments if one.approved and not one.own_take)
+    rows = (row for row in project.dubs[project.language].rows.ordered if row.approved and not row.own_take)
+    approved = (Segment.of(project.transcript[row.id], row) for row in rows)
     return {one.speaker_id for one in approved if recording_of(one)}
 
 

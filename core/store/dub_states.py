@@ -61,6 +61,6 @@ class DubStates:
             row = exports.get(seen.language)
             if row and (row.revision == seen.revision or row.content == dub_content(seen)):
                 return DubState("exported")
-            return dub_state(seen, self._recordings.of(seen).voicing)
+            return dub_state(seen, self._recordings.of(seen).unopened_presence)
 
         return {language: state(project.in_language(language)) for language in project.languages}

@@ -6,7 +6,7 @@ person's own take is stored like any other, but no job makes one: a line that ha
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -30,6 +30,7 @@ _REMEMBERED = 120_000
 _PAID = "paid-"
 _DISPOSABLE = "disposable"
 _EMPTY = Voicing("empty")
+_VOICED = Voicing("voiced")
 _NEEDS_VOICE = Voicing("needsVoice")
 _TAKE_MISSING = Voicing("takeMissing")
 
@@ -85,20 +86,37 @@ class ProjectRecordings:
         return {key: one for key, one in utterances if one and not self.measure(one.key)}
 
     def voicing(self, segment: Segment) -> Voicing:
-        if take := heard_take(segment):
-            words, lacking = words_of(segment), _TAKE_MISSING
-        elif words := text_to_speak(segment, self._respell):
-            lacking = _NEEDS_VOICE
-        else:
-            return _EMPTY
-        if not (recording := self.measure(take or self._key(segment, words)[0])):
+        address, words, lacking = self._wanted(segment)
+        if not (address and (recording := self.measure(address))):
             return lacking
         return Voicing("voiced", deliver(segment, recording), verdict_on(words, recording.verdict))
+
+    def presence(self, segment: Segment) -> Voicing:
+        """Like `voicing`, for a caller that needs only the state. It saves laying the recording out over its line."""
+        address, _, lacking = self._wanted(segment)
+        return _VOICED if address and self.measure(address) else lacking
+
+    def unopened_presence(self, segment: Segment) -> Voicing:
+        """Like `presence`, for counting whole languages. It opens no file, so a damaged one counts as a recording."""
+        address, _, lacking = self._wanted(segment)
+        return _VOICED if address and os.access(f"{self._prefix}{address}.wav", os.F_OK) else lacking
+
+    def listed_presence(self) -> "Callable[[Segment], Voicing]":
+        return self.unopened_presence
+
+    def _wanted(self, segment: Segment) -> tuple[str, str, Voicing]:
+        """The address of the line's recording, the words that it should say, and the line's state without it."""
+        if take := heard_take(segment):
+            return take, words_of(segment), _TAKE_MISSING
+        if words := text_to_speak(segment, self._respell):
+            return self._key(segment, words)[0], words, _NEEDS_VOICE
+        return "", "", _EMPTY
 
     def recording(self, segment: Segment) -> Recording | None:
         return self.measure(address) if (address := self.address(segment)) else None
 
     def measure(self, key: str) -> Recording | None:
+        """What the file at this address says of itself, or None if it is missing or damaged."""
         path = f"{self._prefix}{key}.wav"  # A Path would cost more than the look-up itself.
         try:
             status = os.stat(path)
@@ -107,9 +125,9 @@ class ProjectRecordings:
         return _measure(path, status.st_size, status.st_mtime_ns)
 
     def addresses(self) -> set[str]:
-        """The addresses that have a file. No file is opened, so a damaged one counts too."""
+        """The addresses that have a file, in any language. No file is opened, so a damaged one counts too."""
         try:
-            return {name.removesuffix(".wav") for name in os.listdir(self._folder)}
+            return {name.removesuffix(".wav") for name in os.listdir(self._folder) if name.endswith(".wav")}
         except OSError:
             return set()
 
