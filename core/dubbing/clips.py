@@ -18,7 +18,7 @@ _BREATH_MS = 250
 
 
 def span_of(project: Project, destination: Destination) -> Span | None:
-    """None for all of a dub, however long it runs. An end past the video's is the video's."""
+    """The span that a file holds, which ends no later than the video. None is the whole dub, however long it runs."""
     duration_ms = project.settings.source.duration_ms
     if not destination.is_clip:
         return Span(0, duration_ms) if destination.exact_length else None
@@ -35,7 +35,7 @@ def span_of(project: Project, destination: Destination) -> Span | None:
 
 
 def lines_in(project: Project, destination: Destination, segments: Iterable[Segment]) -> list[Segment]:
-    """Those that are spoken in the clip, or whose window reaches into it."""
+    """The segments that are spoken in the clip, or whose window reaches into it."""
     if not (destination.is_clip and (span := span_of(project, destination))):
         return list(segments)
     return [
@@ -96,7 +96,7 @@ def _heard(
 
 
 def _extent(segment: Segment, voicing: Callable[[Segment], Voicing], deadline_ms: int | None) -> Span:
-    """The original's words and the dub's together."""
+    """The span that covers both the original's words and the dub's."""
     spoken, length_ms = Span(segment.spoken_start_ms, segment.spoken_end_ms), voicing(segment).duration_ms
     if not length_ms:
         return spoken

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 from core.dubbing.captions import caption_track
 from core.errors import Code, DubroomError, Notice
 from core.languages import language_name
-from core.media.subtitles.corrected import Corrected, Passage, Shown, corrected, squeezed
+from core.media.subtitles.corrected import Corrected, LineText, ShownCue, corrected, squeezed
 from core.media.subtitles.reading import MAX_BYTES, SubtitleFile, parse_subtitles, read_subtitles
 from core.messages import tr
 from core.model.corrections import ReturnedLine, Stamp, stamp_of
@@ -37,15 +37,15 @@ _Field = Literal["source", "target"]
 
 
 @dataclass(frozen=True, slots=True)
-class _Export:
+class _ExportRecord:
     language: str
-    cues: list[Shown]
-    passages: list[Passage]
+    cues: list[ShownCue]
+    passages: list[LineText]
     origins: list[tuple[Stamp, _Field]]
-    """For each passage, its line and which of that line's texts it is."""
+    """For each of `passages`, the stamp of its line, and whether it is the source text or the translation."""
 
 
-_EXPORT = TypeAdapter(tuple[str, _Export])
+_EXPORT = TypeAdapter(tuple[str, _ExportRecord])
 """A file's text, and its export without the cues. Most files never come back, so they are parsed only when one does."""
 _RECORD = TypeAdapter(str)
 """Each is kept as the text of its JSON, so that adding one parses none of the others."""
@@ -101,18 +101,18 @@ def _key(language: str) -> str:
     return f"exported subtitles:{language}"
 
 
-def _remembered(results: OwnedResults, language: str) -> Iterator[_Export]:
+def _remembered(results: OwnedResults, language: str) -> Iterator[_ExportRecord]:
     for content, export in map(_EXPORT.validate_json, results.appended(_RECORD, _key(language))):
         with suppress(DubroomError):  # It had no cues.
             yield replace(export, cues=_cues(parse_subtitles(content.encode(), Path())))
 
 
-def _cues(file: SubtitleFile) -> list[Shown]:
-    return [Shown(cue.start_ms, cue.end_ms, cue.text) for cue in file.shown]
+def _cues(file: SubtitleFile) -> list[ShownCue]:
+    return [ShownCue(cue.start_ms, cue.end_ms, cue.text) for cue in file.shown]
 
 
-def _export(project: Project, text: SubtitleText, cues: list[Shown], start_ms: int = 0) -> _Export:
-    export = _Export(project.language, cues, [], [])
+def _export(project: Project, text: SubtitleText, cues: list[ShownCue], start_ms: int = 0) -> _ExportRecord:
+    export = _ExportRecord(project.language, cues, [], [])
     for one in project.segments:
         # A line with no translation shows its source text, and whoever corrects that is translating it.
         texts: dict[_Field, str] = {"target": one.target_text or one.source_text} if text != "source" else {}
@@ -121,25 +121,25 @@ def _export(project: Project, text: SubtitleText, cues: list[Shown], start_ms: i
         span = min(one.start_ms, one.spoken_start_ms) - start_ms, max(one.end_ms, one.spoken_end_ms) - start_ms
         stamp = stamp_of(project, one)
         for field, words in texts.items():
-            export.passages.append(Passage(*span, tidied(words)))
+            export.passages.append(LineText(*span, tidied(words)))
             export.origins.append((stamp, field))
     return export
 
 
-def _as_they_are_now(project: Project) -> Iterator[_Export]:
+def _as_they_are_now(project: Project) -> Iterator[_ExportRecord]:
     for text in get_args(SubtitleText):
         captions = caption_track(project, text).captions
-        yield _export(project, text, [Shown(one.start_ms, one.end_ms, tidied(one.text)) for one in captions])
+        yield _export(project, text, [ShownCue(one.start_ms, one.end_ms, tidied(one.text)) for one in captions])
 
 
-def _likest(cues: Sequence[Shown], exports: Sequence[_Export]) -> _Export | None:
-    """Of equally like exports it is the oldest, which sets aside more and so overwrites nothing."""
+def _likest(cues: Sequence[ShownCue], exports: Sequence[_ExportRecord]) -> _ExportRecord | None:
+    """The export that is most like these cues. A tie goes to the oldest, so that no later edit is overwritten."""
     best = max(exports, key=lambda one: _likeness(cues, one), default=None)
     texts, times, words = _likeness(cues, best) if best else (0, 0, 0)
     return best if texts >= _LEAST_SAME_CUES or (times >= _LEAST_SAME_TIMES and words >= _LEAST_SAME_WORDS) else None
 
 
-def _likeness(cues: Sequence[Shown], export: _Export) -> tuple[float, float, float]:
+def _likeness(cues: Sequence[ShownCue], export: _ExportRecord) -> tuple[float, float, float]:
     """The shares of the file's cues that have the export's texts and times, and of its words that the export has."""
     texts, times = {squeezed(one.text) for one in export.cues}, {one.start_ms // 10 for one in export.cues}
     same_texts = sum(squeezed(one.text) in texts for one in cues) / len(cues)
@@ -150,7 +150,7 @@ def _likeness(cues: Sequence[Shown], export: _Export) -> tuple[float, float, flo
     return same_texts, same_times, len(words & _words(export.cues)) / max(1, len(words))
 
 
-def _words(cues: Sequence[Shown]) -> set[str]:
+def _words(cues: Sequence[ShownCue]) -> set[str]:
     return {word for cue in cues for word in WORD_OR_SIGN.findall(cue.text) if word.isalpha()}
 
 

@@ -61,7 +61,7 @@ class Package:
         return tuple(map(named, each[:1] if extension in SUBTITLE_FORMATS and like.subtitle_text == "source" else each))
 
     def files_of(self, projects: Sequence[Project], folder: Path) -> list[tuple[Destination, ...]]:
-        """For each project, in those of the package's languages that it has."""
+        """The files of each project, in those of the package's languages that it has."""
         files = []
         for project, name in zip(projects, _distinct_names(projects), strict=True):
             settings, wanted = project.settings, self.like.languages

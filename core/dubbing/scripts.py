@@ -14,7 +14,7 @@ _NOT_FOR_A_READER = ("commented", "unvoiced")
 
 
 def write_script(project: Project, voicing: Callable[[Segment], Voicing], file_format: SheetFormat, path: Path) -> None:
-    """In the language that `project` is seen in."""
+    """Write the script of the language that `project` is seen in."""
     review = reviewer(project, voicing)
 
     def line(segment: Segment) -> ScriptLine:

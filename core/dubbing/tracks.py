@@ -39,7 +39,7 @@ def mix_plan(project: Project, source: Path, store: Recordings, allowance: int |
         elif row.keep_original or translation_problem(row) == "translationFailed":
             (songs if is_sung(row.source_text) else kept).append(spoken)
         elif row.target_text.strip() and not address and speakable(row.source_text):
-            speech.append(spoken)  # It is translated as something unspoken, such as "(sighs)"
+            speech.append(spoken)  # It is translated as something unspoken, such as "(sighs)".
     speech.sort(key=_START)
     return MixPlan(
         source,

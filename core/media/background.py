@@ -53,7 +53,7 @@ class Background:
         return self._separated is not None and all(map(self._separated.piece, self._separated.needed(start_ms, end_ms)))
 
     def blocks(self, start_ms: int, end_ms: int, downmix: Downmix = stereo) -> Iterator[Samples]:
-        """Shaped (samples, channels), like those of `downmixed_blocks`."""
+        """The background in blocks shaped (samples, channels), like those of `downmixed_blocks`."""
         if self._plan.background:
             return self._own(self._plan.background, start_ms, end_ms, downmix)
         if self._separated:

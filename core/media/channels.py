@@ -9,25 +9,25 @@ from core.media.plans import SoundFormat, VideoFormat
 from core.media.probe import AudioTrack, MediaInfo
 from core.messages import tr
 
-Layout = Literal["mono", "stereo", "5.1", "7.1"]
-CHANNELS: dict[Layout, tuple[str, ...]] = {
+ChannelLayout = Literal["mono", "stereo", "5.1", "7.1"]
+CHANNELS: dict[ChannelLayout, tuple[str, ...]] = {
     "mono": ("FC",),
     "stereo": ("FL", "FR"),
     "5.1": ("FL", "FR", "FC", "LFE", "BL", "BR"),
     "7.1": ("FL", "FR", "FC", "LFE", "BL", "BR", "SL", "SR"),
 }
-"""From the narrowest to the widest, with FFmpeg's names. Every player knows these four."""
-SURROUND: tuple[Layout, ...] = ("5.1", "7.1")
+"""The four layouts that every player knows, from the narrowest to the widest, with FFmpeg's channel names."""
+SURROUND: tuple[ChannelLayout, ...] = ("5.1", "7.1")
 _PLACED = {*CHANNELS["7.1"], "BC"}
 """The channels that keep their place. A back centre goes to both back channels."""
 
 
-def layout_for(*tracks: AudioTrack | None) -> Layout:
+def layout_for(*tracks: AudioTrack | None) -> ChannelLayout:
     """The narrowest layout with room for each of the tracks. A source with no sound gets stereo."""
     return max((_layout(track) for track in tracks if track), key=list(CHANNELS).index, default="stereo")
 
 
-def layout_in(file_format: str, layout: Layout) -> Layout:
+def layout_in(file_format: str, layout: ChannelLayout) -> ChannelLayout:
     return "stereo" if file_format == "mp3" and layout in SURROUND else layout
 
 
@@ -67,7 +67,7 @@ def losses(
         yield Notice("audioTracksLeftOut", message)
 
 
-def _layout(track: AudioTrack) -> Layout:
+def _layout(track: AudioTrack) -> ChannelLayout:
     """Channels that have no places, such as ambisonics or a recorder's sixteen inputs, are mixed to stereo."""
     if track.channels == 1:
         return "mono"

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.media.dub_sound import DubSound
+from core.media.dub_sound import recording_bounds
 from core.media.loudness import PER_MS
 from core.media.mixer import Mixer
 from core.media.plans import MixPlan, Span
@@ -16,12 +16,12 @@ _PAUSE_MS = 120
 """A shorter silence may be a stop consonant inside a word."""
 _DIP_MS = 40
 _QUIET = 10 ** (-35 / 10)
-"""A pause's power, against that of the loudest moment nearby."""
+"""A pause has at most this share of the power of the loudest moment nearby."""
 
 
 def ending_in_time(mix: MixPlan) -> MixPlan:
     """The mix with each line that runs past the source's end started that much earlier."""
-    ends = DubSound(mix, None, is_mono=False).bounds[:, 1]
+    ends = recording_bounds(mix)[:, 1]
     clips = (
         replace(clip, start_ms=max(0, clip.start_ms - max(0, int(end) - mix.duration_ms)))
         for clip, end in zip(mix.clips, ends, strict=True)
@@ -31,7 +31,7 @@ def ending_in_time(mix: MixPlan) -> MixPlan:
 
 def voiced_span(mix: MixPlan, mixer: Mixer, span: Span) -> Span:
     """The part of `span` in which the dub is heard. An edge that is inside no recording stays where it is."""
-    bounds = DubSound(mix, None, is_mono=False).bounds
+    bounds = recording_bounds(mix)
     reach_ms = min(_REACH_MS, (span.end_ms - span.start_ms) // 3)
     start_ms, end_ms = span.start_ms, span.end_ms
     if ends := [int(end) for start, end in bounds if start < start_ms < end]:

@@ -11,6 +11,7 @@ from av.filter import Graph
 
 from core.errors import Code, DubroomError
 from core.media.decode import audio_frame
+from core.media.fades import fade_ends
 from core.media.loudness import PER_MS, RATE, limit, loudness, step_powers
 from core.media.samples import Samples, read_wav, shifted_rate
 from core.messages import tr
@@ -18,9 +19,9 @@ from core.messages import tr
 TAIL_MS = 60
 """How far past its planned length a stretched recording may end, as its pieces overlap where waves match."""
 
-_FADE = np.linspace(0, 1, 3 * PER_MS, dtype=np.float32)
+_FADE = 3 * PER_MS
 _MOST_GAIN_DB = 40
-_PIECE = 8192  # samples: FFmpeg reuses small buffers, but asks the system anew for large ones
+_PIECE = 8192  # Filters get this many samples at a time, since FFmpeg reuses only small buffers.
 
 
 @lru_cache(maxsize=8)
@@ -37,13 +38,11 @@ def clip_sound(
             half, before = -rest_ms * PER_MS // 2, phrases[number]
             phrases[number : number + 2] = before[: max(0, len(before) - half)], phrases[number + 1][half:]
     for phrase in phrases:
-        fade = _FADE[: len(phrase) // 2]
-        phrase[: len(fade)] *= fade
-        phrase[len(phrase) - len(fade) :] *= fade[::-1]
+        fade_ends(phrase, _FADE)
     if rests:
         padded = (np.pad(phrase, (0, max(0, ms) * PER_MS)) for phrase, (_, ms) in zip(phrases, rests, strict=False))
         sound = np.concatenate([*padded, phrases[-1]])
-    for _ in range(4):  # the limiter takes some loudness back from a loud line
+    for _ in range(4):  # The limiter takes some loudness back from a loud line.
         measured = loudness(2 * step_powers(sound[:, None])) if len(sound) else None
         if measured is None or abs(lufs - measured) < 0.1:
             break
@@ -83,4 +82,4 @@ def stretch(sound: Samples, rate: int, acceleration: float) -> Samples:
     planned = round(len(sound) * RATE / rate / acceleration)
     stretched = np.concatenate(pieces)[: planned + (TAIL_MS * PER_MS if tempos else 0)]
     late = np.flatnonzero(np.abs(stretched[planned:]) > 1e-4)
-    return stretched[: planned + (late[-1] + len(_FADE) if len(late) else 0)]
+    return stretched[: planned + (late[-1] + _FADE if len(late) else 0)]

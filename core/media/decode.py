@@ -13,11 +13,11 @@ from pathlib import Path
 import av
 import numpy as np
 from av.container import InputContainer
-from av.stream import Discard
 
 from core.errors import Code, DubroomError
-from core.media.channels import CHANNELS, SURROUND, Layout
-from core.media.probe import audio_stream, channel_names, damaged, file_identity, open_media, origin, probe
+from core.media.channels import CHANNELS, SURROUND, ChannelLayout
+from core.media.input_file import damaged, file_identity, open_media, origin, read_only
+from core.media.probe import audio_stream, channel_names, probe
 from core.media.samples import Samples
 from core.messages import tr
 
@@ -26,12 +26,12 @@ Downmix = Callable[[tuple[str, ...]], Samples]
 
 SPEECH_RATE = 16000
 _BLOCK_S = 1
-_DRIFT_S = 0.03  # how far timestamps may stray from the count of samples before they are believed
-_LEAD_S = 0.25  # decoded ahead of a seek's target, for the decoder and the resampler to settle
+_DRIFT_S = 0.03  # A timestamp further than this from the count of samples marks a gap or an overlap.
+_LEAD_S = 0.25  # This much is decoded before a seek's target, so that the decoder and the resampler settle.
 _HALF_POWER = 0.7071
 _LEFT = {"FL", "FLC", "WL", "DL"}
 _RIGHT = {"FR", "FRC", "WR", "DR"}
-_EMPTY_CENTRE = 1e-3  # of the other channels' power
+_EMPTY_CENTRE = 1e-3  # A centre channel with less than this share of the front channels' power is empty.
 _CENTRE_SAMPLES = 8
 
 
@@ -45,6 +45,14 @@ def speech_blocks(path: Path, track: int | None, start_ms: int = 0, end_ms: int 
         before, polarity = polarity, -1.0 if agreement < -0.5 * power else 1.0 if agreement > 0 else polarity
         turn = polarity if polarity == before else np.interp(np.arange(len(right)), (0, 80), (before, polarity))
         yield ((left + right * turn) / 2).astype(np.float32, copy=False)
+
+
+def mono_speech(path: Path, track: int | None, rate: int, start_ms: int = 0, end_ms: int | None = None) -> Samples:
+    """A short span of the dialogue as one mono array. Channels that are out of phase don't cancel each other."""
+    blocks = downmixed_blocks(path, track, rate, dialogue_of(path, track), start_ms, end_ms)
+    left, right = np.concatenate([np.zeros((0, 2), np.float32), *blocks]).T
+    polarity = -1 if float((left * right).sum()) < 0 else 1
+    return np.asarray((left + polarity * right) / 2, np.float32)
 
 
 def downmixed_blocks(
@@ -104,18 +112,18 @@ def dialogue(names: tuple[str, ...]) -> Samples:
 
 
 def dialogue_of(path: Path, track: int | None) -> Downmix:
-    """For measuring the speech: `dialogue`, unless the centre is empty, as in stereo that was stored as surround."""
+    """The downmix for measuring speech. It is `dialogue`, unless stereo was stored as surround with an empty centre."""
     audio = probe(path).audio_track(track)
     return stereo if audio and audio.has_centre and _centre_is_empty(path, track, file_identity(path)) else dialogue
 
 
-def downmix_to(layout: Layout) -> Downmix:
-    """Mono is made on two equal channels."""
+def downmix_to(layout: ChannelLayout) -> Downmix:
+    """The downmix to a layout. Mono is made on two equal channels."""
     return partial(_placed, CHANNELS[layout]) if layout in SURROUND else stereo
 
 
 def remixed(block: Samples, weights: Samples) -> Samples:
-    """Not a matrix product: BLAS would leave threads spinning on the core that the encoder or a model needs."""
+    """Apply a downmix's weights. A matrix product would leave BLAS threads spinning on cores that others need."""
     planes = np.zeros((weights.shape[1], len(block)), np.float32)
     for source, channel in zip(*np.nonzero(weights), strict=True):
         planes[channel] += block[:, source] * weights[source, channel]
@@ -185,15 +193,14 @@ def _frames(path: Path, track: int | None, start_s: float) -> Iterator[tuple[flo
             stream = require_sound(path, container, track)
             zero, tick = float(origin(container)), float(stream.time_base or 0)
             if seek:
-                with suppress(av.FFmpegError):  # then it is read from the start
+                with suppress(av.FFmpegError):  # If the seek fails, the file is read from its start.
                     _seek(container, stream, zero + start_s - 0.5)
-            for other in container.streams:
-                other.discard = Discard.default if other is stream else Discard.all
+            read_only(container, stream.index)
             decoded = failed = 0
             for packet in container.demux(stream):
                 if start_s > 0 and not decoded and packet.pts is not None:
                     if seek and packet.pts * tick - zero > start_s:
-                        break  # a coarse index took the seek too far
+                        break  # A coarse index took the seek too far, so the file is read from its start.
                     seek = False
                     if (packet.pts + (packet.duration or 1 / tick)) * tick - zero < start_s:
                         continue
@@ -214,7 +221,7 @@ def _frames(path: Path, track: int | None, start_s: float) -> Iterator[tuple[flo
 def _seek(container: InputContainer, stream: av.AudioStream, time_s: float) -> None:
     if container.format.name.startswith("mov") and stream.time_base:
         container.seek(int(time_s / stream.time_base), stream=stream)
-    else:  # other containers index only their picture
+    else:  # Other containers index only their picture.
         container.seek(int(time_s * av.time_base))
 
 
@@ -239,7 +246,7 @@ class _Run:
         self.end_s = start_s
         self._shape = (frame.sample_rate, frame.layout, frame.format.name)
         self._position = round(start_s * rate)
-        self._due_s = start_s + 2 * _LEAD_S  # the first block is short, so that playback starts promptly
+        self._due_s = start_s + 2 * _LEAD_S  # The first block is short, so that playback starts promptly.
         self._fifo = av.AudioFifo()
         self._resampler = av.AudioResampler("fltp", rate=rate, threads=1)
 
@@ -248,7 +255,7 @@ class _Run:
         return on_time and self._shape == (frame.sample_rate, frame.layout, frame.format.name)
 
     def add(self, frame: av.AudioFrame) -> bool:
-        """Whether a block is ready."""
+        """Add a frame, and return whether a block is ready to take."""
         frame.pts = None
         self._fifo.write(frame)
         self.end_s += frame.samples / frame.sample_rate

@@ -11,25 +11,30 @@ from core.media.loudness import PER_MS, STEP_MS, loudness
 from core.media.plans import Clip, MixPlan
 from core.media.samples import Samples
 
-_QUIETEST_LUFS = -22.8  # -23, with room for what encoding takes away
-_USUAL_LUFS = -19.0  # until the source is measured, and for one with no speech to match
+_QUIETEST_LUFS = -22.8  # This is broadcast's -23 LUFS, with room for what encoding takes away.
+_USUAL_LUFS = -19.0  # The dub has this until the source is measured, or if the source has no speech to match.
 _OVERHANG_MS = 300
+"""A loudness meter's blocks reach this far into the pause after a line."""
 _ROUNDING_MS = 5  # A recording's speed and rests are rounded. Its last 20 ms are silent.
 _QUIETEST_LINE_DB, _LOUDEST_LINE_DB = -9, 5
 _NO_SPEECH_DB = -30
 """Where the source is this much quieter than its speech, nobody speaks, and the line was written in by hand."""
 
 
+def recording_bounds(plan: MixPlan) -> NDArray[np.int64]:
+    """A row for each recording, with the milliseconds at which it starts and ends in the mix."""
+    starts = np.array([clip.start_ms for clip in plan.clips], np.int64)
+    lengths = [clip.duration_ms / clip.acceleration + sum(rest for _, rest in clip.rests) for clip in plan.clips]
+    return np.column_stack([starts, starts + np.ceil(lengths).astype(np.int64)])
+
+
 class DubSound:
     def __init__(self, plan: MixPlan, powers: Samples | None, is_mono: bool) -> None:
         """Without the source's `powers`, the dub has a usual loudness."""
         self._clips = plan.clips
-        self._starts = np.array([clip.start_ms for clip in plan.clips], np.int64)
-        lengths = [clip.duration_ms / clip.acceleration + sum(rest for _, rest in clip.rests) for clip in plan.clips]
-        ends = self._starts + np.ceil(lengths).astype(np.int64)
+        self.bounds = recording_bounds(plan)
+        self._starts, ends = self.bounds.T
         self._ends = ends + [TAIL_MS * bool(clip.acceleration != 1 or clip.pitch_shift) for clip in plan.clips]
-        self.bounds = np.column_stack([self._starts, ends])
-        """The start and end of each recording."""
         runs_past = ends.max(initial=0) > plan.duration_ms + _ROUNDING_MS
         self.duration_ms = int(self._ends.max()) if runs_past else plan.duration_ms
 
@@ -79,6 +84,6 @@ def _above_background(spoken: Samples) -> float | None:
 
 
 def _lost_at_edges(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> float:
-    """In LU. A meter's blocks reach into the pauses, so a dub of short lines measures less than each of its lines."""
+    """How many LU less the dub measures than its lines do, because a meter's blocks reach into the pauses."""
     paused_ms = _OVERHANG_MS + np.clip(starts[1:] - ends[:-1], 0, _OVERHANG_MS).sum()
     return min(10 * math.log10(1 + paused_ms / max((ends - starts).sum(), 1)), 1.5)

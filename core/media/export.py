@@ -13,22 +13,23 @@ from core.errors import Code, DubroomError, Notice
 from core.languages import base_language
 from core.media.channels import CHANNELS, layout_in, other_tracks
 from core.media.editing.clip import delivered_picture
-from core.media.editing.output import Output, Progress, Track, muxed_as
+from core.media.editing.output import Output, Track, muxed_as
 from core.media.editing.parts import Part, all_of
 from core.media.editing.picture import carry_main_picture
 from core.media.editing.sound import carry_sound
 from core.media.editing.sound_encoding import encode_sound, sound_stream
 from core.media.editing.subtitles import carry_subtitles, text_packet, text_stream
 from core.media.formats import MULTITRACK_FORMATS, VIDEO_FORMATS, check_holds_dubs
+from core.media.input_file import file_identity
 from core.media.mastering import Master
 from core.media.mixer import Mixer, prepare
-from core.media.plans import DubTrack, ExportPlan
-from core.media.probe import AudioTrack, MediaInfo, file_identity, probe
+from core.media.plans import DubTrack, ExportPlan, Progress
+from core.media.probe import AudioTrack, MediaInfo, probe
 from core.messages import tr
 from core.model.captions.track import CaptionTrack
 
 _CODECS = {"webm": "opus", "ogg": "opus", "mp3": "mp3", "wav": "pcm_s16le", "flac": "flac"}
-_BIT_RATES = {"aac": 80_000, "opus": 64_000}  # for each channel
+_BIT_RATES = {"aac": 80_000, "opus": 64_000}  # These are for each channel.
 _LIMITED_OPUS_BIT_RATE = 96_000  # At the usual rate, its noise lifts the peaks of a loud mix over -1 dBTP.
 # MOV stores a Macintosh language number, which FFmpeg finds only under its own spelling.
 _MOV_LANGUAGES = {
@@ -41,7 +42,7 @@ _MOV_LANGUAGES = {
     "hr": "hr ",
     "sr": "sr ",
 }
-_MEASURING_SHARE = 0.15  # of the progress, where the source has not been measured yet
+_MEASURING_SHARE = 0.15  # Measuring the source, if that is still to do, takes this share of the progress.
 
 
 def export(plan: ExportPlan, destination: Path, progress: Progress) -> tuple[Notice, ...]:
@@ -122,11 +123,11 @@ def _dub(output: Output, plan: ExportPlan, dub: DubTrack, mixer: Mixer, original
     if layout == "5.1" and codec not in _BIT_RATES and original and "SL" in original.channel_names:
         stream.layout = "5.1(side)"  # AAC and Opus have only one 5.1 that players know.
     if codec == "opus":
-        stream.codec_context.options = {"compression_level": "5"}  # the default, 10, takes two thirds longer
-    elif codec == "mp3":  # at a fixed bit rate, LAME turns the sound down by up to half a decibel
+        stream.codec_context.options = {"compression_level": "5"}  # The default, 10, takes two thirds longer.
+    elif codec == "mp3":  # At a fixed bit rate, LAME turns the sound down by up to half a decibel.
         stream.codec_context.options = {"flags": "+qscale", "global_quality": "2*QP2LAMBDA"}
     elif output.format == "wav":
-        output.container.container_options["rf64"] = "auto"  # past 4 GB
+        output.container.container_options["rf64"] = "auto"  # A plain WAV file can't pass 4 GB.
     stream.disposition = Disposition.dub
     _tag(output, stream, dub.language)
     return encode_sound(stream, Master(dub.mix, mixer, layout, plan.span).blocks(plan.stem, dub.level))
@@ -166,7 +167,8 @@ def _language_tag(language: str, file_format: str) -> str:
 
 def _notices(output: Output, plan: ExportPlan, info: MediaInfo, mixers: Sequence[Mixer]) -> Iterator[Notice]:
     mixes, duration_ms = [dub.mix for dub in plan.dubs], max(mixer.duration_ms for mixer in mixers)
-    if plan.format in VIDEO_FORMATS or not info.picture:  # whoever asks for the sound alone misses nothing else
+    # Whoever asks for the sound alone expects the other tracks to be left out.
+    if plan.format in VIDEO_FORMATS or not info.picture:
         yield from output.notices
     if output.picture_encoded and not _parts(plan)[0].whole:
         message = tr(

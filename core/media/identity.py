@@ -8,7 +8,7 @@ import hashlib
 from functools import lru_cache
 from pathlib import Path
 
-from core.media.probe import file_identity, read_error
+from core.media.input_file import file_identity, read_error
 
 _END_BYTES = 2**20  # Containers keep their headers, unique ids and packet tables at the two ends.
 _SAMPLES = 512

@@ -2,7 +2,6 @@
 
 import hashlib
 import zipfile
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -13,12 +12,14 @@ from numpy.typing import NDArray
 from core.errors import DubroomError
 from core.files import whole_file
 from core.media.decode import dialogue_of, downmixed_blocks
+from core.media.input_file import file_identity
 from core.media.loudness import PER_MS, RATE, STEP_MS, step_powers
-from core.media.probe import file_identity, probe
+from core.media.plans import Progress
+from core.media.probe import probe
 
 PEAK_MS = 2
 Measure = Literal["peaks", "powers"]
-"""`peaks`: for each PEAK_MS, 255 times the square root of the highest sample. `powers`: see `step_powers`."""
+"""`peaks` holds 255 times the square root of the highest sample of each PEAK_MS, and `powers` holds `step_powers`."""
 
 
 def cached_levels(source: Path, track: int | None, cache: Path, measure: Measure) -> NDArray[Any] | None:
@@ -29,9 +30,7 @@ def cached_levels(source: Path, track: int | None, cache: Path, measure: Measure
         return None
 
 
-def levels(
-    source: Path, track: int | None, cache: Path, measure: Measure, progress: Callable[[float], None]
-) -> NDArray[Any]:
+def levels(source: Path, track: int | None, cache: Path, measure: Measure, progress: Progress) -> NDArray[Any]:
     """Decodes the whole track, unless it was measured before."""
     if (known := cached_levels(source, track, cache, measure)) is not None:
         return known
@@ -48,7 +47,7 @@ def levels(
             powers[done : done + count] = step_powers(whole.T)
             done += count
             progress(done / steps)
-    with suppress(OSError, DubroomError):  # a cache that can't be written only costs time
+    with suppress(OSError, DubroomError):  # A cache that can't be written only costs time.
         cache.mkdir(parents=True, exist_ok=True)
         with whole_file(path) as partial, partial.open("wb") as file:
             np.savez(file, peaks=peaks.ravel(), powers=powers)

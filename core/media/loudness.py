@@ -23,7 +23,7 @@ _SILENCE = 10 ** ((-70 - _OFFSET_LU) / 10)
 # The file must stay under -1 dBTP, and a lossy encoder adds noise to the peaks: the more, the denser the sound is.
 _CEILING = 10 ** (-2 / 20)
 _NOISE_SHARE = 0.7
-_NOISY_CEILING = 0.98  # for a peak plus that share of the level around it
+_NOISY_CEILING = 0.98  # This limits a peak plus `_NOISE_SHARE` of the RMS level around it.
 _LEVEL_MS = 15
 _TAPS = 16
 
@@ -42,7 +42,7 @@ def _interpolators() -> Samples:
     return np.asarray(np.sinc(distance) * np.cos(np.pi * distance / _TAPS) ** 2, np.float32)
 
 
-_K_WEIGHTING = np.repeat(_k_weighting(), 2)  # for the real and the imaginary part
+_K_WEIGHTING = np.repeat(_k_weighting(), 2)  # Each weight is there twice, for a bin's real and imaginary parts.
 _INTERPOLATORS = _interpolators()
 
 
@@ -61,11 +61,11 @@ def ms_powers(sound: Samples) -> Samples:
 
 def _spectra(sound: Samples) -> NDArray[np.complexfloating]:
     steps = np.pad(sound.T, ((0, 0), (0, -len(sound) % _STEP))).reshape(sound.shape[1], -1, _STEP)
-    return np.fft.rfft(steps, norm="forward")  # the default norm works in double precision
+    return np.fft.rfft(steps, norm="forward")  # The default norm would work in double precision.
 
 
 def loudness(powers: NDArray[np.floating]) -> float | None:
-    """Gated, in LUFS. None for silence."""
+    """The gated, integrated loudness of these `step_powers` in LUFS, or None for silence."""
     if not len(powers):
         return None
     width = min(4, len(powers))
@@ -96,13 +96,13 @@ def rough_excess(sound: Samples) -> Samples:
 
 
 def turned_down(sound: Samples, too_high: Samples, hold_ms: int) -> Samples:
-    """`too_high` is an `excess`."""
+    """The sound through the limiter, given its `excess` as `too_high`."""
     if too_high.max() <= 1:
         return sound
-    return np.asarray(sound * between_ms(limiter_gains(held(too_high, hold_ms), hold_ms))[: len(sound), None])
+    return np.asarray(sound * between_ms(limiter_gains(peak_hold(too_high, hold_ms), hold_ms))[: len(sound), None])
 
 
-def held(too_high: Samples, hold_ms: int) -> Samples:
+def peak_hold(too_high: Samples, hold_ms: int) -> Samples:
     """The greatest excess within `hold_ms` of each millisecond, with the margins that `limiter_gains` needs."""
     padded = np.pad(too_high, (2 * hold_ms, 2 * hold_ms + 1))
     return np.asarray(sliding_window_view(padded, 2 * hold_ms + 1).max(axis=1))
@@ -123,7 +123,7 @@ def limit_blocks(blocks: Iterable[Samples], limiter: Callable[[Samples], Samples
         ready = (len(pending) - 2 * context) // PER_MS * PER_MS
         if ready > 0:
             yield limiter(pending[: ready + 2 * context])[context:-context]
-            pending = pending[ready:].copy(order="K")  # the caller may write to what was yielded
+            pending = pending[ready:].copy(order="K")  # The caller may write to what was yielded.
 
 
 def between_ms(values: Samples) -> Samples:
@@ -138,7 +138,7 @@ def _over_ceiling(peaks: Samples, sound: Samples) -> Samples:
 
 
 def _cells(sound: Samples) -> Samples:
-    """Shaped (channels, milliseconds, samples)."""
+    """The sound, padded and reshaped to (channels, milliseconds, samples)."""
     return np.pad(sound.T, ((0, 0), (0, -len(sound) % PER_MS))).reshape(sound.shape[1], -1, PER_MS)
 
 
@@ -150,7 +150,7 @@ def _local_level(sound: Samples) -> NDArray[np.floating]:
 
 
 def _true_peaks(sound: Samples) -> Samples:
-    """For each millisecond, or 0 where no sample is within 4 dB of the ceiling."""
+    """The true peak of each millisecond, or 0 where no sample is within 4 dB of the ceiling."""
     peaks = np.zeros(-(-len(sound) // PER_MS), np.float32)
     for channel in sound.T:
         near = np.abs(channel) > _CEILING * 0.63

@@ -3,13 +3,13 @@
 The mix and its two stems get the same gain, fades and limiting at every moment, so the stems add up to the mix.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from core.media.channels import CHANNELS, Layout, layout_for, layout_in
+from core.media.channels import CHANNELS, ChannelLayout, layout_for, layout_in
 from core.media.clip_edges import voiced_span
 from core.media.decode import downmix_to, downmixed_blocks
 from core.media.fades import faded
@@ -20,22 +20,20 @@ from core.media.loudness import (
     RATE,
     STEP_MS,
     excess,
-    held,
     limit_blocks,
     limiter_gains,
     loudness,
     ms_powers,
+    peak_hold,
     rough_excess,
     step_powers,
     turned_down,
 )
 from core.media.mixer import Mixer, prepare
-from core.media.plans import Level, MixPlan, Span
+from core.media.plans import Level, MixPlan, Progress, Span
 from core.media.probe import probe
 from core.media.samples import Samples
 from core.model.job import Stem
-
-Progress = Callable[[float], None]
 
 _BLOCK = 1000 * PER_MS
 _CHANNEL_WEIGHTS = {"LFE": 0.0, "BL": 1.41, "BR": 1.41, "SL": 1.41, "SR": 1.41}
@@ -55,7 +53,7 @@ _MOST_METERINGS = 4
 class Master:
     mix: MixPlan
     mixer: Mixer
-    layout: Layout
+    layout: ChannelLayout
     span: Span | None
     """None is all of the mix, which may outlast the source."""
 
@@ -66,7 +64,7 @@ class Master:
         return (_chosen(stem, both) for both in limited)
 
     def stems(self, margin_ms: int = 0) -> Iterator[Samples]:
-        """Before any gain or limiting: the background's channels, and then the dub's."""
+        """Blocks with the background's channels and then the dub's, before any gain or limiting."""
         span = self.span or Span(0, self.mixer.duration_ms)
         start_ms, end_ms = span.start_ms - margin_ms, span.end_ms + margin_ms
         background, dub = (
@@ -79,7 +77,7 @@ class Master:
 
 
 def original_loudness(mix: MixPlan, span: Span | None) -> float | None:
-    """Of the source's own sound, with all of its channels. None if it has none, or is silent."""
+    """The LUFS of the source's own sound, with all of its channels. It is None if there is no sound, or silence."""
     if not (audio := probe(mix.source).audio_track(mix.audio_track)):
         return None
     layout, span = layout_for(audio), span or Span(0, mix.duration_ms)
@@ -119,21 +117,21 @@ def level_for(mix: MixPlan, file_format: str, span: Span | None, lufs: float, pr
     return min(tried, key=lambda one: abs(one.lufs - lufs))
 
 
-def _metered(seconds: Iterable[Samples], layout: Layout, length_ms: int) -> float | None:
+def _metered(seconds: Iterable[Samples], layout: ChannelLayout, length_ms: int) -> float | None:
     powers = [step_powers(_weighted(block, layout)) for block in seconds]
     return loudness(np.concatenate(powers)[: max(1, length_ms // STEP_MS)])
 
 
 def _gentlest(too_high: Samples, powers: Samples, lufs: float, natural: float) -> Level:
     for hold_ms, most_db in _LIMITERS:
-        level = _nearest(held(too_high, hold_ms), powers, hold_ms, lufs, lufs - natural, most_db)
+        level = _nearest(peak_hold(too_high, hold_ms), powers, hold_ms, lufs, lufs - natural, most_db)
         if level.gain_db < lufs - natural + most_db - _PRECISION_DB:
             break
     return level
 
 
 def _nearest(too_high: Samples, powers: Samples, hold_ms: int, lufs: float, plain_db: float, most_db: float) -> Level:
-    """By bisection around `plain_db`, the gain that would do if there were no limiter and no gate for silence."""
+    """The level nearest to `lufs`, by bisection around `plain_db`, which would reach it with no limiter and no gate."""
 
     def tried(gain_db: float) -> Level:
         gain = np.float32(10 ** (gain_db / 20))
@@ -190,13 +188,13 @@ def _reported(seconds: Iterable[Samples], length_ms: int, progress: Progress) ->
         yield block
 
 
-def _weighted(block: Samples, layout: Layout) -> Samples:
-    """Mono may come on two equal channels, and counts as one."""
+def _weighted(block: Samples, layout: ChannelLayout) -> Samples:
+    """The block with BS.1770's channel weights. Mono may come on two equal channels, and counts as one."""
     weights = np.array([_CHANNEL_WEIGHTS.get(name, 1.0) for name in CHANNELS[layout]], np.float32)
     return np.asarray(block[:, : len(weights)] * np.sqrt(weights))
 
 
 def _by_step(powers: Samples) -> Samples:
-    """A meter leaves out a last step that is not whole."""
+    """Average the powers of milliseconds into steps. Like a meter, it leaves out a last step that is not whole."""
     width = min(STEP_MS, len(powers))
     return np.asarray(powers[: len(powers) // width * width].reshape(-1, width).mean(axis=1))

@@ -4,18 +4,18 @@ It keeps no state between spans, so any span sounds as it does within the whole,
 video's length. Making a mixer reads no sound.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from core.media.background import Background
-from core.media.channels import CHANNELS, SURROUND, Layout, layout_for
+from core.media.channels import CHANNELS, SURROUND, ChannelLayout, layout_for
 from core.media.decode import downmix_to, remixed
 from core.media.dub_sound import DubSound
 from core.media.levels import cached_levels, levels
 from core.media.loudness import CONTEXT_MS, PER_MS, RATE, limit_blocks
-from core.media.plans import MixPlan
+from core.media.plans import MixPlan, Progress
 from core.media.probe import probe
 from core.media.samples import Samples
 from core.media.surround import Surround
@@ -27,7 +27,7 @@ _CENTRE_GAIN = np.float32(np.sqrt(2))
 """A voice in the centre alone is then as loud as in both channels of stereo."""
 
 
-def prepare(plan: MixPlan, progress: Callable[[float], None] = lambda _: None) -> "Mixer":
+def prepare(plan: MixPlan, progress: Progress = lambda _: None) -> "Mixer":
     """Measure the source, unless that was done before, and give a mixer that matches its loudness.
 
     What is measured depends on the source alone, so this can run before there are any lines.
@@ -59,12 +59,14 @@ class Mixer:
         """Stereo blocks of shape (samples, 2), about a second long, up to `end_ms` or else `duration_ms`."""
         return self.stem("dub" if dub_only else "mix", "stereo", start_ms, end_ms)
 
-    def stem(self, stem: Stem, layout: Layout, start_ms: int = 0, end_ms: int | None = None) -> Iterator[Samples]:
+    def stem(
+        self, stem: Stem, layout: ChannelLayout, start_ms: int = 0, end_ms: int | None = None
+    ) -> Iterator[Samples]:
         """Blocks with the channels of `layout`, which is the mixer's own or stereo."""
         end_ms = self.duration_ms if end_ms is None else end_ms
         return limit_blocks(self.unlimited(stem, layout, start_ms - CONTEXT_MS, end_ms + CONTEXT_MS))
 
-    def unlimited(self, stem: Stem, layout: Layout, start_ms: int, end_ms: int) -> Iterator[Samples]:
+    def unlimited(self, stem: Stem, layout: ChannelLayout, start_ms: int, end_ms: int) -> Iterator[Samples]:
         """Like `stem`, before the limiter."""
         blocks = self._mixed(stem, start_ms, end_ms)
         if self.layout in SURROUND and layout != self.layout:

@@ -13,7 +13,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from core.errors import Code, DubroomError
-from core.media.decode import dialogue_of, downmixed_blocks
+from core.media.decode import mono_speech
+from core.media.fades import fade_ends
 from core.media.loudness import PER_MS, RATE
 from core.media.probe import probe
 from core.media.recording_marks import with_marks
@@ -22,7 +23,8 @@ from core.media.truncation import check_whole
 from core.messages import tr
 from core.model.limits import MAX_TAKE_MS
 
-Span = tuple[int, int]
+Interval = tuple[int, int]
+"""A start and an end, in milliseconds or in frames."""
 Phrases = list[tuple[Samples, int]]
 """Each phrase's sound, and how many milliseconds of silence follow it."""
 
@@ -36,7 +38,7 @@ _VOWEL_MS, _VOWEL_DB = 60, -22
 _ECHO_MS, _DYING_DB = 100, 11
 """Sound that lies this far below a peak of the last moment is dying away, as a click does in a room."""
 _QUIETEST_DB = -46
-"""Against the loudest vowel. A final "f" or "th" lies 35 to 45 dB below it."""
+"""Speech lies no further than this below the loudest vowel. A final "f" or "th" lies 35 to 45 dB below it."""
 _PAUSE_DB = -42
 """Between two phrases, anything below this is silence, however quiet the room is."""
 _ONSET_MS, _RELEASE_MS = 300, 450
@@ -71,10 +73,7 @@ def read_sound(path: Path) -> Samples:
             minutes=MAX_TAKE_MS // 60_000,
         )
         raise DubroomError(Code.INVALID_INPUT, message, rule="maximumDuration", maximum=MAX_TAKE_MS)
-    blocks = downmixed_blocks(path, None, RATE, dialogue_of(path, None))
-    left, right = np.concatenate([np.zeros((0, 2), np.float32), *blocks]).T
-    # A miswired microphone puts the channels out of phase, and their sum is then silence.
-    return np.asarray((left + np.copysign(1, (left * right).sum()) * right) / 2, np.float32)
+    return mono_speech(path, None, RATE)
 
 
 def is_clipped(sound: Samples) -> bool:
@@ -87,7 +86,7 @@ def spoken_phrases(sound: Samples) -> Phrases:
         return []
     sound = _without_rumble(sound)
     spans = _speech(sound[: len(sound) // _FRAME * _FRAME].reshape(-1, _FRAME).var(axis=1))
-    padded: list[Span] = []
+    padded: list[Interval] = []
     for first, stop in spans:
         start_ms, end_ms = max(0, first * _FRAME_MS - _LEAD_MS), stop * _FRAME_MS + _TRAIL_MS
         padded.append((start_ms, min(end_ms, len(sound) // PER_MS)))
@@ -96,7 +95,8 @@ def spoken_phrases(sound: Samples) -> Phrases:
     speech = np.concatenate(pieces)
     gain = min(_LEVEL / float(speech.std()), _PEAK / float(np.abs(speech).max()))
     pauses_ms = [following[0] - span[1] for span, following in pairwise(padded)]
-    return [(_faded(piece * np.float32(gain)), ms) for piece, ms in zip(pieces, [*pauses_ms, 0], strict=True)]
+    phrases = (fade_ends(piece * np.float32(gain), _FADE_MS * PER_MS) for piece in pieces)
+    return list(zip(phrases, [*pauses_ms, 0], strict=True))
 
 
 def tightened(phrases: Phrases, room_ms: int) -> Phrases:
@@ -112,7 +112,7 @@ def length_ms(phrases: Phrases) -> int:
     return sum(len(sound) // PER_MS + pause_ms for sound, pause_ms in phrases) - phrases[-1][1]
 
 
-def phrases_between(sound: Samples, pauses: Sequence[Span]) -> Phrases:
+def phrases_between(sound: Samples, pauses: Sequence[Interval]) -> Phrases:
     """A finished take's phrases, from its marked pauses."""
     starts, ends = [0, *(end_ms for _, end_ms in pauses)], [*pauses, (len(sound) // PER_MS,) * 2]
     return [(sound[at * PER_MS : start * PER_MS], end - start) for at, (start, end) in zip(starts, ends, strict=True)]
@@ -128,7 +128,7 @@ def take_wav(phrases: Phrases) -> bytes:
     return with_marks(wav_bytes(np.concatenate([*pieces, phrases[-1][0]]), RATE), 1.0, pauses)
 
 
-def _speech(power: Samples) -> list[Span]:
+def _speech(power: Samples) -> list[Interval]:
     """The first frame of each phrase, and the frame after its last."""
     levels_db = 10 * np.log10(power + 1e-12)
     length, echo = _VOWEL_MS // _FRAME_MS, _ECHO_MS // _FRAME_MS
@@ -176,10 +176,3 @@ def _without_rumble(sound: Samples) -> Samples:
     low = _RUMBLE_HZ[1] * size // RATE
     spectrum[:low] *= np.sin(np.interp(np.arange(low) * RATE / size, _RUMBLE_HZ, (0, np.pi / 2))) ** 2
     return np.asarray(np.fft.irfft(spectrum, size)[: len(sound)], np.float32)
-
-
-def _faded(sound: Samples) -> Samples:
-    fade = np.linspace(0, 1, min(_FADE_MS * PER_MS, len(sound) // 2), dtype=np.float32)
-    sound[: len(fade)] *= fade
-    sound[len(sound) - len(fade) :] *= fade[::-1]
-    return sound

@@ -1,4 +1,4 @@
-"""The separated background, kept in the project's cache as masks for the source's own sound.
+"""The separated background, kept in the project's cache as time-frequency masks for the source's own sound.
 
 The source is divided into pieces of one length, and a piece depends on nothing but the source and the model. So all
 languages share it, and a line that moves needs work only if it reaches a new piece. Any piece may vanish at any time.

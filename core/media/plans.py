@@ -10,6 +10,9 @@ from core.model.crop import Crop
 from core.model.job import Stem
 from core.model.project import AudioMode, OwnBackground
 
+Progress = Callable[[float], None]
+"""A callback that is given the fraction of the work that is done. It may raise to cancel the work."""
+
 
 @dataclass(frozen=True, slots=True)
 class Span:
@@ -25,7 +28,7 @@ class Clip:
     """A mono 16-bit WAV file, whose name is a hash of what it holds."""
     start_ms: int
     duration_ms: int
-    """As recorded. It plays for `duration_ms / acceleration`, and for as long again as its rests last."""
+    """Its length as recorded. It plays for `duration_ms / acceleration`, plus the length of its rests."""
     acceleration: float = 1.0
     rests: tuple[tuple[int, int], ...] = ()
     """Silences laid into its pauses: the place of each in the recording, and how many milliseconds it lasts.
@@ -52,10 +55,10 @@ class MixPlan:
     audio_track: int | None
     """Counted among the audio tracks from 0. None takes the default track."""
     duration_ms: int
-    """Of the source."""
+    """The source's length."""
     mode: AudioMode
     clips: tuple[Clip, ...]
-    """In order of start."""
+    """The recordings, in order of start."""
     speech: tuple[Span, ...]
     """Where the original speaks a line that the dub replaces, in order of start."""
     kept: tuple[Span, ...]
@@ -64,7 +67,7 @@ class MixPlan:
     """A folder of the project's for whatever can be derived again. It may not exist yet, and may vanish."""
     duck_db: float = -18.0
     dub_gain_db: float = 0.0
-    """On top of matching the original speech's loudness."""
+    """The gain that is added after the dub has been matched to the original speech's loudness."""
     background: OwnBackground | None = None
     separation: Separation | None = None
     """Without it, `auto` and `separate` can take a voice only out of a centre channel."""
@@ -92,7 +95,7 @@ class Level:
 
     gain_db: float
     hold_ms: int
-    """The limiter's. A shorter one is harsher, and lets the sound be louder."""
+    """The limiter's hold time. A shorter one is harsher, and lets the sound be louder."""
     lufs: float
     """The loudness that results."""
 

@@ -1,14 +1,8 @@
-"""Opening a media file, and what it holds.
-
-`open_media` is the only way that input reaches FFmpeg. It reads the one local file that it is given: no URL, no
-protocol, and no playlist or pattern that names other files, whatever the extension says.
-"""
+"""What a media file holds: its length, and its picture, audio and subtitle tracks."""
 
 import math
-import stat
 import struct
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
@@ -20,45 +14,38 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition, Stream
 
-from core.errors import Code, DubroomError
-from core.media.bitstream.hdr import HdrMetadata
+from core.media.bitstream.hdr import HDR_TRANSFERS, HdrMetadata
 from core.media.bitstream.nal import Bitstream
-from core.messages import tr
+from core.media.input_file import file_identity, open_media, origin, unreadable
 
-# Demuxers that hold all of their media themselves. MOV follows references to other files only with `enable_drefs`.
-_DEMUXERS = (
-    "mov,matroska,avi,flv,asf,mpegts,mpeg,mxf,ogg,dv,nut,ivf,rm,wtv,gif,yuv4mpegpipe,"
-    "mp3,aac,ac3,eac3,dts,wav,w64,aiff,caf,au,flac,amr,ape,wv"
-)
-_OPTIONS = {"protocol_whitelist": "file", "format_whitelist": _DEMUXERS, "enable_drefs": "0"}
-_MP4_SOUND = "aac,mp3float,mp2,ac3,eac3,dca,truehd,opus,libopus,vorbis,flac,alac,amrnb,amrwb"
-_GUESSED_LENGTH = {"mp3", "aac", "ac3", "eac3", "dts", "amr"}  # FFmpeg may work it out from the first frames' bit rate
-_UNCHECKED_LENGTH = {"matroska,webm", "flv", "flac", "asf"}  # one figure in the header stands for every stream
-_HDR_TRANSFERS = {16, 18}  # PQ and HLG, as numbered in ITU-T H.273
-_DOLBY_ONLY_MATRICES = {2, 15}  # Unspecified and IPT, in the same numbering.
+_GUESSED_LENGTH = {"mp3", "aac", "ac3", "eac3", "dts", "amr"}
+"""FFmpeg may guess the length of these formats from the bit rate of their first frames."""
+_UNCHECKED_LENGTH = {"matroska,webm", "flv", "flac", "asf"}
+"""In these formats, one length in the header stands for every stream."""
+_DOLBY_ONLY_MATRICES = {2, 15}  # These are unspecified and IPT, as numbered in ITU-T H.273.
 _TEXT_SUBTITLES = {"subrip", "ass", "ssa", "webvtt", "mov_text", "text"}
 
 
 @dataclass(frozen=True, slots=True)
 class Picture:
     index: int
-    """Among all of the file's streams."""
+    """Its index among all of the file's streams."""
     width: int
-    """As shown: after the sample aspect ratio and the rotation, like `height`."""
+    """The width and the height are as shown, after the sample aspect ratio and the rotation."""
     height: int
     stored_width: int
     stored_height: int
     rotation: int
     """0, 90, 180 or 270 degrees clockwise, which a player applies after `mirrored`."""
     mirrored: bool
-    """Left to right."""
+    """Whether a player flips it from left to right."""
     display_matrix: tuple[int, ...] | None
-    """For `VideoStream.set_display_matrix`."""
+    """The rotation and mirroring as `VideoStream.set_display_matrix` takes them."""
     sar: Fraction
     fps: Fraction
-    """The average."""
+    """The average frame rate."""
     frame_count: int
-    """Estimated where the container does not say."""
+    """It is estimated where the container does not state it."""
     codec: str
     hdr: bool
     dolby_vision: bool
@@ -72,7 +59,7 @@ class Picture:
 @dataclass(frozen=True, slots=True)
 class AudioTrack:
     language: str
-    """As tagged, usually ISO 639-2. Empty if unknown."""
+    """The track's own tag, which is usually ISO 639-2, or empty if it has none."""
     title: str
     channels: int
     sample_rate: int
@@ -105,7 +92,7 @@ class MediaInfo:
     format: str
     """FFmpeg's name for the demuxer, such as `matroska,webm`."""
     picture: Picture | None
-    """The main one."""
+    """The main picture track."""
     pictures: tuple[Picture, ...]
     audio_tracks: tuple[AudioTrack, ...]
     subtitle_tracks: tuple[EmbeddedSubtitles, ...]
@@ -116,56 +103,9 @@ class MediaInfo:
         return next((each for each in self.audio_tracks if each.default) if track is None else chosen, None)
 
 
-@contextmanager
-def open_media(path: Path, quick: bool = False) -> Iterator[InputContainer]:
-    """Use it in a `with` block. An FFmpeg error that leaves the block becomes videoUnreadable, so catch a writer's.
-
-    FFmpeg decodes some pictures as it opens a file. `quick` spares an MP4 that: its picture's pixel format, colours and
-    aspect may then be unknown until a frame is decoded.
-    """
-    file_identity(path)
-    try:
-        options = _OPTIONS | {"codec_whitelist": _MP4_SOUND} if quick and file_head(path)[4:8] == b"ftyp" else _OPTIONS
-        container = av.open(f"file:{path.absolute()}", "r", container_options=options, metadata_errors="replace")
-    except (av.FFmpegError, OSError) as error:
-        raise read_error(path, error) from error
-    try:
-        with container:
-            yield container
-    except av.FFmpegError as error:
-        raise damaged(path) from error
-
-
-def file_identity(path: Path) -> tuple[int, int]:
-    """The size and the time of the last change. Refuses anything but a regular file that holds something."""
-    try:
-        status = path.stat()
-    except PermissionError as error:
-        raise _forbidden(path) from error
-    except (OSError, ValueError) as error:
-        message = tr("{name} was not found. Check the path, or put the file back where it was.", name=path.name)
-        raise DubroomError(Code.VIDEO_NOT_FOUND, message) from error
-    if not stat.S_ISREG(status.st_mode):
-        message = tr("{name} is a folder or a device, not a file. Choose a video or sound file.", name=path.name)
-        raise DubroomError(Code.VIDEO_UNREADABLE, message)
-    if not status.st_size:
-        raise DubroomError(Code.VIDEO_UNREADABLE, tr("{name} is empty. Copy or download it again.", name=path.name))
-    return status.st_size, status.st_mtime_ns
-
-
-def file_head(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(256)
-
-
 def probe(path: Path) -> MediaInfo:
-    """Remembered until the file changes."""
+    """Describe a media file. The answer is cached until the file changes."""
     return _probe(path.absolute(), file_identity(path))
-
-
-def origin(container: InputContainer) -> Fraction:
-    """Time zero, in seconds of the container's own timestamps."""
-    return Fraction(container.start_time or 0, av.time_base)
 
 
 def picture_stream(container: InputContainer) -> av.VideoStream | None:
@@ -181,7 +121,7 @@ def audio_stream(container: InputContainer, track: int | None) -> av.AudioStream
 
 
 def channel_names(layout: av.AudioLayout) -> tuple[str, ...]:
-    """Such as FL, FR and FC. Channels that the file leaves unnamed are taken to be in the usual order."""
+    """The channels' names, such as FL and FC. Unnamed channels are taken to be in the usual order."""
     names = tuple(channel.name for channel in layout.channels)
     if "NONE" in names and len(names) <= 8:
         return tuple(channel.name for channel in av.AudioLayout(f"{len(names)}c").channels)
@@ -189,31 +129,8 @@ def channel_names(layout: av.AudioLayout) -> tuple[str, ...]:
 
 
 def codec_name(stream: Stream) -> str:
-    """Of the format, not of the decoder: `av1`, not `libdav1d`."""
+    """The name of the stream's format, such as `av1`, and not that of its decoder, such as `libdav1d`."""
     return stream.codec_context.codec.canonical_name if stream.codec_context else "unknown"
-
-
-def damaged(path: Path) -> DubroomError:
-    message = tr("{name} is damaged and can't be read. Copy or download it again, or convert it.", name=path.name)
-    return DubroomError(Code.VIDEO_UNREADABLE, message)
-
-
-def read_error(path: Path, error: Exception) -> DubroomError:
-    """What to tell the user about a file that exists but could not be opened."""
-    return _forbidden(path) if isinstance(error, PermissionError) else _unreadable(path)
-
-
-def _unreadable(path: Path) -> DubroomError:
-    message = tr(
-        "{name} is not a video or sound file, or it is incomplete. Choose a whole file, such as an MP4 or MKV.",
-        name=path.name,
-    )
-    return DubroomError(Code.VIDEO_UNREADABLE, message)
-
-
-def _forbidden(path: Path) -> DubroomError:
-    message = tr("You don't have permission to read {name}. Change its permissions, or use a copy.", name=path.name)
-    return DubroomError(Code.VIDEO_UNREADABLE, message)
 
 
 @lru_cache(maxsize=32)
@@ -223,7 +140,7 @@ def _probe(path: Path, _identity: tuple[int, int]) -> MediaInfo:
         streams: list[Stream] = [*container.streams.audio, *([video] if video else [])]
         duration = _end(path, container, streams) - origin(container) if streams else 0
         if duration <= 0:
-            raise _unreadable(path)
+            raise unreadable(path)
         pictures = tuple(_picture(path, stream, Fraction(duration)) for stream in _moving_pictures(container))
         return MediaInfo(
             duration_ms=max(1, round(duration * 1000)),
@@ -242,7 +159,7 @@ def _probe(path: Path, _identity: tuple[int, int]) -> MediaInfo:
 
 
 def _moving_pictures(container: InputContainer) -> list[av.VideoStream]:
-    """Cover art is no picture."""
+    """The video streams other than cover art and thumbnails."""
     stills = Disposition.attached_pic | Disposition.timed_thumbnails
     return [stream for stream in container.streams.video if not stream.disposition & stills]
 
@@ -269,7 +186,7 @@ def _first_frame(stream: av.VideoStream) -> av.VideoFrame | None:
     with suppress(av.FFmpegError):
         for packet in islice(container.demux(stream), 1000):
             if packet.is_keyframe:
-                data = bytes(packet)  # a copy, as the decoder drops a packet from before an edit list's start
+                data = bytes(packet)  # It is copied, as the decoder drops a packet from before an edit list's start.
                 if codec_name(stream) == "h264" and decoder.extradata:
                     # No pixel is looked at, so the slices' headers will do.
                     bits = Bitstream.of("h264", decoder.extradata)
@@ -320,7 +237,7 @@ def _picture(path: Path, stream: av.VideoStream, duration: Fraction) -> Picture:
         fps=fps,
         frame_count=stream.frames or round(((stream.duration or 0) * (stream.time_base or 0) or duration) * fps),
         codec=codec_name(stream),
-        hdr=frame is not None and frame.color_trc in _HDR_TRANSFERS,
+        hdr=frame is not None and frame.color_trc in HDR_TRANSFERS,
         dolby_vision=dolby_vision,
         dolby_vision_only=dolby_vision and frame is not None and frame.colorspace in _DOLBY_ONLY_MATRICES,
         hdr_metadata=HdrMetadata.of(frame) if frame else HdrMetadata(),
@@ -329,7 +246,7 @@ def _picture(path: Path, stream: av.VideoStream, duration: Fraction) -> Picture:
 
 
 def _end(path: Path, container: InputContainer, streams: list[Stream]) -> Fraction:
-    """The container's own duration won't do: it may be missing, count subtitles, or count from before its start."""
+    """When the streams end. The container's duration may be missing, or count subtitles or time before its start."""
     guessed = container.format.name in _GUESSED_LENGTH
     ends = [((s.start_time or 0) + s.duration) * s.time_base for s in streams if s.duration and s.time_base]
     if len(ends) == len(streams) and not guessed and container.format.name not in _UNCHECKED_LENGTH:

@@ -47,7 +47,7 @@ def with_verdict(wav: bytes, verdict: Verdict) -> bytes:
 
 
 def read_recording(path: str, size: int) -> Recording | None:
-    """None for a file that is cut short, or is no mono 16-bit WAV. One without sound marks is a single phrase."""
+    """Read a WAV file's marks, or None if it is cut short or not mono 16-bit. Without valid marks, it is one phrase."""
     try:
         # A review reads every recording, and the `wave` module takes several times as long over a header.
         with open(path, "rb", buffering=0) as file:

@@ -71,7 +71,7 @@ class Separated:
         return np.asarray(self._speech[(starts - REACH_MS < end_ms) & (ends + REACH_MS >= start_ms)])
 
     def _fetch(self, number: int) -> Piece:
-        """It raises for a missing piece, so that its absence isn't remembered."""
+        """Read or make a piece. A missing one raises, so that the LRU cache doesn't keep its absence."""
         if piece := self._pieces.read(number) or (self._make and self._make(self._pieces, number)):
             return piece
         raise LookupError(number)

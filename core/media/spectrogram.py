@@ -14,13 +14,12 @@ from core.media.loudness import RATE
 from core.media.samples import Samples
 
 Spectra = NDArray[np.complex64]
-"""Shaped (channels, frames, ALL_BINS). White noise with a power of 1 has a power of NOISE_POWER in each bin."""
+"""Complex spectra, shaped (channels, frames, bins)."""
 
 SIZE = 4480
 HOP = SIZE // 4
 ALL_BINS = SIZE // 2 + 1
 BIN_HZ = RATE / SIZE
-NOISE_POWER = 3 / 8 / SIZE
 
 _WINDOW = np.hanning(SIZE + 1)[:-1].astype(np.float32)
 _OVERLAP_GAIN = 1.5  # The squares of four overlapping windows add up to this.

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.media.background import Background
-from core.media.channels import Layout
+from core.media.channels import ChannelLayout
 from core.media.decode import downmix_to, downmixed_blocks
 from core.media.envelope import bounds_of
 from core.media.loudness import PER_MS, RATE, between_ms
@@ -25,7 +25,7 @@ _TURN_MS = 40
 
 
 class Surround:
-    def __init__(self, plan: MixPlan, background: Background, layout: Layout) -> None:
+    def __init__(self, plan: MixPlan, background: Background, layout: ChannelLayout) -> None:
         self._plan, self._background, self._downmix = plan, background, downmix_to(layout)
         starts, ends = bounds_of(plan.speech).T
         self._turns = np.minimum((np.maximum.accumulate(ends)[:-1] + starts[1:]) // 2, starts[1:])

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from core.errors import Code, DubroomError
-from core.media.probe import file_head, file_identity, open_media, probe
+from core.media.input_file import file_head, file_identity, open_media
+from core.media.probe import probe
 from core.messages import tr
 
 LONGEST_HOURS = 48

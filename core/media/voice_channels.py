@@ -8,14 +8,12 @@ from numpy.typing import NDArray
 
 from core.media.loudness import PER_MS
 from core.media.samples import Samples
-
-Spectra = NDArray[np.complex64]
-"""Shaped (channels, frames, bins)."""
+from core.media.spectrogram import Spectra
 
 CENTRE, _LFE = 2, 3
 _HOP = 40 * PER_MS
 _WINDOW = np.hanning(2 * _HOP).astype(np.float32)
-_VOICE_BINS = slice(8, 400)  # 100 Hz to 5 kHz
+_VOICE_BINS = slice(8, 400)  # These bins run from 100 Hz to 5 kHz.
 _INAUDIBLE = 10 ** (-30 / 20)
 """A channel may keep this much of the voice's amplitude."""
 _LOUDEST_SHARE = 0.8
@@ -36,7 +34,7 @@ _WORTH_KEEPING = 0.5
 
 @dataclass(frozen=True, slots=True)
 class Treatment:
-    """For each channel."""
+    """What is done to each channel during one line: its gain, and whether it is separated."""
 
     gains: Samples
     is_separated: NDArray[np.bool_]
@@ -81,7 +79,7 @@ def treatment(sound: Samples, separated: Samples | None) -> Treatment:
 
 
 def _spectra(sound: Samples) -> Spectra:
-    """The band that speech is in. The LFE channel has none of it."""
+    """The spectra of the band that speech is in. The LFE channel is taken to hold none."""
     frames = sliding_window_view(sound.T, 2 * _HOP, axis=1)[:, ::_HOP]
     spectra = np.asarray(np.fft.rfft(frames * _WINDOW, norm="forward")[..., _VOICE_BINS], np.complex64)
     spectra[_LFE] = 0

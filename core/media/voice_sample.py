@@ -6,14 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from core.media.decode import dialogue_of, downmixed_blocks
+from core.media.decode import mono_speech
+from core.media.fades import fade_ends
 from core.media.loudness import PER_MS, RATE
 from core.media.samples import Samples
 from core.model.reference import Excerpt
 
 _FRAME = 20 * PER_MS
 _GAP_MS = 200
-_FADE = np.linspace(0, 1, 5 * PER_MS, dtype=np.float32)
+_FADE_MS = 5
 _PEAK = 0.7
 _SILENT_DB = -60.0
 _CLEAREST_DB = 45.0
@@ -24,7 +25,7 @@ _FLAT_TOP = 0.87
 
 def measured(source: Path, track: int | None, excerpt: Excerpt) -> Excerpt | None:
     """The excerpt with its clarity and clipping, or None if it is silent."""
-    sound = _sound(source, track, excerpt)
+    sound = mono_speech(source, track, RATE, *excerpt.span)
     frames = sound[: len(sound) // _FRAME * _FRAME].reshape(-1, _FRAME)
     floor_db, speech_db = np.percentile(10 * np.log10(frames.var(axis=1) + 1e-12), (5, 90))
     if speech_db < _SILENT_DB:
@@ -38,9 +39,7 @@ def cut_sample(source: Path, track: int | None, excerpts: Sequence[Excerpt]) -> 
     """Mono at `RATE`: the excerpts in a row, each followed by a short silence."""
     parts = []
     for excerpt in excerpts:
-        sound = _sound(source, track, excerpt)
-        sound[: len(_FADE)] *= _FADE
-        sound[-len(_FADE) :] *= _FADE[::-1]
+        sound = fade_ends(mono_speech(source, track, RATE, *excerpt.span), _FADE_MS * PER_MS)
         parts.append(np.pad(sound, (0, _GAP_MS * PER_MS)))
     sample = np.concatenate(parts)
     return sample * np.float32(_PEAK / max(float(np.abs(sample).max()), 1e-3))
@@ -60,11 +59,3 @@ class SamplePlayback:
         sound = self.sample[start_ms * PER_MS : None if end_ms is None else end_ms * PER_MS]
         for first in range(0, len(sound), RATE):
             yield np.repeat(sound[first : first + RATE, None], 2, axis=1)
-
-
-def _sound(source: Path, track: int | None, excerpt: Excerpt) -> Samples:
-    blocks = downmixed_blocks(source, track, RATE, dialogue_of(source, track), *excerpt.span)
-    left, right = np.concatenate(list(blocks)).T
-    # A miswired microphone puts the channels out of phase, and their sum is then silence.
-    polarity = -1 if float((left * right).sum()) < 0 else 1
-    return np.asarray((left + polarity * right) / 2, np.float32)

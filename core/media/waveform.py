@@ -1,6 +1,5 @@
 """Peak levels from which a timeline can draw any span at any zoom."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +8,11 @@ from numpy.typing import NDArray
 from core.media.levels import PEAK_MS, levels
 from core.media.loudness import PER_MS
 from core.media.pieces import PIECE_FRAMES, PIECE_MS, Pieces
+from core.media.plans import Progress
 from core.media.samples import Samples
 from core.media.spectrogram import HOP
 
-_COARSE = 64  # fine peaks to a coarse one
+_COARSE = 64  # This many fine peaks make one coarse peak, for views that are zoomed out.
 
 
 class Waveform:
@@ -52,7 +52,7 @@ def waveform(
     source: Path,
     track: int | None,
     cache: Path,
-    progress: Callable[[float], None] = lambda _: None,
+    progress: Progress = lambda _: None,
     model_version: str | None = None,
 ) -> Waveform:
     """The first call for a source decodes all of its sound, which `progress` may stop by raising.

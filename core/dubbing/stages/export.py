@@ -106,7 +106,7 @@ def _account(files: Sequence[dict[str, Any]], left: Sequence[Destination]) -> st
 
 
 def _check_fonts(project: Project, burning: Sequence[Destination]) -> None:
-    """Before a dub is made, and maybe paid for. Only a worker may load the fonts."""
+    """Refuse missing fonts before a dub is made and perhaps paid for. Only a worker may load Qt's fonts."""
     languages = {tag for one in burning if one.burn != "source" for tag in one.languages}
     languages |= {project.settings.source_language for one in burning if one.burn != "translated"}
     name = burning[0].caption_style

@@ -19,6 +19,7 @@ from core.model.job import Destination
 from core.model.project import Project
 from core.model.review import lack, take_is_outdated, translation_problem
 from core.model.segment import Segment
+from core.model.spans import span_from
 from core.model.speech import speakable
 from core.model.timing import Timing, timing
 
@@ -55,7 +56,7 @@ def check_options(project: Project, destination: Destination) -> None:
 
 
 def sound_notices(project: Project, destination: Destination, inventory: Inventory) -> Iterator[Notice]:
-    """What the file will lack of the sound."""
+    """Warnings about the channels, tracks and background that the file will lack."""
     settings = project.settings
     if holds_sound(destination) and (info := inventory.media(settings.source.path)):
         own = inventory.media(settings.background.path) if settings.background else None
@@ -97,6 +98,10 @@ def blocked_ids(project: Project, destination: Destination, inventory: Inventory
 def check_unblocked(project: Project, destination: Destination, inventory: Inventory) -> None:
     if not project.transcript:
         raise DubroomError(Code.EXPORT_BLOCKED, tr("There are no lines yet. Transcribe first."), blockedSegmentIds=[])
+    gap = span_from(project.settings.unfinished.spans, destination.start_ms) if project.settings.unfinished else None
+    if gap and (destination.end_ms is None or gap[0] < destination.end_ms):
+        message = tr("Part of the video is not transcribed yet. Dub the rest, or export a clip of what is finished.")
+        raise DubroomError(Code.EXPORT_BLOCKED, message, blockedSegmentIds=[])
     for dub in map(project.in_language, destination.languages):
         has_text = (
             one.source_text.strip() or one.has_words or one.keep_original or one.own_take for one in dub.segments
@@ -146,7 +151,7 @@ def _check_lines_fit(dub: Project, destination: Destination, inventory: Inventor
 
 
 def flaws(project: Project, destination: Destination, inventory: Inventory) -> list[Notice]:
-    """What whoever gets the file should know of it."""
+    """Warnings about the file's lines: failed translations, outdated takes and recordings that overrun."""
     is_dub, notices = holds_sound(destination), []
     segments = lines_in(project, destination, project.segments.rows(0, inventory.allowance if is_dub else None))
     failed = tuple(segment.id for segment in segments if translation_problem(segment) == "translationFailed")

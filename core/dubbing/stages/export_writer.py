@@ -52,7 +52,7 @@ class ExportWriter:
     """The files whose picture had to be encoded, each with its stamp."""
 
     def write(self, destination: Destination) -> dict[str, Any]:
-        """It gives what the job's result says of the file."""
+        """Write one file, and return its entry for the job's result."""
         run, path = self.run, Path(destination.path)
         check_unblocked(self.project, destination, self.inventory)
         chosen = export_format(self.project.settings.source, path)

@@ -3,7 +3,8 @@
 import re
 
 _NEEDS_ESCAPE = re.compile(b"\0\0(?=[\0-\3]|\\Z)")
-PAST_HEADER = re.compile(b"(?s).{1024}.*?[^\0-\3]")  # ends where escaping starts afresh
+PAST_HEADER = re.compile(b"(?s).{1024}.*?[^\0-\3]")
+"""This matches a unit's start, up to a place past any header where no emulation prevention is pending."""
 
 
 class Bits:
@@ -20,7 +21,7 @@ class Bits:
         return int(self._bits[self.at - width : self.at], 2)
 
     def golomb(self) -> int:
-        """Also steps over a signed one."""
+        """Read an unsigned Exp-Golomb code. A signed one has the same length, so this skips it too."""
         return self.fixed(2 * (self._bits.index("1", self.at) - self.at) + 1) - 1
 
     def replace(self, since: int, bits: str) -> None:

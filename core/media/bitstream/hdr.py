@@ -6,6 +6,10 @@ from fractions import Fraction
 from typing import NamedTuple, Self
 
 import av
+from av.video.reformatter import ColorTrc
+
+HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+"""The transfer functions PQ and HLG."""
 
 
 class MasteringDisplay(NamedTuple):

@@ -14,8 +14,9 @@ _HEVC_PREFIX_SEI, _DOLBY_RPU, _DOLBY_ENHANCEMENT_LAYER = 39, 62, 63
 _HDR10_PLUS = b"\xb5\0\x3c\0\1\4"  # The ITU-T T.35 codes with which an SMPTE ST 2094-40 message begins.
 # Beside the slices that nothing refers to: delimiters, filler, supplemental information and Dolby Vision's data.
 _H264_DISPOSABLE, _HEVC_DISPOSABLE = {1, 6, 9, 12}, {0, 2, 4, 6, 8, 35, 38, 39, 40, 62}
-_HEVC_SPARE_ID = 15  # its code is one byte longer than that of 0, so what follows it stays aligned
-_HEVC_BEFORE_SPS_ID = 100  # bits of layer counts, profile, tier and level, in a stream with one temporal layer
+_HEVC_SPARE_ID = 15  # Its Exp-Golomb code is one byte longer than that of 0, so what follows it stays aligned.
+_HEVC_BEFORE_SPS_ID = 100
+"""The layer counts, profile, tier and level take this many bits in a stream with one temporal layer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +62,8 @@ class Bitstream:
         """Whether every other frame of a stream with one temporal layer decodes the same without this packet."""
         if self.hevc:
             return all(self.kind(unit) in _HEVC_DISPOSABLE for unit in units)
-        return all(unit[0] in _H264_DISPOSABLE for unit in units)  # the whole byte, so its reference bits are 0
+        # The whole byte is compared, so `nal_ref_idc` must be 0.
+        return all(unit[0] in _H264_DISPOSABLE for unit in units)
 
     def has_other_sets(self, units: Sequence[bytes]) -> bool:
         """Whether they hold a parameter set that the container's record lacks."""
@@ -94,7 +96,7 @@ class Bitstream:
             bits.replace(0, f"{_HEVC_SPARE_ID:04b}")
         if kind != _HEVC_VPS:
             bits.at += {_HEVC_SPS: _HEVC_BEFORE_SPS_ID, _HEVC_PPS: 0}.get(kind, 1 + (kind in _HEVC_ENTRIES))
-            for _ in range(1 + (kind == _HEVC_PPS)):  # a PPS has its own id and its SPS's
+            for _ in range(1 + (kind == _HEVC_PPS)):  # A PPS has its own id and its SPS's.
                 at, _ = bits.at, bits.golomb()
                 bits.replace(at, golomb(_HEVC_SPARE_ID))
         return unit[:2] + bits.edited(realign=False) + unit[len(head) :]

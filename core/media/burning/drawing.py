@@ -28,7 +28,7 @@ class Drawing(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class _Line:
+class _PlacedLine:
     """A line at its place in the caption, whose top centre is the origin."""
 
     letters: list[QPainterPath]
@@ -63,8 +63,8 @@ def draw_caption(
     return Drawing(image, area.x(), area.y())
 
 
-def _laid_out(caption: Caption, style: CaptionStyle, language: str) -> list[_Line]:
-    lines: list[_Line] = []
+def _laid_out(caption: Caption, style: CaptionStyle, language: str) -> list[_PlacedLine]:
+    lines: list[_PlacedLine] = []
     for texts, tag, colour, scale in (
         (caption.lines, language, style.colour, 1.0),
         (caption.second_lines, "", style.second_colour, style.second_size / 100),
@@ -74,7 +74,7 @@ def _laid_out(caption: Caption, style: CaptionStyle, language: str) -> list[_Lin
     return lines
 
 
-def _line(runs: Sequence[QGlyphRun], style: CaptionStyle, colour: str, scale: float, top: float) -> _Line:
+def _line(runs: Sequence[QGlyphRun], style: CaptionStyle, colour: str, scale: float, top: float) -> _PlacedLine:
     letters: list[QPainterPath] = []
     emoji: list[tuple[QRectF, QImage]] = []
     advance, ink = QRectF(), QRectF()
@@ -93,7 +93,7 @@ def _line(runs: Sequence[QGlyphRun], style: CaptionStyle, colour: str, scale: fl
     if not ink.isEmpty():
         room |= ink.adjusted(-clearance, -clearance, clearance, clearance)
     placement = QTransform(scale, 0, 0, scale, -scale * room.center().x(), top - scale * room.top())
-    return _Line(letters, emoji, placement, placement.mapRect(room), colour)
+    return _PlacedLine(letters, emoji, placement, placement.mapRect(room), colour)
 
 
 @lru_cache(maxsize=64)
@@ -138,7 +138,7 @@ def _fitting(block: QRectF, style: CaptionStyle, width: float, height: float) ->
     return QTransform(scale, 0, 0, scale, width / 2, top)
 
 
-def _paint(painter: QPainter, lines: Sequence[_Line], style: CaptionStyle) -> None:
+def _paint(painter: QPainter, lines: Sequence[_PlacedLine], style: CaptionStyle) -> None:
     """All that lies behind the letters comes first, so that no line's outline or box covers its neighbour."""
     placement = painter.transform()
     if style.box_opacity:

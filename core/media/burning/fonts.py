@@ -28,7 +28,7 @@ def check_fonts(track: CaptionTrack) -> None:
 
 
 def check_languages(languages: Iterable[str], style: CaptionStyle) -> None:
-    """For captions that are not written yet. Each language's name for itself stands for its script."""
+    """Check the fonts before any caption exists. Each language's name for itself stands for its script."""
     _check([((QLocale(language).nativeLanguageName(),), language) for language in languages], style)
 
 

@@ -10,12 +10,13 @@ import av
 from core.errors import Notice
 from core.media.editing.output import Output, Track
 from core.media.editing.parts import Part
+from core.media.input_file import damaged
 from core.media.pictures.reader import PictureReader, shown_at
-from core.media.probe import Picture, damaged
+from core.media.probe import Picture
 from core.messages import tr
 
 _STATES_ASPECT = {"h264", "hevc", "mpeg4", "mpeg2video"}
-_SAMPLE = 120  # packets looked at to learn how far a stream reorders its frames
+_SAMPLE = 120  # This many packets are read to learn how far a stream reorders its frames.
 
 
 def fits(output: Output, reader: PictureReader) -> bool:
@@ -37,7 +38,7 @@ def picture_copy(output: Output, reader: PictureReader) -> av.VideoStream:
     output.set_aspect(stream, reader.picture.sar)
     stream.codec_context.framerate = reader.rate
     if reader.picture.codec == "hevc" and output.has_edit_lists and reader.stream.codec_tag != "hev1":
-        stream.codec_tag = "hvc1"  # Apple's players take no other
+        stream.codec_tag = "hvc1"  # Apple's players take no other tag for HEVC.
     if lost := _metadata_without_a_place(output, reader.picture):
         message = tr(
             "{format} has no place for this picture's {lost} data, so it was left out. MKV keeps it.",

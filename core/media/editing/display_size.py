@@ -17,7 +17,7 @@ _CROP_BOTTOM, _CROP_TOP, _CROP_LEFT, _CROP_RIGHT = 0x54AA, 0x54BB, 0x54CC, 0x54D
 _IN_PIXELS, _AS_ASPECT = 0, 3
 _PADDING = 96
 
-Span = tuple[int, int]
+ByteRange = tuple[int, int]
 
 
 def reserve_display_size(stream: av.VideoStream) -> None:
@@ -26,7 +26,7 @@ def reserve_display_size(stream: av.VideoStream) -> None:
 
 
 def write_display_size(path: Path, number: int, sar: Fraction, webm: bool) -> None:
-    """For the track with that index, in a file that FFmpeg has just closed."""
+    """State the aspect of the track with index `number`, in a file that FFmpeg has just closed."""
     with path.open("r+b") as file, mmap.mmap(file.fileno(), 0) as data:
         tracks = next(_find(data, next(_find(data, (0, len(data)), _SEGMENT)), _TRACKS))
         start, end = entry = list(_find(data, tracks, _TRACK_ENTRY))[number]
@@ -41,7 +41,7 @@ def write_display_size(path: Path, number: int, sar: Fraction, webm: bool) -> No
         data[start:end] = rewritten + _element(_VOID, bytes(end - start - len(rewritten) - len(_element(_VOID, b""))))
 
 
-def _with_display_size(data: mmap.mmap, video: Span, sar: Fraction, webm: bool) -> bytes:
+def _with_display_size(data: mmap.mmap, video: ByteRange, sar: Fraction, webm: bool) -> bytes:
     def number(kind: int) -> int:
         return sum(int.from_bytes(data[first:last]) for first, last in _find(data, video, kind))
 
@@ -60,11 +60,11 @@ def _element(kind: int, content: bytes) -> bytes:
     return kind.to_bytes((kind.bit_length() + 7) // 8) + (1 << 28 | len(content)).to_bytes(4) + content
 
 
-def _find(data: mmap.mmap, within: Span, kind: int) -> Iterator[Span]:
+def _find(data: mmap.mmap, within: ByteRange, kind: int) -> Iterator[ByteRange]:
     return (content for each, _, content in _elements(data, within) if each == kind)
 
 
-def _elements(data: mmap.mmap, within: Span) -> Iterator[tuple[int, int, Span]]:
+def _elements(data: mmap.mmap, within: ByteRange) -> Iterator[tuple[int, int, ByteRange]]:
     """Each element's id, where it starts, and where its content is. Leading zero bits give a field's length."""
     at, end = within
     while at < end:

@@ -10,18 +10,20 @@ from pathlib import Path
 
 from core.errors import Notice
 from core.media.decode import require_sound
-from core.media.editing.output import Output, Progress, Track, muxed_as
+from core.media.editing.output import Output, Track, muxed_as
 from core.media.editing.parts import LongWork, Part, all_of, check_brief
 from core.media.editing.picture import carry_main_picture, carry_picture, encode_picture
 from core.media.editing.reshaping import Reshaping
 from core.media.editing.sound import carry_sound, encoded_sound
 from core.media.editing.sound_encoding import sound_stream
 from core.media.editing.subtitles import carry_subtitles
+from core.media.input_file import open_media, origin
 from core.media.pictures.reader import PictureReader, require_picture, shown_at
-from core.media.probe import Picture, open_media, origin, probe
+from core.media.plans import Progress
+from core.media.probe import Picture, probe
 from core.media.truncation import check_whole
 
-_OVERHANG_S = Fraction(1, 20)  # sound that outlasts the picture by less is its encoder's padding
+_OVERHANG_S = Fraction(1, 20)  # Sound that outlasts the picture by less than this is its encoder's padding.
 _BRIEF_SOUND_S = 600
 _SOUND_CODECS = {"mp3": "mp3", "wav": "pcm_s16le", "aac": "aac", "m4a": "aac"}
 
@@ -135,7 +137,7 @@ def _clip_length(source: Path) -> Fraction:
     with PictureReader(source, _whole_picture(source), quick=True) as reader:
         length, rate = reader.seconds(reader.end()), reader.rate
     duration = Fraction(probe(source).duration_ms, 1000)
-    if length < duration - _OVERHANG_S:  # the last frame stays until the sound ends
+    if length < duration - _OVERHANG_S:  # The last frame stays until the sound ends.
         return math.ceil(duration * rate) / rate
-    on_grid = round(length * rate) / rate  # undoes Matroska's rounding to milliseconds
+    on_grid = round(length * rate) / rate  # This undoes Matroska's rounding to milliseconds.
     return on_grid if abs(on_grid - length) < 0.0015 else length

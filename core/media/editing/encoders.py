@@ -41,7 +41,7 @@ _HDR_OPTIONS = {
 
 @contextmanager
 def keeping_priority() -> Iterator[None]:
-    """For opening encoders. As root, SVT-AV1 makes its caller and its threads real-time, which starves all else."""
+    """Open encoders inside this. As root, SVT-AV1 makes its caller and threads real-time, which starves all else."""
     if sys.platform != "linux":
         yield
         return
@@ -104,5 +104,6 @@ class Coding:
         encoder.sample_aspect_ratio, encoder.time_base, encoder.framerate = self.sar, tick, rate
         encoder.colorspace, encoder.color_primaries, encoder.color_trc = self.matrix, self.primaries, self.transfer
         encoder.color_range = 2 if self.full_range else 1
-        encoder.thread_type = av.codec.context.ThreadType.AUTO  # PyAV's default, slices, is slower and coarser
+        # PyAV's default, slice threading, is slower and compresses worse.
+        encoder.thread_type = av.codec.context.ThreadType.AUTO
         encoder.thread_count = 0

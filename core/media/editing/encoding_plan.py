@@ -29,7 +29,7 @@ class EncodingPlan:
     matrix: int
     """The matrix that the pixels are in, which the tag leaves open where players would guess it."""
     hdr: bool
-    """If not, HDR sources are tone-mapped."""
+    """Whether the result is HDR. If it is not, HDR sources are tone-mapped."""
     hdr_metadata: HdrMetadata
     notices: tuple[Notice, ...]
 

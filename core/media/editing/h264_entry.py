@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from core.media.bitstream.bits import PAST_HEADER, Bits, golomb
 
 _SLICE, _IDR, _SPS, _PPS = 1, 5, 7, 8
-_P, _B, _I = 0, 1, 2
+_B, _I = 1, 2  # These are slice types. A P slice is 0.
 _PROFILES_WITH_CHROMA_FORMAT = {44, 83, 86, 100, 110, 118, 122, 128, 134, 135, 138, 139, 244}
-_IDR_ID = 9  # it must differ from that of an IDR picture next to it, and encoders use 0 and 1
+_IDR_ID = 9  # The `idr_pic_id` must differ from that of an adjacent IDR picture, and encoders use 0 and 1.
 
 
 @dataclass(frozen=True, slots=True)
-class _Sequence:
+class _SequenceParameters:
     chroma: bool
     number_bits: int
     order_bits: int
@@ -25,13 +25,13 @@ class _Sequence:
 
 
 @dataclass(frozen=True, slots=True)
-class _Settings:
+class _PictureParameters:
     sequence_id: int
     arithmetic: bool
     bottom_order: bool
     list_sizes: tuple[int, int]
     weighted: tuple[bool, bool]
-    """For P and B slices."""
+    """Whether P slices, and B slices, have explicit weighted prediction."""
     deblocking_control: bool
 
 
@@ -42,18 +42,18 @@ class Reentry:
     """
 
     def __init__(self, parameter_sets: Sequence[bytes]) -> None:
-        self._sequences: dict[int, _Sequence] = {}
-        self._settings: dict[int, _Settings] = {}
+        self._sequences: dict[int, _SequenceParameters] = {}
+        self._settings: dict[int, _PictureParameters] = {}
         self._read_parameter_sets(parameter_sets)
         self._done = False
         self._first_order: int | None = None
         self._count = 0
-        """Of the references kept so far, which is the next picture's frame number before it wraps."""
+        """The number of reference pictures so far, which is the next picture's `frame_num` before it wraps."""
         self._held: dict[int, int] = {}
         """The references in the decoder, oldest first: the source's frame number by the new count."""
 
     def rewritten(self, units: list[bytes]) -> list[bytes]:
-        """Leave out the packets that are shown before the keyframe."""
+        """One packet's units, renumbered. The caller must leave out the packets that are shown before the keyframe."""
         self._done = self._done or any(unit[0] & 31 == _IDR for unit in units)
         if self._done:
             return units
@@ -75,7 +75,7 @@ class Reentry:
                 self._settings.update(_settings(Bits(unit)))
 
     def _slice(self, unit: bytes) -> tuple[bytes, dict[int, int] | None]:
-        """Also gives the references held after it, if it is one."""
+        """The renumbered slice and, if it is a reference picture, the references that are held after it."""
         start = PAST_HEADER.match(unit)
         bits = Bits(start[0] if start else unit)
         _, kind, settings = bits.golomb(), bits.golomb() % 5, self._settings.get(bits.golomb())
@@ -83,7 +83,7 @@ class Reentry:
         entry, reference = self._count == 0, unit[0] >> 5 != 0
         if settings is None or sequence is None or kind > _I or (entry and not (kind == _I and reference)):
             raise ValueError("not a kind of slice that can be renumbered")
-        if start and not settings.arithmetic:  # all that follows the header moves by some bits
+        if start and not settings.arithmetic:  # With CAVLC, all that follows the header moves by some bits.
             at, start, bits = bits.at, None, Bits(unit)
             bits.at = at
 
@@ -106,13 +106,15 @@ class Reentry:
         header = bytes([unit[0] & ~31 | (_IDR if entry else _SLICE)])
         return header + bits.edited(settings.arithmetic) + (unit[start.end() :] if start else b""), held
 
-    def _predictions(self, bits: Bits, kind: int, number: int, sequence: _Sequence, settings: _Settings) -> None:
+    def _predictions(
+        self, bits: Bits, kind: int, number: int, sequence: _SequenceParameters, settings: _PictureParameters
+    ) -> None:
         lists, wrap = 2 if kind == _B else 1, 1 << sequence.number_bits
         if kind == _B:
             bits.fixed(1)
         sizes = [bits.golomb() + 1 for _ in range(lists)] if bits.fixed(1) else settings.list_sizes[:lists]
         for _ in sizes:
-            if bits.fixed(1):  # the list is spelled out, each frame by its distance from the one named before
+            if bits.fixed(1):  # The reference list names each frame by its distance from the one named before.
                 at, named, new_named, spelled = bits.at, number, self._count, ""
                 while (operation := bits.golomb()) != 3:
                     named = (named + (bits.golomb() + 1) * (1 if operation else -1)) % wrap
@@ -130,8 +132,8 @@ class Reentry:
                     for _ in range(values * bits.fixed(1)):
                         bits.golomb()
 
-    def _marking(self, bits: Bits, number: int, sequence: _Sequence) -> dict[int, int]:
-        """The references that stay."""
+    def _marking(self, bits: Bits, number: int, sequence: _SequenceParameters) -> dict[int, int]:
+        """Rewrite the slice's `dec_ref_pic_marking`, and return the references that stay in the decoder."""
         at, explicit, released = bits.at, bits.fixed(1), []
         while explicit and (operation := bits.golomb()):
             if operation != 1:
@@ -152,8 +154,8 @@ class Reentry:
         return max((count for count, each in self._held.items() if each == number), default=None)
 
 
-def _sequence(bits: Bits) -> dict[int, _Sequence]:
-    """By its id. Empty if slices that use it can't be renumbered."""
+def _sequence(bits: Bits) -> dict[int, _SequenceParameters]:
+    """Parse an SPS, and return it under its id. The result is empty if its slices can't be renumbered."""
     profile, _, identity, chroma = bits.fixed(8), bits.fixed(16), bits.golomb(), 1
     if profile in _PROFILES_WITH_CHROMA_FORMAT:
         chroma = bits.golomb()
@@ -171,15 +173,15 @@ def _sequence(bits: Bits) -> dict[int, _Sequence]:
         return {}
     order_bits = bits.golomb() + 4 if order_kind == 0 else 0
     references, *_, frames_only = bits.golomb(), bits.fixed(1), bits.golomb(), bits.golomb(), bits.fixed(1)
-    return {identity: _Sequence(chroma != 0, number_bits, order_bits, references)} if frames_only else {}
+    return {identity: _SequenceParameters(chroma != 0, number_bits, order_bits, references)} if frames_only else {}
 
 
-def _settings(bits: Bits) -> dict[int, _Settings]:
-    """By its id. Empty if slices that use it can't be renumbered."""
+def _settings(bits: Bits) -> dict[int, _PictureParameters]:
+    """Parse a PPS, and return it under its id. The result is empty if its slices can't be renumbered."""
     identity, sequence_id, arithmetic, bottom_order = bits.golomb(), bits.golomb(), bits.fixed(1), bits.fixed(1)
-    if bits.golomb():  # slice groups
+    if bits.golomb():  # The picture has slice groups.
         return {}
     sizes, weighted = (bits.golomb() + 1, bits.golomb() + 1), (bits.fixed(1) == 1, bits.fixed(2) == 1)
     *_, deblocking, _, redundant = bits.golomb(), bits.golomb(), bits.golomb(), *(bits.fixed(1) for _ in range(3))
-    settings = _Settings(sequence_id, bool(arithmetic), bool(bottom_order), sizes, weighted, bool(deblocking))
+    settings = _PictureParameters(sequence_id, bool(arithmetic), bool(bottom_order), sizes, weighted, bool(deblocking))
     return {} if redundant else {identity: settings}

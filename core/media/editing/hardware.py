@@ -43,7 +43,7 @@ def candidates(codec: str, pixels: str) -> list[Encoder]:
 
 
 def hardware_encoder(plan: EncodingPlan, tick: Fraction, rate: Fraction) -> Encoder | None:
-    """None unless one gives back frames of this very kind. Only the software encoders write HDR10's metadata."""
+    """The first hardware encoder that passes a trial, if any. Only software encoders write HDR10's metadata."""
     codec, coding = plan.codec, plan.coding
     if plan.hdr_metadata.mastering or plan.hdr_metadata.content_light:
         return None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
 
-Span = tuple[int, int]
+ByteRange = tuple[int, int]
 
 
 def end_track(path: Path, number: int, end_s: Fraction) -> None:
@@ -32,7 +32,7 @@ def disable_track(path: Path, number: int) -> None:
         data[header + 3] &= ~1
 
 
-def _boxes(data: mmap.mmap, within: Span, kind: bytes) -> Iterator[Span]:
+def _boxes(data: mmap.mmap, within: ByteRange, kind: bytes) -> Iterator[ByteRange]:
     """Where the contents of each box of that kind are."""
     at, end = within
     while at < end:

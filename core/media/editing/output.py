@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
@@ -19,14 +19,14 @@ from core.media.editing.display_size import reserve_display_size, write_display_
 from core.media.editing.encoders import keeping_priority
 from core.media.editing.mp4_boxes import disable_track, end_track
 from core.media.editing.parts import Part
+from core.media.input_file import open_media, origin
 from core.media.pictures.reader import Check, go_on
-from core.media.probe import Picture, codec_name, open_media, origin
+from core.media.plans import Progress
+from core.media.probe import Picture, codec_name
 from core.messages import tr
 
 Track = Iterator["av.Packet[Any]"]
 """Packets in decoding order, each with its output stream and a time base."""
-Progress = Callable[[float], None]
-"""Told the fraction done. It may raise to cancel."""
 AnyStream = TypeVar("AnyStream", bound=Stream)
 
 _MUXERS = {"mkv": "matroska", "m4a": "ipod", "aac": "adts"}
@@ -49,7 +49,7 @@ class Output:
         """`file_format` is the usual extension, which `destination` need not have."""
         self.format = file_format
         self.check = check
-        """For the reading that comes before any writing."""
+        """It is called while the sources are examined, before any progress is reported, and may raise to cancel."""
         self.has_edit_lists = file_format in ("mp4", "mov", "m4a")
         """Whether packets before time zero are decoded but not played."""
         self.is_matroska = file_format in ("mkv", "webm")
@@ -57,14 +57,14 @@ class Output:
         self.picture_encoded = False
         """Whether a whole picture track had to be encoded."""
         self.early_ends: dict[int, Fraction] = {}
-        """By stream index: when a track that stores hidden frames after its end is to stop."""
+        """For each stream that stores hidden frames after its end, by index, the second at which it must stop."""
         self._aspects: dict[int, Fraction] = {}
         self._disabled: list[int] = []
         self._destination = destination
         # Dolby Vision's record is written only as an "unofficial" extension.
         options = {"movflags": "+faststart", "strict": "unofficial"} if self.has_edit_lists else {}
         if file_format == "avi":
-            options["avoid_negative_ts"] = "disabled"  # a shift would show as empty frames
+            options["avoid_negative_ts"] = "disabled"  # Shifted timestamps would show as empty frames.
         muxer = _MUXERS.get(file_format, file_format)
         self.container = av.open(f"file:{destination.absolute()}", "w", format=muxer, container_options=options)
         self._codecs = self.container.supported_codecs
@@ -142,7 +142,7 @@ class Output:
         self.container.set_chapters(chapters)
         if parts[0].start:
             for tags in (self.container.metadata, *(stream.metadata for stream in self.container.streams)):
-                tags.pop("timecode", None)  # it is that of a frame that was cut
+                tags.pop("timecode", None)  # The timecode is that of a frame that was cut.
         return tracks
 
     def write(self, tracks: Sequence[Track], duration_s: float | Fraction, progress: Progress) -> None:
@@ -158,13 +158,15 @@ class Output:
                 self.container.mux_one(packet)
         finally:
             for track in tracks:
-                getattr(track, "close", lambda: None)()  # lets go of the sources now, which Windows would keep locked
+                # This closes the sources now, which Windows would otherwise keep locked.
+                getattr(track, "close", lambda: None)()
         progress(1.0)
 
     def _take_tags(self, source: av.container.InputContainer) -> list[Track]:
         self.container.metadata.update(_lasting(source.metadata))
         if self.has_edit_lists and any("." in key for key in self.container.metadata):
-            self.container.container_options["movflags"] += "+use_metadata_tags"  # a phone's place, make and model
+            # Such keys hold a phone's location, make and model.
+            self.container.container_options["movflags"] += "+use_metadata_tags"
         tracks: list[Track] = []
         for stream in source.streams:
             if stream.disposition & Disposition.attached_pic:
@@ -172,7 +174,7 @@ class Output:
             elif stream.type == "attachment" and self.format == "mkv":
                 self.container.add_stream_from_template(stream)
             elif stream.type == "data" and (stream.name == "bin_data" or "timecode" in stream.metadata):
-                continue  # chapters and the timecode, which the muxer writes anew
+                continue  # These hold chapters and the timecode, which the muxer writes anew.
             elif stream.type == "data":
                 message = tr("Data tracks, such as a camera's motion data, were left out.")
                 if (notice := Notice("trackLeftOut", message)) not in self.notices:
@@ -215,7 +217,7 @@ def muxed_as(file_format: str, picture: Picture | None) -> str:
 def label(stream: AnyStream, source: Stream) -> AnyStream:
     """Give `stream` the language, title and default flag of `source`."""
     stream.metadata.update(_lasting(source.metadata))
-    if "name" in stream.metadata:  # MP4 reads a track's title under one key and writes it from another
+    if "name" in stream.metadata:  # MP4 reads a track's title under one key and writes it from another.
         stream.metadata.setdefault("title", stream.metadata.pop("name"))
     stream.disposition = source.disposition
     return stream

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from core.media.probe import MediaInfo, probe
 
-BRIEF_PIXELS = 1920 * 1080 * 30 * 30  # beyond half a minute of HD, starting a process adds only a few per cent
+BRIEF_PIXELS = 1920 * 1080 * 30 * 30
+"""Beyond half a minute of HD, starting a worker process adds only a few per cent to the work."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Part:
 
     @cached_property
     def info(self) -> MediaInfo:
-        """Kept here, as a merge may have more files than `probe` remembers."""
+        """The file's description is kept here, as a merge may have more files than `probe` caches."""
         return probe(self.path)
 
     @property
@@ -44,7 +45,7 @@ class LongWork(Exception):
 
 
 def check_brief(parts: Sequence[Part]) -> None:
-    """For work on every frame of the parts."""
+    """Raise `LongWork` if decoding or encoding every frame of the parts would take long."""
     pictures = ((part.end - part.start, each) for part in parts for each in part.info.pictures)
     if sum(seconds * each.fps * each.width * each.height for seconds, each in pictures) > BRIEF_PIXELS:
         raise LongWork

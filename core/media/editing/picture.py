@@ -18,20 +18,21 @@ from core.media.editing.encoding_plan import EncodingPlan, plan_encoding
 from core.media.editing.hardware import hardware_encoder
 from core.media.editing.output import Output, Track, label
 from core.media.editing.parts import Part
-from core.media.editing.reshaping import QUARTER_TURNS, Reshaping, Step, as_stored, letterboxed, unchanged
+from core.media.editing.reshaping import QUARTER_TURNS, FilterStep, Reshaping, as_stored, letterboxed, unchanged
 from core.media.editing.splice import spliced
+from core.media.input_file import damaged, open_media
 from core.media.pictures.colour import RGB, UNSPECIFIED, WIDE_GAMUTS, is_hdr, matrix_of, to_rgb
 from core.media.pictures.reader import PictureReader, shown_at
-from core.media.probe import Picture, damaged, open_media
+from core.media.probe import Picture
 from core.messages import tr
 
-Source = tuple[Part, Picture]
+PictureSource = tuple[Part, Picture]
 Finish = Callable[[Iterator[av.VideoFrame], Part, EncodingPlan], Iterator[av.VideoFrame]]
 """Changes a part's frames just before they are encoded. It may add frames, at any millisecond."""
 
 
 def carry_main_picture(output: Output, parts: Sequence[Part]) -> Track:
-    """Any further picture track is left out, with a warning."""
+    """Carry each part's main picture track. Any further one is left out, with a warning."""
     leave_out_other_pictures(output, parts)
     return carry_picture(output, [(part, part.info.picture) for part in parts if part.info.picture])
 
@@ -43,7 +44,7 @@ def leave_out_other_pictures(output: Output, parts: Sequence[Part]) -> None:
                 output.leave_out(container.streams[other.index])
 
 
-def carry_picture(output: Output, sources: Sequence[Source]) -> Track:
+def carry_picture(output: Output, sources: Sequence[PictureSource]) -> Track:
     """The sources one after another, looking as they did. Later ones are fitted into the first one's frame."""
     part, picture = sources[0]
     if len(sources) == 1 and part.whole and output.format != "avi":
@@ -70,7 +71,7 @@ def carry_picture(output: Output, sources: Sequence[Source]) -> Track:
 
 def encode_picture(
     output: Output,
-    sources: Sequence[Source],
+    sources: Sequence[PictureSource],
     reshapings: Sequence[Reshaping],
     like_a_copy: bool = False,
     hardware: bool = False,
@@ -104,7 +105,7 @@ def encode_picture(
     if card:
         stream.codec_context.pix_fmt, stream.codec_context.options = card.pixels, dict(card.options)
     if output.format == "avi":
-        stream.codec_context.max_b_frames = 0  # AVI can't say when a reordered frame is shown
+        stream.codec_context.max_b_frames = 0  # AVI can't say when a reordered frame is shown.
     elif plan.codec == "hevc" and output.has_edit_lists:
         stream.codec_tag = "hvc1"
     if reshapings[0].rounded:
@@ -115,7 +116,7 @@ def encode_picture(
         )
         output.notices.append(Notice("sizeChanged", message))
 
-    def frames(source: Source, reshaping: Reshaping) -> Iterator[av.VideoFrame]:
+    def frames(source: PictureSource, reshaping: Reshaping) -> Iterator[av.VideoFrame]:
         with PictureReader(source[0].path, source[1]) as reader:
             shaped = _reshaped(_placed(reader, source[0]), source[1], reshaping, plan)
             shaped = finish(shaped, source[0], plan) if finish else shaped
@@ -124,7 +125,7 @@ def encode_picture(
     return _encoded(stream, chain.from_iterable(map(frames, sources, reshapings)))
 
 
-def _coding(output: Output, source: Source) -> Coding:
+def _coding(output: Output, source: PictureSource) -> Coding:
     output.check()
     with PictureReader(source[0].path, source[1]) as reader:
         coding = Coding.of(reader.stream)
@@ -157,7 +158,8 @@ def _reshaped(
         frame.colorspace = RGB if frame.format.is_rgb else matrix_of(frame)
         if graph is None and not _is_ready(frame, picture, reshaping, plan):
             graph = _graph(frame, picture, reshaping, plan)
-        frame.color_trc = frame.color_primaries = UNSPECIFIED  # the encoder has them, and the scaler refuses some
+        # The encoder has these tags already, and the scaler refuses some.
+        frame.color_trc = frame.color_primaries = UNSPECIFIED
         if graph:
             graph.vpush(frame)
         yield from _ready(graph) if graph else [frame]
@@ -190,13 +192,13 @@ def _graph(frame: av.VideoFrame, picture: Picture, reshaping: Reshaping, plan: E
     if frame.color_primaries in WIDE_GAMUTS and frame.color_primaries != plan.coding.primaries:
         working += f":in_primaries={frame.color_primaries}:out_primaries=bt709:in_transfer=bt709:out_transfer=bt709"
     pixels = ("format", plan.coding.pixels)
-    steps: list[Step] = [
+    steps: list[FilterStep] = [
         *([("bwdif", "mode=send_frame")] if frame.interlaced_frame else []),
         *(("scale", f"{width}:{height}:{working}"), pixels),
         *([("hflip", "")] if picture.mirrored else []),
         *QUARTER_TURNS[picture.rotation],
         *reshaping.steps,
-        *(("scale", target), pixels),  # does nothing unless a step left YUV or its range
+        *(("scale", target), pixels),  # This does nothing unless a step left YUV or its range.
         ("setsar", f"{reshaping.sar.numerator}/{reshaping.sar.denominator}:max=65535"),
     ]
     if any(name == "vflip" for name, _ in steps):
@@ -253,9 +255,9 @@ def _encoded(stream: av.VideoStream, frames: Iterator[av.VideoFrame]) -> Track:
             latest, count = max(latest + 1, round(shown_at(frame) * scale)), count + 1
             durations[latest] = max(1, round((frame.duration or 0) * scale))
             frame.pts, frame.time_base = latest, tick
-            frame.pict_type = PictureType.NONE  # or the encoder would copy the source's choice of frame types
+            frame.pict_type = PictureType.NONE  # Otherwise the encoder would copy the source's choice of frame types.
         for packet in stream.encode(frame):
             packet.duration = durations.pop(shown_at(packet), 0)
             if frame is None and count <= 2:
-                packet.dts = packet.pts  # x265 leaves it unset when it has fewer frames than it would reorder
+                packet.dts = packet.pts  # x265 leaves it unset when it has fewer frames than it would reorder.
             yield packet

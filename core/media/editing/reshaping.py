@@ -10,11 +10,11 @@ from core.media.probe import Picture
 FilterName = Literal[
     "grayscale", "blur", "sharpen", "brightness", "contrast", "sepia", "invert", "mirror_horizontal", "mirror_vertical"
 ]
-Step = tuple[str, str]
+FilterStep = tuple[str, str]
 """An FFmpeg filter and its arguments. Only numbers are ever put into them."""
 Size = tuple[int, int]
 
-QUARTER_TURNS: dict[float, tuple[Step, ...]] = {
+QUARTER_TURNS: dict[float, tuple[FilterStep, ...]] = {
     0: (),
     90: (("transpose", "clock"),),
     180: (("hflip", ""), ("vflip", "")),
@@ -29,7 +29,7 @@ class Reshaping:
 
     scaled: Size
     size: Size
-    steps: tuple[Step, ...] = ()
+    steps: tuple[FilterStep, ...] = ()
     sar: Fraction = Fraction(1)
     """The result's sample aspect ratio."""
     rounded: bool = False
@@ -56,7 +56,7 @@ def unchanged(picture: Picture) -> Reshaping:
 
 
 def evened(picture: Picture) -> Reshaping:
-    """Unchanged, but for the last row or column of an odd side."""
+    """Leave the picture unchanged, except that an odd side loses its last row or column."""
     whole = unchanged(picture)
     width, height = (max(2, side - side % 2) for side in whole.size)
     if (width, height) == whole.size or min(whole.size) < 2:
@@ -83,7 +83,7 @@ def cropped(picture: Picture, x: int, y: int, width: int, height: int) -> Reshap
 
 
 def rotated(picture: Picture, degrees: float) -> Reshaping:
-    """Clockwise. The frame grows to hold the whole picture, with black corners."""
+    """Turn the picture clockwise. The frame grows to hold all of it, with black corners."""
     degrees %= 360
     if degrees in (0, 180):
         return replace(unchanged(picture), steps=QUARTER_TURNS[degrees])
@@ -98,7 +98,7 @@ def rotated(picture: Picture, degrees: float) -> Reshaping:
 
 
 def letterboxed(picture: Picture, frame: Reshaping) -> Reshaping:
-    """Fitted into what `frame` gives, with black bars."""
+    """Fit the picture into the size that `frame` gives, with black bars."""
     size, natural = frame.size, (picture.width / frame.sar, Fraction(picture.height))
     scale = min(size[0] / natural[0], size[1] / natural[1])
     width, height = (
@@ -114,7 +114,7 @@ def filtered(picture: Picture, name: FilterName, amount: float) -> Reshaping:
     return replace(unchanged(picture), steps=_filter_steps(name, amount, min(picture.width, picture.height)))
 
 
-def _filter_steps(name: FilterName, amount: float, side: int) -> tuple[Step, ...]:
+def _filter_steps(name: FilterName, amount: float, side: int) -> tuple[FilterStep, ...]:
     share = min(1.0, amount)
     # In lutyuv, minval and maxval are black and white at the picture's own bit depth.
     match name:

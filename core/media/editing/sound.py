@@ -13,19 +13,20 @@ from typing import Any, cast
 import av
 import numpy as np
 from av.audio.codeccontext import AudioCodecContext
-from av.stream import Discard
 
 from core.media.decode import audio_frame, downmixed_blocks, stereo
 from core.media.editing.output import Output, Track, label
 from core.media.editing.parts import Part
 from core.media.editing.sound_encoding import encode_sound, sound_stream
 from core.media.fades import faded
-from core.media.probe import AudioTrack, channel_names, codec_name, open_media, origin
+from core.media.input_file import open_media, origin, read_only
+from core.media.probe import AudioTrack, channel_names, codec_name
 from core.media.samples import Samples
 
 _ENCODABLE = {"aac", "ac3", "eac3", "mp3", "opus", "flac", "alac", "pcm_s16le", "pcm_s24le", "pcm_s16be", "pcm_s24be"}
-_JOINABLE = {"aac", "ac3", "eac3"}  # frames of one size, none of which keeps bits in another
-_RUN_IN = Fraction(1, 10)  # decoded before a cut but not played, for the decoder to settle
+_JOINABLE = {"aac", "ac3", "eac3"}
+"""These codecs have frames of one size and no bit reservoir, so their packets can be joined."""
+_RUN_IN = Fraction(1, 10)  # These seconds before a cut are decoded but not played, so that the decoder settles.
 
 
 def carry_sound(output: Output, parts: Sequence[Part], only: int | None = None, fades: bool = False) -> list[Track]:
@@ -83,14 +84,14 @@ def _mix(target: tuple[str, ...], source: tuple[str, ...]) -> Samples:
         return np.eye(len(source), dtype=np.float32)
     if len(source) > 2 and set(source) <= set(target):
         return np.array([[name == other for other in target] for name in source], np.float32)
-    pair = stereo(source) / max(1.0, float(stereo(source).sum(axis=0).max()))  # so that the sum can't clip
+    pair = stereo(source) / max(1.0, float(stereo(source).sum(axis=0).max()))  # The sum of the channels must not clip.
     if len(target) == 1:
         return np.asarray(pair.mean(axis=1, keepdims=True))
     return np.pad(pair, ((0, 0), (0, len(target) - 2)))
 
 
 def _stream_for(output: Output, source: av.AudioStream, tracks: Sequence[AudioTrack]) -> av.AudioStream:
-    """In the tracks' own codec if they share one that will do, and with room for the richest of them."""
+    """A stream with the tracks' most channels and highest rate, in their own codec if they share a usable one."""
     codec = codec_name(source)
     if codec not in _ENCODABLE or not output.accepts(source) or any(each.codec != codec for each in tracks):
         codec = {"webm": "opus", "avi": "ac3"}.get(output.format, "aac")
@@ -124,8 +125,7 @@ def _packets(path: Path, number: int, start: Fraction) -> Iterator[Iterator[tupl
         # Only MP4 indexes its sound. Elsewhere a seek may land late, and reading on is what is sure.
         if start > 1 and container.format.name.startswith("mov") and stream.time_base:
             container.seek(int((zero - 1) / stream.time_base), stream=stream)
-        for other in container.streams:
-            other.discard = Discard.default if other is stream else Discard.all
+        read_only(container, stream.index)
         yield ((each.pts * each.time_base - zero, each) for each in container.demux(stream) if each.pts is not None)
 
 

@@ -28,18 +28,19 @@ from core.media.editing.encoders import EDGE_SETTINGS, ENCODERS, Coding, with_hd
 from core.media.editing.h264_entry import Reentry
 from core.media.editing.output import Output, Track
 from core.media.editing.parts import Part
+from core.media.input_file import damaged
 from core.media.pictures.reader import PictureReader, shown_at
-from core.media.probe import Picture, damaged
+from core.media.probe import Picture
 
 _H264_PROFILES = {"Baseline": "baseline", "Constrained Baseline": "baseline", "Main": "main"}
-_FIRST_SPARE_SET = 7  # the id of the edges' H.264 parameter sets, clear of the low ones that encoders use
-_PROVING_FRAMES = 40  # well past the last frame that could still name one from before the keyframe
+_FIRST_SPARE_SET = 7  # The edges' H.264 parameter sets get ids from here on, clear of the low ones that encoders use.
+_PROVING_FRAMES = 40  # This many frames reach well past the last that could refer to one from before the keyframe.
 _FINE_TICK = Fraction(1, 90000)
 _X265_OUTPUT = Bitstream(hevc=True, length_size=0, parameter_sets=())
 
 
 @dataclass(frozen=True, slots=True)
-class _Source:
+class _SourceFormat:
     picture: Picture
     tick: Fraction
     rate: Fraction
@@ -49,19 +50,19 @@ class _Source:
     bitstream: Bitstream | None
 
     @staticmethod
-    def of(reader: PictureReader) -> _Source:
+    def of(reader: PictureReader) -> _SourceFormat:
         stream, codec = reader.stream, reader.picture.codec
         extradata = stream.codec_context.extradata or b""
         bitstream = Bitstream.of(codec, extradata) if codec in ("h264", "hevc") else None
         profile = stream.profile or ""
-        return _Source(reader.picture, reader.tick, reader.rate, Coding.of(stream), profile, extradata, bitstream)
+        return _SourceFormat(reader.picture, reader.tick, reader.rate, Coding.of(stream), profile, extradata, bitstream)
 
     @property
     def has_dynamic_metadata(self) -> bool:
         """Whether its frames have Dolby Vision or HDR10+ data that can be moved to the frames of an edge."""
         return self.picture.codec == "hevc" and (self.picture.dolby_vision or self.picture.hdr_metadata.hdr10_plus)
 
-    def matches(self, other: _Source) -> bool:
+    def matches(self, other: _SourceFormat) -> bool:
         pictures = (self.picture, other.picture)
         looks = {(one.codec, one.rotation, one.mirrored, one.dolby_vision, one.alpha_layer) for one in pictures}
         same_sets = self.bitstream is not None or self.extradata == other.extradata
@@ -73,10 +74,10 @@ class _Cut:
     """What one part contributes. Frames are named by their time in the source's ticks."""
 
     part: Part
-    source: _Source
+    source: _SourceFormat
     head: list[int]
     body: list[int]
-    """In decoding order."""
+    """The frames that are copied, in decoding order."""
     tail: list[int]
     start: int
     end: int
@@ -91,16 +92,16 @@ class _Cut:
         return [*self.head, *self.body, *self.tail]
 
     def placed(self, time: int) -> Fraction:
-        """In seconds of the result."""
+        """When the frame at this time of the source is shown, in seconds of the result."""
         return max(0, time - self.start) * self.source.tick + self.part.at
 
 
 def spliced(output: Output, sources: Sequence[tuple[Part, Picture]]) -> Track | None:
-    """None, with nothing added to `output`, where the result would not be safe or the container would not take it."""
+    """The spliced track. It is None, with `output` untouched, if that is unsafe or the container would not take it."""
     cuts: list[_Cut] = []
     for part, picture in sources:
         with PictureReader(part.path, picture, check=output.check) as reader:
-            usable = fits(output, reader) and (not cuts or cuts[0].source.matches(_Source.of(reader)))
+            usable = fits(output, reader) and (not cuts or cuts[0].source.matches(_SourceFormat.of(reader)))
             cut = _plan(part, reader) if usable else None
         if cut is None:
             return None
@@ -111,7 +112,7 @@ def spliced(output: Output, sources: Sequence[tuple[Part, Picture]]) -> Track | 
     edged = any(cut.head or cut.tail for cut in cuts)
     try:
         edge_sets = (_edge_encoder(first, global_header=True).extradata or b"") if edged else b""
-    except (av.FFmpegError, ValueError):  # a size or a pixel format that the encoder does not take
+    except (av.FFmpegError, ValueError):  # The encoder does not take this size or pixel format.
         return None
     with PictureReader(sources[0][0].path, first.picture) as reader:
         stream = picture_copy(output, reader)
@@ -119,13 +120,14 @@ def spliced(output: Output, sources: Sequence[tuple[Part, Picture]]) -> Track | 
     in_band = edged or (differ and len(cuts) > 1) or output.format == "avi"
     packing = first.bitstream
     if packing and in_band:
-        packing = replace(packing, length_size=0)  # muxers turn start codes back into lengths, and rebuild the record
+        # Muxers turn start codes back into lengths, and rebuild the configuration record.
+        packing = replace(packing, length_size=0)
         if packing.hevc:
             spare = Bitstream.of("hevc", _X265_OUTPUT.with_spare_ids(edge_sets))
             recorded = not differ and packing.has_room_for(spare)
             edge_sets = packing.packed(each for each in spare.parameter_sets if each not in packing.parameter_sets)
             edge_sets *= recorded
-            if output.has_edit_lists:  # for hvc1, the muxer takes the parameter sets out from among the frames
+            if output.has_edit_lists:  # For hvc1, the muxer removes the parameter sets from among the frames.
                 stream.codec_tag = "hvc1" if recorded else "hev1"
         stream.codec_context.extradata = packing.packed(packing.parameter_sets) + edge_sets
     elif packing and packing.hevc and differ and output.has_edit_lists:
@@ -148,8 +150,8 @@ def _steady_if_reordered(cuts: list[_Cut]) -> bool:
 def _plan(part: Part, reader: PictureReader) -> _Cut | None:
     start = reader.ticks(part.start)
     end = reader.end() if part.whole else min(reader.end(), reader.ticks(part.end, before=True))
-    source = _Source.of(reader)
-    order: list[int | None] = []  # None for a frame that an edit list hides
+    source = _SourceFormat.of(reader)
+    order: list[int | None] = []  # A frame that an edit list hides is None.
     keys: list[tuple[int, bool]] = []
     sets_in_band = False
     for packet in reader.packets(start, end):
@@ -185,7 +187,7 @@ def _body(order: list[int | None], wanted: list[int]) -> list[int]:
     for time in order:
         if time is None or time > wanted[-1]:
             break
-        if time >= key:  # the others lead an open GOP, and need the GOP before it
+        if time >= key:  # Earlier frames lead an open GOP, and need the GOP before it.
             body.append(time)
             latest = max(latest, time)
             complete = len(body) if wanted[before + len(body) - 1] == latest else complete
@@ -194,7 +196,7 @@ def _body(order: list[int | None], wanted: list[int]) -> list[int]:
 
 def _edges_blend(reader: PictureReader, key: int) -> bool:
     """The encoders make no fields and no second layer, and only HEVC's edges get their frames' own HDR metadata."""
-    picture, source = reader.picture, _Source.of(reader)
+    picture, source = reader.picture, _SourceFormat.of(reader)
     if picture.codec not in EDGE_SETTINGS or picture.alpha_layer or next(reader.frames_at([key])).interlaced_frame:
         return False
     if source.bitstream and source.has_dynamic_metadata:
@@ -217,18 +219,19 @@ def _reenters(cut: _Cut, reader: PictureReader) -> bool:
     except (ValueError, av.FFmpegError):
         return False
     times = sorted(cut.body[:_PROVING_FRAMES])
-    originals = islice(reader.frames_at([times[0] - 1, *times]), 1, None)  # by way of the GOP before
+    # The originals are decoded from the GOP before, as a player would reach them.
+    originals = islice(reader.frames_at([times[0] - 1, *times]), 1, None)
     return digests == {time: _digest(frame) for time, frame in zip(times, originals, strict=True)}
 
 
 def _digest(frame: av.VideoFrame) -> int:
-    """Of the luma, less the padding at the end of each row."""
+    """A checksum of the frame's luma, without the padding at the end of each row."""
     plane = frame.planes[0]
     rows = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)
     return zlib.crc32(rows[:, : plane.width * (1 + (frame.format.components[0].bits > 8))].tobytes())
 
 
-def _edge_encoder(source: _Source, global_header: bool = False) -> VideoCodecContext:
+def _edge_encoder(source: _SourceFormat, global_header: bool = False) -> VideoCodecContext:
     codec = source.picture.codec
     encoder = cast(VideoCodecContext, av.CodecContext.create(ENCODERS[codec], "w"))
     source.coding.apply(encoder, source.tick, source.rate)

@@ -7,14 +7,15 @@ from fractions import Fraction
 from typing import Any, cast
 
 import av
-from av.stream import Discard, Stream
+from av.stream import Stream
 from av.subtitles.codeccontext import SubtitleCodecContext
 from av.subtitles.subtitle import AssSubtitle
 
 from core.media.editing.output import Output, Track, label
 from core.media.editing.parts import Part
-from core.media.probe import codec_name, open_media, origin
-from core.media.subtitles import escape
+from core.media.input_file import open_media, origin, read_only
+from core.media.probe import codec_name
+from core.media.subtitles.markup import escape
 
 _TEXT_CODECS = {"mp4": "mov_text", "mov": "mov_text", "mkv": "subrip", "webm": "webvtt"}
 _TICK = Fraction(1, 1000)
@@ -41,7 +42,7 @@ def carry_subtitles(output: Output, parts: Sequence[Part]) -> list[Track]:
 
 
 def text_stream(output: Output) -> Stream:
-    """In the container's own kind of text, for `text_packet`."""
+    """Add a subtitle stream for `text_packet`, in the container's own text format."""
     stream = output.container.add_stream(_TEXT_CODECS[output.format], time_base=_TICK)
     cast(SubtitleCodecContext, stream.codec_context).subtitle_header = _PLAIN_STYLE
     return stream
@@ -49,7 +50,7 @@ def text_stream(output: Output) -> Stream:
 
 def text_packet(stream: Stream, text: str, start: Fraction, end: Fraction) -> av.Packet[Any]:
     if codec_name(stream) == "mov_text":
-        data = text.encode()[:0xFFFF]
+        data = text.encode()[:0xFFFF].decode(errors="ignore").encode()  # Its length must fit in two bytes.
         data = len(data).to_bytes(2) + data
     else:
         data = escape(text, "vtt" if codec_name(stream) == "webvtt" else "srt").encode()
@@ -68,8 +69,7 @@ def _carried(streams: dict[int, tuple[Stream, bool]], parts: Sequence[Part]) -> 
     for part in (each for each in parts if each.info.subtitle_tracks):
         with open_media(part.path) as container:
             sources = {each.index: streams[n] for n, each in enumerate(container.streams.subtitles) if n in streams}
-            for other in container.streams:
-                other.discard = Discard.default if other.index in sources else Discard.all
+            read_only(container, *sources)
             for packet in container.demux([container.streams[index] for index in sources]) if sources else ():
                 if packet.pts is None or packet.stream_index not in sources:
                     continue
@@ -79,7 +79,7 @@ def _carried(streams: dict[int, tuple[Stream, bool]], parts: Sequence[Part]) -> 
                 if span is None or not (as_is or (text := _text(packet))):
                     continue
                 cue = _timed(packet, stream, *span) if as_is else text_packet(stream, text, *span)
-                if codec_name(stream) == "mov_text":  # MP4 has no room for two cues that start together
+                if codec_name(stream) == "mov_text":  # MP4 has no room for two cues that start together.
                     cue.pts = cue.dts = latest[stream.index] = max(cue.pts or 0, latest.get(stream.index, -1) + 1)
                 yield cue
 

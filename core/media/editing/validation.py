@@ -6,14 +6,15 @@ from pathlib import Path
 import av
 
 from core.errors import Code, DubroomError
-from core.media.editing.output import Progress
 from core.media.editing.parts import all_of, check_brief
+from core.media.input_file import open_media, origin
 from core.media.pictures.reader import require_picture
-from core.media.probe import open_media, origin, probe
+from core.media.plans import Progress
+from core.media.probe import probe
 from core.media.truncation import check_whole
 from core.messages import tr
 
-_REPORT_EVERY = 30  # packets
+_REPORT_EVERY = 30  # Progress is reported after this many packets.
 
 
 def check_plays(path: Path, progress: Progress, brief: bool = False) -> None:

@@ -9,14 +9,16 @@ import numpy as np
 from av.video.reformatter import ColorTrc, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
+from core.media.bitstream.hdr import HDR_TRANSFERS
+
 # As numbered in ITU-T H.273, which FFmpeg follows.
 BT709, UNSPECIFIED, BT601, BT2020 = 1, 2, 6, 9
 RGB = 0  # The "matrix" of frames that are not YUV.
 WIDE_GAMUTS = (BT2020, 11, 12)  # The primaries of BT.2020, DCI-P3 and Display P3.
 
-_WHITE_NITS = 203  # diffuse white in HDR, by ITU-R BT.2408
+_WHITE_NITS = 203  # This is diffuse white in HDR, by ITU-R BT.2408.
 _PEAK_NITS = 1000
-_KNEE = 0.6  # light below this share of white is left alone
+_KNEE = 0.6  # Tone mapping leaves light below this share of white alone.
 _LEVELS = 4096
 _LUMINANCE_2020 = np.array([0.2627, 0.6780, 0.0593], np.float32)
 _TO_709 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32)
@@ -27,8 +29,7 @@ _RED_AND_BLUE = (
     | dict.fromkeys((5, BT601), (0.299, 0.114))
     | dict.fromkeys((BT2020, 10), (0.2627, 0.0593))
 )
-"""Their shares of luma, for each matrix other than BT.709's."""
-_HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+"""Red's and blue's shares of luma, for each matrix other than BT.709's."""
 _HLG_GAMMA = 1.2
 
 
@@ -44,7 +45,7 @@ class Colours:
     @property
     def is_ordinary(self) -> bool:
         """Whether its red, green and blue can be taken for sRGB's."""
-        return self.primaries not in WIDE_GAMUTS and self.transfer not in _HDR_TRANSFERS
+        return self.primaries not in WIDE_GAMUTS and self.transfer not in HDR_TRANSFERS
 
     def black(self, bits: int) -> tuple[int, int, int]:
         return 0 if self.full_range else 16 << bits - 8, 1 << bits - 1, 1 << bits - 1
@@ -86,7 +87,7 @@ def matrix_of(frame: av.VideoFrame) -> int:
 
 
 def is_hdr(frame: av.VideoFrame) -> bool:
-    return frame.color_trc in _HDR_TRANSFERS
+    return frame.color_trc in HDR_TRANSFERS
 
 
 def to_rgb(frame: av.VideoFrame, width: int, height: int) -> av.VideoFrame:
@@ -101,14 +102,14 @@ def to_rgb(frame: av.VideoFrame, width: int, height: int) -> av.VideoFrame:
         return scaled
     signal = scaled.to_ndarray()
     mapped = np.empty((height, width, 3), np.uint8)
-    for top in range(0, height, 32):  # strips stay in the processor's cache
+    for top in range(0, height, 32):  # Strips of this height stay in the processor's cache.
         mapped[top : top + 32] = _tone_map(signal[top : top + 32], frame.color_trc, frame.color_primaries)
     return av.VideoFrame.from_ndarray(mapped, "rgb24")
 
 
 def _tone_map(signal: NDArray[np.generic], transfer: int, primaries: int) -> NDArray[np.uint8]:
     light = _light(transfer).take(signal.astype(np.intp), mode="clip")
-    if transfer == ColorTrc.ARIB_STD_B67:  # HLG codes the scene's light, and leaves this step to the screen
+    if transfer == ColorTrc.ARIB_STD_B67:  # HLG codes the scene's light, and leaves this step to the screen.
         light *= ((light @ _LUMINANCE_2020) ** np.float32(_HLG_GAMMA - 1))[..., None] * np.float32(
             _PEAK_NITS / _WHITE_NITS
         )
@@ -137,7 +138,7 @@ def _light(transfer: int) -> NDArray[np.float32]:
 @cache
 def _signal(transfer: int) -> NDArray[np.float32]:
     """The inverse of `_light`, or of `_srgb_light`. It is indexed by the light's square root, to be fine near black."""
-    light = _light(transfer) if transfer in _HDR_TRANSFERS else _srgb_light()
+    light = _light(transfer) if transfer in HDR_TRANSFERS else _srgb_light()
     return np.interp(np.linspace(0, 1, _LEVELS) ** 2, light, np.linspace(0, 1, len(light))).astype(np.float32)
 
 

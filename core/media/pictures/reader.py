@@ -16,21 +16,21 @@ from pathlib import Path
 from typing import Any, Self, cast
 
 import av
-from av.stream import Discard
 
 from core.errors import Code, DubroomError
 from core.media.bitstream.nal import Bitstream
-from core.media.probe import Picture, damaged, open_media, origin, probe
+from core.media.input_file import damaged, open_media, origin, read_only
+from core.media.probe import Picture, probe
 from core.media.truncation import check_whole
 from core.messages import tr
 
 Check = Callable[[], None]
 """Called now and then during long work, which it may end by raising."""
 
-_MOST_REORDERED = 16  # the most frames that H.264 and HEVC may decode ahead of one that is shown before them
+_MOST_REORDERED = 16  # H.264 and HEVC may decode at most this many frames ahead of one that is shown before them.
 _KEYFRAMES_TRIED = 3
 _COUNTED_BYTES = 50_000_000
-_UNINDEXED_REACH_S = 10  # without an index, decoding on for this long is taken to be cheaper than a seek
+_UNINDEXED_REACH_S = 10  # Without an index, decoding on for this long is taken to be cheaper than a seek.
 
 
 def go_on() -> None:
@@ -51,7 +51,7 @@ def count_frames(path: Path) -> int:
     """Only MP4 and MOV state it. Other files are counted, unless they are so large that an estimate must do."""
     picture = require_picture(path)
     info = probe(path)
-    room = info.duration_ms * picture.fps / 1000 + 1  # the stated count includes frames that an edit list hides
+    room = info.duration_ms * picture.fps / 1000 + 1  # The stated count includes frames that an edit list hides.
     if (info.format.startswith("mov") and picture.frame_count <= room) or path.stat().st_size > _COUNTED_BYTES:
         return picture.frame_count
     with PictureReader(path, picture, quick=True) as reader:
@@ -127,7 +127,7 @@ class PictureReader:
         """In decoding order, from a keyframe shown by `start` until all that is shown by `end` has come."""
         if end is not None and not self.timed:
             end += _MOST_REORDERED * self.step
-        later: list[av.Packet[Any]] = []  # needed only if a packet that is shown earlier follows them
+        later: list[av.Packet[Any]] = []  # These are needed only if a packet that is shown earlier follows them.
         for packet in self._packets_from(start):
             later.append(packet)
             if end is None or shown_at(packet) <= end:
@@ -159,20 +159,19 @@ class PictureReader:
             if not waiting:
                 return
             held = frame
-        if held is None:  # a stream may begin with packets that can't be decoded
+        if held is None:  # A stream may begin with packets that can't be decoded.
             held = next(self.frames(times[0]), None)
         if held is None:
             raise damaged(self.path)
         if times[-1] > shown_at(held) + max(held.duration or 0, self.step):
-            check_whole(self.path)  # the last frame of a file that was cut short is not the one asked for
+            check_whole(self.path)  # The last frame of a file that was cut short is not the one asked for.
         yield from [held] * len(waiting)
 
     def _open(self) -> None:
         self._opened.close()
         self._container = self._opened.enter_context(open_media(self.path, quick=self._quick))
         self.stream = cast(av.VideoStream, self._container.streams[self.picture.index])
-        for other in self._container.streams:
-            other.discard = Discard.default if other is self.stream else Discard.all
+        read_only(self._container, self.stream.index)
         self.stream.thread_type = "AUTO"
         self.stream.thread_count = self._threads
         self._unread = True
@@ -181,7 +180,7 @@ class PictureReader:
         back = 0
         while time is not None and time - back > self._first:
             self._unread = False
-            with suppress(av.FFmpegError):  # then an earlier place is tried
+            with suppress(av.FFmpegError):  # If the seek fails, an earlier place is tried.
                 self._container.seek(time - back, stream=self.stream)
                 packets = self._demux()
                 key = next((each for each in packets if each.is_keyframe or shown_at(each) > time), None)
@@ -190,7 +189,7 @@ class PictureReader:
             # Indexes go by decoding time, and a transport stream has none, so a seek can land too late.
             back = 4 * back or 4 * self.step
         if not self._unread:
-            self._open()  # not every demuxer can seek to its very first packet
+            self._open()  # Not every demuxer can seek to its very first packet.
         self._unread = False
         return self._demux()
 
@@ -238,7 +237,7 @@ class PictureReader:
             try:
                 frames = decoder.decode(packet)
             except av.FFmpegError:
-                continue  # as a player does: the frame before stays on screen
+                continue  # As in a player, the frame before stays on screen.
             for frame in frames:
                 if slots:
                     frame.pts = slots.popleft()

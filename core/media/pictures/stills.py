@@ -1,6 +1,5 @@
 """Frames as images: upright, with square pixels, and in sRGB."""
 
-import io
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,15 +11,17 @@ from typing import Literal
 
 import av
 import numpy as np
-from PIL import Image
+from av.video.reformatter import ColorRange, Colorspace
+from numpy.typing import NDArray
 
 from core.media.pictures.colour import to_rgb
 from core.media.pictures.reader import Check, PictureReader, go_on, require_picture, shown_at
 from core.media.probe import Picture, probe
 
 ImageFormat = Literal["png", "jpg", "webp"]
+RgbImage = NDArray[np.uint8]
+"""Pixels in the shape (height, width, 3)."""
 
-_TURNS = {90: Image.Transpose.ROTATE_270, 180: Image.Transpose.ROTATE_180, 270: Image.Transpose.ROTATE_90}
 _THUMBNAIL_PLACES = (0.1, 0.25, 0.4, 0.55, 0.7, 0.85, 0.97, 0.03, 0.175, 0.325, 0.475, 0.625, 0.775, 0.91, 0.0, 1.0)
 _ENOUGH_DETAIL = 24
 _CORES = min(8, os.cpu_count() or 1)
@@ -28,14 +29,14 @@ _CORES = min(8, os.cpu_count() or 1)
 
 def frame_at(
     path: Path, time_ms: float, max_width: int | None = None, max_height: int | None = None, check: Check = go_on
-) -> Image.Image:
+) -> RgbImage:
     """The frame on screen at that time, shrunk if need be to fit the bounds."""
     picture = require_picture(path)
     scale = min(1, (max_width or picture.width) / picture.width, (max_height or picture.height) / picture.height)
     return still(path, time_ms / 1000, scaled_size(picture, scale), check)
 
 
-def thumbnail(path: Path, width: int) -> Image.Image:
+def thumbnail(path: Path, width: int) -> RgbImage:
     picture = require_picture(path)
     return still(path, telling_time(path), scaled_size(picture, width / picture.width))
 
@@ -44,7 +45,7 @@ def scaled_size(picture: Picture, scale: float) -> tuple[int, int]:
     return max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
 
 
-def still(path: Path, time_s: float, size: tuple[int, int], check: Check = go_on) -> Image.Image:
+def still(path: Path, time_s: float, size: tuple[int, int], check: Check = go_on) -> RgbImage:
     with PictureReader(path, require_picture(path), _CORES, check, quick=True) as reader:
         return frame_image(next(reader.frames_at([reader.ticks(time_s)])), reader.picture, size)
 
@@ -65,7 +66,7 @@ def telling_time(path: Path, check: Check = go_on) -> float:
 
 
 def each_still(
-    path: Path, times_s: Sequence[float], take: Callable[[int, Image.Image], None], check: Check = go_on
+    path: Path, times_s: Sequence[float], take: Callable[[int, RgbImage], None], check: Check = go_on
 ) -> None:
     """Call `take(number, image)` for each of the ascending times, from several threads and in no set order.
 
@@ -102,26 +103,36 @@ def each_still(
         raise failures[0]
 
 
-def image_bytes(image: Image.Image, image_format: ImageFormat, quality: int = 92) -> bytes:
-    if image_format == "png":  # FFmpeg's encoder takes half of Pillow's time, which here is much of the whole
+def image_bytes(image: RgbImage, image_format: ImageFormat, quality: int = 92) -> bytes:
+    """`quality` runs from 0 to 100, as in image editors. PNG is lossless, and ignores it."""
+    frame = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(image))
+    if image_format == "png":
         encoder = av.CodecContext.create("png", "w")
-        encoder.width, encoder.height, encoder.pix_fmt, encoder.thread_count = image.width, image.height, "rgb24", 1
         encoder.options = {"pred": "sub", "compression_level": "1"}
-        return bytes(encoder.encode(av.VideoFrame.from_numpy_buffer(np.asarray(image)))[0])
-    image.save(encoded := io.BytesIO(), "JPEG" if image_format == "jpg" else "WEBP", quality=quality)
-    return encoded.getvalue()
+    elif image_format == "webp":
+        encoder = av.CodecContext.create("libwebp", "w")
+        encoder.options = {"quality": str(quality)}
+        frame = frame.reformat(format="bgra", threads=1)  # The encoder makes WebP's own kind of YUV from this.
+    else:
+        encoder = av.CodecContext.create("mjpeg", "w")
+        quantiser = str(max(1, round((100 - quality) / 6)))
+        encoder.options = {"qmin": quantiser, "qmax": quantiser}
+        encoder.time_base = encoder.sample_aspect_ratio = Fraction(1)
+        frame = frame.reformat(
+            format="yuvj420p", dst_colorspace=Colorspace.ITU601, dst_color_range=ColorRange.JPEG, threads=1
+        )
+    encoder.width, encoder.height, encoder.pix_fmt = frame.width, frame.height, frame.format.name
+    encoder.thread_count = 1
+    return b"".join(map(bytes, [*encoder.encode(frame), *encoder.encode(None)]))
 
 
-def frame_image(frame: av.VideoFrame, picture: Picture, size: tuple[int, int]) -> Image.Image:
+def frame_image(frame: av.VideoFrame, picture: Picture, size: tuple[int, int]) -> RgbImage:
     stored = size[::-1] if picture.rotation % 180 else size
-    plane = to_rgb(frame, *stored).planes[0]
-    image = Image.frombytes("RGB", stored, memoryview(plane), "raw", "RGB", plane.line_size)
-    if picture.mirrored:
-        image = image.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
-    return image.transpose(_TURNS[picture.rotation]) if picture.rotation else image
+    image = to_rgb(frame, *stored).to_ndarray().view(np.uint8)
+    return np.rot90(image[:, ::-1] if picture.mirrored else image, -picture.rotation // 90)
 
 
-def _detail(image: Image.Image) -> float:
+def _detail(image: RgbImage) -> float:
     """How far the middle of the picture strays from one flat colour. Bars at the edges don't count."""
-    middle = np.asarray(image, np.float32)[12:-12, 12:-12].reshape(-1, 3)
+    middle = image[12:-12, 12:-12].astype(np.float32).reshape(-1, 3)
     return float(np.abs(middle - np.median(middle, axis=0)).mean(axis=0).max())

@@ -36,7 +36,7 @@ def delimited_rows(text: str, name: str, delimiter: str = "") -> list[Row]:
 
 
 def write_delimited(path: Path, rows: Iterable[Sequence[Cell]], delimiter: str) -> None:
-    """As UTF-8 with a byte order mark, without which Excel would take it for a legacy encoding."""
+    """Write UTF-8 with a byte order mark, without which Excel would take it for a legacy encoding."""
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         # Every text is quoted, so that a spreadsheet that divides at semicolons finds no formula inside one.
         writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)

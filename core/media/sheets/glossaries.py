@@ -8,7 +8,7 @@ from core.errors import Notice
 from core.languages import english_name, language_name, same_language
 from core.media.sheets.delimited import delimited_rows
 from core.media.sheets.files import SheetFormat, read_tables, write_table
-from core.media.sheets.headings import Column, column_named
+from core.media.sheets.headings import GlossaryColumn, column_named
 from core.media.sheets.table import HEADING_ROWS, MAX_BYTES, Heading, Row, Table, too_large, unreadable
 from core.messages import tr
 from core.model.limits import MAX_PHRASE_LENGTH, MAX_PHRASES
@@ -35,7 +35,7 @@ class GlossaryFile:
 class _Sheet:
     name: str
     headings: Row
-    columns: dict[int, Column]
+    columns: dict[int, GlossaryColumn]
     rows: Sequence[Row]
 
     def listed(self, columns: Iterable[int]) -> str:
@@ -181,7 +181,7 @@ def _target_column(sheet: _Sheet, source: int, language: str, language_count: in
         for at, tag in offered.items()
         if tag and same_language(tag, language) and is_traditional_chinese(tag) == is_traditional_chinese(language)
     }
-    unnamed = [at for at in offered if sheet.columns[at] == Column("target")]
+    unnamed = [at for at in offered if sheet.columns[at] == GlossaryColumn("target")]
     candidates = (
         [at for at, tag in related.items() if tag == language]
         or [at for at, tag in related.items() if "-" not in tag]
@@ -208,17 +208,17 @@ def _target_column(sheet: _Sheet, source: int, language: str, language_count: in
 
 def _say_as_column(sheet: _Sheet, target: int) -> int | None:
     """A column of pronunciations that names no language belongs to the one before it."""
-    own = Column("say_as", sheet.columns[target].language)
+    own = GlossaryColumn("say_as", sheet.columns[target].language)
     if own.language and (named := [at for at, column in sheet.columns.items() if column == own]):
         return named[0]
     following = next((at for at in sheet.columns if at > target), None)
-    return following if following is not None and sheet.columns[following] == Column("say_as") else None
+    return following if following is not None and sheet.columns[following] == GlossaryColumn("say_as") else None
 
 
 def _entries(
     rows: Iterable[Row], source: int, target: int, say_as: int | None, name: str
 ) -> Iterator[tuple[int, GlossaryEntry]]:
-    """Each with its row's number. A row that lacks the phrase or this language's wording gives none."""
+    """The entries, each with its row's number. A row that lacks the phrase or this language's wording gives none."""
     for row in rows:
         texts = [" ".join(row.cell(at).split()) for at in (source, target, say_as)]
         if not (texts[0] and texts[1]):

@@ -11,7 +11,7 @@ from babel.dates import get_month_names
 _CALCULATED = re.compile(r"\s*[-=+@#＝＋－＠]|Err:\d|\s*(?i:true|false|wahr|falsch|vrai|faux|verdadero|falso|vero)\s*$")
 _NUMBER_OR_DATE = re.compile(r"(?=\D*\d)[\w\s.,:/%()$€£¥'+-]+")
 _WORDS = re.compile(r"^[^\W\d]+|[^\W\d]{3,}")
-"""Shorter ones may be part of a number or a time, as in 1e5 and 3 pm."""
+"""A word opens the text or has three letters. Shorter runs may be part of a number, as in 1e5 and 3 pm."""
 _LONGEST_NUMBER = 30
 
 

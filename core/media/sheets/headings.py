@@ -29,7 +29,7 @@ _LONGEST = 60
 
 
 @dataclass(frozen=True, slots=True)
-class Column:
+class GlossaryColumn:
     role: Role = ""
     language: str = ""
 
@@ -37,20 +37,20 @@ class Column:
         return bool(self.role or self.language)
 
 
-def column_named(heading: str, languages: Collection[str]) -> Column:
+def column_named(heading: str, languages: Collection[str]) -> GlossaryColumn:
     """An empty column if the heading says more than a language and a role, as "Spanish notes" does."""
     if not 0 < len(heading) <= _LONGEST:
-        return Column()
+        return GlossaryColumn()
     text = _plain(heading)
     if language := _tag(text, whole=True):
-        return Column("", language)
+        return GlossaryColumn("", language)
     words = _words(text)
     role: Role = next((role for role, pattern in _ROLES.items() if pattern.search(words)), "")
     rest = _words(_FILLER.sub(" ", _ROLES[role].sub(" ", words) if role else words))
     if not rest:
-        return Column(role)
+        return GlossaryColumn(role)
     language = _tag(rest.replace(" ", "-"), whole=True) or _named(rest, _tag(text, whole=False), languages)
-    return Column(role, language) if language else Column()
+    return GlossaryColumn(role, language) if language else GlossaryColumn()
 
 
 def _tag(text: str, whole: bool) -> str:

@@ -9,6 +9,7 @@ from core.errors import Notice
 from core.languages import language_name
 from core.media.sheets.files import SheetFormat, read_tables, write_table
 from core.media.sheets.table import Cell, Heading, Row, Table, unreadable
+from core.media.timestamps import timestamp
 from core.messages import tr
 from core.model.corrections import ReturnedLine, Stamp, Texts, checksum, stamp_of, texts_of
 from core.model.plain_text import tidied
@@ -54,7 +55,7 @@ def write_script_sheet(path: Path, file_format: SheetFormat, project: Project, l
         one = line.segment._replace(comment=line.segment.comment[:_LONGEST_COMMENT])
         stamp = stamp_of(project, one)
         source, target, speaker = texts_of(project, one)
-        time = f"{_time(one.start_ms)} – {_time(one.end_ms)}"
+        time = f"{timestamp(one.start_ms)} – {timestamp(one.end_ms)}"
         reference = f"{owner}_{stamp.id}_{stamp.at_ms}_{stamp.approved:d}{''.join(f'{n:08x}' for n in stamp[3:])}"
         approved = "yes" if one.approved else ""
         number = project.segments.number(one.id)
@@ -88,10 +89,6 @@ def read_script_sheet(path: Path, project: Project) -> tuple[list[ReturnedLine],
             lines[line.stamp.id] = _one_of(lines.get(line.stamp.id), (number, line), path.name)
         warnings += tuple(_left_out(table, headings, columns))
     return [line for _, line in lines.values()], warnings
-
-
-def _time(time_ms: int) -> str:
-    return f"{time_ms // 3_600_000:02}:{time_ms // 60_000 % 60:02}:{time_ms // 1000 % 60:02}.{time_ms % 1000:03}"
 
 
 def _reference(row: Row) -> re.Match[str] | None:
@@ -133,7 +130,7 @@ def _named_columns(row: Row) -> dict[str, list[int]]:
 def _lines(
     table: Table, headings: Row, columns: dict[str, list[int]], project: Project, name: str
 ) -> Iterator[tuple[int, ReturnedLine]]:
-    """Each with its row's number. A comment in a row with no reference goes to the line above it."""
+    """The returned lines, each with its row's number. A comment in a row with no reference goes to the line above."""
     place = {word: places[0] for word, places in columns.items()}
     line: tuple[int, ReturnedLine] | None = None
     remarks: list[str] = list(headings.notes)

@@ -48,7 +48,7 @@ class Heading:
 
     text: str
     width: int = 30
-    """In characters."""
+    """The column's width in characters."""
     muted: bool = False
     """It is for reference, and nobody need type in it."""
 

@@ -14,6 +14,7 @@ from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
+from core.media.subtitles.cue_text import shared_ms
 from core.scripts import DIRECTION_MARKS, SPACED_LETTER, is_chinese_or_japanese
 
 _UNSEEN = rf"\s\x00-\x1f\x7f\u200b\u2060\ufeff{DIRECTION_MARKS}"
@@ -31,7 +32,7 @@ _MOST_TOKENS = 3000
 """Comparing costs more than linear time, so a longer run of changed cues is left out."""
 
 
-class Shown(NamedTuple):
+class ShownCue(NamedTuple):
     """A cue, with a line break between its rows."""
 
     start_ms: int
@@ -39,7 +40,7 @@ class Shown(NamedTuple):
     text: str
 
 
-class Passage(NamedTuple):
+class LineText(NamedTuple):
     """One text of a line, and the span in which its cues are shown."""
 
     start_ms: int
@@ -50,10 +51,10 @@ class Passage(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Corrected:
     texts: dict[int, str]
-    """By the position of their passage."""
+    """The corrected texts, under the index of the `LineText` that each replaces."""
     retimed: int
     missing: int
-    unplaced: list[Shown]
+    unplaced: list[ShownCue]
     """The cues whose new words belong to no passage."""
 
 
@@ -69,15 +70,15 @@ def squeezed(text: str) -> str:
     return _GAP.sub("", text).translate(_BRACES)
 
 
-def corrected(passages: Sequence[Passage], exported: Sequence[Shown], returned: Sequence[Shown]) -> Corrected:
+def corrected(passages: Sequence[LineText], exported: Sequence[ShownCue], returned: Sequence[ShownCue]) -> Corrected:
     """Both lists of cues are in order of start."""
     shift_ms = _shift_ms(exported, returned)
-    moved = [Shown(one.start_ms - shift_ms, one.end_ms - shift_ms, one.text) for one in returned]
+    moved = [ShownCue(one.start_ms - shift_ms, one.end_ms - shift_ms, one.text) for one in returned]
     old, new, retimed = _unmatched(exported, moved)
     groups = list(_groups(exported, old, new))
     places = _places(passages, exported) if new else []
     edits: dict[int, list[tuple[int, int, str]]] = defaultdict(list)
-    unplaced: list[Shown] = []
+    unplaced: list[ShownCue] = []
     for positions, cues in groups:
         before = [token for at in positions for token in _tokens(exported[at].text, places[at], passages)]
         text = "\n".join(cue.text for cue in cues)
@@ -91,27 +92,27 @@ def corrected(passages: Sequence[Passage], exported: Sequence[Shown], returned: 
     return Corrected(texts, len(returned) if shift_ms else retimed, missing, unplaced)
 
 
-def _shift_ms(exported: Sequence[Shown], returned: Sequence[Shown]) -> int:
+def _shift_ms(exported: Sequence[ShownCue], returned: Sequence[ShownCue]) -> int:
     """How far the whole file has been moved, going by the texts that occur once."""
     counts = Counter(one.text for one in exported)
     starts = {one.text: one.start_ms for one in exported if counts[one.text] == 1}
     return median_low([one.start_ms - starts[one.text] for one in returned if one.text in starts] or [0])
 
 
-def _unmatched(exported: Sequence[Shown], returned: Sequence[Shown]) -> tuple[list[int], list[Shown], int]:
+def _unmatched(exported: Sequence[ShownCue], returned: Sequence[ShownCue]) -> tuple[list[int], list[ShownCue], int]:
     """The exported cues, by position, and the returned ones that have no twin, and how many twins were retimed."""
     positions: dict[str, list[int]] = defaultdict(list)
     for at, cue in enumerate(exported):
         positions[" ".join(cue.text.split())].append(at)
     free = set(range(len(exported)))
 
-    def has_twin(cue: Shown, is_exact: bool) -> bool:
-        """It claims the twin that it finds."""
+    def has_twin(cue: ShownCue, is_exact: bool) -> bool:
+        """Whether an unclaimed exported cue has the same text at this time. If so, that cue is claimed."""
         alike = positions.get(" ".join(cue.text.split()), [])
         earliest_ms = cue.start_ms if is_exact else cue.start_ms - _MOST_RETIMED_MS
         first = bisect_left(alike, earliest_ms, key=lambda at: exported[at].start_ms)
         for at in alike[first : first + _MOST_TWINS]:
-            if at in free and (exported[at][:2] == cue[:2] if is_exact else _shared_ms(exported[at], cue) > 0):
+            if at in free and (exported[at][:2] == cue[:2] if is_exact else shared_ms(exported[at], cue) > 0):
                 free.remove(at)
                 return True
         return False
@@ -121,16 +122,18 @@ def _unmatched(exported: Sequence[Shown], returned: Sequence[Shown]) -> tuple[li
     return sorted(free), left, len(inexact) - len(left)
 
 
-def _groups(exported: Sequence[Shown], old: list[int], new: list[Shown]) -> Iterator[tuple[list[int], list[Shown]]]:
+def _groups(
+    exported: Sequence[ShownCue], old: list[int], new: list[ShownCue]
+) -> Iterator[tuple[list[int], list[ShownCue]]]:
     """Each run of returned cues with the exported ones that it stands for, which may be none."""
     old_at, new_at = _Timetable([exported[at] for at in old]), _Timetable(new)
-    groups: dict[int, tuple[list[int], list[Shown]]] = {}
+    groups: dict[int, tuple[list[int], list[ShownCue]]] = {}
     leaders: dict[int, int] = {}
     for number, cue in enumerate(new):
         # People who speak at once have cues with the same times, which only their words tell apart.
         words = set(cue.text.split())
         met = old_at.meeting(cue)
-        ranked = {at: (_shared_ms(one := exported[old[at]], cue), len(words & set(one.text.split()))) for at in met}
+        ranked = {at: (shared_ms(one := exported[old[at]], cue), len(words & set(one.text.split()))) for at in met}
         if (leader := max(ranked, key=lambda at: (ranked[at][1] > 0, ranked[at]), default=None)) is None:
             yield [], [cue]
         else:
@@ -139,36 +142,31 @@ def _groups(exported: Sequence[Shown], old: list[int], new: list[Shown]) -> Iter
     for at, position in enumerate(old):
         cue = exported[position]
         for number in [] if at in groups else new_at.meeting(cue)[:1]:
-            if 2 * _shared_ms(cue, new[number]) > cue.end_ms - cue.start_ms:  # It was joined to its neighbour.
+            if 2 * shared_ms(cue, new[number]) > cue.end_ms - cue.start_ms:  # It was joined to its neighbour.
                 groups[leaders[number]][0].append(position)
     yield from ((sorted(positions), cues) for positions, cues in groups.values())
 
 
 class _Timetable:
-    def __init__(self, spans: Sequence[Shown | Passage]) -> None:
+    def __init__(self, spans: Sequence[ShownCue | LineText]) -> None:
         self._spans = spans
         self._buckets: dict[int, list[int]] = defaultdict(list)
         for at, span in enumerate(spans):
             for bucket in _buckets(span, 0):
                 self._buckets[bucket].append(at)
 
-    def meeting(self, cue: Shown, slack_ms: int = 0) -> list[int]:
+    def meeting(self, cue: ShownCue, slack_ms: int = 0) -> list[int]:
         """The positions of the spans that share time with the cue, those that share the most first."""
         buckets = _buckets(cue, slack_ms)
-        shared = {at: _shared_ms(self._spans[at], cue) for one in buckets for at in self._buckets.get(one, ())}
+        shared = {at: shared_ms(self._spans[at], cue) for one in buckets for at in self._buckets.get(one, ())}
         return sorted((at for at in shared if shared[at] > -slack_ms), key=lambda at: (-shared[at], at))
 
 
-def _buckets(span: Shown | Passage, slack_ms: int) -> range:
+def _buckets(span: ShownCue | LineText, slack_ms: int) -> range:
     return range((span.start_ms - slack_ms) // _BUCKET_MS, (span.end_ms + slack_ms) // _BUCKET_MS + 1)[:_MOST_BUCKETS]
 
 
-def _shared_ms(first: Shown | Passage, second: Shown) -> int:
-    """It is negative if there is a gap between them."""
-    return min(first.end_ms, second.end_ms) - max(first.start_ms, second.start_ms)
-
-
-def _places(passages: Sequence[Passage], exported: Sequence[Shown]) -> list[list[tuple[int, int] | None]]:
+def _places(passages: Sequence[LineText], exported: Sequence[ShownCue]) -> list[list[tuple[int, int] | None]]:
     """For each row of each cue, its passage and where it starts in that passage's squeezed text."""
     texts, cursors, timetable = [squeezed(one.text) for one in passages], [0] * len(passages), _Timetable(passages)
 
@@ -189,7 +187,7 @@ def _places(passages: Sequence[Passage], exported: Sequence[Shown]) -> list[list
     ]
 
 
-def _tokens(cue: str, places: Sequence[tuple[int, int] | None], passages: Sequence[Passage]) -> Iterator[_Token]:
+def _tokens(cue: str, places: Sequence[tuple[int, int] | None], passages: Sequence[LineText]) -> Iterator[_Token]:
     for row, place in zip(cue.split("\n"), places, strict=True):
         passage, at = place or (0, 0)
         text = passages[passage].text if place else ""
@@ -201,7 +199,7 @@ def _tokens(cue: str, places: Sequence[tuple[int, int] | None], passages: Sequen
         yield _Token("\n")
 
 
-def _edits(old: list[_Token], text: str, passages: Sequence[Passage]) -> Iterator[tuple[int, tuple[int, int, str]]]:
+def _edits(old: list[_Token], text: str, passages: Sequence[LineText]) -> Iterator[tuple[int, tuple[int, int, str]]]:
     """For each passage whose words change, a span of its text and what replaces that."""
     owners = {token.passage for token in old} - {None}
     # Rows keep the passages of one cue apart, as in a bilingual file. Within one passage they mean nothing.

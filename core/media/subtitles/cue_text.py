@@ -1,10 +1,24 @@
-"""The text of an imported cue: joining its lines, and sharing its time among its parts."""
+"""The text and time of an imported cue: joining its lines, dividing it among its parts, and its overlaps."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
+from typing import Protocol
 
 from core.media.plans import Cue
 from core.scripts import is_chinese_or_japanese
+
+
+class Timed(Protocol):
+    @property
+    def start_ms(self) -> int: ...
+
+    @property
+    def end_ms(self) -> int: ...
+
+
+def shared_ms(one: Timed, other: Timed) -> int:
+    """How long the two overlap. It is negative if there is a gap between them."""
+    return min(one.end_ms, other.end_ms) - max(one.start_ms, other.start_ms)
 
 
 def join_lines(lines: Iterable[str]) -> str:

@@ -1,4 +1,8 @@
-"""A subtitle file's bytes to text. Decoding is strict: a file that mixes encodings is refused, naming the line."""
+"""A subtitle file's bytes to text. Sheets are decoded the same way.
+
+Decoding is strict: a file that mixes UTF-8 with another encoding is refused, naming the line. A mix of two legacy code
+pages can't be told from a clean file, as chardet is just as confident of it, so it is read in the likelier one.
+"""
 
 import codecs
 import re
@@ -10,9 +14,9 @@ from core.errors import Code, DubroomError, Notice, invalid
 from core.messages import tr
 
 _COLOUR_CODE = re.compile(rb"\x1b\[[\d;]*m")
-"""Text that was saved from a terminal has these, and chardet takes it for binary."""
+"""Text that was saved from a terminal has ANSI colour codes, and chardet then takes it for binary."""
 _NUMBERS_AND_TIMES = re.compile(rb"(?<![^\r\n])[\d:,. >-]+(?![^\r\n])")
-"""They are the same in every code page. With them, chardet misreads short files more than twice as often."""
+"""Cue numbers and times are alike in every code page, and make chardet misread short files twice as often."""
 _LINE_BREAK = re.compile(r"\r*\n|\r")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 """What the `surrogateescape` error handler leaves for each byte that it can't decode."""
@@ -29,7 +33,7 @@ _LONGEST_ACCIDENT = 5
 class Decoded:
     lines: list[str]
     encoding: str
-    """Python's name for it."""
+    """Python's name for the encoding."""
     warnings: tuple[Notice, ...] = ()
 
 
@@ -59,7 +63,7 @@ def decode(content: bytes, name: str, named_encoding: str = "") -> Decoded:
 
 def _known(encoding: str) -> str:
     with suppress(LookupError, ValueError):
-        "".encode(encoding)  # refuses a codec that is not for text, such as base64
+        "".encode(encoding)  # This refuses a codec that is not for text, such as base64.
         if (name := codecs.lookup(encoding).name) not in _NOT_FOR_FILES:
             return name
     message = tr(
@@ -80,7 +84,7 @@ def _detected(content: bytes, name: str) -> str:
 
 
 def _legacy_text(content: bytes) -> bytes:
-    """Without lines that were pasted in as UTF-8. One of them rules out the right encoding, such as EUC-KR."""
+    """The text for chardet, without lines pasted in as UTF-8, which would rule out an encoding such as EUC-KR."""
     lines = _NUMBERS_AND_TIMES.sub(b"", _COLOUR_CODE.sub(b"", content)).splitlines(keepends=True)
     legacy = (line for line in lines if line.isascii() or _UNDECODED.search(line.decode("utf-8", "surrogateescape")))
     return b"".join(legacy).strip(b"\r\n")
@@ -106,7 +110,7 @@ def _first_utf_8_line(content: bytes, lines: list[str]) -> int | None:
 
 
 def _script(character: str) -> str:
-    """Such as LATIN or CYRILLIC."""
+    """The first word of the character's Unicode name, such as LATIN or CYRILLIC."""
     return unicodedata.name(character, "").partition(" ")[0]
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from av.stream import Discard
 from av.subtitles.subtitle import AssSubtitle
 
 from core.errors import Code, DubroomError, invalid
+from core.media.input_file import open_media, origin, read_only
 from core.media.plans import Cue
-from core.media.probe import open_media, origin, probe
+from core.media.probe import probe
 from core.media.subtitles.markup import plain_from_ass
-from core.media.subtitles.reading import SubtitleFile, tidy
+from core.media.subtitles.reading import SubtitleFile, distinct_cues
 from core.messages import tr
 
 
@@ -35,7 +35,7 @@ def read_track(path: Path, track: int) -> SubtitleFile:
             name=path.name,
         )
         raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
-    if (file := SubtitleFile(*tidy(_decoded(path, track)))).shown:
+    if (file := SubtitleFile(*distinct_cues(_decoded(path, track)))).shown:
         return file
     message = tr("That subtitle track of {name} is empty. Choose another, or a subtitle file.", name=path.name)
     raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
@@ -44,8 +44,7 @@ def read_track(path: Path, track: int) -> SubtitleFile:
 def _decoded(path: Path, track: int) -> Iterator[Cue]:
     with open_media(path) as container:
         stream = container.streams.subtitles[track]
-        for other in container.streams:
-            other.discard = Discard.default if other is stream else Discard.all
+        read_only(container, stream.index)
         zero = origin(container)
         for packet in container.demux(stream):
             if packet.pts is None or not packet.size or stream.time_base is None:

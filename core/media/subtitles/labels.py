@@ -38,13 +38,13 @@ _CUES_FOR_A_LABEL = 6
 """A file that has a label for every so many cues is a labelled dialogue."""
 
 
-class Label(NamedTuple):
+class SpeakerLabel(NamedTuple):
     name: str
     rest: str
     """The row without the label."""
 
 
-class Labels:
+class SpeakerLabels:
     """The labels of one file.
 
     A name in capitals before ordinary text is a label by convention. Any other could be a spoken word, so it counts
@@ -52,7 +52,7 @@ class Labels:
     """
 
     def __init__(self, rows: Iterable[str], cue_count: int) -> None:
-        self._found: dict[str, Label] = {}
+        self._found: dict[str, SpeakerLabel] = {}
         candidates = [(row, match) for row in rows if (":" in row or "：" in row) and (match := _match(row))]
         self._counts = counts = Counter(_name(match).casefold() for _, match in candidates)
         plain = [match for _, match in candidates if not _is_marked(match)]
@@ -67,12 +67,12 @@ class Labels:
             opens_sentence = not rest[:1].islower()
             if (recurs or opens_sentence) and (is_dialogue or _is_marked(match) or (recurs and name.isupper())):
                 spelling = spellings.setdefault(name.casefold(), _as_a_name(name))
-                self._found[row] = Label(spelling, match["before"] + rest)
+                self._found[row] = SpeakerLabel(spelling, match["before"] + rest)
 
-    def recurs(self, label: Label) -> bool:
+    def recurs(self, label: SpeakerLabel) -> bool:
         return self._counts[label.name.casefold()] > 1
 
-    def of(self, row: str) -> Label | None:
+    def of(self, row: str) -> SpeakerLabel | None:
         return self._found.get(row)
 
 

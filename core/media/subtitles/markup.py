@@ -8,7 +8,7 @@ from core.media.plans import SubtitleFormat
 from core.scripts import without_direction_marks
 
 _JOINER = "\u2060"
-"""Invisible. SRT and ASS have no escapes, so it is what keeps a user's `<i>` or `\\N` from being one."""
+"""SRT and ASS have no escapes, so this invisible character keeps a user's `<i>` or `\\N` from being markup."""
 
 _OPENS_MARKUP = re.compile(r"<(?=\s*[/\w])|&(?=#?\w+;)|\\(?=\w)|-(?=>)")
 _ANY_MARKUP = re.compile(r"[<{&\\]")
@@ -44,7 +44,7 @@ def escape(text: str, format: SubtitleFormat) -> str:
 
 
 def plain_from_html(text: str) -> str:
-    """Of an SRT or WebVTT cue. Its rows stay apart."""
+    """The plain text of an SRT or WebVTT cue. Its rows stay apart."""
     if not _ANY_MARKUP.search(text):
         return _rows(text)
     text = _TAG.sub("", _READING_AID.sub("", _BREAK.sub("\n", text)))

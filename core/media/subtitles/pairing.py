@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from core.media.subtitles.cue_text import join_lines
+from core.media.subtitles.cue_text import join_lines, shared_ms
 from core.media.subtitles.passage import Passage, has_words, talks_over
 from core.media.subtitles.sentences import fits_a_line, joined
 from core.model.lyrics import is_sung
@@ -35,8 +35,8 @@ def paired(lines: Sequence[Passage], cues: Sequence[Passage], language: str) -> 
         if not indexes:
             near = _around(lines, bisect_left(starts, cue.start_ms))
             free = [index for index in near if index not in best and _are_alike(lines[index], cue)]
-            indexes = sorted(free, key=lambda index: -_shared_ms(lines[index], cue))[:1]
-            indexes = [index for index in indexes if _shared_ms(lines[index], cue) > -_NEAR_MS]
+            indexes = sorted(free, key=lambda index: -shared_ms(lines[index], cue))[:1]
+            indexes = [index for index in indexes if shared_ms(lines[index], cue) > -_NEAR_MS]
         group = [lines[index] for index in indexes]
         if not group:
             alone.append(cue)
@@ -44,7 +44,7 @@ def paired(lines: Sequence[Passage], cues: Sequence[Passage], language: str) -> 
             words[indexes[0]].append(cue)
             joins_previous.update(indexes[1:])
         else:
-            ends = list(accumulate(max(1, _shared_ms(line, cue)) for line in group))
+            ends = list(accumulate(max(1, shared_ms(line, cue)) for line in group))
             parts = share_out(cue.text, [end / ends[-1] for end in ends[:-1]], language)
             for index, part in zip(indexes, parts, strict=True):
                 words[index].append(cue._replace(text=part))
@@ -88,7 +88,7 @@ def _translated(lines: Sequence[Passage], words: list[list[Passage]], joins_prev
 
 def _covered(cue: Passage, lines: Sequence[Passage], position: int) -> list[int]:
     """The lines that the cue translates, the likeliest first."""
-    met = [index for index in _around(lines, position) if _shared_ms(lines[index], cue) > 0]
+    met = [index for index in _around(lines, position) if shared_ms(lines[index], cue) > 0]
     met = [index for index in met if lines[index][:2] == cue[:2] and _are_alike(lines[index], cue)] or met
     if len(met) > 1:
         met = [index for index in met if _are_alike(lines[index], cue)]
@@ -98,8 +98,8 @@ def _covered(cue: Passage, lines: Sequence[Passage], position: int) -> list[int]
     if not met:
         return []
     first = lines[met[0]]
-    others = (index for index in met[1:] if 2 * _shared_ms(lines[index], cue) > _length_ms(lines[index]))
-    return [met[0], *(index for index in others if _shared_ms(lines[index], first) < _length_ms(lines[index]) // 2)]
+    others = (index for index in met[1:] if 2 * shared_ms(lines[index], cue) > _length_ms(lines[index]))
+    return [met[0], *(index for index in others if shared_ms(lines[index], first) < _length_ms(lines[index]) // 2)]
 
 
 def _around(lines: Sequence[Passage], position: int) -> range:
@@ -121,17 +121,12 @@ def _are_alike(line: Passage, cue: Passage) -> bool:
 
 
 def _lies_in(line: Passage, cue: Passage) -> bool:
-    return _shared_ms(line, cue) >= _length_ms(line) > 0
+    return shared_ms(line, cue) >= _length_ms(line) > 0
 
 
 def _likeness(line: Passage, cue: Passage) -> float:
     """The time that both take, over the time that either does."""
-    return _shared_ms(line, cue) / (max(line.end_ms, cue.end_ms) - min(line.start_ms, cue.start_ms))
-
-
-def _shared_ms(one: Passage, other: Passage) -> int:
-    """This is negative for two that are apart."""
-    return min(one.end_ms, other.end_ms) - max(one.start_ms, other.start_ms)
+    return shared_ms(line, cue) / (max(line.end_ms, cue.end_ms) - min(line.start_ms, cue.start_ms))
 
 
 def _length_ms(passage: Passage) -> int:

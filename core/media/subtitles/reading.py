@@ -56,7 +56,7 @@ def parse_subtitles(content: bytes, path: Path, encoding: str = "") -> SubtitleF
     decoded = decode(content, path.name, encoding)
     lines = [_stripped(line) for line in decoded.lines]
     is_ass = any(map(_ASS_EVENT.match, lines)) and not any(map(_TIMING.fullmatch, lines))
-    cues, rolls = tidy(_ass_cues(path, lines) if is_ass else _timed_cues(path, lines))
+    cues, rolls = distinct_cues(_ass_cues(path, lines) if is_ass else _timed_cues(path, lines))
     if not cues:
         message = tr("{name} holds no subtitles. Choose an SRT, WebVTT or ASS file with timed text.", name=path.name)
         raise DubroomError(Code.SUBTITLES_UNREADABLE, message)
@@ -64,13 +64,13 @@ def parse_subtitles(content: bytes, path: Path, encoding: str = "") -> SubtitleF
 
 
 def language_of(cues: Sequence[Cue]) -> str:
-    """From the text, since subtitles need not be in the language of the speech."""
+    """Identify the cues' language from their text, since it need not be the language of the speech."""
     import py3langid  # deferred: it loads a model
 
     return str(py3langid.classify(without_direction_marks(" ".join(cue.text for cue in cues[:500])))[0])
 
 
-def tidy(cues: Iterable[Cue]) -> tuple[tuple[Cue, ...], bool]:
+def distinct_cues(cues: Iterable[Cue]) -> tuple[tuple[Cue, ...], bool]:
     """The cues in order, with each word once, and whether they rolled. ASS draws copies of a cue for effect."""
     distinct: dict[tuple[int, int, str, str], Cue] = {}
     for cue in cues:
@@ -114,7 +114,7 @@ def _bad_times(path: Path, line: int) -> DubroomError:
 
 
 def _ass_cues(path: Path, lines: list[str]) -> Iterator[Cue]:
-    """Event by event, so that a fault has a line number and a fault in the styles, which don't matter, has none."""
+    """Parse each event alone, so that its fault has a line number, and a fault in the unused styles is harmless."""
     for number, line in enumerate(lines, 1):
         if _ASS_EVENT.match(line):
             try:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from core.media.plans import Cue
 from core.media.subtitles.cue_text import divide, join_lines
-from core.media.subtitles.labels import Labels
+from core.media.subtitles.labels import SpeakerLabels
 from core.media.subtitles.passage import Entry, Passage, has_words
 from core.model.function_words import function_words
 from core.model.lyrics import NOTES, is_sung
@@ -42,7 +42,7 @@ def turns(cues: Sequence[Cue], language: str = "en") -> list[Passage]:
     """The turns of one cue share its time, each for as long as its text deserves."""
     marked = {cue.text: list(_rows(cue.text)) for cue in cues if _ANY_MARK.search(cue.text)}
     rows = (row for cue in cues for row in marked.get(cue.text, ()))
-    labels = Labels((_without_opener(row) for row in rows), len(cues))
+    labels = SpeakerLabels((_without_opener(row) for row in rows), len(cues))
     passages: list[Passage] = []
     announced = ""  # A label may be a cue of its own.
     for cue in cues:
@@ -80,7 +80,7 @@ def _without_opener(row: str) -> str:
     return opener[1] + row[opener.end() :] if (opener := _OPENER.match(row)) else row
 
 
-def _turns_of(rows: list[str], speaker: str, labels: Labels, runs_on: bool) -> list[_Turn]:
+def _turns_of(rows: list[str], speaker: str, labels: SpeakerLabels, runs_on: bool) -> list[_Turn]:
     found: list[_Turn] = []
     for index, row in enumerate(rows):
         entry = _entry(rows, index, found)

@@ -5,6 +5,7 @@ import pysubs2
 from core.media.plans import SubtitleFormat
 from core.media.subtitles.ass_style import SECOND_STYLE, styled_file, with_direction
 from core.media.subtitles.markup import escape
+from core.media.timestamps import timestamp
 from core.model.captions.track import Caption, CaptionTrack
 
 
@@ -23,7 +24,7 @@ def render_captions(track: CaptionTrack, format: SubtitleFormat, line_height: fl
     blocks, separator = (["WEBVTT\n\n"], ".") if format == "vtt" else ([], ",")
     for number, (caption, text) in enumerate(cues, 1):
         voice = f"<v {escape(speaker, format)}>" if format == "vtt" and (speaker := _name(caption)) else ""
-        start, end = _timestamp(caption.start_ms, separator), _timestamp(caption.end_ms, separator)
+        start, end = timestamp(caption.start_ms, separator), timestamp(caption.end_ms, separator)
         blocks.append(f"{number}\n{start} --> {end}\n{voice}{text}\n\n")
     return "".join(blocks)
 
@@ -38,7 +39,3 @@ def _event(caption: Caption, text: str) -> pysubs2.SSAEvent:
 
 def _name(caption: Caption) -> str:
     return " ".join(caption.speaker.split())
-
-
-def _timestamp(ms: int, separator: str) -> str:
-    return f"{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02}{separator}{ms % 1000:03}"

@@ -18,7 +18,7 @@ UNNOTICED_PAUSE_MS = 400
 # These are on the scale of `core.model.phrases`, where a break between two ordinary words costs 1.3.
 _COST_OF_A_CAPTION = 1.0
 _USUAL_COST_OF_A_CAPTION = 1.6
-"""With its breaks. The search takes this for each caption still to come, which spares it most hopeless paths."""
+"""This includes a caption's breaks. It is the A* heuristic for each caption that is still to come."""
 _WEIGHT_OF_A_CAPTION_BREAK = 1.5
 _COST_OF_A_SCRAP = 0.6
 _COST_OF_A_FLASH = 6.0

@@ -14,7 +14,7 @@ from core.model.caption_style import WIDESCREEN, CaptionStyle, Limits, limits_fo
 from core.model.captions.division import LONGEST_CAPTION_MS
 from core.model.captions.imported import unchanged_cues
 from core.model.captions.line_layout import Wording, imported_captions, spoken_captions
-from core.model.captions.pacing import LONGEST_LINGER_MS, Speech, speech_of
+from core.model.captions.pacing import LONGEST_LINGER_MS, SpeechTiming, speech_of
 from core.model.captions.readability import Fault, faults
 from core.model.captions.track import Caption, CaptionTrack, together
 from core.model.captions.words import columns
@@ -40,10 +40,10 @@ _REMEMBERED = 50_000
 _TIMES = itemgetter(0, 1)
 
 
-class _Heard(NamedTuple):
+class _TimedLine(NamedTuple):
     segment: Segment
     wording: Wording
-    speech: Speech
+    speech: SpeechTiming
     cues: list[ImportedCue]
     """The imported cues whose times it keeps, if any."""
 
@@ -71,7 +71,7 @@ class Layout:
         self.language = project.settings.source_language if text == "source" else project.language
         self._project, self._segments, self._deliveries = project, project.segments, deliveries
         self._limits: dict[str, Limits] = {}
-        self._heard: dict[int, _Heard | None] = {}
+        self._heard: dict[int, _TimedLine | None] = {}
         self._captions: dict[int, list[Caption]] = {}
 
     def track(self) -> CaptionTrack:
@@ -148,27 +148,27 @@ class Layout:
             return [Caption(*one[:4], speakers[segment.speaker_id].name) for one in captions]
         return captions
 
-    def _hear(self, position: int) -> _Heard | None:
+    def _hear(self, position: int) -> _TimedLine | None:
         if position not in self._heard:
             is_line = 0 <= position < len(self._segments)
             self._heard[position] = self._listen_to(self._segments.at(position)) if is_line else None
         return self._heard[position]
 
-    def _listen_to(self, segment: Segment) -> _Heard | None:
+    def _listen_to(self, segment: Segment) -> _TimedLine | None:
         if not (wording := self.wording(segment)).text.strip():
             return None
         cues = [] if wording.breaks else unchanged_cues(segment, wording.text)
         # An imported translation gives way to the voice that reads it. No voice of the dub reads the source text.
         delivery = self._deliveries(segment) if self._deliveries and not (cues and wording.is_source) else None
         if cues and not delivery:
-            speech = Speech(min(cue.start_ms for cue in cues), max(cue.end_ms for cue in cues), ())
-            return _Heard(segment, wording, speech, cues)
+            speech = SpeechTiming(min(cue.start_ms for cue in cues), max(cue.end_ms for cue in cues), ())
+            return _TimedLine(segment, wording, speech, cues)
         speech = speech_of(segment, delivery)
         if delivery and self._ends_in_time:
             speech = speech.started_to_end_by(self._project.settings.source.duration_ms)
-        return _Heard(segment, wording, speech, [])
+        return _TimedLine(segment, wording, speech, [])
 
-    def _deadline(self, position: int, heard: _Heard) -> int:
+    def _deadline(self, position: int, heard: _TimedLine) -> int:
         """When the line's last caption must be gone. Only another speaker who talks over it may share the screen."""
         start_ms, end_ms = heard.speech[:2]
         deadline_ms = max(end_ms, self._project.settings.source.duration_ms)
@@ -215,7 +215,9 @@ def readability_check(project: Project, deliveries: Deliveries) -> Callable[[Seg
 
 
 @lru_cache(maxsize=_REMEMBERED)
-def _faults(wording: Wording, speech: Speech, cues: tuple[ImportedCue, ...], deadline_ms: int) -> frozenset[Fault]:
+def _faults(
+    wording: Wording, speech: SpeechTiming, cues: tuple[ImportedCue, ...], deadline_ms: int
+) -> frozenset[Fault]:
     captions = imported_captions(wording, None, cues) if cues else spoken_captions(wording, None, speech, deadline_ms)
     return frozenset(fault for caption in captions for fault in faults(caption, wording.limits))
 

@@ -12,7 +12,7 @@ from core.model.caption_style import Limits, script_limits
 from core.model.captions.direction import keep_direction
 from core.model.captions.division import LONGEST_CAPTION_MS, UNNOTICED_PAUSE_MS, Division, divided
 from core.model.captions.moved_breaks import moved_breaks
-from core.model.captions.pacing import ESTIMATED, Speech, WordTimes, held
+from core.model.captions.pacing import ESTIMATED, SpeechTiming, WordTimes, display_times
 from core.model.captions.track import Caption
 from core.model.captions.words import Words, columns, tidy
 from core.model.captions.wrapping import in_two_lines, wrap, wrapped
@@ -38,7 +38,7 @@ class Wording(NamedTuple):
         return self.limits.line_length < script_limits(self.language).line_length
 
 
-def spoken_captions(wording: Wording, second: Wording | None, speech: Speech, deadline_ms: int) -> list[Caption]:
+def spoken_captions(wording: Wording, second: Wording | None, speech: SpeechTiming, deadline_ms: int) -> list[Caption]:
     """Captions that follow the speech, and are gone by the deadline."""
     text, limits, speech = tidy(wording.text), wording.limits, speech.ending_by(deadline_ms)
     width, widest = columns(text), _widest(wording, second)
@@ -67,22 +67,22 @@ def imported_captions(wording: Wording, second: Wording | None, cues: Sequence[I
         text, start = wording.text[start : cue.text_end], cue.text_end
         lines = wrap(text, wording.language, limits.columns)
         if len(lines) > limits.line_count + 1 and wording.is_cramped:
-            speech = Speech(cue.start_ms, cue.end_ms, ())
+            speech = SpeechTiming(cue.start_ms, cue.end_ms, ())
             captions += spoken_captions(wording._replace(text=text, breaks=""), None, speech, cue.end_ms)
         else:
             captions.append(Caption(cue.start_ms, cue.end_ms, tuple(lines)))
     return _with_second(captions, second)
 
 
-def _is_one_breath(speech: Speech) -> bool:
+def _is_one_breath(speech: SpeechTiming) -> bool:
     breaks = [one for one in speech.pauses if one.ends_cue or one.end_ms - one.start_ms > UNNOTICED_PAUSE_MS]
     return not breaks and speech.end_ms - speech.start_ms <= LONGEST_CAPTION_MS
 
 
-def _alone(lines: tuple[str, ...], width: int, speech: Speech, limits: Limits, deadline_ms: int) -> list[Caption]:
+def _alone(lines: tuple[str, ...], width: int, speech: SpeechTiming, limits: Limits, deadline_ms: int) -> list[Caption]:
     start_ms, end_ms, reading_ms = speech.start_ms, speech.end_ms, limits.reading_ms(width)
     if end_ms - start_ms < max(reading_ms, limits.least_duration_ms):
-        end_ms = held([(start_ms, end_ms, reading_ms)], limits.least_duration_ms, deadline_ms)[0][1]
+        end_ms = display_times([(start_ms, end_ms, reading_ms)], limits.least_duration_ms, deadline_ms)[0][1]
     return [Caption(start_ms, end_ms, lines)]
 
 
@@ -110,7 +110,7 @@ def _timed(words: Words, division: Division, times: WordTimes, limits: Limits, d
         (times.starts_ms[first], times.ends_ms[stop - 1], limits.reading_ms(words.width(first, stop)))
         for first, stop in pairwise((0, *(stops[-1] for stops in division)))
     ]
-    spans = held(spoken, limits.least_duration_ms, deadline_ms)
+    spans = display_times(spoken, limits.least_duration_ms, deadline_ms)
     return [Caption(*span, lines) for span, lines in zip(spans, _lines(words, division), strict=True)]
 
 

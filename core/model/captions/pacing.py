@@ -19,7 +19,7 @@ _SHORTEST_GAP_MS = 500
 MEASURED, ESTIMATED = 10.0, 0.08
 
 
-class Speech(NamedTuple):
+class SpeechTiming(NamedTuple):
     """When one line is heard."""
 
     start_ms: int
@@ -27,7 +27,7 @@ class Speech(NamedTuple):
     pauses: tuple[Pause, ...]
     is_dub: bool = False
 
-    def ending_by(self, end_ms: int) -> "Speech":
+    def ending_by(self, end_ms: int) -> "SpeechTiming":
         """The same, hurried if it would end later than this."""
         if end_ms >= self.end_ms:
             return self
@@ -38,17 +38,19 @@ class Speech(NamedTuple):
         pauses = (one._replace(start_ms=hurried(one.start_ms), end_ms=hurried(one.end_ms)) for one in self.pauses)
         return self._replace(end_ms=end_ms, pauses=tuple(pauses))
 
-    def started_to_end_by(self, end_ms: int) -> "Speech":
+    def started_to_end_by(self, end_ms: int) -> "SpeechTiming":
         """The same, started earlier if it would end later than this."""
         ms = min(max(0, self.end_ms - end_ms), self.start_ms)
         pauses = (one._replace(start_ms=one.start_ms - ms, end_ms=one.end_ms - ms) for one in self.pauses)
         return self._replace(start_ms=self.start_ms - ms, end_ms=self.end_ms - ms, pauses=tuple(pauses))
 
 
-def speech_of(segment: Segment, delivery: Delivery | None) -> Speech:
+def speech_of(segment: Segment, delivery: Delivery | None) -> SpeechTiming:
     """The dub's voice as the mixer lays it down, or the original's if there is no delivery."""
     if not delivery:
-        return Speech(segment.spoken_start_ms, max(segment.spoken_end_ms, segment.spoken_start_ms + 1), segment.pauses)
+        return SpeechTiming(
+            segment.spoken_start_ms, max(segment.spoken_end_ms, segment.spoken_start_ms + 1), segment.pauses
+        )
     fit, pauses = timing(segment, delivery.duration_ms), []
     if delivery.recording.pauses:
         phrases, said_ms = list(delivery.phrases), 0
@@ -58,7 +60,7 @@ def speech_of(segment: Segment, delivery: Delivery | None) -> Speech:
             edges = heard_ms + (end_ms - start_ms) / delivery.stretch, next_ms
             first_ms, last_ms = (segment.start_ms + round(edge / fit.applied_acceleration) for edge in edges)
             pauses.append(Pause(first_ms, last_ms, said_ms / speaking_ms))
-    return Speech(segment.start_ms, max(fit.planned_end_ms, segment.start_ms + 1), tuple(pauses), is_dub=True)
+    return SpeechTiming(segment.start_ms, max(fit.planned_end_ms, segment.start_ms + 1), tuple(pauses), is_dub=True)
 
 
 class WordTimes:
@@ -66,11 +68,11 @@ class WordTimes:
 
     __slots__ = ("ends_ms", "pauses", "starts_ms")
 
-    def __init__(self, words: Words, speech: Speech, is_source: bool) -> None:
+    def __init__(self, words: Words, speech: SpeechTiming, is_source: bool) -> None:
         is_measured = is_source and not speech.is_dub
         stops = words.breaks_near([one.share for one in speech.pauses], MEASURED if is_measured else ESTIMATED)
         self.pauses: dict[int, Pause] = {}
-        """Each under the number of pieces that come before it."""
+        """Each pause, under the number of pieces that come before it."""
         self.starts_ms: list[int] = []
         self.ends_ms: list[int] = []
         first, start_ms = 0, speech.start_ms
@@ -88,7 +90,7 @@ class WordTimes:
         self.ends_ms += (*starts_ms[1:], end_ms)
 
 
-def held(spoken: Sequence[tuple[int, int, int]], least_ms: int, deadline_ms: int) -> list[tuple[int, int]]:
+def display_times(spoken: Sequence[tuple[int, int, int]], least_ms: int, deadline_ms: int) -> list[tuple[int, int]]:
     """The times of a line's captions, given when the words of each start and end and how long they take to read.
 
     None ends before its words do. One that needs longer takes the silence after it, and then what the next can spare.

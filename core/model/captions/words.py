@@ -72,7 +72,7 @@ class Words:
         """Where each piece starts and ends in the text."""
         self.lefts: list[int]
         self.rights: list[int]
-        """The same in columns."""
+        """Where each piece starts and ends in columns."""
         words = text.split(" ")
         lengths = list(map(len, words))
         self.costs = _costs_at_spaces(words, language)

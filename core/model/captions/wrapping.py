@@ -9,14 +9,14 @@ from core.model.captions.words import INSIDE_A_WORD, Words, columns, tidy
 _COST_OF_UNEVENNESS = 1.5
 """Two lines that differ by a whole line's length cost this much."""
 _COST_OF_A_LINE = 12.0
-"""It is more than a break between any two words, and less than one inside a word."""
+"""Another line costs more than a break between any two words, and less than a break inside a word."""
 
 Wrapping = tuple[float, tuple[int, ...]]
 """The cost of a run's line breaks, and the `stop` of each line."""
 
 
 def wrapped(words: Words, first: int, stop: int, limit: int) -> Wrapping:
-    """Only a single piece is ever wider than `limit`."""
+    """Wrap a run of pieces into lines. Only a line of a single piece is ever wider than `limit`."""
     return in_two_lines(words, first, stop, limit) or _in_more_lines(words, first, stop, limit)
 
 
