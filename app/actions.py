@@ -61,7 +61,7 @@ class Action:
         keys: list[QKeySequence] = []
         for one in self.shortcuts:
             for key in [QKeySequence(one)] if isinstance(one, str) else QKeySequence.keyBindings(one):
-                if key not in keys:  # twice would be ambiguous, and so do nothing
+                if key not in keys:  # Qt ignores a shortcut that is listed twice, as ambiguous.
                     keys.append(key)
         return keys
 
@@ -100,6 +100,10 @@ def context_menu(parent: QWidget, actions: Iterable[Action]) -> QMenu:
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     _fill(menu, actions)
     return menu
+
+
+def show_menu_under(clicked: QWidget, actions: Iterable[Action]) -> None:
+    context_menu(clicked, actions).popup(clicked.mapToGlobal(clicked.rect().bottomLeft()))
 
 
 def _fill(menu: QMenu, actions: Iterable[Action]) -> None:

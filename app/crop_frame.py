@@ -115,14 +115,7 @@ class CropFrame(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         frame = self._frame().toRect()
         with QPainter(self) as painter:
-            painter.setClipRegion(QRegion(self.rect()).subtracted(QRegion(frame)))
-            painter.fillRect(self.rect(), QColor(0, 0, 0, 150))
-            painter.setClipping(False)
-            colour = QColor(_FOCUSED if self.hasFocus() else "white")
-            painter.setPen(QPen(colour, 2, j=Qt.PenJoinStyle.MiterJoin))
-            painter.drawRect(frame.adjusted(1, 1, -1, -1))
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(colour, 6, c=Qt.PenCapStyle.RoundCap))
+            paint_frame(painter, self, frame)
             inner = QRectF(frame).adjusted(2, 2, -2, -2)
             if self._slides_across():
                 handles = [(QPointF(x, inner.center().y()), QPointF(0, 10)) for x in (inner.left(), inner.right())]
@@ -170,33 +163,37 @@ class CropFrame(QWidget):
         return point.x() if self._slides_across() else point.y()
 
 
-class CropView(QWidget):
-    """A still with the frame over it, for a dialog."""
+def paint_frame(painter: QPainter, widget: QWidget, frame: QRect) -> None:
+    """Dim the widget around the frame and outline the frame. The painter is left with the pen for its handles."""
+    painter.setClipRegion(QRegion(widget.rect()).subtracted(QRegion(frame)))
+    painter.fillRect(widget.rect(), QColor(0, 0, 0, 150))
+    painter.setClipping(False)
+    colour = QColor(_FOCUSED if widget.hasFocus() else "white")
+    painter.setPen(QPen(colour, 2, j=Qt.PenJoinStyle.MiterJoin))
+    painter.drawRect(frame.adjusted(1, 1, -1, -1))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(QPen(colour, 6, c=Qt.PenCapStyle.RoundCap))
 
-    moved = Signal(float)
-    """The frame's new position."""
+
+class StillView(QWidget):
+    """One frame of a video, as large as fits."""
+
+    placed = Signal(QRect)
+    """Carries the part of the widget that the picture now covers."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._image = QImage()
+        self.image = QImage()
         self._place = QRect()
-        self.frame = CropFrame(self)
-        self.frame.moved.connect(self._tell)
-        self.setFocusProxy(self.frame)
         self.setMinimumSize(160, 90)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
 
     @property
-    def crop(self) -> Crop | None:
-        return self.frame.crop
-
-    def set_crop(self, crop: Crop | None) -> None:
-        """This sends no `moved`."""
-        with QSignalBlocker(self):
-            self.frame.set_crop(crop)
+    def picture_size(self) -> QSize:
+        return self.sizeHint() if self.image.isNull() else self.image.size()
 
     def set_image(self, image: QImage) -> None:
-        self._image = image
+        self.image = image
         self._arrange()
 
     def sizeHint(self) -> QSize:
@@ -209,14 +206,39 @@ class CropView(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), theme.colour("screen"))
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(self._place, self._image)
+            painter.drawImage(self._place, self.image)
 
     def _arrange(self) -> None:
-        size = self.sizeHint() if self._image.isNull() else self._image.size()
-        self._place = QRect(QPoint(), size.scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio))
+        self._place = QRect(QPoint(), self.picture_size.scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio))
         self._place.moveCenter(self.rect().center())
-        self.frame.set_picture(self._place, (size.width(), size.height()))
+        self.placed.emit(self._place)
         self.update()
+
+
+class CropView(StillView):
+    """A still with the frame over it, for a dialog."""
+
+    moved = Signal(float)
+    """The frame's new position."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.frame = CropFrame(self)
+        self.frame.moved.connect(self._tell)
+        self.placed.connect(self._cover)
+        self.setFocusProxy(self.frame)
+
+    @property
+    def crop(self) -> Crop | None:
+        return self.frame.crop
+
+    def set_crop(self, crop: Crop | None) -> None:
+        """This sends no `moved`."""
+        with QSignalBlocker(self):
+            self.frame.set_crop(crop)
+
+    def _cover(self, place: QRect) -> None:
+        self.frame.set_picture(place, (self.picture_size.width(), self.picture_size.height()))
 
     def _tell(self, crop: Crop | None) -> None:
         if crop:

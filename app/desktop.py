@@ -5,21 +5,25 @@ from collections.abc import Sequence
 from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QObject, Qt, QTimer, QTranslator, Signal
 from PySide6.QtGui import QGuiApplication
 
+from app.assistant_access import AssistantAccess
 from app.inbox import Inbox, LaunchRequest
 from app.session import Session
-from app.settings.assistants import Assistants
 from app.theme import theme
 from app.window import MainWindow, preload_workspace
-from core.events import AccessRequested, Event, SettingsChanged
+from core.commands.base import Reply
+from core.commands.status import LibraryStatus, ReadLibraryStatus
+from core.events import AccessRequested, Event, SettingsChanged, ShowRequested
 from core.languages import base_language
 from core.library import Library
 from core.memory import give_back_freed_memory
 from core.messages import available_languages, current_language, use_language
 
 FIRST_WAIT_MS = 30_000
-"""For the proxy that started a hidden app to connect."""
+"""How long an app without a window waits for the proxy that started it to connect."""
 IDLE_WAIT_MS = 5_000
+"""How long it stays once it has no assistant and no job."""
 SETTLE_MS = 2_000
+"""How long after the last event freed memory is given back to the system."""
 
 
 class Desktop(QObject):
@@ -29,7 +33,7 @@ class Desktop(QObject):
         super().__init__()
         self.window: MainWindow | None = None
         self.session = Session(library)
-        self._assistants = Assistants(self.session)
+        self._assistants = AssistantAccess(library, self.session)
         self._quit_by_person = True
         self._idle = QTimer(self, singleShot=True)
         self._idle.timeout.connect(self._step_aside)
@@ -43,12 +47,7 @@ class Desktop(QObject):
         self._watch_idleness()
 
     def show(self, files: Sequence[str] = ()) -> MainWindow:
-        self._idle.stop()
-        if (window := self.window) is None:
-            theme.apply(self.session.settings.theme)
-            self.window = window = MainWindow(self.session, self._assistants)
-            window.closed.connect(self.ended)
-            QTimer.singleShot(300, window, lambda: self.session.run(preload_workspace))
+        window = self._made_window()
         window.setWindowState(window.windowState() & ~Qt.WindowState.WindowMinimized)
         window.show()
         window.raise_()
@@ -62,6 +61,23 @@ class Desktop(QObject):
             self.window.shut()
         self._assistants.service.close(self._quit_by_person)
         self.session.close()
+
+    def _made_window(self) -> MainWindow:
+        self._idle.stop()
+        if self.window is None:
+            theme.apply(self.session.settings.theme)
+            self.window = MainWindow(self.session, self._assistants)
+            self.window.closed.connect(self.ended)
+            QTimer.singleShot(300, self.window, lambda: self.session.run(preload_workspace))
+        return self.window
+
+    def _quiet_window(self) -> MainWindow:
+        """The window as it is or, if there is none yet, a new one that leaves the keyboard with its program."""
+        if not (window := self._made_window()).isVisible():
+            window.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
+            window.show()
+            window.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating, False)
+        return window
 
     def _wants(self, note: LaunchRequest) -> bool:
         """An app that an assistant started without a screen can't show a window, so it makes way for one that can."""
@@ -86,6 +102,8 @@ class Desktop(QObject):
         self._watch_idleness()
         if isinstance(event, AccessRequested):
             self.show().ask_for_access(event)
+        elif isinstance(event, ShowRequested) and (self.window or has_screen()):
+            self._quiet_window().show_for_assistant(event)
         elif isinstance(event, SettingsChanged) and self.window:
             theme.apply(event.settings.theme)
             if interface_language(event.settings.language) != current_language():
@@ -102,8 +120,11 @@ class Desktop(QObject):
         if project_id:
             window.open_project(project_id)
         window.show_settings()
-        if request := self.session.library.access_requests.pending:
-            window.ask_for_access(request)
+        self.session.send(ReadLibraryStatus(), self._ask_again_for_access)
+
+    def _ask_again_for_access(self, reply: Reply[LibraryStatus]) -> None:
+        if self.window and (request := reply.data.access_request):
+            self.window.ask_for_access(request)
 
 
 def has_screen() -> bool:

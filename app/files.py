@@ -1,4 +1,4 @@
-"""Picking files and folders, and showing them. Picking is what grants."""
+"""Picking files and folders, granting what was picked, and showing a file in the system's file manager."""
 
 import os
 import sys
@@ -10,6 +10,7 @@ from PySide6.QtCore import QDir, QProcess, QStandardPaths, Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from app.formatting import warnings_text
 from app.session import Session
 from core.commands.access import GrantPath
 from core.commands.base import Reply
@@ -48,7 +49,7 @@ def choose(
     only: str = "",
     start: Path | None = None,
 ) -> None:
-    """Grants nothing. Whether to replace a file is asked later, once its final name is known."""
+    """Open a file dialog. It grants nothing, and whether to replace a file is asked once its final name is known."""
     choose_several(parent, title, lambda paths: [*map(on_picked, paths)], mode=mode, only=only, start=start)
 
 
@@ -71,7 +72,7 @@ def choose_several(
         dialog.setNameFilters([only, f"{tr('All files')} (*)"])
     if mode == "save":
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    if dialog.directory() == QDir.current():  # nothing was picked yet, and the app may have been started anywhere
+    if dialog.directory() == QDir.current():  # Nothing has been picked yet.
         videos = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.MoviesLocation)
         dialog.setDirectory(videos if os.path.isdir(videos) else QDir.homePath())
     if start:
@@ -106,7 +107,7 @@ def pick_video(session: Session, parent: QWidget, on_picked: OnPicked) -> None:
 
 def relink(session: Session, parent: QWidget, project_id: str, then: Callable[[], object] | None = None) -> None:
     def linked(reply: Reply[Receipt]) -> None:
-        session.notify(" ".join(notice.message for notice in reply.warnings) or tr("The video is linked."))
+        session.notify(warnings_text(reply.warnings) or tr("The video is linked."))
         if then:
             then()
 

@@ -1,15 +1,23 @@
-"""Formats file sizes, durations, languages, tracks and downloads for display."""
+"""Formats file sizes, durations, languages, tracks, downloads and warnings for display."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from PySide6.QtCore import QLocale
 
 from core.dubbing.stages.base import Download
+from core.engines.models import catalog
+from core.errors import Notice
 from core.languages import language_name
-from core.media.probe import AudioTrack, EmbeddedSubtitles
+from core.media.probe import AudioTrack, EmbeddedSubtitles, MediaInfo
 from core.messages import tr
 from core.model.project import ProjectSettings
+
+_MODEL_ID = re.compile(r"(?<![\w/\\.:-])[a-z][a-z\d]*(?:[-:][\w+]+)+(?![-:]?\w|[./\\]\w)")
+"""A word in the shape of a model's id, unless it is part of a file's name or path."""
+_INSTALL_ADVICE = re.compile(r"(?<=\. )[^.`]*`dubroom models install [^`]*`\.")
+"""A sentence that sends the reader to the command line."""
 
 
 def size_text(size_bytes: int) -> str:
@@ -49,3 +57,32 @@ def downloads_text(downloads: Sequence[Download]) -> str:
 
 def track_title(name: str, track: AudioTrack | EmbeddedSubtitles) -> str:
     return " · ".join(filter(None, (name, track.language, " ".join(track.title.split())[:60])))
+
+
+def audio_track_options(info: MediaInfo) -> list[tuple[int, str]]:
+    """Each audio track's number, counted from 0, with its title."""
+    return [
+        (number, track_title(tr("Track {number}", number=number + 1), track))
+        for number, track in enumerate(info.audio_tracks)
+    ]
+
+
+def default_audio_track(info: MediaInfo) -> int:
+    return next((number for number, track in enumerate(info.audio_tracks) if track.default), 0)
+
+
+def model_name(model_id: str) -> str:
+    """The name by which the window lists a model. An id that the catalog doesn't have is returned as it is."""
+    return model.name if (model := catalog.find_model(model_id)) else model_id
+
+
+def with_model_names(message: str) -> str:
+    """Reword a message for the window. The core names models by id, as assistants and the command line need them."""
+    message = _INSTALL_ADVICE.sub(lambda _: tr("You can install it in Settings → Models."), message)
+    return _MODEL_ID.sub(lambda word: f"“{model.name}”" if (model := catalog.find_model(word[0])) else word[0], message)
+
+
+def warnings_text(notices: Iterable[Notice]) -> str:
+    """Each different message on a line of its own, with bullets if there are several."""
+    messages = list(dict.fromkeys(with_model_names(notice.message) for notice in notices))
+    return "\n".join(f"• {message}" for message in messages) if len(messages) > 1 else "".join(messages)

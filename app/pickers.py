@@ -7,7 +7,7 @@ from PySide6.QtCore import QCollator, Qt, Signal
 from PySide6.QtGui import QPaintEvent, QStandardItemModel, QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
-    QInputDialog,
+    QLineEdit,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionComboBox,
@@ -15,9 +15,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from app.formatting import size_text
+from app.dialogs.base import Sheet
+from app.formatting import model_name, size_text
 from app.icons import icon
 from app.session import Session
+from app.widgets import Label, button, named
 from core.commands.base import Reply
 from core.commands.models import EngineChoice, EngineChoices
 from core.engines.models import catalog
@@ -25,12 +27,19 @@ from core.engines.models.whisper_languages import LANGUAGES
 from core.events import Event, ModelsChanged, SettingsChanged
 from core.languages import language_name
 from core.messages import mark, tr
+from core.model.project import SubtitleTracks
 
 ENGINE_NAMES: dict[str, str] = {
     "recogniser": mark("Recogniser"),
     "translator": mark("Translator"),
     "voice": mark("Voice"),
     "separator": mark("Separator"),
+}
+SUBTITLE_TRACK_TITLES: dict[SubtitleTracks, str] = {
+    "none": mark("None"),
+    "translated": mark("Translated"),
+    "source": mark("Original"),
+    "both": mark("Both languages"),
 }
 
 
@@ -94,6 +103,10 @@ def speaker_count_picker() -> Picker:
     return Picker(tr("Speakers"), [(None, tr("Detect automatically")), *counts])
 
 
+def subtitle_tracks_picker() -> Picker:
+    return Picker(tr("Subtitle tracks"), [(tracks, tr(title)) for tracks, title in SUBTITLE_TRACK_TITLES.items()])
+
+
 def language_options(tags: Iterable[str]) -> list[tuple[str, str]]:
     """Each tag with its name, in the alphabetical order of the interface's language."""
     collator = QCollator()
@@ -115,11 +128,11 @@ class LanguagePicker(Picker):
 
 def ask_for_engine(parent: QWidget, title: str, take: Callable[[str], object]) -> None:
     """Ask for the id of a provider's model or voice that no list offers."""
-    dialog = QInputDialog(parent)
-    dialog.setWindowTitle(title)
-    dialog.setLabelText(tr("The provider and its name for the model or voice, such as server:NAME"))
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.textValueSelected.connect(lambda typed: typed.strip() and take(typed.strip()[:200]))
+    dialog, typed = Sheet(parent, title), named(QLineEdit(maxLength=200), title)
+    note = Label(tr("The provider and its name for the model or voice, such as server:NAME"), wrap=True)
+    dialog.lay_out(note, typed, primary=button(tr("Done"), dialog.accept, "primary"))
+    dialog.accepted.connect(lambda: typed.text().strip() and take(typed.text().strip()))
+    typed.setFocus()
     dialog.open()
 
 
@@ -181,7 +194,7 @@ class EnginePicker(Picker):
         self.clear()
         self.addItem(tr("Automatic"), "")
         if self._value and self._value not in self._choices:
-            self.addItem(model.name if (model := catalog.find_model(self._value)) else self._value, self._value)
+            self.addItem(model_name(self._value), self._value)
         here = [choice for choice in self._choices.values() if not choice.at_provider]
         for heading, icon_name, choices in (
             (tr("On this computer"), "", [choice for choice in here if not choice.download_bytes]),

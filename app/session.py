@@ -1,19 +1,23 @@
-"""The window's connection to a library. Work runs on other threads, and replies and events arrive on the GUI thread."""
+"""The window's only connection to a library: it sends commands and receives events, and can reach nothing else.
+
+Work runs on other threads, and replies and events arrive on the GUI thread.
+"""
 
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 from shiboken6 import isValid
 
 from core.commands.base import Command, Reply
+from core.commands.bus import Bus
+from core.commands.status import ReadLibraryStatus
 from core.errors import DubroomError
-from core.events import Event, JobChanged, QueueChanged, SettingsChanged
-from core.library import Library
+from core.events import Event, Events, JobChanged, QueueChanged, SettingsChanged
 from core.logs import explained
 from core.model.job import Job
 
@@ -31,6 +35,25 @@ class ErrorReport:
     """Repeats it without any download, if it can be done that way."""
 
 
+class LibraryPort(Protocol):
+    """The two parts of a library that the window may use."""
+
+    bus: Bus
+    events: Events
+
+
+class Navigation(QObject):
+    """Lets a remedy, wherever it is shown, ask the main window for another dialog or page."""
+
+    settings_wanted = Signal(str, str)
+    """Carries the settings page to open, and the provider or model to select on it."""
+    jobs_wanted = Signal()
+    help_wanted = Signal(str)
+    """Carries the words to look up."""
+    panel_wanted = Signal(str, str)
+    """Carries a project's id, and the name of the panel to show in it."""
+
+
 class Session(QObject):
     """A callback is dropped if its `owner` has been deleted meanwhile. A method's owner is its object."""
 
@@ -39,19 +62,22 @@ class Session(QObject):
     notified = Signal(str)
     _arrived = Signal(object)
 
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: LibraryPort) -> None:
         super().__init__()
-        self.library = library
-        self.settings = library.settings.read()
-        self.active_jobs: dict[str, Job] = {job.id: job for job in library.jobs.active()}
-        self.queue = QueueChanged(library.jobs.waiting(), library.jobs.paused)
-        """This, `active_jobs` and `settings` reflect the last event received."""
+        self._bus = library.bus
+        self.navigation = Navigation(self)
         self.awaited = 0
         """The number of commands and background calls that haven't replied yet."""
         self._closed = False
         self._pool = ThreadPoolExecutor(4, "window")
         self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         self._unsubscribe = library.events.subscribe(lambda event: self.post(partial(self._receive, event)))
+        status = library.bus.call(ReadLibraryStatus()).data  # It is read after subscribing, so no change is missed.
+        self.folder, self.models_folder = status.folder, status.models_folder
+        self.settings = status.settings
+        self.active_jobs: dict[str, Job] = {job.id: job for job in status.active_jobs}
+        self.queue = status.queue
+        """This, `active_jobs` and `settings` reflect the last event received."""
 
     def send(
         self,
@@ -66,7 +92,7 @@ class Session(QObject):
         if not self._closed:
             retry = partial(self.send, command, on_done, owner=owner)
             report = partial(self.report, retry=retry, project_id=getattr(command, "project_id", None))
-            answer = self.library.bus.submit(command, abandoned=abandoned)
+            answer = self._bus.submit(command, abandoned=abandoned)
             self._await(answer, on_done, on_error or report, owner)
 
     def run(

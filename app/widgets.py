@@ -1,7 +1,7 @@
 """Small widgets in the app's look. None of them reads its text as markup, since much of it is the user's."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import ClassVar, TypeVar
 
 from PySide6.QtCore import QSize, Qt
@@ -184,7 +184,7 @@ def restyle(widget: QWidget, name: str, value: str) -> None:
 
 
 def button(text: str, on_click: Callable[[], object], kind: str = "", icon_name: str = "") -> QPushButton:
-    """`kind` is one of primary, quiet and danger."""
+    """`kind` is one of primary, quiet, warning and danger."""
     made = QPushButton(text.replace("&", "&&"), autoDefault=True)
     made.setProperty("kind", kind)
     if icon_name:
@@ -208,6 +208,13 @@ def row(*parts: LayoutItem, spacing: int = 8, margins: tuple[int, int] = (0, 0))
 
 def column(*parts: LayoutItem, spacing: int = 8, margins: tuple[int, int] = (0, 0)) -> QVBoxLayout:
     return _filled(QVBoxLayout(), parts, spacing, margins)
+
+
+def delete_widgets(widgets: Iterable[QWidget]) -> None:
+    """They are hidden at once, and deleted only after the click that may have led here has been handled."""
+    for widget in widgets:
+        widget.hide()
+        widget.deleteLater()
 
 
 def _filled(layout: B, parts: tuple[LayoutItem, ...], spacing: int, margins: tuple[int, int]) -> B:

@@ -2,15 +2,13 @@
 
 import gc
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QByteArray, QMimeData, QSettings, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
-    QAccessible,
-    QAccessibleAnnouncementEvent,
     QCloseEvent,
     QDragEnterEvent,
     QDropEvent,
@@ -22,49 +20,53 @@ from shiboken6 import isValid
 
 import resources
 from app.actions import Action, fill_menu_bar
+from app.assistant_access import AssistantAccess
 from app.dialogs.access_request import AccessRequestDialog
 from app.dialogs.base import MessageBox, frontmost
 from app.dialogs.errors import ErrorPresenter
 from app.dialogs.help import HelpDialog
 from app.dialogs.projects import project_filter
+from app.dialogs.quitting import quit_question
 from app.file_opener import Opener
 from app.files import choose, choose_several, media_filter
 from app.jobs.dialog import JobsDialog
-from app.jobs.row import TOOL_TITLES
+from app.jobs.titles import TOOL_TITLES
 from app.library.announcer import Announcer
 from app.library.page import LibraryPage
 from app.series.files import series_filter
 from app.session import Session
-from app.settings.assistants import Assistants
 from app.settings.dialog import PageName, SettingsDialog
-from app.widgets import Label
+from app.toast import Invitation, Toast
 from core.commands.base import Command, Data, Reply
 from core.commands.projects.library import OpenProject
 from core.commands.registry import tools
 from core.commands.settings import ChangeSettings
-from core.events import AccessRequested, Event, JobChanged
+from core.events import AccessRequested, Event, JobChanged, ShowRequested
 from core.messages import tr
 from core.model.project import Project
 
 if TYPE_CHECKING:
     from app.project_page import ProjectPage
+    from app.workspace.view import PanelName
 
+OnPage = Callable[["ProjectPage"], object]
 _Key = QKeySequence.StandardKey
 
 
 class MainWindow(QMainWindow):
     closed = Signal()
 
-    def __init__(self, session: Session, assistants: Assistants) -> None:
+    def __init__(self, session: Session, assistants: AssistantAccess) -> None:
         super().__init__()
         self.setWindowTitle("Dubroom")
         self.setAcceptDrops(True)
         self.session = session
         self.project_page: ProjectPage | None = None
         self._assistants = assistants
-        self._layout = QSettings(str(session.library.folder / "window.ini"), QSettings.Format.IniFormat, self)
+        self._layout = QSettings(str(session.folder / "window.ini"), QSettings.Format.IniFormat, self)
         self._wanted_id = ""
         self._news: set[str | None] = set()
+        """The ids of the projects in which a job has ended since they were last open."""
         self._may_close = False
         self._jobs: JobsDialog | None = None
         self._help: HelpDialog | None = None
@@ -75,11 +77,7 @@ class MainWindow(QMainWindow):
         self._pages = QStackedWidget()
         self._pages.addWidget(page)
         self.setCentralWidget(self._pages)
-        self.toast = Label(kind="toast", wrap=True, parent=self)
-        self.toast.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self.toast.hide()
-        self._toast_timer = QTimer(self, singleShot=True)
-        self._toast_timer.timeout.connect(self.toast.hide)
+        self.toast, self.invitation = Toast(self), Invitation(self)
 
         self.opener.project_wanted.connect(self.open_project)
         self.opener.library_wanted.connect(self._show_in_library)
@@ -90,26 +88,37 @@ class MainWindow(QMainWindow):
         page.sample_wanted.connect(self._open_sample)
         page.jobs_wanted.connect(self.show_jobs)
         page.settings_wanted.connect(self.show_settings)
-        errors = ErrorPresenter(session, self)
-        errors.settings_wanted.connect(self.show_settings)
-        errors.jobs_wanted.connect(self.show_jobs)
-        errors.help_wanted.connect(self.show_help)
-        session.notified.connect(self._show_toast)
+        ErrorPresenter(session, self)
+        session.navigation.settings_wanted.connect(self.show_settings)
+        session.navigation.jobs_wanted.connect(self.show_jobs)
+        session.navigation.help_wanted.connect(self.show_help)
+        session.navigation.panel_wanted.connect(self._show_panel)
+        session.notified.connect(self.toast.tell)
         session.event_received.connect(self._follow)
         self._fill_menus()
         if not self.restoreGeometry(self._remembered("geometry")):
             self.resize((self.screen().availableSize() * 0.92).boundedTo(QSize(1500, 940)))
 
     def open_project(self, project_id: str, lines: Sequence[int] = ()) -> None:
-        def loaded(_: object) -> None:
-            self.session.send(OpenProject(project_id=project_id), partial(self._show_project, lines), owner=self)
+        self._open_then(project_id, lambda page: lines and page.select_lines(lines))
 
-        if self.project_page and self.project_page.project.id == project_id:
-            if lines:
-                self.project_page.select_lines(lines)
+    def show_for_assistant(self, request: ShowRequested) -> None:
+        """Show a project and a line without activating the window. A person who is busy in it is only invited to."""
+
+        def show() -> None:
+            line = request.segment_id
+            self._open_then(request.project_id, lambda page: line is not None and page.show_line(line))
+
+        def invite(reply: Reply[Project]) -> None:
+            name, project = " ".join(request.actor.name.split())[:60], reply.data.settings.name[:80]
+            text = tr("{name} wants to show you “{project}”.", name=name or tr("The assistant"), project=project)
+            self.invitation.invite(text, show)
+
+        self.invitation.hide()
+        if self._is_in_use():
+            self.session.send(OpenProject(project_id=request.project_id), invite, lambda error: None, owner=self)
         else:
-            self._wanted_id = project_id
-            self.session.run(preload_workspace, loaded, owner=self)
+            show()
 
     def show_library(self) -> None:
         self._wanted_id = ""
@@ -164,26 +173,7 @@ class MainWindow(QMainWindow):
             return
         event.ignore()
         if not (self._quit_question and isValid(self._quit_question)):
-            jobs, waiting = self.session.active_jobs, self.session.queue.waiting
-            if jobs.keys() - waiting:
-                title, answer = tr("A job is still running. Quit and stop it?"), tr("Quit and stop")
-                notes = [tr("What it has finished is saved. A dub can be continued from there when you come back.")]
-            else:
-                title, answer, notes = tr("Jobs are still waiting. Quit?"), tr("Quit"), []
-            if kept := sum(job.order is not None for job in jobs.values() if job.id in waiting):
-                notes.append(
-                    tr(
-                        "Waiting jobs that are kept for next time: {count}. You can continue them with one click.",
-                        count=kept,
-                    )
-                )
-            if dropped := sum(job.order is None for job in jobs.values() if job.id in waiting):
-                notes.append(
-                    tr("Waiting downloads and tools that you would have to start again: {count}.", count=dropped)
-                )
-            self._quit_question = MessageBox(
-                frontmost(self), title, "\n\n".join(notes), answer, quit_now, dismiss=tr("Keep working"), grave=True
-            )
+            self._quit_question = quit_question(self.session, frontmost(self), quit_now)
             self._quit_question.open()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -198,15 +188,38 @@ class MainWindow(QMainWindow):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._place_toast()
+        self.toast.place()
+        self.invitation.place()
+
+    def _is_in_use(self) -> bool:
+        """Whether another page would take away what the person is typing, dragging or answering."""
+        is_searching = self.library_page.search.hasFocus()
+        is_answering = QApplication.activeModalWidget() or QApplication.activePopupWidget()
+        return bool(is_searching or is_answering or (self.project_page and self.project_page.is_in_use))
+
+    def _open_then(self, project_id: str, then: OnPage) -> None:
+        def loaded(_: object) -> None:
+            self.session.send(OpenProject(project_id=project_id), partial(self._show_project, then), owner=self)
+
+        self._wanted_id = project_id
+        if self.project_page and self.project_page.project.id == project_id:
+            then(self.project_page)
+        else:
+            self.session.run(preload_workspace, loaded, owner=self)
+
+    def _show_panel(self, project_id: str, panel: "PanelName") -> None:
+        self._open_then(project_id, lambda page: page.workspace.show_panel(panel))
 
     def _remembered(self, name: str) -> QByteArray:
         return value if isinstance(value := self._layout.value(name), QByteArray) else QByteArray()
 
-    def _show_project(self, lines: Sequence[int], reply: Reply[Project]) -> None:
+    def _show_project(self, then: OnPage, reply: Reply[Project]) -> None:
         from app.project_page import ProjectPage  # Deferred for start-up speed: see preload_workspace.
 
-        if reply.data.id != self._wanted_id or (self.project_page and self.project_page.project.id == reply.data.id):
+        if reply.data.id != self._wanted_id:
+            return
+        if self.project_page and self.project_page.project.id == reply.data.id:  # It was asked for twice in a row.
+            QTimer.singleShot(0, self.project_page, partial(then, self.project_page))
             return
         self._close_project()
         self.project_page = page = ProjectPage(self.session, reply.data, self._pages, reply.data.id in self._news)
@@ -217,16 +230,15 @@ class MainWindow(QMainWindow):
         page.windowTitleChanged.connect(self._show_title)
         page.workspace.restore_layout(bytes(self._remembered("workspace").data()))
         # Building the page and laying it out are both slow, so each gets its own turn of the event loop.
-        QTimer.singleShot(0, page, partial(self._reveal, page, lines))
+        QTimer.singleShot(0, page, partial(self._reveal, page, then))
 
-    def _reveal(self, page: "ProjectPage", lines: Sequence[int]) -> None:
+    def _reveal(self, page: "ProjectPage", then: OnPage) -> None:
         if page is not self.project_page:
             return
         self._pages.addWidget(page)
         self._pages.setCurrentWidget(page)
         page.workspace.table.setFocus()
-        if lines:
-            page.select_lines(lines)
+        then(page)
         self._show_title(page.windowTitle())
         self._fill_menus()
 
@@ -300,7 +312,7 @@ class MainWindow(QMainWindow):
 
     def _open_tool(self, name: str) -> None:
         def show(commands: dict[str, type[Command[Any]]]) -> None:
-            from app.video_tools.dialog import ToolDialog  # Deferred because the video tools load NumPy and Pillow.
+            from app.video_tools.dialog import ToolDialog  # Deferred because the video tools load NumPy.
 
             video = self.project_page.project.settings.source.path if self.project_page else ""
             ToolDialog(self.session, self, commands[name], video).open()
@@ -315,23 +327,10 @@ class MainWindow(QMainWindow):
                 self._news.add(job.project_id)
             self._announcer.announce(job, is_shown)
 
-    def _show_toast(self, text: str) -> None:
-        self.toast.setText(text)
-        self._place_toast()
-        self.toast.show()
-        self.toast.raise_()
-        self._toast_timer.start(2500 + 45 * len(text))
-        QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self.toast, text))
-
-    def _place_toast(self) -> None:
-        width = min(self.toast.fontMetrics().horizontalAdvance(self.toast.text()) + 48, self.width() - 80, 680)
-        height = self.toast.heightForWidth(width)
-        self.toast.setGeometry((self.width() - width) // 2, self.height() - height - 64, width, height)
-
 
 @cache
 def preload_workspace() -> None:
-    """Import the workspace, which loads NumPy and Pillow. Call this off the GUI thread, once the window is shown."""
+    """Import the workspace, which loads NumPy. Call this off the GUI thread, once the window is shown."""
     import_module("app.project_page")
     models: list[type[Data]] = [Data]
     for model in models:  # Pydantic would otherwise build each validator on first use, on the GUI thread.

@@ -15,7 +15,7 @@ from core.errors import DubroomError
 from core.messages import mark, tr
 from core.model.project import AudioMode
 
-_MODES: dict[AudioMode, str] = {
+AUDIO_MODE_TITLES: dict[AudioMode, str] = {
     "auto": mark("Automatic"),
     "separate": mark("Remove its voices"),
     "duck": mark("Lower it under the dub"),
@@ -28,7 +28,7 @@ TrySetting = Callable[[str, int | None, Callable[[DubroomError], object]], objec
 
 
 def audio_mode_picker() -> Picker:
-    picker = Picker(tr("Original sound"), [(mode, tr(title)) for mode, title in _MODES.items()])
+    picker = Picker(tr("Original sound"), [(mode, tr(title)) for mode, title in AUDIO_MODE_TITLES.items()])
     picker.setToolTip(plain_tip(tr("Automatic removes the voices where it can, and otherwise lowers the sound.")))
     return picker
 

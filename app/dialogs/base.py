@@ -1,13 +1,22 @@
-"""The base classes of all dialogs, and the message box."""
+"""The base classes of all dialogs, and the message box.
+
+Every dialog opens with its title bar and its buttons on the screen. A sheet stays so as its content grows, and scrolls
+that content where the screen is too small for it.
+"""
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QEvent, QMargins, QObject, QRect, Qt
+from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QPushButton, QWidget
 
+from app.scrolling import FittedScrollArea
 from app.widgets import Label, LayoutItem, button, column, row
 from core.messages import tr
+
+_WINDOW_FRAME = QMargins(4, 36, 4, 4)
+"""The room left for the title bar and the borders. Their real size is unknown until the dialog is on the screen."""
+_SIDE_MARGIN = 24
 
 
 class Dialog(QDialog):
@@ -23,6 +32,23 @@ class Dialog(QDialog):
             super().keyPressEvent(event)
         elif self.primary:
             self.primary.click()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.resize(self.size().boundedTo(self.screen_room().size()))
+        super().showEvent(event)  # Qt centres the dialog over its parent, which may be partly off the screen.
+        self.place_on_screen(self.geometry())
+
+    def screen_room(self) -> QRect:
+        """The part of the screen that the dialog's content may cover."""
+        return self.screen().availableGeometry() - _WINDOW_FRAME
+
+    def place_on_screen(self, wanted: QRect) -> None:
+        """Move to `wanted`, or to the nearest place at which the whole dialog is on the screen."""
+        room = self.screen_room()
+        left = max(room.left(), min(wanted.left(), room.right() + 1 - wanted.width()))
+        top = max(room.top(), min(wanted.top(), room.bottom() + 1 - wanted.height()))
+        if (place := QRect(left, top, wanted.width(), wanted.height())) != self.geometry():
+            self.setGeometry(place)
 
 
 class Sheet(Dialog):
@@ -47,12 +73,14 @@ class Sheet(Dialog):
         if second:
             buttons.addButton(second, roles.AcceptRole)
         buttons.addButton(self.dismiss, roles.RejectRole)
-        self._column = column(
-            Label(self.windowTitle(), "heading", wrap=True), *parts, 4, row(extra, None, buttons), spacing=14
-        )
-        self._column.setContentsMargins(24, 20, 24, 20)
-        self._column.setSizeConstraint(self._column.SizeConstraint.SetNoConstraint)
-        self.setLayout(self._column)
+        content = column(Label(self.windowTitle(), "heading", wrap=True), *parts, spacing=14)
+        content.setContentsMargins(_SIDE_MARGIN, 20, _SIDE_MARGIN, 4)
+        self.body = FittedScrollArea(content)
+        self._buttons = row(extra, None, buttons)
+        self._buttons.setContentsMargins(_SIDE_MARGIN, 14, _SIDE_MARGIN, 20)
+        layout = column(self.body, self._buttons, spacing=0)
+        layout.setSizeConstraint(layout.SizeConstraint.SetNoConstraint)
+        self.setLayout(layout)
         self._width = width
         self._fit()
         self.installEventFilter(self)
@@ -67,13 +95,19 @@ class Sheet(Dialog):
             self._fit()
         return False
 
+    def spare_height(self) -> int:
+        """How much taller the content could be before it has to scroll. It is negative once the content does."""
+        return self.screen_room().height() - self._buttons.sizeHint().height() - self.body.content_height(self.width())
+
     def _fit(self) -> None:
-        width = max(self._width, self._column.totalMinimumSize().width())
-        self.setFixedSize(width, self._column.totalHeightForWidth(width))
-        room = self.screen().availableGeometry()
-        if self.isVisible() and (overhang := self.frameGeometry().bottom() - room.bottom()) > 0:
-            # The dialog has grown past the bottom of the screen, so move it up to keep its buttons in reach.
-            self.move(self.x(), max(room.top(), self.y() - overhang))
+        """Take the size that the content needs, as far as the screen allows, growing to both sides and downwards."""
+        room, before = self.screen_room(), self.geometry()
+        width = min(room.width(), max(self._width, self.body.content_width(), self._buttons.minimumSize().width()))
+        buttons_height = self._buttons.sizeHint().height()
+        self.body.keep_within(room.height() - buttons_height)
+        self.setFixedSize(width, self.body.heightForWidth(width) + buttons_height)
+        if self.isVisible() and self.size() != before.size():
+            self.place_on_screen(QRect(before.x() + (before.width() - width) // 2, before.y(), width, self.height()))
 
 
 class MessageBox(Sheet):

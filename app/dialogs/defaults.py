@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
 from app.dialogs.background_track import audio_mode_picker
-from app.pickers import EnginePicker, LanguagePicker, Picker, speaker_count_picker
+from app.pickers import EnginePicker, LanguagePicker, Picker, speaker_count_picker, subtitle_tracks_picker
 from app.session import Session
 from app.widgets import Form, named
 from core.dubbing.series.following import USUAL_SETTINGS
@@ -42,19 +42,13 @@ class DefaultsForm(QWidget):
     def __init__(self, session: Session, defaults: Defaults, underneath: Defaults) -> None:
         super().__init__()
         self.defaults, self._underneath = defaults, underneath
-        tracks = [
-            ("none", tr("None")),
-            ("translated", tr("Translation")),
-            ("source", tr("Source")),
-            ("both", tr("Both")),
-        ]
         self.pickers: dict[str, Picker] = {
             "source_language": LanguagePicker(tr("Spoken language"), spoken=True, empty=tr("Detect automatically")),
             "speaker_count": speaker_count_picker(),
             "model": EnginePicker(session, "recogniser"),
             "translator": EnginePicker(session, "translator"),
             "audio_mode": audio_mode_picker(),
-            "subtitle_tracks": Picker(tr("Subtitle tracks"), tracks),
+            "subtitle_tracks": subtitle_tracks_picker(),
         }
         self.levels = {
             "duck_db": _decibels(tr("Lowered to"), MIN_DUCK_DB, 0),

@@ -19,14 +19,12 @@ from app.pickers import EnginePicker, LanguagePicker, Picker, speaker_count_pick
 from app.session import Session
 from app.widgets import ElidedLabel, Form, button, frame, icon_button, row
 from core.commands.base import Reply
-from core.commands.dubs.planning import PlanNewDub, PlanSummary
+from core.commands.dubs.plans import PlanNewDub, PlanSummary
 from core.dubbing.series.following import default_translator
 from core.errors import Code, DubroomError
 from core.languages import language_name
 from core.messages import current_language, tr
 from core.model.defaults import Defaults
-
-_TITLE_BAR = 40
 
 
 class DubSheet(Sheet):
@@ -97,16 +95,12 @@ class DubSheet(Sheet):
         raise NotImplementedError
 
     def _fit(self) -> None:
-        self.plan.keep_within(self._plan_room())
+        self.plan.limit_height(self._plan_room())
         super()._fit()
 
     def _plan_room(self) -> int:
         """How tall the plan can be, with the dialog's buttons still on the screen."""
-        width = self.width() - 2 * self._column.contentsMargins().left()
-        return self._screen_room() - self._column.totalHeightForWidth(self.width()) + self.plan.heightForWidth(width)
-
-    def _screen_room(self) -> int:
-        return self.screen().availableSize().height() - _TITLE_BAR
+        return self.spare_height() + self.plan.heightForWidth(self.plan.width())
 
     @property
     def _defaults(self) -> Defaults:

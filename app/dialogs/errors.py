@@ -5,37 +5,29 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from app.dialogs.base import MessageBox, frontmost
 from app.dialogs.file_engines import FileEnginesDialog
 from app.dialogs.plan import use_installed_button
+from app.dialogs.remedies import ABOUT_THE_SOURCE, Remedy, remedy_elsewhere
 from app.files import relink
+from app.formatting import with_model_names
 from app.session import ErrorReport, Session
 from app.widgets import button
 from core.access.backgrounds import FIELD as BACKGROUND_FIELD
 from core.commands.base import Reply
-from core.commands.dubs.planning import NamedEngine, UnconfirmedEngines
+from core.commands.dubs.plans import NamedEngine, UnconfirmedEngines
 from core.commands.projects.settings import ConfirmEngines
 from core.commands.providers import GiveConsent, ListProviders, ProviderList
 from core.engines.providers.service import ProviderState
 from core.errors import Code, DubroomError
 from core.messages import tr
 
-_ABOUT_PROVIDERS = (Code.API_KEY_MISSING, Code.API_KEY_INVALID, Code.PROVIDER_UNREACHABLE)
-_ABOUT_MODELS = (Code.MODEL_NOT_INSTALLED, Code.MODEL_DAMAGED, Code.DOWNLOAD_FAILED)
-_ABOUT_THE_SOURCE = (Code.VIDEO_NOT_FOUND, Code.SOURCE_CHANGED, Code.PATH_ACCESS_REQUIRED)
-
 
 class ErrorPresenter(QObject):
-    """Opens a message box over `window` for each error. A remedy that lies in another dialog is asked for by signal."""
-
-    settings_wanted = Signal(str, str)
-    """Carries the settings page to open, and the provider or model to select on it."""
-    jobs_wanted = Signal()
-    help_wanted = Signal(str)
-    """Carries the error code to look up."""
+    """Opens a message box over `window` for each error, or the question whose answer would remove it."""
 
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
@@ -43,62 +35,56 @@ class ErrorPresenter(QObject):
         session.problem_reported.connect(self._show)
 
     def _show(self, report: ErrorReport) -> None:
-        error, session, window = report.error, self._session, self._window
-        provider = str(error.details.get("provider", ""))
-        if error.code is Code.EXTERNAL_AI_CONSENT_REQUIRED and provider:
-
-            def agree() -> None:
-                session.send(GiveConsent(provider=provider), lambda _: report.retry and report.retry(), owner=window)
-
-            def ask(reply: Reply[ProviderList]) -> None:
-                state = next(state for state in reply.data.providers if state.id == provider)
-                ask_consent(frontmost(window), state, agree)
-
-            session.send(ListProviders(), ask, owner=window)
-            return
-        if error.code is Code.ENGINE_NOT_CONFIRMED and report.project_id:
+        error = report.error
+        if error.code is Code.EXTERNAL_AI_CONSENT_REQUIRED and (provider := error.details.get("provider")):
+            self._ask_for_consent(report, provider)
+        elif error.code is Code.ENGINE_NOT_CONFIRMED and report.project_id:
             self._ask_about_engines(report, report.project_id)
+        elif error.code is not Code.CANCELLED:
+            self._tell(report)
+
+    def _tell(self, report: ErrorReport) -> None:
+        error, session, parent = report.error, self._session, frontmost(self._window)
+        message, field = with_model_names(error.message), error.details.get("field")
+        if isinstance(parent, MessageBox) and parent.message.text() == message:
             return
-        parent = frontmost(window)
-        if error.code is Code.CANCELLED or (isinstance(parent, MessageBox) and parent.message.text() == error.message):
-            return
-        title, answer = tr("That didn't work"), ""
-        action: Callable[[], object] | None = None
-        if error.code in _ABOUT_PROVIDERS:
-            title, answer = tr("The provider isn't ready"), tr("Set up providers…")
-            action = partial(self.settings_wanted.emit, "providers", provider)
-        elif error.code in _ABOUT_MODELS:
-            title, answer = tr("A model isn't ready"), tr("Show models…")
-            action = partial(self.settings_wanted.emit, "models", str(error.details.get("model", "")))
-        elif error.details.get("field") == BACKGROUND_FIELD:
+        remedy = remedy_elsewhere(session, error, report.project_id)
+        title = (remedy and remedy.heading) or tr("That didn't work")
+        if field == BACKGROUND_FIELD:
             title = tr("The music-and-effects track can't be used")
-        elif error.code in _ABOUT_THE_SOURCE and report.project_id and error.details.get("field") != "outputPath":
-            title, answer = tr("The video isn't available"), tr("Relink…")
-            action = partial(relink, session, parent, report.project_id, report.retry)
-        elif error.code is Code.BUSY:
-            title, answer, action = tr("Another job is running"), tr("Show jobs"), self.jobs_wanted.emit
+        elif error.code in ABOUT_THE_SOURCE and report.project_id and field != "outputPath":
+            title = tr("The video isn't available")
+            remedy = Remedy(tr("Relink…"), partial(relink, session, parent, report.project_id, report.retry))
 
-        def explain() -> None:
+        def instead(action: Callable[[], object]) -> None:
             dialog.reject()
-            self.help_wanted.emit(error.code.value)
+            action()
 
-        def go_on_without() -> None:
-            dialog.reject()
-            assert report.use_installed
-            report.use_installed()
-
-        can_go_on = error.code is Code.DOWNLOAD_FAILED and report.use_installed
+        use_installed = report.use_installed if error.code is Code.DOWNLOAD_FAILED else None
+        look_up = partial(session.navigation.help_wanted.emit, error.code.value)
         dialog = MessageBox(
             parent,
             title,
-            error.message,
-            answer,
-            action,
+            message,
+            remedy.title if remedy else "",
+            remedy.run if remedy else None,
             dismiss=tr("Close"),
-            second=use_installed_button(go_on_without) if can_go_on else None,
-            extra=button(tr("Help"), explain, "quiet", "help"),
+            second=use_installed_button(partial(instead, use_installed)) if use_installed else None,
+            extra=button(tr("Help"), partial(instead, look_up), "quiet", "help"),
         )
         dialog.open()
+
+    def _ask_for_consent(self, report: ErrorReport, provider: str) -> None:
+        session, window = self._session, self._window
+
+        def agree() -> None:
+            session.send(GiveConsent(provider=provider), lambda _: report.retry and report.retry(), owner=window)
+
+        def ask(reply: Reply[ProviderList]) -> None:
+            state = next(state for state in reply.data.providers if state.id == provider)
+            ask_consent(frontmost(window), state, agree)
+
+        session.send(ListProviders(), ask, owner=window)
 
     def _ask_about_engines(self, report: ErrorReport, project_id: str) -> None:
         session, window = self._session, self._window

@@ -1,5 +1,7 @@
 """The Help viewer, on the pages and the search that assistants use too."""
 
+import re
+
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QTextCursor, QTextTable, QTextTableFormat
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QTextBrowser, QWidget
@@ -12,18 +14,30 @@ from core import help
 from core.help import Page, Section
 from core.messages import tr
 
-_FIRST = (
+_PAGE_ORDER = (
     "getting-started",
     "editing",
     "speakers-and-voices",
+    "glossary",
     "sound",
     "languages",
-    "exporting",
     "subtitles",
     "captions",
+    "review",
+    "exporting",
+    "series",
     "library",
-    "settings",
+    "video-tools",
     "assistant",
+    "assistant-tasks",
+    "assistant-privacy",
+    "models",
+    "providers",
+    "settings",
+    "shortcuts",
+    "command-line",
+    "installing",
+    "errors",
 )
 _PLACE = Qt.ItemDataRole.UserRole
 
@@ -33,6 +47,7 @@ class HelpDialog(Dialog):
         super().__init__(parent, tr("Dubroom Help"))
         self._session = session
         self._pages: dict[str, Page] = {}
+        self._shown = ""
         self.search = search_field(tr("Search Help"), self._search)
         self.topics = named(QListWidget(), tr("Topics"), "sidebar")
         self.topics.setWordWrap(True)
@@ -50,7 +65,8 @@ class HelpDialog(Dialog):
         session.run(help.pages, self._loaded)
 
     def _loaded(self, pages: tuple[Page, ...]) -> None:
-        ordered = sorted(pages, key=lambda page: _FIRST.index(page.name) if page.name in _FIRST else len(_FIRST))
+        places = {name: place for place, name in enumerate(_PAGE_ORDER)}
+        ordered = sorted(pages, key=lambda page: places.get(page.name, len(places)))
         self._pages = {page.name: page for page in ordered}
         self._search()
 
@@ -78,11 +94,14 @@ class HelpDialog(Dialog):
     def _follow_link(self, url: QUrl) -> None:
         if url.scheme() == "https":
             QDesktopServices.openUrl(url)
-        elif (name := url.path().removesuffix(".md")) in self._pages:
+        elif (name := url.path().removesuffix(".md") or self._shown) in self._pages:
             self.search.clear()
             self.topics.setCurrentRow(list(self._pages).index(name))
+            self._show(name, url.fragment())
 
     def _show(self, name: str, heading: str) -> None:
+        """`heading` is the text or the anchor of the heading to scroll to."""
+        self._shown = name
         self.page.setMarkdown(self._pages[name].text)
         document = self.page.document()
         document.setDocumentMargin(24)
@@ -91,7 +110,7 @@ class HelpDialog(Dialog):
             cursor, style = QTextCursor(block), block.blockFormat()
             if style.headingLevel():
                 style.setTopMargin(22 if style.headingLevel() > 1 else 0)
-                wanted = block if block.text() == heading.replace("`", "") else wanted
+                wanted = block if _anchor(block.text()) == _anchor(heading) else wanted
             if not cursor.currentTable() and not style.nonBreakableLines():
                 style.setBottomMargin(8)
             cursor.setBlockFormat(style)
@@ -106,7 +125,12 @@ class HelpDialog(Dialog):
                 look.setBottomMargin(12)
                 table.setFormat(look)
         if wanted:
-            document.size()  # lays out the whole page, which the scroll bar's range needs
+            document.size()  # This lays out the whole page, which the scroll bar's range needs.
             self.page.verticalScrollBar().setValue(
                 round(document.documentLayout().blockBoundingRect(wanted).top()) - 16
             )
+
+
+def _anchor(heading: str) -> str:
+    """A heading as the fragment of a Markdown link spells it."""
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")

@@ -1,6 +1,7 @@
 """From a file to a dub: a language and one button, with the rest folded away."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,15 +13,14 @@ from app.dialogs.background_track import BackgroundField
 from app.dialogs.dub_sheet import DubSheet
 from app.dialogs.series_choice import SeriesField
 from app.dialogs.subtitle_source import SubtitleSource
-from app.formatting import length_text, track_title
+from app.formatting import audio_track_options, default_audio_track, length_text, warnings_text
 from app.pickers import Picker
 from app.session import Session
 from app.widgets import ElidedLabel, Label, Symbol, column, frame, row
-from core.commands.access import GrantPath
 from core.commands.base import Command, Reply
-from core.commands.dubs.accepting import Accepted
-from core.commands.dubs.planning import PlanNewDub
-from core.commands.dubs.starting import Created, CreateProject, StartDub
+from core.commands.dubs.acceptance import Accepted
+from core.commands.dubs.new_projects import Created, CreateProject, StartDub
+from core.commands.dubs.plans import PlanNewDub
 from core.commands.settings import ChangeSettings
 from core.commands.sources import DescribeBackground, FileContents, FileThumbnail
 from core.errors import DubroomError
@@ -50,12 +50,8 @@ class NewDubDialog(DubSheet):
         """The series is asked for only if the library has one."""
         super().__init__(session, parent, tr("New dub"), SeriesField(every_series, offers_new=False), spoken)
         self._contents, info = contents, contents.info
-        tracks = [
-            (number, track_title(tr("Track {number}", number=number + 1), track))
-            for number, track in enumerate(info.audio_tracks)
-        ]
-        self.track = Picker(tr("Audio track"), tracks)
-        self.track.set_value(next((number for number, track in enumerate(info.audio_tracks) if track.default), 0))
+        self.track = Picker(tr("Audio track"), audio_track_options(info))
+        self.track.set_value(default_audio_track(info))
         self._form.add(self.track.accessibleName(), self.track)
         self.subtitles = SubtitleSource(session, self, self._form, contents, subtitles)
         self._background: OwnBackground | None = None
@@ -66,7 +62,7 @@ class NewDubDialog(DubSheet):
         parts = (self._file, self._form, self._folded, self.plan)
         self.lay_out(*parts, primary=self.start_button, second=self._use_installed, extra=self._unfold, width=630)
         self._use_installed.hide()
-        self._form.setRowVisible(self.track, len(tracks) > 1)
+        self._form.setRowVisible(self.track, len(info.audio_tracks) > 1)
         self._form.setRowVisible(self.series, bool(every_series))
         self.series.set_series(series_id)
         self.track.chosen.connect(self._refresh)
@@ -156,21 +152,14 @@ class NewDubDialog(DubSheet):
                 installed_only=installed_only,
             )
 
-        refused, ungranted = self._refusal(installed_only), self.subtitles.paths
-
-        def send(_granted: object = None) -> None:
-            if ungranted:
-                self._session.send(GrantPath(path=ungranted.pop()), send, refused, owner=self)
-            else:
-                self._session.send(cast(Command[Any], command), self._started, refused, owner=self)
-
+        refused = self._refusal(installed_only)
         self._set_starting(True)
-        send()
+        self.subtitles.grant(partial(self._session.send, cast(Command[Any], command), self._started, refused), refused)
 
     def _started(self, reply: Reply[Any]) -> None:
         data: Accepted | Created = reply.data
         if reply.warnings and not data.job_id:
-            self._session.notify(" ".join(notice.message for notice in reply.warnings))
+            self._session.notify(warnings_text(reply.warnings))
         self._session.send(ChangeSettings(target_language=self.target.value))
         self.started.emit(data.project_id, data.queue_position or 0)
         self.accept()

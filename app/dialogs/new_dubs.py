@@ -18,8 +18,8 @@ from app.widgets import column, frame, row
 from core.commands.base import Reply
 from core.commands.defaults import DefaultsChoice
 from core.commands.dubs.batches import QueuedVideos, QueueVideos
-from core.commands.dubs.picking import DescribeVideos, PickedVideo
-from core.commands.dubs.planning import PlanNewDub
+from core.commands.dubs.picked_videos import DescribeVideos, PickedVideo
+from core.commands.dubs.plans import PlanNewDub
 from core.commands.settings import ChangeSettings
 from core.errors import DubroomError
 from core.media.folders import SUBTITLE_SUFFIXES
@@ -81,7 +81,7 @@ class NewDubsDialog(DubSheet):
 
     def _plan_room(self) -> int:
         rest = self._form.sizeHint().height() + (0 if self._folded.isHidden() else self._folded.sizeHint().height())
-        return self._screen_room() - rest - _FRAME_HEIGHT
+        return self.screen_room().height() - rest - _FRAME_HEIGHT
 
     def _is_complete(self) -> bool:
         return bool(self.videos.chosen)

@@ -2,34 +2,32 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from app.dialogs.base import Sheet
-from app.formatting import downloads_text
+from app.formatting import downloads_text, warnings_text, with_model_names
 from app.pickers import ENGINE_NAMES
-from app.widgets import Banner, Label, button, column, frame, named
-from core.commands.dubs.planning import PlanSummary
+from app.scrolling import FittedScrollArea
+from app.widgets import Banner, Label, button, column, named
+from core.commands.dubs.plans import PlanSummary
 from core.messages import tr
 
 _TALLEST, _SHORTEST = 320, 56
 """The limits, in pixels, of the height at which a plan begins to scroll."""
 
 
-class PlanView(QScrollArea):
+class PlanView(FittedScrollArea):
     """It is hidden until it has something to say."""
 
     def __init__(self) -> None:
-        super().__init__(widgetResizable=True)
+        super().__init__(content := column(), _TALLEST)
         named(self, tr("Plan"))
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self._tallest = _TALLEST
         self.engines = Label(kind="muted", wrap=True)
         self.costs, self.downloads, self.warnings = Banner(), Banner(), Banner()
-        self._column = column(self.costs, self.downloads, self.warnings, self.engines)
-        self.setWidget(frame("", self._column))
+        for part in (self.costs, self.downloads, self.warnings, self.engines):
+            content.addWidget(part)
         self.hide()
 
     def show_plan(self, plan: PlanSummary) -> None:
@@ -39,28 +37,17 @@ class PlanView(QScrollArea):
         downloads = tr("Downloaded once, and kept for next time:") + "\n" + downloads_text(plan.downloads)
         self._say(
             "\n".join(engines),
-            "\n".join(notice.message for notice in plan.costs),
+            warnings_text(plan.costs),
             downloads if plan.downloads else "",
-            "\n".join(notice.message for notice in plan.warnings),
+            warnings_text(plan.warnings),
         )
 
     def show_refusal(self, message: str) -> None:
-        self._say("", "", "", message)
+        self._say("", "", "", with_model_names(message))
 
-    def keep_within(self, height: int) -> None:
-        """Scroll rather than grow past this height, so that the dialog's buttons stay on the screen."""
-        if (tallest := max(_SHORTEST, min(height, _TALLEST))) != self._tallest:
-            self._tallest = tallest
-            self.updateGeometry()
-
-    def hasHeightForWidth(self) -> bool:
-        return True
-
-    def heightForWidth(self, width: int) -> int:
-        return min(self._column.totalHeightForWidth(width), self._tallest)
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(0, 0)
+    def limit_height(self, room: int) -> None:
+        """Scroll rather than outgrow the room that the dialog's other fields leave on the screen."""
+        self.keep_within(max(_SHORTEST, min(room, _TALLEST)))
 
     def _say(self, engines: str, costs: str, downloads: str, warnings: str) -> None:
         self.engines.say(engines)

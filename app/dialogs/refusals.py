@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QWidget
 
 from app.dialogs.base import MessageBox, frontmost
+from app.formatting import with_model_names
 from core.errors import DubroomError
 from core.messages import tr
 
@@ -12,17 +13,17 @@ _NAMED = 5
 
 
 def remediable_error(errors: Sequence[DubroomError]) -> DubroomError | None:
-    """The first that is about a provider, such as missing consent. Its remedy serves all that share it."""
+    """The first error that is about a provider, such as missing consent, since one remedy then serves many videos."""
     return next((error for error in errors if error.details.get("provider")), None)
 
 
-def report_refusals(parent: QWidget, refusals: Sequence[tuple[str, DubroomError]]) -> None:
+def report_refusals(parent: QWidget, refusals: Sequence[tuple[str, DubroomError]], title: str = "") -> None:
     """One message box, which gives each reason once, under the names that it applies to."""
     reasons: dict[str, list[str]] = {}
     for name, error in refusals:
-        reasons.setdefault(error.message, []).append(name)
+        reasons.setdefault(with_model_names(error.message), []).append(name)
     parts = [f"{_few(names, ', ')}\n{message}" for message, names in reasons.items()]
-    title = tr("Left out: {count}", count=len(refusals))
+    title = title or tr("Left out: {count}", count=len(refusals))
     MessageBox(frontmost(parent.window()), title, _few(parts, "\n\n")).open()
 
 

@@ -15,8 +15,9 @@ from app.files import choose, subtitle_filter
 from app.formatting import track_title
 from app.icons import icon
 from app.pickers import Picker
-from app.session import Session
+from app.session import OnError, Session
 from app.widgets import ElidedLabel, Form, Label, column, frame, named, plain_tip, row
+from core.commands.access import GrantPath
 from core.commands.base import Reply
 from core.commands.sources import FileContents
 from core.commands.subtitle_preview import PREVIEW_LINES, PreviewSubtitles, SubtitlePreview
@@ -49,14 +50,21 @@ class SubtitleSource(QObject):
     changed = Signal()
 
     def __init__(
-        self, session: Session, dialog: QWidget, form: Form, contents: FileContents, given: Sequence[Path]
+        self,
+        session: Session,
+        dialog: QWidget,
+        form: Form,
+        contents: FileContents,
+        given: Sequence[Path],
+        *,
+        offers_speech: bool = True,
     ) -> None:
         super().__init__(dialog)
         self._session = session
         self._dialog = dialog
         self._form = form
         self._queries: list[PreviewSubtitles] = []
-        self.lines = _lines_picker(contents, given)
+        self.lines = _lines_picker(contents, given, offers_speech)
         self._lines_index = self.lines.currentIndex()
         roles = [
             ("transcript", tr("In the spoken language")),
@@ -137,6 +145,18 @@ class SubtitleSource(QObject):
             return choices | {f"{role}_path": self.path}
         return choices | {"embedded_subtitles": self.lines.value, "embedded_subtitles_are": role}
 
+    def grant(self, then: Callable[[], object], refused: OnError) -> None:
+        """Grant the chosen files, which until now were only previewed."""
+        paths = self.paths
+
+        def grant_next(_granted: object = None) -> None:
+            if paths:
+                self._session.send(GrantPath(path=paths.pop()), grant_next, refused, owner=self)
+            else:
+                then()
+
+        grant_next()
+
     def refresh(self) -> None:
         """Show the rows that the choice needs, and read the file again. Call it once the form is in its dialog."""
         self._form.setRowVisible(self._role_row, not self.is_speech)
@@ -198,16 +218,16 @@ def _offer_files(picker: Picker, contents: FileContents, given: Sequence[Path]) 
         picker.addItem(icon("subtitles"), path.name, str(path))
 
 
-def _lines_picker(contents: FileContents, given: Sequence[Path]) -> Picker:
+def _lines_picker(contents: FileContents, given: Sequence[Path], offers_speech: bool) -> Picker:
     """Its value is "" for the speech, a file's path, a track's number, or None to ask for a file."""
-    picker = Picker(tr("Lines from"), [("", tr("The speech"))] if contents.info.audio_tracks else [])
+    picker = Picker(tr("Lines from"), [("", tr("The speech"))] if offers_speech and contents.info.audio_tracks else [])
     _offer_files(picker, contents, given)
     for number, track in enumerate(contents.info.subtitle_tracks):
         if track.is_text:
             title = track_title(tr("Subtitle track {number}", number=number + 1), track)
             picker.addItem(icon("subtitles"), title, number)
     if not picker.count():
-        picker.addItem(tr("No sound: choose subtitles"), "")
+        picker.addItem(tr("No sound: choose subtitles") if offers_speech else tr("Choose subtitles"), "")
     picker.addItem(tr("A subtitle file…"), None)
     picker.set_value(str(given[0]) if given else "")
     return picker

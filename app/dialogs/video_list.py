@@ -6,10 +6,10 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
-from app.formatting import length_text
+from app.formatting import length_text, warnings_text
 from app.icons import icon
 from app.widgets import Banner, Label, column, plain_tip, table
-from core.commands.dubs.picking import PickedVideo
+from core.commands.dubs.picked_videos import PickedVideo
 from core.messages import tr
 
 
@@ -85,7 +85,7 @@ class VideoList(QWidget):
         self._total.setText(" · ".join([*facts, *([tr("Left out: {count}", count=unusable)] if unusable else [])]))
 
     def _explain(self) -> None:
-        """The current video's problem, or else the first of the gravest."""
+        """Show the current video's problem or, if it has none, the list's first error or first warning."""
         at = self.table.currentIndex().row()
         candidates = (*self.videos[at : at + 1], *sorted(self.videos, key=lambda video: not video.error))
         if video := next(filter(_problem, candidates), None):
@@ -97,4 +97,4 @@ class VideoList(QWidget):
 
 
 def _problem(video: PickedVideo) -> str:
-    return video.error.message if video.error else " ".join(notice.message for notice in video.warnings)
+    return video.error.message if video.error else warnings_text(video.warnings)

@@ -131,14 +131,6 @@ class ExportSheet(Sheet):
         self._unfold.setIcon(icon("chevron-left" if self._is_unfolded else "chevron-right"))
         self._refresh()
 
-    def _fit(self) -> None:
-        """It grows and shrinks about its middle, so that More options stays on the screen."""
-        middle, width = self.geometry().center().x(), self.width()
-        super()._fit()
-        if self.isVisible() and self.width() != width:
-            room = self.screen().availableGeometry()
-            self.move(max(room.left(), min(middle - self.width() // 2, room.right() - self.width())), self.y())
-
     def _choose_folder(self) -> None:
         choose(self, tr("Choose a folder"), "folder", self._set_folder, start=self.folder)
 

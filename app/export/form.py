@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QButtonGroup, QCheckBox, QPushButton, QWidget
 from app.crop_frame import SHAPES
 from app.export.languages import EACH, SOME, TRACKS, LanguageChoice
 from app.icons import icon
-from app.pickers import Picker
+from app.pickers import SUBTITLE_TRACK_TITLES, Picker, subtitle_tracks_picker
 from app.widgets import Form, Label
 from core.dubbing.packages import Package, PackageKind, languages_in_order
 from core.media.formats import (
@@ -86,10 +86,10 @@ class ExportForm(QObject):
         ticked = [tag for tag in _of_type(remembered.get("ticked"), list) if isinstance(tag, str)]
         self.languages = LanguageChoice(wish if wish in (EACH, TRACKS, SOME) else None, ticked)
         self.format = Picker(tr("Format"))
-        translated, source, both = tr("Translated"), tr("Original"), tr("Both languages")
+        translated, source, both = (tr(SUBTITLE_TRACK_TITLES[one]) for one in ("translated", "source", "both"))
         texts = [("translated", translated), ("source", source), ("bilingual", both)]
         self.text = Picker(tr("Text"), texts)
-        self.tracks = Picker(tr("Subtitle tracks"), [("none", tr("None")), *texts[:2], ("both", both)])
+        self.tracks = subtitle_tracks_picker()
         self.tracks.set_value(settings.subtitle_tracks)
         self.burn = Picker(tr("Burn in"), [(None, tr("No captions")), *texts])
         styles = [(name, tr(title)) for name, title in STYLE_TITLES.items()]

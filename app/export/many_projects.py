@@ -6,8 +6,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from app.dialogs.base import MessageBox
 from app.dialogs.errors import offer_to_replace_several
+from app.dialogs.refusals import report_refusals
 from app.export.base import ExportSheet
 from app.session import Session
 from app.widgets import Banner
@@ -105,16 +105,14 @@ class ExportManyDialog(ExportSheet):
 
     def _started(self, reply: Reply[list[ProjectExport]]) -> None:
         names: dict[str, str] = {project.id: project.settings.name for project in self._projects}
-        faults = [f"{names[one.project_id]}: {one.error.message}" for one in reply.data if one.error]
+        faults = [(names[one.project_id], one.error) for one in reply.data if one.error]
         summary = tr("Exports started: {count} of {total}.", count=len(names) - len(faults), total=len(names))
         if len(faults) < len(names):
             self.accept()
         else:  # The folder may be at fault, so the choices stay open.
             self._refresh()
         if faults:
-            more = [tr("And {count} more.", count=len(faults) - _NAMED_PROJECTS)] * (len(faults) > _NAMED_PROJECTS)
-            text = "\n\n".join([*faults[:_NAMED_PROJECTS], *more])
-            MessageBox(self if self.isVisible() else self._parent, summary, text).open()
+            report_refusals(self if self.isVisible() else self._parent, faults, summary)
         else:
             self._session.notify(summary)
 

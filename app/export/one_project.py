@@ -12,6 +12,7 @@ from app.dialogs.errors import offer_to_replace_several
 from app.export.base import ExportSheet
 from app.export.obstacles import ObstacleBanner
 from app.export.time_range import RangeChoice
+from app.formatting import warnings_text
 from app.jobs.row import JobRow
 from app.jobs.show_lines import lead_to_lines
 from app.jobs.start import dub_project, start_after_plan
@@ -19,7 +20,7 @@ from app.session import Session
 from app.timecode import format_time
 from app.widgets import Banner, button
 from core.commands.base import Reply
-from core.commands.dubs.accepting import OutputFile
+from core.commands.dubs.acceptance import OutputFile
 from core.commands.exports import ExportLanguages, ExportObstacles, Obstacles, TranslateLanguages
 from core.commands.projects.settings import EditProject, SettingsPatch
 from core.dubbing.packages import paths_of
@@ -195,7 +196,7 @@ class ExportDialog(ExportSheet):
             notices = obstacles.notices if obstacles and form.holds_sound else ()
             sounds = ((form.format.value, file.stem, file.exact_length) for file in self._destinations())
             losses = dict.fromkeys(one for key in sounds if obstacles for one in obstacles.losses.get(key, ()))
-            text = "\n".join(notice.message for notice in (*notices, *losses))
+            text = warnings_text((*notices, *losses))
             self.banner.show_note(text, "warning" if losses else "accent")
 
     def _widen(self) -> None:

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QWidget
 from app.dialogs.base import Dialog, MessageBox
 from app.icons import icon
 from app.jobs.queue import QueueBanner, WaitingList
-from app.jobs.row import JobRow, fraction_done
+from app.jobs.row import JobRow
+from app.jobs.titles import fraction_done
 from app.session import Session
 from app.widgets import Label, LayoutItem, button, column, frame, named, row
 from core.commands.base import Reply

@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QHeaderView, QPushButton, QTreeWidgetItem, QWidget
 
-from app.jobs.row import job_languages, job_title
+from app.jobs.titles import job_languages, job_title
 from app.session import Session
 from app.widgets import Banner, button, column, fit_rows, plain_tip, row, table
 from core.commands.base import Reply
-from core.commands.dubs.continuing import ResumeQueue
+from core.commands.dubs.stopped_jobs import ResumeQueue
 from core.commands.jobs import CancelJob
 from core.commands.queue import MoveJob, PauseQueue, QueueState, ReadQueue
 from core.errors import DubroomError

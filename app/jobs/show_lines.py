@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from app.actions import Action, context_menu
+from app.actions import Action, show_menu_under
 from app.session import Session
 from core.commands.base import Reply
 from core.commands.projects.library import OpenProject
@@ -37,4 +37,4 @@ def lead_to_lines(
         choose(*lines)
     else:
         actions = [Action(tag, language_name(tag), partial(choose, tag), "file") for tag in lines]
-        context_menu(clicked, actions).popup(clicked.mapToGlobal(clicked.rect().bottomLeft()))
+        show_menu_under(clicked, actions)

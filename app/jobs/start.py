@@ -6,10 +6,11 @@ from PySide6.QtWidgets import QWidget
 
 from app.dialogs.plan import PlanDialog, must_download, needs_agreement
 from app.dialogs.projects import ask_language
+from app.formatting import warnings_text
 from app.session import Session
 from core.commands.base import Reply
-from core.commands.dubs.planning import PlanJob, PlanSummary
-from core.commands.dubs.processing import DubProject, Process, RetranscribeProject
+from core.commands.dubs.existing_projects import DubProject, Process, RetranscribeProject
+from core.commands.dubs.plans import PlanJob, PlanSummary
 from core.commands.projects.settings import EditProject, SettingsPatch
 from core.errors import DubroomError
 from core.messages import tr
@@ -49,7 +50,7 @@ def start_after_plan(session: Session, parent: QWidget, command: Process) -> Non
         plan = reply.data
         if not plan.has_work:
             done = tr("Every line is already translated and voiced.") if is_dub else tr("These lines lack nothing.")
-            session.notify(" ".join(notice.message for notice in plan.warnings) or done)
+            session.notify(warnings_text(plan.warnings) or done)
         elif needs_agreement(plan):
             PlanDialog(parent, _question(command), plan, _answer(command, plan), start, use_installed).open()
         else:

@@ -4,7 +4,9 @@ from collections import Counter, defaultdict
 
 from PySide6.QtWidgets import QApplication, QWidget
 
-from app.jobs.row import job_state, job_title
+from app.formatting import with_model_names
+from app.jobs.titles import job_state, job_title
+from app.jobs.warnings import by_message
 from app.library.cards import CardModel
 from app.session import Session
 from core.messages import tr
@@ -34,8 +36,8 @@ class Announcer:
 
     def _ending(self, job: Job) -> str:
         name = next((one.settings.name for one in self._cards.all_cards if one.id == job.project_id), "")
-        ending = job.error.message if job.error else job_state(job)[0]
-        messages = list(dict.fromkeys(one.message for one in job.warnings))
+        ending = with_model_names(job.error.message) if job.error else job_state(job)[0]
+        messages = list(by_message(job.warnings))
         warnings = tr("Warnings: {count}", count=len(messages)) if messages[1:] else "".join(messages)
         return " · ".join(filter(None, (job_title(job), name, ending, warnings)))
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistent
 from PySide6.QtGui import QGuiApplication, QPixmap
 
 from app.formatting import languages_text
-from app.jobs.row import fraction_done, job_state
+from app.jobs.titles import fraction_done, job_state
 from app.library.groups import Group, groups_of
 from app.library.states import Chip, state_chips, state_lines
 from app.session import Session

@@ -25,8 +25,8 @@ class AboutPage(QWidget):
         )
         places = Form()
         for title, folder in (
-            (tr("Library and log"), session.library.folder),
-            (tr("Models"), session.library.models.root),
+            (tr("Library and log"), session.folder),
+            (tr("Models"), session.models_folder),
         ):
             reveal = icon_button("folder", tr("Show in folder"), partial(show_in_folder, str(folder)))
             places.add(title, row(ElidedLabel(str(folder), "muted"), reveal, None))

@@ -2,30 +2,19 @@
 
 from functools import partial
 
-from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QCheckBox, QWidget
 
+from app.assistant_access import AssistantAccess
 from app.session import Session
 from app.widgets import Banner, Label, button, column, row
 from core.commands.settings import ChangeSettings
 from core.errors import DubroomError
 from core.messages import tr
-from mcp_bridge.service import AssistantService
 from mcp_bridge.setup import Snippet, snippets
 
 
-class Assistants(QObject):
-    """The service, with its changes announced on the window's thread."""
-
-    changed = Signal()
-
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self.service = AssistantService(session.library, lambda: session.post(self.changed.emit))
-
-
 class AssistantsPage(QWidget):
-    def __init__(self, session: Session, assistants: Assistants) -> None:
+    def __init__(self, session: Session, assistants: AssistantAccess) -> None:
         super().__init__()
         self._session = session
         self._service = assistants.service

@@ -6,11 +6,12 @@ from typing import Literal
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
+from app.assistant_access import AssistantAccess
 from app.dialogs.base import Dialog
 from app.icons import icon
 from app.session import Session
 from app.settings.about import AboutPage
-from app.settings.assistants import Assistants, AssistantsPage
+from app.settings.assistants import AssistantsPage
 from app.settings.defaults import DefaultsPage
 from app.settings.file_access import FileAccessPage
 from app.settings.general import GeneralPage
@@ -24,7 +25,7 @@ PageName = Literal["general", "defaults", "models", "providers", "files", "stora
 
 
 class SettingsDialog(Dialog):
-    def __init__(self, session: Session, assistants: Assistants, parent: QWidget) -> None:
+    def __init__(self, session: Session, assistants: AssistantAccess, parent: QWidget) -> None:
         super().__init__(parent, tr("Settings"))
         self._makers: dict[PageName, tuple[str, str, Callable[[], QWidget]]] = {
             "general": (tr("General"), "settings", lambda: GeneralPage(session)),

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
-from app.actions import Action, context_menu
+from app.actions import Action, show_menu_under
 from app.dialogs.base import MessageBox
 from app.files import choose
 from app.formatting import size_text
@@ -127,4 +127,4 @@ class ModelsPage(QWidget):
             Action("file", tr("From a file or an archive…"), lambda: choose(self, title, "file", install), "file"),
             Action("folder", tr("From a folder…"), lambda: choose(self, title, "folder", install), "file"),
         ]
-        context_menu(self, actions).popup(self._from_disk.mapToGlobal(self._from_disk.rect().bottomLeft()))
+        show_menu_under(self._from_disk, actions)

@@ -10,13 +10,17 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 from app.dialogs.base import Sheet
 from app.dialogs.errors import offer_to_replace
 from app.files import show_in_folder
-from app.formatting import length_text
-from app.jobs.row import TOOL_TITLES, JobRow, result_path
+from app.formatting import length_text, warnings_text
+from app.jobs.row import JobRow, result_path
+from app.jobs.titles import TOOL_TITLES
 from app.pickers import Picker
 from app.session import Session
-from app.video_tools.fields import INPUTS, make_field, word_for
-from app.widgets import Banner, Form, button, named
+from app.video_tools.fields import InputFile, make_field, word_for
+from app.video_tools.previews import CropPreview, Preview, TrimPreview
+from app.widgets import Banner, Form, button, column, frame, named, row
 from core.commands.base import Command, Reply
+from core.commands.sources import DescribeFile, FileContents
+from core.commands.validation import parse
 from core.commands.video_tools.base import Result, Running
 from core.commands.video_tools.editing import OPERATION_ARGUMENTS
 from core.errors import Code, DubroomError, Notice
@@ -24,6 +28,7 @@ from core.events import Event, JobChanged
 from core.messages import mark, tr
 from core.model.job import Job
 
+_FORM_WIDTH = 460
 _PLAINER = {
     "type": mark("{field} must be a number, and a whole one for pixels."),
     "required": mark("Fill in {field} first."),
@@ -48,6 +53,7 @@ class ToolDialog(Sheet):
         self._jobs: dict[str, Job] = {}
         self._job_id = ""
         self._path = ""
+        self._contents: FileContents | None = None
         schema = command.model_json_schema()
         required = schema["required"]
         names = [name for name in schema["properties"] if name != "overwrite"]
@@ -60,29 +66,44 @@ class ToolDialog(Sheet):
         self.report = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), tr("Result"))
         self.report.setFixedHeight(250)
         self.run_button = button(tr("Run"), self._run, "primary")
-        parts = (self._form, self._job_row, self.banner, self.report)
+        self.previews: dict[str, Preview] = {}
+        if "operation" in self.fields:
+            self.previews = {"trim": TrimPreview(session, self.fields), "crop": CropPreview(session, self.fields)}
+        choices = frame("", column(self._form, None))
+        choices.setMinimumWidth(_FORM_WIDTH)
+        parts = (row(choices, *self.previews.values(), spacing=24), self._job_row, self.banner, self.report)
         self.lay_out(*parts, primary=self.run_button, dismiss=tr("Close"), width=580)
         self.report.hide()
         for name, field in self.fields.items():
-            if name in INPUTS and isinstance(field.entry, QLineEdit):
-                field.entry.textChanged.connect(self._suggest_output)
-                field.entry.setText(video)
+            if isinstance(field.entry, InputFile):
+                field.entry.changed.connect(self._take_video)
+                if video:
+                    field.entry.set_path(video)
             elif name == "operation" and isinstance(field.entry, Picker):
                 field.entry.chosen.connect(self._show_arguments)
                 field.entry.set_value("trim")
                 self._show_arguments()
         session.event_received.connect(self._follow)
 
-    def _suggest_output(self, video: str) -> None:
+    def _take_video(self, video: str) -> None:
+        def described(answer: object) -> None:
+            if video == self.fields["video_path"].read():
+                self._contents = answer.data if isinstance(answer, Reply) else None  # Run says what is wrong with it.
+                self._show_arguments()
+
         field = self.fields.get("output_path") or self.fields.get("output_directory")
         ending = _SUGGESTED_ENDINGS.get(self._name)
         if ending and field and isinstance(field.entry, QLineEdit) and not field.entry.isModified():
             field.entry.setText(str(Path(video).with_suffix("")) + ending)
+        if self.previews:
+            self._session.send(DescribeFile(path=video), described, described, owner=self)
 
     def _show_arguments(self) -> None:
-        own = OPERATION_ARGUMENTS[self.fields["operation"].read()]
+        operation = self.fields["operation"].read()
         for name in {name for names in OPERATION_ARGUMENTS.values() for name in names}:
-            self._form.setRowVisible(self.fields[name].widget, name in own)
+            self._form.setRowVisible(self.fields[name].widget, name in OPERATION_ARGUMENTS[operation])
+        for name, preview in self.previews.items():
+            preview.show_video(self._contents if name == operation else None)
 
     def _run(self, **more: Any) -> None:
         """`more` is `overwrite` once the person agrees, or `start` for the rest of a long transcript."""
@@ -93,7 +114,7 @@ class ToolDialog(Sheet):
         self.banner.say("")
         self._job_row.show_job(None)
         try:
-            command = self._session.library.bus.parse(self._command, arguments)
+            command = parse(self._command, arguments)
         except DubroomError as error:
             self._refused(error)
             return
@@ -123,7 +144,7 @@ class ToolDialog(Sheet):
                 self._show(job.result, job.warnings)
 
     def _show(self, result: dict[str, Any], notices: Sequence[Notice]) -> None:
-        warnings = [notice.message for notice in notices]
+        warnings = [warnings_text(notices)] if notices else []
         self._path = result_path(result)
         self._reveal.setVisible(bool(self._path))
         self.report.setVisible(not self._path)

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QLocale
+from PySide6.QtCore import QLocale, Signal
 from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 
 from app.files import choose, granting, media_filter
 from app.pickers import LanguagePicker, Picker
 from app.session import Session
 from app.timecode import parse_time
-from app.widgets import button, column, frame, icon_button, named, row
+from app.widgets import ElidedLabel, button, column, frame, icon_button, named, plain_tip, row
 from core.messages import mark, tr
 
-INPUTS = ("video_path", "audio_path")
+_INPUTS = ("video_path", "audio_path")
 
 _WORDS = {
     "video_path": mark("Video"),
@@ -98,9 +98,12 @@ def make_field(session: Session, name: str, schema: dict[str, Any], required: bo
         return ArgumentField(picker, picker, lambda: picker.value)
     if schema["type"] == "array":
         return _file_list(session, name)
+    if name in _INPUTS:
+        file = InputFile(session, word_for(name))
+        return ArgumentField(file, file, lambda: file.path or None)
     entry = named(QLineEdit(placeholderText=default), word_for(name))
-    if name in INPUTS or name.startswith("output_"):
-        return _path(session, name, entry)
+    if name.startswith("output_"):
+        return _output_path(name, entry)
     if schema["type"] in ("integer", "number"):
         return ArgumentField(entry, entry, lambda: _number(entry.text().strip()))
     return ArgumentField(entry, entry, lambda: entry.text().strip() or None)
@@ -118,15 +121,33 @@ def _number(text: str) -> float | str | None:
     return text or None
 
 
-def _path(session: Session, name: str, entry: QLineEdit) -> ArgumentField:
-    def browse() -> None:
-        if name in INPUTS:
-            choose(entry, word_for(name), "file", granting(session, entry, entry.setText), only=media_filter())
-        else:
-            start = Path(entry.text()) if entry.text() else None
-            choose(entry, word_for(name), "save" if name == "output_path" else "folder", entry.setText, start=start)
+class InputFile(QWidget):
+    """The chosen file's name, with the button that chooses it. A path can't be typed, because only a pick grants it."""
 
-    entry.setReadOnly(name in INPUTS)  # Only a file picked in the file dialog is granted, not a typed path.
+    changed = Signal(str)
+
+    def __init__(self, session: Session, title: str) -> None:
+        super().__init__()
+        self.path = ""
+        self.name = ElidedLabel(tr("None chosen"), "muted")
+        grant = granting(session, self, self.set_path)
+        pick = button(tr("Choose…"), lambda: choose(self, title, "file", grant, only=media_filter()))
+        self.setLayout(layout := row(self.name, pick))
+        layout.setStretch(0, 1)
+        self.setFocusProxy(pick)
+
+    def set_path(self, path: str) -> None:
+        self.path = path
+        self.name.say(Path(path).name, "strong")
+        self.name.setToolTip(plain_tip(path))
+        self.changed.emit(path)
+
+
+def _output_path(name: str, entry: QLineEdit) -> ArgumentField:
+    def browse() -> None:
+        start = Path(entry.text()) if entry.text() else None
+        choose(entry, word_for(name), "save" if name == "output_path" else "folder", entry.setText, start=start)
+
     return ArgumentField(
         frame("", row(entry, button(tr("Choose…"), browse))), entry, lambda: entry.text().strip() or None
     )

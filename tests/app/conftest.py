@@ -55,10 +55,10 @@ def library(tmp_path):
 
 @pytest.fixture
 def session(qtbot, library):
-    """With `problems` and `notes`: what it has reported and notified."""
+    """With its `library`, and with `problems` and `notes`: what it has reported and notified."""
     theme.apply("light")
     opened = Session(library)
-    opened.problems, opened.notes = [], []
+    opened.library, opened.problems, opened.notes = library, [], []
     opened.problem_reported.connect(opened.problems.append)
     opened.notified.connect(opened.notes.append)
     yield opened
@@ -83,7 +83,7 @@ def person(qtbot, library, tmp_path):
     QApplication.instance().installEventFilter(strays := _Strays())
     desktop = Desktop(library)
     desktop.show().resize(1280, 720)
-    yield (person := Person(desktop))
+    yield (person := Person(desktop, library))
     person.settle()
     QApplication.instance().removeEventFilter(strays)
     desktop.close()

@@ -12,7 +12,7 @@ from app.desktop import Desktop
 from app.dialogs.access_request import AccessRequestDialog
 from app.theme import COLOURS
 from core.commands.projects.library import OpenProject
-from core.events import AccessRequested
+from core.events import AccessRequested, ShowRequested
 from core.model.history import Actor
 from tests.support.projects import add_project
 from tests.support.window import Person
@@ -71,7 +71,7 @@ def hidden(qtbot, library, monkeypatch):
     desktop = Desktop(library)
     desktop.endings = []
     desktop.ended.connect(lambda: desktop.endings.append(True))
-    yield Person(desktop)
+    yield Person(desktop, library)
     desktop.close()
     for part in filter(None, (desktop.window, desktop)):
         part.deleteLater()
@@ -141,3 +141,23 @@ def test_text_has_enough_contrast(dark):
     pairs = [(text, ground) for text in ("text", "muted", *tones) for ground in ("window", "surface")]
     for pair in (*pairs, *((tone, f"{tone}_soft") for tone in tones), ("on_accent", "accent_fill")):
         assert max(map(luminance, pair)) / min(map(luminance, pair)) >= 4.5, pair
+
+
+def test_an_assistant_shows_a_line_unless_the_person_is_busy(person, library, clip):
+    def show(project, line):
+        library.events.publish(ShowRequested(project.id, line, Actor("assistant", "Some host")))
+        person.settle()
+
+    def shown():
+        page = person.window.project_page
+        return page and (page.project.id, [line.id for line in page.workspace.document.selected()])
+
+    first, second = (add_project(library, 3, clip, name=name) for name in ("First", "Second"))
+    show(first, 2)
+    person.wait(lambda: shown() == (first.id, [2]))
+    person.menu("rename_project")
+    show(second, 3)
+    person.click("Cancel")
+    assert shown() == (first.id, [2]) and "Some host wants to show you “Second”." in person.words()
+    person.click("Show", person.window.invitation)
+    person.wait(lambda: shown() == (second.id, [3]))

@@ -14,9 +14,9 @@ LEFT = Qt.MouseButton.LeftButton
 
 
 class Person:
-    def __init__(self, desktop):
+    def __init__(self, desktop, library=None):
         self.desktop = desktop
-        self.library = desktop.session.library
+        self.library = library
 
     @property
     def window(self):

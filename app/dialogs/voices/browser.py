@@ -28,7 +28,6 @@ from core.model.job import Job
 from core.model.speech import speakable
 
 _SIZE = QSize(880, 660)
-_SCREEN_MARGIN = QSize(40, 60)
 _USES = {
     "cleared": mark("You may use this voice commercially."),
     "restricted": mark("This voice may not be used commercially."),
@@ -118,7 +117,7 @@ class VoiceBrowser(Dialog):
         hearing = column(row(self.line, self.sample, self.hear), self._progress, self.note, margins=(10, 10))
         parts = (heading, self.bar, self.list, frame("card", hearing), row(self.another, None, buttons))
         self.setLayout(column(*parts, spacing=10, margins=(20, 16)))
-        self.resize(_SIZE.boundedTo(self.screen().availableSize() - _SCREEN_MARGIN))
+        self.resize(_SIZE)
 
     def _load(self) -> None:
         self._query = query = VoiceChoices(languages=list(self._role.languages), also=self._also)

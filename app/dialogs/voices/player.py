@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QWidget
 from app import sound
 from app.dialogs.base import MessageBox
 from app.dialogs.voices.role import Role
-from app.formatting import size_text
+from app.formatting import size_text, with_model_names
 from app.session import Session
 from core.commands.base import Command, Reply
 from core.commands.models import Audition, InstallModels
@@ -131,7 +131,7 @@ class VoicePlayer(QObject):
             if job.state == "succeeded":
                 self._download[1]()
             elif job.error and job.state == "failed":
-                self._fail(job.error.message)
+                self._fail(with_model_names(job.error.message))
             else:
                 self.stop()
 

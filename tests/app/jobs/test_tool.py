@@ -1,7 +1,12 @@
-from app.jobs.row import TOOL_TITLES
+from PySide6.QtCore import QPoint
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLineEdit
+
+from app.jobs.titles import TOOL_TITLES
 from app.video_tools.dialog import ToolDialog
 from core.commands.registry import tools
 from core.media.probe import probe
+from tests.support.window import LEFT
 
 
 def open_tool(person, name, video=None):
@@ -63,3 +68,32 @@ def test_videos_are_merged_and_the_result_described(person, clip, tmp_path):
     dialog = open_tool(person, "video_info", tmp_path / "twice.mp4")
     run(person)
     assert "Frames: 200" in dialog.report.toPlainText()
+
+
+def drag(widget, start, end):
+    """Between two points, each given as fractions of the widget's width and height."""
+    first, last = (QPoint(round(x * widget.width()), round(y * widget.height())) for x, y in (start, end))
+    QTest.mousePress(widget, LEFT, pos=first)
+    QTest.mouseMove(widget, last)
+    QTest.mouseRelease(widget, LEFT, pos=last)
+
+
+def test_a_trim_and_a_crop_are_previewed_and_set_by_dragging(person, clip, tmp_path):
+    dialog = open_tool(person, "video_process", clip)
+    assert clip.name in person.words() and not dialog.fields["video_path"].widget.findChildren(QLineEdit)
+    trim, crop = dialog.previews["trim"], dialog.previews["crop"]
+    opening = trim.first.image
+    drag(trim.slider, (0, 0.5), (0.5, 0.5))
+    person.type(dialog.fields["end"].entry, "7")
+    assert dialog.fields["start"].read() == 5 and trim.length.text() == "Keeps 0:02.00"
+    assert not trim.last.image.isNull() and trim.first.image != opening
+    person.pick(dialog.fields["operation"].entry, "Crop")
+    assert crop.isVisible() and not trim.isVisible()
+    drag(crop.frame, (0.75, 0.75), (0.25, 0.25))
+    drag(crop.frame, (0.5, 0.5), (1.5, 0.5))
+    x, _, width, height = (dialog.fields[name].read() for name in ("x", "y", "width", "height"))
+    whole = probe(clip).picture
+    assert x + width == whole.width and abs(width - whole.width / 2) <= 2 and abs(height - whole.height / 2) <= 2
+    run(person)
+    made = probe(next((tmp_path / "exports").iterdir())).picture
+    assert (made.width, made.height) == (width, height)
