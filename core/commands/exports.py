@@ -221,12 +221,14 @@ class OpenProjects(Command[list[Project]]):
 
 
 class RememberExportChoices(Command[None]):
+    exclusive, in_order = False, True
+
     choices: dict[str, Any]
 
     def run(self, context: Context) -> Reply[None]:
         library = context.library
         settings = library.settings.update(lambda old: old.model_copy(update={"export_choices": self.choices}))
-        library.database.after_commit(lambda: library.events.publish(SettingsChanged(settings)))
+        library.events.publish(SettingsChanged(settings))
         return Reply(None)
 
 

@@ -68,6 +68,8 @@ class AllModels(Command[list[tuple[ModelInfo, bool]]]):
 class InstallModels(Command[Job]):
     """A job that downloads each model, or repairs it."""
 
+    exclusive, in_order = False, True
+
     model_ids: list[EngineId]
 
     def run(self, context: Context) -> Reply[Job]:
@@ -83,6 +85,8 @@ class InstallModels(Command[Job]):
 
 class InstallFromDisk(Command[Job]):
     """A job that installs a folder, an archive or a file. Its result has the `modelId`."""
+
+    exclusive, in_order = False, True
 
     path: FilePath
     model_id: EngineId = ""

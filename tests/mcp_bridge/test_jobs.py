@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from core.commands.dubs.existing_projects import RetranslateSegments
-from core.commands.projects.library import ArchiveProject
+from core.commands.many_projects import ArchiveProjects
 from core.commands.providers import RemoveProviderKey, RevokeConsent, SetProviderAddress, SetProviderKey
 from core.commands.settings import ChangeSettings
 from core.errors import Notice
@@ -291,7 +291,7 @@ def test_an_export_is_blocked_by_lines_that_need_work_and_makes_none(studio, pro
 
 
 def test_an_export_gives_the_files_place_and_completes_a_project_that_stays_archived(studio, project):
-    studio.person(ArchiveProject(project_id=project.voiced().id))
+    studio.person(ArchiveProjects(project_ids=[project.voiced().id]))
     wanted = studio.path(".avi")
     done = project.process("export_project", outputPath=str(wanted))
     written = wanted.with_suffix(".mp4")

@@ -202,15 +202,6 @@ class DuplicateProject(Keyed[Copy]):
         return replace(copy, id=new_project_id(), revision=1, settings=replace(copy.settings, name=self.name or name))
 
 
-class ArchiveProject(Command[None]):
-    project_id: ProjectRef
-    archived: bool = True
-
-    def run(self, context: Context) -> Reply[None]:
-        context.library.projects.mark(self.project_id, archived=self.archived)
-        return Reply(None)
-
-
 class DeleteProject(Command[None]):
     """Deletes its lines, history, recordings, results, receipts and jobs, and leaves no trace of them in the database.
 

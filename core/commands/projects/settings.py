@@ -1,6 +1,7 @@
 """Editing a project's settings and speakers."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -26,7 +27,7 @@ from core.commands.fields import (
     Speed,
     TrackNumber,
 )
-from core.commands.idempotency import OnProject, once, seen_in
+from core.commands.idempotency import OnProject, once, replay, seen_in
 from core.commands.projects.labels import project_label
 from core.commands.receipts import Receipt, commit, receipt
 from core.dubbing import casting
@@ -96,12 +97,27 @@ class SettingsPatch(Data):
     """Names to leave untranslated, which also hint recognition. Replaces the whole list."""
     caption_style: Annotated[CaptionStyleChoice | None, ADDED_LATER] = None
 
-    def applied_to(self, settings: ProjectSettings, grants: Grants) -> ProjectSettings:
+    def checked_files(self, settings: ProjectSettings, grants: Grants) -> tuple[OwnBackground | None, int]:
+        """The music-and-effects track that the patch chooses, and its length. It also checks a new audio track."""
+        background = self._background(settings, grants) if self._names_background else None
+        if self.audio_track not in (None, settings.audio_track):
+            check_audio_track(len(probe(source_path(grants, settings.source)).audio_tracks), self.audio_track)
+        return background, probe(Path(background.path)).duration_ms if background else 0
+
+    @property
+    def names_files(self) -> bool:
+        return self._names_background or self.audio_track is not None
+
+    @property
+    def _names_background(self) -> bool:
+        return (self.background_path, self.background_offset_ms) != (None, None)
+
+    def applied_to(self, settings: ProjectSettings, background: OwnBackground | None) -> ProjectSettings:
         """The settings that all languages share."""
         apart = ("target_language", "translator", "glossary", "background_path", "background_offset_ms")
         values: dict[str, Any] = {name: value for name, value in self if name not in apart and value is not None}
-        if (self.background_path, self.background_offset_ms) != (None, None):
-            values["background"] = self._background(settings, grants)
+        if self._names_background:
+            values["background"] = background
         if self.source_language:
             values["source_language"] = normalise_language(self.source_language, "sourceLanguage")
         if self.caption_style:
@@ -205,6 +221,7 @@ class EditProject(OnProject[Receipt]):
     """
 
     tool = Tool("edit_project", "Edit a project", destructive=True)
+    exclusive, in_order = False, True
 
     language: DubLanguage = None
     remove_language: Annotated[Language | None, ADDED_LATER] = None
@@ -213,14 +230,19 @@ class EditProject(OnProject[Receipt]):
     speakers: list[SpeakerOperation] = Field(default_factory=list, max_length=MAX_SPEAKERS)
 
     def run(self, context: Context) -> Reply[Receipt]:
-        return once(context, self.request_key, self.inputs(), Receipt, lambda: self._edit(context))
+        key, inputs, background, length_ms = self.request_key, self.inputs(), None, 0
+        if self.settings.names_files:  # Files are probed before the transaction opens, so that other edits go on.
+            if earlier := replay(context, key, inputs, Receipt):
+                return earlier
+            background, length_ms = self.settings.checked_files(self.project(context).settings, context.library.grants)
+        return once(context, key, inputs, Receipt, lambda: self._edit(context, background, length_ms))
 
-    def _edit(self, context: Context) -> Reply[Receipt]:
+    def _edit(self, context: Context, background: OwnBackground | None, background_ms: int) -> Reply[Receipt]:
         library, project = context.library, self.project(context)
         library.engines.check_known(RECOGNISER, self.settings.model)
         library.engines.check_known(TRANSLATOR, self.settings.translator)
         steps, state = list[Change](), project
-        for step in (self._switch, self._remove, self._change_settings):
+        for step in (self._switch, self._remove, partial(self._change_settings, background)):
             steps.append(step(context, state))
             state = steps[-1].apply(state)
         speakers, notices = with_speaker_corrections(context, state, self._change_speakers(context, state))
@@ -235,8 +257,8 @@ class EditProject(OnProject[Receipt]):
         recast = (part.voice for key, part in parts if not (old and old.part(key).voice == part.voice))
         foreign = dict.fromkeys(filter(None, (casting.foreign_voice_notice(voice, language) for voice in recast)))
         warnings = (*foreign, *notices)
-        if (background := state.settings.background) and background != project.settings.background:
-            warnings += coverage_notices(state.settings, probe(Path(background.path)).duration_ms)
+        if background and background != project.settings.background:
+            warnings += coverage_notices(state.settings, background_ms)
         reply = commit(context, project, change, project_label(project, change), warnings, language)
         if new and not old and project.transcript:
             return replace(reply, next=tr(TRANSLATE_ADVICE))
@@ -257,12 +279,9 @@ class EditProject(OnProject[Receipt]):
             return Change()
         return remove_language(project, seen_in(project, self.remove_language, "removeLanguage").language)
 
-    def _change_settings(self, context: Context, project: Project) -> Change:
+    def _change_settings(self, background: OwnBackground | None, context: Context, project: Project) -> Change:
         seen, old = seen_in(project, self.language), project.settings
-        settings = self.settings.applied_to(old, context.library.grants)
-        if settings.audio_track != old.audio_track:
-            path = source_path(context.library.grants, settings.source)
-            check_audio_track(len(probe(path).audio_tracks), settings.audio_track)
+        settings = self.settings.applied_to(old, background)
         rows = outdated_by_source_language(project, settings.source_language)
         return change_to(project, settings, dubs={seen.language: self.settings.applied_to_dub(seen.dub)}, rows=rows)
 

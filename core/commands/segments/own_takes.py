@@ -82,13 +82,14 @@ def overrun_notices(context: Context, project: Project, change: Change, ids: Col
 class RecordTake(OnDub[Receipt]):
     """Make what the microphone heard a line's own take, as one undo step."""
 
+    exclusive, in_order = False, True
+
     id: SegmentRef
     pcm: Annotated[bytes, Field(max_length=2 * PER_MS * MAX_TAKE_MS, repr=False)]
     """Mono, 16-bit and little-endian, at the mixer's rate."""
 
     def run(self, context: Context) -> Reply[Receipt]:
-        project, sound = self.project(context), from_pcm(self.pcm[: len(self.pcm) // 2 * 2])
-        existing(project, [self.id])
+        sound = from_pcm(self.pcm[: len(self.pcm) // 2 * 2])
         if not sound.any():
             # This is all that macOS, and a muted microphone anywhere, gives an app that may not listen.
             message = tr(
@@ -99,12 +100,18 @@ class RecordTake(OnDub[Receipt]):
         if not (phrases := spoken_phrases(sound)):
             message = tr("No speech was heard. Move closer to the microphone or turn it up, and record again.")
             raise DubroomError(Code.NO_SPEECH, message)
+        with context.library.database.transaction():
+            return self._save(context, phrases, is_clipped(sound))
+
+    def _save(self, context: Context, phrases: Phrases, clipped: bool) -> Reply[Receipt]:
+        project = self.project(context)
+        existing(project, [self.id])
         with TakeFiles(context.library.recordings.of(project)) as files:
             draft = SegmentDraft(project)
             draft.set_own_take(self.id, save_take(files, project, self.id, phrases))
             change = with_takes_fitted(context, project, draft.finish(), [self.id])
             warnings = overrun_notices(context, project, change, [self.id])
-            if is_clipped(sound):
+            if clipped:
                 message = tr("The take was too loud for the microphone, and may sound harsh. Turn it down a little.")
                 warnings += (Notice("takeClipped", message, (self.id,)),)
             label = tr("{action}: line {id}", action=tr("Record a take"), id=project.segments.number(self.id))
