@@ -6,7 +6,7 @@ person's own take is stored like any other, but no job makes one: a line that ha
 
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -100,9 +100,6 @@ class ProjectRecordings:
         """Like `presence`, for counting whole languages. It opens no file, so a damaged one counts as a recording."""
         address, _, lacking = self._wanted(segment)
         return _VOICED if address and os.access(f"{self._prefix}{address}.wav", os.F_OK) else lacking
-
-    def listed_presence(self) -> "Callable[[Segment], Voicing]":
-        return self.unopened_presence
 
     def _wanted(self, segment: Segment) -> tuple[str, str, Voicing]:
         """The address of the line's recording, the words that it should say, and the line's state without it."""
