@@ -93,7 +93,7 @@ class Library(LibraryParts):
                 BRIEF_VOICING: opened.enter_context(closing(Worker())),
             }
             self.jobs = JobQueue(self.database, self.events, workers)
-            self.dubbing = Dubbing(vars(self), failed_downloads)
+            self.dubbing = Dubbing(vars(self), failed_downloads, has_editor=beside is None)
             self.bus = opened.enter_context(closing(Bus(self)))
             opened.callback(self.jobs.close)
             with suppress(DubroomError):  # With the disk full, the library must still open for deleting projects.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pydantic import Field
 
 from core.commands.base import Command, Context, Reply
-from core.commands.fields import JobRef
+from core.commands.fields import JobRef, ProjectRef
 from core.commands.parts import LibraryParts
 from core.model.job import Job
 
@@ -50,6 +50,19 @@ class MoveJob(Command[None]):
 
     def run(self, context: Context) -> Reply[None]:
         context.library.jobs.move(self.job_id, self.position)
+        return Reply(None)
+
+
+class DubNext(Command[None]):
+    """The listener has moved to this time, so a first dub that is under way goes on from there."""
+
+    exclusive = False
+
+    project_id: ProjectRef
+    time_ms: int = Field(ge=0)
+
+    def run(self, context: Context) -> Reply[None]:
+        context.library.dubbing.portions.jump(context.library.projects.get(self.project_id), self.time_ms)
         return Reply(None)
 
 

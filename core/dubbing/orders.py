@@ -10,13 +10,13 @@ from core.model.project import Project
 
 
 def replaces_transcript(job: Job) -> bool:
-    """Any other job transcribes only because its project has no lines."""
+    """Any other job transcribes only because its project has no lines, or only some."""
     return job.operation == "retranscribe_project"
 
 
 def order_left(job: Job, order: Order, project: Project) -> Order:
     """The order without languages that were removed, nor a transcription if the lines have come from elsewhere."""
-    needless = bool(project.transcript) and not replaces_transcript(job)
+    needless = project.is_transcribed and not replaces_transcript(job)
     return without_removed_languages(replace(order, transcribe=False) if needless else order, project)
 
 

@@ -34,6 +34,8 @@ STAGES: tuple[type[Stage], ...] = (
     *(Separate, Translate, Voice, Fit, Check, Export),
 )
 """In the order in which they run. Each runs in every language before the next begins, so a model loads once."""
+DRAFT_STAGES = (Separate, Translate, Voice, Fit)
+"""Those that each portion of a first dub goes through before it joins the project."""
 
 
 @dataclass(frozen=True, slots=True)

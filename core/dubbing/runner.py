@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,26 +12,26 @@ from core.dubbing.destinations import holds_sound
 from core.dubbing.installing import install
 from core.dubbing.inventory import Inventory
 from core.dubbing.orders import order_left, removal_notices, without_removed_languages
-from core.dubbing.plan import STAGES, languages_of, plan, plan_step
+from core.dubbing.plan import DRAFT_STAGES, STAGES, languages_of, plan, plan_step
 from core.dubbing.stages.base import Handover, Stage, Step
+from core.dubbing.stages.cast import Cast
 from core.dubbing.stages.export import Export
 from core.dubbing.stages.translate import Translate
 from core.dubbing.tracks import mix_plan
-from core.engines.engine import Engine, unload_all_but
+from core.engines.engine import RECOGNISER, Engine, unload_all_but
 from core.engines.in_worker import in_worker
-from core.errors import Code, DubroomError
+from core.engines.models.catalog import Kind
+from core.errors import Code, DubroomError, Notice
 from core.events import Events
 from core.jobs.run import Run
 from core.jobs.worker import Worker
 from core.languages import language_name
-from core.model.job import MODELS
+from core.model.job import MODELS, Order
 from core.model.project import Project
 from core.store.projects import Projects
 from core.store.recordings import Recordings
 
-_SHORT_VIDEO_MS = 180_000
-"""Up to this length, the moment saved by loading models a stage early is worth the memory."""
-_VOICES_LOADED_EARLY = 3
+_MOST_LOADED_EARLY = 3
 _MOST_LINES_TO_LOOK_AHEAD = 2000
 """With more lines, planning the next step early takes longer than loading its models."""
 
@@ -46,7 +46,11 @@ class Runner:
 
     def carry_out(self, run: Run, accepted: Project) -> None:
         """A job that starts at once takes its first step from `accepted`, so no later edit is overwritten."""
-        handover = Handover(partial(self._language_heard, run, accepted.id))
+        handover: Handover = Handover(
+            cache(partial(self._language_heard, run, accepted.id)),
+            lambda draft: self._cast_draft(run, handover, draft),
+            lambda draft, ids, place: self._dub_draft(run, handover, draft, ids, place),
+        )
         snapshot = None if run.waited else accepted
         if run.waited:
             self._catch_up(run, self.projects.get(accepted.id))
@@ -62,7 +66,7 @@ class Runner:
                 run.check()
                 run.work_on(language if stage.per_language else "", index, len(languages))
                 with _apart(run, handover):
-                    if step := self._ready(run, stage, project.in_language(language)):
+                    if step := self._ready(run, stage, project.in_language(language), run.order):
                         snapshot = None
                         self._take(run, stage, step, handover)
             self._strike(run, stage, snapshot or self.projects.get(accepted.id))
@@ -89,16 +93,57 @@ class Runner:
     def _take(self, run: Run, stage: type[Stage], step: Step, handover: Handover) -> None:
         run.warn(*step.warnings)
         if stage.reported_as:
-            self._load_models(run, stage, step)
+            self._load_models(run, stage, step, run.order)
             run.enter(stage.reported_as)
+        if stage is Translate and run.order.fit:
+            self._measure_source(run, step.project)
         self.stages[stage].run(run, step, handover)
         if stage.reported_as:
             run.advance(1)
 
-    def _ready(self, run: Run, stage: type[Stage], project: Project) -> Step | None:
+    def _cast_draft(self, run: Run, handover: Handover, draft: Project) -> None:
+        if language := _language_of_portions(run, handover, draft):
+            run.work_on(language, 0, 1)
+            with _apart(run, handover):
+                if step := self._ready(run, Cast, draft.in_language(language), replace(run.order, transcribe=False)):
+                    self._take(run, Cast, step, handover)
+
+    def _dub_draft(
+        self, run: Run, handover: Handover, draft: Project, ids: tuple[int, ...], place: tuple[float, float]
+    ) -> tuple[Project, list[Notice]]:
+        """The recogniser stays loaded meanwhile. If one of several languages fails, its lines come blank."""
+        notices: list[Notice] = []
+        if not (ids and (language := _language_of_portions(run, handover, draft))):
+            return draft, notices
+        asked, draft = run.order, draft.in_language(language)
+        order = replace(
+            asked,
+            transcribe=False,
+            translate=ids if asked.translate else (),
+            voice=ids if asked.voice else (),
+            exports=(),
+        )
+        run.work_on(language, place[0], place[1] * len(asked.languages))
+        with _apart(run, handover):
+            for stage in DRAFT_STAGES:
+                if step := self._ready(run, stage, draft, order):
+                    if stage.reported_as:
+                        self._load_models(run, stage, step, order, kept=(RECOGNISER.name,))
+                        run.enter(stage.reported_as)
+                    change, own = self.stages[stage].in_draft(run, step)
+                    notices += (
+                        asked.about(language if stage.per_language else "", one) for one in (*step.warnings, *own)
+                    )
+                    draft = change.apply(draft).in_language(language)
+        run.work_on("", 0, 1)
+        if asked.voice:
+            self._measure_source(run, draft)  # Only now, so that the first lines don't wait for it.
+        return draft, notices
+
+    def _ready(self, run: Run, stage: type[Stage], project: Project, order: Order) -> Step | None:
         """The stage's step, with its engines installed. After a failed download, it is planned again."""
         doing = run.job.stage
-        while step := plan_step(stage, project, run.order, self.inventory()):
+        while step := plan_step(stage, project, order, self.inventory()):
             engines = [use.engine for use in step.uses.values()]
             if all(self._obtain(run, engine) for engine in engines):
                 for engine in engines:
@@ -125,25 +170,25 @@ class Runner:
             return False
         return True
 
-    def _load_models(self, run: Run, stage: type[Stage], step: Step) -> None:
+    def _load_models(self, run: Run, stage: type[Stage], step: Step, order: Order, kept: tuple[Kind, ...] = ()) -> None:
         """Unload what the step doesn't need, so that memory peaks at the largest stage and not at their sum.
 
         The next step's models load meanwhile, because translating a few lines leaves a core idle.
         """
         own = [use.engine for use in step.uses.values()]
-        looks_ahead = not run.order.transcribe and len(step.project.transcript) <= _MOST_LINES_TO_LOOK_AHEAD
-        upcoming = self._upcoming(run, stage, step.project) if looks_ahead else []
+        looks_ahead = not order.transcribe and len(step.project.transcript) <= _MOST_LINES_TO_LOOK_AHEAD
+        upcoming = self._upcoming(stage, step.project, order) if looks_ahead else []
         if any(engine.resource == MODELS for engine in own):
-            unload_all_but(run, [engine.kind.name for engine in (*own, *upcoming)])
-        for engine in upcoming[: _VOICES_LOADED_EARLY if _is_short(step.project) else 1]:
+            unload_all_but(run, [*kept, *(engine.kind.name for engine in (*own, *upcoming))])
+        for engine in upcoming[:_MOST_LOADED_EARLY]:
             engine.load(run)
-        if own and not run.order.transcribe and any(map(holds_sound, run.order.exports)):
+        if own and not order.transcribe and any(map(holds_sound, order.exports)):
             run.worker.preload("core.media.export")
 
-    def _upcoming(self, run: Run, stage: type[Stage], project: Project) -> list[Engine[Any, Any]]:
+    def _upcoming(self, stage: type[Stage], project: Project, order: Order) -> list[Engine[Any, Any]]:
         """The engines of the next step that has any, in the same language."""
         for later in STAGES[STAGES.index(stage) + 1 :]:
-            if later.per_language and (step := plan_step(later, project, run.order, self.inventory())) and step.uses:
+            if later.per_language and (step := plan_step(later, project, order, self.inventory())) and step.uses:
                 return [use.engine for use in step.uses.values()]
         return []
 
@@ -152,14 +197,21 @@ class Runner:
         project = self.projects.get(project_id)
         project = replace(project, settings=replace(project.settings, source_language=language))
         for index, target in enumerate(languages_of(Translate, project, run.order)):
-            if step := self._ready(run, Translate, project.in_language(target)):
+            if step := self._ready(run, Translate, project.in_language(target), run.order):
                 run.warn(*(run.order.about(target, notice) for notice in step.warnings))
-                for use in step.uses.values() if index == 0 and _is_short(project) else ():
+                for use in step.uses.values() if index == 0 else ():
                     use.engine.load(run)
-        if run.order.voice:
-            # The export's loudness and the timeline's waveform both need the source's sound measured.
-            source = mix_plan(project, Path(project.settings.source.path), self.recordings, 0)
-            run.warm(in_worker, "core.media.mixer", "prepare", source)
+
+    def _measure_source(self, run: Run, project: Project) -> None:
+        """The preview's and the export's loudness both need the source's sound measured, which takes one core."""
+        source = mix_plan(project, Path(project.settings.source.path), self.recordings, 0)
+        run.warm(in_worker, "core.media.mixer", "prepare", source)
+
+
+def _language_of_portions(run: Run, handover: Handover, project: Project) -> str:
+    """The language on screen, if the job dubs into it. The others follow once the transcript is whole."""
+    languages = [one for one in run.order.languages if one in project.dubs and one not in handover.failures]
+    return project.language if project.language in languages else next(iter(languages), "")
 
 
 @contextmanager
@@ -173,7 +225,3 @@ def _apart(run: Run, handover: Handover) -> Iterator[None]:
             raise
         handover.failures[language] = error
     run.release()
-
-
-def _is_short(project: Project) -> bool:
-    return project.settings.source.duration_ms < _SHORT_VIDEO_MS

@@ -12,6 +12,7 @@ from core.dubbing.destinations import holds_sound
 from core.dubbing.inventory import Inventory
 from core.dubbing.orders import reopened, replaces_transcript, without_removed_languages
 from core.dubbing.plan import STAGES, Plan, plan, project_resource
+from core.dubbing.portions import Portions
 from core.dubbing.runner import Runner
 from core.dubbing.stages.base import Stage, selected
 from core.dubbing.stages.transcribe import Transcribe
@@ -42,10 +43,11 @@ MOST_LINES_VOICED_AT_ONCE = 50
 
 
 class Dubbing:
-    def __init__(self, parts: Mapping[str, Any], failed_downloads: FailedDownloads | None) -> None:
+    def __init__(self, parts: Mapping[str, Any], failed_downloads: FailedDownloads | None, has_editor: bool) -> None:
         """Each stage is handed those of the library's `parts` that its fields name.
 
         A batch that spans several libraries brings its own `failed_downloads`, which then last as long as it does.
+        With no editor, as on the command line, nobody could listen early, so a first dub is not made in portions.
         """
         self._jobs: JobQueue = parts["jobs"]
         self._projects: Projects = parts["projects"]
@@ -56,7 +58,8 @@ class Dubbing:
         self._series: SeriesStore = parts["series"]
         self._is_one_batch = failed_downloads is not None
         self._failed_downloads = failed_downloads or FailedDownloads()
-        parts = {**parts, "inventory": self.inventory}
+        self.portions = _handed(Portions, parts)
+        parts = {**parts, "inventory": self.inventory, "portions": self.portions if has_editor else None}
         self._stages = {stage: _handed(stage, parts) for stage in STAGES}
         self._runner = _handed(Runner, {**parts, "stages": self._stages})
 
@@ -147,7 +150,7 @@ class Dubbing:
         order = without_removed_languages(reopened(job.order, job.first_order), project)
         transcribed = any(one.operation == job.operation for one in later) or not replaces_transcript(job)
         is_made_good = (
-            (not order.transcribe or (transcribed and bool(project.transcript)))
+            (not order.transcribe or (transcribed and project.is_transcribed))
             and all(_is_exported(destination, later) for destination in order.exports)
             and not any(
                 self._lacks_anything(project, language)
@@ -173,7 +176,7 @@ class Dubbing:
 
     def _lacks_anything(self, project: Project, language: str) -> bool:
         seen = project.in_language(language)
-        voicing = self._recordings.of(seen).voicing
+        voicing = self._recordings.of(seen).presence
         return any(lack(seen, segment, voicing) for segment in seen.segments)
 
     def _lacks_verdicts(self, project: Project, order: Order) -> bool:
@@ -208,4 +211,4 @@ def _contents(file: Destination) -> tuple[object, ...]:
 
 
 def _handed(declaration: type[T], parts: Mapping[str, Any]) -> T:
-    return declaration(**{one.name: parts[one.name] for one in fields(cast(Any, declaration))})
+    return declaration(**{one.name: parts[one.name] for one in fields(cast(Any, declaration)) if one.init})

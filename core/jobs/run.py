@@ -31,11 +31,13 @@ class Run:
         self.job = job
         self.worker = worker
         self.stop = threading.Event()
+        self.enough = threading.Event()
+        """While this is set, a stream from the worker ends after its next result."""
         self.waited = False
         """Whether the job stood in the queue before it began."""
         self._update = update
         self._owned = ExitStack()
-        self._part = (0, 1)
+        self._part: tuple[float, float] = (0, 1)
         self._weights = weights
         self._fractions: dict[StageName, float] = {}
         self._entered = self._reported = self._saved = time.monotonic()
@@ -50,7 +52,7 @@ class Run:
         return result  # type: ignore[no-any-return]
 
     def stream(self, task: Callable[P, Iterator[R]], *args: P.args, **kwargs: P.kwargs) -> Iterator[R]:
-        return self.own(self.worker.exchange(self.stop, task, args, kwargs, self.warn))
+        return self.own(self.worker.exchange(self.stop, task, args, kwargs, self.warn, self.enough))
 
     def warm(self, task: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> None:
         self.worker.warm(task, *args, **kwargs)
@@ -77,7 +79,7 @@ class Run:
         if self.stop.is_set():
             raise cancelled()
 
-    def work_on(self, language: str, index: int, count: int) -> None:
+    def work_on(self, language: str, index: float, count: float) -> None:
         """The next stage is one of `count` equal parts, and its warnings are about this language."""
         self._part = (index, count)
         self.update(save=False, language=language)
@@ -95,7 +97,7 @@ class Run:
         """Like `report`, but never raises: for loops that must go on saving results that were paid for."""
         now, job = time.monotonic(), self.job
         index, count = self._part if job.stage in self._weights else (0, 1)
-        self._fractions[job.stage] = fraction = (index + min(1.0, max(0.0, fraction))) / count
+        self._fractions[job.stage] = fraction = min(1.0, (index + min(1.0, max(0.0, fraction))) / count)
         if now - self._reported < _REPORT_SECONDS and fraction < 1:
             return
         done = sum(weight * self._fractions.get(stage, 0.0) for stage, weight in self._weights.items())
@@ -110,10 +112,13 @@ class Run:
         )
 
     def warn(self, *notices: Notice) -> None:
-        named = (self.order.about(self.job.language, notice) for notice in notices)
-        short = (replace(notice, segment_ids=notice.segment_ids[:LISTED_IDS]) for notice in named)
+        """A warning that the job has given before, about other lines, gains these lines."""
+        lines: dict[Notice, tuple[int, ...]] = {}
+        for notice in (*self.job.warnings, *(self.order.about(self.job.language, one) for one in notices)):
+            bare = replace(notice, segment_ids=())
+            lines[bare] = tuple(dict.fromkeys((*lines.get(bare, ()), *notice.segment_ids)))[:LISTED_IDS]
         if notices:
-            self.update(warnings=tuple(dict.fromkeys((*self.job.warnings, *short))))
+            self.update(warnings=tuple(replace(bare, segment_ids=ids) for bare, ids in lines.items()))
 
     def narrow(self, **remaining: Any) -> None:
         """Strike finished work from the order. Call it in the transaction that saves the work."""

@@ -106,8 +106,12 @@ class Worker:
         args: tuple[Any, ...],
         kwargs: dict[str, Any],
         warn: Callable[[Notice], None] | None = None,
+        enough: threading.Event | None = None,
     ) -> Generator[Any, None, None]:
-        """Yield the task's result, or each one if it returns an iterator. `warn` hears the task's notices."""
+        """Yield the task's result, or each one if it returns an iterator. `warn` hears the task's notices.
+
+        Once `enough` is set, the iterator is closed after its next result, and the process and its models live on.
+        """
         with self._turn:
             finished = False
             try:
@@ -118,6 +122,10 @@ class Worker:
                 while not finished:
                     if stop.is_set():
                         raise cancelled()
+                    if enough and enough.is_set():
+                        with self._state:
+                            _piped(pipe.send, None)
+                        enough = None
                     if not _piped(pipe.poll, 0.05):
                         continue
                     kind, value = _piped(pipe.recv)
@@ -171,7 +179,7 @@ def _serve(pipe: _Pipe) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the whole group, and the parent decides
     if sys.platform != "win32":
         os.nice(5)  # the window comes first
-    sending = threading.Lock()
+    sending, enough = threading.Lock(), threading.Event()
 
     def send(kind: str, value: object) -> None:
         with sending:
@@ -189,6 +197,8 @@ def _serve(pipe: _Pipe) -> None:
                 )
                 for item in result if isinstance(result, Iterator) else [result]:
                     send("item", item)
+                    if enough.is_set() and isinstance(result, Generator):
+                        result.close()
         except Exception as error:
             send("error", explained(error))
         else:
@@ -198,12 +208,16 @@ def _serve(pipe: _Pipe) -> None:
     tasks, warming = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
     try:
         while True:
-            beside, language, task, args, kwargs = pipe.recv()
+            if (message := pipe.recv()) is None:
+                enough.set()
+                continue
+            beside, language, task, args, kwargs = message
             if language != current_language():
                 use_language(language)
             if beside:
                 warming.submit(task, *args, **kwargs)
             else:
+                enough.clear()
                 tasks.submit(run, task, args, kwargs)
     finally:
         os._exit(0)  # the pipe closed, so the parent is gone: don't wait for a model to finish

@@ -24,7 +24,7 @@ def dub_state(project: Project, voicing: Callable[[Segment], Voicing]) -> DubSta
     lacks = Counter(lack(project, segment, voicing) for segment in project.segments)
     if outdated := lacks["outdated"]:
         return DubState("outdated", outdated)
-    if (untranslated := lacks["untranslated"] + lacks["translationFailed"]) or not project.transcript:
+    if (untranslated := lacks["untranslated"] + lacks["translationFailed"]) or not project.is_transcribed:
         return DubState("untranslated", untranslated)
     unvoiced = lacks["unvoiced"] + lacks["takeMissing"]
     return DubState("translated", unvoiced) if unvoiced else DubState("dubbed")

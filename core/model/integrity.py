@@ -93,6 +93,10 @@ def _settings_checks(settings: ProjectSettings) -> Iterator[tuple[str, bool]]:
     yield "audio_track", 0 <= (settings.audio_track or 0) <= limits.MAX_TRACK_NUMBER
     yield "duck_db", limits.MIN_DUCK_DB <= settings.duck_db <= 0
     yield "dub_gain_db", abs(settings.dub_gain_db) <= limits.MAX_DUB_GAIN_DB
+    if unfinished := settings.unfinished:
+        edges = [edge for span in unfinished.spans for edge in span]
+        yield "unfinished", bool(edges) and all(first < second for first, second in pairwise((-1, *edges, _MAX_MS)))
+        yield "unfinished", unfinished.speaker_count in (None, *range(1, limits.MAX_DETECTED_SPEAKERS + 1))
     yield "caption_style", settings.caption_style.fault() is None
     yield "notes", len(settings.notes) <= limits.MAX_NOTES_LENGTH
     yield "terms", len(settings.terms) <= limits.MAX_TERMS and _are_names(settings.terms, limits.MAX_PHRASE_LENGTH)

@@ -31,6 +31,8 @@ class Speaker:
     """The spans of the source that a person chose as a sample of this voice. Empty takes the cleanest lines."""
     member_id: str = ""
     """Who this is among the people of the project's series. An id that the series lacks means nobody."""
+    heard_as: tuple[int, ...] = ()
+    """While the transcript is unfinished, the recogniser's numbers for this person's voice."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +77,17 @@ class OwnBackground:
 
 
 @dataclass(frozen=True, slots=True)
+class Unfinished:
+    """What a first transcript still lacks, and what recognition needs in order to go on as it began."""
+
+    spans: tuple[tuple[int, int], ...]
+    """The stretches of the source whose lines are not in the project yet, in order."""
+    speaker_count: int | None = None
+    detected_language: str = ""
+    """This is empty if somebody named the source language."""
+
+
+@dataclass(frozen=True, slots=True)
 class ProjectSettings:
     """The settings that all of a project's languages share. An edit can change them, and undo restores them."""
 
@@ -99,6 +112,7 @@ class ProjectSettings:
     """Providers' engines that a project file named. Nothing is sent to them until the person agrees."""
     background: OwnBackground | None = None
     caption_style: CaptionStyle = field(default_factory=CaptionStyle)
+    unfinished: Unfinished | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,6 +168,10 @@ class Project:
     @property
     def segments(self) -> Segments:
         return Segments(self.transcript, self.dubs[self.language].rows)
+
+    @property
+    def is_transcribed(self) -> bool:
+        return bool(self.transcript) and not self.settings.unfinished
 
     def speaker_named(self, name: str) -> Speaker | None:
         return next((speaker for speaker in self.speakers.values() if speaker.name == name), None)

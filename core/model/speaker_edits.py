@@ -63,6 +63,9 @@ class SpeakerDraft:
             self._heirs[speaker.id] = self._speaker(heir, "into").id
         elif any(line.speaker_id == speaker.id for line in self._project.transcript.values()):
             raise self._refusal("name", "speakerInUse", tr("Lines still use this speaker. Reassign them first."))
+        elif speaker.heard_as:
+            message = tr("Lines that are yet to be transcribed use this speaker. Merge it into another instead.")
+            raise self._refusal("name", "speakerInUse", message)
         if speaker.id in self._heirs.values():
             raise self._conflict()
         self._write(speaker, "name", "voice", "speed", "shift")
@@ -83,6 +86,9 @@ class SpeakerDraft:
             dubs[language] = replace(dub.settings, parts={key: parts[key] for key in parts if self._speakers.get(key)})
         inherited = (line for line in project.transcript.values() if line.speaker_id in self._heirs)
         lines = {line.id: line._replace(speaker_id=self._heirs[line.speaker_id]) for line in inherited}
+        for gone, key in self._heirs.items():
+            if heir := self._speakers[key]:  # The heir also gets the lines that are yet to be transcribed.
+                self._speakers[key] = replace(heir, heard_as=heir.heard_as + project.speakers[gone].heard_as)
         return change_to(project, speakers=self._speakers, lines=lines, dubs=dubs)
 
     def _shifted(self, speaker: Speaker, part: Part, shift: float | Literal["auto"]) -> Part:

@@ -8,7 +8,7 @@ from core.messages import tr
 from core.model.approval import outside_approved
 from core.model.change import Change, change_to
 from core.model.lyrics import is_sung
-from core.model.project import Project, Speaker
+from core.model.project import Project, Speaker, Unfinished
 from core.model.same_speakers import same_by_time
 from core.model.segment import DubRow, DubRows, Line, Pause, Segment, SegmentId, Segments, SpeakerId
 from core.model.windows import blank_rows, with_room
@@ -48,15 +48,17 @@ def with_transcript(
     pitches_hz: Sequence[float | None] = (),
     keep: Collection[SegmentId] = (),
     same: Mapping[int, SpeakerId] | None = None,
+    unfinished: Unfinished | None = None,
 ) -> Change:
     """Replace the lines. Those in `keep`, or with an own take or an approval, win over any new line in their place.
 
     `same` tells which of the project's speakers a number stands for, so that their name and voices survive. Left out,
-    that is whoever spoke at the same times.
+    that is whoever spoke at the same times. An `unfinished` transcript gets a speaker for each of `pitches_hz`.
     """
     if same is None:
         same = same_by_time(project.transcript.values(), ((one.start_ms, one.end_ms, one.speaker) for one in timed))
-    speakers = _speakers(project, sorted({one.speaker for one in timed} or {0}), names, pitches_hz, same)
+    numbers = {*(one.speaker for one in timed), *(range(len(pitches_hz)) if unfinished else ())}
+    speakers = _speakers(project, sorted(numbers or {0}), names, pitches_hz, same)
     keep = {
         *keep,
         *(row.id for dub in project.dubs.values() for row in dub.rows.ordered if row.own_take or row.approved),
@@ -73,12 +75,10 @@ def with_transcript(
     blank: dict[SegmentId, DubRow | None] = dict.fromkeys(gone)
     translated: dict[SegmentId, DubRow | None] = {}
     for row in blank_rows(drafts, project.settings.source.duration_ms):
-        has_room = all(outside_approved(dub.rows, row) for dub in project.dubs.values())
-        if has_room and not any(_takes_place_of(one, row) for one in kept.between(row.start_ms, row.end_ms)):
+        if has_room_for(project, kept, row):
             one, key = timed[row.id], next(free_ids)
-            other = "" if one.language == language else one.language
-            heard = one.source_text, one.doubtful, other, one.pauses, one.doubts
-            lines[key] = Line(key, one.start_ms, max(one.end_ms, one.start_ms + 1), speakers[one.speaker].id, *heard)
+            one = replace(one, language="") if one.language == language else one
+            lines[key] = line_of(one, key, speakers[one.speaker].id)
             blank[key] = row = DubRow(key, *row[1:])
             if one.target_text or one.keep_original:
                 translated[key] = row._replace(
@@ -88,11 +88,11 @@ def with_transcript(
                     author="person" if one.target_text else "",
                 )
     still_speaking = {segment.speaker_id for segment in kept}
-    table = {key: speaker if key in still_speaking else None for key, speaker in project.speakers.items()}
-    table |= {speaker.id: speaker for speaker in speakers.values()}
+    table = {key: replace(one, heard_as=()) if key in still_speaking else None for key, one in project.speakers.items()}
+    table |= {one.id: replace(one, heard_as=(number,) if unfinished else ()) for number, one in speakers.items()}
     return change_to(
         project,
-        replace(project.settings, source_language=language),
+        replace(project.settings, source_language=language, unfinished=unfinished),
         speakers=table,
         lines=lines,
         dubs={
@@ -100,13 +100,25 @@ def with_transcript(
             for tag, dub in project.dubs.items()
         },
         rows={
-            tag: _placed(dub.rows, blank | translated if tag == project.language else blank)
+            tag: placed(dub.rows, blank | translated if tag == project.language else blank)
             for tag, dub in project.dubs.items()
         },
     )
 
 
-def _placed(rows: DubRows, new: dict[SegmentId, DubRow | None]) -> dict[SegmentId, DubRow | None]:
+def line_of(timed: TimedLine, key: SegmentId, speaker_id: SpeakerId) -> Line:
+    heard = timed.source_text, timed.doubtful, timed.language, timed.pauses, timed.doubts
+    return Line(key, timed.start_ms, max(timed.end_ms, timed.start_ms + 1), speaker_id, *heard)
+
+
+def has_room_for(project: Project, kept: Segments, row: DubRow) -> bool:
+    """Whether a new line's time is free of the `kept` lines and, in every language, of approved ones."""
+    is_taken = any(_takes_place_of(one, row) for one in kept.between(row.start_ms, row.end_ms))
+    return not is_taken and all(outside_approved(dub.rows, row) for dub in project.dubs.values())
+
+
+def placed(rows: DubRows, new: Mapping[SegmentId, DubRow | None]) -> dict[SegmentId, DubRow | None]:
+    """The new rows, and the neighbours that give up time to them. An approved one gives up none."""
     return with_room(rows, {key: row and outside_approved(rows, row) for key, row in new.items()})
 
 

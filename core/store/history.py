@@ -1,12 +1,14 @@
 """One undo history for each project, shared by people, assistants and jobs. A new edit drops what was undone."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain
 
 from sqlalchemy import delete, func, insert, select, update
 
 from core.model.approval import keeping_voices, respecting_approvals
-from core.model.change import Change
+from core.model.change import Change, combined
 from core.model.history import Actor, HistoryEntry
 from core.model.project import Project, ProjectSettings, Source
 from core.model.segment import SegmentId
@@ -45,11 +47,43 @@ class History:
             entry_id = connection.execute(insert(schema.history), row).lastrowid
             return self._projects.save(project, change, actor), entry_id
 
+    def commit_beneath(self, project: Project, change_for: Callable[[Project], Change], actor: Actor) -> Project:
+        """Save a change that undo and redo leave in place, as if it had come before every entry.
+
+        `change_for` is given each state that the history can lead to, and the entries are rewritten to lead from one
+        changed state to the next. An entry that has nothing to do with the change stays as it is.
+        """
+        own = change_for(project)
+        query = select(_entries.id, _entries.change, _entries.undone_in).where(_entries.project_id == project.id)
+        with self._database.transaction() as connection:
+            rows = connection.execute(query.order_by(_entries.id)).all()
+            applied, undone = [row for row in rows if not row.undone_in][::-1], [row for row in rows if row.undone_in]
+            for entries, is_undoing in ((applied, True), (undone, False)):
+                texts = [row.change for row in entries]
+                steps = restored(project, texts, ()) if is_undoing else restored(project, (), texts)
+                state, change = project, own
+                for row, step in zip(entries, steps, strict=True):
+                    following = step.apply(state)
+                    if _may_interfere(step, change):
+                        earlier, change = change, change_for(following)
+                        step = combined(earlier.apply(state), [earlier.inverse(), step, change])
+                        values = {"change": stored(step.inverse() if is_undoing else step)}
+                        connection.execute(update(schema.history).where(_entries.id == row.id), values)
+                    state = following
+            return self._projects.save(project, own, actor)
+
+    def unused_id(self, project: Project) -> int:
+        """An id above that of every line that the project has, or that undo or redo could bring back."""
+        query = select(_entries.change).where(_entries.project_id == project.id)
+        with self._database.transaction() as connection:
+            changes = map(STORED_CHANGE.validate_json, connection.scalars(query).all())
+        return max(chain(project.transcript, *(change.lines for change in changes)), default=0) + 1
+
     def entries(self, project_id: str, offset: int = 0, limit: int | None = None) -> list[HistoryEntry]:
         """The newest first."""
         columns = [column for column in _entries if column is not _entries.change]
         query = select(*columns).where(_entries.project_id == project_id).order_by(_entries.id.desc())
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             rows = connection.execute(query.offset(offset).limit(limit)).all()
         return [
             HistoryEntry(row.id, row.label, Actor(row.actor_kind, row.actor_name), row.created_at, not row.undone_in)
@@ -59,7 +93,7 @@ class History:
     def ends(self, project_id: str) -> tuple[int | None, int | None]:
         """The entries that undo and redo would take next."""
         applied = select(_entries.id).where(_entries.project_id == project_id, _entries.undone_in.is_(None))
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             return (
                 connection.scalar(applied.order_by(_entries.id.desc()).limit(1)),
                 connection.scalar(select(func.min(_entries.id)).where(_entries.undone_in == project_id)),
@@ -67,7 +101,7 @@ class History:
 
     def has(self, project_id: str, entry_id: int) -> bool:
         query = select(_entries.id).where(_entries.project_id == project_id, _entries.id == entry_id)
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             return connection.scalar(query) is not None
 
     def steps(self, project_id: str, last_id: int) -> list[Change]:
@@ -76,7 +110,7 @@ class History:
             _entries.project_id == project_id, _entries.id > last_id, _entries.undone_in.is_(None)
         )
         redo = select(_entries.change).where(_entries.undone_in == project_id, _entries.id <= last_id)
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             undone = connection.scalars(undo.order_by(_entries.id.desc())).all()
             redone = connection.scalars(redo.order_by(_entries.id)).all()
             project = self._projects.get(project_id)
@@ -85,7 +119,7 @@ class History:
     def stored_change(self, project_id: str, entry_id: int) -> str | None:
         """An entry as the JSON of its `StoredChange`."""
         query = select(_entries.change).where(_entries.project_id == project_id, _entries.id == entry_id)
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             change: str | None = connection.scalar(query)
         return change
 
@@ -93,7 +127,7 @@ class History:
         """The lines that people and assistants have edited after this time, and whose edits still stand."""
         is_theirs = (_entries.project_id == project_id) & (_entries.actor_kind != "job")
         query = select(_entries.change).where(is_theirs, _entries.created_at > since, _entries.undone_in.is_(None))
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             changes = connection.scalars(query).all()
         return {key for change in changes for key in STORED_CHANGE.validate_json(change).edited_ids}
 
@@ -130,7 +164,7 @@ class History:
 
     def shortened(self) -> list[str]:
         """Projects that have lost entries since `swept`, and so may have recordings that nothing can bring back."""
-        with self._database.transaction() as connection:
+        with self._database.reading() as connection:
             return list(connection.scalars(select(schema.projects.c.id).where(schema.projects.c.needs_sweep)))
 
     def swept(self, project_id: str) -> None:
@@ -140,3 +174,14 @@ class History:
         with self._database.transaction() as connection:
             query = update(schema.projects).where(schema.projects.c.id == project_id)
             connection.execute(query, {"needs_sweep": needed})
+
+
+def _may_interfere(step: Change, change: Change) -> bool:
+    """Whether a change that adds lines could differ before and after the step, which is so if they touch one time."""
+    if step.settings or step.speakers or step.dubs or change.speakers or not change.lines:
+        return True
+    own, others = (
+        [row for pairs in one.rows.values() for pair in pairs.values() for row in pair if row] for one in (change, step)
+    )
+    start_ms, end_ms = min(row.start_ms for row in own), max(row.end_ms for row in own)
+    return any(row.start_ms <= end_ms and start_ms <= row.end_ms for row in others)

@@ -10,9 +10,15 @@ from pydantic import Field
 from core.access.sources import describe_source
 from core.commands.base import Command, Context, Data, Reply
 from core.commands.defaults import DefaultsChoice
-from core.commands.dubs.accepting import accept, as_ordered_by, checked_destinations
-from core.commands.dubs.picking import MAX_VIDEOS, PickedVideo, check_video_count, picked_videos, with_subtitles_chosen
-from core.commands.dubs.starting import prepared_project, whole_order
+from core.commands.dubs.acceptance import accept, as_ordered_by, checked_destinations
+from core.commands.dubs.new_projects import prepared_project, whole_order
+from core.commands.dubs.picked_videos import (
+    MAX_VIDEOS,
+    PickedVideo,
+    check_video_count,
+    picked_videos,
+    with_subtitles_chosen,
+)
 from core.commands.episodes import series_change
 from core.commands.fields import EXPLAINED, EngineId, FilePath, Language, ProjectName, SeriesRef, TrackNumber
 from core.commands.projects.choices import Choices, defaults_for, save_new_project
@@ -203,7 +209,7 @@ class BatchStart:
     def _again(self, path: Path, project_id: str) -> PreparedVideo:
         project = self.context.library.projects.get(project_id)
         project = self._languages_added(project).apply(project)
-        plan = self._plan(project, Order((), transcribe=not project.transcript))
+        plan = self._plan(project, Order((), transcribe=not project.is_transcribed))
         return PreparedVideo(QueuedVideo(path), plan, is_new=False)
 
     def _languages_added(self, project: Project) -> Change:

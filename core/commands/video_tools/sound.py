@@ -24,7 +24,7 @@ from core.commands.video_tools.base import (
     granted_output,
     megabytes,
 )
-from core.dubbing.stages.transcribe import forget, hear
+from core.dubbing.heard_lines import forget, hear
 from core.engines.models.whisper_languages import whisper_code
 from core.engines.transcribe.interface import TranscribeRequest
 from core.errors import invalid
@@ -32,7 +32,7 @@ from core.jobs.run import Run
 from core.languages import normalise_language
 from core.media.decode import require_sound
 from core.media.editing.edits import extract_sound
-from core.media.probe import open_media
+from core.media.input_file import open_media
 from core.media.truncation import check_whole
 from core.messages import tr
 from core.model.job import Order

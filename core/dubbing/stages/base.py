@@ -16,7 +16,7 @@ from core.messages import tr
 from core.model.change import Change
 from core.model.job import Order, Selection, StageName
 from core.model.project import Project
-from core.model.segment import Segment
+from core.model.segment import DubRow, Segment
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +59,12 @@ class Handover:
 
     language_heard: Callable[[str], object]
     """Recognition calls this as soon as it knows the language, which settles later steps."""
+    cast: Callable[[Project], object]
+    """Casts the speakers of a draft, and saves their voices in its project. See `core/dubbing/portions.py`."""
+    dub: Callable[[Project, tuple[int, ...], tuple[float, float]], tuple[Project, list[Notice]]]
+    """Dubs these lines of a draft, given how many portions as long as theirs are done, and how many there are."""
+    fitted: dict[str, dict[int, DubRow]] = field(default_factory=dict)
+    """By language, the rows that were fitted in a portion, and so without regard to the lines beyond it."""
     voiced: dict[str, set[int]] = field(default_factory=dict)
     """The lines that this job has made recordings for, by language."""
     failures: dict[str, DubroomError] = field(default_factory=dict)
@@ -83,6 +89,10 @@ class Stage:
         """Refuse what planning can't see because it reads no file."""
 
     def run(self, run: Run, step: Step, handover: Handover) -> None:
+        raise NotImplementedError
+
+    def in_draft(self, run: Run, step: Step) -> tuple[Change, tuple[Notice, ...]]:
+        """Do the step for a project that is not stored, and give its change and warnings. Only some stages can."""
         raise NotImplementedError
 
 

@@ -108,6 +108,8 @@ def _open_parts(project: Project, order: Order, inventory: Inventory) -> list[Sp
 
     if not (speakers := list(filter(is_open, project.speakers.values()))):
         return []
+    if project.settings.unfinished:
+        return speakers  # Everyone is cast at once, so that no voice depends on which portion came first.
     translating = segments_to_translate(project, order)
     speaking = {segment.speaker_id for segment in segments_to_voice(project, order, recordings, translating)}
     return [speaker for speaker in speakers if speaker.id in speaking]

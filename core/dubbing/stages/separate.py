@@ -14,9 +14,10 @@ from core.engines.engine import SEPARATOR
 from core.engines.models.packages import SPLEETER
 from core.engines.providers.answers import Answers
 from core.engines.separate.interface import voice_lowered
-from core.errors import Code, DubroomError
+from core.errors import Code, DubroomError, Notice
 from core.jobs.run import Run
 from core.messages import tr
+from core.model.change import Change
 from core.model.job import ENCODING, Order
 from core.model.project import Project
 from core.store.recordings import Recordings
@@ -60,6 +61,9 @@ class Separate(Stage):
         raise DubroomError(obstacle.code, f"{message} {obstacle.message}", **obstacle.details)
 
     def run(self, run: Run, step: Step, handover: Handover) -> None:
+        self.in_draft(run, step)
+
+    def in_draft(self, run: Run, step: Step) -> tuple[Change, tuple[Notice, ...]]:
         project = step.project
         for use in step.uses.values():
             try:
@@ -75,3 +79,4 @@ class Separate(Stage):
                 log.warning("Separation failed with %s.", error.code.value)
                 if error.code not in _SOURCE_FAULTS:
                     run.warn(voice_lowered(SPLEETER))
+        return Change(), ()

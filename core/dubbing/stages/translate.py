@@ -23,7 +23,7 @@ from core.fingerprint import fingerprint
 from core.jobs.run import Run
 from core.languages import language_name, language_word, same_language
 from core.messages import tr
-from core.model.change import with_rows
+from core.model.change import Change, with_rows
 from core.model.fitting import room_ms
 from core.model.history import JOB
 from core.model.job import MODELS, Order
@@ -131,6 +131,16 @@ class Translate(Stage):
             self.events.publish(PendingChanged(project.id))
         run.warn(*stale_notice(rewritten))
 
+    def in_draft(self, run: Run, step: Step) -> tuple[Change, tuple[Notice, ...]]:
+        """A line that fails is tried again, and warned of, when the stage runs on the whole project."""
+        texts: dict[int, str] = {}
+        for batch in self._results(run, step, list(step.segments)):
+            texts |= {one.id: one.text for one in batch}
+            run.advance(len(texts) / len(step.segments))
+        run.check()
+        translated = [_with_translation(one, texts[one.id]) for one in step.segments if one.id in texts]
+        return with_rows(step.project, translated), _unchanged_notice(step.project, translated)
+
     def apply_staged(self, run: Run) -> None:
         """Apply what the job has staged, except to lines whose text was edited meanwhile."""
         staging = self.results.of(run.job.project_id or "")
@@ -158,16 +168,7 @@ class Translate(Stage):
                 failed.append(one.id)
                 if segment.has_words and not awaits_translator(segment):
                     continue  # A failure never takes the place of a translation that can be used or confirmed.
-            is_new = one.text != segment.target_text
-            spoken = "" if is_new else segment.spoken_text
-            translated.append(
-                segment._replace(
-                    target_text=one.text,
-                    spoken_text=spoken,
-                    translated_from=one.source_text,
-                    author=segment.author if spoken else "engine",
-                )
-            )
+            translated.append(_with_translation(segment, one.text))
         count = len(translated)
         label = tr("Translate one line") if count == 1 else tr("Translate {count} lines", count=count)
         label += f" ({language_name(language)})" if len(project.dubs) > 1 else ""
@@ -198,6 +199,13 @@ def segments_to_translate(project: Project, order: Order) -> list[Segment]:
     if not (shares and joins_lines(project.dub.translator)):
         return asked
     return asked + [shares[key] for key in sorted(in_same_sentences(project, asked)) if key in shares]
+
+
+def _with_translation(segment: Segment, text: str) -> Segment:
+    """Somebody's spoken text stays for as long as the translation that it was written for."""
+    spoken = segment.spoken_text if text == segment.target_text else ""
+    author = segment.author if spoken else "engine"
+    return segment._replace(target_text=text, spoken_text=spoken, translated_from=segment.source_text, author=author)
 
 
 def _is_engines_share(segment: Segment) -> bool:

@@ -11,8 +11,10 @@ from core.dubbing.stages.base import Handover, Stage, Step, Use, require_languag
 from core.dubbing.stages.translate import segments_to_translate
 from core.engines.engine import VOICE, Engines
 from core.engines.providers.answers import Answers
+from core.errors import Notice
 from core.events import Events, RecordingsChanged
 from core.jobs.run import Run
+from core.model.change import Change
 from core.model.delivery import speaking_ms
 from core.model.job import Order
 from core.model.project import Project
@@ -83,6 +85,10 @@ class Voice(Stage):
             self.record(run, project, free := self.free_of_charge(project, selected(project, run.order.voice)))
             voiced.update(free)
 
+    def in_draft(self, run: Run, step: Step) -> tuple[Change, tuple[Notice, ...]]:
+        self.record(run, step.project, _in_step(step.project, self.recordings.of(step.project).missing(step.segments)))
+        return Change(), ()
+
     def free_of_charge(self, project: Project, segments: Iterable[Segment]) -> dict[int, Utterance]:
         """What these lines lack a recording of, where their voice is installed on this computer."""
         missing, is_installed = self.recordings.of(project).missing(segments), self.engines.models.is_installed
@@ -137,6 +143,6 @@ def segments_to_voice(
 
     def lacks_recording(segment: Segment) -> bool:
         # Words that the next Dub will translate again are not worth recording.
-        return recordings.voicing(segment).state == "needsVoice" and not (order.fit and awaits_translator(segment))
+        return recordings.presence(segment).state == "needsVoice" and not (order.fit and awaits_translator(segment))
 
     return [one for one in segments if one.id in reworded or lacks_recording(one)]

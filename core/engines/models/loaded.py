@@ -4,7 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import psutil
 
@@ -32,7 +32,7 @@ class LoadedModels(Generic[_Model]):
     """The most recently used few. Threads that want the same model wait for one load; a reinstalled one loads anew."""
 
     def __init__(self, kind: str, most: int) -> None:
-        _caches.append((kind, self))
+        unloaded_with(kind, self.clear)
         self._most = most
         self._lock = threading.Lock()
         self._models: OrderedDict[tuple[Path, int], _Model] = OrderedDict()
@@ -57,11 +57,16 @@ class LoadedModels(Generic[_Model]):
             self._models.clear()
 
 
-_caches: list[tuple[str, LoadedModels[Any]]] = []
+_caches: list[tuple[str, Callable[[], None]]] = []
+
+
+def unloaded_with(kind: str, clear: Callable[[], None]) -> None:
+    """Have `clear` called whenever the models of this kind are unloaded."""
+    _caches.append((kind, clear))
 
 
 def unload(kinds: tuple[str, ...]) -> None:
-    for kind, cache in _caches:
+    for kind, clear in _caches:
         if kind in kinds:
-            cache.clear()
+            clear()
     give_back_freed_memory()

@@ -1,23 +1,26 @@
-"""Recognition on this computer. Memory stays flat: only the windows that are being worked on are held as sound."""
+"""Recognition on this computer: of a whole sound, or of the stretch of it that is wanted next."""
 
-import math
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import replace
 
 from core.engines.models.catalog import recognisers
 from core.engines.models.folder import ModelFolder
+from core.engines.models.loaded import unloaded_with
 from core.engines.models.whisper_languages import whisper_code
-from core.engines.transcribe.interface import Heard, HeardLine, TranscribeRequest, no_speech
-from core.engines.transcribe.loading import LoadedWhisper, load_whisper, unused_card_notice
-from core.engines.transcribe.recogniser import Excerpt, Recogniser
+from core.engines.transcribe.batches import Batches
+from core.engines.transcribe.interface import Heard, TranscribeRequest, no_speech
+from core.engines.transcribe.loading import load_whisper, unused_card_notice
 from core.engines.transcribe.sentences import Word
 from core.engines.transcribe.speech import FRAME_MS
-from core.engines.transcribe.survey import Survey, survey
+from core.engines.transcribe.survey import survey
 from core.engines.transcribe.transcript import Transcript
-from core.engines.transcribe.windows import Window, plan_windows, spread_over, window_sounds
+from core.media.input_file import file_identity
 from core.notices import notify
+
+_under_way: dict[object, Batches] = {}
+"""The sound of which a stretch was last asked for. The next stretch of it then needs no survey."""
+unloaded_with("recogniser", _under_way.clear)
 
 
 def load(model_id: str, models: ModelFolder) -> None:
@@ -30,70 +33,71 @@ def transcribe(request: TranscribeRequest, models: ModelFolder) -> Iterator[Hear
     # Both refuse, if they must, before the sound is read.
     whisper_code(request.language or "en")
     models.path(request.model)
+    key = replace(request, resume_ms=0, stretch=None), file_identity(request.source)
+    batches = _under_way.pop(key, None)
+    _under_way.clear()
     with ThreadPoolExecutor(1, "loading") as loader:
         loading = loader.submit(load_whisper, models, request.model)
-        found = survey(request.source, request.audio_track, request.speaker_count)
+        found = batches.survey if batches else survey(request.source, request.audio_track, request.speaker_count)
     engine = loading.result()
     if engine.cuda_failure:
         notify(unused_card_notice(engine.cuda_failure))
     pool = ThreadPoolExecutor(engine.workers, "recognition")
     try:
-        yield from _recognise(request, found, engine, pool)
+        batches = batches or Batches(request, found, engine, pool)
+        yield from _recognise(request, batches, pool)
     finally:
         pool.shutdown(cancel_futures=True)
-    engine.network.rest()
+        engine.network.rest()
+        if batches and request.stretch and len(batches.words) < len(batches):
+            _under_way[key] = batches
 
 
-def _recognise(
-    request: TranscribeRequest, found: Survey, engine: LoadedWhisper, pool: ThreadPoolExecutor
-) -> Iterator[Heard]:
-    recogniser = Recogniser(engine.network, engine.vocabulary, request.hints)
-
-    def listen(windows: list[Window]) -> Iterator[Future[Excerpt]]:
-        sounds = window_sounds(request.source, request.audio_track, found.speech, windows)
-        for window, sound in zip(windows, sounds, strict=True):
-            span = window.span_ms
-            yield sampled.pop(span) if span in sampled else pool.submit(recogniser.listen, window, sound)
-
-    def decode(batch: list[Future[Excerpt]]) -> tuple[list[Word], int]:
-        # The pool starts its tasks in order, so these are under way and waiting for them can't deadlock.
-        listened = [excerpt.result() for excerpt in batch]
-        return recogniser.words(listened, language, bool(request.language)), listened[-1].window.end_ms
-
-    windows = plan_windows(found.speech, request.resume_ms)
-    sampled: dict[tuple[int, int], Future[Excerpt]] = {}
-    if not (language := request.language or ""):
-        # A resumed run has to find the same language, so it too samples the whole. The samples wait for their turn.
-        for window in spread_over(plan_windows(found.speech) if request.resume_ms else windows):
-            sampled[window.span_ms] = next(listen([window]))
-        voters = list(sampled.values())
-        # Workers that the samples would leave idle make a start on the rest.
-        for window in [one for one in windows if one.span_ms not in sampled][: -len(voters) % engine.workers]:
-            sampled[window.span_ms] = next(listen([window]))
-        language = recogniser.main_language([excerpt.result() for excerpt in voters])
-    excerpts = listen(windows)
-    batches = (pool.submit(decode, list(islice(excerpts, size))) for size in _batch_sizes(len(windows), engine))
-
+def _recognise(request: TranscribeRequest, batches: Batches, pool: Executor) -> Iterator[Heard]:
+    found, stretch = batches.survey, request.stretch
     total_ms = len(found.speech.gain) * FRAME_MS
-    transcript = Transcript(found.speakers, found.silences, request.resume_ms)
-    working: deque[Future[tuple[list[Word], int]]] = deque()
-    lines: tuple[HeardLine, ...] = ()
-    done_ms, silent = request.resume_ms, not request.resume_ms
-    while True:
-        # The workers have enough in hand to go on while the caller is busy with a batch.
-        working.extend(islice(batches, 2 * engine.workers - len(working)))
-        yield Heard(language, lines, done_ms, min(done_ms / total_ms, 1), found.speakers.pitches_hz)
-        if not working:
-            return
-        words, until_ms = working.popleft().result()
-        last = until_ms == windows[-1].end_ms
-        silent = silent and not words
-        if last and silent:
+    first_ms, end_ms = (stretch.first_ms, stretch.limit_ms) if stretch else (request.resume_ms, total_ms)
+    first = batches.number_at(first_ms)
+    planned = _planned(request, batches, first)
+    arriving = batches.hear(planned, pool)
+
+    def words_of(number: int) -> list[Word]:
+        while number not in batches.words:
+            next(arriving if number in planned else batches.hear([number], pool))
+        return batches.words[number]
+
+    def opened(number: int) -> Transcript:
+        return Transcript(found.speakers, found.silences, (request.resume_ms, end_ms), is_at_start=not number)
+
+    def begins_by(number: int, time_ms: int) -> bool:
+        completed = opened(number).add(words_of(number))
+        return completed is not None and completed[1][0] <= time_ms
+
+    pitches_hz = found.speakers.pitches_hz
+    yield Heard(batches.language, (), first_ms, min(first_ms / total_ms, 1), pitches_hz, first_ms)
+    if first_ms >= end_ms:
+        return
+    while first and not begins_by(first, first_ms):
+        first -= 1
+    transcript = opened(first)
+    for number in range(first, len(batches)):
+        is_last = number == len(batches) - 1
+        words = words_of(number)
+        if is_last and len(batches.words) == len(batches) and not any(batches.words.values()):
             raise no_speech(request.source)
-        lines, done_ms = transcript.add(words, total_ms if last else until_ms, last)
+        if completed := transcript.add(words, max(total_ms, end_ms) if is_last else None):
+            lines, (from_ms, done_ms) = completed
+            yield Heard(batches.language, lines, done_ms, min(done_ms / total_ms, 1), pitches_hz, from_ms)
+            if done_ms >= end_ms or (stretch and done_ms > first_ms and number >= max(planned, default=0)):
+                return
 
 
-def _batch_sizes(windows: int, engine: LoadedWhisper) -> list[int]:
-    """As many for each worker and the smallest last, so that the workers finish together."""
-    count = min(windows, engine.workers * math.ceil(windows / (engine.workers * engine.batch)))
-    return [len(range(first, windows, count)) for first in range(count)]
+def _planned(request: TranscribeRequest, batches: Batches, first: int) -> list[int]:
+    """The batches to hear. A stretch gets at least as many as it asks for, and the same number for each worker."""
+    stretch, workers = request.stretch, batches.engine.workers
+    stop = batches.number_at(stretch.limit_ms) + 1 if stretch else len(batches)
+    unheard = [number for number in range(first, stop) if number not in batches.words]
+    if not stretch:
+        return unheard
+    needed = max(1, sum(number <= batches.number_at(stretch.enough_ms) for number in unheard))
+    return unheard[: needed + -needed % workers]

@@ -1,11 +1,23 @@
 """What every recogniser takes and gives, on the device or on a server."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from core.errors import Code, DubroomError
 from core.messages import tr
 from core.model.segment import Pause
+
+
+@dataclass(frozen=True, slots=True)
+class Stretch:
+    """The speech that is wanted next. A provider takes no notice of it, and hears everything after `resume_ms`."""
+
+    first_ms: int
+    """The lines must cover this time, and may start earlier, though not before `resume_ms`."""
+    enough_ms: int
+    """Recognition may stop at about this time."""
+    limit_ms: int
+    """The speech from here on has been heard already."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +32,9 @@ class TranscribeRequest:
     """Names and terms that the speech is likely to hold."""
     speaker_count: int | None = None
     resume_ms: int = 0
-    """The `done_ms` of the last batch that an earlier run delivered: only later speech is decoded."""
+    """The `done_ms` of the last batch that an earlier run delivered: only later speech gives lines."""
+    stretch: Stretch | None = field(default=None, repr=False)
+    """None asks for all the rest. It is left out of the `repr`, by which providers' answers are kept."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +64,8 @@ class Heard:
     progress: float
     speaker_pitches_hz: tuple[float | None, ...] = ()
     """By speaker number. The last batch that has any is right."""
+    from_ms: int = 0
+    """The lines are all that was said from this time, or from the request's `resume_ms` if later, up to `done_ms`."""
 
 
 def no_speech(source: Path) -> DubroomError:

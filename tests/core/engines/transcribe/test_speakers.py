@@ -87,13 +87,22 @@ def test_pitch_is_the_fundamental(hz):
 
 
 def test_a_sentence_that_spans_two_batches_becomes_one_line():
-    transcript = Transcript(find_speakers(prints_of([0] * 5), None), [])
+    transcript = Transcript(find_speakers(prints_of([0] * 5), None), [], (0, 5000))
     words = [Word(at * 1000, at * 1000 + 900, text, "en") for at, text in enumerate([" Go.", " We", " will", " wait."])]
-    lines, done_ms = transcript.add(words[:3], 3000, last=False)
-    assert [line.text for line in lines] == ["Go."]
-    assert 900 <= done_ms <= 1000
-    lines, done_ms = transcript.add(words[3:], 5000, last=True)
-    assert ([line.text for line in lines], done_ms) == (["We will wait."], 5000)
+    assert [
+        ([line.text for line in lines], span)
+        for lines, span in (transcript.add(words[:3]), transcript.add(words[3:], 5000))
+    ] == [
+        (["Go."], (0, 900)),
+        (["We will wait."], (900, 5000)),
+    ]
+
+
+def test_a_line_that_began_before_the_wanted_time_gives_only_its_later_words():
+    transcript = Transcript(find_speakers(prints_of([0] * 5), None), [], (2000, 5000))
+    words = [Word(at * 1000, at * 1000 + 900, text, "en") for at, text in enumerate([" Go.", " We", " will", " wait."])]
+    lines, span = transcript.add(words, 5000)
+    assert ([(line.start_ms, line.text) for line in lines], span) == ([(2000, "will wait.")], (2000, 5000))
 
 
 def test_sound_that_is_played_again_brings_no_new_people():

@@ -1,0 +1,207 @@
+"""A project's first dub, made in portions that can be heard and edited while the rest goes on.
+
+A portion is translated, voiced and fitted in a draft, which is a project that is never stored. Its lines then join the
+real project together, beneath its history, so no edit is overwritten and none of this is ever undone. The project's
+`unfinished` says what is left. A video that is heard whole at the first go has no use for portions.
+"""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from core.access.grants import Grants
+from core.access.sources import unchanged_source
+from core.dubbing.casting import with_voices
+from core.dubbing.frontier import Finish, Hear, front_ms, next_work
+from core.dubbing.heard_lines import HeardStretches, forget
+from core.dubbing.source_lines import source_lines
+from core.dubbing.stages.base import Handover, Step
+from core.engines.engine import Engines
+from core.engines.providers.answers import Answers
+from core.engines.transcribe.interface import Heard, TranscribeRequest
+from core.engines.translate.passages import passages
+from core.errors import Code, DubroomError
+from core.events import Events, PendingChanged
+from core.jobs.run import Run
+from core.messages import tr
+from core.model.history import JOB
+from core.model.job import MODELS
+from core.model.portions import Portion, numbered, with_portion
+from core.model.project import Dub, Project, Unfinished
+from core.model.segment import DubRows
+from core.model.spans import Span
+from core.model.transcript import TimedLine, with_transcript
+from core.model.windows import blank_rows
+from core.store.database import Database
+from core.store.history import History
+from core.store.projects import Projects
+from core.store.results import Results
+
+_CONTEXT_LINES = 4
+"""A draft has this many lines on each side of its portion, for the translator to read and for fitting to respect."""
+_FIRST_DRAFT_ID = 2**30
+"""A draft's ids are far above any real line's, so that no event about them is taken for one about the project."""
+
+
+@dataclass(slots=True)
+class _Listener:
+    time_ms: int = 0
+    hearing: tuple[Run, int] | None = None
+    """The job that is recognising, and the front that it is working from."""
+
+
+@dataclass(frozen=True, slots=True)
+class Portions:
+    database: Database
+    projects: Projects
+    history: History
+    results: Results
+    answers: Callable[[str], Answers]
+    grants: Grants
+    engines: Engines
+    events: Events
+    _listeners: dict[str, _Listener] = field(default_factory=dict, init=False)
+    _steering: threading.Lock = field(default_factory=threading.Lock, init=False)
+
+    def jump(self, project: Project, time_ms: int) -> None:
+        """Dub from this time onwards next. Recognition that is under way elsewhere breaks off."""
+        with self._steering:
+            if (listener := self._listeners.get(project.id)) and (unfinished := project.settings.unfinished):
+                listener.time_ms = time_ms
+                if listener.hearing and front_ms(unfinished.spans, time_ms) != listener.hearing[1]:
+                    listener.hearing[0].enough.set()
+
+    def take(self, run: Run, step: Step, request: TranscribeRequest, handover: Handover) -> bool:
+        """Whether it has finished the transcript. If not, what it has heard is saved for the ordinary way."""
+        project = step.project
+        heard = HeardStretches(request, self.results.of(project.id), project.settings.source.duration_ms)
+        listener = self._listeners[project.id] = _Listener()
+        try:
+            if heard.language:
+                handover.language_heard(heard.language)
+            if not (project.settings.unfinished or self._begin(run, step, heard, handover)):
+                return False
+            handover.cast(self._draft(self._now(step), heard.within((0, project.settings.source.duration_ms))))
+            while (project := self._now(step)).settings.unfinished:
+                run.check()
+                self._announce(project, heard)
+                work = self._next(project, heard, listener.time_ms)
+                if isinstance(work, Finish):
+                    self._finish(run, project, heard, work, handover)
+                else:
+                    self._hear(run, step, heard, work, handover)
+            with self.database.transaction():
+                forget(request, self.results.of(project.id))
+                run.narrow(transcribe=False)
+            return True
+        finally:
+            del self._listeners[project.id]
+
+    def _begin(self, run: Run, step: Step, heard: HeardStretches, handover: Handover) -> bool:
+        """Hear the first lines. If there is more to come, the project gets its speakers and becomes unfinished."""
+        whole = (0, step.project.settings.source.duration_ms)
+        while heard.spans != [whole] and not heard.within(whole):
+            # With no sentences to finish, the work is always to hear what follows.
+            work = next_work([whole], heard.spans, lambda _: [], 0)
+            assert isinstance(work, Hear)
+            self._hear(run, step, heard, work, handover)
+        with self.database.transaction():
+            project = self._now(step)
+            if heard.spans == [whole] or project.transcript:
+                heard.hand_over()
+                return False
+            detected = "" if heard.request.language else heard.language
+            unfinished = Unfinished((whole,), heard.request.speaker_count, detected)
+            change = with_transcript(
+                project, heard.within(whole), heard.language, pitches_hz=heard.pitches_hz, unfinished=unfinished
+            )
+            # The lines only tell casting how fast each speaker is. They come later, with their portions.
+            change = with_voices(project, change, self.engines.installed_voices, run.order.named_voice, anew=True)
+            self.history.clear(project.id)
+            self.projects.save(project, replace(change, lines={}, rows={}), JOB)
+        return True
+
+    def _next(self, project: Project, heard: HeardStretches, listener_ms: int) -> Hear | Finish:
+        def sentences(span: Span) -> list[list[TimedLine]]:
+            lines = heard.within(span)
+            said = [line for _, line in source_lines(self._draft(project, lines))]
+            return [[lines[one.id - _FIRST_DRAFT_ID] for one in group] for group in passages(said, heard.language)]
+
+        return next_work(_spans(project), heard.spans, sentences, listener_ms)
+
+    def _hear(self, run: Run, step: Step, heard: HeardStretches, work: Hear, handover: Handover) -> None:
+        project, engine = self._now(step), step.uses[""].engine
+        listener, duration_ms = self._listeners[project.id], project.settings.source.duration_ms
+        request = replace(heard.request, resume_ms=work.resume_ms, stretch=work.stretch)
+        run.work_on("", 0, 1)
+        run.enter("transcribing")
+        with self._steering:
+            if project.settings.unfinished:
+                listener.hearing = run, front_ms(_spans(project), listener.time_ms)
+        try:
+            with unchanged_source(self.grants, project.settings.source):
+                for batch in engine.run(request, run, self.answers(project.id)):
+                    is_first = not heard.language
+                    heard.add(replace(batch, from_ms=max(batch.from_ms, work.resume_ms)))
+                    if is_first:
+                        handover.language_heard(heard.language)
+                    self._announce(project, heard)
+                    run.advance(max(heard.heard_ms, _finished_ms(project)) / duration_ms)
+            run.check()
+        finally:
+            with self._steering:
+                listener.hearing = None
+                run.enough.clear()
+        if engine.resource != MODELS:  # A provider hears all the rest, and says nothing of the silence at the end.
+            heard.add(Heard(heard.language, (), duration_ms, 1, from_ms=work.resume_ms))
+
+    def _finish(self, run: Run, project: Project, heard: HeardStretches, work: Finish, handover: Handover) -> None:
+        around = heard.within(work.span, _CONTEXT_LINES)
+        first_id = _FIRST_DRAFT_ID + sum(line.start_ms < work.span[0] for line in around)
+        ids = tuple(range(first_id, first_id + len(work.lines)))
+        length_ms = work.span[1] - work.span[0]
+        place = _finished_ms(project) / length_ms, project.settings.source.duration_ms / length_ms
+        draft, notices = handover.dub(self._draft(project, around), ids, place)
+        rows = {row.id - first_id: row for row in draft.dubs[draft.language].rows.ordered if row.id in ids}
+        portion = Portion(work.span, work.lines, draft.language, rows)
+        with self.database.transaction():
+            project = self.projects.get(project.id)
+            real_id = self.history.unused_id(project)
+            check_same_source(draft, project)
+            project = self.history.commit_beneath(project, lambda state: with_portion(state, portion, real_id), JOB)
+        if dub := project.dubs.get(draft.language):
+            landed = filter(None, map(dub.rows.get, range(real_id, real_id + len(ids))))
+            handover.fitted.setdefault(draft.language, {}).update((row.id, row) for row in landed)
+        for notice in notices:
+            own = tuple(key - first_id + real_id for key in notice.segment_ids if key in ids)
+            run.warn(replace(notice, segment_ids=own))
+
+    def _draft(self, project: Project, lines: list[TimedLine]) -> Project:
+        """The project with only these lines, which are blank in every language."""
+        transcript = numbered(project, lines, _FIRST_DRAFT_ID)
+        rows = DubRows(blank_rows(transcript.values(), project.settings.source.duration_ms))
+        dubs = {language: Dub(dub.settings, rows) for language, dub in project.dubs.items()}
+        return replace(project, transcript=transcript, dubs=dubs)
+
+    def _now(self, step: Step) -> Project:
+        project = self.projects.get(step.project.id)
+        check_same_source(step.project, project)
+        return project
+
+    def _announce(self, project: Project, heard: HeardStretches) -> None:
+        spans = _spans(project) or [(0, project.settings.source.duration_ms)]
+        self.events.publish(PendingChanged(project.id, tuple(line for span in spans for line in heard.within(span))))
+
+
+def check_same_source(before: Project, now: Project) -> None:
+    if now.settings.source != before.settings.source:
+        raise DubroomError(Code.SOURCE_CHANGED, tr("The project's source was replaced meanwhile. Transcribe it again."))
+
+
+def _spans(project: Project) -> tuple[Span, ...]:
+    return project.settings.unfinished.spans if project.settings.unfinished else ()
+
+
+def _finished_ms(project: Project) -> int:
+    left_ms = sum(end_ms - start_ms for start_ms, end_ms in _spans(project))
+    return project.settings.source.duration_ms - left_ms if left_ms else 0
