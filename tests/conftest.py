@@ -1,10 +1,15 @@
+import gc
 import os
+from contextlib import closing
 
 import pytest
 from hypothesis import settings
 
+from core.commands.providers import SetProviderAddress
+from core.jobs.worker import Worker
 from core.library import Library
 from tests.support.models import download_server, real_models
+from tests.support.providers import stand_in
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -12,6 +17,17 @@ os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"  # never 
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Modules and tests live until the end, so the garbage collector is spared from walking them again and again."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -30,7 +46,22 @@ def _with_the_separator():
     real_models()
 
 
+@pytest.fixture(scope="module")
+def worker():
+    """One worker process serves a file's tests, so that it starts once and each model loads once."""
+    with closing(Worker()) as shared:
+        yield shared
+
+
 @pytest.fixture
-def library(tmp_path):
-    with Library(tmp_path / "library") as opened:
+def library(tmp_path, worker):
+    with Library(tmp_path / "library", worker=worker) as opened:
         yield opened
+
+
+@pytest.fixture
+def server(library):
+    """A language model on the user's own server, which translates into capitals."""
+    with stand_in("server") as server:
+        library.bus.call(SetProviderAddress(provider="server", address=f"{server.url}/v1"))
+        yield server

@@ -1,37 +1,11 @@
-from contextlib import closing
-
 import pytest
 
 from core.commands.defaults import DefaultsChoice
 from core.commands.dubs.batches import QueueVideos
-from core.commands.providers import SetProviderAddress
 from core.commands.series.editing import ChangeSeries
-from core.jobs.worker import Worker
-from core.library import Library
 from core.model.integrity import first_fault
 from tests.support.episodes import write_episode
 from tests.support.jobs import ended
-from tests.support.providers import stand_in
-
-
-@pytest.fixture(scope="session")
-def worker():
-    with closing(Worker()) as shared:
-        yield shared
-
-
-@pytest.fixture
-def library(tmp_path, worker):
-    with Library(tmp_path / "library", worker=worker) as opened:
-        yield opened
-
-
-@pytest.fixture
-def server(library):
-    """A language model on the user's own server, which translates into capitals."""
-    with stand_in("server") as server:
-        library.bus.call(SetProviderAddress(provider="server", address=f"{server.url}/v1"))
-        yield server
 
 
 @pytest.fixture

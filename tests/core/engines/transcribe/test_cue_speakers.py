@@ -1,19 +1,16 @@
 """Projects made from subtitles get their speakers from the sound, through the whole job."""
 
-from contextlib import closing
 from functools import partial
 
 import numpy as np
 import pytest
 
 from core.commands.access import GrantPath
-from core.commands.dubs.starting import StartDub
+from core.commands.dubs.new_projects import StartDub
 from core.commands.projects.history import ProjectHistory
 from core.commands.projects.settings import AddSpeaker, EditProject, RenameSpeaker
-from core.commands.segments.editing import AssignSpeaker, Delete, SetText
+from core.commands.segments.operations import AssignSpeaker, Delete, SetText
 from core.events import JobChanged
-from core.jobs.worker import Worker
-from core.library import Library
 from core.media.decode import SPEECH_RATE
 from core.model.integrity import first_fault
 from tests.support.jobs import at_first, edit, succeeded
@@ -30,17 +27,10 @@ TALK = [
 BY_VOICE = [f"Speaker {number}" for number in (1, 2, 2, 1, 2, 1)]
 
 
-@pytest.fixture(scope="module")
-def worker():
-    with closing(Worker()) as shared:
-        yield shared
-
-
 @pytest.fixture
-def library(tmp_path, worker):
-    with Library(tmp_path / "library", worker=worker) as opened:
-        opened.bus.call(GrantPath(path=str(tmp_path)))
-        yield opened
+def library(library, tmp_path):
+    library.bus.call(GrantPath(path=str(tmp_path)))
+    return library
 
 
 @pytest.fixture
