@@ -5,9 +5,10 @@ python dev.py run [ARGS]    dubroom ARGS
 python dev.py test [ARGS]   the tests but the slowest, or pytest with ARGS, such as -m slow
 python dev.py check         ruff, mypy and import-linter
 python dev.py setup         only set up, with the system libraries that the window needs
+python dev.py setup --dev   the same, with all that the tests and the checks need
 """
 
-from __future__ import annotations  # an older Python runs this file too, to find a suitable one
+from __future__ import annotations  # An older Python runs this file too, to find a suitable one.
 
 import ctypes.util
 import hashlib
@@ -26,8 +27,12 @@ VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
 
+# Each of two processes takes whole files, in their own order. By default xdist starts with the files that have the most
+# tests, which leaves the long end-to-end files for last, and one process idle.
+USUAL_TESTS = ["-n", "2", "--dist", "loadfile", "--no-loadscope-reorder", "-m", "not slow"]
+
 PYTHON_VERSIONS = ("3.11", "3.12", "3.13", "3.14")
-# Prints its Python's version, unless that is a kind for which the engines have no wheels.
+# This script prints its Python's version, unless the engines have no wheels for that kind of Python.
 PROBE = """
 import platform, sys, sysconfig
 intel_mac = sys.platform == "darwin" and platform.machine() != "arm64"
@@ -72,7 +77,7 @@ TEST_FONTS = {
 
 
 def call(*command: str | Path, folder: str | Path = ROOT) -> int:
-    """Set-up talks on stderr, because stdout may be someone's JSON or MCP stream."""
+    """Run a set-up command. Its output goes to stderr, because stdout may be someone's JSON or MCP stream."""
     return subprocess.call([str(part) for part in command], stdin=subprocess.DEVNULL, stdout=sys.stderr, cwd=folder)
 
 
@@ -165,7 +170,13 @@ def make_venv() -> None:
         sys.exit(f"This Python has no ensurepip module. Install it (Debian's name is {package}), and try again.")
 
 
+def compile_source(*folders: str | Path) -> None:
+    """Failures are ignored: some packages hold templates that are named like Python and don't parse."""
+    output(PROGRAMS / "python", "-m", "compileall", "-qq", "-j", "0", *(ROOT / folder for folder in folders))
+
+
 def set_up_python(extras: str) -> None:
+    """Install the dependencies in .venv, unless its stamp shows that the same ones are there."""
     wanted = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes() + CONSTRAINTS.read_bytes()).hexdigest()
     stamp = VENV / "installed.txt"
     if stamp.exists() and stamp.read_text() in (wanted + extras, wanted + "[dev]"):
@@ -173,19 +184,27 @@ def set_up_python(extras: str) -> None:
     print("Setting up .venv, which takes a minute or two.", file=sys.stderr)
     if not has_pip() or version_of(PROGRAMS / "python") not in PYTHON_VERSIONS:
         make_venv()
-    if call(PROGRAMS / "python", "-m", "pip", "install", "-q", "-c", CONSTRAINTS, "-e", f".{extras}"):
+    if call(PROGRAMS / "python", "-m", "pip", "install", "-q", "--no-compile", "-c", CONSTRAINTS, "-e", f".{extras}"):
         sys.exit(
             "Could not install the dependencies. If pip says above that it can't connect, check the network. If it "
             "finds no matching distribution, check the system: Dubroom needs Linux with glibc 2.34, macOS 14 on Apple "
             "silicon, or Windows 10 on x64, or later ones."
         )
+    compile_source(VENV)  # pip would do this on one core.
     stamp.write_text(wanted + extras)
 
 
+def set_up_tests() -> None:
+    set_up_test_fonts()
+    # The tests start hundreds of processes. Where PYTHONDONTWRITEBYTECODE is set, each would compile the source.
+    compile_source("app", "core", "mcp_bridge", "resources", "tests/support")
+
+
 def hand_over(program: str, *arguments: str) -> int:
+    """Run one of .venv's programs in place of this script."""
     command = [str(PROGRAMS / program), *arguments]
     if os.name == "posix":
-        os.execv(command[0], command)  # so that signals reach the program itself
+        os.execv(command[0], command)  # Signals then reach the program itself.
     return subprocess.call(command)
 
 
@@ -194,23 +213,22 @@ def main() -> int:
     if action not in ("run", "test", "check", "setup"):
         print(__doc__, file=sys.stderr)
         return 2
-    set_up_python("" if action in ("run", "setup") else "[dev]")
+    for_tests = action == "test" or (action == "setup" and "--dev" in arguments)
+    set_up_python("[dev]" if for_tests or action == "check" else "")
     if action == "check":
         checks = ("ruff check .", "ruff format --check .", "mypy", "lint-imports")
         return max(call(PROGRAMS / program, *rest) for program, *rest in map(str.split, checks))
     burns = any(argument.startswith("--burn-subtitles") for argument in arguments)
     if action != "run" or opens_editor(arguments) or burns:  # This may ask for sudo, and other commands load no Qt.
         set_up_qt()
-    if action == "test":
-        set_up_test_fonts()
-        # The tests start hundreds of processes. Where PYTHONDONTWRITEBYTECODE is set, each would compile the source.
-        call(PROGRAMS / "python", "-m", "compileall", "-q", "app", "core", "mcp_bridge", "resources", "tests/support")
+    if for_tests:
+        set_up_tests()
     if action == "setup":
         return 0
     if action == "run":
         return hand_over("dubroom", *arguments)
     os.chdir(ROOT)
-    return hand_over("python", "-m", "pytest", *(arguments or ["-n", "2", "--dist", "loadfile", "-m", "not slow"]))
+    return hand_over("python", "-m", "pytest", *(arguments or USUAL_TESTS))
 
 
 if __name__ == "__main__":
