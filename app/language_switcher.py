@@ -9,7 +9,7 @@ from app.actions import Action, context_menu
 from app.dialogs.projects import ask_language
 from app.widgets import ElidedLabel, plain_tip, row
 from app.workspace.document import Document
-from app.workspace.progress import LanguageProgress
+from app.workspace.language_progress import LanguageProgress
 from core.commands.preview import DubProgress
 from core.commands.projects.settings import EditProject, SettingsPatch
 from core.commands.receipts import Receipt

@@ -16,7 +16,8 @@ from app.jobs.dialog import JobsButton
 from app.jobs.start import dub_project
 from app.language_switcher import LanguageSwitcher
 from app.session import Session
-from app.widgets import Banner, ElidedLabel, button, column, frame, row
+from app.timecode import format_time
+from app.widgets import Banner, ElidedLabel, Label, button, column, frame, row
 from app.workspace.view import Workspace
 from core.commands.base import Reply
 from core.commands.jobs import RecentJobs
@@ -48,12 +49,14 @@ class ProjectPage(QWidget):
         self.dub_all_button = button(tr("Dub all"), partial(self._dub, every_language=True))
         self.dub_all_button.setToolTip(tr("Translate and voice whatever any language still lacks"))
         self.export_button = button(tr("Export"), self._export, "primary", "export")
+        self.unfinished = Label()
         header = row(
             button(tr("Library"), self.library_wanted.emit, "quiet", "back"),
             6,
             self.name,
             4,
             self.languages,
+            self.unfinished,
             JobsButton(session, self.jobs_wanted.emit),
             self.dub_button,
             self.dub_all_button,
@@ -74,14 +77,20 @@ class ProjectPage(QWidget):
             one.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # A click takes no focus, so Space still plays.
         self.jobs.lines_wanted.connect(self.select_lines)
         self.jobs.changed.connect(self._show_dub_buttons)
+        self.jobs.changed.connect(self._show_unfinished)
         self.workspace.document.changed.connect(self._follow_change)
         session.event_received.connect(self._follow)
         self._show_project()
+        self._show_unfinished()
         self._check_source()
 
     @property
     def project(self) -> Project:
         return self.workspace.document.project
+
+    @property
+    def is_in_use(self) -> bool:
+        return self.workspace.is_in_use
 
     def menu_actions(self) -> list[Action]:
         session, project_id = self._session, self.project.id
@@ -111,6 +120,9 @@ class ProjectPage(QWidget):
 
     def select_lines(self, ids: Sequence[int]) -> None:
         self.workspace.select_lines(ids)
+
+    def show_line(self, segment_id: int) -> None:
+        self.workspace.show_line(segment_id)
 
     def shut(self) -> None:
         self._session.event_received.disconnect(self._follow)
@@ -146,6 +158,7 @@ class ProjectPage(QWidget):
             self._check_source()
 
     def _follow_change(self, change: Change) -> None:
+        self._show_unfinished()
         if change.settings or change.dubs:
             self._show_project()
         if change.settings and change.settings[0].source != change.settings[1].source:
@@ -166,6 +179,18 @@ class ProjectPage(QWidget):
         self.dub_button.setEnabled(project.language not in busy)
         self.dub_all_button.setEnabled(not busy.issuperset(project.dubs))
         self.dub_all_button.setVisible(len(project.languages) > 1)
+
+    def _show_unfinished(self) -> None:
+        """Say how much of the video has its lines and, if no job is adding the rest, that Dub will."""
+        spans, whole_ms = self.workspace.document.unfinished_spans, self.project.settings.source.duration_ms
+        ready_ms = whole_ms - sum(min(end_ms, whole_ms) - min(start_ms, whole_ms) for start_ms, end_ms in spans)
+        times = {"ready": format_time(ready_ms, 0), "whole": format_time(whole_ms, 0)}
+        if not spans:
+            self.unfinished.hide()
+        elif self.workspace.document.is_being_transcribed:
+            self.unfinished.say(tr("{ready} of {whole} is ready", **times), "muted")
+        else:
+            self.unfinished.say(tr("Only {ready} of {whole} is ready. Dub finishes it.", **times), "warning")
 
     def _check_source(self) -> None:
         def checked(answer: object) -> None:

@@ -23,11 +23,11 @@ from core.media.samples import Samples
 if TYPE_CHECKING:
     from PySide6.QtMultimedia import QAudioSink
 
-_BYTES_PER_MS = PER_MS * 8  # two channels of 32 bits
+_BYTES_PER_MS = PER_MS * 8  # There are two channels of 32 bits.
 _BUFFER_MS = 400
 """How long the window may stall without a gap in the sound, and how late an edit is heard while playing."""
 _PERIOD = 2048
-"""The samples that the device takes ahead of playing. More than Qt's default, as slack for a busy computer."""
+"""How many samples the device takes ahead of playing. It is more than Qt's default, as slack for a busy computer."""
 
 
 def open_sink() -> QAudioSink | None:
@@ -48,6 +48,7 @@ class Feed:
 
     def __init__(self, mix: PreviewMix, start_ms: int, end_ms: int, rate: int) -> None:
         self.ended = False
+        self.taken_ms = 0
         self.error: DubroomError | None = None
         self._blocks: queue.Queue[bytes | None] = queue.Queue(2)
         self._held = b""
@@ -56,21 +57,31 @@ class Feed:
         self.thread.start()
 
     def take(self, most_ms: int) -> bytes:
-        """Whole milliseconds, so that another feed can go on exactly where this one stops."""
-        with suppress(queue.Empty):
-            while len(self._held) < most_ms * _BYTES_PER_MS and not self.ended:
-                block = self._blocks.get_nowait()
-                self.ended = block is None
-                self._held += block or b""
+        """Take whole milliseconds, so that another feed can go on exactly where this one stops."""
+        self._collect(most_ms)
         size = min(most_ms, len(self._held) // _BYTES_PER_MS) * _BYTES_PER_MS
         taken, self._held = self._held[:size], self._held[size:]
+        self.taken_ms += size // _BYTES_PER_MS
         return taken
+
+    def skip_to(self, time_ms: int) -> bool:
+        """Drop the sound before this time of the feed's own, and say whether it is ready to go on from there."""
+        self.take(time_ms - self.taken_ms)
+        self._collect(1)
+        return self.ended or (self.taken_ms == time_ms and len(self._held) >= _BYTES_PER_MS)
 
     def stop(self) -> None:
         self._stopped.set()
         with suppress(queue.Empty):
             while True:
                 self._blocks.get_nowait()
+
+    def _collect(self, wanted_ms: int) -> None:
+        with suppress(queue.Empty):
+            while len(self._held) < wanted_ms * _BYTES_PER_MS and not self.ended:
+                block = self._blocks.get_nowait()
+                self.ended = block is None
+                self._held += block or b""
 
     def _mix(self, mix: PreviewMix, start_ms: int, end_ms: int, rate: int) -> None:
         try:
@@ -92,14 +103,17 @@ class Sound:
         self._start_ms, self._end_ms, self._rate = start_ms, end_ms, rate
         self._written_ms = self._taken_ms = self._heard_ms = 0
         self._taken_at = self._waiting_since = time.monotonic()
-        self._feeds = [Feed(mix, start_ms, end_ms, rate)]
+        self._feed = Feed(mix, start_ms, end_ms, rate)
+        self._next: tuple[Feed, int] | None = None
+        """A newer mix that isn't ready yet, and how much had been written when it started."""
+        self._threads = [self._feed.thread]
         sink.setBufferFrameCount(_BUFFER_MS * PER_MS)
         sink.setNativePeriodFrameCount(_PERIOD)
         self._device = sink.start()
 
     @property
     def error(self) -> DubroomError | None:
-        return self._feeds[-1].error
+        return self._feed.error
 
     @property
     def lost(self) -> bool:
@@ -109,7 +123,10 @@ class Sound:
 
     def advance(self) -> tuple[int, bool]:
         """Top the device up. Returns the time on the timeline that is being heard, and whether that is the end."""
-        feed = self._feeds[-1]
+        if self._next and self._next[0].skip_to(self._written_ms - self._next[1]):
+            self._feed.stop()
+            self._feed, self._next = self._next[0], None
+        feed = self._feed
         sound = feed.take(self._sink.framesFree() // PER_MS)
         if sound:
             self._device.write(sound)
@@ -126,20 +143,24 @@ class Sound:
         return self._start_ms + self._heard_ms * self._rate, False
 
     def change_to(self, mix: PreviewMix) -> None:
-        """Without a gap: the new mix follows what the device already holds."""
-        self._feeds[-1].stop()
-        self._feeds = [feed for feed in self._feeds if feed.thread.is_alive()]
-        self._feeds.append(Feed(mix, self._start_ms + self._written_ms * self._rate, self._end_ms, self._rate))
+        """The old mix plays on until the new one is ready, so there is no gap even on a busy computer."""
+        if self._next:
+            self._next[0].stop()
+        feed = Feed(mix, self._start_ms + self._written_ms * self._rate, self._end_ms, self._rate)
+        self._next = feed, self._written_ms
+        self._threads = [thread for thread in (*self._threads, feed.thread) if thread.is_alive()]
 
     def stop(self) -> list[threading.Thread]:
-        """Returns the threads that are still finishing a block."""
+        """Stop at once, and return the threads that may still be finishing a block."""
         self._sink.reset()
-        self._feeds[-1].stop()
-        return [feed.thread for feed in self._feeds]
+        self._feed.stop()
+        if self._next:
+            self._next[0].stop()
+        return self._threads
 
 
 def _hurried(blocks: Iterator[Samples], rate: int) -> Iterator[Samples]:
-    """At the same pitch, so that speech can still be followed."""
+    """Speed the sound up at the same pitch, so that speech can still be followed."""
     graph = Graph()
     graph.threads = 1
     source = graph.add_abuffer(sample_rate=RATE, format="fltp", layout="stereo")

@@ -1,4 +1,4 @@
-"""Edits glossaries as values, and saves nothing itself. It shows one language, and its files hold them all."""
+"""The glossary editor. It shows one language, imports and exports all of them, and leaves saving to its owner."""
 
 import csv
 import io
@@ -19,9 +19,11 @@ from PySide6.QtWidgets import (
 )
 
 from app.actions import Action, context_menu
-from app.dialogs.problems import offer_to_replace
+from app.dialogs.errors import offer_to_replace
 from app.files import choose, is_usable
-from app.glossary.phrases import Index, Phrases
+from app.formatting import warnings_text
+from app.glossary.model import GlossaryModel
+from app.item_models import Index
 from app.session import Session
 from app.widgets import Label, column, icon_button, named, row, search_field
 from core.commands.base import Reply
@@ -44,7 +46,7 @@ def sheet_patterns() -> str:
 
 class GlossaryEditor(QWidget):
     edited = Signal(object)
-    """With the glossaries that changed, by language."""
+    """It carries the glossaries that changed, by language."""
     typing_changed = Signal()
 
     def __init__(self, session: Session, most_rows: int = 10) -> None:
@@ -52,7 +54,7 @@ class GlossaryEditor(QWidget):
         self.glossaries: dict[str, Glossary] = {}
         self._session, self._most_rows = session, most_rows
         self._language = self._source_language = self._name = ""
-        self.phrases = Phrases(self)
+        self.phrases = GlossaryModel(self)
         self.table = named(_Table(self), tr("Glossary"))
         self._cells = _PhraseDelegate(self)
         self.search = search_field(tr("Find a phrase"), self._fill)
@@ -90,7 +92,7 @@ class GlossaryEditor(QWidget):
             self._fill()
 
     def commit(self) -> None:
-        """Take whatever is being typed."""
+        """Put whatever is being typed into the glossary."""
         if self._cells.editor:
             self._cells.commitData.emit(self._cells.editor)
 
@@ -155,8 +157,8 @@ class GlossaryEditor(QWidget):
         told = [_summary(tag, self.glossaries[tag], new) for tag, new in changed.items()] or [tr("Nothing is new.")]
         if changed:
             self._take(changed)
-        warnings = [one.message for one in reply.warnings]
-        self.message.say(" ".join(told + warnings), "warning" if warnings else "muted")
+        text = "\n".join(filter(None, (" ".join(told), warnings_text(reply.warnings))))
+        self.message.say(text, "warning" if reply.warnings else "muted")
 
     def _write(self, path: str, overwrite: bool = False) -> None:
         def refused(error: DubroomError) -> None:

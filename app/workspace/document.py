@@ -8,20 +8,21 @@ language on its way to the library still lands where it was typed.
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import islice
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from app.formatting import warnings_text
 from app.session import Session
+from app.workspace.line_survey import LineSurvey
 from core.commands.base import Command, Reply
 from core.commands.leases import HoldLease, ReleaseLease
-from core.commands.preview import HistoryState, LineState, ReadHistory, SurveyLines
+from core.commands.preview import HistoryState, ReadHistory
 from core.commands.projects.settings import EditProject, SettingsPatch, SpeakerOperation
 from core.commands.receipts import Receipt
-from core.commands.segments.editing import EditSegments, Operation
+from core.commands.segments.editing import EditSegments
+from core.commands.segments.operations import Operation
 from core.dubbing.service import MOST_LINES_VOICED_AT_ONCE
 from core.errors import DubroomError
 from core.events import JobChanged, ModelsChanged, PendingChanged, ProjectChanged, RecordingsChanged, SettingsChanged
@@ -37,15 +38,12 @@ from core.model.transcript import TimedLine
 T = TypeVar("T")
 
 HIGHLIGHT_MS = 2500
-_SURVEYED_AT_ONCE = 250
-_OPENING_MS = 500
-"""For this long, the survey stops after its first batch, so that it doesn't slow the first picture and waveform."""
 _VOICING_PATIENCE_MS = 15_000
 
 
 class Document(QObject):
     changed = Signal(object)
-    """With the `Change`, once `project` is the next snapshot."""
+    """It carries the `Change`, and is emitted once `project` is the next snapshot."""
     language_changed = Signal()
     """Another language is on screen. It comes after `saving`, and just before `changed`."""
     lines_restyled = Signal()
@@ -58,7 +56,7 @@ class Document(QObject):
     saving = Signal()
     """Whatever is being typed must be saved now."""
     text_refused = Signal(str, str)
-    """What a person typed, and why it could not be saved."""
+    """It carries what a person typed, and why that could not be saved."""
 
     def __init__(self, session: Session, project: Project, parent: QObject) -> None:
         super().__init__(parent)
@@ -66,29 +64,25 @@ class Document(QObject):
         self.project = project
         self.draft: Project | None = None
         """An edit that is being tried out, as in a drag."""
-        self.states: dict[int, LineState] = {}
-        """Filled in the background. A line's entry may lag a moment behind its edit."""
+        self.survey = LineSurvey(session, lambda: self.project, self)
+        self.states = self.survey.states
         self.history = HistoryState(project, False, False, [])
         self.pending_lines: tuple[TimedLine, ...] = ()
-        self.in_view: Sequence[int] = ()
-        """The lines that the table shows now, whose states are filled in first."""
         self.highlighted: dict[int, int] = {}
-        """Lines that someone else has just changed, each with the revision that did so."""
+        """The lines that an assistant has just changed or pointed at, each with the serial number of its mark."""
         self.selection: frozenset[int] = frozenset()
         self.current_id = 0
         self.closed = threading.Event()
         self._tried: Change | None = None
         self._pending_translations: dict[str, dict[int, str]] = {}
         self._awaited_voices: dict[int, int] = {}
-        self._unsurveyed: dict[int, None] = {}
-        self._surveying = False
-        self._opening = QTimer(self, singleShot=True)
-        self._opening.timeout.connect(self._survey)
-        self._opening.start(_OPENING_MS)
+        self._marks_made = 0
         self._lists_history = False
         self._holders: set[str] = set()
+        self.survey.changed.connect(self.states_changed)
+        self.survey.changed.connect(self.lines_restyled)
         session.event_received.connect(self._follow)
-        self._survey(self.ids)
+        self.survey.read(self.ids)
         self._read_history()
 
     @property
@@ -109,9 +103,14 @@ class Document(QObject):
         return self._pending_translations.get(self.language, {})
 
     @property
-    def is_catching_up(self) -> bool:
-        """Whether many lines still await their states, as when the project opens."""
-        return len(self._unsurveyed) > _SURVEYED_AT_ONCE
+    def unfinished_spans(self) -> Sequence[tuple[int, int]]:
+        """The stretches of the source whose lines are not in the project yet, in order."""
+        return self.settings.unfinished.spans if self.settings.unfinished else ()
+
+    @property
+    def is_being_transcribed(self) -> bool:
+        jobs = (job for job in self.session.active_jobs.values() if job.project_id == self.project.id)
+        return any(job.order and job.order.transcribe for job in jobs)
 
     @property
     def shown(self) -> Project:
@@ -147,9 +146,13 @@ class Document(QObject):
             current_id = self.current_id if self.current_id in existing else next(iter(existing), 0)
         if (frozenset(existing), current_id) != (self.selection, self.current_id):
             self.selection, self.current_id = frozenset(existing), current_id or 0
+            self.survey.current_id = self.current_id
             self.selection_changed.emit()
         if reveal and current_id:
             self.reveal_requested.emit(current_id)
+
+    def highlight(self, ids: Iterable[int]) -> None:
+        self._mark(self.highlighted, ids, HIGHLIGHT_MS)
 
     def try_out(self, change: Change | None) -> None:
         self._tried = change
@@ -162,7 +165,7 @@ class Document(QObject):
         on_done: Callable[[Reply[T]], object] | None = None,
         on_error: Callable[[DubroomError], object] | None = None,
     ) -> None:
-        """Neither function is called once the project is closed. By default a refusal is shown with its remedy."""
+        """Neither callback is called once the project is closed. By default a refusal is shown with its remedy."""
 
         def done(reply: Reply[T]) -> None:
             if on_done and not self.closed.is_set():
@@ -184,11 +187,10 @@ class Document(QObject):
         language = self.language
 
         def done(reply: Reply[Receipt]) -> None:
-            for warning in reply.warnings:
-                self.session.notify(warning.message)
+            self.show_warnings(reply)
             if not self.closed.is_set():
                 if language == self.language:
-                    self._await_voices(reply.data, reply.revision or 0)
+                    self._await_voices(reply.data)
                 if then:
                     then(reply.data)
 
@@ -207,8 +209,12 @@ class Document(QObject):
         except ValidationError:
             refused(tr("That is empty, too long or too much to save. Correct it and try again."))
 
+    def show_warnings(self, reply: Reply[Any]) -> None:
+        if reply.warnings:
+            self.session.notify(warnings_text(reply.warnings))
+
     def when_saved(self, function: Callable[[Project], object]) -> None:
-        """Call it once the project has all that was typed and sent so far, which could otherwise be overwritten.
+        """Call `function` once the project has all that was typed and sent so far, so that it overwrites none of it.
 
         It gets the project in the language that is on screen now, and is dropped if that language is removed first.
         """
@@ -256,6 +262,7 @@ class Document(QObject):
     def close(self) -> None:
         if not self.closed.is_set():
             self.closed.set()
+            self.survey.stop()
             self.session.event_received.disconnect(self._follow)
             while self._holders:
                 self.send(ReleaseLease(holder=self._holders.pop()))
@@ -266,14 +273,12 @@ class Document(QObject):
     def _follow(self, event: object) -> None:
         if isinstance(event, ProjectChanged) and event.project.id == self.project.id:
             if event.actor.kind == "assistant" and None not in event.change.dubs.get(self.language, ()):
-                self._mark(self.highlighted, event.change.ids_in(self.language), event.project.revision, HIGHLIGHT_MS)
+                self.highlight(event.change.ids_in(self.language))
             if event.project.revision > self.project.revision:
                 self._adopt(event.project, event.change)
         elif isinstance(event, RecordingsChanged):
             if (event.project_id, event.language) == (self.project.id, self.language):
-                # Lines that say the same share one recording.
-                keys = {state.recording for key in event.segment_ids if (state := self.states.get(key))}
-                self._survey([*event.segment_ids, *(key for key, one in self.states.items() if one.recording in keys)])
+                self.survey.read_recordings_of(event.segment_ids)
                 self.sound_changed.emit()
         elif isinstance(event, PendingChanged) and event.project_id == self.project.id:
             self.pending_lines, self._pending_translations = event.lines, {event.language: dict(event.translations)}
@@ -283,20 +288,21 @@ class Document(QObject):
                 self._awaited_voices.clear()
                 self.lines_restyled.emit()
         elif isinstance(event, ModelsChanged | SettingsChanged):
-            self._survey(self.ids)
+            self.survey.read(self.ids)
             self.sound_changed.emit()
 
     def _adopt(self, project: Project, change: Change) -> None:
         if project.revision != self.project.revision + 1:
             change = difference(self.project, project)
+        if change.settings and replace(change.settings[0], unfinished=project.settings.unfinished) == project.settings:
+            change = replace(change, settings=None)  # A dubbed part has arrived, which changes only its own lines.
         if switched := project.language != self.language:
             self.saving.emit()  # What is being typed belongs to the language that is leaving the screen.
-            self._tried, self.states = None, {}
-            for by_line in (self.highlighted, self._awaited_voices, self._unsurveyed):
+            self._tried = None
+            for by_line in (self.highlighted, self._awaited_voices, self.survey):
                 by_line.clear()
         self.project, self.draft = project, self._redrafted(project)
-        for key in change.deleted_ids:
-            self.states.pop(key, None)
+        self.survey.forget(change.deleted_ids)
         kept = [key for key in self.selection if key in project.transcript]
         if switched:
             self.language_changed.emit()
@@ -304,12 +310,12 @@ class Document(QObject):
         self.select(key for key in kept if key in self.selection)
         ids = self.ids if change.settings or project.language in change.dubs else _with_neighbours(project, change)
         if ids or change.settings:
-            self._survey(ids)
+            self.survey.read(ids)
             self.sound_changed.emit()
         self._read_history()
 
     def _redrafted(self, project: Project) -> Project | None:
-        """The draft stands for as long as the lines that it changes are as it found them."""
+        """The draft on top of `project`, or None if someone has since edited one of the lines that it changes."""
         if not (tried := self._tried):
             return None
         rows = project.dubs[project.language].rows
@@ -319,61 +325,33 @@ class Document(QObject):
         ) and all(rows.get(key) == old for key, (old, _) in tried.rows.get(project.language, {}).items())
         return tried.apply(with_one_dub(project)) if stands else None
 
-    def _survey(self, ids: Iterable[int] = ()) -> None:
-        """One batch at a time, so that an older answer never replaces a newer one."""
-        self._unsurveyed |= dict.fromkeys(ids)
-        if self._surveying or not self._unsurveyed or self.closed.is_set():
-            return
-        urgent = [key for key in (self.current_id, *self.in_view) if key in self._unsurveyed]
-        batch = list({*urgent, *islice(self._unsurveyed, _SURVEYED_AT_ONCE)})
-        for key in batch:
-            del self._unsurveyed[key]
-        self._surveying = True
-        surveyed = partial(self._surveyed, self.language)
-        self.send(SurveyLines(project=self.project, ids=batch), surveyed, self._survey_failed)
-
-    def _surveyed(self, language: str, reply: Reply[dict[int, LineState]]) -> None:
-        self._surveying = False
-        states = reply.data if language == self.language else {}
-        news = {key: one for key, one in states.items() if self.states.get(key) != one}
-        self.states |= {key: one for key, one in news.items() if key in self.project.transcript}
-        if not (self._opening.isActive() and self.is_catching_up):
-            self._survey()
-        if news:
-            self.states_changed.emit()
-            self.lines_restyled.emit()
-
-    def _survey_failed(self, error: DubroomError) -> None:
-        self._surveying = False
-        self.session.notify(error.message)
-
     def _read_history(self) -> None:
         def read(reply: Reply[HistoryState]) -> None:
             self.history = reply.data
-            if reply.data.project.revision > self.project.revision:  # it changed while the workspace was opening
+            if reply.data.project.revision > self.project.revision:  # It changed while the workspace was opening.
                 self._adopt(reply.data.project, difference(self.project, reply.data.project))
             self.history_changed.emit()
 
         command = ReadHistory(project_id=self.project.id, with_entries=self._lists_history)
-        self.send(command, read, lambda error: None)  # which means that the project is deleted, and about to close
+        self.send(command, read, lambda error: None)  # It fails only for a deleted project, which is about to close.
 
-    def _await_voices(self, receipt: Receipt, revision: int) -> None:
+    def _await_voices(self, receipt: Receipt) -> None:
         ids = [key for key in receipt.invalidated_audio_ids if key in receipt.applied]
         if 0 < len(ids) <= MOST_LINES_VOICED_AT_ONCE:
-            for key in ids:
-                self.states.pop(key, None)  # it tells of the old words
-            self._survey(ids)
-            self._mark(self._awaited_voices, ids, revision, _VOICING_PATIENCE_MS)
+            self.survey.forget(ids)  # Their states describe the old words.
+            self.survey.read(ids)
+            self._mark(self._awaited_voices, ids, _VOICING_PATIENCE_MS)
 
-    def _mark(self, marks: dict[int, int], ids: Iterable[Any], revision: int, duration_ms: int) -> None:
-        """For a while, which a later revision's mark starts afresh."""
+    def _mark(self, marks: dict[int, int], ids: Iterable[int], duration_ms: int) -> None:
+        """Mark the lines for a while. Marking a line again starts its time afresh."""
+        self._marks_made = serial = self._marks_made + 1
 
         def expire() -> None:
-            for key in [key for key, since in marks.items() if since <= revision]:
+            for key in [key for key, since in marks.items() if since <= serial]:
                 del marks[key]
             self.lines_restyled.emit()
 
-        marks |= dict.fromkeys(ids, revision)
+        marks |= dict.fromkeys(ids, serial)
         QTimer.singleShot(duration_ms, self, expire)
 
 

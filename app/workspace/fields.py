@@ -10,7 +10,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QTextCursor
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit, QPlainTextEdit, QWidget
 
 from app.text_direction import text_option
 from app.workspace.document import Document
@@ -20,6 +20,10 @@ from core.messages import tr
 from core.model.limits import MAX_TEXT_LENGTH
 
 Saver = Callable[[str], Command[Receipt]]
+
+
+def takes_typing(widget: QWidget) -> bool:
+    return isinstance(widget, QLineEdit | QPlainTextEdit | QAbstractSpinBox) and not widget.isReadOnly()
 
 
 class TextField(QPlainTextEdit):

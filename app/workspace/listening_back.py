@@ -10,7 +10,7 @@ from app.jobs.start import start_after_plan
 from app.widgets import Label, column, row
 from app.workspace.document import Document, address
 from app.workspace.toolbar import passive_button
-from core.commands.dubs.checking import AcceptReadings, CheckSegments
+from core.commands.dubs.checks import AcceptReadings, CheckSegments
 from core.messages import mark, tr
 from core.model.verdict import Outcome, Verdict, is_judged
 
@@ -40,7 +40,7 @@ def check_actions(document: Document, parent: QWidget, end_typing: Callable[[], 
 
     def start(command: CheckSegments) -> None:
         verdicts = _verdicts(document)
-        if document.is_catching_up or any(not verdict or verdict.is_open for verdict in verdicts):
+        if document.survey.is_catching_up or any(not verdict or verdict.is_open for verdict in verdicts):
             start_after_plan(document.session, parent, command)
         elif verdicts:
             document.session.notify(tr("These recordings have all been checked."))
@@ -58,7 +58,7 @@ def check_actions(document: Document, parent: QWidget, end_typing: Callable[[], 
 
 
 class VerdictNote(QWidget):
-    """For one line, what was heard. For several or none, how many recordings have not been checked."""
+    """For one line, it shows what was heard. For several or none, it says how many recordings have been checked."""
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -69,26 +69,26 @@ class VerdictNote(QWidget):
         self.flag = passive_button(tr("Flag it again"), partial(_accept, document, False))
         self.setLayout(column(self.heard, self.finding, row(self.accept, self.flag, None), spacing=4))
         for signal in (document.selection_changed, document.changed, document.states_changed):
-            signal.connect(self._show)
-        self._show()
+            signal.connect(self.refresh)
 
-    def _show(self) -> None:
+    def refresh(self) -> None:
         document = self._document
         verdicts = _verdicts(document)
         outcomes = [verdict and verdict.outcome for verdict in verdicts]
         alone = verdicts[0] if verdicts and len(document.selection) == 1 else None
         self.heard.say(_heard(alone) if alone and alone.outcome in ("misread", "accepted") else "")
         if alone:
-            # Of a misread line, the panel already shows the problem and its remedy.
+            # A misread line needs no finding, because the panel already shows its problem and remedy.
             self.finding.say(tr(_FINDINGS[alone.outcome]) if alone.outcome in _FINDINGS else "")
         elif len(document.selection) == 1:
-            self.finding.say(tr("Not checked yet.") if verdicts else "")
+            self.finding.hide()
         else:
             checked = sum(map(is_judged, verdicts))
             summary = tr("Recordings checked: {count} of {total}.", count=checked, total=len(outcomes))
             self.finding.say(summary if outcomes else "")
         self.accept.setVisible(bool(document.selection) and "misread" in outcomes)
         self.flag.setVisible(bool(alone and alone.outcome == "accepted"))
+        self.setHidden(all(part.isHidden() for part in (self.heard, self.finding, self.accept)))
 
 
 def _verdicts(document: Document) -> list[Verdict | None]:

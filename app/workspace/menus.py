@@ -9,14 +9,14 @@ from PySide6.QtWidgets import QWidget
 
 from app.actions import Action
 from app.workspace.document import Document
+from app.workspace.line_actions import LineActions
 from app.workspace.preview.panel import LISTENING
 from app.workspace.preview.player import Player
 from app.workspace.preview.screen import SUBTITLES, Screen
-from app.workspace.table.panel import LinesPanel
+from app.workspace.table.panel import TablePanel
 from app.workspace.table.view import LinesTable
-from app.workspace.timeline.dragging import Habits
+from app.workspace.timeline.dragging import EditModes
 from app.workspace.timeline.view import Timeline
-from app.workspace.verbs import Verbs
 from core.messages import tr
 
 _Key = QKeySequence.StandardKey
@@ -30,7 +30,7 @@ def scoped(actions: Iterable[Action], workspace: QWidget) -> list[Action]:
     ]
 
 
-def speaker_actions(document: Document, verbs: Verbs) -> list[Action]:
+def speaker_menu(document: Document, actions: LineActions) -> list[Action]:
     def has_all(speaker_id: int) -> bool:
         return all(row.speaker_id == speaker_id for row in document.selected())
 
@@ -38,7 +38,7 @@ def speaker_actions(document: Document, verbs: Verbs) -> list[Action]:
         Action(
             f"speaker_{one.id}",
             one.name,
-            partial(verbs.assign, one.name),
+            partial(actions.assign, one.name),
             "line",
             checked=partial(has_all, one.id),
         )
@@ -46,25 +46,25 @@ def speaker_actions(document: Document, verbs: Verbs) -> list[Action]:
     ]
 
 
-def edit_actions(
+def edit_menu(
     document: Document,
-    verbs: Verbs,
+    actions: LineActions,
     table: LinesTable,
-    lines: LinesPanel,
+    lines: TablePanel,
     editing: QWidget,
     show_history: Callable[[], object],
 ) -> list[Action]:
     """`editing` holds the table and the timeline. The shortcuts that act on lines work only inside it."""
     edit = partial(Action, menu="edit")
     return [
-        Action("import_corrections", tr("Import corrections…"), verbs.import_corrections, "file", "Ctrl+I", "download",
-               section=1, enabled=lambda: bool(document.project.transcript)),
-        edit("undo", tr("Undo"), partial(verbs.step_history, "undo"), shortcut=_Key.Undo, icon="undo",
-             enabled=partial(verbs.can_step_history, "undo")),
-        edit("redo", tr("Redo"), partial(verbs.step_history, "redo"), shortcut=(_Key.Redo, "Ctrl+Shift+Z"), icon="redo",
-             enabled=partial(verbs.can_step_history, "redo")),
+        Action("import_corrections", tr("Import corrections…"), actions.import_corrections, "file", "Ctrl+I",
+               "download", section=1, enabled=lambda: bool(document.project.transcript)),
+        edit("undo", tr("Undo"), partial(actions.step_history, "undo"), shortcut=_Key.Undo, icon="undo",
+             enabled=partial(actions.can_step_history, "undo")),
+        edit("redo", tr("Redo"), partial(actions.step_history, "redo"), shortcut=(_Key.Redo, "Ctrl+Shift+Z"),
+             icon="redo", enabled=partial(actions.can_step_history, "redo")),
         edit("history", tr("History"), show_history, icon="clock"),
-        edit("copy", tr("Copy the text"), verbs.copy, shortcut=_Key.Copy, icon="copy", section=1, scope=editing,
+        edit("copy", tr("Copy the text"), actions.copy, shortcut=_Key.Copy, icon="copy", section=1, scope=editing,
              enabled=lambda: bool(document.selection)),
         edit("select_all", tr("Select all lines"), lambda: document.select(table.lines.ids),
              shortcut=_Key.SelectAll, section=1, scope=editing),
@@ -75,12 +75,12 @@ def edit_actions(
     ]  # fmt: skip
 
 
-def line_actions(
-    document: Document, verbs: Verbs, table: LinesTable, editing: QWidget, choose_speaker: Callable[[], object]
+def line_menu(
+    document: Document, actions: LineActions, table: LinesTable, editing: QWidget, choose_speaker: Callable[[], object]
 ) -> list[Action]:
     """Their shortcuts work only inside `editing`, apart from those that translate and voice."""
     line = partial(Action, menu="line", scope=editing, enabled=lambda: bool(document.selection))
-    takes = verbs.takes
+    takes = actions.takes
 
     def can_dub() -> bool:
         return bool(document.settings.target_language and len(document.project.segments))
@@ -91,39 +91,40 @@ def line_actions(
     return [
         line("edit_text", tr("Edit the text"), table.open_editor, shortcut="F2", icon="rename"),
         line("assign", tr("Change the speaker…"), choose_speaker, shortcut="A", icon="person"),
-        line("add", tr("Add a line"), verbs.add, shortcut="N", icon="plus", section=1, enabled=lambda: True),
+        line("add", tr("Add a line"), actions.add, shortcut="N", icon="plus", section=1, enabled=lambda: True),
         line("split", lambda: tr("Split at the caret") if table.editor.cell else tr("Split at the playhead"),
-             verbs.split, shortcut=("S", "Alt+Return"), icon="split", section=1, enabled=verbs.can_split),
-        line("merge", tr("Merge"), verbs.merge, shortcut="M", icon="merge", section=1, enabled=verbs.can_merge),
+             actions.split, shortcut=("S", "Alt+Return"), icon="split", section=1, enabled=actions.can_split),
+        line("merge", tr("Merge"), actions.merge, shortcut="M", icon="merge", section=1, enabled=actions.can_merge),
         # Qt's standard Delete key is avoided, because on X11 it includes Ctrl+D, which is Dub's shortcut.
-        line("delete", tr("Delete"), verbs.delete, shortcut=("Del", "Backspace"), icon="trash", section=1),
-        line("start_here", tr("Start at the playhead"), partial(verbs.trim_to_playhead, "start"), shortcut="I",
+        line("delete", tr("Delete"), actions.delete, shortcut=("Del", "Backspace"), icon="trash", section=1),
+        line("start_here", tr("Start at the playhead"), partial(actions.trim_to_playhead, "start"), shortcut="I",
              section=2),
-        line("end_here", tr("End at the playhead"), partial(verbs.trim_to_playhead, "end"), shortcut="O", section=2),
-        line("earlier", tr("Move earlier"), partial(verbs.nudge, -1), shortcut="Alt+Left", section=2),
-        line("later", tr("Move later"), partial(verbs.nudge, 1), shortcut="Alt+Right", section=2),
-        line("even_out", tr("Even out the pace…"), verbs.even_out, icon="even-out", section=2, enabled=can_dub),
+        line("end_here", tr("End at the playhead"), partial(actions.trim_to_playhead, "end"), shortcut="O", section=2),
+        line("earlier", tr("Move earlier"), partial(actions.nudge, -1), shortcut="Alt+Left", section=2),
+        line("later", tr("Move later"), partial(actions.nudge, 1), shortcut="Alt+Right", section=2),
+        line("even_out", tr("Even out the pace…"), actions.even_out, icon="even-out", section=2, enabled=can_dub),
         line("translate", lambda: either(tr("Translate the selection"), tr("Translate what is missing")),
-             verbs.translate, shortcut="Ctrl+T", icon="translate", section=3, enabled=can_dub, scope=None),
+             actions.translate, shortcut="Ctrl+T", icon="translate", section=3, enabled=can_dub, scope=None),
         line("voice", lambda: either(tr("Voice the selection"), tr("Voice what is missing")),
-             verbs.voice, shortcut="Ctrl+G", icon="sound", section=3, enabled=can_dub, scope=None),
-        line("confirm", tr("Confirm the translation"), verbs.confirm, shortcut="C", icon="check", section=3,
-             enabled=verbs.can_confirm),
-        line("confirm_all", tr("Confirm all outdated translations"), verbs.confirm_all, section=3,
+             actions.voice, shortcut="Ctrl+G", icon="sound", section=3, enabled=can_dub, scope=None),
+        line("confirm", tr("Confirm the translation"), actions.confirm, shortcut="C", icon="check", section=3,
+             enabled=actions.can_confirm),
+        line("confirm_all", tr("Confirm all outdated translations"), actions.confirm_all, section=3,
              enabled=lambda: bool(document.ids_with("outdated"))),
-        line("approve", tr("Approved"), verbs.toggle_approval, shortcut="P", section=4, checked=verbs.are_approved),
-        line("clear_comments", tr("Clear the comment"), verbs.clear_comments, section=4,
+        line("approve", tr("Approved"), actions.toggle_approval, shortcut="P", section=4, checked=actions.are_approved),
+        line("clear_comments", tr("Clear the comment"), actions.clear_comments, section=4,
              enabled=lambda: any(row.comment for row in document.selected())),
-        line("new_take", tr("New take"), verbs.new_take, shortcut="T", section=3, enabled=verbs.can_ask_for_new_take),
-        line("keep_original", tr("Keep the original sound"), verbs.toggle_original, section=3,
-             checked=verbs.keeps_original),
+        line("new_take", tr("New take"), actions.new_take, shortcut="T", section=3,
+             enabled=actions.can_ask_for_new_take),
+        line("keep_original", tr("Keep the original sound"), actions.toggle_original, section=3,
+             checked=actions.keeps_original),
         line("record_take", tr("Record a take…"), takes.record, shortcut="R", icon="microphone", section=5,
              enabled=takes.can_make),
         line("import_take", tr("Import a take…"), takes.import_file, section=5, enabled=takes.can_make),
     ]  # fmt: skip
 
 
-def playback_actions(document: Document, player: Player, table: LinesTable) -> list[Action]:
+def playback_menu(document: Document, player: Player, table: LinesTable) -> list[Action]:
     playback = partial(Action, menu="playback")
     return [
         playback("play", lambda: tr("Pause") if player.rate else tr("Play"), player.toggle, shortcut="Space",
@@ -149,14 +150,14 @@ def playback_actions(document: Document, player: Player, table: LinesTable) -> l
     ]  # fmt: skip
 
 
-def view_actions(
-    timeline: Timeline, screen: Screen, lines: LinesPanel, habits: Habits, focus_next_area: Callable[[], object]
+def view_menu(
+    timeline: Timeline, screen: Screen, lines: TablePanel, modes: EditModes, focus_next_area: Callable[[], object]
 ) -> list[Action]:
     view = partial(Action, menu="view")
 
     def switch(name: str, title: str, icon: str) -> Action:
-        is_on = partial(getattr, habits, name)
-        return view(name, title, lambda: setattr(habits, name, not is_on()), icon=icon, section=1, checked=is_on)
+        is_on = partial(getattr, modes, name)
+        return view(name, title, lambda: setattr(modes, name, not is_on()), icon=icon, section=1, checked=is_on)
 
     return [
         view("zoom_in", tr("Zoom in"), partial(timeline.zoom, 1.6), shortcut=(_Key.ZoomIn, "Ctrl+="), icon="zoom-in"),

@@ -15,6 +15,8 @@ from app.session import Session
 from app.widgets import Label, button, column, named, row
 from app.workspace import menus
 from app.workspace.document import Document
+from app.workspace.fields import takes_typing
+from app.workspace.line_actions import LineActions
 from app.workspace.listening_back import check_actions
 from app.workspace.panels.captions import CaptionsPanel
 from app.workspace.panels.glossary import GlossaryPanel
@@ -26,12 +28,11 @@ from app.workspace.panels.tabs import PanelName, Tabs
 from app.workspace.preview.panel import Preview
 from app.workspace.preview.player import Player
 from app.workspace.preview.screen import Screen, Subtitles
-from app.workspace.table.panel import LinesPanel
+from app.workspace.table.panel import TablePanel
 from app.workspace.table.view import LinesTable
-from app.workspace.timeline.dragging import Habits
+from app.workspace.timeline.dragging import EditModes
 from app.workspace.timeline.view import Timeline
 from app.workspace.toolbar import ToolButtons
-from app.workspace.verbs import Verbs
 from core.messages import tr
 from core.model.project import Project
 
@@ -52,12 +53,12 @@ class Workspace(QWidget):
         super().__init__(parent)
         self.document = document = Document(session, project, self)
         self.player = player = Player(document, self)
-        self.habits = Habits(spoken=not project.settings.target_language)
-        self.table = LinesTable(document, player, self.habits)
-        self.lines = LinesPanel(document, self.table)
-        self.timeline = Timeline(document, player, self.habits)
+        self.modes = EditModes(spoken=not project.settings.target_language)
+        self.table = LinesTable(document, player, self.modes)
+        self.lines = TablePanel(document, self.table)
+        self.timeline = Timeline(document, player, self.modes)
         self.picture = Screen(document, player)
-        self.verbs = Verbs(document, player, self.habits, self.table, self)
+        self.line_actions = LineActions(document, player, self.modes, self.table, self)
         self.editing, side, whole = self._splitters = tuple(
             QSplitter(way, handleWidth=1, childrenCollapsible=False)
             for way in (Qt.Orientation.Vertical, Qt.Orientation.Vertical, Qt.Orientation.Horizontal)
@@ -66,11 +67,11 @@ class Workspace(QWidget):
         self.preview = Preview(player, self.picture, self.tools)
         self.panels = Tabs(
             {
-                "line": partial(LinePanel, document, self.verbs),
+                "line": partial(LinePanel, document, self.line_actions),
                 "captions": partial(CaptionsPanel, document, player, self.picture),
                 "speakers": partial(SpeakersPanel, document, player),
                 "glossary": partial(GlossaryPanel, document),
-                "settings": partial(SettingsPanel, document, player, self.verbs),
+                "settings": partial(SettingsPanel, document, player, self.line_actions),
                 "history": partial(HistoryPanel, document),
             }
         )
@@ -99,12 +100,19 @@ class Workspace(QWidget):
         player.moved.connect(lambda: None if player.rate else self.tools.refresh())
         self.tools.refresh()
 
+    @property
+    def is_in_use(self) -> bool:
+        """Whether the person has the caret in one of its fields, or is dragging on the timeline."""
+        focused = QApplication.focusWidget()
+        is_typing = focused is not None and self.isAncestorOf(focused) and takes_typing(focused)
+        return is_typing or self.timeline.is_dragging
+
     def menu_actions(self) -> list[Action]:
         return list(self.tools.records.values())
 
     def save_layout(self) -> bytes:
         states = {number: bytes(self._splitters[number].saveState().data()) for number in self._moved}
-        layout = _Layout(splitters=states, snap=self.habits.snap, subtitles=self.picture.subtitles)
+        layout = _Layout(splitters=states, snap=self.modes.snap, subtitles=self.picture.subtitles)
         return layout.model_dump_json().encode()
 
     def restore_layout(self, saved: bytes) -> None:
@@ -115,7 +123,7 @@ class Workspace(QWidget):
         for number, splitter in enumerate(self._splitters):
             if splitter.restoreState(QByteArray(layout.splitters.get(number, b""))):
                 self._moved.add(number)
-        self.habits.snap = layout.snap
+        self.modes.snap = layout.snap
         self.picture.show_subtitles(layout.subtitles)
         self.tools.refresh()
 
@@ -127,13 +135,31 @@ class Workspace(QWidget):
             self.player.seek(rows[0].start_ms)
         self.table.setFocus()
 
+    def show_line(self, segment_id: int) -> None:
+        """Point a line out for an assistant. The keyboard's focus stays where it is, and playing goes on.
+
+        While the person types or drags, selecting another line would disturb them, so it is only highlighted.
+        """
+        if not (line := self.document.project.segments.get(segment_id)):
+            return
+        self.document.highlight([segment_id])
+        self.document.lines_restyled.emit()
+        if self.is_in_use:
+            return
+        self.table.editor.end()
+        if self.table.lines.position(segment_id) is None:
+            self.lines.show_everything()
+        self.document.select([segment_id], reveal=True)
+        if not self.player.rate:
+            self.player.seek(line.start_ms)
+
     def commit(self) -> None:
         """Save whatever is being typed."""
         self.document.saving.emit()
 
     def shut(self) -> None:
         """Close the workspace. Unsaved typing has been sent to the library by the time that this returns."""
-        self.verbs.takes.close()
+        self.line_actions.takes.close()
         self.timeline.cancel_drag()
         self.commit()
         self.document.close()
@@ -170,15 +196,15 @@ class Workspace(QWidget):
         return super().event(event)
 
     def _actions(self) -> list[Action]:
-        document, verbs, table = self.document, self.verbs, self.table
-        actions = [
-            *menus.edit_actions(document, verbs, table, self.lines, self.editing, partial(self.show_panel, "history")),
-            *menus.line_actions(document, verbs, table, self.editing, self.choose_speaker),
+        document, actions, table = self.document, self.line_actions, self.table
+        records = [
+            *menus.edit_menu(document, actions, table, self.lines, self.editing, partial(self.show_panel, "history")),
+            *menus.line_menu(document, actions, table, self.editing, self.choose_speaker),
             *check_actions(document, self, table.editor.end),
-            *menus.playback_actions(document, self.player, table),
-            *menus.view_actions(self.timeline, self.picture, self.lines, self.habits, self.focus_next_area),
+            *menus.playback_menu(document, self.player, table),
+            *menus.view_menu(self.timeline, self.picture, self.lines, self.modes, self.focus_next_area),
         ]
-        return menus.scoped(actions, self)
+        return menus.scoped(records, self)
 
     def _keep_splitter(self, splitter: QSplitter, _position: int, _index: int) -> None:
         self._moved.add(self._splitters.index(splitter))
@@ -223,7 +249,7 @@ class Workspace(QWidget):
 
     def _show_speakers(self, point: QPoint) -> None:
         more = Action("speakers", tr("Speakers…"), partial(self.show_panel, "speakers"), "line", section=1)
-        context_menu(self, [*menus.speaker_actions(self.document, self.verbs), more]).popup(point)
+        context_menu(self, [*menus.speaker_menu(self.document, self.line_actions), more]).popup(point)
 
     def _hand_back(self, text: str, reason: str) -> None:
         dialog = Sheet(frontmost(self.window()), tr("This could not be saved"))

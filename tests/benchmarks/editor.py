@@ -25,10 +25,10 @@ from app.theme import theme
 from app.window import preload_workspace
 from app.workspace.view import Workspace
 from core.commands.access import GrantPath
-from core.commands.dubs.processing import RevoiceSegments
+from core.commands.dubs.existing_projects import RevoiceSegments
 from core.commands.projects.history import ProjectHistory
 from core.commands.projects.library import DeleteProject
-from core.commands.segments.editing import Move, SetText
+from core.commands.segments.operations import Move, SetText
 from core.events import PendingChanged
 from core.library import Library
 from core.media.probe import probe
@@ -190,15 +190,15 @@ def measure(folder, project_id, size):
             "16 ms",
         )
         space.select_lines([2500])
-        timeline.zoom(timeline.plan.ms_per_pixel / 15)
+        timeline.zoom(timeline.view_geometry.ms_per_pixel / 15)
         space.select_lines([2500])
-        point = timeline.plan.block(space.document.current).center()
+        point = timeline.view_geometry.block(space.document.current).center()
         mouse(timeline, QEvent.Type.MouseButtonPress, point)
         drag = frames(lambda number: mouse(timeline, QEvent.Type.MouseMove, point + QPointF(number % 24 - 12, 0)))
         timeline.cancel_drag()
         yield "Drag a line", drag, ""
         space.select_lines([2])
-        space.habits.ripple, point = True, timeline.plan.block(space.document.current).center()
+        space.modes.ripple, point = True, timeline.view_geometry.block(space.document.current).center()
         mouse(timeline, QEvent.Type.MouseButtonPress, point)
         drag = frames(lambda number: mouse(timeline, QEvent.Type.MouseMove, point + QPointF(number % 24 - 12, 0)))
         timeline.cancel_drag()
@@ -214,14 +214,14 @@ def measure(folder, project_id, size):
         run_until(lambda: True, 3000)
         yield "Processor use while idle", f"{(time.process_time() - began) / 3:.2%}", "0"
         page.shut()
-        yield from transcription(session, window, space.document.project)
+        yield from transcription(library, session, window, space.document.project)
         window.close()
         session.close()
 
 
-def transcription(session, window, finished):
+def transcription(library, session, window, finished):
     """Another thread does to an empty project what a job does: shows lines as they come, then applies them all."""
-    library, rows = session.library, list(finished.segments)
+    rows = list(finished.segments)
     empty = replace(finished, id=project_value(0).id, revision=1, transcript={}, dubs={"de": Dub(finished.dub)})
     library.projects.create(empty)
     window.setCentralWidget(space := Workspace(session, empty, window))

@@ -5,16 +5,16 @@ from PySide6.QtGui import QFont, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeView, QWidget
 
 from app.icons import icon
+from app.item_models import ROOT, Index
 from app.theme import theme
 from app.widgets import column, named, plain_tip, row
 from app.workspace.document import Document
 from app.workspace.panels.tabs import MARGINS
-from app.workspace.review.entry import show_entry
-from app.workspace.table.model import ROOT, Index
+from app.workspace.review.history_entry import show_entry
 from app.workspace.toolbar import passive_button
 from core.commands.projects.history import ProjectHistory
 from core.messages import tr
-from core.model.history import HistoryEntry
+from core.model.history import Actor, HistoryEntry
 
 _Role = Qt.ItemDataRole
 _ICONS = {"person": ("person", "muted"), "assistant": ("assistant", "success"), "job": ("dub", "muted")}
@@ -24,16 +24,14 @@ class HistoryPanel(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self.entries = _Entries(self)
+        self.entries = _EntriesModel(self)
         self.list = named(QTreeView(rootIsDecorated=False, uniformRowHeights=True), tr("History"), "rows")
         self.list.setModel(self.entries)
         self.list.setHeaderHidden(True)
         self.list.setMinimumHeight(60)
-        header, width = self.list.header(), self.fontMetrics().horizontalAdvance
+        header = self.list.header()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
-        header.resizeSection(0, width("Claude Code") + 36)
-        header.resizeSection(2, width("00/00/0000") + 12)
         self.roll = passive_button("", self._roll)
         self.changes = passive_button(tr("Show the changes"), self._show_changes)
         self.setLayout(column(self.list, row(self.changes, None, self.roll), margins=MARGINS))
@@ -56,10 +54,18 @@ class HistoryPanel(QWidget):
         if self.isVisible() and self._document.history.entries != self.entries.rows:
             chosen, scrolled = self._chosen_id(), self.list.verticalScrollBar().value()
             self.entries.show(self._document.history.entries)
+            self._fit_columns()
             if chosen in self.entries.ids:
                 self.list.setCurrentIndex(self.entries.index(self.entries.ids.index(chosen), 0))
             self.list.verticalScrollBar().setValue(scrolled)
             self._show_button()
+
+    def _fit_columns(self) -> None:
+        """Who and when take only the room that they need, which leaves the rest for what was done."""
+        width, entries = self.fontMetrics().horizontalAdvance, self.entries.rows
+        names = {_actor_name(actor) for actor in {entry.actor for entry in entries}}
+        self.list.setColumnWidth(0, min(max(map(width, names), default=0), width("n" * 12)) + 36)
+        self.list.setColumnWidth(2, max((width(_when(entry)) for entry in entries[:1] + entries[-1:]), default=0) + 16)
 
     def _show_button(self) -> None:
         chosen, latest = self._chosen_id(), self.entries.latest_id
@@ -76,8 +82,8 @@ class HistoryPanel(QWidget):
             self._document.send(ProjectHistory(project_id=self._document.project.id, action="rollTo", entry_id=chosen))
 
 
-class _Entries(QAbstractTableModel):
-    """The newest first, and last the state before any of them."""
+class _EntriesModel(QAbstractTableModel):
+    """The entries, newest first, and then a row for the state before any of them."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
@@ -116,9 +122,15 @@ class _Entries(QAbstractTableModel):
 
 
 def _texts(entry: HistoryEntry | None) -> tuple[str, str, str]:
-    if entry is None:
-        return "", tr("The beginning"), ""
-    actors = {"person": tr("You"), "assistant": entry.actor.name or tr("Assistant"), "job": "Dubroom"}
+    return (_actor_name(entry.actor), entry.label, _when(entry)) if entry else ("", tr("The beginning"), "")
+
+
+def _actor_name(actor: Actor) -> str:
+    return {"person": tr("You"), "assistant": actor.name or tr("Assistant"), "job": "Dubroom"}[actor.kind]
+
+
+def _when(entry: HistoryEntry) -> str:
+    """The time of an entry from today, and the date of an older one."""
     when = QDateTime.fromSecsSinceEpoch(int(entry.created_at))
     part = when.time() if when.date() == QDate.currentDate() else when.date()
-    return actors[entry.actor.kind], entry.label, QLocale().toString(part, QLocale.FormatType.ShortFormat)
+    return QLocale().toString(part, QLocale.FormatType.ShortFormat)

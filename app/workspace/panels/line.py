@@ -1,6 +1,7 @@
 """The selected line: what is wrong with it, how its recording fits, and how it is spoken."""
 
 import html
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import partial
 
@@ -12,12 +13,13 @@ from app.widgets import Label, column, frame, restyle, row
 from app.workspace.badges import PROBLEM_TONES
 from app.workspace.document import Document
 from app.workspace.fields import TextField
+from app.workspace.line_actions import LineActions
 from app.workspace.listening_back import VerdictNote
-from app.workspace.panels.numbers import Number
+from app.workspace.panels.number_field import NumberField
 from app.workspace.panels.tabs import MARGINS
 from app.workspace.toolbar import passive, passive_button
-from app.workspace.verbs import Verbs
-from core.commands.segments.editing import EditSegments, SetComment, SetDelivery, SetText
+from core.commands.segments.editing import EditSegments
+from core.commands.segments.operations import SetComment, SetDelivery, SetText
 from core.engines.voice.reading.words import spoken_words
 from core.messages import mark, tr
 from core.model import review
@@ -42,9 +44,9 @@ _AUTOMATIC = 0.45
 
 
 class LinePanel(QWidget):
-    def __init__(self, document: Document, verbs: Verbs) -> None:
+    def __init__(self, document: Document, actions: LineActions) -> None:
         super().__init__()
-        self._document, self._verbs = document, verbs
+        self._document, self._line_actions = document, actions
         self.title, self.facts, self.advice = Label(kind="strong"), Label(kind="muted", wrap=True), Label(wrap=True)
         self.earlier_source = Label(wrap=True)
         self.earlier_source.setTextFormat(Qt.TextFormat.RichText)
@@ -52,41 +54,41 @@ class LinePanel(QWidget):
         self.spoken = TextField(document, tr("Spoken text"))
         self.spoken.setPlaceholderText(tr("What the voice says instead of the translation, if anything"))
         self.spoken.show_rows(2)
-        self.spoken.finished.connect(verbs.return_to_lines)
+        self.spoken.finished.connect(actions.return_to_lines)
         self.reading = Label(kind="muted", wrap=True)
         self._line_id = 0
-        self.speed = Number(document, tr("Speed"), (_AUTOMATIC, MAX_SPEED), 0.05, "×", self._speed_edit)
+        self.speed = NumberField(document, tr("Speed"), (_AUTOMATIC, MAX_SPEED), 0.05, "×", self._speed_edit)
         self.speed.setSpecialValueText(tr("Automatic"))
         self.speed.start_from(1)
         limits = -MAX_LINE_GAIN_DB, MAX_LINE_GAIN_DB
-        self.volume = Number(document, tr("Volume"), limits, 1, " dB", self._volume_edit)
-        named = (part for one in (self.speed, self.volume) for part in (Label(one.accessibleName(), "muted"), one))
+        self.volume = NumberField(document, tr("Volume"), limits, 1, " dB", self._volume_edit)
+        named = (part for one in (self.speed, self.volume) for part in (Label(one.accessibleName(), "muted"), one, 10))
         speech = column(Label(self.spoken.accessibleName(), "muted"), self.spoken, self.reading, spacing=3)
         self.comment = TextField(document, tr("Comment"), lambda text: len(text) - MAX_COMMENT_LENGTH)
         self.comment.setPlaceholderText(tr("For reviewers. It is never spoken or shown."))
         self.comment.show_rows(2)
-        self.comment.finished.connect(verbs.return_to_lines)
+        self.comment.finished.connect(actions.return_to_lines)
         remark = column(Label(self.comment.accessibleName(), "muted"), self.comment, spacing=3)
-        self._speech = frame("", column(row(*named, None, spacing=6), speech, remark))
+        self._speech = frame("", column(row(*named, None, spacing=5), speech, remark))
         self.approved = passive(QCheckBox(tr("Approved")))
         self.approved.setToolTip(tr("No job changes an approved line. An edit withdraws the approval."))
-        self.approved.clicked.connect(verbs.toggle_approval)
+        self.approved.clicked.connect(actions.toggle_approval)
         self.keep = passive(QCheckBox(tr("Keep the original sound")))
-        self.keep.clicked.connect(verbs.toggle_original)
-        self.take = passive_button(tr("New take"), verbs.new_take)
-        self.record = passive_button(tr("Record…"), verbs.takes.record, icon_name="microphone")
+        self.keep.clicked.connect(actions.toggle_original)
+        self.take = passive_button(tr("New take"), actions.new_take)
+        self.record = passive_button(tr("Record…"), actions.takes.record, icon_name="microphone")
         self.record.setToolTip(tr("Speak this line yourself"))
-        self.import_take = passive_button(tr("Import…"), verbs.takes.import_file)
+        self.import_take = passive_button(tr("Import…"), actions.takes.import_file)
         self.import_take.setToolTip(tr("Use a sound file for this line"))
-        self.remove_take = passive_button(tr("Remove the take"), verbs.takes.remove)
+        self.remove_take = passive_button(tr("Remove the take"), actions.takes.remove)
         self.remove_take.setToolTip(tr("Give the line its voice back"))
-        self.confirm_take = passive_button(tr("Confirm the take"), verbs.takes.confirm)
+        self.confirm_take = passive_button(tr("Confirm the take"), actions.takes.confirm)
         self.verdict = VerdictNote(document)
-        self.confirm_source = passive_button(tr("The source is right"), verbs.confirm_source)
-        self.confirm = passive_button("", verbs.confirm)
+        self.confirm_source = passive_button(tr("The source is right"), actions.confirm_source)
+        self.confirm = passive_button("", actions.confirm)
         self.confirm.setToolTip(tr("The translation is still right for the new source text"))
-        self.translate_again = passive_button(tr("Translate again"), verbs.translate_again)
-        self.confirm_all = passive_button("", verbs.confirm_all)
+        self.translate_again = passive_button(tr("Translate again"), actions.translate_again)
+        self.confirm_all = passive_button("", actions.confirm_all)
         self.confirm_all.setToolTip(tr("Confirm all outdated translations"))
         self._outdated_count = 0
         remedies = row(self.confirm, self.translate_again, None, spacing=6)
@@ -106,6 +108,7 @@ class LinePanel(QWidget):
         document.changed.connect(self._follow)
         for signal in (document.selection_changed, document.changed, document.lines_restyled):
             signal.connect(self._show)
+        self.verdict.refresh()
         self._count()
         self._show()
 
@@ -123,15 +126,15 @@ class LinePanel(QWidget):
         problems = state.problems if state and line and not document.is_being_voiced(line.id) else ()
         self._controls.setVisible(bool(count))
         self._speech.setVisible(bool(line))
-        self.keep.setChecked(self._verbs.keeps_original())
+        self.keep.setChecked(self._line_actions.keeps_original())
         self.approved.setVisible(bool(count))
         self.approved.setEnabled(not line or line.approved or can_be_approved(line))
-        self.approved.setChecked(self._verbs.are_approved())
+        self.approved.setChecked(self._line_actions.are_approved())
         self.confirm_source.setVisible("doubtful" in problems)
         self._show_problems(line, problems)
         self._show_takes()
         if line:
-            self.title.setText(tr("Line {id}", id=line.id))
+            self.title.setText(tr("Line {id}", id=document.project.segments.number(line.id)))
             self.facts.say(self._facts(line))
             self._show_delivery(line)
             self.spoken.bind(line.spoken_text, partial(self._spoken_edit, line.id), [line.id])
@@ -144,11 +147,11 @@ class LinePanel(QWidget):
             self.facts.say("" if count else hint)
 
     def _show_takes(self) -> None:
-        takes = self._verbs.takes
+        takes = self._line_actions.takes
         for control, is_offered in (
             (self.record, takes.can_make()),
             (self.import_take, takes.can_make()),
-            (self.take, self._verbs.can_ask_for_new_take()),
+            (self.take, self._line_actions.can_ask_for_new_take()),
             (self.remove_take, takes.can_remove()),
             (self.confirm_take, takes.can_confirm()),
         ):
@@ -168,26 +171,16 @@ class LinePanel(QWidget):
         self.reading.say(tr("The voice says: “{text}”", text=said[:_MOST_CHARACTERS_SHOWN]) if is_news else "")
 
     def _show_problems(self, line: Segment | None, problems: tuple[review.Problem, ...]) -> None:
-        """For several lines, or none, it tells only of translations that are outdated or failed."""
+        """With several lines selected, or none, only outdated and failed translations are shown."""
         document = self._document
         outdated, failed = (len(document.ids_with(one, among=document.selection)) for one in _STALE)
         if line:
-            advice = [f"{review.title(one)}. {review.remedy(one, line)}" for one in problems]
+            advice = [sentence for one in problems for sentence in _advice(one, line)]
         else:
             counts = (outdated, failed) if document.selection else (self._outdated_count, 0)
             problems = tuple(one for one, count in zip(_STALE, counts, strict=True) if count)
             advice = [f"{review.title(one)}: {count}" for one, count in zip(_STALE, counts, strict=True) if count]
         self._notice.setVisible(bool(problems))
-        if line and line.doubts and "doubtful" in problems:
-            words = ", ".join(f"“{line.source_text[start:end]}”" for start, end in line.doubts)
-            advice.insert(problems.index("doubtful") + 1, tr("In doubt: {words}", words=words))
-        if line and line.take_text and "takeOutdated" in problems:
-            said = tr("It was made for: “{text}”", text=line.take_text[:_MOST_CHARACTERS_SHOWN])
-            advice.insert(problems.index("takeOutdated") + 1, said)
-        if line and "commented" in problems:
-            advice[problems.index("commented") + len(advice) - len(problems)] = tr(
-                "Comment: {text}", text=line.comment[:_MOST_CHARACTERS_SHOWN]
-            )
         if problems:
             restyle(self._notice, "tone", PROBLEM_TONES[problems[0]])
             self.advice.setText("\n".join(advice))
@@ -233,8 +226,20 @@ class LinePanel(QWidget):
         return self._document.line_edit([SetDelivery(id=self._line_id, volume_db=volume_db)])
 
 
+def _advice(problem: review.Problem, line: Segment) -> Iterator[str]:
+    """The problem with its remedy, and then the words that it is about, if any."""
+    if problem == "commented":
+        yield tr("Comment: {text}", text=line.comment[:_MOST_CHARACTERS_SHOWN])
+        return
+    yield f"{review.title(problem)}. {review.remedy(problem, line)}"
+    if problem == "doubtful" and line.doubts:
+        yield tr("In doubt: {words}", words=", ".join(f"“{line.source_text[start:end]}”" for start, end in line.doubts))
+    if problem == "takeOutdated" and line.take_text:
+        yield tr("It was made for: “{text}”", text=line.take_text[:_MOST_CHARACTERS_SHOWN])
+
+
 def _earlier_source(then: str, now: str) -> str:
-    """As HTML, with the words that have since changed in bold. The person's text is escaped."""
+    """The earlier source text as escaped HTML, with the words that have since changed in bold."""
     old, new = then.split(), now.split()
     blocks = SequenceMatcher(None, old[:_MOST_WORDS_SHOWN], new[: 2 * _MOST_WORDS_SHOWN], False).get_matching_blocks()
     kept = {position for block in blocks for position in range(block.a, block.a + block.size)}

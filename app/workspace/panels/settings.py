@@ -10,47 +10,51 @@ from PySide6.QtWidgets import QWidget
 from app.dialogs.background_track import MOST_OFFSET_S, BackgroundField, audio_mode_picker
 from app.files import relink
 from app.formatting import track_title
-from app.pickers import EnginePicker, LanguagePicker, Picker
+from app.pickers import EnginePicker, LanguagePicker, Picker, speaker_count_picker
 from app.widgets import ElidedLabel, Form, Label, column, plain_tip, row
 from app.workspace.document import Document
-from app.workspace.panels.numbers import Number
+from app.workspace.line_actions import LineActions
+from app.workspace.panels.number_field import NumberField
 from app.workspace.panels.tabs import MARGINS
 from app.workspace.preview.player import Player
 from app.workspace.toolbar import passive_button
-from app.workspace.verbs import Verbs
-from core.commands.base import Reply
-from core.commands.receipts import Receipt
 from core.errors import DubroomError
 from core.languages import language_word
 from core.messages import tr
+from core.model.change import Change
+from core.model.limits import MAX_DUB_GAIN_DB, MIN_DUCK_DB
 
 
 class SettingsPanel(QWidget):
-    def __init__(self, document: Document, player: Player, verbs: Verbs) -> None:
+    def __init__(self, document: Document, player: Player, actions: LineActions) -> None:
         super().__init__()
         self._document, self._player = document, player
         session = document.session
         self._translator = EnginePicker(session, "translator")
-        counts = [(0, tr("Detect")), *((number, str(number)) for number in range(1, 21))]
         self.pickers: dict[str, Picker] = {
-            "source_language": LanguagePicker(tr("Spoken"), spoken=True, empty=tr("Not known yet")),
+            "source_language": LanguagePicker(tr("Spoken language"), spoken=True, empty=tr("Detect automatically")),
             "translator": self._translator,
             "audio_mode": audio_mode_picker(),
             "audio_track": Picker(tr("Audio track")),
             "model": EnginePicker(session, "recogniser"),
-            "speaker_count": Picker(tr("Speakers"), counts),
+            "speaker_count": speaker_count_picker(),
         }
         self.numbers = {
-            "duck_db": Number(
-                document, tr("Lowered to"), (-60, 0), 1, " dB", lambda db: document.settings_edit(duck_db=db)
+            "duck_db": NumberField(
+                document, tr("Lowered to"), (MIN_DUCK_DB, 0), 1, " dB", lambda db: document.settings_edit(duck_db=db)
             ),
-            "dub_gain_db": Number(
-                document, tr("Dub's volume"), (-20, 20), 1, " dB", lambda db: document.settings_edit(dub_gain_db=db)
+            "dub_gain_db": NumberField(
+                document,
+                tr("Dub's volume"),
+                (-MAX_DUB_GAIN_DB, MAX_DUB_GAIN_DB),
+                1,
+                " dB",
+                lambda db: document.settings_edit(dub_gain_db=db),
             ),
         }
         self.background = BackgroundField(session, self._set_background, lambda: self._choose("background_path", ""))
         self.background.choose.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.offset = Number(
+        self.offset = NumberField(
             document,
             tr("Offset"),
             (-MOST_OFFSET_S, MOST_OFFSET_S),
@@ -61,7 +65,7 @@ class SettingsPanel(QWidget):
         self.offset.setDecimals(3)
         for name, picker in self.pickers.items():
             picker.chosen.connect(partial(self._choose, name))
-        self.transcribe = passive_button(tr("Transcribe again…"), verbs.transcribe_again)
+        self.transcribe = passive_button(tr("Transcribe again…"), actions.transcribe_again)
         self._source = ElidedLabel()
         self.relink = passive_button("", lambda: relink(session, self, document.project.id, player.open_source))
         controls: dict[str, QWidget] = {
@@ -72,7 +76,7 @@ class SettingsPanel(QWidget):
         }
 
         def section(title: Label, *names: str) -> Form:
-            form = Form(*((controls[name].accessibleName(), controls[name]) for name in names), label_width=104)
+            form = Form(*((controls[name].accessibleName(), controls[name]) for name in names), label_width=112)
             form.insertRow(0, title)
             return form
 
@@ -87,22 +91,21 @@ class SettingsPanel(QWidget):
         source = column(Label(tr("Source"), "strong"), file := row(self._source, self.relink), spacing=4)
         file.setStretch(0, 1)
         self.setLayout(column(dub, self._shared, self._sound, transcript, source, None, spacing=18, margins=MARGINS))
-        document.changed.connect(self._show)
+        document.changed.connect(self._follow)
         player.source_opened.connect(self._show_source)
         self._show_source()
 
+    def _follow(self, change: Change) -> None:
+        if change.settings or change.dubs:
+            self._show()
+
     def _choose(self, name: str, value: object) -> None:
+        value = 0 if name == "speaker_count" and value is None else value  # In an edit, None would change nothing.
         self._document.save(lambda: self._document.settings_edit(**{name: value}), lambda _: self._show())
 
     def _set_background(self, path: str, offset_ms: int | None, refused: Callable[[DubroomError], object]) -> None:
-        session = self._document.session
-
-        def saved(reply: Reply[Receipt]) -> None:
-            for warning in reply.warnings:
-                session.notify(warning.message)
-
         edit = self._document.settings_edit(background_path=path, background_offset_ms=offset_ms)
-        session.send(edit, saved, refused, owner=self)
+        self._document.session.send(edit, self._document.show_warnings, refused, owner=self)
 
     def _show_source(self) -> None:
         source, picker = self._player.source, self.pickers["audio_track"]
@@ -118,13 +121,13 @@ class SettingsPanel(QWidget):
         settings, source = self._document.settings, self._player.source
         self._translator.set_languages(settings.source_language, settings.target_language)
         tracks = source.info.audio_tracks if source else ()
-        unset = {"speaker_count": 0, "audio_track": next((at for at, one in enumerate(tracks) if one.default), 0)}
+        default_track = next((at for at, one in enumerate(tracks) if one.default), 0)
         project, language = self._document.project, language_word(self._document.language)
         self.dub_title.setText(tr("The dub in {language}", language=language) if language else tr("Translation"))
         self._shared.setVisible(len(project.languages) > 1)
         for name, picker in self.pickers.items():
             value = getattr(project.dub if picker is self._translator else settings, name)
-            picker.set_value(unset[name] if value is None else value)
+            picker.set_value(default_track if name == "audio_track" and value is None else value)
         for name, number in self.numbers.items():
             number.show_value(getattr(settings, name))
         background = settings.background

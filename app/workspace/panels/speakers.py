@@ -20,7 +20,7 @@ from app.workspace.document import Document
 from app.workspace.fields import TextField
 from app.workspace.panels.cast import CastRow, unused_name
 from app.workspace.panels.cloning import CloneDialog
-from app.workspace.panels.numbers import Number
+from app.workspace.panels.number_field import NumberField
 from app.workspace.panels.tabs import MARGINS
 from app.workspace.preview.audition import Auditions, role_of
 from app.workspace.preview.player import Player
@@ -38,7 +38,7 @@ from core.commands.series.reading import SeriesOfProject
 from core.events import Event, ProjectListChanged, SeriesChanged
 from core.languages import language_word
 from core.messages import tr
-from core.model.limits import MAX_NAME_LENGTH, MAX_PITCH_SHIFT
+from core.model.limits import MAX_NAME_LENGTH, MAX_PITCH_SHIFT, MAX_SPEED, MIN_SPEED
 from core.model.project import Part, Speaker
 from core.model.segment import SpeakerId
 from core.model.series import Series
@@ -62,7 +62,7 @@ class SpeakersPanel(QWidget):
         self._read_series()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self.auditions.listener.stop()
+        self.auditions.voice_player.stop()
 
     def _follow(self, event: Event) -> None:
         if isinstance(event, SeriesChanged | ProjectListChanged):
@@ -144,8 +144,10 @@ class SpeakerCard(QFrame):
         document.language_changed.connect(self.voice.outdated)
         self.voice.chosen.connect(lambda voice: document.save(lambda: self._update(voice=voice)))
         self.listen = passive(icon_button("play", tr("Hear this voice"), self._audition))
-        auditions.listener.changed.connect(self._show_audition)
-        self.speed = Number(document, tr("Speed"), (0.5, 2), 0.05, "×", lambda speed: self._update(speed=speed))
+        auditions.voice_player.changed.connect(self._show_audition)
+        self.speed = NumberField(
+            document, tr("Speed"), (MIN_SPEED, MAX_SPEED), 0.05, "×", lambda speed: self._update(speed=speed)
+        )
         self.shift = ShiftPicker()
         self.shift.chosen.connect(lambda shift: document.save(lambda: self._update(pitch_shift=shift)))
         voice = row(self.voice, self.listen, spacing=6)
@@ -186,7 +188,7 @@ class SpeakerCard(QFrame):
             self.voice.showPopup()
 
     def _show_audition(self) -> None:
-        state = self._auditions.listener.state if self._auditions.speaker_id == self._speaker.id else "idle"
+        state = self._auditions.voice_player.state if self._auditions.speaker_id == self._speaker.id else "idle"
         self.listen.setIcon(icon("play" if state == "idle" else "pause" if state == "playing" else "clock"))
 
     def _show_menu(self) -> None:

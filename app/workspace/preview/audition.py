@@ -7,7 +7,7 @@ from itertools import chain
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from app.dialogs.voices.player import Listener, confirm_download
+from app.dialogs.voices.player import VoicePlayer, confirm_download
 from app.dialogs.voices.role import Role
 from app.workspace.document import Document
 from app.workspace.preview.player import Player
@@ -45,34 +45,34 @@ class Auditions(QObject):
     def __init__(self, document: Document, player: Player, panel: QWidget) -> None:
         super().__init__(panel)
         self.speaker_id: SpeakerId | None = None
-        self.listener = Listener(document.session, panel)
+        self.voice_player = VoicePlayer(document.session, panel)
         self._document, self._player, self._panel = document, player, panel
-        self.listener.failed.connect(document.session.notify)
-        self.listener.changed.connect(self._make_way)
-        document.language_changed.connect(self.listener.stop)
+        self.voice_player.failed.connect(document.session.notify)
+        self.voice_player.changed.connect(self._make_way)
+        document.language_changed.connect(self.voice_player.stop)
         player.state_changed.connect(self._give_way)
 
     def toggle(self, speaker_id: SpeakerId, voice: VoiceChoice, speed: float) -> None:
         """Play a line of the speaker's, or stop the one that is playing."""
-        was_theirs = self.listener.state != "idle" and self.speaker_id == speaker_id
-        self.listener.stop()
+        was_theirs = self.voice_player.state != "idle" and self.speaker_id == speaker_id
+        self.voice_player.stop()
         self.speaker_id = speaker_id
         if was_theirs:
             return
-        play = partial(self.listener.play_line, voice, replace(role_of(self._document, speaker_id), speed=speed))
+        play = partial(self.voice_player.play_line, voice, replace(role_of(self._document, speaker_id), speed=speed))
         if voice.download_bytes:
             confirm_download(self._panel.window(), voice, play)
         else:
             play()
 
     def silence(self) -> None:
-        self.listener.stop()
+        self.voice_player.stop()
         self._player.pause()
 
     def _make_way(self) -> None:
-        if self.listener.state == "playing":
+        if self.voice_player.state == "playing":
             self._player.pause()
 
     def _give_way(self) -> None:
-        if self._player.rate and self.listener.state == "playing":
-            self.listener.stop()
+        if self._player.rate and self.voice_player.state == "playing":
+            self.voice_player.stop()

@@ -21,7 +21,7 @@ class BackgroundKeeper(QObject):
         super().__init__(parent)
         self._document = document
         self._under_way: threading.Event | None = None
-        """Setting it stops the separation."""
+        """It exists while a separation runs, and setting it stops that."""
         self._is_due = False
         self._separating_jobs: set[str] = set()
         self._timer = QTimer(self, interval=_SETTLE_MS, singleShot=True)
@@ -59,8 +59,9 @@ class BackgroundKeeper(QObject):
             if job.active and job.stage == "separating":
                 self._stop()  # The job takes over, so that only one network is in memory.
                 self._separating_jobs.add(job.id)
-            elif job.id in self._separating_jobs:
-                self._separating_jobs.remove(job.id)
+            elif job.id in self._separating_jobs or (not job.active and job.order and job.order.transcribe):
+                # A first dub separates its parts as it goes, with no stage of its own for that.
+                self._separating_jobs.discard(job.id)
                 self.changed.emit()
             if not job.active:
                 self.check_soon()

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from app import sound
 from app.workspace.document import Document
 from app.workspace.preview.background import BackgroundKeeper
-from app.workspace.preview.pictures import Pictures, PreviewFrame
+from app.workspace.preview.frame_decoder import FrameDecoder, PreviewFrame
 from core.commands.base import Reply
 from core.commands.preview import Listening, MixPreview, OpenedSource, OpenSource, PreviewMix
 from core.errors import DubroomError
@@ -47,7 +47,7 @@ class Player(QObject):
         self.picture_problem = ""
         self.frame: PreviewFrame | None = None
         self._document = document
-        self._pictures: Pictures | None = None
+        self._decoder: FrameDecoder | None = None
         self._bounds = (640, 360)
         self._stepped_back = self._awaits_voices = False
         self._span: tuple[int, int] | None = None
@@ -182,7 +182,7 @@ class Player(QObject):
         self._halt()
         self.rate = 0
         self._background.close()
-        self._close_pictures()
+        self._close_decoder()
         for thread in self._finishing:
             thread.join()
 
@@ -218,25 +218,25 @@ class Player(QObject):
             self.open_source()
 
     def _use(self, source: OpenedSource | None, problem: DubroomError | None) -> None:
-        self._close_pictures()
+        self._close_decoder()
         self.source, self.problem, self.picture_problem, self.frame = source, problem, "", None
         if source and source.info.picture:
-            self._pictures = Pictures(source.path)
-            self._pictures.decoded.connect(self._show)
-            self._pictures.failed.connect(self._lose_picture)
+            self._decoder = FrameDecoder(source.path)
+            self._decoder.decoded.connect(self._show)
+            self._decoder.failed.connect(self._lose_picture)
             self._ask_for_frame()
         self.remix()
         self.source_opened.emit()
         self.frame_changed.emit()
         self.state_changed.emit()
 
-    def _close_pictures(self) -> None:
-        if self._pictures:
-            self._pictures.close()
-            self._pictures = None
+    def _close_decoder(self) -> None:
+        if self._decoder:
+            self._decoder.close()
+            self._decoder = None
 
     def _show(self, frame: PreviewFrame) -> None:
-        if self._pictures:
+        if self._decoder:
             self.frame = frame
             self.frame_changed.emit()
             if self._stepped_back and frame.start_ms <= self.position_ms < frame.end_ms:
@@ -247,8 +247,8 @@ class Player(QObject):
         self.frame_changed.emit()
 
     def _ask_for_frame(self) -> None:
-        if self._pictures:
-            self._pictures.show(self.position_ms, self._bounds, self.rate > 0)
+        if self._decoder:
+            self._decoder.show(self.position_ms, self._bounds, self.rate > 0)
 
     def _move(self, time_ms: int) -> None:
         self.position_ms, self._stepped_back = time_ms, False

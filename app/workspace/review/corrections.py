@@ -7,11 +7,12 @@ from PySide6.QtWidgets import QWidget
 
 from app.dialogs.base import MessageBox, Sheet
 from app.files import choose, is_usable
+from app.formatting import warnings_text
 from app.glossary.editor import sheet_patterns
 from app.widgets import Banner, Label, button
 from app.workspace.document import Document, address
-from app.workspace.review.entry import FIELD_TITLES, value_text
-from app.workspace.review.table import Contrast, ContrastTable
+from app.workspace.review.difference_table import DifferenceRow, DifferenceTable
+from app.workspace.review.values import field_title, value_text
 from core.commands.base import Reply
 from core.commands.corrections import CompareCorrections, Comparison, TakeCorrections
 from core.commands.receipts import Receipt
@@ -28,7 +29,7 @@ def import_corrections(document: Document, parent: QWidget) -> None:
                 CorrectionsDialog(document, parent, project, Path(path).name, reply.data).open()
             else:
                 same = tr("{name} has nothing that the project lacks.", name=Path(path).name)
-                text = "\n\n".join([same, *(one.message for one in reply.data.warnings)])
+                text = "\n\n".join(filter(None, (same, warnings_text(reply.data.warnings))))
                 MessageBox(parent, tr("No differences"), text).open()
 
         document.send(CompareCorrections(**address(project), path=path), show)
@@ -49,8 +50,9 @@ class CorrectionsDialog(Sheet):
         super().__init__(parent, tr("Import corrections"))
         self._document, self._project = document, project
         self._corrections = corrections = sorted(found.corrections, key=lambda one: not one.obstacle)
-        rows = [row for number, one in enumerate(corrections) for row in _contrasts(number, one)]
-        self.table = ContrastTable(len(rows), rows.__getitem__, (tr("In the project"), tr("In the file")))
+        number_of = project.segments.number
+        rows = [row for index, one in enumerate(corrections) for row in _rows(index, number_of(one.id), one)]
+        self.table = DifferenceTable(len(rows), rows.__getitem__, (tr("In the project"), tr("In the file")))
         aside, comments = sum(bool(one.obstacle) for one in corrections), sum(one.has_comments for one in corrections)
         sentences = (
             tr("Lines that differ in {name}: {count}.", name=name, count=len(corrections)),
@@ -61,14 +63,14 @@ class CorrectionsDialog(Sheet):
         self._clean = {number for number, one in enumerate(corrections) if one.can_be_taken and not one.obstacle}
         self._take, self._all = button(tr("Import"), self.accept, "primary"), button("", self._tick_all, "quiet")
         self.lay_out(self.summary, self.warnings, self.table, primary=self._take, extra=self._all, width=900)
-        self.warnings.say(" ".join(one.message for one in found.warnings))
+        self.warnings.say(warnings_text(found.warnings))
         self._all.setVisible(len(self._clean) > 1)
-        self.table.contrasts.ticked.connect(self._count)
-        self.table.contrasts.choose(set(self._clean))
+        self.table.differences.ticked.connect(self._count)
+        self.table.differences.choose(set(self._clean))
         self.accepted.connect(self._send)
 
     def _taken(self) -> list[Correction]:
-        chosen = self.table.contrasts.chosen
+        chosen = self.table.differences.chosen
         return [
             one if number in chosen else one.only_comments()
             for number, one in enumerate(self._corrections)
@@ -76,32 +78,33 @@ class CorrectionsDialog(Sheet):
         ]
 
     def _tick_all(self) -> None:
-        self.table.contrasts.choose(set() if self.table.contrasts.chosen else set(self._clean))
+        self.table.differences.choose(set() if self.table.differences.chosen else set(self._clean))
 
     def _count(self) -> None:
         self._take.setEnabled(bool(self._taken()))
-        self._all.setText(tr("Tick none") if self.table.contrasts.chosen else tr("Tick all"))
+        self._all.setText(tr("Tick none") if self.table.differences.chosen else tr("Tick all"))
 
     def _send(self) -> None:
         document, command = self._document, TakeCorrections(**address(self._project), corrections=self._taken())
 
         def tell(reply: Reply[Receipt]) -> None:
             done = tr("The corrections are in. Undo takes all of them back.")
-            document.session.notify(" ".join(one.message for one in reply.warnings) or done)
+            document.session.notify(warnings_text(reply.warnings) or done)
 
         document.send(command, tell)
 
 
-def _contrasts(number: int, correction: Correction) -> Iterator[Contrast]:
-    choice, note = number if correction.can_be_taken else None, obstacle_text(correction.obstacle)
+def _rows(index: int, number: int, correction: Correction) -> Iterator[DifferenceRow]:
+    choice, note = index if correction.can_be_taken else None, obstacle_text(correction.obstacle)
     pairs = list(zip(("sourceText", "targetText", "speakerName"), correction.before, correction.after, strict=True))
     if correction.approval is not None:
-        pairs.append(("approved", value_text(not correction.approval), value_text(correction.approval)))
+        before, after = (value_text("approved", one) for one in (not correction.approval, correction.approval))
+        pairs.append(("approved", before, after))
     for field, before, after in pairs:
         if before != after:
-            yield Contrast(correction.id, tr(FIELD_TITLES[field]), before, after, note, choice)
+            yield DifferenceRow(number, field_title(field), before, after, note, choice)
             note = ""
     if correction.has_comments:
-        yield Contrast(
-            correction.id, tr("Comment"), correction.replaced_comment or "", "\n".join(correction.comments), note
+        yield DifferenceRow(
+            number, tr("Comment"), correction.replaced_comment or "", "\n".join(correction.comments), note
         )

@@ -16,8 +16,9 @@ from app.workspace.document import Document
 from app.workspace.fields import TextField
 from app.workspace.table.cells import PAD_X, PAD_Y
 from app.workspace.table.model import Column, LinesModel
-from app.workspace.timeline.dragging import Habits
-from core.commands.segments.editing import EditSegments, Retime, SetText
+from app.workspace.timeline.dragging import EditModes
+from core.commands.segments.editing import EditSegments
+from core.commands.segments.operations import Retime, SetText
 from core.errors import invalid
 from core.messages import tr
 
@@ -32,11 +33,11 @@ class CellEditor(TextField):
     content_changed = Signal()
     """The editor opened or closed, or its text changed, so its row may need another height."""
 
-    def __init__(self, document: Document, lines: LinesModel, habits: Habits, table: QTableView) -> None:
+    def __init__(self, document: Document, lines: LinesModel, modes: EditModes, table: QTableView) -> None:
         super().__init__(document, tr("Text of the line"), parent=table.viewport())
         self.cell: tuple[int, Column] | None = None
         """The line's id and the column that are being edited, or None while the editor is closed."""
-        self._lines, self._habits, self._table = lines, habits, table
+        self._lines, self._modes, self._table = lines, modes, table
         self.hide()
         self.setStyleSheet(f"QPlainTextEdit {{ border-radius: 3px; padding: {PAD_Y - 5}px {PAD_X - 5}px; }}")
         self.finished.connect(table.setFocus)
@@ -61,7 +62,7 @@ class CellEditor(TextField):
         if self.cell:
             self.cell = None
             self.unbind()
-            if self.hasFocus():
+            if self.window().focusWidget() is self:  # Unlike hasFocus, this holds in an inactive window too.
                 self._table.setFocus()
             self.hide()
             self.content_changed.emit()
@@ -103,6 +104,6 @@ class CellEditor(TextField):
             return self._document.line_edit([SetText(id=segment_id, target_text=text)])
         match [parse_time(part) for part in re.split(r"[\s>–-]+", text.strip())]:
             case [int(start_ms), int(end_ms)]:
-                retime = Retime(id=segment_id, start_ms=start_ms, end_ms=end_ms, spoken=self._habits.spoken)
+                retime = Retime(id=segment_id, start_ms=start_ms, end_ms=end_ms, spoken=self._modes.spoken)
                 return self._document.line_edit([retime])
         raise invalid("window", tr("Give a start and an end, such as 1:02.500 and 1:05."))

@@ -7,20 +7,13 @@ from functools import cached_property
 from typing import Literal
 
 from core.commands.preview import LineState
-from core.commands.segments.editing import Operation, SetText
-from core.model.edits import SegmentDraft
+from core.commands.segments.operations import Operation
+from core.commands.segments.replacing import ReplaceWords
 from core.model.project import Project
 from core.model.review import Problem
 from core.model.segment import DubRow, Line, Segment
 
 Scope = Literal["translation", "source", "both"]
-
-
-class ReplaceWords(SetText):
-    """Unlike typing, replacing a word doesn't vouch for the rest of an outdated translation."""
-
-    def apply(self, draft: SegmentDraft) -> None:
-        draft.replace_words(self.id, self.source_text, self.target_text)
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ from core.model.project import Project
 _PROBLEMS: tuple[review.Problem, ...] = get_args(review.Problem)
 
 
-class LinesPanel(QWidget):
+class TablePanel(QWidget):
     def __init__(self, document: Document, table: LinesTable) -> None:
         super().__init__()
         self._document, self._table = document, table

@@ -5,6 +5,7 @@ In-place editing is in `editing.py`.
 """
 
 from itertools import groupby
+from typing import NamedTuple
 
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import (
@@ -19,6 +20,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
+from app.item_models import Index
 from app.theme import theme
 from app.timecode import format_time
 from app.workspace.badges import PROBLEM_TONES
@@ -27,8 +29,8 @@ from app.workspace.preview.player import Player
 from app.workspace.table.cells import PAD_X, PAD_Y, Cells
 from app.workspace.table.editing import EDITABLE, CellEditor
 from app.workspace.table.finding import LineFilter
-from app.workspace.table.model import Column, Index, LinesModel
-from app.workspace.timeline.dragging import Habits
+from app.workspace.table.model import Column, LinesModel
+from app.workspace.timeline.dragging import EditModes
 from app.workspace.toolbar import quieten_when_idle
 from core.events import JobChanged
 from core.messages import tr
@@ -39,20 +41,31 @@ _Flag = QItemSelectionModel.SelectionFlag
 _MEASURED_AROUND = 30
 
 
+class _Place(NamedTuple):
+    """What the table showed just before its rows changed."""
+
+    top: int
+    pending_ms: int | None
+    """When the top row starts, if that is a pending line."""
+    pending_above: dict[int, int]
+    """For each line near the top, how many pending lines were in view above it."""
+    shows_editor: bool
+
+
 class LinesTable(QTableView):
     menu_requested = Signal(QPoint)
     speaker_menu_requested = Signal(QPoint)
 
-    def __init__(self, document: Document, player: Player, habits: Habits) -> None:
+    def __init__(self, document: Document, player: Player, modes: EditModes) -> None:
         super().__init__()
         self.setAccessibleName(tr("Lines"))
         self.setStyleSheet("QTableView { border: none; }")
         self.lines = LinesModel(document)
-        self.editor = CellEditor(document, self.lines, habits, self)
+        self.editor = CellEditor(document, self.lines, modes, self)
         self._document, self._player = document, player
         self._cells = Cells(document, self.lines)
         self._column = Column.TRANSLATION if document.settings.target_language else Column.SOURCE
-        self._top, self._top_ids = 0, list[int]()
+        self._place = _Place(0, None, {}, False)
         self._syncing = self._measuring = False
         self.lines.refresh()
         self.setModel(self.lines)
@@ -71,8 +84,8 @@ class LinesTable(QTableView):
         self.editor.tabbed.connect(self._edit_next)
         self.editor.content_changed.connect(self._follow_typing)
         self.editor.saved.connect(self._restyle)
-        self.lines.modelAboutToBeReset.connect(self._remember_top)
-        self.lines.modelReset.connect(self._restore)
+        self.lines.modelAboutToBeReset.connect(self._remember_place)
+        self.lines.modelReset.connect(self._restore_place)
         self.selectionModel().selectionChanged.connect(self._publish_selection)
         self.selectionModel().currentChanged.connect(self._follow_current)
         document.changed.connect(self._follow_change)
@@ -93,12 +106,13 @@ class LinesTable(QTableView):
 
     def step(self, direction: int) -> None:
         """Go to the next or the previous line of those shown."""
-        position = self.lines.position(self._document.current_id)
-        if position is None:
-            rows = (self.lines.segment(at) for at in range(len(self.lines.ids)))
-            earlier = sum(1 for row in rows if row and row.start_ms < self._player.position_ms)
-            position = earlier - (direction > 0)
-        if row := self.lines.segment(max(0, min(position + direction, len(self.lines.ids) - 1))):
+        document, ids = self._document, self.lines.ids
+        if self.lines.position(document.current_id) is None:
+            rows = filter(None, map(document.project.segments.get, ids))
+            index = sum(row.start_ms < self._player.position_ms for row in rows) - (direction > 0)
+        else:
+            index = ids.index(document.current_id)
+        if ids and (row := document.project.segments.get(ids[max(0, min(index + direction, len(ids) - 1))])):
             self._document.select([row.id], reveal=True)
             self._player.seek(row.start_ms)
 
@@ -113,7 +127,7 @@ class LinesTable(QTableView):
         self.editor.begin(row.id, self._column)
 
     def under_speaker(self) -> QPoint:
-        """Where the current line's menu of speakers opens."""
+        """Scroll to the current line, and return the point at which its menu of speakers opens."""
         self._reveal(self._document.current_id)
         cell = self.visualRect(self.lines.index(self.lines.position(self._document.current_id) or 0, Column.SPEAKER))
         return self.viewport().mapToGlobal(cell.bottomLeft())
@@ -164,7 +178,7 @@ class LinesTable(QTableView):
                 )
             if not self.lines.rowCount():
                 painter.setPen(theme.colour("muted"))
-                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self._emptiness())
+                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self._empty_message())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)
@@ -202,7 +216,7 @@ class LinesTable(QTableView):
         self.step(direction)
         self.open_editor()
 
-    def _emptiness(self) -> str:
+    def _empty_message(self) -> str:
         document = self._document
         if len(document.project.segments):
             return tr("No line matches.")
@@ -231,14 +245,18 @@ class LinesTable(QTableView):
         header.setMinimumSectionSize(30)
         longest = format_time(max(600_000, self._document.settings.source.duration_ms))
         voice = max(*(width(review.title(one)) + 6 for one in PROBLEM_TONES), width(tr("Voice and speed")))
-        header.resizeSection(Column.NUMBER, width("0000") + 2 * PAD_X)
         header.resizeSection(Column.TIMES, width(longest) + 2 * PAD_X)
+        self._fit_numbers()
         self._fit_names()
         header.resizeSection(Column.VOICE, voice + 2 * PAD_X + 2)
         for column in (Column.SOURCE, Column.TRANSLATION):
             header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
         # The connection is queued, because the header reports the old widths while it is stretching its columns.
         header.sectionResized.connect(self._measure, Qt.ConnectionType.QueuedConnection)
+
+    def _fit_numbers(self) -> None:
+        digits = max(3, len(str(len(self._document.project.transcript))))
+        self.setColumnWidth(Column.NUMBER, self.fontMetrics().horizontalAdvance("0" * digits) + 2 * PAD_X)
 
     def _fit_names(self) -> None:
         width = self.fontMetrics().horizontalAdvance
@@ -268,7 +286,7 @@ class LinesTable(QTableView):
         while room > 0 and position < self.lines.rowCount():
             room -= self._fit_row(position)
             position += 1
-        self._document.in_view = self.lines.ids[top:position]
+        self._document.survey.in_view = self.lines.ids_between(top, position)
         self._measuring = False
         self.editor.cover_cell()
 
@@ -280,6 +298,7 @@ class LinesTable(QTableView):
     def _follow_change(self, change: Change) -> None:
         self._restyle(structural=True)
         self.editor.rebind()
+        self._fit_numbers()
         if change.speakers:
             self._fit_names()
         if change.settings:
@@ -291,25 +310,38 @@ class LinesTable(QTableView):
         self._measure()
         self.viewport().update()
 
-    def _remember_top(self) -> None:
+    def _remember_place(self) -> None:
         self._syncing = True
-        self._top = max(0, self.rowAt(0))
-        self._top_ids = self.lines.ids[self._top : self._top + _MEASURED_AROUND]
+        lines, top = self.lines, max(0, self.rowAt(0))
+        ids, pending = lines.ids_between(top, top + _MEASURED_AROUND), lines.pending_line(top)
+        above = {key: (lines.position(key) or 0) - top - index for index, key in enumerate(ids)}
+        shows_editor = bool(self.editor.cell) and self.viewport().rect().intersects(self.editor.geometry())
+        self._place = _Place(top, pending.start_ms if pending else None, above, shows_editor)
 
-    def _restore(self) -> None:
+    def _restore_place(self) -> None:
         self._syncing = False
         self.updateGeometries()
-        kept = (position for key in self._top_ids if (position := self.lines.position(key)) is not None)
-        self.verticalScrollBar().setValue(next(kept, self._top) if self._top else 0)
+        self.verticalScrollBar().setValue(self._restored_top())
+        if self._place.shows_editor and self.editor.cell:
+            self._reveal(self.editor.cell[0])
         self._show_selection()
         self._measure()
 
+    def _restored_top(self) -> int:
+        """The same lines stay in view. At the very top, new lines come into view unless the person is at work there."""
+        place, document = self._place, self._document
+        if not (place.top or place.shows_editor or (document.unfinished_spans and document.selection)):
+            return 0
+        for key, above in place.pending_above.items():
+            if (position := self.lines.position(key)) is not None:
+                return position - above
+        is_mixed = place.pending_ms is not None and document.unfinished_spans
+        return self.lines.position_at(place.pending_ms or 0) if is_mixed else place.top
+
     def _publish_selection(self) -> None:
         if not self._syncing:
-            ranges, ids = self.selectionModel().selection(), self.lines.ids
-            chosen = [
-                key for at in range(ranges.count()) for key in ids[ranges.at(at).top() : ranges.at(at).bottom() + 1]
-            ]
+            spans = self.selectionModel().selection().toList()
+            chosen = [key for span in spans for key in self.lines.ids_between(span.top(), span.bottom() + 1)]
             current = self.lines.segment(self.currentIndex().row())
             self._syncing = True
             self._document.select(chosen, current.id if current else None)

@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from app.theme import theme
-from app.workspace.preview.pictures import Pictures, PreviewFrame
+from app.workspace.preview.frame_decoder import FrameDecoder, PreviewFrame
 from core.commands.preview import OpenedSource
 from core.messages import tr
 
@@ -18,23 +18,23 @@ class Monitor(QWidget):
         super().__init__(accessibleName=tr("Preview"))
         self.frame: PreviewFrame | None = None
         self.count = 0
-        self._pictures = Pictures(source.path) if source and source.info.picture else None
-        if self._pictures:
-            self._pictures.decoded.connect(self._show)
-        self.setFixedHeight(_HEIGHT if self._pictures else _HEIGHT_WITHOUT_PICTURE)
+        self._decoder = FrameDecoder(source.path) if source and source.info.picture else None
+        if self._decoder:
+            self._decoder.decoded.connect(self._show)
+        self.setFixedHeight(_HEIGHT if self._decoder else _HEIGHT_WITHOUT_PICTURE)
 
     def show_time(self, time_ms: int, count: int = 0, *, playing: bool = False) -> None:
-        if self._pictures:
+        if self._decoder:
             height = round(_HEIGHT * self.devicePixelRatioF())
-            self._pictures.show(max(0, time_ms), (2 * height, height), playing)
+            self._decoder.show(max(0, time_ms), (2 * height, height), playing)
         if count != self.count:
             self.count = count
             self.update()
 
     def shut(self) -> None:
-        if self._pictures:
-            self._pictures.close()
-            self._pictures = None
+        if self._decoder:
+            self._decoder.close()
+            self._decoder = None
 
     def paintEvent(self, event: QPaintEvent) -> None:
         area = QRectF(self.rect())

@@ -53,7 +53,7 @@ class Recorder(Sheet):
         on_saved: Callable[[], object],
     ) -> None:
         """`input_id` is the microphone that was used last, or empty for the system's default."""
-        super().__init__(parent, tr("Record line {id}", id=line.id))
+        super().__init__(parent, tr("Record line {id}", id=document.project.segments.number(line.id)))
         self.input_id = input_id
         self._document, self._line, self._on_saved = document, line, on_saved
         self._address = address(document.project)
@@ -156,8 +156,7 @@ class Recorder(Sheet):
 
     def _save(self, capture: Capture) -> None:
         def saved(reply: Reply[Receipt]) -> None:
-            for warning in reply.warnings:
-                self._document.session.notify(warning.message)
+            self._document.show_warnings(reply)
             if not self._is_shut:
                 self.accept()
                 self._on_saved()

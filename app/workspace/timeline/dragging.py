@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from core.commands.segments.editing import Add, AssignSpeaker, Move, Operation, Retime
+from core.commands.segments.operations import Add, AssignSpeaker, Move, Operation, Retime
 from core.model.change import Change
 from core.model.edits import SegmentDraft
-from core.model.limits import MIN_NEW_WINDOW_MS, MIN_SHRUNK_WINDOW_MS
+from core.model.limits import MIN_NEW_WINDOW_MS, MIN_TRIMMED_WINDOW_MS
 from core.model.project import Project
 from core.model.segment import Segment, SpeakerId
 
@@ -15,8 +15,8 @@ Edge = Literal["start", "end"]
 
 
 @dataclass(slots=True)
-class Habits:
-    """The timeline's switches."""
+class EditModes:
+    """The timeline's switches, which change what dragging and trimming do."""
 
     snap: bool = True
     ripple: bool = False
@@ -32,25 +32,25 @@ def change_of(project: Project, operations: Iterable[Operation]) -> Change:
 
 
 def moved(
-    project: Project, rows: Sequence[Segment], delta_ms: int, habits: Habits, speaker_id: SpeakerId | None = None
+    project: Project, rows: Sequence[Segment], delta_ms: int, modes: EditModes, speaker_id: SpeakerId | None = None
 ) -> list[Operation]:
     """`rows` are in order of time. With ripple, every line after the first of them goes along."""
     segments, ids = project.segments, {row.id for row in rows}
-    movers = [rows[0], segments.at(-1)] if habits.ripple else rows
+    movers = [rows[0], segments.at(-1)] if modes.ripple else rows
     earliest = max(
         _gap_start(project, row) - row.start_ms
-        for row in (movers[:1] if habits.ripple else movers)
+        for row in (movers[:1] if modes.ripple else movers)
         if not ((before := segments.before(row)) and before.id in ids)
     )
     latest = min(
         _gap_end(project, row) - row.end_ms
-        for row in (movers[1:] if habits.ripple else movers)
+        for row in (movers[1:] if modes.ripple else movers)
         if not ((after := segments.after(row)) and after.id in ids)
     )
     delta_ms = max(earliest, min(delta_ms, latest))
     operations: list[Operation] = [
-        Move(id=row.id, delta_ms=delta_ms, ripple=habits.ripple, spoken=habits.spoken)
-        for row in (rows[:1] if habits.ripple else rows)
+        Move(id=row.id, delta_ms=delta_ms, ripple=modes.ripple, spoken=modes.spoken)
+        for row in (rows[:1] if modes.ripple else rows)
         if delta_ms and delta_ms <= latest
     ]
     if speaker_id is not None:
@@ -60,7 +60,7 @@ def moved(
 
 
 def trimmed(
-    project: Project, row: Segment, edge: Edge, time_ms: int, habits: Habits, push: bool = False
+    project: Project, row: Segment, edge: Edge, time_ms: int, modes: EditModes, push: bool = False
 ) -> list[Operation]:
     """With `push`, the neighbour's window gives way. With ripple, the lines after an end follow it."""
     segments, duration_ms = project.segments, project.settings.source.duration_ms
@@ -72,22 +72,22 @@ def trimmed(
         earliest = before.start_ms + _shortest(before) if before and push else _gap_start(project, row)
         start_ms = max(earliest, min(time_ms, end_ms - shortest_ms))
         if before and start_ms < before.end_ms:
-            others = [Retime(id=before.id, start_ms=before.start_ms, end_ms=start_ms, spoken=habits.spoken)]
-    elif (after := segments.after(row)) and habits.ripple:
+            others = [Retime(id=before.id, start_ms=before.start_ms, end_ms=start_ms, spoken=modes.spoken)]
+    elif (after := segments.after(row)) and modes.ripple:
         end_ms = max(start_ms + shortest_ms, min(time_ms, end_ms + duration_ms - segments.at(-1).end_ms))
-        others = [Move(id=after.id, delta_ms=end_ms - row.end_ms, ripple=True, spoken=habits.spoken)]
+        others = [Move(id=after.id, delta_ms=end_ms - row.end_ms, ripple=True, spoken=modes.spoken)]
     else:
         latest = after.end_ms - _shortest(after) if after and push else _gap_end(project, row)
         end_ms = max(start_ms + shortest_ms, min(time_ms, latest))
         if after and end_ms > after.start_ms:
-            others = [Retime(id=after.id, start_ms=end_ms, end_ms=after.end_ms, spoken=habits.spoken)]
+            others = [Retime(id=after.id, start_ms=end_ms, end_ms=after.end_ms, spoken=modes.spoken)]
     if (start_ms, end_ms) == (row.start_ms, row.end_ms):
         return []
-    return [Retime(id=row.id, start_ms=start_ms, end_ms=end_ms, spoken=habits.spoken), *others]
+    return [Retime(id=row.id, start_ms=start_ms, end_ms=end_ms, spoken=modes.spoken), *others]
 
 
 def drawn(project: Project, from_ms: int, to_ms: int, speaker_id: SpeakerId) -> list[Operation]:
-    """A new line in the gap that holds `from_ms`. Nothing if there is no gap, or too little of it."""
+    """The edit that adds a line in the gap that holds `from_ms`. It is empty if there is no gap, or too little."""
     segments, duration_ms = project.segments, project.settings.source.duration_ms
     if segments.between(from_ms, from_ms + 1):
         return []
@@ -109,7 +109,7 @@ def snapped(edges_ms: Iterable[int], targets_ms: Sequence[int], reach_ms: float)
 
 
 def _shortest(row: Segment) -> int:
-    return min(MIN_SHRUNK_WINDOW_MS, row.window_ms)
+    return min(MIN_TRIMMED_WINDOW_MS, row.window_ms)
 
 
 def _gap_start(project: Project, row: Segment) -> int:

@@ -1,6 +1,7 @@
 """Where times and lanes lie in the timeline, in logical pixels."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from PySide6.QtCore import QRectF
 
@@ -12,7 +13,7 @@ _LEAST_WAVE_HEIGHT = 44
 _LANE_HEIGHTS = (26, 76)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Geometry:
     width: int
     height: int
@@ -22,13 +23,13 @@ class Geometry:
     scrolled: int = 0
     """How far the lanes are scrolled up, under the waveform."""
 
-    @property
+    @cached_property
     def lane_height(self) -> int:
         share = int((self.height - RULER_HEIGHT) / (len(self.lanes) + 1.1))
         fitting = (self.height - RULER_HEIGHT - _LEAST_WAVE_HEIGHT) // len(self.lanes)
         return max(_LANE_HEIGHTS[0], min(share, fitting, _LANE_HEIGHTS[1]))
 
-    @property
+    @cached_property
     def lanes_top(self) -> int:
         return max(RULER_HEIGHT + _LEAST_WAVE_HEIGHT, self.height - len(self.lanes) * self.lane_height)
 

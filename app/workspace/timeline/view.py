@@ -23,10 +23,12 @@ from app.widgets import plain_tip
 from app.workspace.badges import state_badge
 from app.workspace.document import Document
 from app.workspace.preview.player import Player
-from app.workspace.timeline.dragging import Habits
+from app.workspace.timeline.dragging import EditModes
 from app.workspace.timeline.geometry import NAMES_WIDTH, Geometry
 from app.workspace.timeline.gestures import Gesture, gesture_for, grip_at
-from app.workspace.timeline.painting import Painting
+from app.workspace.timeline.overview import Overview
+from app.workspace.timeline.painting import TimelinePainter
+from app.workspace.timeline.scroll_bar import ProgressScrollBar
 from app.workspace.timeline.waveforms import Waveforms
 from app.workspace.toolbar import quieten_when_idle
 from core.messages import tr
@@ -40,11 +42,12 @@ class Timeline(QAbstractScrollArea):
     line_step_requested = Signal(int)
     menu_requested = Signal(QPoint)
 
-    def __init__(self, document: Document, player: Player, habits: Habits) -> None:
+    def __init__(self, document: Document, player: Player, modes: EditModes) -> None:
         super().__init__()
-        self._habits = habits
+        self._modes = modes
         self.waveforms = Waveforms(document, player)
         self._document, self._player = document, player
+        self._overview = Overview(document)
         self._zoom: float | None = None
         """The zoom in milliseconds per pixel, or None until the person zooms."""
         self._picture: QPixmap | None = None
@@ -55,6 +58,7 @@ class Timeline(QAbstractScrollArea):
         self._edge_scroll.timeout.connect(self._scroll_towards_pointer)
         self.setAccessibleName(tr("Timeline"))
         self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBar(ProgressScrollBar(document))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         quieten_when_idle(self.horizontalScrollBar())
         quieten_when_idle(self.verticalScrollBar())
@@ -71,22 +75,26 @@ class Timeline(QAbstractScrollArea):
         player.moved.connect(self._move_playhead)
 
     @property
-    def plan(self) -> Geometry:
+    def view_geometry(self) -> Geometry:
         size, scale = self.viewport().size(), self._ms_per_pixel()
         # Scrolling moves by whole pixels, because fractions would make the waveform shimmer.
         start_ms = self.horizontalScrollBar().value() // scale * scale
         lanes = tuple(self._document.shown.speakers)
         return Geometry(size.width(), size.height(), start_ms, scale, lanes, self.verticalScrollBar().value())
 
+    @property
+    def is_dragging(self) -> bool:
+        return self._gesture is not None
+
     def zoom(self, factor: float, x: float | None = None) -> None:
         """Zoom around `x`, or else around the playhead if it is in view."""
-        plan = self.plan
+        geometry = self.view_geometry
         if x is None:
-            x = plan.x_of(self._player.position_ms)
-            x = x if NAMES_WIDTH <= x <= plan.width else (NAMES_WIDTH + plan.width) / 2
-        self._zoom = plan.ms_per_pixel / factor
+            x = geometry.x_of(self._player.position_ms)
+            x = x if NAMES_WIDTH <= x <= geometry.width else (NAMES_WIDTH + geometry.width) / 2
+        self._zoom = geometry.ms_per_pixel / factor
         self._lay_out()
-        self.horizontalScrollBar().setValue(round(plan.time_at(x) - (x - NAMES_WIDTH - 0.5) * self._ms_per_pixel()))
+        self.horizontalScrollBar().setValue(round(geometry.time_at(x) - (x - NAMES_WIDTH - 0.5) * self._ms_per_pixel()))
 
     def zoom_to_fit(self) -> None:
         self._zoom = float("inf")
@@ -103,23 +111,24 @@ class Timeline(QAbstractScrollArea):
         self._lay_out()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        plan, scale = self.plan, self.devicePixelRatioF()
+        geometry, scale = self.view_geometry, self.devicePixelRatioF()
         if self._picture is None or self._picture.devicePixelRatio() != scale:
             self._picture = QPixmap(self.viewport().size() * scale)
             self._picture.setDevicePixelRatio(scale)
             with QPainter(self._picture) as painter:
                 painter.setFont(self.font())
-                painting = Painting(painter, self._document, plan, self.waveforms.recordings)
-                painting.draw(self.waveforms.original, self.waveforms.note)
-            self.waveforms.read_recordings(painting.wanted)
+                waveforms, drawing = self.waveforms, TimelinePainter(painter, self._document, geometry, self._overview)
+                waveforms.read_recordings(drawing.draw(waveforms.original, waveforms.note, waveforms.recordings))
         with QPainter(self.viewport()) as painter:
             painter.drawPixmap(0, 0, self._picture)
             if self.hasFocus():
-                painter.fillRect(0, 0, plan.width, 1, theme.colour("accent"))
+                painter.fillRect(0, 0, geometry.width, 1, theme.colour("accent"))
             if self._gesture and self._gesture.snapped_ms is not None:
-                painter.fillRect(round(plan.x_of(self._gesture.snapped_ms)), 0, 1, plan.height, theme.colour("warning"))
-            if NAMES_WIDTH <= (x := round(plan.x_of(self._playhead_ms))) <= plan.width:
-                painter.fillRect(x - 1, 0, 2, plan.height, theme.colour("text"))
+                painter.fillRect(
+                    round(geometry.x_of(self._gesture.snapped_ms)), 0, 1, geometry.height, theme.colour("warning")
+                )
+            if NAMES_WIDTH <= (x := round(geometry.x_of(self._playhead_ms))) <= geometry.width:
+                painter.fillRect(x - 1, 0, 2, geometry.height, theme.colour("text"))
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(theme.colour("text"))
@@ -135,27 +144,27 @@ class Timeline(QAbstractScrollArea):
         return super().viewportEvent(event)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        turn, plan = event.angleDelta(), self.plan
+        turn, geometry = event.angleDelta(), self.view_geometry
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             self.zoom(1.25 ** (turn.y() / 120), max(NAMES_WIDTH, event.position().x()))
         elif event.position().x() < NAMES_WIDTH:
             super().wheelEvent(event)
         else:
-            self._scroll_by(-(turn.x() + turn.y()) * plan.ms_per_pixel * 0.8)
+            self._scroll_by(-(turn.x() + turn.y()) * geometry.ms_per_pixel * 0.8)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and event.position().x() >= NAMES_WIDTH:
             self.cancel_drag()
-            self._gesture = gesture_for(self._document, self._player, self._habits, self.plan, event)
+            self._gesture = gesture_for(self._document, self._player, self._modes, self.view_geometry, event)
             self._gesture.press()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._gesture:
             self._pointer = (event.position(), event.modifiers())
-            self._gesture.drag(self.plan, *self._pointer)
+            self._gesture.drag(self.view_geometry, *self._pointer)
             self._edge_scroll.start() if self._overshoot() else self._edge_scroll.stop()
         else:
-            grip = grip_at(self._document, self.plan, event.position())
+            grip = grip_at(self._document, self.view_geometry, event.position())
             trims = grip and grip.edge
             self.viewport().setCursor(Qt.CursorShape.SizeHorCursor if trims else Qt.CursorShape.ArrowCursor)
 
@@ -164,13 +173,15 @@ class Timeline(QAbstractScrollArea):
             gesture.drop()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and grip_at(self._document, self.plan, event.position()):
+        if event.button() == Qt.MouseButton.LeftButton and grip_at(
+            self._document, self.view_geometry, event.position()
+        ):
             self.edit_requested.emit()
         else:
             self.mousePressEvent(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        grip = grip_at(self._document, self.plan, QPointF(event.pos()))
+        grip = grip_at(self._document, self.view_geometry, QPointF(event.pos()))
         if grip and grip.row.id not in self._document.selection:
             self._document.select([grip.row.id], reveal=True)
         self.menu_requested.emit(event.globalPos())
@@ -216,7 +227,7 @@ class Timeline(QAbstractScrollArea):
         across.setRange(0, max(0, self._whole_ms() - view_ms))
         across.setPageStep(view_ms)
         across.setSingleStep(view_ms // 20)
-        down.setRange(0, self.plan.hidden_height)
+        down.setRange(0, self.view_geometry.hidden_height)
         down.setPageStep(self.viewport().height())
         down.setSingleStep(10)
         self._redraw()
@@ -229,27 +240,29 @@ class Timeline(QAbstractScrollArea):
         self.horizontalScrollBar().setValue(self.horizontalScrollBar().value() + round(delta_ms))
 
     def _move_playhead(self, time_ms: int) -> None:
-        plan, before_ms = self.plan, self._playhead_ms
+        geometry, before_ms = self.view_geometry, self._playhead_ms
         self._playhead_ms = time_ms
-        was_in_view = plan.start_ms <= before_ms <= plan.end_ms
+        was_in_view = geometry.start_ms <= before_ms <= geometry.end_ms
         jumped = not self._player.rate or abs(time_ms - before_ms) > 1000
         # During playback, the view doesn't follow the playhead if the person has scrolled away from it.
-        if not self._gesture and (was_in_view or jumped) and not plan.start_ms <= time_ms <= plan.end_ms:
+        if not self._gesture and (was_in_view or jumped) and not geometry.start_ms <= time_ms <= geometry.end_ms:
             lead = 0.9 if self._player.rate < 0 else 0.3 if jumped else 0.05
-            self.horizontalScrollBar().setValue(round(time_ms - lead * (plan.end_ms - plan.start_ms)))
-        for x in {round(plan.x_of(one)) for one in (before_ms, time_ms) if plan.start_ms <= one <= plan.end_ms}:
-            self.viewport().update(QRect(x - 8, 0, 16, plan.height))
+            self.horizontalScrollBar().setValue(round(time_ms - lead * (geometry.end_ms - geometry.start_ms)))
+        for x in {
+            round(geometry.x_of(one)) for one in (before_ms, time_ms) if geometry.start_ms <= one <= geometry.end_ms
+        }:
+            self.viewport().update(QRect(x - 8, 0, 16, geometry.height))
 
     def _reveal_line(self, segment_id: int) -> None:
-        plan, row = self.plan, self._document.project.segments.get(segment_id)
+        geometry, row = self.view_geometry, self._document.project.segments.get(segment_id)
         if row and not self._gesture:
-            watched = max(row.start_ms, plan.start_ms) <= self._playhead_ms <= min(row.end_ms, plan.end_ms)
-            if not watched and (row.start_ms < plan.start_ms or row.end_ms > plan.end_ms):
-                spare_ms = max(0, plan.end_ms - plan.start_ms - row.window_ms)
+            watched = max(row.start_ms, geometry.start_ms) <= self._playhead_ms <= min(row.end_ms, geometry.end_ms)
+            if not watched and (row.start_ms < geometry.start_ms or row.end_ms > geometry.end_ms):
+                spare_ms = max(0, geometry.end_ms - geometry.start_ms - row.window_ms)
                 self.horizontalScrollBar().setValue(round(row.start_ms - spare_ms * 0.3))
-            top = plan.lane_top(row.speaker_id)
-            shift = min(0, top - plan.lanes_top) + max(0, top + plan.lane_height - plan.height)
-            self.verticalScrollBar().setValue(plan.scrolled + shift)
+            top = geometry.lane_top(row.speaker_id)
+            shift = min(0, top - geometry.lanes_top) + max(0, top + geometry.lane_height - geometry.height)
+            self.verticalScrollBar().setValue(geometry.scrolled + shift)
 
     def _overshoot(self) -> float:
         x = self._pointer[0].x()
@@ -258,7 +271,7 @@ class Timeline(QAbstractScrollArea):
     def _scroll_towards_pointer(self) -> None:
         if self._gesture:
             self._scroll_by(self._overshoot() * self._ms_per_pixel() / 2)
-            self._gesture.drag(self.plan, *self._pointer)
+            self._gesture.drag(self.view_geometry, *self._pointer)
 
     def _end_gesture(self) -> Gesture | None:
         gesture, self._gesture = self._gesture, None
@@ -267,8 +280,10 @@ class Timeline(QAbstractScrollArea):
         return gesture
 
     def _tip(self, point: QPointF) -> str:
-        if not (grip := grip_at(self._document, self.plan, point)):
+        if not (grip := grip_at(self._document, self.view_geometry, point)):
             return ""
         row = grip.row
-        times = f"{format_time(row.start_ms)} – {format_time(row.end_ms)} · {state_badge(self._document, row).text}"
-        return plain_tip("\n".join(filter(None, (times, row.source_text[:300], row.target_text[:300]))))
+        number = tr("Line {id}", id=self._document.project.segments.number(row.id))
+        times = f"{format_time(row.start_ms)} – {format_time(row.end_ms)}"
+        heading = " · ".join(filter(None, (number, times, state_badge(self._document, row).text)))
+        return plain_tip("\n".join(filter(None, (heading, row.source_text[:300], row.target_text[:300]))))

@@ -23,7 +23,7 @@ class Waveforms(QObject):
         super().__init__(document)
         self.original: Waveform | None = None
         self.note = ""
-        """Why there is no `original`."""
+        """It says why there is no `original`."""
         self.recordings: dict[str, Waveform | None] = {}
         self._document, self._player = document, player
         self._stop = threading.Event()
@@ -33,7 +33,7 @@ class Waveforms(QObject):
         document.changed.connect(self._follow)
 
     def read_recordings(self, keys: list[str]) -> None:
-        """One batch at a time. Each redraws the timeline, which then asks for what is in view by then."""
+        """Read one batch at a time. Each redraws the timeline, which then asks for whatever it still lacks."""
 
         def read(reply: Reply[dict[str, Waveform]]) -> None:
             self._reading_recordings = False
@@ -63,12 +63,16 @@ class Waveforms(QObject):
                 self.original, self.note = waveform, note
                 self.changed.emit()
 
+        def read(reply: Reply[Waveform]) -> None:
+            show(reply.data)
+            self._player.remix()  # The source's loudness is known now, and the dub should match it.
+
         def failed(error: DubroomError) -> None:
             show(None, tr("The source has no sound.") if error.code is Code.NO_AUDIO else error.message)
 
         if self._player.source:
             show(self.original if keep else None, tr("Reading the sound…"))
             command = ReadWaveform(project=self._document.project, stop=stop)
-            self._document.send(command, lambda reply: show(reply.data), failed)
+            self._document.send(command, read, failed)
         else:
             show(None, tr("The source is missing."))

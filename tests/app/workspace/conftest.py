@@ -155,8 +155,8 @@ class Editor:
 
     def point(self, time_ms, lane=1):
         """In a speaker's lane, or for lane 0 on the waveform."""
-        plan = self.timeline.plan
-        return QPoint(round(plan.x_of(time_ms)), plan.lane_top(lane) + 12 if lane else plan.lanes_top - 12)
+        geometry = self.timeline.view_geometry
+        return QPoint(round(geometry.x_of(time_ms)), geometry.lane_top(lane) + 12 if lane else geometry.lanes_top - 12)
 
     def grab(self, start, end, modifier=PLAIN):
         viewport, handle = self.timeline.viewport(), self.window.windowHandle()

@@ -7,8 +7,9 @@ from PySide6.QtGui import QImage, QPainter
 from app.theme import theme
 from app.workspace.badges import speaker_colour
 from app.workspace.timeline.geometry import RULER_HEIGHT
-from app.workspace.timeline.painting import Painting
-from core.commands.segments.editing import Add
+from app.workspace.timeline.overview import Overview
+from app.workspace.timeline.painting import TimelinePainter
+from core.commands.segments.operations import Add
 from core.media.waveform import Waveform
 from tests.support.dubs import change_settings
 from tests.support.jobs import edit
@@ -37,9 +38,10 @@ def test_the_open_project_is_separated_wherever_its_lines_go(open_editor, tmp_pa
 @pytest.mark.parametrize("voice_share", [0.1, 0.9])
 def test_the_timeline_shows_both_voice_and_music_whichever_is_louder(editor, voice_share):
     powers = np.repeat(np.array([[voice_share], [1 - voice_share]], np.float32), 1000, axis=1)
-    plan = editor.timeline.plan
-    picture = QImage(plan.width, plan.height, QImage.Format.Format_ARGB32)
+    geometry = editor.timeline.view_geometry
+    picture = QImage(geometry.width, geometry.height, QImage.Format.Format_ARGB32)
     with QPainter(picture) as painter:
-        Painting(painter, editor.document, plan, {}).draw(Waveform(np.full(9000, 200, np.uint8), powers), "")
-    column = {picture.pixel(round(plan.x_of(4300)), y) for y in range(RULER_HEIGHT, plan.lanes_top)}
+        drawing = TimelinePainter(painter, editor.document, geometry, Overview(editor.document))
+        drawing.draw(Waveform(np.full(9000, 200, np.uint8), powers), "", {})
+    column = {picture.pixel(round(geometry.x_of(4300)), y) for y in range(RULER_HEIGHT, geometry.lanes_top)}
     assert column >= {speaker_colour(1).rgba(), theme.colour("outline").rgba()}

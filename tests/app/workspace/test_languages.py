@@ -2,11 +2,12 @@ import pytest
 from PySide6.QtWidgets import QPushButton
 
 from app.pickers import LanguagePicker
-from app.workspace import progress
+from app.workspace import language_progress
 from app.workspace.table.model import Column
 from core.commands.preview import SurveyDub
 from core.commands.projects.settings import EditProject, GlossaryItem, SettingsPatch, UpdateSpeaker
-from core.commands.segments.editing import EditSegments, Move, SetText
+from core.commands.segments.editing import EditSegments
+from core.commands.segments.operations import Move, SetText
 from core.events import PendingChanged
 from core.model.history import Actor
 from core.model.terms import GlossaryEntry
@@ -147,7 +148,7 @@ def test_typing_in_a_language_that_is_removed_is_handed_back(editor):
 def test_a_verb_acts_in_the_language_that_was_on_screen(editor):
     editor.click_cell(2)
     switch_elsewhere(editor, "fr")
-    editor.space.verbs.new_take()
+    editor.space.line_actions.new_take()
     editor.settle()
     assert [editor.project.in_language(tag).segments.get(2).take for tag in ("de", "fr")] == [1, 0]
 
@@ -215,10 +216,12 @@ def test_playing_goes_on_with_the_other_languages_sound(editor, loudspeakers):
 
 
 def test_only_the_edited_lines_are_surveyed_again(editor, monkeypatch):
-    surveys = editor.document.findChild(progress.LanguageProgress)._surveys.values()
+    surveys = editor.document.findChild(language_progress.LanguageProgress)._surveys.values()
     editor.until(lambda: all(survey.progress and not survey.unsurveyed for survey in surveys))
     asked = []
-    monkeypatch.setattr(progress, "SurveyDub", lambda **given: asked.append(given["ids"]) or SurveyDub(**given))
+    monkeypatch.setattr(
+        language_progress, "SurveyDub", lambda **given: asked.append(given["ids"]) or SurveyDub(**given)
+    )
     editor.library.bus.call(EditSegments(project_id=editor.id, operations=[SetText(id=2, source_text="Other.")]))
     editor.until(lambda: editor.languages.others.text() == "Outdated in French (1), Italian (1)")
     assert asked == [[2]] * 3

@@ -3,8 +3,9 @@ from dataclasses import replace
 import pytest
 
 from app.workspace.table.model import Column
-from app.workspace.timeline.painting import Painting
-from core.commands.segments.editing import EditSegments, SetText
+from app.workspace.timeline.blocks import BlockPainter
+from core.commands.segments.editing import EditSegments
+from core.commands.segments.operations import SetText
 from core.model.project import Dub
 from tests.support.models import real_models
 from tests.support.projects import project_value
@@ -32,7 +33,7 @@ def outdated(editor):
 def test_a_voiced_line_that_is_outdated_says_so_everywhere(editor, monkeypatch):
     labels = {}
     editor.record({3: 1800})  # It fills its window, so the timeline has only its speed to show.
-    monkeypatch.setattr(Painting, "_label", lambda _, row, block, badge: labels.update({row.id: badge}))
+    monkeypatch.setattr(BlockPainter, "_draw_label", lambda _, row, block, badge, _left: labels.update({row.id: badge}))
     editor.click_cell(1)
     editor.window.grab()
     assert (labels[2].text, labels[2].tone, labels[3].text) == ("Outdated", "warning", "1.00×")

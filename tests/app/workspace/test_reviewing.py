@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from app.workspace.table.model import Column
-from core.commands.segments.editing import SetText
+from core.commands.segments.operations import SetText
 from core.dubbing.scripts import write_script
 from core.model.review import Voicing
 from core.model.terms import GlossaryEntry
@@ -45,15 +45,15 @@ def test_history_shows_an_entrys_texts_a_few_at_a_time(open_editor):
     panel.list.setCurrentIndex(panel.entries.index(0, 0))
     editor.click(panel.changes)
     table = editor.front().table
-    rows = table.contrasts.rows
-    assert (rows[1].line_id, rows[1].what, rows[1].before, rows[1].after) == (
+    rows = table.differences.rows
+    assert (rows[1].line_number, rows[1].what, rows[1].before, rows[1].after) == (
         2,
         "Translation",
         "Zeile 2.",
         "<i>Reihe 2.",
     )
     assert len(rows) < 300
-    table.doubleClicked.emit(table.contrasts.index(1, 2))
+    table.doubleClicked.emit(table.differences.index(1, 2))
     assert editor.document.selection == {2}
 
 
@@ -64,9 +64,13 @@ def test_corrections_are_shown_first_and_a_person_may_take_one_that_is_set_aside
     editor.window.findChild(QAction, "import_corrections").trigger()
     choose_file(editor, path)
     dialog = editor.front()
-    assert [(one.line_id, bool(one.note)) for one in dialog.table.contrasts.rows] == [(2, True), (3, True), (1, False)]
+    assert [(one.line_number, bool(one.note)) for one in dialog.table.differences.rows] == [
+        (2, True),
+        (3, True),
+        (1, False),
+    ]
     assert editor.line(1).target_text == "Zeile 1."
-    cell = dialog.table.visualRect(dialog.table.contrasts.index(0, 0))
+    cell = dialog.table.visualRect(dialog.table.differences.index(0, 0))
     QTest.mouseClick(dialog.table.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(10, cell.center().y()))
     editor.answer(dialog.primary)
     assert [editor.line(key).target_text for key in (1, 2, 3)] == ["Reihe 1.", "Reihe 2.", "Meins."]

@@ -6,7 +6,8 @@ from app.text_direction import text_option
 from app.timecode import format_time, parse_time
 from app.workspace.table.model import Column
 from core.commands.projects.settings import AddSpeaker, EditProject
-from core.commands.segments.editing import EditSegments, SetText
+from core.commands.segments.editing import Add, EditSegments
+from core.commands.segments.operations import SetText
 from core.events import PendingChanged
 from core.model.transcript import TimedLine
 from tests.support.models import real_models
@@ -190,7 +191,7 @@ def test_find_and_replace_take_their_text_literally(editor):
         r"preis \1 $ und Preis \1 $",
         "Preis netto",
     ]
-    assert editor.labels()[1:] == ["Edit text: 2 lines"]
+    assert editor.labels()[1:] == ["Replace text: 2 lines"]
 
 
 def test_replace_goes_line_by_line_and_can_match_case(editor):
@@ -280,7 +281,7 @@ def test_the_layout_is_remembered(open_editor):
     second.space.restore_layout(b"damaged")
     second.space.restore_layout(first.space.save_layout())
     assert second.space.editing.sizes() == first.space.editing.sizes()
-    assert not second.space.habits.snap
+    assert not second.space.modes.snap
 
 
 def test_every_control_has_a_name_and_no_two_actions_share_a_key(editor):
@@ -290,3 +291,15 @@ def test_every_control_has_a_name_and_no_two_actions_share_a_key(editor):
         assert all(control.accessibleName() for control in editor.space.findChildren(kind))
     keys = [key.toString() for action in editor.space.menu_actions() for key in action.keys]
     assert len(keys) == len(set(keys))
+
+
+def test_a_person_reads_positions_and_never_ids(editor):
+    editor.document.edit([Add(start_ms=2000, end_ms=2900, target_text="Neu")])
+    assert [editor.shown(key, Column.NUMBER) for key in editor.project.transcript] == ["1", "3", "4", "5", "6", "2"]
+    editor.edit_cell(2)
+    editor.type("!")
+    editor.keys("Return")
+    assert editor.panel("line").title.text() == "Line 3"
+    assert editor.labels() == ["Add: line 2", "Edit text: line 3"]
+    editor.space.lines.query.setText("Zeile 5")
+    assert editor.shown(5, Column.NUMBER) == "6"

@@ -8,8 +8,10 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QTreeWidget
 
 from app.theme import theme
-from app.workspace.timeline import dragging
+from app.workspace.timeline import blocks, dragging
+from app.workspace.timeline.canvas import fitted
 from core.commands.projects.settings import AddSpeaker, EditProject
+from core.commands.segments.editing import Add, Delete
 from core.model.project import Dub
 from core.model.segment import DubRow, DubRows, Line
 from tests.support.projects import add_project, project_value
@@ -54,7 +56,7 @@ def test_trimming_snaps_to_the_recordings_natural_length_unless_alt_is_held(edit
     editor.drag(editor.point(5600, lane=0), editor.point(5500, lane=0), ALT)
     assert editor.window_of(2) == near(3000, 5500)
     editor.drag(editor.point(3000), editor.point(5400))
-    assert editor.line(2).window_ms == 1000
+    assert editor.line(2).window_ms == 200
 
 
 def test_ripple_takes_later_lines_along_and_subtitles_can_follow(editor):
@@ -114,13 +116,13 @@ def test_zooming_keeps_the_time_under_the_pointer(editor):
     point = editor.point(9000)
     turn = QPointF(point), QPointF(point), QPoint(), QPoint(0, 600), Qt.MouseButton.NoButton, CTRL
     QApplication.sendEvent(editor.timeline.viewport(), QWheelEvent(*turn, Qt.ScrollPhase.NoScrollPhase, False))
-    plan = editor.timeline.plan
-    assert plan.end_ms - plan.start_ms < 7000
-    assert (plan.time_at(point.x()),) == near(9000)
+    geometry = editor.timeline.view_geometry
+    assert geometry.end_ms - geometry.start_ms < 7000
+    assert (geometry.time_at(point.x()),) == near(9000)
     editor.click_cell(1)
-    assert editor.timeline.plan.start_ms == 0
+    assert editor.timeline.view_geometry.start_ms == 0
     editor.keys("Ctrl+0")
-    assert editor.timeline.plan.end_ms >= 18000
+    assert editor.timeline.view_geometry.end_ms >= 18000
 
 
 def test_the_waveforms_are_drawn_at_any_zoom(open_editor):
@@ -131,10 +133,10 @@ def test_the_waveforms_are_drawn_at_any_zoom(open_editor):
     editor = open_editor()
     editor.record({1: 1000})
     editor.until(lambda: editor.timeline.waveforms.recordings)
-    image, plan = editor.timeline.viewport().grab().toImage(), editor.timeline.plan
+    image, geometry = editor.timeline.viewport().grab().toImage(), editor.timeline.view_geometry
     colours = [image.pixelColor(editor.point(time_ms, lane=0)) for time_ms in (4500, 5500)]
     assert colours == [theme.speaker_colour(0), theme.colour("outline")]
-    y = round(plan.block(editor.line(1)).bottom()) - 14
+    y = round(geometry.block(editor.line(1)).bottom()) - 14
     spoken, spare = (image.pixelColor(editor.point(time_ms).x(), y) for time_ms in (500, 1500))
     assert spoken == theme.speaker_colour(0) != spare
 
@@ -165,13 +167,45 @@ def projects(draw):
 
 @given(projects(), st.data(), st.integers(-20_000, 20_000), st.booleans(), st.booleans())
 def test_no_drag_is_ever_refused(project, data, time_ms, ripple, push):
-    habits = dragging.Habits(ripple=ripple)
+    modes = dragging.EditModes(ripple=ripple)
     rows = sorted(data.draw(st.sets(st.sampled_from(list(project.segments)), min_size=1)), key=lambda row: row.id)
     for operations in (
-        dragging.moved(project, rows, time_ms, habits),
-        dragging.trimmed(project, rows[0], "start", time_ms, habits, push),
-        dragging.trimmed(project, rows[0], "end", time_ms, habits, push),
+        dragging.moved(project, rows, time_ms, modes),
+        dragging.trimmed(project, rows[0], "start", time_ms, modes, push),
+        dragging.trimmed(project, rows[0], "end", time_ms, modes, push),
         dragging.drawn(project, abs(time_ms) // 2, data.draw(st.integers(-500, 20_000)), 1),
     ):
         after = dragging.change_of(project, operations).apply(project)
         assert after.segments.at(-1).end_ms <= project.settings.source.duration_ms
+
+
+def test_a_short_line_is_trimmed_from_just_outside_its_block(editor):
+    editor.document.edit([Add(start_ms=5300, end_ms=5560)])
+    editor.settle()
+    assert editor.timeline.view_geometry.block(editor.line(6)).width() < 12
+    editor.drag(editor.point(5560) + QPoint(2, 0), editor.point(5800) + QPoint(2, 0), ALT)
+    assert editor.window_of(6) == near(5300, 5800)
+    editor.drag(editor.point(5300), editor.point(5790), ALT)
+    assert editor.line(6).window_ms == 200
+
+
+def test_a_short_block_shows_its_text_in_it_or_after_it(editor, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(blocks, "fitted", lambda *arguments: drawn.append(fitted(*arguments)) or drawn[-1])
+    editor.document.edit([Add(start_ms=5000, end_ms=5600, target_text="Ja"), Add(start_ms=15000, end_ms=15200)])
+    editor.document.edit([Add(start_ms=8000, end_ms=8200, target_text="Oh!")])
+    editor.settle()
+    editor.window.grab()
+    assert {"Ja", "Oh!", "8"} <= set(drawn)
+
+
+def test_zoomed_far_out_a_lane_shows_its_own_lines_and_follows_an_edit(open_editor):
+    editor = open_editor(400, video=None)
+    editor.timeline.zoom_to_fit()
+    editor.document.edit([Delete(id=key) for key in range(101, 151)])
+    editor.settle()
+    editor.document.select(range(301, 351))
+    image = editor.timeline.viewport().grab().toImage()
+    lines, gap, selected = (image.pixelColor(editor.point(time_ms)) for time_ms in (100_000, 380_000, 1_000_000))
+    assert lines != gap == theme.colour("surface")
+    assert selected == theme.colour("accent")

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QInputDialog, QLabel
+from PySide6.QtWidgets import QLabel, QLineEdit
 
-from app.dialogs.base import MessageBox
+from app.dialogs.base import MessageBox, Sheet
 from app.dialogs.voices import view
 from core.commands.projects.settings import EditProject, SettingsPatch
 from core.commands.providers import GiveConsent, SetProviderAddress, SetProviderKey
@@ -38,8 +38,8 @@ def heard(editor, listener, loudspeakers, count=1):
 
 def add_voice(editor, browser, voice):
     editor.click(browser.another)
-    dialog = next(one for one in browser.findChildren(QInputDialog) if one.isVisible())
-    dialog.setTextValue(voice)
+    dialog = next(one for one in browser.findChildren(Sheet) if one.isVisible())
+    dialog.findChild(QLineEdit).setText(voice)
     dialog.accept()
     editor.settle()
 
@@ -254,7 +254,7 @@ def test_a_provider_bills_only_after_saying_so_and_once_for_a_line(editor, louds
 
 
 def test_a_providers_voice_is_shifted_without_asking_it_again(editor, loudspeakers):
-    card, listener = editor.panel("speakers").cards[1], editor.panel("speakers").auditions.listener
+    card, listener = editor.panel("speakers").cards[1], editor.panel("speakers").auditions.voice_player
     with stand_in("server") as server:
         editor.library.bus.call(SetProviderAddress(provider="server", address=server.url))
         editor.click(card.listen)

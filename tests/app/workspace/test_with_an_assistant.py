@@ -133,3 +133,18 @@ def test_an_edit_made_while_the_project_was_opening_is_not_missed(open_editor, l
     library.bus.call(EditSegments(project_id=stale.id, operations=[Delete(id=2)]))
     QApplication.processEvents()
     assert open_editor(project=stale).table.lines.ids == [1, 3]
+
+
+def test_a_line_is_shown_without_moving_the_focus_and_never_at_the_cost_of_typing(open_editor):
+    editor = open_editor(60, video=None)
+    editor.space.lines.query.setText("Zeile 1")
+    editor.timeline.setFocus()
+    editor.space.show_line(50)
+    assert (editor.document.selection, editor.player.position_ms, editor.timeline.hasFocus()) == ({50}, 147_000, True)
+    assert editor.table.viewport().rect().contains(editor.table.visualRect(editor.cell(50, Column.SOURCE)))
+    editor.edit_cell(50)
+    editor.type("Neu")
+    field, place = editor.table.editor, editor.table.editor.geometry()
+    editor.space.show_line(2)
+    assert (field.hasFocus(), field.geometry(), editor.document.selection, editor.labels()) == (True, place, {50}, [])
+    assert editor.space.is_in_use and 2 in editor.document.highlighted

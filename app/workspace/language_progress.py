@@ -79,7 +79,7 @@ class LanguageProgress(QObject):
         document = self._document
         if self._surveying or document.closed.is_set():
             return
-        if document.is_catching_up:  # The lines on screen come first.
+        if document.survey.is_catching_up:  # The lines on screen come first.
             self._timer.start(_AFTER_AN_EDIT_MS)
             return
         for language, survey in self._surveys.items():

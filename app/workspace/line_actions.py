@@ -8,22 +8,22 @@ from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QWidget
 
 from app.dialogs.base import MessageBox
-from app.jobs.starting import start_after_plan
+from app.jobs.start import start_after_plan
 from app.workspace.document import Document, address
 from app.workspace.even_out import preview_even_out
 from app.workspace.preview.player import Player
 from app.workspace.review.corrections import import_corrections
 from app.workspace.table.model import Column
 from app.workspace.table.view import LinesTable
-from app.workspace.takes.verbs import TakeVerbs
+from app.workspace.takes.actions import TakeActions
 from app.workspace.timeline import dragging
-from app.workspace.timeline.dragging import Edge, Habits
+from app.workspace.timeline.dragging import Edge, EditModes
 from core.commands.base import Reply
-from core.commands.dubs.processing import Process, RetranscribeProject, RetranslateSegments, RevoiceSegments
+from core.commands.dubs.existing_projects import Process, RetranscribeProject, RetranslateSegments, RevoiceSegments
 from core.commands.projects.history import ProjectHistory
 from core.commands.receipts import Receipt
 from core.commands.segments.approval import ApproveLines
-from core.commands.segments.editing import (
+from core.commands.segments.operations import (
     AssignSpeaker,
     Confirm,
     Delete,
@@ -46,11 +46,13 @@ _NEW_LINE_MS = 2000
 _NUDGE_MS = 50
 
 
-class Verbs:
-    def __init__(self, document: Document, player: Player, habits: Habits, table: LinesTable, parent: QWidget) -> None:
-        self._document, self._player, self._habits = document, player, habits
+class LineActions:
+    def __init__(
+        self, document: Document, player: Player, modes: EditModes, table: LinesTable, parent: QWidget
+    ) -> None:
+        self._document, self._player, self._modes = document, player, modes
         self._table, self._parent = table, parent
-        self.takes = TakeVerbs(document, player, parent)
+        self.takes = TakeActions(document, player, parent)
 
     def step_history(self, action: Literal["undo", "redo"]) -> None:
         """Undo or redo. A focused text field is handled here too, because macOS gives its keys to the menu."""
@@ -138,12 +140,12 @@ class Verbs:
 
     def nudge(self, direction: int) -> None:
         document = self._document
-        document.edit(dragging.moved(document.project, document.selected(), direction * _NUDGE_MS, self._habits))
+        document.edit(dragging.moved(document.project, document.selected(), direction * _NUDGE_MS, self._modes))
 
     def trim_to_playhead(self, edge: Edge) -> None:
         if row := self._document.current:
             project = self._document.project
-            self._document.edit(dragging.trimmed(project, row, edge, self._player.position_ms, self._habits))
+            self._document.edit(dragging.trimmed(project, row, edge, self._player.position_ms, self._modes))
 
     def assign(self, name: str) -> None:
         self._each(lambda row: AssignSpeaker(id=row.id, speaker_name=name))

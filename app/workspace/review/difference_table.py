@@ -11,10 +11,10 @@ from PySide6.QtCore import QAbstractTableModel, QObject, QSize, Qt, Signal
 from PySide6.QtGui import QAbstractTextDocumentLayout, QKeyEvent, QPainter, QPalette, QTextDocument
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
+from app.item_models import ROOT, Index
 from app.text_direction import text_option
 from app.theme import theme
 from app.widgets import named
-from app.workspace.table.model import ROOT, Index
 from core.messages import tr
 from core.scripts import SPACED_LETTER
 
@@ -27,25 +27,28 @@ _Role = Qt.ItemDataRole
 
 
 @dataclass(frozen=True, slots=True)
-class Contrast:
+class DifferenceRow:
     """One row of the table."""
 
-    line_id: int | None
+    line_number: int
+    """It is 0 for a setting, and for a line that is gone."""
     what: str
     before: str
     after: str
     note: str = ""
     choice: int | None = None
-    """The rows with the same number are ticked together. None has no tick."""
+    """Rows with the same choice are ticked together. A row with None has no check box."""
 
 
-class Contrasts(QAbstractTableModel):
+class DifferenceModel(QAbstractTableModel):
     ticked = Signal()
 
-    def __init__(self, parent: QObject, count: int, row_at: Callable[[int], Contrast], titles: tuple[str, str]) -> None:
+    def __init__(
+        self, parent: QObject, count: int, row_at: Callable[[int], DifferenceRow], titles: tuple[str, str]
+    ) -> None:
         super().__init__(parent)
         self.chosen: set[int] = set()
-        self.rows: list[Contrast] = []
+        self.rows: list[DifferenceRow] = []
         self._count, self._row_at, self._titles = count, row_at, (tr("Line"), "", *titles)
 
     def canFetchMore(self, parent: Index) -> bool:
@@ -78,7 +81,7 @@ class Contrasts(QAbstractTableModel):
     def data(self, index: Index, role: int = _Role.DisplayRole) -> object:
         one, column = self.rows[index.row()], index.column()
         if role == _Role.AccessibleTextRole or (role == _Role.DisplayRole and column < _BEFORE):
-            return (str(one.line_id or ""), one.what, one.before, f"{one.after} {one.note}".strip())[column]
+            return (str(one.line_number or ""), one.what, one.before, f"{one.after} {one.note}".strip())[column]
         if role == _Role.CheckStateRole and column == _LINE and one.choice is not None:
             return Qt.CheckState.Checked if one.choice in self.chosen else Qt.CheckState.Unchecked
         if role == _Role.ForegroundRole:
@@ -92,14 +95,14 @@ class Contrasts(QAbstractTableModel):
         return True
 
 
-class ContrastTable(QTableView):
-    def __init__(self, count: int, row_at: Callable[[int], Contrast], titles: tuple[str, str]) -> None:
+class DifferenceTable(QTableView):
+    def __init__(self, count: int, row_at: Callable[[int], DifferenceRow], titles: tuple[str, str]) -> None:
         super().__init__(showGrid=False)
         self.setTabKeyNavigation(False)
         self.setAlternatingRowColors(True)
         named(self, tr("Differences"))
-        self.contrasts = Contrasts(self, count, row_at, titles)
-        self.setModel(self.contrasts)
+        self.differences = DifferenceModel(self, count, row_at, titles)
+        self.setModel(self.differences)
         self.setItemDelegate(_Texts(self))
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
         self.setSelectionMode(self.SelectionMode.ExtendedSelection)
@@ -113,8 +116,8 @@ class ContrastTable(QTableView):
         for column in (_BEFORE, _AFTER):
             header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
         header.sectionResized.connect(lambda column: self.resizeRowsToContents() if column == _AFTER else None)
-        self.contrasts.rowsInserted.connect(self._fit_rows)
-        self.contrasts.fetchMore(ROOT)
+        self.differences.rowsInserted.connect(self._fit_rows)
+        self.differences.fetchMore(ROOT)
         self.setFixedHeight(min(400, max(150, 34 + 52 * count)))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -122,9 +125,9 @@ class ContrastTable(QTableView):
         if event.key() != Qt.Key.Key_Space:
             super().keyPressEvent(event)
             return
-        rows, chosen = self.contrasts.rows, self.contrasts.chosen
+        rows, chosen = self.differences.rows, self.differences.chosen
         choices = {one for at in self.selectionModel().selectedRows() if (one := rows[at.row()].choice) is not None}
-        self.contrasts.choose(chosen - choices if choices <= chosen else chosen | choices)
+        self.differences.choose(chosen - choices if choices <= chosen else chosen | choices)
 
     def _fit_rows(self, _: Index, first: int, last: int) -> None:
         for row in range(first, last + 1):
@@ -132,7 +135,7 @@ class ContrastTable(QTableView):
 
 
 class _Texts(QStyledItemDelegate):
-    def __init__(self, table: ContrastTable) -> None:
+    def __init__(self, table: DifferenceTable) -> None:
         super().__init__(table)
         self._table = table
 
@@ -153,7 +156,7 @@ class _Texts(QStyledItemDelegate):
         return super().sizeHint(option, index) if index.column() < _BEFORE else self._document(index).size().toSize()
 
     def _document(self, index: Index) -> QTextDocument:
-        one, is_after = self._table.contrasts.rows[index.row()], index.column() == _AFTER
+        one, is_after = self._table.differences.rows[index.row()], index.column() == _AFTER
         tone = "success" if is_after else "danger"
         look = f"color: {theme.colour(tone).name()}; background: {theme.colour(f'{tone}_soft').name()}"
         look += "; font-weight: bold" if is_after else "; text-decoration: line-through"

@@ -11,7 +11,7 @@ from core.commands.base import Command
 from core.commands.receipts import Receipt
 
 
-class Number(QDoubleSpinBox):
+class NumberField(QDoubleSpinBox):
     def __init__(
         self,
         document: Document,

@@ -28,7 +28,7 @@ class PreviewFrame:
 
 
 @dataclass(frozen=True, slots=True)
-class _Wish:
+class _Request:
     time_ms: int
     bounds: tuple[int, int]
     playing: bool
@@ -38,26 +38,26 @@ class _Closed(Exception):
     pass
 
 
-class Pictures(QObject):
+class FrameDecoder(QObject):
     decoded = Signal(object)
     failed = Signal(str)
 
     def __init__(self, path: Path) -> None:
         super().__init__()
         self._path = path
-        self._wish: _Wish | None = None
-        self._wished = threading.Event()
+        self._request: _Request | None = None
+        self._requested = threading.Event()
         self._closed = False
         self._thread = threading.Thread(target=self._work, name="preview pictures")
         self._thread.start()
 
     def show(self, time_ms: int, bounds: tuple[int, int], playing: bool) -> None:
-        self._wish = _Wish(time_ms, bounds, playing)
-        self._wished.set()
+        self._request = _Request(time_ms, bounds, playing)
+        self._requested.set()
 
     def close(self) -> None:
         self._closed = True
-        self._wished.set()
+        self._requested.set()
         self._thread.join()
 
     def _check(self) -> None:
@@ -75,18 +75,18 @@ class Pictures(QObject):
 
     def _serve(self, cursor: "_Cursor") -> None:
         sent: PreviewFrame | None = None
-        while self._wished.wait():
-            self._wished.clear()
+        while self._requested.wait():
+            self._requested.clear()
             self._check()
-            if wish := self._wish:
+            if request := self._request:
                 try:
-                    frame = cursor.frame(wish)
+                    frame = cursor.frame(request)
                 except DubroomError:
                     continue  # At a damaged place in the video, the last picture stays on screen.
                 if frame and frame is not sent:
                     self.decoded.emit(sent := frame)
-                if wish.playing and not self._wished.is_set():
-                    cursor.prepare_next(wish)
+                if request.playing and not self._requested.is_set():
+                    cursor.prepare_next(request)
 
 
 class _Cursor:
@@ -102,9 +102,9 @@ class _Cursor:
         self._images: dict[tuple[int, tuple[int, int]], QImage] = {}
         self._last: PreviewFrame | None = None
 
-    def frame(self, wish: _Wish) -> PreviewFrame | None:
+    def frame(self, request: _Request) -> PreviewFrame | None:
         reader = self._reader
-        time = reader.ticks(wish.time_ms / 1000)
+        time = reader.ticks(request.time_ms / 1000)
         far = self._next is not None and (time - shown_at(self._next)) * reader.tick > _WORTH_A_SEEK_S
         if not self._current or time < self._since or (far and reader.run_of(time) != reader.run_of(self._since)):
             self._current, self._frames, self._since = None, reader.frames(time), time
@@ -115,21 +115,21 @@ class _Cursor:
         while self._next and shown_at(self._next) <= time:
             self._current, self._since = self._next, shown_at(self._next)
             self._next = next(self._frames, None)
-        image = self._image(self._current, wish)
+        image = self._image(self._current, request)
         if self._last is None or self._last.image is not image:
             start = shown_at(self._current)
             end = shown_at(self._next) if self._next else start + reader.step
             self._last = PreviewFrame(image, *(math.ceil(reader.seconds(ticks) * 1000) for ticks in (start, end)))
         return self._last
 
-    def prepare_next(self, wish: _Wish) -> None:
+    def prepare_next(self, request: _Request) -> None:
         if self._next:
-            self._image(self._next, wish)
+            self._image(self._next, request)
 
-    def _image(self, frame: av.VideoFrame, wish: _Wish) -> QImage:
+    def _image(self, frame: av.VideoFrame, request: _Request) -> QImage:
         picture = self._reader.picture
-        scale = min(1, wish.bounds[0] / picture.width, wish.bounds[1] / picture.height)
-        if picture.hdr and wish.playing:
+        scale = min(1, request.bounds[0] / picture.width, request.bounds[1] / picture.height)
+        if picture.hdr and request.playing:
             scale = min(scale, _LARGEST_MOVING_HDR / max(picture.width, picture.height))
         key = (shown_at(frame), size := scaled_size(picture, scale))
         if key not in self._images:

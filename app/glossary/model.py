@@ -2,19 +2,18 @@
 
 from dataclasses import astuple
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QObject, Qt, Signal
 
+from app.item_models import ROOT, Index
 from app.widgets import plain_tip
 from core.messages import tr
 from core.model.limits import MAX_PHRASES
 from core.model.terms import Glossary, GlossaryEntry
 
-Index = QModelIndex | QPersistentModelIndex
-_ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 
 
-class Phrases(QAbstractTableModel):
+class GlossaryModel(QAbstractTableModel):
     edited = Signal()
     refused = Signal(str)
 
@@ -37,10 +36,10 @@ class Phrases(QAbstractTableModel):
     def texts(self, row: int) -> tuple[str, ...]:
         return astuple(self.glossary[self._shown[row]]) if row < len(self._shown) else ("", "", "")
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self._shown) + 1
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else 3
 
     def flags(self, index: Index) -> Qt.ItemFlag:
@@ -74,7 +73,7 @@ class Phrases(QAbstractTableModel):
             return False
         self.glossary = (*self.glossary[:at], entry, *self.glossary[at + 1 :])
         if is_new:
-            self.beginInsertRows(_ROOT, row + 1, row + 1)
+            self.beginInsertRows(ROOT, row + 1, row + 1)
             self._shown.append(at)
             self.endInsertRows()
         self.dataChanged.emit(self.index(row, 0), self.index(row, 2))

@@ -8,13 +8,13 @@ from app.files import choose, granting, media_filter
 from app.workspace.document import Document
 from app.workspace.preview.player import Player
 from app.workspace.takes.recorder import Recorder
-from core.commands.segments.editing import OwnTake
+from core.commands.segments.operations import OwnTake
 from core.messages import tr
 from core.model.project import Project
 from core.model.review import take_is_outdated
 
 
-class TakeVerbs:
+class TakeActions:
     def __init__(self, document: Document, player: Player, parent: QWidget) -> None:
         self._document, self._player, self._parent = document, player, parent
         self._recorder: Recorder | None = None
@@ -51,7 +51,7 @@ class TakeVerbs:
             document.save(lambda: document.line_edit([OwnTake(id=line_id, path=path)], seen))
 
         document.saving.emit()
-        title = tr("Choose a take for line {id}", id=line_id)
+        title = tr("Choose a take for line {id}", id=seen.segments.number(line_id))
         choose(self._parent, title, "file", granting(document.session, self._parent, take), only=media_filter())
 
     def confirm(self) -> None:
