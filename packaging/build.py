@@ -28,7 +28,7 @@ NOTARY_OPTIONS = {"--apple-id": "APPLE_ID", "--team-id": "APPLE_TEAM_ID", "--pas
 
 
 def run(*command: str | Path) -> None:
-    """A failure doesn't repeat the arguments, which may hold a password."""
+    """Exit if the command fails. The message leaves out its arguments, which may hold a password."""
     if status := subprocess.call(command):
         sys.exit(f"{Path(command[0]).name} failed with status {status}.")
 
@@ -45,7 +45,7 @@ def draw_icons() -> None:
 
 
 def freeze() -> None:
-    os.environ["PYINSTALLER_STRICT_BUNDLE_CODESIGN_ERROR"] = "1"  # by default a failed signature is only a warning
+    os.environ["PYINSTALLER_STRICT_BUNDLE_CODESIGN_ERROR"] = "1"  # By default a failed signature is only a warning.
     options = ("--noconfirm", "--distpath", DIST, "--workpath", BUILD)
     run(sys.executable, "-m", "PyInstaller", *options, HERE / "dubroom.spec")
 
@@ -81,7 +81,7 @@ def macos_image() -> Path:
         return image
     credentials = [word for option, name in NOTARY_OPTIONS.items() for word in (option, os.environ[name])]
     run("xcrun", "notarytool", "submit", image, "--wait", *credentials)
-    run("xcrun", "stapler", "staple", image)  # this is what fails if Apple refused it
+    run("xcrun", "stapler", "staple", image)  # This step fails if Apple refused the image.
     return image
 
 

@@ -46,26 +46,26 @@ def build(weights: dict[str, np.ndarray]) -> onnx.ModelProto:
         graph.node.append(helper.make_node(kind, names, [f"{name}_{n}" for n in range(outputs)], **attributes))
         return graph.node[-1].output[0] if outputs == 1 else graph.node[-1].output
 
-    def halved(array: np.ndarray) -> Any:
+    def as_float16(array: np.ndarray) -> Any:
         return op("Cast", array.astype(np.float16), to=TensorProto.FLOAT)
 
     def gates(name: str) -> np.ndarray:
-        """From PyTorch's order of gates to ONNX's."""
+        """An LSTM's weights, with the gates moved from PyTorch's order into ONNX's."""
         return np.concatenate([np.split(weights[f"lstm.{name}"], 4)[gate] for gate in (0, 3, 1, 2)])[None]
 
     x = "mels"
     for layer in range(3):
         matrices = [gates(f"weight_{part}_l{layer}") for part in ("ih", "hh")]
         bias = np.hstack([gates(f"bias_{part}_l{layer}") for part in ("ih", "hh")])
-        if layer == 0:  # its input is power, whose range is far too wide for 8 bits
-            x, last = op("LSTM", x, *map(halved, matrices), bias, "lengths", outputs=2, hidden_size=SIZE)
-        else:  # 7 bits, so that the products can't saturate on x86 without VNNI
+        if layer == 0:  # Its input is a power spectrum, whose range is far too wide for 8 bits.
+            x, last = op("LSTM", x, *map(as_float16, matrices), bias, "lengths", outputs=2, hidden_size=SIZE)
+        else:  # The weights get 7 bits, so that the products can't saturate on x86 without VNNI.
             scales = [np.abs(matrix).max(axis=2) / 63 for matrix in matrices]
             whole = [np.rint(m.swapaxes(1, 2) / s).astype(np.int8) for m, s in zip(matrices, scales, strict=True)]
             scaling = [value for scale in scales for value in (scale, np.zeros(scale.shape, np.int8))]
             inputs = (op("Squeeze", x, [1]), *whole, bias, "lengths", "", "", "", *scaling)
             x, last = op("DynamicQuantizeLSTM", *inputs, outputs=2, hidden_size=SIZE, domain="com.microsoft")
-    x = op("Gemm", op("Squeeze", last, [0]), halved(weights["linear.weight"]), weights["linear.bias"], transB=1)
+    x = op("Gemm", op("Squeeze", last, [0]), as_float16(weights["linear.weight"]), weights["linear.bias"], transB=1)
     graph.input.append(helper.make_tensor_value_info("mels", TensorProto.FLOAT, ["steps", "batch", 40]))
     graph.input.append(helper.make_tensor_value_info("lengths", TensorProto.INT32, ["batch"]))
     graph.output.append(helper.make_tensor_value_info(op("Relu", x), TensorProto.FLOAT, ["batch", SIZE]))

@@ -22,8 +22,8 @@ from core import __version__
 from core.engines import visual_cpp
 from core.messages import available_languages
 
-# Each kind of plug-in that is kept, with the names that are kept if not all. The others would bring in Qt Quick, QML,
-# PDF and a second FFmpeg: the preview decodes with PyAV, and QAudioSink needs no media plug-in.
+# A Qt plug-in is kept if its kind is here and its file's name holds one of these words, so "" keeps the whole kind. The
+# others would bring in Qt Quick, QML, PDF and a second FFmpeg. PyAV decodes, and Qt's sound needs no media plug-in.
 QT_PLUGINS = {
     "platforms": ("cocoa", "offscreen", "wayland", "windows", "xcb"),
     "platformthemes": ("",),
@@ -35,15 +35,14 @@ QT_PLUGINS = {
     "wayland-shell-integration": ("xdg-shell",),
 }
 
-# Optional imports of our dependencies, which a developer's environment would satisfy.
+# Our dependencies import these if they are installed, as they are for a developer. Dubroom needs none of them.
 UNUSED_MODULES = """
-    PySide6.QtMultimediaWidgets PIL.AvifImagePlugin PIL.ImageQt PIL.ImageTk _curses _pytest ctranslate2.converters
-    faster_whisper fsspec huggingface_hub hypothesis lxml mcp.cli mypy onnx.reference pygments pytest readline rich
-    setuptools tkinter torch transformers yaml
+    PIL PySide6.QtMultimediaWidgets _curses _pytest ctranslate2.converters faster_whisper fsspec huggingface_hub
+    hypothesis lxml mcp.cli mypy onnx.reference pygments pytest readline rich setuptools tkinter torch transformers yaml
 """.split()
 
-# Linux: what Python links, and the small libraries that desktops often lack. The rest must be the system's own, to
-# match its graphics drivers, fonts and sound server.
+# A Linux build takes along what Python links, and the small libraries that desktops often lack. The rest must be the
+# system's own, to match its graphics drivers, fonts and sound server.
 SYSTEM_LIBRARIES = """
     bz2 crypto expat ffi lzma mpdec sqlite3 ssl uuid
     va va-drm xcb-cursor xcb-icccm xcb-image xcb-keysyms xcb-render-util xcb-shape xcb-util
@@ -51,7 +50,7 @@ SYSTEM_LIBRARIES = """
 
 
 def own_modules():
-    """All of them, since commands are found by walking their package and the window's pages are imported by name."""
+    """Every module of Dubroom's. The analysis would miss commands, pages and engines, which are imported by name."""
     for package in ("app", "core", "mcp_bridge", "resources"):
         for marker in (ROOT / package).rglob("__init__.py"):
             for path in marker.parent.glob("*.py"):
@@ -64,6 +63,7 @@ def kept_plugins(kind, every_plugin=pyside6_library_info.collect_plugins):
 
 
 def is_used(entry):
+    """Leaves out Qt's translations into languages that Dubroom lacks, and its software OpenGL for Windows."""
     path = Path(entry[0])
     if path.suffix == ".qm":
         return path.stem in [f"qtbase_{language}" for language in available_languages()]
@@ -80,7 +80,7 @@ def windows_libraries():
 
 
 def windows_version():
-    from PyInstaller.utils.win32 import versioninfo as info  # it needs packages that only Windows installs
+    from PyInstaller.utils.win32 import versioninfo as info  # It needs packages that only Windows installs.
 
     numbers = (*map(int, __version__.split(".")), 0)
     texts = dict(ProductName="Dubroom", FileDescription="Dubroom", ProductVersion=__version__, FileVersion=__version__)
@@ -89,7 +89,7 @@ def windows_version():
     return info.VSVersionInfo(info.FixedFileInfo(numbers, numbers), [info.StringFileInfo([table]), language])
 
 
-# Replaced before the analysis, so that the libraries which only the other plug-ins link are never collected.
+# Plug-ins are filtered before the analysis, so that the libraries which only the dropped ones link are never collected.
 pyside6_library_info.collect_plugins = kept_plugins
 analysis = Analysis(
     [str(HERE / "frozen_main.py")],
@@ -103,7 +103,7 @@ analysis = Analysis(
     ],
     datas=[
         *collect_data_files("resources"),
-        *collect_data_files("core.store.migrations", include_py_files=True),  # Alembic runs them as files
+        *collect_data_files("core.store.migrations", include_py_files=True),  # Alembic runs them as files.
         *collect_data_files("anyascii"),
         *collect_data_files("budoux"),
         *collect_data_files("chardet"),
@@ -166,7 +166,7 @@ if sys.platform == "darwin":
             CFBundleDocumentTypes=[media],
             CFBundleLocalizations=available_languages(),
             LSApplicationCategoryType="public.app-category.video",
-            LSMinimumSystemVersion="14.0",  # that of PyAV's and ONNX Runtime's wheels
+            LSMinimumSystemVersion="14.0",  # PyAV's and ONNX Runtime's wheels need it.
             NSMicrophoneUsageDescription="Dubroom uses the microphone only while you record your own take of a line.",
         ),
     )

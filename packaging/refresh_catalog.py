@@ -22,7 +22,7 @@ from core.languages import normalise_language
 
 ARGOS_INDEX = "https://raw.githubusercontent.com/argosopentech/argospm-index/main/index.json"
 ARGOS_KEPT = {"es-en": "translate-es_en-1_0.argosmodel"}  # Its successor, 1.9, gives nonsense in 8 bits.
-WITHOUT_DICTIONARY = ("fo", "kaa")  # espeakng-loader lists these languages but can't speak them
+WITHOUT_DICTIONARY = ("fo", "kaa")  # espeakng-loader lists these languages but can't speak them.
 
 
 def fetch_text(url: str) -> str:
@@ -34,6 +34,7 @@ def fetch(url: str) -> Any:
 
 
 def stored(name: str) -> dict[str, Any]:
+    """The entries that the catalog's file has now."""
     entries: dict[str, Any] = json.loads((CATALOG_FOLDER / f"{name}.json").read_bytes())
     return entries
 
@@ -99,7 +100,7 @@ def samples() -> dict[str, Any]:
 
 
 def firefox() -> dict[str, Any]:
-    """Each source language, with those that it has a released model into."""
+    """Maps each source language to the target languages for which it has a released model."""
     targets: dict[str, list[str]] = {}
     for pair in filter(languages_of, Index.model_validate(fetch(index_url())).pairs):
         source, target = pair.split("-")
@@ -118,7 +119,7 @@ def argos() -> dict[str, Any]:
 
 
 def espeak() -> dict[str, Any]:
-    """BCP 47 tag to the name of eSpeak NG's voice file."""
+    """Maps each BCP 47 tag to the name of eSpeak NG's voice file."""
     voices = {"zh": "cmn", "no": "nb", "en": "en-US", "en-GB": "en", "fr-FR": "fr", "pt-PT": "pt", "es-MX": "es-419"}
     for file in sorted(Path(espeakng_loader.get_data_path(), "lang").rglob("*")):
         try:
@@ -130,10 +131,13 @@ def espeak() -> dict[str, Any]:
 
 
 def main() -> None:
-    makers = (hub, piper, licences, samples, firefox, argos, espeak)
-    lists: dict[str, Callable[[], dict[str, Any]]] = {one.__name__: one for one in makers}
-    for name in sys.argv[1:] or lists:
-        rows = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in lists[name]().items()]
+    makers: dict[str, Callable[[], dict[str, Any]]] = {
+        maker.__name__: maker for maker in (hub, piper, licences, samples, firefox, argos, espeak)
+    }
+    if unknown := [name for name in sys.argv[1:] if name not in makers]:
+        sys.exit(f"There is no list named {unknown[0]}. Choose from: {', '.join(makers)}.")
+    for name in sys.argv[1:] or makers:
+        rows = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in makers[name]().items()]
         (CATALOG_FOLDER / f"{name}.json").write_text("{\n" + ",\n".join(rows) + "\n}\n", encoding="utf-8")
 
 
