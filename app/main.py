@@ -26,12 +26,12 @@ def main() -> int:
     if getattr(sys, "frozen", False):
         import multiprocessing
 
-        multiprocessing.freeze_support()  # a frozen build is also its own worker
+        multiprocessing.freeze_support()  # A frozen build is also its own worker.
     if not opens_editor(arguments):
         from app.cli.main import main as run_command
 
         return run_command(arguments)
-    gc.disable()  # imports make no garbage; the editor turns it on again once it is up
+    gc.disable()  # Imports make no garbage. The editor turns the collector on again once it is up.
     from app.launch import main as open_editor
 
     files = [argument for argument in arguments if argument not in _EDITOR_OPTIONS]

@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all."""
+"""Naming, comparing and writing files. A file that is written here appears whole or not at all."""
 
 import errno
 import os
@@ -31,6 +31,13 @@ def unicode_path(path: str) -> str:
     except UnicodeEncodeError:
         raise invalid("path", tr("The name of the file, or of its folder, is not valid Unicode. Rename it.")) from None
     return path
+
+
+def same_file(first: str | Path, second: str | Path) -> bool:
+    try:
+        return os.path.samefile(first, second)
+    except OSError:
+        return False
 
 
 def new_partial(path: Path) -> Path:

@@ -1,25 +1,21 @@
 """One attempt at a video's outputs, as commands to its private library. It goes on from what earlier ones left."""
 
 import os
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from app.cli import finished
-from app.cli.outputs import Output, Request, languages_of, stamp
-from app.cli.report import Outcomes, error_of, report_of, skipped
-from app.cli.terminal import ProgressBars, agrees, forewarn
+from app.cli.outputs import Request, RequestedOutput, languages_of, stamp
+from app.cli.report import Outcomes, report_of, skipped
+from app.cli.terminal import agrees, forewarn, watch
 from core.commands.access import GrantPath
 from core.commands.base import Command
 from core.commands.bus import Bus
-from core.commands.command_line import AwaitJob, CheckOutput, ConsentText, FinalPath
+from core.commands.command_line import AwaitJob, CheckOutput, ConsentText, ExplainFailure, FinalPath, StandInNotices
 from core.commands.dubs.acceptance import Accepted, OutputFile
 from core.commands.dubs.new_projects import StartDub
 from core.commands.jobs import CancelJob, RecentJobs
-from core.engines.models.catalog import find_model
-from core.engines.models.folder import ModelFolder
-from core.errors import Code, DubroomError, Notice, invalid
-from core.home import models_folder
+from core.errors import Code, DubroomError, invalid
 from core.messages import tr
 from core.model.job import Destination, Job
 
@@ -35,7 +31,9 @@ class Attempt:
         self._final = {path: self._final_path(path) for output in request.outputs for path in output.paths}
         self._written: set[tuple[str, int]] = set()
         """The path and the size of each file that a job of this run has written."""
-        self._warnings = _stand_in_notices(request)
+        # Only `--installed-only` swaps an engine that was named, and never silently.
+        named = [request.choices.get(key, "") for key in ("model", "translator", "voice") if request.installed_only]
+        self._warnings = bus.call(StandInNotices(engine_ids=named)).data
         self._job: Job | None = None
 
     def start(self) -> None:
@@ -60,7 +58,7 @@ class Attempt:
         """Wait for the job. A language that has nothing to export doesn't hold back the files after it."""
         while self._job and (job := self._follow(self._job)).state != "succeeded":
             left = self._remaining()
-            error = error_of(self._bus, job, languages_of(left[:1]))
+            error = self._bus.call(ExplainFailure(job_id=job.id, languages=list(languages_of(left[:1])))).data
             if error.code is not Code.EXPORT_BLOCKED or len(left) < 2:
                 raise error
             self._outcomes.update(dict.fromkeys(left[0].languages, error))
@@ -69,14 +67,14 @@ class Attempt:
             self._save_project(self._job, self._project_file)
 
     def _note_finished_files(self) -> None:
-        """A package may lack only some of a language's files."""
+        """Note the files that earlier runs finished, since a package may lack only some of a language's files."""
         for output in self._remaining():
             recipe = self._request.recipe(output.languages)
             may_keep = len(output.paths) > 1 and not self._request.overwrite
             records = (finished.made_by(self._final[path], recipe) for path in output.paths if may_keep)
             self._written.update((str(one.path), one.stamp[0]) for one in records if one)
 
-    def _remaining(self) -> list[Output]:
+    def _remaining(self) -> list[RequestedOutput]:
         return [output for output in self._request.outputs if output.languages[0] not in self._outcomes]
 
     def _files(self) -> list[Destination]:
@@ -119,10 +117,7 @@ class Attempt:
     def _follow(self, job: Job) -> Job:
         """Show a job until it ends, and collect the files that it wrote, however it ends."""
         try:
-            with closing(ProgressBars()) as bars:
-                wait = AwaitJob(job_id=job.id)
-                job = self._bus.call(wait, progress=lambda fraction, title: bars.show(title, fraction)).data
-            self._collect(job)
+            self._collect(job := watch(self._bus, job.id))
         except KeyboardInterrupt:
             # The job may have put a file in place just now, and the next run must know that file for its own.
             self._bus.call(CancelJob(job_id=job.id))
@@ -170,13 +165,3 @@ class Attempt:
         self._check_project_file()
         self._bus.call(SaveProjectFile(project_id=job.project_id or "", path=str(path), overwrite=request.overwrite))
         finished.remember(path, request.video, request.recipe(request.languages), {})
-
-
-def _stand_in_notices(request: Request) -> list[Notice]:
-    """Only `--installed-only` swaps an engine that was named, and never silently."""
-    named = (request.choices.get(key, "") for key in ("model", "translator", "voice") if request.installed_only)
-    missing = (one for one in named if find_model(one) and not ModelFolder(models_folder()).is_installed(one))
-    return [
-        Notice("modelFallback", tr("{model} is not installed, so the best installed one is used instead.", model=one))
-        for one in missing
-    ]

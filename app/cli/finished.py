@@ -21,7 +21,7 @@ from core.home import library_folder
 _RECHECK_SECONDS = 14 * 86_400
 
 
-class Record(BaseModel, defer_build=True):
+class FinishedFile(BaseModel, defer_build=True):
     path: Path
     stamp: tuple[int, int]
     video: Path
@@ -33,18 +33,18 @@ def remember(path: Path, video: Path, recipe: str, report: dict[str, Any]) -> No
     """Failing to write the record doesn't fail the dub: a later run then refuses the file as one that exists."""
     with suppress(DubroomError, OSError):
         if written := stamp(path):
-            record = Record(path=path, stamp=written, video=video, recipe=recipe, report=report)
+            record = FinishedFile(path=path, stamp=written, video=video, recipe=recipe, report=report)
             _folder().mkdir(exist_ok=True)
             with whole_file(_file_for(path)) as partial:
                 partial.write_text(record.model_dump_json(), encoding="utf-8")
 
 
-def record_of(path: str | Path) -> Record | None:
-    """If Dubroom wrote this file, and nothing has changed it since."""
+def record_of(path: str | Path) -> FinishedFile | None:
+    """The file's record, if Dubroom wrote it and nothing has changed it since."""
     return _current(_file_for(path))
 
 
-def made_by(path: Path, recipe: str) -> Record | None:
+def made_by(path: Path, recipe: str) -> FinishedFile | None:
     """The file's record, if it was made from these very inputs and options."""
     return record if (record := record_of(path)) and record.recipe == recipe else None
 
@@ -60,9 +60,9 @@ def prune_records() -> None:
                     file.unlink()
 
 
-def _current(file: Path) -> Record | None:
+def _current(file: Path) -> FinishedFile | None:
     try:
-        record = Record.model_validate_json(file.read_bytes())
+        record = FinishedFile.model_validate_json(file.read_bytes())
     except (OSError, ValidationError):
         return None
     return record if record.stamp == stamp(record.path) else None

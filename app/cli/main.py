@@ -8,10 +8,14 @@ import signal
 import sys
 from argparse import Namespace
 from contextlib import closing
+from typing import TYPE_CHECKING
 
 from app.cli.arguments import parse
 from app.cli.streams import guard_streams
 from core.messages import tr, use_language
+
+if TYPE_CHECKING:
+    from core.jobs.worker import Worker
 
 
 def main(arguments: list[str]) -> int:
@@ -42,7 +46,8 @@ def _stop_cleanly_on_signals() -> None:
     numbers = [number for number in named if number and signal.getsignal(number) != signal.SIG_IGN]
 
     def stop(*_: object) -> None:
-        for number in numbers:  # a closing terminal sends SIGHUP twice, and the second must not cut the clean-up short
+        # A closing terminal sends SIGHUP twice, and the second must not cut the clean-up short.
+        for number in numbers:
             signal.signal(number, lambda *_: None)
         raise KeyboardInterrupt
 
@@ -51,41 +56,39 @@ def _stop_cleanly_on_signals() -> None:
 
 
 def _run(options: Namespace) -> int:
-    if options.command == "models":
-        from app.cli import models
-
-        _follow_settings()
-        return models.run(options)
-
+    from core.home import library_folder
     from core.jobs.worker import Worker
 
     with closing(Worker()) as worker:
-        gc.disable()  # imports make no garbage
-        if getattr(options, "translation", None):
-            worker.preload("core.engines.voice.device")
-        elif getattr(options, "transcript", None):
-            worker.preload("core.engines.translate.device")
+        gc.disable()  # Imports make no garbage.
+        if options.command != "models":
+            _load_first_engine(worker, options)
+        from app.cli.scratch_library import scratch_bus
+        from core.commands.settings import ReadSettings
+        from core.logs import log_to
+
+        if options.command == "models":
+            from app.cli import models
         else:
-            worker.preload("core.engines.transcribe.device")
-            from core.engines.in_worker import in_worker
-            from core.engines.models.folder import ModelFolder
-            from core.home import models_folder
-
-            worker.warm(
-                in_worker, "core.engines.transcribe.device", "load", options.model, ModelFolder(models_folder())
-            )
-        from app.cli import videos
-
+            from app.cli import videos
         gc.freeze()
         gc.enable()
-        _follow_settings()
-        return videos.run(options, worker)
+        log_to(library_folder())
+        with scratch_bus() as bus:
+            use_language(bus.call(ReadSettings()).data.language)
+            return models.run(bus, options) if options.command == "models" else videos.run(bus, options, worker)
 
 
-def _follow_settings() -> None:
-    from core.home import library_folder
-    from core.logs import log_to
-    from core.settings import SettingsFile
+def _load_first_engine(worker: "Worker", options: Namespace) -> None:
+    """This only saves time. No library is open yet, and the job loads whatever else it turns out to need."""
+    if getattr(options, "translation", None):
+        worker.preload("core.engines.voice.device")
+    elif getattr(options, "transcript", None):
+        worker.preload("core.engines.translate.device")
+    else:
+        worker.preload("core.engines.transcribe.device")
+        from core.engines.in_worker import in_worker
+        from core.engines.models.folder import ModelFolder
+        from core.home import models_folder
 
-    log_to(library_folder())
-    use_language(SettingsFile(library_folder()).read().language)
+        worker.warm(in_worker, "core.engines.transcribe.device", "load", options.model, ModelFolder(models_folder()))

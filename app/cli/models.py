@@ -1,48 +1,50 @@
-"""`dubroom models`."""
+"""`dubroom models`: listing, installing and removing models, with the commands that Settings sends."""
 
 import json
+import os
 from argparse import Namespace
-from contextlib import closing
-from functools import partial
-from pathlib import Path
 
-from app.cli.terminal import ProgressBars
-from core.engines.models import catalog
-from core.engines.models.folder import ModelFolder, known_model
-from core.home import models_folder
+from app.cli.terminal import watch
+from core.commands.bus import Bus
+from core.commands.command_line import AwaitJob, CatalogModels, ExplainFailure
+from core.commands.models import InstallFromDisk, InstallModels, RemoveModel
+from core.files import unicode_path
 from core.languages import normalise_language
 from core.messages import tr
+from core.model.job import Job
 
 
-def run(options: Namespace) -> int:
-    folder = ModelFolder(models_folder())
+def run(bus: Bus, options: Namespace) -> int:
     if options.action == "list":
-        _list(folder, options)
+        _list(bus, options)
         return 0
-    from core.engines.install import installer  # deferred: listing needs no HTTP client
-
+    # Every id is checked before anything is downloaded.
+    models = bus.call(CatalogModels(ids=[options.id] if options.action == "remove" else options.ids)).data
+    ids = [model.id for model, _ in models]
     if options.action == "remove":
-        installer.remove(folder, options.id)
-        print(tr("Removed {model}.", model=options.id))
+        bus.call(RemoveModel(model_id=ids[0]))
+        print(tr("Removed {model}.", model=ids[0]))
     elif options.path:
-        model_id = installer.install_from(folder, Path(options.path), options.ids[0] if options.ids else None)
-        print(tr("Installed {model}.", model=model_id))
+        arguments = {"path": unicode_path(os.path.abspath(options.path)), "modelId": next(iter(ids), "")}
+        job = bus.call(bus.parse(InstallFromDisk, arguments)).data
+        job = _succeeded(bus, bus.call(AwaitJob(job_id=job.id)).data)
+        print(tr("Installed {model}.", model=(job.result or {})["modelId"]))
     else:
-        for model in [known_model(model_id) for model_id in options.ids]:
-            with closing(ProgressBars()) as bars:
-                installer.install(folder, model.id, partial(_show_download, bars, model.id))
-            print(tr("Installed {model}.", model=model.id))
+        for model_id in ids:
+            _succeeded(bus, watch(bus, bus.call(InstallModels(model_ids=[model_id])).data.id))
+            print(tr("Installed {model}.", model=model_id))
     return 0
 
 
-def _show_download(bars: ProgressBars, model_id: str, done: int, total: int) -> None:
-    bars.show(model_id, done / max(total, 1))
+def _succeeded(bus: Bus, job: Job) -> Job:
+    if job.state != "succeeded":
+        raise bus.call(ExplainFailure(job_id=job.id, languages=[])).data
+    return job
 
 
-def _list(folder: ModelFolder, options: Namespace) -> None:
+def _list(bus: Bus, options: Namespace) -> None:
     language = normalise_language(options.language, "--language") if options.language else ""
-    for model in catalog.all_models():
-        installed = folder.is_installed(model.id)
+    for model, installed in bus.call(CatalogModels()).data:
         if (language and not model.serves(language)) or (options.installed and not (installed and model.size_bytes)):
             continue
         if options.json:

@@ -1,27 +1,27 @@
-"""What a command asks for: a `Request` for each video, with an `Output` for each file or printed transcript."""
+"""What a command asks for: a `Request` for each video, and in it an output for each file or printed transcript."""
 
 import os
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal
 
 from app.cli.arguments import track_number
+from core.commands.bus import Bus
+from core.commands.command_line import NameFiles, ProbeVideo
 from core.dubbing.destinations import holds_sound
-from core.dubbing.packages import Package, files_at
 from core.errors import invalid
 from core.files import unicode_path
 from core.fingerprint import fingerprint
 from core.languages import normalise_language
 from core.media.formats import SUBTITLE_FORMATS, format_of
-from core.media.probe import probe
 from core.messages import tr
 from core.model.crop import Crop
 from core.model.job import Destination, SubtitleText
-from core.model.project import UNNAMED, Source
+from core.model.project import UNNAMED
 
 _EXPORT_OPTIONS = (
     "package",
@@ -38,7 +38,7 @@ _TEXTS: dict[str, SubtitleText] = {"source": "source", "translated": "translated
 
 
 @dataclass(frozen=True, slots=True)
-class Output:
+class RequestedOutput:
     path: Path | None
     """None for a transcript that is printed."""
     languages: tuple[str, ...]
@@ -55,14 +55,14 @@ class Output:
 class Request:
     video: Path
     has_picture: bool
-    outputs: tuple[Output, ...]
+    outputs: tuple[RequestedOutput, ...]
     choices: dict[str, Any]
     """The arguments of `StartDub`, without the target languages and those that a second attempt may change."""
     overwrite: bool
     installed_only: bool
     project_file: Path | None
     export_options: dict[str, Any] = field(default_factory=dict)
-    """Those that were given of the options that each file carries for itself."""
+    """The export's options that were given. They are no arguments of `StartDub`, but they belong to the recipe."""
 
     @property
     def languages(self) -> tuple[str, ...]:
@@ -95,12 +95,12 @@ class Request:
         )
 
 
-def request_for(video: Path, options: Namespace) -> Request:
+def request_for(bus: Bus, video: Path, options: Namespace) -> Request:
     languages, choices = target_languages(options), _choices(video, options)
     if len(languages) > 1 and options.translation is not None:
         raise invalid("translationPath", tr("--translation holds one language, so give --to only that one."))
-    has_picture = probe(video).picture is not None
-    outputs = _outputs(video, has_picture, languages, options)
+    has_picture = bus.call(ProbeVideo(path=video)).data.picture is not None
+    outputs = _outputs(bus, video, has_picture, languages, options)
     project_file = full_path(options.save_project) if options.save_project else None
     # A package may have subtitle tracks unasked, so there `--subtitles none` is not the same as leaving it out.
     names = (*_EXPORT_OPTIONS, "subtitles") if vars(options).get("package") else _EXPORT_OPTIONS
@@ -109,11 +109,11 @@ def request_for(video: Path, options: Namespace) -> Request:
 
 
 def target_languages(options: Namespace) -> tuple[str, ...]:
-    """Each once, in the order given."""
+    """The languages of `--to`, each once and in the order given."""
     return tuple(dict.fromkeys(normalise_language(target, "--to") for target in options.targets)) or (UNNAMED,)
 
 
-def languages_of(outputs: Sequence[Output]) -> tuple[str, ...]:
+def languages_of(outputs: Sequence[RequestedOutput]) -> tuple[str, ...]:
     return tuple(language for output in outputs for language in output.languages)
 
 
@@ -169,7 +169,9 @@ def _choices(video: Path, options: Namespace) -> dict[str, Any]:
     }
 
 
-def _outputs(video: Path, has_picture: bool, languages: tuple[str, ...], options: Namespace) -> tuple[Output, ...]:
+def _outputs(
+    bus: Bus, video: Path, has_picture: bool, languages: tuple[str, ...], options: Namespace
+) -> tuple[RequestedOutput, ...]:
     given = full_path(options.output) if options.output else None
     in_folder = given is not None and is_folder(options.output)
     if given and in_folder:
@@ -179,20 +181,24 @@ def _outputs(video: Path, has_picture: bool, languages: tuple[str, ...], options
         if given and not in_folder and format_of(given) not in SUBTITLE_FORMATS:
             raise invalid("output", tr("A transcript is a subtitle file. End its name in .srt, .vtt or .ass."))
         if not given:
-            return (Output(None, languages),)
+            return (RequestedOutput(None, languages),)
         path = given / f"{video.stem}.srt" if in_folder else given
-        return (Output(path, languages, (Destination(str(path), subtitle_text="source", languages=languages),)),)
-    like, source = _destination(options, languages), Source(str(video), 0, has_picture)
-    if options.package:
-        name = video.stem if in_folder or not given else None
-        files = files_at(given or video.parent, name, options.package, like, source)
-    elif given and not in_folder:
-        files = (replace(like, path=str(given)),)
-    else:  # The released names say nothing of a stem.
-        each = Package("each", replace(like, stem="mix")).files(given or video.parent, video.stem, source)
-        files = tuple(replace(file, stem=like.stem) for file in each)
+        return (
+            RequestedOutput(path, languages, (Destination(str(path), subtitle_text="source", languages=languages),)),
+        )
+    like = _destination(options, languages)
+    files = bus.call(
+        NameFiles(
+            video_path=video,
+            has_picture=has_picture,
+            output=given,
+            is_folder=in_folder,
+            package=options.package,
+            like=like,
+        )
+    ).data
     groups = (tuple(group) for _, group in groupby(files, key=lambda file: file.languages))
-    return tuple(Output(Path(group[0].path), group[0].languages, group) for group in groups)
+    return tuple(RequestedOutput(Path(group[0].path), group[0].languages, group) for group in groups)
 
 
 def _destination(options: Namespace, languages: tuple[str, ...]) -> Destination:

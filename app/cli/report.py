@@ -1,4 +1,4 @@
-"""What is said of each video and language: its JSON object, and what a person should hear of."""
+"""The result of each video and language, as a JSON object and as text for a person."""
 
 import json
 from collections import defaultdict
@@ -11,13 +11,11 @@ from app.cli.terminal import complain, tell, warn
 from core.commands.bus import Bus
 from core.commands.command_line import ReviewDub
 from core.commands.envelope import notice_json, verdict_json
-from core.errors import Code, DubroomError, Notice
-from core.jobs.worker import cancelled
-from core.languages import language_name, language_word
+from core.errors import DubroomError, Notice
+from core.languages import language_name
 from core.messages import tr
 from core.model import review
 from core.model.job import Job
-from core.model.speech import speakable
 
 Report = dict[str, Any]
 """The JSON object that `--json` prints."""
@@ -101,23 +99,6 @@ def show(video: str, outcomes: Outcomes, as_json: bool, name_video: bool) -> Non
         else:  # An earlier release's report has only `outputPath`.
             for path in filter(is_new, outcome.get("outputPaths", [outcome["outputPath"]])):
                 print(path)
-
-
-def error_of(bus: Bus, job: Job, languages: Sequence[str]) -> DubroomError:
-    """Why the job failed. A blocked export's own message gives remedies that only the editor has."""
-    if not job.error:
-        return cancelled()
-    for language in languages if job.error.code is Code.EXPORT_BLOCKED else ():
-        lines = bus.call(ReviewDub(project_id=job.project_id or "", language=language)).data.lines
-        has_speech = any(speakable(line.segment.target_text) for line in lines)
-        if not has_speech and any("translationFailed" in line.problems for line in lines):
-            message = tr(
-                "No line could be translated into {language}, so nothing was exported. Check --from, or name another "
-                "--translator.",
-                language=language_word(language),
-            )
-            return DubroomError(Code.EXPORT_BLOCKED, message)
-    return DubroomError(job.error.code, job.error.message)
 
 
 def _summarise_problems(segments: list[dict[str, Any]], prefix: str) -> None:

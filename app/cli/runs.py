@@ -14,7 +14,7 @@ from pathlib import Path
 from app.cli.attempt import Attempt
 from app.cli.outputs import Request
 from app.cli.report import Outcomes
-from app.cli.series import Shared
+from app.cli.series import SharedSettings
 from core.engines.models.failures import FailedDownloads
 from core.errors import Code, DubroomError
 from core.home import library_folder
@@ -31,7 +31,7 @@ class Runs:
     """One command's runs, which try each download once."""
 
     worker: Worker
-    shared: Shared
+    shared: SharedSettings
     failed_downloads: FailedDownloads = field(default_factory=FailedDownloads)
 
     def make(self, request: Request, outcomes: Outcomes, save_project: bool) -> None:

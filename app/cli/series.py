@@ -13,12 +13,13 @@ from pydantic_core import to_jsonable_python
 from app.cli.outputs import Request, full_path
 from app.cli.terminal import tell
 from core.commands.bus import Bus
+from core.commands.command_line import ReadSeriesFile
+from core.commands.settings import ReadSettings
 from core.errors import DubroomError
 from core.fingerprint import fingerprint
 from core.home import library_folder
 from core.messages import tr
 from core.model.defaults import Defaults
-from core.settings import SettingsFile
 
 _SERIES_ID = "file"
 """The series' id in each run's private library."""
@@ -35,22 +36,21 @@ _OPTIONS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Shared:
+class SharedSettings:
     series_file: Path | None
     defaults: Defaults
     wording: object
     """All that the series decides about a translation. Its cast is left out, since every run adds to that."""
 
     @staticmethod
-    def of(options: Namespace) -> "Shared":
+    def of(bus: Bus, options: Namespace) -> "SharedSettings":
         """Refuses a series file that can't be read."""
-        defaults = SettingsFile(library_folder()).read().defaults
+        defaults = bus.call(ReadSettings()).data.defaults
         if vars(options).get("series") is None:
-            return Shared(None, defaults, None)
-        from core.store import series_file  # deferred: few runs have one
-
-        series = series_file.read_or_start(path := full_path(options.series)).series
-        return Shared(path, series.defaults.over(defaults), (series.notes, series.terms, series.glossaries))
+            return SharedSettings(None, defaults, None)
+        path = full_path(options.series)
+        series = bus.call(ReadSeriesFile(path=path)).data
+        return SharedSettings(path, series.defaults.over(defaults), (series.notes, series.terms, series.glossaries))
 
     def applied_to(self, request: Request, options: Namespace) -> Request:
         """The request without the options that were left to a default.
@@ -68,7 +68,7 @@ class Shared:
 
     @contextmanager
     def series_in(self, bus: Bus) -> Iterator[None]:
-        """Meanwhile the run's library has the series. What it has learnt is written back, however the run ends."""
+        """Give the run's library the series. What it has learnt is written back to the file, however the run ends."""
         if not self.series_file:
             yield
             return

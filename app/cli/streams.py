@@ -14,7 +14,7 @@ _READER_GONE = (errno.EPIPE, errno.ECONNRESET, errno.EINVAL)
 """Windows reports a closed pipe as EINVAL."""
 
 
-class Stream:
+class GuardedStream:
     def __init__(self, stream: TextIO | None) -> None:
         """`stream` is None when the program was started with it closed."""
         self._stream = stream or open(os.devnull, "w")  # noqa: SIM115 (it stays open until the program ends)
@@ -45,8 +45,8 @@ class Stream:
                 os.dup2(nowhere.fileno(), self._stream.fileno())
 
 
-def guard_streams() -> Stream:
+def guard_streams() -> GuardedStream:
     """Replace both streams, and return the new stdout."""
-    sys.stdout = results = Stream(sys.stdout)
-    sys.stderr = Stream(sys.stderr)
+    sys.stdout = results = GuardedStream(sys.stdout)
+    sys.stderr = GuardedStream(sys.stderr)
     return results

@@ -1,12 +1,16 @@
 """What the command line shows on stderr: progress, warnings, errors and questions."""
 
 import sys
+from contextlib import closing
 from typing import NoReturn
 
 from tqdm import tqdm
 
+from core.commands.bus import Bus
+from core.commands.command_line import AwaitJob
 from core.errors import Code, DubroomError
 from core.messages import tr
+from core.model.job import Job
 
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
 _FLAGS = {
@@ -21,14 +25,20 @@ _FLAGS = {
 _forewarned: set[str] = set()
 
 
-class ProgressBars:
+def watch(bus: Bus, job_id: str) -> Job:
+    """Show a job's progress until it ends."""
+    with closing(_ProgressBars()) as bars:
+        return bus.call(AwaitJob(job_id=job_id), progress=bars.show).data
+
+
+class _ProgressBars:
     """A bar for each stage at a terminal, and a line for each in a log."""
 
     def __init__(self) -> None:
         self._title = ""
         self._bar: tqdm[NoReturn] | None = None
 
-    def show(self, title: str, fraction: float) -> None:
+    def show(self, fraction: float, title: str) -> None:
         if title != self._title:
             self.close()
             self._title = title
@@ -80,7 +90,7 @@ def complain(error: DubroomError, subject: str = "", may_download: bool = False)
 
 
 def agrees(text: str) -> bool:
-    """Only a person at a terminal can."""
+    """Ask for consent, which only a person at a terminal can give."""
     if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
         return False
     print(text, tr("Allow this? [y/N] "), sep="\n", end="", file=sys.stderr, flush=True)

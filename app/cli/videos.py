@@ -13,21 +13,22 @@ from app.cli import finished
 from app.cli.outputs import Request, full_path, is_folder, request_for, target_languages
 from app.cli.report import Outcomes, Report, show, skipped
 from app.cli.runs import Runs
-from app.cli.series import Shared
+from app.cli.series import SharedSettings
 from app.cli.terminal import complain, tell
-from core.access.grants import same_file
+from core.commands.bus import Bus
 from core.errors import DubroomError, invalid
+from core.files import same_file
 from core.jobs.worker import Worker
 from core.logs import explained
 from core.messages import tr
 
 
-def run(options: Namespace, worker: Worker) -> int:
+def run(bus: Bus, options: Namespace, worker: Worker) -> int:
     is_batch = len(options.videos) > 1
     if is_batch and options.output and not is_folder(options.output):
         raise invalid("output", tr("With several videos, -o must be a folder."))
     videos = _without_own_outputs(options.videos) if is_batch else options.videos
-    shared = Shared.of(options)
+    shared = SharedSettings.of(bus, options)
     runs, languages, status = Runs(worker, shared), _languages_to_report(options), 0
     claimed = set[Path]()
     for video in videos:
@@ -36,14 +37,8 @@ def run(options: Namespace, worker: Worker) -> int:
         outcomes: Outcomes = {}
         error = None
         try:
-            request = shared.applied_to(request_for(full_path(video), options), options)
-            if shared.series_file in (
-                request.project_file or Path(),
-                *(path for one in request.outputs for path in one.paths),
-            ):
-                raise invalid(
-                    "output", tr("--series names one of the files to write. Give the series file another name.")
-                )
+            request = shared.applied_to(request_for(bus, full_path(video), options), options)
+            _check_series_file(request, shared.series_file)
             _claim(request, claimed, videos)
             _make(runs, request, outcomes, may_skip=is_batch or request.writes_several)
         except Exception as fault:
@@ -60,7 +55,7 @@ def run(options: Namespace, worker: Worker) -> int:
 
 
 def _languages_to_report(options: Namespace) -> Sequence[str]:
-    """As they were typed if one is no language, which each video then reports."""
+    """The target languages. If one is not valid, they stay as typed, and each video reports the error."""
     with suppress(DubroomError):
         return target_languages(options)
     return list(options.targets)
@@ -95,6 +90,11 @@ def _without_own_outputs(videos: Sequence[str]) -> list[str]:
         else:
             kept.append(video)
     return kept
+
+
+def _check_series_file(request: Request, series_file: Path | None) -> None:
+    if series_file and series_file in (request.project_file, *(path for one in request.outputs for path in one.paths)):
+        raise invalid("output", tr("--series names one of the files to write. Give the series file another name."))
 
 
 def _claim(request: Request, claimed: set[Path], videos: Sequence[str]) -> None:

@@ -5,8 +5,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from core.access.grants import Grants, same_file
+from core.access.grants import Grants
 from core.errors import Code, DubroomError, Notice, invalid
+from core.files import same_file
 from core.media.probe import file_identity, probe
 from core.media.truncation import check_whole
 from core.messages import tr

@@ -14,6 +14,7 @@ from sqlalchemy import delete, insert, select
 
 from core.errors import Code, DubroomError
 from core.events import Events, GrantsChanged
+from core.files import same_file
 from core.messages import tr
 from core.settings import SettingsFile
 from core.store import schema
@@ -109,13 +110,6 @@ def access_required(field: str) -> DubroomError:
         "and give its full path."
     )
     return DubroomError(Code.PATH_ACCESS_REQUIRED, message, field=field)
-
-
-def same_file(first: str | Path, second: str | Path) -> bool:
-    try:
-        return os.path.samefile(first, second)
-    except OSError:
-        return False
 
 
 def _not_found(path: Path, field: str) -> DubroomError:

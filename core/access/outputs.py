@@ -12,9 +12,9 @@ from pathlib import Path
 
 from sqlalchemy import delete, func, insert, select
 
-from core.access.grants import Grants, access_required, same_file
+from core.access.grants import Grants, access_required
 from core.errors import Code, DubroomError, invalid
-from core.files import new_partial, whole_file, write_error
+from core.files import new_partial, same_file, whole_file, write_error
 from core.fingerprint import fingerprint
 from core.messages import tr
 from core.model.history import Actor

@@ -10,6 +10,13 @@ from core.events import SettingsChanged
 from core.settings import Settings, Theme
 
 
+class ReadSettings(Command[Settings]):
+    exclusive = False
+
+    def run(self, context: Context) -> Reply[Settings]:
+        return Reply(context.library.settings.read())
+
+
 class ChangeSettings(Command[Settings]):
     """Only the fields that are given change."""
 

@@ -52,11 +52,11 @@ def test_a_vertical_clip_with_burned_captions_has_the_length_that_was_asked_for(
     assert done.stderr.count("falls inside a line") == 1 and not info.subtitle_tracks
 
 
-def test_a_finished_file_is_not_taken_for_one_with_other_options(tmp_path):
+def test_a_finished_file_is_not_taken_for_one_with_other_options(tmp_path, library):
     video = write_video(tmp_path / "a.mp4", tone(1))
     variants = ([], ["--loudness", "-14"], ["--loudness=original"], ["--start", "0.5"])
     variants += (["--package=multitrack"], ["--package=multitrack", "--subtitles=none"], ["--package", "stems"])
-    requests = [request_for(video, parse(["dub", str(video), "--to", "de,fr", *one])) for one in variants]
+    requests = [request_for(library.bus, video, parse(["dub", str(video), "--to", "de,fr", *one])) for one in variants]
     assert len({request.recipe(["de"]) for request in requests}) == len(variants)
     assert [path.name for path in requests[-1].outputs[1].paths] == ["a.fr.dub.wav", "a.fr.background.wav"]
 

@@ -37,11 +37,13 @@ def test_a_background_of_another_length_needs_an_offset_and_is_never_overwritten
     assert done.stderr.index("mixed down") < done.stderr.index("...")
 
 
-def test_a_run_is_not_taken_up_with_another_background_or_stem(tmp_path):
+def test_a_run_is_not_taken_up_with_another_background_or_stem(tmp_path, library):
     video, music = write_video(tmp_path / "a.mp4", tone(1)), write_sound(tmp_path / "music.wav", tone(1))
 
     def recipe(*options):
-        return request_for(video, parse(["dub", str(video), "--to", "de", *map(str, options)])).recipe(["de"])
+        return request_for(library.bus, video, parse(["dub", str(video), "--to", "de", *map(str, options)])).recipe(
+            ["de"]
+        )
 
     own = ["--background", music]
     recipes = [recipe(), recipe("--stem", "dub"), recipe(*own), recipe(*own, "--background-offset", "1")]
