@@ -96,7 +96,8 @@ def _as_one_object(operations: list[Schema]) -> Schema:
         tags.append(tag := own.pop("op")["enum"][0])
         names = ",".join(name if name in operation["required"] else f"{name}?" for name in own)
         signatures.append(f"{tag}({names}) {_first_paragraph(operation.get('description', ''))}".strip())
-        fields |= own
+        # A host that fills in defaults would add them to the operations that don't take the field.
+        fields |= {name: {key: one[key] for key in one if key != "default"} for name, one in own.items()}
     op = {"type": "string", "enum": tags, "description": "\n".join(signatures), "explained": True}
     return {"type": "object", "properties": {"op": op, **fields}, "required": ["op"]}
 

@@ -27,6 +27,12 @@ def waiting_advice(library: LibraryParts, queue_position: int | None) -> str:
     return tr("The user has paused the queue. Ask them to resume it in Dubroom.") + " " + wait if is_held else wait
 
 
+def unfinished_advice(library: LibraryParts, project_id: str) -> str:
+    if library.dubbing.orders_ahead(project_id):
+        return tr("More lines are still arriving. Follow the job that list_jobs gives before you export.")
+    return tr("The transcript is unfinished, and can't be exported. Ask the user to press Dub in Dubroom.")
+
+
 def job_advice(library: LibraryParts, job: Job) -> str:
     if job.error:
         return tr(
@@ -46,8 +52,12 @@ def job_advice(library: LibraryParts, job: Job) -> str:
         )
     warn = tr("Tell the user every warning.") + " " if job.warnings else ""
     if order.check:
-        return warn + tr("Call review_project with problem: misread for what was heard, or go on to export_project.")
+        is_flagged = any(notice.code == "linesMisread" for notice in job.warnings)
+        heard = tr("Call review_project with problem: misread for what was heard, or go on to export_project.")
+        return warn + (heard if is_flagged else tr("Go on to export_project."))
     card = library.projects.card(job.project_id)
+    if card.settings.unfinished:
+        return warn + unfinished_advice(library, card.id)
     states = library.dub_states.of([card]).get(card.id, {})
     state = states.get(order.languages[0] if order.languages else card.settings.target_language)
     return warn + tr(_BY_STATE[state.name] if state else mark("Verify the lines with list_segments."))

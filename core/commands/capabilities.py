@@ -1,5 +1,6 @@
 """Telling an assistant which languages, providers, models and voices there are."""
 
+from collections import Counter
 from typing import Literal, get_args
 
 from core.commands.base import Command, Context, Reply, Tool
@@ -15,18 +16,18 @@ from core.messages import tr
 
 Listing = Literal["languages", "providers", "models", "voices"]
 _CATALOGS: tuple[Listing, ...] = get_args(Listing)
+_VOICES_IN_A_SUMMARY = 8
 _MOST_INSTALLED = 20
 """The most models, and the most voices, in a reply that is not paged."""
 
 
 class ListCapabilities(Command[Item]):
-    """Summarise what is installed: languages that can be translated into, providers, models and a voice for each
-    language. A language gives details for it, and a kind lists all of that kind. Only the user can install or set up
-    engines.
+    """Summarise the providers, and the models and voices that are installed. A language gives their details for it, and
+    a kind pages through all of that kind. Only the user can install or set up engines.
 
-    languagesWithVoices are those that you can dub with your own translations. A translator works only in its pairs,
-    each [from, to]. Empty languages means any, and installed is null for a provider's engine. A voice's commercialUse
-    is cleared, restricted or unknown.
+    The summary's languages are those that an installed translator writes, and languagesWithVoices those that you can
+    dub with your own translations. A translator works only in its pairs, each [from, to]. Empty languages means any,
+    and installed is null for a provider's engine. A voice's commercialUse is cleared, restricted or unknown.
     """
 
     tool = Tool("list_capabilities", "List engines", read_only=True, top_level=_CATALOGS)
@@ -45,6 +46,8 @@ class ListCapabilities(Command[Item]):
         advice = tr("Use these ids in prepare_translation, create_project or edit_project.")
         if self.kind is None:
             data = _installed_for(library, language) if language else _summary(library)
+            if not language:
+                summary = tr("These are installed. With your own translations, any of languagesWithVoices will do.")
             return Reply(data, summary, next=advice + " " + tr("Give a kind or a language to see more."))
         pager = Pager(self.cursor, 0, self.kind, language)
         items = list(enumerate(_catalog(library, self.kind, language)))[pager.start :]
@@ -57,13 +60,18 @@ def _summary(library: LibraryParts) -> Item:
     whole = {kind: _catalog(library, kind, "") for kind in _CATALOGS}
     models = [one for one in whole["models"] if one["installed"]][:_MOST_INSTALLED]
     voices = [one for one in whole["voices"] if one["installed"] and not catalog.is_basic_voice(one["id"])]
-    voice_for = {one["languages"][0]: one for one in reversed(voices) if one["languages"]}
+    # The first voice of each language comes before any language's second.
+    taken = Counter[tuple[str, ...]]()
+    ranks = {}
+    for voice in voices:
+        ranks[voice["id"]] = taken[languages := tuple(voice["languages"])]
+        taken[languages] += 1
     translated = {target for one in models for _, target in one.get("pairs", ())}
     return {
         "languages": [_only(one, "code", "name") for one in whole["languages"] if one["code"] in translated],
         "providers": [_only(one, "id") for one in whole["providers"]],
         "models": [_only(one, "id", "kind") for one in models],
-        "voices": [_only(one, "id") for one in voice_for.values()][:_MOST_INSTALLED],
+        "voices": [{"id": one} for one in sorted(ranks, key=ranks.__getitem__)[:_VOICES_IN_A_SUMMARY]],
         "languagesWithVoices": " ".join(catalog.target_languages()),
         "totals": {kind: len(items) for kind, items in whole.items()},
     }

@@ -9,10 +9,12 @@ from pydantic_core import to_jsonable_python
 from core.commands.base import Reply
 from core.errors import Code, DubroomError, Notice
 from core.messages import mark, tr
+from core.model.project import ProjectSettings
 from core.model.verdict import Verdict
 
 REPLY_BUDGET_BYTES = 65_536
 _FRAMING_BYTES = 512
+_LISTED_SPANS = 8
 
 _ASK_THE_PERSON = mark("Tell the user this message. Only they can fix it, in Dubroom. Then try again.")
 _NEXT = {
@@ -33,10 +35,14 @@ _NEXT = {
         "revoice_segments with missing: true."
     ),
     Code.OUTPUT_EXISTS: mark("Ask the user for another name, or whether to send overwrite: true."),
+    Code.OUTPUT_NOT_WRITABLE: mark("Give a folder that exists and can be written to, or ask the user for one."),
+    Code.VIDEO_NOT_FOUND: mark("Check the path with list_media. Only the user can relink a project, in Dubroom."),
     Code.FREE_TIER_LIMITED: mark("Tell the user. Don't drop requireFullDub or retry unless they ask."),
     Code.MODEL_NOT_INSTALLED: _ASK_THE_PERSON,
     Code.EXTERNAL_AI_CONSENT_REQUIRED: _ASK_THE_PERSON,
     Code.ENGINE_NOT_CONFIRMED: _ASK_THE_PERSON,
+    Code.MODEL_DAMAGED: _ASK_THE_PERSON,
+    Code.DISK_FULL: _ASK_THE_PERSON,
     Code.API_KEY_MISSING: _ASK_THE_PERSON,
     Code.API_KEY_INVALID: _ASK_THE_PERSON,
 }
@@ -81,6 +87,12 @@ def verdict_json(verdict: Verdict | None) -> dict[str, Any] | None:
         return None
     differences = {} if verdict.outcome == "passed" else {"heard": verdict.heard, "missed": list(verdict.missed)}
     return {"outcome": verdict.outcome, **differences}
+
+
+def unfinished_json(settings: ProjectSettings) -> dict[str, Any]:
+    """The stretches of the video whose lines have not arrived yet. It is empty once the transcript is whole."""
+    spans = settings.unfinished.spans[:_LISTED_SPANS] if settings.unfinished else ()
+    return {"unfinishedSpans": [{"startMs": start, "endMs": end} for start, end in spans]} if spans else {}
 
 
 def as_text(value: object) -> str:

@@ -72,8 +72,8 @@ class ExportProject(_Export):
     """In an edition with a dub allowance, fail rather than dub only part."""
     subtitle_text: SubtitleText = "translated"
     """What a subtitle file holds."""
-    stem: Annotated[Stem | None, ADDED_LATER] = None
-    """What the sound holds: the whole mix (the default), the dub's voices alone, or the background without them."""
+    stem: Annotated[Stem | None, ADDED_LATER, EXPLAINED] = None
+    """What the sound holds. dub is the voices alone."""
     credits: Credits = None
     package: Annotated[PackageKind | None, ADDED_LATER, EXPLAINED] = None
     """Exports every language: a video each, one video, sound and captions, or stems. outputPath may be a folder.
@@ -96,7 +96,7 @@ class ExportProject(_Export):
     )
     """A clip from the first of these lines to the last, in place of startMs and endMs."""
     aspect: Annotated[Aspect | None, ADDED_LATER] = None
-    crop_position: Annotated[Annotated[float, Field(ge=0, le=1)] | None, ADDED_LATER] = None
+    crop_position: Annotated[Annotated[float, Field(ge=0, le=1)] | None, ADDED_LATER, EXPLAINED] = None
     """0 is left or top, 1 right or bottom."""
 
     def order(self, context: Context, project: Project) -> Order:
@@ -264,7 +264,7 @@ class ExportObstacles(Command[Obstacles]):
     exclusive = False
 
     project_id: ProjectRef
-    languages: list[str] = Field(default_factory=list)
+    languages: Annotated[list[str], EXPLAINED] = Field(default_factory=list)
     """Those in which a clip's lines are to be whole."""
     span: Span | None = None
     selected_ids: list[int] = Field(default_factory=list)

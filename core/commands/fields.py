@@ -67,9 +67,13 @@ PitchShift = Annotated[
     Annotated[float, Field(ge=-MAX_PITCH_SHIFT, le=MAX_PITCH_SHIFT)] | Literal["auto"] | None,
     ADDED_LATER,
     Field(description="Semitones to raise the voice by."),
+    EXPLAINED,
 ]
 Credits = Annotated[
-    bool | None, ADDED_LATER, Field(description="Also write the voices' licences and credits, to NAME.EXT.credits.txt.")
+    bool | None,
+    ADDED_LATER,
+    Field(description="Also write the voices' licences and credits, to NAME.EXT.credits.txt."),
+    EXPLAINED,
 ]
 SpeakerCount = Annotated[int, Field(ge=1, le=MAX_DETECTED_SPEAKERS)]
 TrackNumber = Annotated[int, Field(ge=0, le=MAX_TRACK_NUMBER)]

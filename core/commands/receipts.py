@@ -110,6 +110,8 @@ def receipt(
     )
     surviving = [key for key in lists["applied"] if key in after.transcript][:100]
     advice = tr("Check with list_segments and filter.ids {ids}.", ids=surviving) if surviving else ""
+    if (surviving or invalidated) and after.language != after.settings.target_language:
+        advice += " " + tr("Give language {language}, which is not the current one.", language=after.language)
     if outdated:
         advice += " " + tr("The translations of outdatedIds must be corrected, confirmed or translated again.")
     if invalidated:
@@ -122,7 +124,7 @@ def receipt(
         edited = [segment_id for segment_id in invalidated if segment_id in touched]
         library.dubbing.voice_edited(after, edited)
     elif room_left(envelope(reply)) < 0:
-        raise too_large()  # which rolls the edit back
+        raise too_large()  # This rolls the edit back.
     return reply
 
 

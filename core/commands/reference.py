@@ -6,6 +6,7 @@ The schemas keep to the subset of JSON Schema that every host takes.
 import inspect
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from core.commands.base import Command
@@ -27,6 +28,7 @@ def description(command: type[Command[Any]]) -> str:
     return _unwrap(inspect.getdoc(command) or "")
 
 
+@cache
 def input_schema(command: type[Command[Any]]) -> Schema:
     schema = command.model_json_schema()
     schema.pop("description", None)

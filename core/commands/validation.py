@@ -10,6 +10,7 @@ from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
 from core.commands.base import Command
+from core.commands.reference import input_schema
 from core.errors import DubroomError, invalid
 from core.messages import tr
 
@@ -30,7 +31,8 @@ def parse(command: type[C], arguments: Mapping[str, Any]) -> C:
         try:
             return validated(arguments)
         except ValidationError as error:
-            if any(problem["type"] == "extra_forbidden" for problem in error.errors()):
+            unknown = (problem for problem in error.errors() if problem["type"] == "extra_forbidden")
+            if not all(_is_left_out(command, problem) for problem in unknown):
                 raise
             return validated(_as_meant(arguments))
     except ValidationError as error:
@@ -50,16 +52,23 @@ def refusal(error: ValidationError) -> DubroomError:
     problem = error.errors(include_url=False, include_input=False)[0]
     place = list(problem["loc"])
     if problem["type"] == "extra_forbidden":
-        place.pop()  # the unknown name is the caller's text
+        place.pop()  # The unknown name is the caller's text, which a refusal never repeats.
     index = None
     if len(place) > 1 and place[0] in ("operations", "speakers") and isinstance(place[1], int):
-        index, place = place[1], place[3:] or place[:1]  # after the index comes the operation's tag
+        index, place = place[1], place[3:] or place[:1]  # The operation's tag follows its index.
     if problem["type"].startswith("union_tag"):
         place = ["op"]
     field = ".".join(part for part in place if isinstance(part, str) and re.fullmatch(r"\w+", part)) or "arguments"
     limits = {name: value for key, value in problem.get("ctx", {}).items() if (name := _LIMITS.get(key))}
     rule, message = _explain(problem, field, next(iter(limits.values()), None))
     return invalid(field, message, rule=rule, operationIndex=index, **limits)
+
+
+def _is_left_out(command: type[Command[Any]], problem: ErrorDetails) -> bool:
+    """Whether an unknown field is a null for another kind of operation. The tool list gives all kinds as one object."""
+    listed = input_schema(command)["properties"].get(problem["loc"][0], {}) if problem["input"] is None else {}
+    kinds = listed.get("items", {}).get("anyOf", ())
+    return any(problem["loc"][-1] in kind["properties"] for kind in kinds)
 
 
 def _as_meant(value: object) -> object:

@@ -1,8 +1,12 @@
 """An assistant that translates by itself: compact rows, splitting, advice at each step, and showing a line."""
 
 import json
+from dataclasses import replace
 
 from core.events import ShowRequested
+from core.model.change import change_to
+from core.model.history import JOB
+from core.model.project import Unfinished
 
 
 def test_compact_rows_cost_under_40_bytes_beyond_their_text(studio):
@@ -45,6 +49,35 @@ def test_a_split_sets_both_halves_texts_as_one_undo_step(project):
     project.edit(split | {"sourceTexts": ["Other", "words."]})
     assert [row[6:] for row in project.segments(compact=True, limit=2)] == [[], []]
     assert project.segments(compact=True, limit=1, language="de")[0][6] == "outdated"
+
+
+def test_an_operation_may_have_nulls_for_the_fields_of_other_operations(project):
+    assert project.edit({"op": "delete", "id": 1, "targetText": None, "ripple": None})["deletedIds"] == [1]
+    for extra in ({"ripple": False}, {"colour": None}):
+        refusal = project.refusal("edit_segments", operations=[{"op": "delete", "id": 2} | extra])
+        assert refusal["rule"] == "unknownField"
+
+
+def test_a_receipt_for_another_language_says_to_name_it(project):
+    project.do("edit_project", settings={"targetLanguage": "fr"})
+    operations = [{"op": "set_text", "id": 1, "targetText": "Neu."}]
+    assert (
+        "language de"
+        in project.assistant.call("edit_segments", **project.keyed(operations=operations, language="de"))["next"]
+    )
+
+
+def test_an_unfinished_transcript_is_told_of_by_every_read(studio, project):
+    library = studio.library
+    with library.database.transaction():
+        before = library.projects.get(project.id)
+        settings = replace(before.settings, unfinished=Unfinished(((12_000, 15_000),)))
+        library.projects.save(before, change_to(before, settings), JOB)
+    for tool in ("get_project", "list_segments", "review_project"):
+        reply = project.call(tool)
+        assert reply["data"]["unfinishedSpans"] == [{"startMs": 12_000, "endMs": 15_000}]
+        assert "unfinished" in reply["next"]
+    assert [warning["code"] for warning in reply["warnings"]] == ["transcriptUnfinished"]
 
 
 def test_next_names_the_step_that_the_project_lacks(studio):

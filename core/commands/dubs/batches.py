@@ -65,12 +65,12 @@ class Batch(Data):
     Subtitles that are named after a video are used.
     """
     output_folder: Annotated[FilePath | None, EXPLAINED] = None
-    """Left out, nothing is exported."""
+    """A folder that exists. Left out, nothing is exported."""
     package: PackageKind = "each"
     """As in export_project."""
     overwrite: bool = False
     transcript_only: Annotated[bool, EXPLAINED] = False
-    """To translate them yourself."""
+    """To translate them yourself. An empty dub then voices them all."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from core.commands.base import Command, Context, Reply, Tool
 from core.commands.dubs.existing_projects import Process
-from core.commands.fields import DubLanguage, ProjectRef, SegmentRef
+from core.commands.fields import ADDED_LATER, DubLanguage, ProjectRef, SegmentRef
 from core.commands.idempotency import seen_in
 from core.commands.jobs import JOB_KEYS
 from core.commands.paging import Item
@@ -24,8 +24,8 @@ _Ids = Annotated[list[SegmentRef], Field(min_length=1, max_length=100_000)]
 
 
 class CheckSegments(Process):
-    """Listen back to one language's recordings, as a free job. review_project then shows the misread. With ids, accept:
-    true clears that flag instead.
+    """Listen back to recordings, as a free job, and flag those that don't say their text as misread, for
+    review_project. With ids, accept: true clears that flag instead.
 
     It runs on this computer, and skips recordings that are already checked. The revision doesn't change.
     """
@@ -36,14 +36,24 @@ class CheckSegments(Process):
     """Left out, every line."""
     accept: bool | None = None
     """With ids, and no job: true clears misread from lines that the user finds good, and false restores it."""
+    every_language: Annotated[bool | None, ADDED_LATER] = None
+    """Check every line of all the project's languages, in one job."""
 
     def order(self, context: Context, project: Project) -> Order:
+        if self.every_language and (self.ids or self.language):
+            other = "ids" if self.ids else "language"
+            raise invalid(other, tr("Give {first} or {second}, and not both.", first="everyLanguage", second=other))
         ids = tuple(one.id for one in existing(project, self.ids or ()))
-        return Order((project.language,), check=ids or "missing")
+        return Order(tuple(project.languages) if self.every_language else (project.language,), check=ids or "missing")
 
     def notices(self, context: Context, project: Project) -> tuple[Notice, ...]:
-        segments = () if self.follows_others(context) else existing(project, self.ids or ()) or project.segments
-        ids = tuple(context.library.recordings.of(project).missing(segments))
+        if self.follows_others(context):
+            return ()
+        dubs = map(project.in_language, project.languages) if self.every_language else [project]
+        unvoiced = set[int]()
+        for dub in dubs:
+            unvoiced.update(context.library.recordings.of(dub).missing(existing(dub, self.ids or ()) or dub.segments))
+        ids = tuple(sorted(unvoiced))
         message = tr("Some of these lines have no recording yet, so they can't be checked. Voice them first.")
         return (Notice("nothingToCheck", message, ids[:LISTED_IDS]),) if ids else ()
 

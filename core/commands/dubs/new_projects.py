@@ -12,7 +12,7 @@ from pydantic.alias_generators import to_camel
 from core.commands.advice import TRANSLATE_ADVICE, VOICE_ADVICE
 from core.commands.base import Command, Context, Data, Reply, Tool
 from core.commands.dubs.acceptance import Accepted, OutputFile, accept, as_ordered_by, checked_destinations
-from core.commands.fields import ADDED_LATER, FilePath, Language, Queue, RequestKey
+from core.commands.fields import ADDED_LATER, EXPLAINED, FilePath, Language, Queue, RequestKey
 from core.commands.glossaries import with_glossary_file
 from core.commands.idempotency import Keyed, once, replay, seen_in
 from core.commands.jobs import JOB_KEYS
@@ -58,8 +58,8 @@ class CreateProject(Choices, Keyed[Created]):
     tool = Tool("create_project", "Create a project", open_world=True, top_level=JOB_KEYS)
     exclusive = False
 
-    find_speakers: Annotated[bool | None, ADDED_LATER] = None
-    """With subtitles, false skips listening for who speaks them, so that there is never a job."""
+    find_speakers: Annotated[bool | None, ADDED_LATER, EXPLAINED] = None
+    """With subtitles, false skips listening for speakers, so there is no job."""
     queue: Queue = False
 
     def run(self, context: Context) -> Reply[Created]:
@@ -187,11 +187,11 @@ class PrepareTranslation(Choices, Command[Prepared]):
     tool = Tool("prepare_translation", "Prepare a dub", read_only=True, top_level=("planId", "choices"))
     exclusive = False
 
-    output_path: FilePath
-    """Ending in .mp4, .mov, .mkv or .webm, or in .m4a, .mp3, .wav, .flac or .ogg for the sound alone."""
+    output_path: Annotated[FilePath, EXPLAINED]
+    """Ends in mp4, mov, mkv or webm, or for sound alone in m4a, mp3, wav, flac or ogg."""
     overwrite: bool = False
     """Replace a file that Dubroom wrote earlier."""
-    require_full_dub: bool = False
+    require_full_dub: Annotated[bool, EXPLAINED] = False
     """In an edition with a dub allowance, fail rather than dub only part."""
 
     def run(self, context: Context) -> Reply[Prepared]:

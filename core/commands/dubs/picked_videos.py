@@ -26,9 +26,11 @@ from core.media.folders import (
     named_language,
     natural_order,
 )
+from core.media.identity import content_digest
 from core.media.probe import probe
 from core.media.truncation import check_whole
 from core.messages import tr
+from core.store.projects import ProjectCard
 
 MAX_VIDEOS = 500
 _MOST_SUBTITLES = 50
@@ -43,6 +45,8 @@ class PickedVideo:
     translation: Path | None = None
     translation_language: str = ""
     duration_ms: int = 0
+    transcribed_in: frozenset[str] = frozenset()
+    """The ids of the series in which it is already an episode with lines, and so would not be recognised again."""
     warnings: tuple[Notice, ...] = ()
     error: DubroomError | None = None
     """Why it can't be dubbed. A folder with no video is reported in the same way."""
@@ -60,15 +64,14 @@ class DescribeVideos(Command[list[PickedVideo]]):
 
     def run(self, context: Context) -> Reply[list[PickedVideo]]:
         languages = [normalise_language(language) for language in self.languages]
+        episodes = [card for card in context.library.projects.cards() if card.series_id]
         videos = []
         for picked in picked_videos(context, self.paths):
             video = (
                 with_subtitles_chosen(picked, self.source_language or "", languages) if self.use_subtitles else picked
             )
             try:
-                if not video.error:
-                    check_whole(video.path)
-                videos.append(video if video.error else replace(video, duration_ms=probe(video.path).duration_ms))
+                videos.append(video if video.error else _measured(video, episodes))
             except DubroomError as error:
                 videos.append(replace(video, error=error))
         return Reply(videos)
@@ -116,6 +119,15 @@ class ListMedia(Command[Item]):
         else:
             advice = tr("Ask the user for a folder with request_access.")
         return Reply({"items": page, "nextCursor": cursor}, summary, next=more_advice(cursor) or advice)
+
+
+def _measured(video: PickedVideo, episodes: Sequence[ProjectCard]) -> PickedVideo:
+    check_whole(video.path)
+    duration_ms = probe(video.path).duration_ms
+    alike = (card for card in episodes if card.settings.source.duration_ms == duration_ms)
+    same = (card for card in alike if card.settings.source.digest == content_digest(video.path))
+    series_ids = (card.series_id for card in same if card.segment_count and not card.settings.unfinished)
+    return replace(video, duration_ms=duration_ms, transcribed_in=frozenset(filter(None, series_ids)))
 
 
 def picked_videos(context: Context, paths: Sequence[str], most: int = MAX_VIDEOS) -> list[PickedVideo]:

@@ -50,7 +50,7 @@ class Choices(Data):
     model: EngineId = ""
     """The recogniser. Like translator and voice, an id from list_capabilities, or else the best installed."""
     translator: EngineId = ""
-    voice: EngineId = ""
+    voice: Annotated[EngineId, EXPLAINED] = ""
     """For every speaker."""
     audio_mode: Annotated[AudioMode, AUDIO_MODES] = "auto"
     background_path: Annotated[FilePath | None, ADDED_LATER, EXPLAINED] = None
@@ -68,18 +68,18 @@ class Choices(Data):
     """A subtitle file of finished lines: no recognition and no translation. It may go with a transcript."""
     subtitle_encoding: Annotated[EncodingName | None, ADDED_LATER] = None
     """Of such a file that is not UTF-8, such as windows-1250. Detected if left out."""
-    subtitle_offset_ms: Annotated[Shift | None, ADDED_LATER] = None
-    """Moves the subtitles later, or earlier if negative."""
+    subtitle_offset_ms: Annotated[Shift | None, ADDED_LATER, EXPLAINED] = None
+    """Positive is later."""
     embedded_subtitles: TrackNumber | None = None
     """A subtitle track of the video, counted from 0, to use instead of such a file."""
     embedded_subtitles_are: Literal["transcript", "translation"] = "transcript"
     keep_original_track: bool = False
     """Exports get the original as a second audio track."""
-    subtitle_tracks: SubtitleTracks = "none"
+    subtitle_tracks: Annotated[SubtitleTracks, EXPLAINED] = "none"
     """The soft subtitles in exports."""
-    series_id: Annotated[SeriesRef | None, ADDED_LATER] = None
-    """Makes it an episode, with the series' cast, glossaries, notes and defaults."""
-    glossary_path: Annotated[FilePath | None, ADDED_LATER] = None
+    series_id: Annotated[SeriesRef | None, ADDED_LATER, EXPLAINED] = None
+    """Makes it an episode of that series."""
+    glossary_path: Annotated[FilePath | None, ADDED_LATER, EXPLAINED] = None
     """An XLSX, CSV or TSV file with a column for each language."""
 
     def series(self, library: LibraryParts) -> Series | None:

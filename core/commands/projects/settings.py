@@ -17,6 +17,7 @@ from core.commands.episodes import series_change, with_speaker_corrections
 from core.commands.fields import (
     ADDED_LATER,
     AUDIO_MODES,
+    EXPLAINED,
     BackgroundOffset,
     DubLanguage,
     EngineId,
@@ -59,8 +60,8 @@ Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, m
 class GlossaryItem(Data):
     source: Phrase
     target: Phrase
-    say_as: str = Field(default="", max_length=MAX_PHRASE_LENGTH)
-    """How the voice pronounces the target. Subtitles never show it."""
+    say_as: Annotated[str, EXPLAINED] = Field(default="", max_length=MAX_PHRASE_LENGTH)
+    """How the voice pronounces the target."""
 
 
 class SettingsPatch(Data):
@@ -224,7 +225,7 @@ class EditProject(OnProject[Receipt]):
     exclusive, in_order = False, True
 
     language: DubLanguage = None
-    remove_language: Annotated[Language | None, ADDED_LATER] = None
+    remove_language: Annotated[Language | None, ADDED_LATER, EXPLAINED] = None
     """Deletes this language's dub."""
     settings: SettingsPatch = Field(default_factory=SettingsPatch)
     speakers: list[SpeakerOperation] = Field(default_factory=list, max_length=MAX_SPEAKERS)

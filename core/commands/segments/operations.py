@@ -180,7 +180,7 @@ class NewTake(_Operation):
 
 
 class OwnTake(_Operation):
-    """A person's recording.
+    """A person's recording, imported from path.
 
     It is heard in place of the voice, and no job replaces it.
     """
@@ -212,7 +212,7 @@ class OwnTake(_Operation):
 
 
 class KeepOriginal(_Operation):
-    """Plays the original sound."""
+    """Plays the original sound, unless keep is false."""
 
     op: Literal["keep_original"] = "keep_original"
     id: SegmentRef

@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
+from core.commands.advice import unfinished_advice
 from core.commands.base import Command, Context, Data, Reply, Tool
-from core.commands.envelope import cost, verdict_json
+from core.commands.envelope import cost, unfinished_json, verdict_json
 from core.commands.fields import EXPLAINED, DubLanguage, Milliseconds, Name, ProjectRef, SegmentRef
 from core.commands.idempotency import seen_in
 from core.commands.paging import MOST_IN_A_PAGE, CursorText, Item, Limit, Pager, more_advice
@@ -74,7 +75,7 @@ def describe(
             "outdated": translation_problem(row) == "outdated",
             "approved": row.approved,
             "language": row.language or project.settings.source_language or None,
-            "doubtfulWords": [row.source_text[start:end] for start, end in row.doubts],
+            "doubtfulWords": doubtful_words(row),
         },
         "delivery": lambda: _delivery(project, row, voicing(row)),
         "check": lambda: verdict_json(voicing(row).verdict),
@@ -89,6 +90,10 @@ def describe(
         "sourceBreaks": row.source_breaks,
     }
     return asked | {name: value for name, value in marks.items() if value}
+
+
+def doubtful_words(row: Segment) -> list[str]:
+    return [row.source_text[start:end] for start, end in row.doubts]
 
 
 def _delivery(project: Project, row: Segment, voicing: Voicing) -> Item:
@@ -122,8 +127,8 @@ class Filter(Data):
     speaker: Name | None = None
     """The exact name."""
     voicing_state: VoicingState | None = None
-    needs_acceleration: Annotated[float, Field(ge=1)] | None = None
-    """Lines whose requiredAcceleration is above this. 1 finds every line that is sped up."""
+    needs_acceleration: Annotated[Annotated[float, Field(ge=1)] | None, EXPLAINED] = None
+    """Lines sped up by more than this, from 1."""
     text_contains: Annotated[str, Field(max_length=1000)] | None = None
     """In the source or the translation, in any letter case."""
     time_ms: Milliseconds | None = None
@@ -162,7 +167,7 @@ class Filter(Data):
 
 
 class ListSegments(Command[Item]):
-    """Read a project's lines in time order. To translate, use compact: true, and keep each text between minChars and
+    """Read a project's lines in time order. To translate, use compact: true, and aim at a length between minChars and
     budgetChars. timing.requiredAcceleration is a recording's length over its window's; at most 3 is applied, and
     overrunMs is the rest. The user's "line 4" is the fourth row, not an id.
 
@@ -179,8 +184,8 @@ class ListSegments(Command[Item]):
 
     project_id: ProjectRef
     language: DubLanguage = None
-    fields: Annotated[list[FieldName], Field(min_length=1, max_length=20)] | None = None
-    """Left out, all but spokenText, spoken (when the original was said), flags, delivery and check. id always comes."""
+    fields: Annotated[Annotated[list[FieldName], Field(min_length=1, max_length=20)] | None, EXPLAINED] = None
+    """Left out, the first eight. spoken is when the original was said."""
     compact: Annotated[bool, EXPLAINED] = False
     """In place of fields: short rows, under data.columns, 100 to a page.
 
@@ -208,7 +213,7 @@ class ListSegments(Command[Item]):
             page, cursor = pager.page(((at, describe(project, row, fields, voicing)) for at, row in rows), self.limit)
             data |= {"segments": page, "nextCursor": cursor}
             ids = [item["id"] for item in page]
-        data["total"] = len(project.segments)
+        data |= {"total": len(project.segments), **unfinished_json(project.settings)}
         summary = tr("Lines in this page: {count}.", count=len(ids))
         return Reply(
             data, summary, revision=project.revision, next=self._advice(context, project, ids, data["nextCursor"])
@@ -231,6 +236,8 @@ class ListSegments(Command[Item]):
                 "with ifLinesUnchanged: true.",
                 id=ids[-1],
             )
+        if project.settings.unfinished and not cursor:
+            return unfinished_advice(context.library, project.id)
         if not ids:
             return tr("No line passes the filter.") if project.segments else tr(NO_LINES)
         if cursor:

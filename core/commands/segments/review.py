@@ -2,27 +2,33 @@
 
 from collections import Counter
 
-from core.commands.advice import TRANSLATE_ADVICE
+from core.commands.advice import TRANSLATE_ADVICE, unfinished_advice
 from core.commands.base import Command, Context, Reply, Tool
-from core.commands.envelope import verdict_json
+from core.commands.envelope import unfinished_json, verdict_json
 from core.commands.fields import DubLanguage, ProjectRef
 from core.commands.idempotency import seen_in
 from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
-from core.commands.segments.reading import NO_LINES, FieldName, describe
-from core.messages import tr
+from core.commands.segments.reading import NO_LINES, FieldName, describe, doubtful_words
+from core.errors import Notice
+from core.messages import mark, tr
 from core.model.review import Problem, Voicing, remedy
 from core.model.segment import Segment
 from core.model.verdict import is_judged
 from core.model.whole_review import reviewed_lines
 
+_HOW_TO_ACCEPT: dict[Problem, str] = {
+    "doubtful": mark("To confirm a doubtful line, set its sourceText as it is."),
+    "misread": mark("To accept a misread line, call check_segments with its id and accept: true."),
+}
+
 
 class ReviewProject(Command[Item]):
-    """List one language's lines that need attention, with their problems and remedies.
+    """List one language's lines that need attention, with their problems and remedies. tooFast is over 1.25x, endsEarly
+    is by over 1 s, and doubtful is perhaps misheard.
 
-    The problems are untranslated, translationFailed, outdated (the source text is no longer translatedFrom), unvoiced,
-    takeMissing, takeOutdated (an own take's text has changed), misread (see check), overrunning, tooFast (over 1.25x),
-    endsEarly (by over 1 s), doubtful (perhaps misheard), glossaryMissed, commented and hardToRead (a caption). counts
-    covers the whole language, and so does unchecked: the recordings that check_segments has not judged.
+    outdated means that the source text is no longer translatedFrom, and takeOutdated that an own take's text has
+    changed. A misread line has what was heard in check, and hardToRead is about its caption. counts covers the whole
+    language, and so does unchecked: the recordings that check_segments has not judged.
     """
 
     tool = Tool("review_project", "Review a project", read_only=True)
@@ -49,21 +55,30 @@ class ReviewProject(Command[Item]):
         )
         segments, cursor = pager.page(items, self.limit)
         counts = Counter(problem for _, line in found for problem in line.problems)
-        unchecked = sum(one.state == "voiced" and not is_judged(one.verdict) for _, one, _ in lines)
+        verdicts = [one.verdict for _, one, _ in lines if one.state == "voiced"]
         data = {
             "projectId": project.id,
             "language": project.language or None,
             "segments": segments,
             "nextCursor": cursor,
             "counts": dict(counts),
-            "unchecked": unchecked,
+            "unchecked": sum(not is_judged(verdict) for verdict in verdicts),
+            **unfinished_json(project.settings),
         }
-        advice = _advice(counts, unchecked) if lines else tr(NO_LINES)
         summary = tr("Lines that need attention: {count}.", count=len(found))
-        return Reply(data, summary, revision=project.revision, next=more_advice(cursor) or advice)
+        if self.problem:
+            summary += " " + tr("With {problem}: {count}.", problem=self.problem, count=counts[self.problem])
+        if any(verdict and not is_judged(verdict) for verdict in verdicts):
+            summary += " " + tr("Some stay unchecked, because the recogniser can't follow their voice.")
+        advice = _advice(counts, None in verdicts) if lines else tr(NO_LINES)
+        warnings: tuple[Notice, ...] = ()
+        if project.settings.unfinished:
+            advice = unfinished_advice(context.library, project.id)
+            warnings = (Notice("transcriptUnfinished", tr("Part of the video has not been transcribed yet.")),)
+        return Reply(data, summary, revision=project.revision, warnings=warnings, next=more_advice(cursor) or advice)
 
 
-def _advice(counts: Counter[Problem], unchecked: int) -> str:
+def _advice(counts: Counter[Problem], can_listen_back: bool) -> str:
     """It names the earliest step that is lacking, since each of them makes work for the next."""
     if counts["untranslated"]:
         return tr(TRANSLATE_ADVICE)
@@ -74,13 +89,15 @@ def _advice(counts: Counter[Problem], unchecked: int) -> str:
     if counts["tooFast"] or counts["overrunning"]:
         return tr("Call even_out_acceleration, and shorten what is still too fast. None of this blocks export_project.")
     if counts:
-        return tr("Apply the remedies with edit_segments, as the user wishes. None of this blocks export_project.")
+        advice = [tr("Apply the remedies with edit_segments, as the user wishes. None of this blocks export_project.")]
+        return " ".join(advice + [tr(text) for problem, text in _HOW_TO_ACCEPT.items() if counts[problem]])
     ready = tr("The project is ready for export_project.")
-    return f"{ready} {tr('To listen back first, call check_segments.')}" if unchecked else ready
+    return f"{ready} {tr('To listen back first, call check_segments.')}" if can_listen_back else ready
 
 
 def _problems(segment: Segment, voicing: Voicing, problems: tuple[Problem, ...]) -> Item:
     origin: Item = {"translatedFrom": segment.translated_from} if "outdated" in problems else {}
     origin |= {"takeText": segment.take_text} if "takeOutdated" in problems else {}
+    origin |= {"doubtfulWords": doubtful_words(segment)} if "doubtful" in problems and segment.doubts else {}
     origin |= {"check": verdict_json(voicing.verdict)} if "misread" in problems else {}
     return {"problems": [{"code": problem, "remedy": remedy(problem, segment)} for problem in problems], **origin}

@@ -14,13 +14,17 @@ from core.commands.series.editing import ChangedSeries, changed_series, patched,
 from core.commands.series.patch import SeriesPatch
 from core.commands.series.reading import outline
 from core.errors import Code, DubroomError, Notice, invalid
-from core.messages import tr
+from core.messages import mark, tr
 from core.model.series import Series
 
 _LISTED_EPISODES = 100
 _LISTED_IDS = 2000
 _LISTED_WARNINGS = 20
 _MOST_VIDEOS = 100
+_QUEUED_ADVICE = mark(
+    "Tell the user of any refusal. Wait for lastJobId with get_job_status, then check every episode with list_series."
+)
+_NOTHING_QUEUED_ADVICE = mark("Tell the user of any refusal. The other episodes lack nothing, so there is no job.")
 
 
 class EditSeries(SeriesPatch, Keyed[Item]):
@@ -101,16 +105,13 @@ class EditSeries(SeriesPatch, Keyed[Item]):
                 summary=tr("Videos queued: {queued}. Refused: {refused}.", queued=len(jobs), refused=refused),
                 status="accepted" if jobs else "ok",
                 warnings=tuple(dict.fromkeys(one for one in notices if not one.segment_ids))[:_LISTED_WARNINGS],
-                next=tr(
-                    "Tell the user of any refusal. Wait for lastJobId with get_job_status, then check every episode "
-                    "with list_series."
-                ),
+                next=tr(_QUEUED_ADVICE if jobs else _NOTHING_QUEUED_ADVICE),
             )
         if any(line.reason == "approval" for one in changed.episodes for line in one.lines):
             message = tr("The user had approved some of these lines, and the edit withdraws that. Tell the user.")
             reply = replace(reply, warnings=(Notice("approvalWithdrawn", message), *reply.warnings))
         if room_left(envelope(reply)) < 0:
-            raise too_large()  # which rolls the edit back
+            raise too_large()  # This rolls the edit back.
         return reply
 
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from core.commands.base import Data
 from core.commands.defaults import DefaultsChoice
-from core.commands.fields import EngineId, Language, Name, ProjectName, Speed
+from core.commands.fields import EXPLAINED, EngineId, Language, Name, ProjectName, Speed
 from core.commands.projects.settings import GlossaryItem, Phrase
 from core.engines.engine import VOICE, Engines
 from core.engines.models import catalog
@@ -24,11 +24,11 @@ from core.model.terms import GlossaryEntry, with_entries
 
 class GlossaryChange(Data):
     language: Language
-    entries: list[GlossaryItem] = Field(default_factory=list, max_length=MAX_PHRASES)
+    entries: Annotated[list[GlossaryItem], EXPLAINED] = Field(default_factory=list, max_length=MAX_PHRASES)
     """Each is added, or replaces the one with its source."""
     remove: list[Phrase] = Field(default_factory=list, max_length=MAX_PHRASES)
     """Source phrases."""
-    clear: bool = False
+    clear: Annotated[bool, EXPLAINED] = False
     """Remove every other entry."""
 
     def applied_to(self, series: Series) -> Series:
@@ -92,8 +92,11 @@ class SeriesPatch(Data):
     terms: Annotated[list[Phrase], Field(max_length=MAX_TERMS)] | None = None
     """Names to leave untranslated. Replaces the list."""
     glossaries: list[GlossaryChange] = Field(default_factory=list, max_length=MAX_LANGUAGES)
-    cast: list[CastChange] = Field(default_factory=list, max_length=10 * MAX_CAST)
-    """Names refer to the cast as it was."""
+    cast: Annotated[list[CastChange], EXPLAINED] = Field(default_factory=list, max_length=10 * MAX_CAST)
+    """A guest's name, or a new one, joins the cast. voice, speed and pitchShift need a language.
+
+    Names refer to the cast as it was.
+    """
     defaults: DefaultsChoice | None = None
 
     def applied_to(self, series: Series, engines: Engines) -> Series:

@@ -14,6 +14,7 @@ from core.dubbing.series.learning import voice_samples
 from core.errors import invalid
 from core.languages import normalise_language
 from core.messages import tr
+from core.model.job import ACTIVE_STATES
 from core.model.project import ProjectId
 from core.model.series import CastMember, Series
 
@@ -99,7 +100,7 @@ class ListSeries(Command[Item]):
         pager = Pager(self.cursor, revision, "series", self.series_id, name, self.language)
         # Notes may take half of a reply, so the page leaves them room.
         page, cursor = pager.page(enumerate(items[pager.start :], pager.start), self.limit, copies=2)
-        advice = more_advice(cursor) or tr("Make or change a series, or dub videos into it, with edit_series.")
+        advice = more_advice(cursor) or _advice(items if name == "episodes" else [])
         return Reply(data | {name: page, "nextCursor": cursor}, summary, revision=revision or None, next=advice)
 
 
@@ -111,6 +112,28 @@ def outline(library: LibraryParts, series: Series) -> Item:
         "episodeCount": len(library.series.episode_ids(series.id)),
         "castCount": len(series.cast),
     }
+
+
+def _advice(episodes: list[Item]) -> str:
+    """It names the earliest step that any episode lacks."""
+    states = {state for one in episodes for state in one["states"].values()}
+    jobs = {one["lastJob"]["state"] for one in episodes if one["lastJob"]}
+    if not states:
+        return tr("Make or change a series, or dub videos into it, with edit_series.")
+    if jobs.intersection(ACTIVE_STATES):
+        return tr("Wait for the episodes' jobs with get_job_status.")
+    if jobs & {"failed", "interrupted"}:
+        return tr("Tell the user which episodes' jobs failed, and why. Don't retry unasked.")
+    if states & {"untranslated", "outdated"}:
+        return tr(
+            "Translate each episode with list_segments and edit_segments, in each language. Or, if the user asks, call "
+            "edit_series with an empty dub, which translates and voices whatever is lacking."
+        )
+    if "translated" in states:
+        return tr("If the user asks, voice every episode with edit_series and an empty dub.")
+    if "dubbed" in states:
+        return tr("Use review_project and check_segments on each. Export them all with edit_series' dub.outputFolder.")
+    return tr("Every episode is exported. Tell the user. Each lastJob has its files.")
 
 
 def _appearances(library: LibraryParts, series: Series) -> dict[str, int]:
@@ -140,6 +163,7 @@ def _episodes(library: LibraryParts, series: Series) -> list[Item]:
         {
             "projectId": card.id,
             "name": card.settings.name,
+            "revision": card.revision,
             "states": {language: state.name for language, state in states[card.id].items()},
             "lastJob": last_job(card.id),
         }

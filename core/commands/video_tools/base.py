@@ -39,7 +39,7 @@ _MIME_TYPES: dict[str, str] = {
 VideoPath = Annotated[str, Field(min_length=1, max_length=4096, description="The full path of a granted video file.")]
 Seconds = Annotated[float, Field(ge=0)]
 Pixels = Annotated[int, Field(ge=1, le=8192)]
-Overwrite = Annotated[bool, Field(description="Replace an existing file. An assistant may replace only Dubroom's own.")]
+Overwrite = Annotated[bool, Field(description="Replace a file that Dubroom wrote."), EXPLAINED]
 
 
 class Result(Data):

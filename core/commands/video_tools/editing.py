@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from core.commands.base import Context, Reply, Tool
-from core.commands.fields import FilePath
+from core.commands.fields import EXPLAINED, FilePath
 from core.commands.video_tools import errors
 from core.commands.video_tools.base import (
     JobTool,
@@ -94,8 +94,8 @@ class ProcessVideo(_Editing):
     video_path: VideoPath
     operation: Operation
     """What to do."""
-    output_path: FilePath | None = None
-    """Where to save it. If left out: beside the input if that folder is granted, or else in the exports folder."""
+    output_path: Annotated[FilePath | None, EXPLAINED] = None
+    """Left out, beside the input if that folder is granted, or else in the exports folder."""
     width: Pixels | None = None
     """For resize and crop, in pixels. A resize with only one side given keeps the aspect."""
     height: Pixels | None = None
@@ -112,8 +112,8 @@ class ProcessVideo(_Editing):
     """For trim: the second to stop at. The video's end if left out."""
     filter_type: FilterName | None = None
     """For filter: which one."""
-    amount: Annotated[float, Field(ge=-5, le=5)] | None = None
-    """For filter: its strength. 1 if left out, and 0 is no change. Below 0 lowers brightness or contrast."""
+    amount: Annotated[Annotated[float, Field(ge=-5, le=5)] | None, EXPLAINED] = None
+    """A filter's strength: 1 by default, 0 for none. Below 0 lowers brightness or contrast."""
     output_format: Literal["mp4", "avi", "mov", "webm"] | None = None
     """The container, needed for convert. If left out: that of output_path's extension, or else the input's."""
     overwrite: Overwrite = False

@@ -39,7 +39,7 @@ class VideoFacts(Result):
     hdr: bool
 
 
-class Verdict(Result):
+class Validity(Result):
     is_valid: bool
     has_audio: bool = False
     format: str | None = None
@@ -48,9 +48,9 @@ class Verdict(Result):
 
 
 class DescribeVideo(VideoTool):
-    """Read a video's duration, size, frame rate and codecs.
+    """Read a video's duration, size, frame rate and codecs. The video tools take picked files, and times in seconds.
 
-    The duration is in seconds, and the size is as a player shows it.
+    The size is as a player shows it.
     """
 
     tool = Tool("video_info", "Describe a video", read_only=True, video_error=errors.READ)
@@ -91,19 +91,19 @@ class ValidateVideo(JobTool):
         source = granted_input(context, self.video_path)
 
         def work(run: Run) -> Result:
-            verdict = Verdict(is_valid=True)
+            validity = Validity(is_valid=True)
             try:
                 info = probe(source)
                 codec = info.picture.codec if info.picture else None
-                verdict = Verdict(
+                validity = Validity(
                     is_valid=True, has_audio=bool(info.audio_tracks), format=_container(source), codec=codec
                 )
                 apart_if_long(run, check_plays, source)
             except DubroomError as error:
                 if error.code not in _FAULTS:
                     raise
-                return verdict.model_copy(update={"is_valid": False, "reason": error.message})
-            return verdict
+                return validity.model_copy(update={"is_valid": False, "reason": error.message})
+            return validity
 
         return self.as_job(context, [source], work)
 

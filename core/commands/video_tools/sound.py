@@ -54,7 +54,7 @@ class SpokenLine(Result):
     speaker: int
 
 
-class Transcript(Result):
+class FileTranscript(Result):
     text: str
     language: str
     duration: float
@@ -150,7 +150,7 @@ class TranscribeAudio(JobTool):
             listed = fitting(lines, lambda line: [line.model_dump(), line.text])
             if len(listed) == len(lines):
                 forget(request, results)
-            return Transcript(
+            return FileTranscript(
                 text=" ".join(line.text for line in listed),
                 language=batches[0].language if batches else language or "",
                 duration=duration_s(source),
