@@ -13,13 +13,19 @@ from core.model.project import Project
 from core.store.recordings import ProjectRecordings
 
 
-def licence_notice(voices: Iterable[str], language: str, models: ModelFolder, is_uncast: bool) -> Notice | None:
-    """With `is_uncast`, more voices are still to be chosen. A provider's terms are between it and its customer."""
+def licence_notice(
+    voices: Iterable[str], language: str, models: ModelFolder, is_uncast: bool, may_install: bool = True
+) -> Notice | None:
+    """With `is_uncast`, more voices are still to be chosen: from the installed ones alone, unless `may_install`.
+
+    A provider's terms are between it and its customer.
+    """
     uncleared = [one for one in filter(None, map(catalog.find_model, voices)) if not _is_cleared(one.id, models)]
     if not (uncleared or is_uncast):
         return None
     natural = [one for one in catalog.voices_for(language) if not catalog.is_basic_voice(one.id)]
-    if natural and not any(one.cleared for one in natural):
+    usable = natural if may_install else [one for one in natural if models.is_installed(one.id)]
+    if (usable or uncleared) and natural and not any(one.cleared for one in natural):
         message = tr(
             "No natural voice for {language} on this computer is cleared for commercial use. "
             "For commercial work, use a provider's voice or your own takes.",
@@ -27,7 +33,7 @@ def licence_notice(voices: Iterable[str], language: str, models: ModelFolder, is
         )
         return Notice("voiceLicence", message)
     if not uncleared:
-        return _doubt_notice(natural, language)
+        return _doubt_notice(usable, language)
     message = tr(
         "Not cleared for commercial use: {voices}. For commercial work, choose another voice.",
         voices="; ".join(f"{one.name} ({models.terms(one.id).licence})" for one in uncleared),

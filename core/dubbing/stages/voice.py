@@ -64,7 +64,8 @@ class Voice(Stage):
             uses[voice] = Use(inventory.best(VOICE, [voice], order)[0], characters)
         foreign = (foreign_voice_notice(voice, project.language) for voice in uses)
         is_uncast = order.transcribe and not order.named_voice
-        licence = licence_notice(uses, project.language, inventory.engines.models, is_uncast) if order.fit else None
+        models = inventory.engines.models
+        licence = licence_notice(uses, project.language, models, is_uncast, order.install) if order.fit else None
         warnings = tuple(filter(None, (*foreign, basic_voice_notice(parts, project.language), licence)))
         return Step(project, tuple(segments), uses, warnings)
 

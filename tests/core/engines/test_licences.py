@@ -58,6 +58,11 @@ def test_a_providers_voice_is_left_to_its_terms(tmp_path):
     assert licence_notice(["openai:alloy"], "ko", ModelFolder(tmp_path), is_uncast=False) is None
 
 
+def test_a_plan_that_downloads_nothing_does_not_warn_of_a_voice_that_is_not_installed(tmp_path):
+    assert licence_notice([], "ko", ModelFolder(tmp_path), is_uncast=True).code == "voiceLicence"
+    assert licence_notice([], "ko", ModelFolder(tmp_path), is_uncast=True, may_install=False) is None
+
+
 @pytest.mark.parametrize("pitches_hz", [[None], [110, 125, 95], [210, 190]])
 def test_casting_gives_an_uncleared_voice_only_for_want_of_a_cleared_one_of_that_register(pitches_hz):
     wrong = []
