@@ -88,7 +88,9 @@ class NewDubsDialog(DubSheet):
 
     def _refresh(self) -> None:
         chosen, dubs = self.videos.chosen, not self.transcript_only.isChecked()
-        heard = [video for video in chosen if not (video.transcript or video.translation)]
+        series = self.series.series
+        new = [video for video in chosen if not (series and series.id in video.transcribed_in)]
+        heard = [video for video in new if not (video.transcript or video.translation)]
         stages = self._show_stages(bool(heard), is_translated=False)
         if len(self._targets) == 1 and all(video.translation for video in chosen):
             stages["translator"] = None
