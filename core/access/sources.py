@@ -7,8 +7,9 @@ from pathlib import Path
 
 from core.access.grants import Grants
 from core.errors import Code, DubroomError, invalid
-from core.media.identity import content_digest
-from core.media.probe import file_identity, probe
+from core.media.content_digest import content_digest
+from core.media.input_file import file_identity
+from core.media.probe import probe
 from core.media.truncation import check_whole
 from core.messages import tr
 from core.model.project import Source

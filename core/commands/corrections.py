@@ -11,7 +11,7 @@ from core.commands.fields import DubLanguage, FilePath, ProjectRef
 from core.commands.idempotency import OnDub, seen_in
 from core.commands.receipts import MAX_ROWS, Receipt, commit, lines_label
 from core.errors import Notice
-from core.media.sheets.scripts import read_script_sheet
+from core.media.sheets.script_sheets import read_script_sheet
 from core.messages import tr
 from core.model.corrections import Correction, compared, with_corrections
 from core.model.project import Project

@@ -24,7 +24,7 @@ class PreviewSubtitles(Command[SubtitlePreview]):
     encoding: EncodingName = ""
 
     def run(self, context: Context) -> Reply[SubtitlePreview]:
-        from core.media.subtitles import read_subtitles  # deferred: most projects start from speech
+        from core.media.subtitles.reading import read_subtitles  # deferred: most projects start from speech
 
         file = read_subtitles(Path(self.path), encoding=self.encoding)
         cues = file.cues

@@ -11,13 +11,13 @@ from typing import Any
 from core.dubbing.destinations import holds_sound
 from core.dubbing.installing import install
 from core.dubbing.inventory import Inventory
+from core.dubbing.mix_plan import mix_plan
 from core.dubbing.orders import order_left, removal_notices, without_removed_languages
 from core.dubbing.plan import DRAFT_STAGES, STAGES, languages_of, plan, plan_step
 from core.dubbing.stages.base import Handover, Stage, Step
 from core.dubbing.stages.cast import Cast
 from core.dubbing.stages.export import Export
 from core.dubbing.stages.translate import Translate
-from core.dubbing.tracks import mix_plan
 from core.engines.engine import RECOGNISER, Engine, unload_all_but
 from core.engines.in_worker import in_worker
 from core.engines.models.catalog import Kind

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from core.media.decode import Downmix, downmixed_blocks, stereo
 from core.media.envelope import Envelope, bounds_of
 from core.media.loudness import PER_MS, RATE, between_ms
-from core.media.pieces import PIECE_MS, REACH_MS
 from core.media.plans import MixPlan
 from core.media.probe import MediaInfo
 from core.media.samples import Samples
 from core.media.separated import LOOK_AROUND_MS, Separated, without_voice
+from core.media.separation_cache import PIECE_MS, REACH_MS
 from core.media.spectrogram import SoundReader
 from core.model.project import OwnBackground
 

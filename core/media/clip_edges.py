@@ -22,11 +22,11 @@ _QUIET = 10 ** (-35 / 10)
 def ending_in_time(mix: MixPlan) -> MixPlan:
     """The mix with each line that runs past the source's end started that much earlier."""
     ends = recording_bounds(mix)[:, 1]
-    clips = (
-        replace(clip, start_ms=max(0, clip.start_ms - max(0, int(end) - mix.duration_ms)))
-        for clip, end in zip(mix.clips, ends, strict=True)
+    moved = (
+        replace(one, start_ms=max(0, one.start_ms - max(0, int(end) - mix.duration_ms)))
+        for one, end in zip(mix.recordings, ends, strict=True)
     )
-    return replace(mix, clips=tuple(sorted(clips, key=lambda clip: clip.start_ms)))
+    return replace(mix, recordings=tuple(sorted(moved, key=lambda one: one.start_ms)))
 
 
 def voiced_span(mix: MixPlan, mixer: Mixer, span: Span) -> Span:

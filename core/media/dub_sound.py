@@ -5,10 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from core.media.clips import TAIL_MS, clip_sound
 from core.media.envelope import bounds_of
 from core.media.loudness import PER_MS, STEP_MS, loudness
-from core.media.plans import Clip, MixPlan
+from core.media.plans import MixPlan, PlacedRecording
+from core.media.recording_sound import TAIL_MS, recording_sound
 from core.media.samples import Samples
 
 _QUIETEST_LUFS = -22.8  # This is broadcast's -23 LUFS, with room for what encoding takes away.
@@ -23,18 +23,18 @@ _NO_SPEECH_DB = -30
 
 def recording_bounds(plan: MixPlan) -> NDArray[np.int64]:
     """A row for each recording, with the milliseconds at which it starts and ends in the mix."""
-    starts = np.array([clip.start_ms for clip in plan.clips], np.int64)
-    lengths = [clip.duration_ms / clip.acceleration + sum(rest for _, rest in clip.rests) for clip in plan.clips]
+    starts = np.array([one.start_ms for one in plan.recordings], np.int64)
+    lengths = [one.duration_ms / one.acceleration + sum(rest for _, rest in one.rests) for one in plan.recordings]
     return np.column_stack([starts, starts + np.ceil(lengths).astype(np.int64)])
 
 
 class DubSound:
     def __init__(self, plan: MixPlan, powers: Samples | None, is_mono: bool) -> None:
         """Without the source's `powers`, the dub has a usual loudness."""
-        self._clips = plan.clips
+        self._recordings = plan.recordings
         self.bounds = recording_bounds(plan)
         self._starts, ends = self.bounds.T
-        self._ends = ends + [TAIL_MS * bool(clip.acceleration != 1 or clip.pitch_shift) for clip in plan.clips]
+        self._ends = ends + [TAIL_MS * bool(one.acceleration != 1 or one.pitch_shift) for one in plan.recordings]
         runs_past = ends.max(initial=0) > plan.duration_ms + _ROUNDING_MS
         self.duration_ms = int(self._ends.max()) if runs_past else plan.duration_ms
 
@@ -48,21 +48,21 @@ class DubSound:
         """`length` samples of mono from the sample `position`, at the level for each of two channels."""
         block = np.zeros(length, np.float32)
         for number in np.flatnonzero((self._starts * PER_MS < position + length) & (self._ends * PER_MS > position)):
-            clip = self._clips[number]
-            offset = clip.start_ms * PER_MS - position
-            part = self._sound(clip)[max(0, -offset) : length - offset]
+            one = self._recordings[number]
+            offset = one.start_ms * PER_MS - position
+            part = self._sound(one)[max(0, -offset) : length - offset]
             block[max(0, offset) : max(0, offset) + len(part)] += part
         return block
 
-    def _sound(self, clip: Clip) -> Samples:
-        lufs = self._lufs + self._emphasis_db(clip) + clip.gain_db
-        return clip_sound(clip.path, clip.acceleration, lufs, clip.rests, clip.pitch_shift)
+    def _sound(self, one: PlacedRecording) -> Samples:
+        lufs = self._lufs + self._emphasis_db(one) + one.gain_db
+        return recording_sound(one.path, one.acceleration, lufs, one.rests, one.pitch_shift)
 
-    def _emphasis_db(self, clip: Clip) -> float:
+    def _emphasis_db(self, one: PlacedRecording) -> float:
         """How much louder or quieter than the rest the original line was, so that an aside stays an aside."""
-        if self._powers is None or self._original is None or not clip.original:
+        if self._powers is None or self._original is None or not one.original:
             return 0
-        own = _above_background(self._powers[clip.original.start_ms // STEP_MS : -(-clip.original.end_ms // STEP_MS)])
+        own = _above_background(self._powers[one.original.start_ms // STEP_MS : -(-one.original.end_ms // STEP_MS)])
         if own is None or own - self._original < _NO_SPEECH_DB:
             return 0
         return round(min(max(own - self._original, _QUIETEST_LINE_DB), _LOUDEST_LINE_DB), 1)

@@ -12,9 +12,9 @@ from langcodes import Language, tag_is_valid
 from core.errors import Code, DubroomError, Notice
 from core.languages import base_language
 from core.media.channels import CHANNELS, layout_in, other_tracks
-from core.media.editing.clip import delivered_picture
+from core.media.editing.export_picture import delivered_picture
 from core.media.editing.output import Output, Track, muxed_as
-from core.media.editing.parts import Part, all_of
+from core.media.editing.parts import SourcePart, all_of
 from core.media.editing.picture import carry_main_picture
 from core.media.editing.sound import carry_sound
 from core.media.editing.sound_encoding import encode_sound, sound_stream
@@ -100,14 +100,14 @@ def _tracks(output: Output, plan: ExportPlan, info: MediaInfo, mixers: Sequence[
     return tracks + output.describe_as(parts)
 
 
-def _parts(plan: ExportPlan) -> Sequence[Part]:
+def _parts(plan: ExportPlan) -> Sequence[SourcePart]:
     mix, span = plan.dubs[0].mix, plan.span
     if not span or (span.start_ms, span.end_ms) == (0, mix.duration_ms):
         return all_of(mix.source)
-    return [Part(mix.source, Fraction(span.start_ms, 1000), Fraction(span.end_ms, 1000))]
+    return [SourcePart(mix.source, Fraction(span.start_ms, 1000), Fraction(span.end_ms, 1000))]
 
 
-def _picture(output: Output, plan: ExportPlan, parts: Sequence[Part], mixers: Sequence[Mixer]) -> Track:
+def _picture(output: Output, plan: ExportPlan, parts: Sequence[SourcePart], mixers: Sequence[Mixer]) -> Track:
     if plan.picture_from:
         return carry_main_picture(output, all_of(plan.picture_from))
     if plan.burned and not plan.span:  # The captions of a dub that outlasts the source are shown over its last frame.

@@ -21,8 +21,8 @@ class Span:
 
 
 @dataclass(frozen=True, slots=True)
-class Clip:
-    """A recording on the timeline. Clips may overlap, and may run past the source's end: words are never cut."""
+class PlacedRecording:
+    """A recording on the timeline. It may overlap others, and may run past the source's end: words are never cut."""
 
     path: Path
     """A mono 16-bit WAV file, whose name is a hash of what it holds."""
@@ -37,7 +37,7 @@ class Clip:
     """
     gain_db: float = 0.0
     original: Span | None = None
-    """When the line was spoken. The clip is as much louder or quieter than the rest as the original was."""
+    """When the line was spoken. The recording is as much louder or quieter than the rest as the original was."""
     pitch_shift: float = 0.0
     """The semitones to raise it by, at the same length."""
 
@@ -57,7 +57,7 @@ class MixPlan:
     duration_ms: int
     """The source's length."""
     mode: AudioMode
-    clips: tuple[Clip, ...]
+    recordings: tuple[PlacedRecording, ...]
     """The recordings, in order of start."""
     speech: tuple[Span, ...]
     """Where the original speaks a line that the dub replaces, in order of start."""

@@ -9,9 +9,18 @@ from numpy.typing import NDArray
 
 from core.media.envelope import Envelope, bounds_of
 from core.media.loudness import PER_MS
-from core.media.pieces import BASS_BINS, MASK_STEPS, PIECE_FRAMES, PIECE_MS, REACH_MS, Piece, Pieces, pieces_under
 from core.media.plans import MixPlan, Separation
 from core.media.samples import Samples
+from core.media.separation_cache import (
+    BASS_BINS,
+    MASK_STEPS,
+    PIECE_FRAMES,
+    PIECE_MS,
+    REACH_MS,
+    Piece,
+    Pieces,
+    pieces_under,
+)
 from core.media.spectrogram import ALL_BINS, HOP, Spectra, analyse, samples_under, synthesise
 
 LOOK_AROUND_MS = 120

@@ -1,7 +1,7 @@
 """A sample of a speaker's voice, cut from the source. It exists only in memory, and is never written to a file."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -43,19 +43,3 @@ def cut_sample(source: Path, track: int | None, excerpts: Sequence[Excerpt]) -> 
         parts.append(np.pad(sound, (0, _GAP_MS * PER_MS)))
     sample = np.concatenate(parts)
     return sample * np.float32(_PEAK / max(float(np.abs(sample).max()), 1e-3))
-
-
-@dataclass(frozen=True, slots=True, repr=False)
-class SamplePlayback:
-    """Gives the preview a sample in the way that a mixer gives it a mix."""
-
-    sample: Samples
-
-    @property
-    def duration_ms(self) -> int:
-        return len(self.sample) // PER_MS
-
-    def blocks(self, start_ms: int = 0, end_ms: int | None = None, dub_only: bool = False) -> Iterator[Samples]:
-        sound = self.sample[start_ms * PER_MS : None if end_ms is None else end_ms * PER_MS]
-        for first in range(0, len(sound), RATE):
-            yield np.repeat(sound[first : first + RATE, None], 2, axis=1)

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from core.media.levels import PEAK_MS, levels
 from core.media.loudness import PER_MS
-from core.media.pieces import PIECE_FRAMES, PIECE_MS, Pieces
 from core.media.plans import Progress
 from core.media.samples import Samples
+from core.media.separation_cache import PIECE_FRAMES, PIECE_MS, Pieces
 from core.media.spectrogram import HOP
 
 _COARSE = 64  # This many fine peaks make one coarse peak, for views that are zoomed out.

@@ -66,7 +66,7 @@ def source_of(case, seconds):
 def burn(case, seconds):
     """Dubroom's side, which imports here what a worker would."""
     from core.media.editing import hardware
-    from core.media.editing.clip import delivered_picture
+    from core.media.editing.export_picture import delivered_picture
     from core.media.editing.output import Output
     from core.media.editing.parts import all_of
 
@@ -77,7 +77,7 @@ def burn(case, seconds):
 
 
 def commands(case, seconds, folder):
-    from core.media.subtitles.writing import render_captions
+    from core.media.subtitles.caption_files import render_captions
 
     size, _, codec, crop, _ = CASES[case]
     (folder / "captions.ass").write_text(render_captions(track_of(case, seconds), "ass"), encoding="utf-8")

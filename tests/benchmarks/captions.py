@@ -18,7 +18,7 @@ import numpy as np
 import pysubs2
 
 from core.media.decode import SPEECH_RATE
-from core.media.subtitles import read_subtitles
+from core.media.subtitles.reading import read_subtitles
 from core.model.caption_style import script_limits
 from core.model.captions.readability import FAULT_TITLES, faults
 from core.model.captions.track import Caption

@@ -193,7 +193,7 @@ def speed_rows(programme, folder, minutes):
     yield f"Measuring the source, once, {length}", f"{timed(prepare, mix):.1f} s", ""
     mixed = np.concatenate(list(prepare(mix).blocks(0, UNIT_S * 1000)))
     bare = timed(bare_export, source, mixed, seconds, folder / "bare.mp4")
-    faster = replace(mix, clips=(replace(lines[0], acceleration=1.2), *lines[1:]))
+    faster = replace(mix, recordings=(replace(lines[0], acceleration=1.2), *lines[1:]))
     edited = ExportPlan((DubTrack("de", faster),), "mp4", "en")
     again, growth = peak_growth_mb(lambda: export(edited, folder / "dub.mp4", lambda _: None))
     yield f"Export after an edit, {length}", f"{again:.1f} s", ""
@@ -202,7 +202,7 @@ def speed_rows(programme, folder, minutes):
     yield "... sync at the end", f"{lag_ms(folder / 'dub.mp4', source, seconds * 1000 - 3000):.1f} ms", "within 40"
 
     more = [replace(lines[n % len(lines)], start_ms=4000 * n) for n in range(5000)]
-    large = replace(mix, clips=tuple(more), speech=tuple(Span(c.start_ms, c.start_ms + 3400) for c in more))
+    large = replace(mix, recordings=tuple(more), speech=tuple(Span(c.start_ms, c.start_ms + 3400) for c in more))
     starts = range(1000, seconds * 1000, seconds * 100)
     first_block = median(timed(lambda at: next(Mixer(large).blocks(at)), start_ms) for start_ms in starts)
     yield "New mixer of 5,000 lines, to its first block", f"{1000 * first_block:.0f} ms", ""

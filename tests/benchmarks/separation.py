@@ -32,8 +32,8 @@ from core.engines.models.packages import SPLEETER
 from core.engines.separate.device import separate
 from core.engines.separate.interface import SeparateRequest
 from core.media.export import export
-from core.media.pieces import Pieces
 from core.media.plans import DubTrack, ExportPlan, Separation, Span
+from core.media.separation_cache import Pieces
 from tests.benchmarks import corpus as media
 from tests.benchmarks.length import measure
 from tests.benchmarks.recognition import MODELS, hear

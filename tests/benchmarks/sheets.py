@@ -15,12 +15,12 @@ from core.commands.segments.operations import Delete, Move
 from core.commands.segments.review import ReviewProject
 from core.dubbing.captions import caption_track
 from core.dubbing.exported_subtitles import remember_export
-from core.dubbing.scripts import write_script
+from core.dubbing.script_export import write_script
 from core.engines.translate.terms import Terms
 from core.library import Library
 from core.media.sheets.files import read_tables, write_table
 from core.media.sheets.table import Heading
-from core.media.subtitles.writing import render_captions
+from core.media.subtitles.caption_files import render_captions
 from core.model.project import Dub
 from core.model.segment import DubRows
 from core.model.terms import GlossaryEntry

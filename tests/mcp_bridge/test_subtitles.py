@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.media.subtitles import read_subtitles
+from core.media.subtitles.reading import read_subtitles
 from tests.support.studio import VOICE, ProjectUnderTest, new_key, write_subtitles
 
 SENTENCE = ["When the tide turns,", "we row out to...", "...the old lighthouse."]

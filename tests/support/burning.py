@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtGui import QImage
 
 from core.media.burning.drawing import draw_caption
-from core.media.editing.clip import delivered_picture
+from core.media.editing.export_picture import delivered_picture
 from core.media.editing.output import Output
-from core.media.editing.parts import Part, all_of
+from core.media.editing.parts import SourcePart, all_of
 from core.model.caption_style import PRESETS
 from core.model.captions.track import Caption, CaptionTrack
 from tests.support.clips import no_progress
@@ -29,7 +29,9 @@ def delivered(source, path, captions=(), style=PRESETS["plain"], crop=None, span
     """The codes of its notices. `spans_ms` are laid end to end."""
     parts = list(parts or ([] if spans_ms else all_of(source)))
     for span in spans_ms:
-        parts.append(Part(source, *(Fraction(each, 1000) for each in span), parts[-1].until if parts else Fraction(0)))
+        parts.append(
+            SourcePart(source, *(Fraction(each, 1000) for each in span), parts[-1].until if parts else Fraction(0))
+        )
     with Output(path, path.suffix[1:]) as output:
         track = CaptionTrack("en", tuple(captions), style)
         output.write([delivered_picture(output, parts, crop, track)], parts[-1].until, no_progress)

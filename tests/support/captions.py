@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from core.media.subtitles.writing import render_captions
+from core.media.subtitles.caption_files import render_captions
 from core.model.captions.track import Caption, CaptionTrack
 from core.model.project import Dub, Speaker
 from core.model.segment import DubRows, Line

@@ -14,7 +14,7 @@ from core.commands.access import GrantPath
 from core.commands.cloning import CloneVoice, ReadReference
 from core.commands.providers import GiveConsent, SetProviderAddress, SetProviderKey
 from core.engines.voice import espeak
-from core.media.identity import content_digest
+from core.media.content_digest import content_digest
 from core.media.samples import wav_bytes
 from core.model.project import Speaker
 from core.model.speech import Utterance

@@ -8,14 +8,14 @@ import numpy as np
 from av.filter import Graph
 
 from core.media.decode import audio_frame
-from core.media.plans import Clip, MixPlan, Span
+from core.media.plans import MixPlan, PlacedRecording, Span
 from core.media.probe import probe
 from tests.support.media import RATE, write_wav
 
 
 def clip(folder, sound, start_ms, acceleration=1.0, rate=RATE):
     path = write_wav(folder / f"{hashlib.sha256(sound.tobytes()).hexdigest()[:16]}.wav", sound, rate)
-    return Clip(path, start_ms, round(1000 * len(sound) / rate), acceleration)
+    return PlacedRecording(path, start_ms, round(1000 * len(sound) / rate), acceleration)
 
 
 def mix_plan(source, clips=(), speech=(), mode="duck", kept=(), track=None, **options):

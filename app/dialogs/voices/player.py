@@ -22,7 +22,7 @@ from core.commands.preview import PreviewMix
 from core.commands.voices import FetchSample, VoiceChoice
 from core.errors import DubroomError
 from core.events import Event, JobChanged
-from core.media.held_sound import HeldSound
+from core.media.memory_sound import MemorySound
 from core.messages import tr
 from core.model.job import Job
 
@@ -143,7 +143,7 @@ class VoicePlayer(QObject):
             self._asked.discard(key)
             self._heard = dict(list(self._heard.items())[1 - _KEPT :]) | {key: reply.data}
             if key == self._wanted:
-                self._play(HeldSound(reply.data, shift))
+                self._play(MemorySound.from_wav(reply.data, shift))
 
         def refused(error: DubroomError) -> None:
             self._asked.discard(key)
@@ -161,12 +161,12 @@ class VoicePlayer(QObject):
         self._wanted = key
         self._enter("preparing", voice.id)
         if key in self._heard:
-            self._play(HeldSound(self._heard[key], shift))
+            self._play(MemorySound.from_wav(self._heard[key], shift))
         elif key not in self._asked:
             self._asked.add(key)
             self._session.send(command, arrived, refused, owner=self, abandoned=self._abandoned)
 
-    def _play(self, held: HeldSound) -> None:
+    def _play(self, held: MemorySound) -> None:
         if not (sink := sound.open_sink()):
             self._fail(tr("There is no sound output, so the preview is silent. Connect one."))
             return

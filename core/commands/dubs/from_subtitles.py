@@ -14,7 +14,7 @@ from core.languages import normalise_language
 from core.media.subtitles.embedded import read_track
 from core.media.subtitles.origins import Origins, with_origins
 from core.media.subtitles.pairing import paired
-from core.media.subtitles.passage import Passage
+from core.media.subtitles.passage import SubtitlePassage
 from core.media.subtitles.reading import SubtitleFile, language_of, read_subtitles
 from core.media.subtitles.sentences import sentences
 from core.media.subtitles.speakers import Who, speakers_of
@@ -140,7 +140,7 @@ def _check_speaker_count(file: SubtitleFile | None) -> None:
         raise DubroomError(Code.SUBTITLES_UNREADABLE, message, maximum=MAX_SPEAKERS)
 
 
-def _speakers(lines: Sequence[Passage], speaker_count: int | None) -> list[Who]:
+def _speakers(lines: Sequence[SubtitlePassage], speaker_count: int | None) -> list[Who]:
     found = speakers_of(lines, speaker_count or MAX_DETECTED_SPEAKERS)
     found = [who[:MAX_NAME_LENGTH].strip() if isinstance(who, str) else who for who in found]
     parts = Counter(found)
@@ -156,7 +156,7 @@ def _stand_ins_first(who: Who) -> int:
     return who if isinstance(who, int) else MAX_SPEAKERS
 
 
-def _timed(line: Passage, speaker: int, is_translated: bool) -> TimedLine:
+def _timed(line: SubtitlePassage, speaker: int, is_translated: bool) -> TimedLine:
     source = line.text or (UNKNOWN_LYRICS if is_sung(line.translation) else "")
     return TimedLine(
         line.start_ms,

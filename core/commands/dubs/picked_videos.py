@@ -17,6 +17,7 @@ from core.errors import DubroomError, Notice, invalid
 from core.files import unicode_path
 from core.fingerprint import fingerprint
 from core.languages import normalise_language, same_language
+from core.media.content_digest import content_digest
 from core.media.folders import (
     SUBTITLE_SUFFIXES,
     MediaFile,
@@ -26,7 +27,6 @@ from core.media.folders import (
     named_language,
     natural_order,
 )
-from core.media.identity import content_digest
 from core.media.probe import probe
 from core.media.truncation import check_whole
 from core.messages import tr
@@ -254,7 +254,8 @@ def _languages(video: PickedVideo) -> Iterator[tuple[Path, str]]:
 
 
 def _language_of_text(path: Path) -> str:
-    from core.media.subtitles import language_of, read_subtitles  # deferred: most videos have no subtitles
+    # deferred: most videos have no subtitles
+    from core.media.subtitles.reading import language_of, read_subtitles
 
     return language_of(read_subtitles(path).shown)
 

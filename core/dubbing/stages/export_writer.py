@@ -15,9 +15,9 @@ from core.dubbing.clips import cut_notices, span_of
 from core.dubbing.credits import credits_text
 from core.dubbing.destinations import credits_path, export_format
 from core.dubbing.inventory import Inventory
+from core.dubbing.mix_plan import mix_plan
 from core.dubbing.separation import with_background
 from core.dubbing.stages.export_checks import UNNOTICED_MS, check_unblocked, flaws
-from core.dubbing.tracks import mix_plan
 from core.engines.in_worker import in_worker
 from core.errors import Notice
 from core.jobs.run import Run
@@ -63,7 +63,7 @@ class ExportWriter:
         ):
             if chosen in SUBTITLE_FORMATS:
                 from core.dubbing.exported_subtitles import remember_export  # deferred: most dubs write no subtitles
-                from core.media.subtitles.writing import render_captions
+                from core.media.subtitles.caption_files import render_captions
 
                 track = self._captions(dubs[0], destination, destination.subtitle_text, destination.follows_dub)
                 if span := span_of(self.project, destination):
@@ -74,7 +74,7 @@ class ExportWriter:
                 partial.write_text(render_captions(track, chosen, line_height), encoding="utf-8")
                 remember_export(self.results, dubs[0], destination.subtitle_text, partial, span.start_ms if span else 0)
             elif chosen in SCRIPT_FORMATS:
-                from core.dubbing.scripts import write_script  # deferred: most dubs write no script
+                from core.dubbing.script_export import write_script  # deferred: most dubs write no script
 
                 write_script(dubs[0], self.inventory.recordings(dubs[0]).voicing, chosen, partial)
             else:
@@ -163,7 +163,7 @@ class ExportWriter:
 
     def _ending_in_time(self, mix: MixPlan, language: str) -> MixPlan:
         moved: MixPlan = self.run.call(in_worker, "core.media.clip_edges", "ending_in_time", mix)
-        if sum(one.start_ms for one in mix.clips) - sum(one.start_ms for one in moved.clips) > UNNOTICED_MS:
+        if sum(one.start_ms for one in mix.recordings) - sum(one.start_ms for one in moved.recordings) > UNNOTICED_MS:
             message = tr(
                 "The last line runs past the end of the video, so it starts earlier in this export. Shorten the line "
                 "to avoid it."

@@ -15,9 +15,9 @@ from core.engines.separate.spleeter import BINS, FRAMES, Spleeter
 from core.errors import Code, DubroomError
 from core.media.decode import downmixed_blocks, stereo
 from core.media.loudness import PER_MS, RATE
-from core.media.pieces import MASK_STEPS, PIECE_FRAMES, PIECE_MS, Piece, Pieces
 from core.media.probe import probe
 from core.media.samples import Samples
+from core.media.separation_cache import MASK_STEPS, PIECE_FRAMES, PIECE_MS, Piece, Pieces
 from core.media.spectrogram import SoundReader, analyse, samples_under
 from core.notices import notify
 

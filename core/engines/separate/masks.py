@@ -8,8 +8,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from core.engines.separate.spleeter import BINS
-from core.media.pieces import BASS_BINS
 from core.media.samples import Samples
+from core.media.separation_cache import BASS_BINS
 from core.media.spectrogram import BIN_HZ
 
 RUMBLE_BINS = round(40 / BIN_HZ)

@@ -9,7 +9,7 @@ import av
 
 from core.errors import Notice
 from core.media.editing.output import Output, Track
-from core.media.editing.parts import Part
+from core.media.editing.parts import SourcePart
 from core.media.input_file import damaged
 from core.media.pictures.reader import PictureReader, shown_at
 from core.media.probe import Picture
@@ -62,7 +62,7 @@ def _metadata_without_a_place(output: Output, picture: Picture) -> str:
     return "HDR10+" if picture.hdr_metadata.hdr10_plus and picture.codec == "vp9" and not output.is_matroska else ""
 
 
-def copied(output: Output, stream: av.VideoStream, part: Part, picture: Picture) -> Track:
+def copied(output: Output, stream: av.VideoStream, part: SourcePart, picture: Picture) -> Track:
     """Decoding times are made anew: Matroska has none, and some cameras' come after the frame is shown."""
     with PictureReader(part.path, picture) as reader:
         zero, packets = reader.ticks(0), _needed(reader.packets())

@@ -11,7 +11,7 @@ from pathlib import Path
 from core.errors import Notice
 from core.media.decode import require_sound
 from core.media.editing.output import Output, Track, muxed_as
-from core.media.editing.parts import LongWork, Part, all_of, check_brief
+from core.media.editing.parts import LongWork, SourcePart, all_of, check_brief
 from core.media.editing.picture import carry_main_picture, carry_picture, encode_picture
 from core.media.editing.reshaping import Reshaping
 from core.media.editing.sound import carry_sound, encoded_sound
@@ -47,16 +47,18 @@ def trim(
     with PictureReader(source, _whole_picture(source), quick=True) as reader:
         first = _boundary(reader, start, after=False)
         end = _boundary(reader, min(first + length, Fraction(probe(source).duration_ms, 1000)), after=True)
-    return _write([Part(source, first, max(end, first + Fraction(1, 1000)))], destination, file_format, progress, brief)
+    return _write(
+        [SourcePart(source, first, max(end, first + Fraction(1, 1000)))], destination, file_format, progress, brief
+    )
 
 
 def merge(
     sources: Sequence[Path], destination: Path, file_format: str, progress: Progress, brief: bool = False
 ) -> list[Notice]:
-    parts: list[Part] = []
+    parts: list[SourcePart] = []
     for source in sources:
         progress(0.0)
-        parts.append(Part(source, Fraction(0), _clip_length(source), parts[-1].until if parts else Fraction(0)))
+        parts.append(SourcePart(source, Fraction(0), _clip_length(source), parts[-1].until if parts else Fraction(0)))
     return _write(parts, destination, file_format, progress, brief)
 
 
@@ -65,7 +67,7 @@ def reshape(
 ) -> list[Notice]:
     """Further picture tracks get the same treatment, so that none keeps what a crop or a blur was meant to remove."""
 
-    def pictures(output: Output, parts: Sequence[Part]) -> list[Track]:
+    def pictures(output: Output, parts: Sequence[SourcePart]) -> list[Track]:
         return [encode_picture(output, [(parts[0], each)], [reshaping]) for each in probe(source).pictures]
 
     _whole_picture(source)
@@ -85,7 +87,7 @@ def extract_sound(
         channels, rate, tags = sound.channels, sound.sample_rate, dict(container.metadata)
         if sound.duration and sound.time_base and probe(source).picture:
             end = ((sound.start_time or 0) + sound.duration) * sound.time_base - origin(container)
-            part = Part(source, part.start, min(part.end, end))
+            part = SourcePart(source, part.start, min(part.end, end))
     with Output(destination, file_format) as output:
         output.container.metadata.update({key: tags[key] for key in ("title", "artist", "album") if key in tags})
         # MPEG's lower sampling rates stop at 160 kbit/s.
@@ -100,19 +102,19 @@ def _whole_picture(path: Path) -> Picture:
     return require_picture(path)
 
 
-def _carry_pictures(output: Output, parts: Sequence[Part]) -> list[Track]:
+def _carry_pictures(output: Output, parts: Sequence[SourcePart]) -> list[Track]:
     if len(parts) == 1:
         return [carry_picture(output, [(parts[0], each)]) for each in parts[0].info.pictures]
     return [carry_main_picture(output, parts)]
 
 
 def _write(
-    parts: Sequence[Part],
+    parts: Sequence[SourcePart],
     destination: Path,
     file_format: str,
     progress: Progress,
     brief: bool,
-    pictures: Callable[[Output, Sequence[Part]], list[Track]] = _carry_pictures,
+    pictures: Callable[[Output, Sequence[SourcePart]], list[Track]] = _carry_pictures,
 ) -> list[Notice]:
     with Output(destination, muxed_as(file_format, parts[0].info.picture), lambda: progress(0.0)) as output:
         tracks = [*pictures(output, parts), *carry_sound(output, parts), *carry_subtitles(output, parts)]

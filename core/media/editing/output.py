@@ -18,7 +18,7 @@ from core.errors import Code, DubroomError, Notice, is_disk_full
 from core.media.editing.display_size import reserve_display_size, write_display_size
 from core.media.editing.encoders import keeping_priority
 from core.media.editing.mp4_boxes import disable_track, end_track
-from core.media.editing.parts import Part
+from core.media.editing.parts import SourcePart
 from core.media.input_file import open_media, origin
 from core.media.pictures.reader import Check, go_on
 from core.media.plans import Progress
@@ -124,7 +124,7 @@ class Output:
         )
         self.notices.append(Notice("trackLeftOut", message))
 
-    def describe_as(self, parts: Sequence[Part]) -> list[Track]:
+    def describe_as(self, parts: Sequence[SourcePart]) -> list[Track]:
         """Take the first part's tags, cover and fonts, and the chapters of all. Call it after adding the streams."""
         chapters: list[Any] = []
         tracks: list[Track] = []

@@ -13,7 +13,7 @@ BRIEF_PIXELS = 1920 * 1080 * 30 * 30
 
 
 @dataclass(frozen=True)
-class Part:
+class SourcePart:
     """Times are exact seconds, so that rounding can't add up over many parts."""
 
     path: Path
@@ -44,12 +44,12 @@ class LongWork(Exception):
     """Raised, before the work begins, by a task that was to run only if it is `brief`."""
 
 
-def check_brief(parts: Sequence[Part]) -> None:
+def check_brief(parts: Sequence[SourcePart]) -> None:
     """Raise `LongWork` if decoding or encoding every frame of the parts would take long."""
     pictures = ((part.end - part.start, each) for part in parts for each in part.info.pictures)
     if sum(seconds * each.fps * each.width * each.height for seconds, each in pictures) > BRIEF_PIXELS:
         raise LongWork
 
 
-def all_of(path: Path) -> Sequence[Part]:
-    return [Part(path, Fraction(0), Fraction(probe(path).duration_ms, 1000), whole=True)]
+def all_of(path: Path) -> Sequence[SourcePart]:
+    return [SourcePart(path, Fraction(0), Fraction(probe(path).duration_ms, 1000), whole=True)]

@@ -17,7 +17,7 @@ from core.media.editing.encoders import ENCODERS, WHOLE_SETTINGS, Coding, with_h
 from core.media.editing.encoding_plan import EncodingPlan, plan_encoding
 from core.media.editing.hardware import hardware_encoder
 from core.media.editing.output import Output, Track, label
-from core.media.editing.parts import Part
+from core.media.editing.parts import SourcePart
 from core.media.editing.reshaping import QUARTER_TURNS, FilterStep, Reshaping, as_stored, letterboxed, unchanged
 from core.media.editing.splice import spliced
 from core.media.input_file import damaged, open_media
@@ -26,18 +26,18 @@ from core.media.pictures.reader import PictureReader, shown_at
 from core.media.probe import Picture
 from core.messages import tr
 
-PictureSource = tuple[Part, Picture]
-Finish = Callable[[Iterator[av.VideoFrame], Part, EncodingPlan], Iterator[av.VideoFrame]]
+PictureSource = tuple[SourcePart, Picture]
+Finish = Callable[[Iterator[av.VideoFrame], SourcePart, EncodingPlan], Iterator[av.VideoFrame]]
 """Changes a part's frames just before they are encoded. It may add frames, at any millisecond."""
 
 
-def carry_main_picture(output: Output, parts: Sequence[Part]) -> Track:
+def carry_main_picture(output: Output, parts: Sequence[SourcePart]) -> Track:
     """Carry each part's main picture track. Any further one is left out, with a warning."""
     leave_out_other_pictures(output, parts)
     return carry_picture(output, [(part, part.info.picture) for part in parts if part.info.picture])
 
 
-def leave_out_other_pictures(output: Output, parts: Sequence[Part]) -> None:
+def leave_out_other_pictures(output: Output, parts: Sequence[SourcePart]) -> None:
     for part in parts:
         for other in (each for each in part.info.pictures if each != part.info.picture):
             with open_media(part.path) as container:
@@ -132,7 +132,7 @@ def _coding(output: Output, source: PictureSource) -> Coding:
     return coding if coding.pixels else replace(coding, pixels="yuv420p")  # Its first frames did not decode.
 
 
-def _placed(reader: PictureReader, part: Part) -> Iterator[av.VideoFrame]:
+def _placed(reader: PictureReader, part: SourcePart) -> Iterator[av.VideoFrame]:
     """The part's frames, timed from its start."""
     start = reader.ticks(part.start)
     end = reader.end() if part.whole else min(reader.end(), reader.ticks(part.end, before=True))
@@ -222,7 +222,7 @@ def _ready(graph: Graph) -> Iterator[av.VideoFrame]:
             yield graph.vpull()
 
 
-def _in_place(frames: Iterator[av.VideoFrame], part: Part, tick: Fraction) -> Iterator[av.VideoFrame]:
+def _in_place(frames: Iterator[av.VideoFrame], part: SourcePart, tick: Fraction) -> Iterator[av.VideoFrame]:
     """The part's frames, timed from the result's start."""
     start = round(part.at / tick)
     for frame in frames:
@@ -233,7 +233,7 @@ def _in_place(frames: Iterator[av.VideoFrame], part: Part, tick: Fraction) -> It
         yield frame
 
 
-def _at_rate(frames: Iterator[av.VideoFrame], part: Part, rate: Fraction) -> Iterator[av.VideoFrame]:
+def _at_rate(frames: Iterator[av.VideoFrame], part: SourcePart, rate: Fraction) -> Iterator[av.VideoFrame]:
     """One frame for each slot that falls in the part. Slots count from the result's start, so nothing drifts."""
     slot, held = round(part.at * rate), None
     last = max(slot + 1, round(part.until * rate))

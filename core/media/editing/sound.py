@@ -16,7 +16,7 @@ from av.audio.codeccontext import AudioCodecContext
 
 from core.media.decode import audio_frame, downmixed_blocks, stereo
 from core.media.editing.output import Output, Track, label
-from core.media.editing.parts import Part
+from core.media.editing.parts import SourcePart
 from core.media.editing.sound_encoding import encode_sound, sound_stream
 from core.media.fades import faded
 from core.media.input_file import open_media, origin, read_only
@@ -29,7 +29,9 @@ _JOINABLE = {"aac", "ac3", "eac3"}
 _RUN_IN = Fraction(1, 10)  # These seconds before a cut are decoded but not played, so that the decoder settles.
 
 
-def carry_sound(output: Output, parts: Sequence[Part], only: int | None = None, fades: bool = False) -> list[Track]:
+def carry_sound(
+    output: Output, parts: Sequence[SourcePart], only: int | None = None, fades: bool = False
+) -> list[Track]:
     """The nth track of the result is the nth of each part, or silence where a part has none.
 
     With `fades`, each part fades in and out, and so nothing is copied.
@@ -53,13 +55,15 @@ def carry_sound(output: Output, parts: Sequence[Part], only: int | None = None, 
     return tracks
 
 
-def encoded_sound(stream: av.AudioStream, parts: Sequence[Part], number: int | None, fades: bool = False) -> Track:
+def encoded_sound(
+    stream: av.AudioStream, parts: Sequence[SourcePart], number: int | None, fades: bool = False
+) -> Track:
     """The parts' audio track `number`, or their default one, decoded and encoded again for `stream`."""
     return encode_sound(stream, _decoded(parts, number, stream.sample_rate, channel_names(stream.layout), fades))
 
 
 def _decoded(
-    parts: Sequence[Part], number: int | None, rate: int, names: tuple[str, ...], fades: bool
+    parts: Sequence[SourcePart], number: int | None, rate: int, names: tuple[str, ...], fades: bool
 ) -> Iterator[Samples]:
     """The parts' sound in a row, with the channels `names`. Silence makes each part up to its exact length."""
     position = 0
@@ -104,12 +108,12 @@ def _copy_of(output: Output, source: av.AudioStream) -> av.AudioStream:
     return stream
 
 
-def _usable(part: Part, number: int | None) -> AudioTrack | None:
+def _usable(part: SourcePart, number: int | None) -> AudioTrack | None:
     track = part.info.audio_track(number)
     return track if track and track.channels else None
 
 
-def _can_cut(output: Output, parts: Sequence[Part], source: av.AudioStream, zero: Fraction) -> bool:
+def _can_cut(output: Output, parts: Sequence[SourcePart], source: av.AudioStream, zero: Fraction) -> bool:
     """Only an edit list can start sound within a packet. AVI can't start it late either."""
     if len(parts) > 1 or not (parts[0].whole or output.has_edit_lists):
         return False
@@ -129,7 +133,7 @@ def _packets(path: Path, number: int, start: Fraction) -> Iterator[Iterator[tupl
         yield ((each.pts * each.time_base - zero, each) for each in container.demux(stream) if each.pts is not None)
 
 
-def _copied(stream: av.AudioStream, part: Part, number: int, edit_list: bool) -> Track:
+def _copied(stream: av.AudioStream, part: SourcePart, number: int, edit_list: bool) -> Track:
     tick, run_in = Fraction(1, stream.sample_rate), _RUN_IN * edit_list
     end, latest = round(part.until / tick), None
     with _packets(part.path, number, part.start) as packets:
@@ -144,7 +148,7 @@ def _copied(stream: av.AudioStream, part: Part, number: int, edit_list: bool) ->
                 yield packet
 
 
-def _filler(source: av.AudioStream, parts: Sequence[Part], number: int) -> bytes | None:
+def _filler(source: av.AudioStream, parts: Sequence[SourcePart], number: int) -> bytes | None:
     """A silent packet that can stand among those of all the parts. None if they don't match each other or it."""
     if codec_name(source) not in _JOINABLE:
         return None
@@ -170,7 +174,7 @@ def _format(codec: AudioCodecContext | None) -> tuple[object, ...]:
     return codec.name, codec.sample_rate, codec.layout.name, codec.frame_size, (codec.extradata or b"")[:2]
 
 
-def _joined(stream: av.AudioStream, parts: Sequence[Part], number: int, filler: bytes) -> Track:
+def _joined(stream: av.AudioStream, parts: Sequence[SourcePart], number: int, filler: bytes) -> Track:
     size, tick = stream.codec_context.frame_size, Fraction(1, stream.sample_rate)
     for slot, payload in enumerate(_slots(parts, number, filler, size * tick)):
         packet = av.Packet(payload)
@@ -179,7 +183,7 @@ def _joined(stream: av.AudioStream, parts: Sequence[Part], number: int, filler: 
         yield packet
 
 
-def _slots(parts: Sequence[Part], number: int, filler: bytes, length: Fraction) -> Iterator[bytes]:
+def _slots(parts: Sequence[SourcePart], number: int, filler: bytes, length: Fraction) -> Iterator[bytes]:
     """An unbroken run of packets, each in the slot nearest to its true time: never more than half a packet out."""
     slot = 0
     for part in parts:

@@ -27,7 +27,7 @@ from core.media.editing.copying import fits, picture_copy, ranks_of
 from core.media.editing.encoders import EDGE_SETTINGS, ENCODERS, Coding, with_hdr_metadata
 from core.media.editing.h264_entry import Reentry
 from core.media.editing.output import Output, Track
-from core.media.editing.parts import Part
+from core.media.editing.parts import SourcePart
 from core.media.input_file import damaged
 from core.media.pictures.reader import PictureReader, shown_at
 from core.media.probe import Picture
@@ -73,7 +73,7 @@ class _SourceFormat:
 class _Cut:
     """What one part contributes. Frames are named by their time in the source's ticks."""
 
-    part: Part
+    part: SourcePart
     source: _SourceFormat
     head: list[int]
     body: list[int]
@@ -96,7 +96,7 @@ class _Cut:
         return max(0, time - self.start) * self.source.tick + self.part.at
 
 
-def spliced(output: Output, sources: Sequence[tuple[Part, Picture]]) -> Track | None:
+def spliced(output: Output, sources: Sequence[tuple[SourcePart, Picture]]) -> Track | None:
     """The spliced track. It is None, with `output` untouched, if that is unsafe or the container would not take it."""
     cuts: list[_Cut] = []
     for part, picture in sources:
@@ -147,7 +147,7 @@ def _steady_if_reordered(cuts: list[_Cut]) -> bool:
     return not any(cut.head or cut.tail for cut in cuts) and slots[-1] - slots[0] == len(slots) - 1
 
 
-def _plan(part: Part, reader: PictureReader) -> _Cut | None:
+def _plan(part: SourcePart, reader: PictureReader) -> _Cut | None:
     start = reader.ticks(part.start)
     end = reader.end() if part.whole else min(reader.end(), reader.ticks(part.end, before=True))
     source = _SourceFormat.of(reader)

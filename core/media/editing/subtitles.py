@@ -12,7 +12,7 @@ from av.subtitles.codeccontext import SubtitleCodecContext
 from av.subtitles.subtitle import AssSubtitle
 
 from core.media.editing.output import Output, Track, label
-from core.media.editing.parts import Part
+from core.media.editing.parts import SourcePart
 from core.media.input_file import open_media, origin, read_only
 from core.media.probe import codec_name
 from core.media.subtitles.markup import escape
@@ -25,7 +25,7 @@ _PLAIN_STYLE = (
 )
 
 
-def carry_subtitles(output: Output, parts: Sequence[Part]) -> list[Track]:
+def carry_subtitles(output: Output, parts: Sequence[SourcePart]) -> list[Track]:
     """The nth track of the result is the nth of each part. One pass over a file serves all of its tracks."""
     streams: dict[int, tuple[Stream, bool]] = {}
     for number in range(max(len(part.info.subtitle_tracks) for part in parts)):
@@ -64,7 +64,7 @@ def _timed(packet: av.Packet[Any], stream: Stream, start: Fraction, end: Fractio
     return packet
 
 
-def _carried(streams: dict[int, tuple[Stream, bool]], parts: Sequence[Part]) -> Track:
+def _carried(streams: dict[int, tuple[Stream, bool]], parts: Sequence[SourcePart]) -> Track:
     latest: dict[int, int] = {}
     for part in (each for each in parts if each.info.subtitle_tracks):
         with open_media(part.path) as container:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from core.media.sheets.guards import guarded, unguarded
+from core.media.sheets.formula_guard import guarded, unguarded
 from core.media.sheets.table import ERROR_VALUE, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Cell, Row, too_large, unreadable
 from core.messages import tr
 from core.model.plain_text import tidied

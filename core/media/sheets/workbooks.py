@@ -22,7 +22,7 @@ from openpyxl.xml.constants import COMMENTS_NS
 from openpyxl.xml.functions import fromstring
 
 from core.errors import DubroomError
-from core.media.sheets.guards import guarded, unguarded
+from core.media.sheets.formula_guard import guarded, unguarded
 from core.media.sheets.table import (
     MAX_BYTES,
     MAX_CELLS,

@@ -14,10 +14,6 @@ from core.media.subtitles.reading import SubtitleFile, distinct_cues
 from core.messages import tr
 
 
-def read_embedded_cues(path: Path, track: int) -> tuple[Cue, ...]:
-    return read_track(path, track).cues
-
-
 def read_track(path: Path, track: int) -> SubtitleFile:
     """`track` is counted among the subtitle tracks from 0."""
     tracks = probe(path).subtitle_tracks

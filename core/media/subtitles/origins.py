@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from core.media.plans import Cue
-from core.media.subtitles.passage import Passage
+from core.media.subtitles.passage import SubtitlePassage
 from core.model.captions.imported import checksum
 from core.model.project import Project
 from core.model.segment import ImportedCue, Line
@@ -19,7 +19,7 @@ _NEIGHBOURS = 8
 class Origins:
     """The turns of one file, each with the times of its whole cue. The turns of a dialogue share one."""
 
-    def __init__(self, cues: Sequence[Cue], turns: Sequence[Passage]) -> None:
+    def __init__(self, cues: Sequence[Cue], turns: Sequence[SubtitlePassage]) -> None:
         cue_starts = [cue.start_ms for cue in cues]
         self._starts = [turn.start_ms for turn in turns]
         self._turns: list[Cue | None] = []

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
 from core.media.subtitles.cue_text import join_lines, shared_ms
-from core.media.subtitles.passage import Passage, has_words, talks_over
+from core.media.subtitles.passage import SubtitlePassage, has_words, talks_over
 from core.media.subtitles.sentences import fits_a_line, joined
 from core.model.lyrics import is_sung
 from core.model.phrases import SENTENCE_END, share_out
@@ -16,7 +16,7 @@ _NEIGHBOURS = 8
 """A cue is compared with this many lines on each side, which keeps the cost linear."""
 
 
-def paired(lines: Sequence[Passage], cues: Sequence[Passage], language: str) -> list[Passage]:
+def paired(lines: Sequence[SubtitlePassage], cues: Sequence[SubtitlePassage], language: str) -> list[SubtitlePassage]:
     """The lines with their translations, and a passage with no text for each cue that translates none of them.
 
     A cue that covers several lines makes them one, or is shared out among them if different people may speak them.
@@ -24,7 +24,7 @@ def paired(lines: Sequence[Passage], cues: Sequence[Passage], language: str) -> 
     starts, cues = [line.start_ms for line in lines], _with_the_same_replies(cues, lines)
     covered = [_covered(cue, lines, bisect_left(starts, cue.start_ms)) for cue in cues]
     best = {indexes[0] for indexes in covered if indexes}
-    words: list[list[Passage]] = [[] for _ in lines]
+    words: list[list[SubtitlePassage]] = [[] for _ in lines]
     joins_previous: set[int] = set()
     alone = []
     for cue, indexes in zip(cues, covered, strict=True):
@@ -52,7 +52,7 @@ def paired(lines: Sequence[Passage], cues: Sequence[Passage], language: str) -> 
     return sorted((*_translated(lines, words, joins_previous), *extra), key=lambda one: one.start_ms)
 
 
-def _with_the_same_replies(cues: Sequence[Passage], lines: Sequence[Passage]) -> list[Passage]:
+def _with_the_same_replies(cues: Sequence[SubtitlePassage], lines: Sequence[SubtitlePassage]) -> list[SubtitlePassage]:
     """Where a reply starts within a cue is guessed from its length in each language. The transcript's guess holds."""
     moved = list(cues)
     edges = [(before, line) for before, line in pairwise(lines) if line.entry == "reply"]
@@ -69,12 +69,14 @@ def _with_the_same_replies(cues: Sequence[Passage], lines: Sequence[Passage]) ->
     return moved
 
 
-def _is_over(line: Passage, start_ms: int, end_ms: int) -> bool:
+def _is_over(line: SubtitlePassage, start_ms: int, end_ms: int) -> bool:
     """Whether the line belongs to the time before this span, though it may reach a little way into it."""
     return line.start_ms < start_ms and 2 * (line.end_ms - start_ms) < end_ms - start_ms
 
 
-def _translated(lines: Sequence[Passage], words: list[list[Passage]], joins_previous: set[int]) -> Iterator[Passage]:
+def _translated(
+    lines: Sequence[SubtitlePassage], words: list[list[SubtitlePassage]], joins_previous: set[int]
+) -> Iterator[SubtitlePassage]:
     start = 0
     for stop in range(1, len(lines) + 1):
         if stop in joins_previous and fits_a_line(lines[start : stop + 1]):
@@ -86,7 +88,7 @@ def _translated(lines: Sequence[Passage], words: list[list[Passage]], joins_prev
         start = stop
 
 
-def _covered(cue: Passage, lines: Sequence[Passage], position: int) -> list[int]:
+def _covered(cue: SubtitlePassage, lines: Sequence[SubtitlePassage], position: int) -> list[int]:
     """The lines that the cue translates, the likeliest first."""
     met = [index for index in _around(lines, position) if shared_ms(lines[index], cue) > 0]
     met = [index for index in met if lines[index][:2] == cue[:2] and _are_alike(lines[index], cue)] or met
@@ -102,11 +104,11 @@ def _covered(cue: Passage, lines: Sequence[Passage], position: int) -> list[int]
     return [met[0], *(index for index in others if shared_ms(lines[index], first) < _length_ms(lines[index]) // 2)]
 
 
-def _around(lines: Sequence[Passage], position: int) -> range:
+def _around(lines: Sequence[SubtitlePassage], position: int) -> range:
     return range(max(0, position - _NEIGHBOURS), min(len(lines), position + _NEIGHBOURS))
 
 
-def _may_join(group: Sequence[Passage], cue: Passage) -> bool:
+def _may_join(group: Sequence[SubtitlePassage], cue: SubtitlePassage) -> bool:
     """Whether the cue is one sentence, and nothing says that different people speak the lines."""
     is_one_voice = not any(
         one.entry or one.speaker != group[0].speaker or talks_over(group[0], one) for one in group[1:]
@@ -115,19 +117,19 @@ def _may_join(group: Sequence[Passage], cue: Passage) -> bool:
     return is_one_voice and is_one_sentence and fits_a_line(group)
 
 
-def _are_alike(line: Passage, cue: Passage) -> bool:
+def _are_alike(line: SubtitlePassage, cue: SubtitlePassage) -> bool:
     """Speech goes with speech, a song with a song, and the description of a sound with another."""
     return has_words(line.text) == has_words(cue.text) and is_sung(line.text) == is_sung(cue.text)
 
 
-def _lies_in(line: Passage, cue: Passage) -> bool:
+def _lies_in(line: SubtitlePassage, cue: SubtitlePassage) -> bool:
     return shared_ms(line, cue) >= _length_ms(line) > 0
 
 
-def _likeness(line: Passage, cue: Passage) -> float:
+def _likeness(line: SubtitlePassage, cue: SubtitlePassage) -> float:
     """The time that both take, over the time that either does."""
     return shared_ms(line, cue) / (max(line.end_ms, cue.end_ms) - min(line.start_ms, cue.start_ms))
 
 
-def _length_ms(passage: Passage) -> int:
+def _length_ms(passage: SubtitlePassage) -> int:
     return passage.end_ms - passage.start_ms

@@ -13,7 +13,7 @@ written `>>`, whose speaker goes on until the next.
 """
 
 
-class Passage(NamedTuple):
+class SubtitlePassage(NamedTuple):
     """What one person says: a cue, a part of one, or several that make a sentence."""
 
     start_ms: int
@@ -35,7 +35,7 @@ def has_words(text: str) -> bool:
     return text[:1].isalnum() or bool(speakable(text))
 
 
-def talks_over(earlier: Passage, later: Passage) -> bool:
+def talks_over(earlier: SubtitlePassage, later: SubtitlePassage) -> bool:
     """Whether the two share more time than careless timing would explain."""
     shared_ms = min(earlier.end_ms, later.end_ms) - later.start_ms
     return shared_ms > min(_SLOPPY_MS, (later.end_ms - later.start_ms) // 2)

@@ -15,7 +15,7 @@ from core.media.subtitles.cue_text import join_lines
 from core.media.subtitles.decoding import decode
 from core.media.subtitles.markup import plain_from_ass, plain_from_html
 from core.media.subtitles.rolling import unroll
-from core.media.subtitles.voices import as_one_cue, by_voice
+from core.media.subtitles.webvtt_voices import as_one_cue, by_voice
 from core.messages import tr
 from core.scripts import without_direction_marks
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from core.media.plans import Cue
-from core.media.subtitles.voices import SharedCue, voices_of
+from core.media.subtitles.webvtt_voices import SharedCue, voices_of
 from core.model.phrases import SENTENCE_END
 from core.scripts import is_chinese_or_japanese
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from core.languages import base_language
 from core.media.subtitles.cue_text import join_lines
-from core.media.subtitles.passage import Passage, talks_over
+from core.media.subtitles.passage import SubtitlePassage, talks_over
 from core.model.lyrics import NOTES, is_sung
 from core.model.phrases import ABBREVIATION, CLAUSE_END, INSIDE_A_PHRASE, SENTENCE_END, break_cost
 from core.model.segment import Pause
@@ -36,7 +36,7 @@ _SONG_ENDS = (*NOTES, " #")
 class _Writing:
     """How a file is written, which tells what the end of a cue means in it."""
 
-    turns: Sequence[Passage]
+    turns: Sequence[SubtitlePassage]
     language: str
     rolls: bool
 
@@ -55,11 +55,11 @@ class _Writing:
         )
 
 
-def sentences(turns: Sequence[Passage], language: str, rolls: bool = False) -> list[Passage]:
+def sentences(turns: Sequence[SubtitlePassage], language: str, rolls: bool = False) -> list[SubtitlePassage]:
     """`turns` and the result are in order of start."""
     writing = _Writing(turns, language, rolls)
-    runs: list[list[Passage]] = []
-    run: list[Passage] = []
+    runs: list[list[SubtitlePassage]] = []
+    run: list[SubtitlePassage] = []
     for turn in _with_whole_verses(turns):
         last = run[-1] if run else None
         if last and _goes_on(last, turn, run[0].speaker, writing):
@@ -75,7 +75,7 @@ def sentences(turns: Sequence[Passage], language: str, rolls: bool = False) -> l
     return sorted((joined(part) for run in runs for part in _bounded(run, language)), key=lambda one: one.start_ms)
 
 
-def joined(parts: Sequence[Passage]) -> Passage:
+def joined(parts: Sequence[SubtitlePassage]) -> SubtitlePassage:
     """One passage, with a pause at each edge between the parts and at each of their own."""
     if len(parts) == 1:
         return parts[0]
@@ -92,12 +92,12 @@ def joined(parts: Sequence[Passage]) -> Passage:
     return parts[0]._replace(end_ms=end_ms, text=text, pauses=pauses)
 
 
-def fits_a_line(parts: Sequence[Passage]) -> bool:
+def fits_a_line(parts: Sequence[SubtitlePassage]) -> bool:
     length = sum(len(part.text) + 1 for part in parts) - 1
     return parts[-1].end_ms - parts[0].start_ms <= MAX_LINE_MS and length <= MAX_LINE_LENGTH
 
 
-def _goes_on(last: Passage, turn: Passage, speaker: str, writing: _Writing) -> bool:
+def _goes_on(last: SubtitlePassage, turn: SubtitlePassage, speaker: str, writing: _Writing) -> bool:
     gap_ms = turn.start_ms - last.end_ms
     if gap_ms > MAX_GAP_MS or turn.entry in ("reply", "handover") or turn.speaker not in ("", speaker):
         return False
@@ -130,7 +130,7 @@ def _abbreviates(word: str) -> bool:
     return ABBREVIATION.fullmatch(word) is not None
 
 
-def _bounded(run: list[Passage], language: str) -> Iterator[list[Passage]]:
+def _bounded(run: list[SubtitlePassage], language: str) -> Iterator[list[SubtitlePassage]]:
     """A run that is too long for one line is divided at the cue edges that suit its phrases and its silences."""
     start = 0
     while start < len(run):
@@ -144,12 +144,12 @@ def _bounded(run: list[Passage], language: str) -> Iterator[list[Passage]]:
         start = stop
 
 
-def _cost_of_edge(before: Passage, after: Passage, language: str) -> float:
+def _cost_of_edge(before: SubtitlePassage, after: SubtitlePassage, language: str) -> float:
     cost = break_cost(before.text.rpartition(" ")[2], after.text.partition(" ")[0], language)
     return cost - (after.start_ms - before.end_ms) / _UNMARKED_GAP_MS
 
 
-def _with_whole_verses(turns: Sequence[Passage]) -> Iterator[Passage]:
+def _with_whole_verses(turns: Sequence[SubtitlePassage]) -> Iterator[SubtitlePassage]:
     """A note may open a song in one cue and close it some cues later. All between them is sung."""
     start = 0
     while start < len(turns):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import count
 
-from core.media.subtitles.passage import Passage, has_words, talks_over
+from core.media.subtitles.passage import SubtitlePassage, has_words, talks_over
 from core.model.lyrics import is_sung
 
 Who = str | int
@@ -13,7 +13,7 @@ _LINES_FOR_A_NAME = 5
 """Subtitles with a name for every so many lines give one at each change of speaker."""
 
 
-def speakers_of(lines: Sequence[Passage], most_stand_ins: int) -> list[Who]:
+def speakers_of(lines: Sequence[SubtitlePassage], most_stand_ins: int) -> list[Who]:
     """Replies, and lines that are spoken at the same time, get different speakers."""
     speaks = [has_words(text := line.text or line.translation) and not is_sung(text) for line in lines]
     speech = [line for line, spoken in zip(lines, speaks, strict=True) if spoken]
@@ -26,7 +26,7 @@ def speakers_of(lines: Sequence[Passage], most_stand_ins: int) -> list[Who]:
     holds = names_hold or any(line.entry == "handover" for line in speech)
     found: list[Who] = []
     floor: Who = 0
-    talking: dict[Who, Passage] = {}
+    talking: dict[Who, SubtitlePassage] = {}
     for line in speech:
         talking = {who: other for who, other in talking.items() if talks_over(other, line)}
         taken = {*talking, *(found[-1:] if line.entry in ("reply", "handover") else ())}

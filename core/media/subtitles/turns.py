@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from core.media.plans import Cue
 from core.media.subtitles.cue_text import divide, join_lines
 from core.media.subtitles.labels import SpeakerLabels
-from core.media.subtitles.passage import Entry, Passage, has_words
+from core.media.subtitles.passage import Entry, SubtitlePassage, has_words
 from core.model.function_words import function_words
 from core.model.lyrics import NOTES, is_sung
 from core.model.phrases import SENTENCE_END
@@ -38,17 +38,17 @@ class _Turn:
         return self.rows[0] if len(self.rows) == 1 else join_lines(self.rows)
 
 
-def turns(cues: Sequence[Cue], language: str = "en") -> list[Passage]:
+def turns(cues: Sequence[Cue], language: str = "en") -> list[SubtitlePassage]:
     """The turns of one cue share its time, each for as long as its text deserves."""
     marked = {cue.text: list(_rows(cue.text)) for cue in cues if _ANY_MARK.search(cue.text)}
     rows = (row for cue in cues for row in marked.get(cue.text, ()))
     labels = SpeakerLabels((_without_opener(row) for row in rows), len(cues))
-    passages: list[Passage] = []
+    passages: list[SubtitlePassage] = []
     announced = ""  # A label may be a cue of its own.
     for cue in cues:
         speaker, announced = cue.speaker or announced, ""
         if cue.text not in marked:
-            passages.append(Passage(cue.start_ms, cue.end_ms, join_lines(cue.text.split("\n")), speaker))
+            passages.append(SubtitlePassage(cue.start_ms, cue.end_ms, join_lines(cue.text.split("\n")), speaker))
             continue
         runs_on = bool(passages) and _is_cut_off(passages[-1], cue, language)
         found = _turns_of(marked[cue.text], speaker, labels, runs_on)
@@ -59,11 +59,11 @@ def turns(cues: Sequence[Cue], language: str = "en") -> list[Passage]:
             found[0].entry = "reply"
         parts = divide([Cue(cue.start_ms, cue.end_ms, turn.text) for turn in found])
         for part, turn in zip(parts, found, strict=True):
-            passages.append(Passage(part.start_ms, part.end_ms, part.text, turn.speaker, turn.entry))
+            passages.append(SubtitlePassage(part.start_ms, part.end_ms, part.text, turn.speaker, turn.entry))
     return sorted(passages, key=lambda passage: passage.start_ms)
 
 
-def _is_cut_off(last: Passage, cue: Cue, language: str) -> bool:
+def _is_cut_off(last: SubtitlePassage, cue: Cue, language: str) -> bool:
     """Whether the last cue ended just now in an article, so that its sentence can't be over."""
     word = last.text.rpartition(" ")[2].casefold()
     return cue.start_ms - last.end_ms <= _RUNS_ON_MS and word in function_words(language).articles

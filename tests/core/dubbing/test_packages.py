@@ -177,7 +177,7 @@ def test_a_package_that_stops_says_which_files_were_written_and_can_go_on(librar
 
 
 def test_an_unexpected_fault_also_says_which_files_were_written(library, video, out, monkeypatch):
-    monkeypatch.setattr("core.media.subtitles.writing.render_captions", lambda *given: 1 / 0)
+    monkeypatch.setattr("core.media.subtitles.caption_files.render_captions", lambda *given: 1 / 0)
     job = finished(library, ExportProject(project_id=dubbed(library, video), output_path=str(out), package="youtube"))
     assert job.error.code is Code.INTERNAL_ERROR and "Written: Talk.de.wav. Not written:" in job.error.message
     assert names(out) == ["Talk.de.wav"]

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.media.plans import Cue
-from core.media.subtitles import read_subtitles
-from core.media.subtitles.writing import render_captions
+from core.media.subtitles.caption_files import render_captions
+from core.media.subtitles.reading import read_subtitles
 from core.model.caption_style import PRESETS
 from core.model.captions.track import Caption, CaptionTrack
 from tests.support.captions import written

@@ -13,7 +13,7 @@ from core.media.export import export
 from core.media.formats import SOUND_FORMATS, VIDEO_FORMATS
 from core.media.plans import Cue, DubTrack, ExportPlan
 from core.media.probe import probe
-from core.media.subtitles import read_embedded_cues
+from core.media.subtitles.embedded import read_track
 from core.model.captions.track import Caption, CaptionTrack
 from tests.support.media import level_db, read_sound, silence, tone, tone_db, write_sound, write_video
 from tests.support.mixes import clip, metered, mix_plan
@@ -74,7 +74,7 @@ def test_orientation_colour_chapters_and_tags_survive(tmp_path, format):
         container.metadata["title"] = "视频"
         container.set_chapters(
             [
-                {"id": n, "start": n, "end": n + 1, "time_base": Fraction(1), "metadata": {"title": f"Part {n}"}}
+                {"id": n, "start": n, "end": n + 1, "time_base": Fraction(1), "metadata": {"title": f"SourcePart {n}"}}
                 for n in range(2)
             ]
         )
@@ -88,7 +88,7 @@ def test_orientation_colour_chapters_and_tags_survive(tmp_path, format):
     with av.open(path) as container:
         assert container.metadata["title"] == "视频"
         chapters = [(each["start"] * each["time_base"], each["metadata"]["title"]) for each in container.chapters()]
-    assert chapters == [(0, "Part 0"), (1, "Part 1")]
+    assert chapters == [(0, "SourcePart 0"), (1, "SourcePart 1")]
 
 
 @pytest.mark.parametrize(("format", "german"), [("mp4", "deu"), ("mov", "ger"), ("mkv", "ger"), ("webm", "ger")])
@@ -104,7 +104,7 @@ def test_the_original_and_subtitles_become_tagged_tracks(tmp_path, format, germa
     assert set(notices) <= {"pictureEncoded"}
     assert [track.language for track in probe(path).subtitle_tracks] == [german]
     late_ms = round(1000 * pictures(path)[0][0])  # Matroska starts everything after the original's lead-in packet
-    read = [Cue(cue.start_ms - late_ms, cue.end_ms - late_ms, cue.text) for cue in read_embedded_cues(path, 0)]
+    read = [Cue(cue.start_ms - late_ms, cue.end_ms - late_ms, cue.text) for cue in read_track(path, 0).cues]
     assert tuple(read) == cues
     assert onset_ms(read_sound(path)) - late_ms == pytest.approx(1000, abs=5)
 
@@ -115,7 +115,7 @@ def test_the_sources_own_subtitles_survive(tmp_path, format):
     plain = mix_plan(write_video(tmp_path / "a.mp4", tone(1)))
     source, _ = exported(plain, "mkv", subtitles=(track_of("es", cues),))
     path, _ = exported(mix_plan(source), format)
-    assert tuple(read_embedded_cues(path, 0)) == cues
+    assert tuple(read_track(path, 0).cues) == cues
     assert probe(path).subtitle_tracks[0].language == "spa"
 
 

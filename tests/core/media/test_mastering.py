@@ -7,7 +7,7 @@ from core.media.export import export
 from core.media.mastering import level_for, original_loudness
 from core.media.plans import DubTrack, ExportPlan, Span
 from core.media.probe import probe
-from core.media.subtitles import read_embedded_cues
+from core.media.subtitles.embedded import read_track
 from core.model.captions.track import Caption, CaptionTrack
 from tests.support.clips import numbered_clip, numbers
 from tests.support.media import RATE, level_db, read_channels, read_sound, silence, tone, write_sound
@@ -63,7 +63,7 @@ def test_silence_has_no_loudness_and_an_impossible_one_is_not_claimed(tmp_path):
 @pytest.mark.parametrize(("lufs", "gain_db"), [(-11, 0), (None, 18)])
 def test_the_stems_add_up_to_a_mix_that_is_limited(tmp_path, lufs, gain_db):
     plain = scene(tmp_path, 2)
-    mix = mix_plan(plain.source, plain.clips, dub_gain_db=gain_db)
+    mix = mix_plan(plain.source, plain.recordings, dub_gain_db=gain_db)
     whole, dub, background = (decoded(exported(mix, "wav", lufs, stem=one)) for one in ("mix", "dub", "background"))
     assert np.abs(whole).max() == pytest.approx(0.79, abs=0.02)
     assert np.abs(whole - dub - background).max() < 3 / 32768
@@ -102,5 +102,5 @@ def test_a_clip_shifts_its_picture_sound_and_subtitles_alike(tmp_path, format):
     assert numbers(path) == list(range(30, 75))
     assert probe(path).duration_ms == pytest.approx(1800, abs=45)
     assert np.argmax(np.abs(read_sound(path)) > 0.03) / 48 == pytest.approx(800, abs=25)
-    (cue,) = read_embedded_cues(path, 0)
+    (cue,) = read_track(path, 0).cues
     assert cue.text == "Mitte" and (cue.start_ms, cue.end_ms) == pytest.approx((800, 1800), abs=25)

@@ -126,7 +126,7 @@ def test_the_mix_plays_before_the_source_is_measured_and_an_edit_measures_nothin
     plan = mix_plan(stereo_source(tmp_path, babble(3, 0.4)), [clip(tmp_path, babble(2, 0.1), 0)], [(0, 3000)])
     assert metered(np.concatenate(list(Mixer(plan).blocks(dub_only=True))))[0] == pytest.approx(-19, abs=0.5)
     first, again = [], []
-    prepare(replace(plan, clips=(), speech=()), first.append)
+    prepare(replace(plan, recordings=(), speech=()), first.append)
     prepare(plan, again.append)
     assert (first[-1], again) == (1, [])
     assert np.array_equal(np.concatenate(list(Mixer(plan).blocks())), mixed(plan))

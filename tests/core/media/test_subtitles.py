@@ -5,7 +5,9 @@ import pytest
 
 from core.errors import DubroomError
 from core.media.plans import Cue
-from core.media.subtitles import read_embedded_cues, read_subtitles, reading
+from core.media.subtitles import reading
+from core.media.subtitles.embedded import read_track
+from core.media.subtitles.reading import read_subtitles
 from tests.support.captions import written
 
 SRT = "1\n00:00:01,000 --> 00:00:02,500\n{}\n\n2\n00:00:03,000 --> 00:00:04,000\n42\n"
@@ -215,10 +217,10 @@ def test_embedded_text_is_read_and_pictures_are_refused(tmp_path):
         for packet in filter(lambda packet: packet.size, lines.demux()):
             packet.stream = track
             film.mux(packet)
-    assert read_embedded_cues(video, 0) == read_subtitles(source).cues
+    assert read_track(video, 0).cues == read_subtitles(source).cues
     with pytest.raises(DubroomError, match="no such subtitle track: it has 1") as refusal:
-        read_embedded_cues(video, 1)
+        read_track(video, 1)
     assert refusal.value.details["field"] == "embeddedSubtitles"
     (tmp_path / "disc.mkv").write_bytes(video.read_bytes().replace(b"S_TEXT/UTF8", b"S_HDMV/PGS\0"))
     with pytest.raises(DubroomError, match="holds pictures, not text"):
-        read_embedded_cues(tmp_path / "disc.mkv", 0)
+        read_track(tmp_path / "disc.mkv", 0)

@@ -17,8 +17,8 @@ from core.engines.separate.spleeter import BINS, FILE, FRAMES, Spleeter
 from core.errors import DubroomError
 from core.media.decode import SPEECH_RATE
 from core.media.mixer import Mixer
-from core.media.pieces import PIECE_MS, REACH_MS
 from core.media.plans import Separation, Span
+from core.media.separation_cache import PIECE_MS, REACH_MS
 from core.media.waveform import waveform
 from tests.core.engines.transcribe.conftest import say  # noqa: F401
 from tests.support.media import RATE, level_db, read_sound, tone, tone_db, write_wav

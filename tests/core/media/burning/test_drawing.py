@@ -172,7 +172,7 @@ except DubroomError as error:
 def test_qt_is_loaded_only_to_draw_and_its_absence_is_explained():
     script = """
 import sys
-import core.media.export, core.media.editing.clip
+import core.media.export, core.media.editing.export_picture
 print("PySide6" in sys.modules)
 sys.modules["PySide6.QtGui"] = None
 try:

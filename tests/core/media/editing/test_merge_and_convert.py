@@ -8,7 +8,7 @@ from core.media.editing import sound_encoding
 from core.media.editing.edits import convert, extract_sound, merge, trim
 from core.media.editing.mp4_boxes import end_track
 from core.media.probe import probe
-from core.media.subtitles import read_embedded_cues
+from core.media.subtitles.embedded import read_track
 from tests.support.clips import (
     colour_at,
     corners,
@@ -50,7 +50,7 @@ def unbroken_sound(path):
 
 
 def cues(path):
-    return [(cue.start_ms, cue.end_ms, cue.text) for cue in read_embedded_cues(path, 0)]
+    return [(cue.start_ms, cue.end_ms, cue.text) for cue in read_track(path, 0).cues]
 
 
 @pytest.mark.parametrize(

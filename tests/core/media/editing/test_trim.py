@@ -153,7 +153,7 @@ def test_rotation_aspect_tags_and_chapters_survive(tmp_path, params):
         container.metadata["title"] = "Été"
         container.set_chapters(
             [
-                {"id": n, "start": n, "end": n + 1, "time_base": Fraction(1), "metadata": {"title": f"Part {n}"}}
+                {"id": n, "start": n, "end": n + 1, "time_base": Fraction(1), "metadata": {"title": f"SourcePart {n}"}}
                 for n in range(4)
             ]
         )
@@ -167,7 +167,7 @@ def test_rotation_aspect_tags_and_chapters_survive(tmp_path, params):
     with av.open(str(result)) as container:
         assert container.metadata["title"] == "Été"
         chapters = [(each["metadata"]["title"], each["start"] * each["time_base"]) for each in container.chapters()]
-    assert chapters == [("Part 1", 0), ("Part 2", Fraction(3, 5))]
+    assert chapters == [("SourcePart 1", 0), ("SourcePart 2", Fraction(3, 5))]
 
 
 def test_a_file_that_was_cut_short_is_refused(tmp_path):

@@ -3,12 +3,14 @@
 import io
 import wave
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
 
 import av
 import numpy as np
 
-from core.media.clips import stretch
-from core.media.loudness import PER_MS
+from core.media.loudness import PER_MS, RATE
+from core.media.recording_sound import stretch
 from core.media.samples import Samples, from_pcm, shifted_rate
 
 _DEMUXERS = {"format_whitelist": "wav,mp3,flac,ogg", "protocol_whitelist": "none"}
@@ -31,16 +33,25 @@ def decode_mono(file: bytes, rate: int, longest_ms: int) -> Samples:
     return np.concatenate(pieces, dtype=np.float32)[:room]
 
 
-class HeldSound:
-    """A mono WAV file that plays as a mixer does. It is resampled on the thread that takes its blocks."""
+@dataclass(frozen=True, slots=True, repr=False)
+class MemorySound:
+    """Mono sound that the preview plays as it does a mixer. It is resampled on the thread that takes its blocks."""
 
-    def __init__(self, wav: bytes, pitch_shift: float = 0.0) -> None:
+    sound: Samples
+    rate: int = RATE
+    pitch_shift: float = 0.0
+
+    @classmethod
+    def from_wav(cls, wav: bytes, pitch_shift: float = 0.0) -> Self:
         with wave.open(io.BytesIO(wav)) as file:
-            self._sound, self._rate = from_pcm(file.readframes(file.getnframes())), file.getframerate()
-        self._pitch_shift = pitch_shift
-        self.duration_ms = len(self._sound) * 1000 // self._rate
+            return cls(from_pcm(file.readframes(file.getnframes())), file.getframerate(), pitch_shift)
+
+    @property
+    def duration_ms(self) -> int:
+        return len(self.sound) * 1000 // self.rate
 
     def blocks(self, start_ms: int = 0, end_ms: int | None = None, dub_only: bool = False) -> Iterator[Samples]:
-        rate = shifted_rate(self._rate, self._pitch_shift)
-        sound = stretch(self._sound, rate, self._rate / rate)[start_ms * PER_MS : end_ms and end_ms * PER_MS]
-        yield np.column_stack((sound, sound))
+        rate = shifted_rate(self.rate, self.pitch_shift)
+        sound = stretch(self.sound, rate, self.rate / rate)[start_ms * PER_MS : end_ms and end_ms * PER_MS]
+        for first in range(0, len(sound), RATE):
+            yield np.repeat(sound[first : first + RATE, None], 2, axis=1)

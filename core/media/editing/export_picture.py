@@ -7,7 +7,7 @@ import av
 
 from core.media.editing.encoding_plan import EncodingPlan
 from core.media.editing.output import Output, Track
-from core.media.editing.parts import Part
+from core.media.editing.parts import SourcePart
 from core.media.editing.picture import Finish, carry_main_picture, encode_picture, leave_out_other_pictures
 from core.media.editing.reshaping import cropped, evened
 from core.media.pictures.colour import Colours
@@ -16,7 +16,9 @@ from core.model.captions.track import Caption, CaptionTrack
 from core.model.crop import Crop
 
 
-def delivered_picture(output: Output, parts: Sequence[Part], crop: Crop | None, burned: CaptionTrack | None) -> Track:
+def delivered_picture(
+    output: Output, parts: Sequence[SourcePart], crop: Crop | None, burned: CaptionTrack | None
+) -> Track:
     """`parts` are of one source, and `burned` has that source's times. With nothing to change, nothing is encoded."""
     picture = require_picture(parts[0].path)
     box = crop.box(picture.width, picture.height) if crop else None
@@ -35,7 +37,7 @@ def delivered_picture(output: Output, parts: Sequence[Part], crop: Crop | None, 
     return track
 
 
-def _is_shown(caption: Caption, parts: Sequence[Part]) -> bool:
+def _is_shown(caption: Caption, parts: Sequence[SourcePart]) -> bool:
     return any(caption.start_ms < part.end * 1000 and part.start * 1000 < caption.end_ms for part in parts)
 
 
@@ -44,7 +46,7 @@ def _burning(track: CaptionTrack) -> Finish:
 
     burner = Burner(track)
 
-    def finish(frames: Iterator[av.VideoFrame], part: Part, plan: EncodingPlan) -> Iterator[av.VideoFrame]:
+    def finish(frames: Iterator[av.VideoFrame], part: SourcePart, plan: EncodingPlan) -> Iterator[av.VideoFrame]:
         coding = plan.coding
         colours = Colours(plan.matrix, coding.primaries, coding.transfer, coding.full_range)
         return burner.burn(frames, part.start, part.end, colours, coding.sar)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from core.errors import Code, DubroomError
-from core.media.identity import content_digest
+from core.media.content_digest import content_digest
 from tests.support.media import silence, tone, write_video
 
 

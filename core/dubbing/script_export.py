@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from core.media.sheets.files import SheetFormat
-from core.media.sheets.scripts import ScriptLine, write_script_sheet
+from core.media.sheets.script_sheets import ScriptLine, write_script_sheet
 from core.model.pace import budget_chars
 from core.model.project import Project
 from core.model.review import Voicing, reviewer, title

@@ -7,7 +7,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from core.engines.providers.registry import is_remote
-from core.media.plans import Clip, MixPlan, Span
+from core.media.plans import MixPlan, PlacedRecording, Span
 from core.model.delivery import Delivery, deliver
 from core.model.lyrics import is_sung
 from core.model.project import Project
@@ -24,7 +24,7 @@ _WORD_EDGE_MS = 80
 def mix_plan(project: Project, source: Path, store: Recordings, allowance: int | None) -> MixPlan:
     """A line without a recording keeps its original sound in `duck`."""
     recordings, settings = store.of(project), project.settings
-    clips, speech = [], []
+    placed, speech = [], []
     kept: list[Span] = []
     songs: list[Span] = []
     for row in project.segments.rows(0, allowance):
@@ -34,7 +34,7 @@ def mix_plan(project: Project, source: Path, store: Recordings, allowance: int |
             part = project.dub.part(row.speaker_id)
             # A voice on the device was recorded at its shift, and a person's own take has none.
             shift = part.pitch_shift if is_remote(part.voice) and not row.own_take else 0.0
-            clips.append(_clip(row, recordings.path(address), deliver(row, recording), shift))
+            placed.append(_placed(row, recordings.path(address), deliver(row, recording), shift))
             speech.append(spoken)
         elif row.keep_original or translation_problem(row) == "translationFailed":
             (songs if is_sung(row.source_text) else kept).append(spoken)
@@ -46,7 +46,7 @@ def mix_plan(project: Project, source: Path, store: Recordings, allowance: int |
         settings.audio_track,
         settings.source.duration_ms,
         settings.audio_mode,
-        tuple(clips),
+        tuple(placed),
         tuple(speech),
         tuple(sorted([*kept, *_between_speech(songs, speech)], key=_START)),
         store.cache(project.id),
@@ -69,10 +69,10 @@ def _between_speech(songs: Sequence[Span], speech: Sequence[Span]) -> Iterator[S
             yield Span(start_ms, song.end_ms)
 
 
-def _clip(segment: Segment, path: Path, delivery: Delivery, pitch_shift: float) -> Clip:
+def _placed(segment: Segment, path: Path, delivery: Delivery, pitch_shift: float) -> PlacedRecording:
     hurry, recording = timing(segment, delivery.duration_ms).applied_acceleration, delivery.recording
     rests = zip(recording.pauses, delivery.rests_ms, strict=True)
-    return Clip(
+    return PlacedRecording(
         path,
         segment.start_ms,
         recording.duration_ms,

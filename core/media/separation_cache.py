@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from core.errors import DubroomError
 from core.files import PARTIAL_SUFFIX, whole_file
 from core.fingerprint import fingerprint
-from core.media.identity import content_digest
+from core.media.content_digest import content_digest
 from core.media.loudness import PER_MS
 from core.media.plans import Span
 from core.media.probe import probe

@@ -25,7 +25,7 @@ _PIECE = 8192  # Filters get this many samples at a time, since FFmpeg reuses on
 
 
 @lru_cache(maxsize=8)
-def clip_sound(
+def recording_sound(
     path: Path, acceleration: float, lufs: float, rests: tuple[tuple[int, int], ...] = (), pitch_shift: float = 0.0
 ) -> Samples:
     """Mono at 48 kHz, measuring `lufs` when played on two channels. Shared between callers: don't write to it."""
