@@ -11,7 +11,7 @@ import pytest
 import resources
 from core.engines.models.folder import ModelFolder
 from core.engines.models.manifest import write_manifest
-from core.engines.transcribe import device
+from core.engines.transcribe import batches as batching
 from core.engines.transcribe.device import transcribe
 from core.engines.transcribe.interface import TranscribeRequest
 from core.engines.transcribe.speech import FRAME, scan
@@ -118,7 +118,7 @@ def test_a_passage_in_another_language_keeps_it(say, models, tmp_path):
 
 
 def test_an_opening_in_another_language_does_not_decide_the_main_one(say, models, tmp_path, monkeypatch):
-    monkeypatch.setattr(device, "plan_windows", partial(plan_windows, longest_ms=5000))
+    monkeypatch.setattr(batching, "plan_windows", partial(plan_windows, longest_ms=5000))
     spanish = read_sound(resources.SAMPLE_VIDEO, SPEECH_RATE)[4 * SPEECH_RATE : 12 * SPEECH_RATE]
     path, spans = recording(tmp_path / "guest.wav", [spanish, *map(say, SENTENCES)])
     batches = hear(path, models)
