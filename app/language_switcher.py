@@ -41,7 +41,7 @@ class LanguageSwitcher(QWidget):
         self.button.setToolTip(plain_tip(tr("Switch, add or remove a language")))
         self.button.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.current, self.others = ElidedLabel(kind="muted"), ElidedLabel(kind="warning")
-        # This one gives way first, since it can list many languages.
+        # This label shrinks first, since it can list many languages.
         self.others.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setLayout(layout := row(self.button, self.current, self.others, None, spacing=14))
         layout.setStretchFactor(self.others, 100)
@@ -157,7 +157,7 @@ class LanguageSwitcher(QWidget):
 
 
 def progress_text(progress: DubProgress | None) -> str:
-    """Such as "12 of 14 ready · 2 outdated"."""
+    """A language's progress in words, such as "12 of 14 ready · 2 outdated"."""
     if progress is None:
         return tr("Counting…")
     if not progress.lines:

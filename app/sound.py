@@ -117,7 +117,7 @@ class Sound:
 
     @property
     def lost(self) -> bool:
-        """The device never opened, was unplugged, or has stopped taking sound."""
+        """Whether the device never opened, was unplugged, or has stopped taking sound."""
         stuck = self._taken_ms < self._written_ms and time.monotonic() - self._waiting_since > 3
         return not self._device or self._sink.error().name != "NoError" or stuck
 

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from app.actions import Action, context_menu
+from app.actions import Action, show_menu_under
 from app.dialogs.errors import offer_to_replace
 from app.files import choose, is_usable
 from app.formatting import warnings_text
@@ -138,7 +138,7 @@ class GlossaryEditor(QWidget):
             Action("paste_glossary", tr("Paste rows"), self.paste, "edit", icon="copy"),
             Action("export_glossary", tr("Export…"), self.export_file, "edit", icon="export", section=1),
         )
-        context_menu(self, actions).popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
+        show_menu_under(self.more, actions)
 
     def _read(self, path: str = "", pasted: str = "") -> None:
         self._stop_typing()

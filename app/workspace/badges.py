@@ -62,7 +62,7 @@ def state_badge(document: Document, row: Segment) -> Badge:
 
 
 def speed_badge(document: Document, row: Segment) -> Badge | None:
-    """None while the line has no recording."""
+    """The speed at which the line is heard, or None while it has no recording."""
     if not ((delivery := document.delivery(row)) and (fit := document.fit(row))):
         return None
     tone: Tone = "warning" if fit.applied_acceleration > NATURAL_ACCELERATION else "muted"

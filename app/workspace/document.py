@@ -277,8 +277,10 @@ class Document(QObject):
             if event.project.revision > self.project.revision:
                 self._adopt(event.project, event.change)
         elif isinstance(event, RecordingsChanged):
-            if (event.project_id, event.language) == (self.project.id, self.language):
-                self.survey.read_recordings_of(event.segment_ids)
+            # A first dub also voices lines that are not in the project yet.
+            ids = [key for key in event.segment_ids if key in self.project.transcript]
+            if ids and (event.project_id, event.language) == (self.project.id, self.language):
+                self.survey.read_recordings_of(ids)
                 self.sound_changed.emit()
         elif isinstance(event, PendingChanged) and event.project_id == self.project.id:
             self.pending_lines, self._pending_translations = event.lines, {event.language: dict(event.translations)}

@@ -26,10 +26,12 @@ _AFTER_AN_EDIT_MS = 150
 
 @dataclass(slots=True)
 class _Survey:
+    """What is known of one language's lines, and which of them are still to be read."""
+
     lacks: dict[int, Problem] = field(default_factory=dict)
     unsurveyed: dict[int, None] = field(default_factory=dict)
     recorded: set[int] = field(default_factory=set)
-    """The lines that have been given a recording since the last batch."""
+    """These lines have been given a recording since the last batch."""
     progress: DubProgress | None = None
 
     def add(self, ids: Iterable[int]) -> None:

@@ -56,16 +56,14 @@ class LineActions:
 
     def step_history(self, action: Literal["undo", "redo"]) -> None:
         """Undo or redo. A focused text field is handled here too, because macOS gives its keys to the menu."""
-        if isinstance(field := QApplication.focusWidget(), QLineEdit | QPlainTextEdit) and not field.isReadOnly():
+        if field := _focused_text_field():
             field.undo() if action == "undo" else field.redo()
         else:
             self._document.send(ProjectHistory(project_id=self._document.project.id, action=action), self._show_result)
 
     def can_step_history(self, action: Literal["undo", "redo"]) -> bool:
         history = self._document.history
-        field = QApplication.focusWidget()
-        typing = isinstance(field, QLineEdit | QPlainTextEdit) and not field.isReadOnly()
-        return typing or (history.can_undo if action == "undo" else history.can_redo)
+        return bool(_focused_text_field()) or (history.can_undo if action == "undo" else history.can_redo)
 
     def return_to_lines(self) -> None:
         self._table.setFocus()
@@ -228,6 +226,7 @@ class LineActions:
         MessageBox(self._parent, tr("Transcribe again?"), text, tr("Transcribe"), start, grave=True).open()
 
     def _chosen(self) -> dict[str, Any]:
+        """The arguments that aim a job at the selected lines or, with none selected, at whatever is missing."""
         document = self._document
         return address(document.project) | {
             "ids": sorted(document.selection) or None,
@@ -268,3 +267,8 @@ class LineActions:
         ids = [key for key in reply.data.applied if isinstance(key, int) and document.project.segments.get(key)]
         if 0 < len(ids) <= 20 and not self._table.editor.cell:
             document.select(ids, reveal=True)
+
+
+def _focused_text_field() -> QLineEdit | QPlainTextEdit | None:
+    field = QApplication.focusWidget()
+    return field if isinstance(field, QLineEdit | QPlainTextEdit) and not field.isReadOnly() else None

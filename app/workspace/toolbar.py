@@ -16,7 +16,7 @@ W = TypeVar("W", bound=QWidget)
 
 
 def passive(control: W) -> W:
-    """A click leaves the focus where it was, so that Space still plays. Tab reaches it as usual."""
+    """Make a click on the control leave the focus where it was, so that Space still plays. Tab still reaches it."""
     control.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     return control
 
@@ -25,8 +25,8 @@ def passive_button(text: str, on_click: Callable[[], object], kind: str = "", ic
     return passive(button(text, on_click, kind, icon_name))
 
 
-def quieten_when_idle(bar: QScrollBar) -> None:
-    """For a bar that keeps its room: with nothing to scroll it shows no handle."""
+def hide_idle_handle(bar: QScrollBar) -> None:
+    """Hide the handle of an always visible scroll bar while there is nothing to scroll."""
     bar.setStyleSheet("QScrollBar { background: palette(base); } QScrollBar::handle:disabled { background: none; }")
     bar.setEnabled(bar.maximum() > 0)
     bar.rangeChanged.connect(lambda _, maximum: bar.setEnabled(maximum > 0))
@@ -39,7 +39,7 @@ class ToolButtons(QObject):
         self._buttons: list[tuple[Action, QToolButton, str]] = []
 
     def button(self, action_id: str, text: str = "") -> QToolButton:
-        """With `text` beside its icon, if there is any."""
+        """Make a button for an action. It shows `text`, if that is given, beside the action's icon."""
         action = self.records[action_id]
         made = passive(icon_button(action.icon, action.text, action.trigger))
         made.setObjectName(action_id)

@@ -27,6 +27,7 @@ from app.workspace.panels.speakers import SpeakersPanel
 from app.workspace.panels.tabs import PanelName, Tabs
 from app.workspace.preview.panel import Preview
 from app.workspace.preview.player import Player
+from app.workspace.preview.playhead_reporter import PlayheadReporter
 from app.workspace.preview.screen import Screen, Subtitles
 from app.workspace.table.panel import TablePanel
 from app.workspace.table.view import LinesTable
@@ -53,6 +54,7 @@ class Workspace(QWidget):
         super().__init__(parent)
         self.document = document = Document(session, project, self)
         self.player = player = Player(document, self)
+        PlayheadReporter(document, player)
         self.modes = EditModes(spoken=not project.settings.target_language)
         self.table = LinesTable(document, player, self.modes)
         self.lines = TablePanel(document, self.table)

@@ -3,10 +3,9 @@
 from functools import partial
 from itertools import count
 
-from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QWidget
 
-from app.actions import Action, context_menu
+from app.actions import Action, show_menu_under
 from app.widgets import ElidedLabel, row
 from app.workspace.document import Document
 from app.workspace.toolbar import passive_button
@@ -19,13 +18,13 @@ from core.model.transcript import speaker_name
 
 
 def unused_name(project: Project, series: Series | None) -> str:
-    """A default name for a new speaker. One that somebody in the series has would say that they are that person."""
+    """A default name for a new speaker. It avoids the cast's names, which would link the speaker to that member."""
     names = map(speaker_name, count(len(project.speakers) + 1))
     return next(name for name in names if not (project.speaker_named(name) or (series and series.member_named(name))))
 
 
 class CastRow(QWidget):
-    """It is hidden in a project that is in no series."""
+    """It says whether a speaker is in the cast or a guest, and is hidden in a project that is in no series."""
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -60,11 +59,11 @@ class CastRow(QWidget):
             for one in self._others
         ]
         if self.add.isHidden():
-            save = partial(self._document.save, self._parting)
+            save = partial(self._document.save, self._rename_as_stranger)
             actions.append(Action("someone_new", tr("Someone new"), save, "line", section=1))
-        context_menu(self.window(), actions).popup(self.correct.mapToGlobal(QPoint(0, self.correct.height())))
+        show_menu_under(self.correct, actions)
 
-    def _parting(self) -> EditProject:
+    def _rename_as_stranger(self) -> EditProject:
         project = self._document.project
         name, new_name = project.speakers[self._speaker_id].name, unused_name(project, self._series)
         return self._document.speaker_edit(RenameSpeaker(name=name, new_name=new_name))

@@ -56,12 +56,14 @@ class CloneDialog(Sheet):
         self.provider = QComboBox()
         self.consent = Label(wrap=True)
         self.permission = QCheckBox(tr("I have this speaker's permission to clone their voice and dub with it"))
-        self._where = frame("", column(Form((tr("Clone at"), self.provider), label_width=0), self.consent, spacing=10))
-        self._where.hide()
+        self._destination = frame(
+            "", column(Form((tr("Clone at"), self.provider), label_width=0), self.consent, spacing=10)
+        )
+        self._destination.hide()
         self.outcome = Banner()
         self._start = button(tr("Send the sample and clone"), self._ask_consent, "primary")
         self._delete = button(tr("Delete clone…"), self._ask_to_delete, "danger")
-        parts = self._about_sample, self.sample, self._where, self.permission, self.outcome
+        parts = self._about_sample, self.sample, self._destination, self.permission, self.outcome
         self.lay_out(*parts, primary=None, second=self._start, dismiss=tr("Close"), extra=self._delete, width=660)
         self.prefer_dismissal()
         self.sample.changed.connect(self._show)
@@ -72,7 +74,7 @@ class CloneDialog(Sheet):
         self.finished.connect(self._finish)
         self._show()
         reading = ReadReference(project=self._project, speaker_id=speaker_id)
-        self._session.send(reading, self._show_sample, self._lack_sample, abandoned=self._closed)
+        self._session.send(reading, self._show_sample, self._show_sample_error, abandoned=self._closed)
         self._load()
 
     @property
@@ -106,11 +108,11 @@ class CloneDialog(Sheet):
         self.sample.show()
         self.sample.show_clip(reply.data)
 
-    def _lack_sample(self, error: DubroomError) -> None:
+    def _show_sample_error(self, error: DubroomError) -> None:
         self._about_sample.say(error.message, "warning")
 
     def _switch(self) -> None:
-        self.permission.setChecked(False)  # It was given for the place that was named then.
+        self.permission.setChecked(False)  # Permission was given for the provider that was chosen before.
         self._show()
 
     def _show(self) -> None:
@@ -121,7 +123,7 @@ class CloneDialog(Sheet):
         if state and sends:
             lines.append(_consent_text(state))
         self.consent.setText("\n\n".join(lines))
-        self._where.setVisible(is_offered)
+        self._destination.setVisible(is_offered)
         self.permission.setVisible(is_offered and sends)
         self._delete.setVisible(bool(clone))
         self._start.setVisible(is_offered)

@@ -81,5 +81,6 @@ class GlossaryPanel(QWidget):
 
 
 def _excess_of_terms(text: str) -> int:
+    """By how much the list has too many names, or its longest name too many characters."""
     lengths = [len(line.strip()) for line in text.splitlines() if line.strip()]
     return max(len(lengths) - MAX_TERMS, max(lengths, default=0) - MAX_PHRASE_LENGTH)

@@ -44,7 +44,7 @@ class NumberField(QDoubleSpinBox):
         self._stored = value
 
     def start_from(self, value: float) -> None:
-        """The first step away from the special value, which is the lowest, leads here."""
+        """Make the first step away from the special value, such as Automatic, lead to this value."""
         self._first = value
 
     def leave(self) -> None:
@@ -59,7 +59,7 @@ class NumberField(QDoubleSpinBox):
             super().stepBy(steps)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()  # scrolling the panel must not change it
+        event.ignore()  # Scrolling the panel must not change the value.
 
     def _forget(self) -> None:
         self._stored = None

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from app.dialogs.background_track import MOST_OFFSET_S, BackgroundField, audio_mode_picker
 from app.files import relink
-from app.formatting import track_title
+from app.formatting import audio_track_options, default_audio_track
 from app.pickers import EnginePicker, LanguagePicker, Picker, speaker_count_picker
 from app.widgets import ElidedLabel, Form, Label, column, plain_tip, row
 from app.workspace.document import Document
@@ -109,10 +109,10 @@ class SettingsPanel(QWidget):
 
     def _show_source(self) -> None:
         source, picker = self._player.source, self.pickers["audio_track"]
-        tracks = source.info.audio_tracks if source else ()
+        tracks = audio_track_options(source.info) if source else []
         picker.clear()
-        for number, track in enumerate(tracks):
-            picker.addItem(track_title(tr("Track {number}", number=number + 1), track), number)
+        for number, title in tracks:
+            picker.addItem(title, number)
         self._sound.setRowVisible(picker, len(tracks) > 1)
         self.relink.setText(tr("Relink…") if self._player.problem else tr("Replace…"))
         self._show()
@@ -120,8 +120,7 @@ class SettingsPanel(QWidget):
     def _show(self) -> None:
         settings, source = self._document.settings, self._player.source
         self._translator.set_languages(settings.source_language, settings.target_language)
-        tracks = source.info.audio_tracks if source else ()
-        default_track = next((at for at, one in enumerate(tracks) if one.default), 0)
+        default_track = default_audio_track(source.info) if source else 0
         project, language = self._document.project, language_word(self._document.language)
         self.dub_title.setText(tr("The dub in {language}", language=language) if language else tr("Translation"))
         self._shared.setVisible(len(project.languages) > 1)

@@ -4,11 +4,10 @@ from collections import Counter
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QPoint
 from PySide6.QtGui import QHideEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from app.actions import Action, context_menu
+from app.actions import Action, show_menu_under
 from app.dialogs.voices.field import VoiceField
 from app.formatting import semitones_text
 from app.icons import icon
@@ -221,4 +220,4 @@ class SpeakerCard(QFrame):
             ),
             item("remove", tr("Remove"), remove, section=2, enabled=lambda: bool(others) and not self._line_count),
         ]
-        context_menu(self.window(), actions).popup(self.more.mapToGlobal(QPoint(0, self.more.height())))
+        show_menu_under(self.more, actions)

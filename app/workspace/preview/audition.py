@@ -18,7 +18,7 @@ from core.model.speech import speakable
 
 
 def role_of(document: Document, speaker_id: SpeakerId) -> Role:
-    """Its line is the speaker's selected one, or else their first, or else anyone's."""
+    """What a voice is tried out with. The line is the speaker's selected one, their first, or else anyone's."""
     project = document.project
     speaker = project.speakers[speaker_id]
     own = (row for row in chain(document.selected(), project.segments) if row.speaker_id == speaker_id)
@@ -48,9 +48,9 @@ class Auditions(QObject):
         self.voice_player = VoicePlayer(document.session, panel)
         self._document, self._player, self._panel = document, player, panel
         self.voice_player.failed.connect(document.session.notify)
-        self.voice_player.changed.connect(self._make_way)
+        self.voice_player.changed.connect(self._pause_preview)
         document.language_changed.connect(self.voice_player.stop)
-        player.state_changed.connect(self._give_way)
+        player.state_changed.connect(self._stop_for_preview)
 
     def toggle(self, speaker_id: SpeakerId, voice: VoiceChoice, speed: float) -> None:
         """Play a line of the speaker's, or stop the one that is playing."""
@@ -69,10 +69,10 @@ class Auditions(QObject):
         self.voice_player.stop()
         self._player.pause()
 
-    def _make_way(self) -> None:
+    def _pause_preview(self) -> None:
         if self.voice_player.state == "playing":
             self._player.pause()
 
-    def _give_way(self) -> None:
+    def _stop_for_preview(self) -> None:
         if self._player.rate and self.voice_player.state == "playing":
             self.voice_player.stop()

@@ -1,4 +1,4 @@
-"""The screen and its transport."""
+"""The preview: the picture, over the buttons that play it."""
 
 from PySide6.QtWidgets import QWidget
 

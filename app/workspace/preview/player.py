@@ -27,6 +27,8 @@ _FRAME_MS_WITHOUT_PICTURE = 40
 
 class Player(QObject):
     moved = Signal(int)
+    jumped = Signal()
+    """Emitted when the playhead is put somewhere, rather than carried there by playing."""
     state_changed = Signal()
     """Emitted when the rate, looping, the sound that is listened to or the source changes."""
     frame_changed = Signal()
@@ -43,7 +45,7 @@ class Player(QObject):
         self.listening: Listening = "mix"
         self.source: OpenedSource | None = None
         self.problem: DubroomError | None = None
-        """Why the source can't be used."""
+        """It says why the source can't be used."""
         self.picture_problem = ""
         self.frame: PreviewFrame | None = None
         self._document = document
@@ -51,10 +53,13 @@ class Player(QObject):
         self._bounds = (640, 360)
         self._stepped_back = self._awaits_voices = False
         self._span: tuple[int, int] | None = None
+        """The part that is being played, or None for the whole timeline."""
         self._sound: sound.Sound | None = None
         self._finishing: list[threading.Thread] = []
         self._began: tuple[int, float] | None = None
+        """The position and the wall clock when playing began, which time it if there is no sound device."""
         self._mix: Reply[PreviewMix | None] | None = None
+        """The latest mix, if it is still current. Its `data` is None if there is nothing to hear."""
         self._mixing = self._mix_outdated = self._told_of_silence = False
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
@@ -144,6 +149,7 @@ class Player(QObject):
             self._start(time_ms, self.rate)
         else:
             self._move(time_ms)
+        self.jumped.emit()
 
     def step(self, direction: int) -> None:
         """Move to the start of the next or the previous frame, even at a variable frame rate."""
@@ -200,7 +206,7 @@ class Player(QObject):
             self.open_source()
 
     def _follow_language(self) -> None:
-        """Playing goes on from the same moment, and nothing more is heard of the language before."""
+        """Playing goes on from the same moment, and the sound that was buffered in the old language is dropped."""
         self._mix, self._mix_outdated = None, True
         if self._span and (rows := self._document.selected()):
             self._span = self._span_of_all(rows)
@@ -286,6 +292,7 @@ class Player(QObject):
             self._document.send(MixPreview(project=self._document.project, listening=self.listening), arrived, failed)
 
     def _hear(self, mix: PreviewMix | None) -> None:
+        """Pass a new mix to the sound that is playing, or else start playing with it."""
         if self._sound and mix:
             self._sound.change_to(mix)
         elif self._sound or not self._began or (mix and not self._told_of_silence):

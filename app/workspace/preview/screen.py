@@ -31,7 +31,7 @@ _NO_PICTURE = (1920, 1080)
 
 class Screen(QWidget):
     captions_changed = Signal()
-    """`captions` is a new layout."""
+    """Emitted when `captions` has been replaced by a new layout."""
 
     def __init__(self, document: Document, player: Player) -> None:
         super().__init__(accessibleName=tr("Preview"))
@@ -99,7 +99,7 @@ class Screen(QWidget):
         self.crop_frame.set_picture(place, size)
 
     def _laid_out(self) -> Layout:
-        """The captions follow the voice that is being listened to. Making a layout lays out nothing yet."""
+        """The captions follow the voice that is being listened to. A layout is cheap, as it works on demand."""
         text: SubtitleText = "translated" if self.subtitles == "none" else self.subtitles
         follows_dub = text != "source" and self._listening != "original"
         aspect = aspect_of(self._player.source.info.picture if self._player.source else None, self.crop_frame.crop)

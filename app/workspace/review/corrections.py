@@ -44,7 +44,7 @@ def import_corrections(document: Document, parent: QWidget) -> None:
 
 
 class CorrectionsDialog(Sheet):
-    """What is set aside comes first, unticked. A person may still tick it."""
+    """Corrections that have an obstacle come first, unticked. A person may still tick them."""
 
     def __init__(self, document: Document, parent: QWidget, project: Project, name: str, found: Comparison) -> None:
         super().__init__(parent, tr("Import corrections"))

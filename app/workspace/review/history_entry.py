@@ -1,4 +1,4 @@
-"""What one history entry changed, so that a person can check an assistant's or a job's work."""
+"""Shows what one history entry changed, so that a person can check an assistant's or a job's work."""
 
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QWidget

@@ -31,7 +31,7 @@ from app.workspace.table.editing import EDITABLE, CellEditor
 from app.workspace.table.finding import LineFilter
 from app.workspace.table.model import Column, LinesModel
 from app.workspace.timeline.dragging import EditModes
-from app.workspace.toolbar import quieten_when_idle
+from app.workspace.toolbar import hide_idle_handle
 from core.events import JobChanged
 from core.messages import tr
 from core.model import review
@@ -77,7 +77,7 @@ class LinesTable(QTableView):
         # The scroll bar is always shown, because its appearing would narrow the columns and re-wrap the text.
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerItem)
-        quieten_when_idle(self.verticalScrollBar())
+        hide_idle_handle(self.verticalScrollBar())
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self._least_height())
         self._set_up_columns()

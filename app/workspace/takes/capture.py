@@ -12,7 +12,7 @@ from core.model.timing import MAX_ACCELERATION
 
 COUNT_IN_MS = 3000
 _EARLY_MS = 1000
-"""This much of the count-in is kept, for a person who comes in early. Before it is the sound of the key."""
+"""This much of the count-in is kept, for a person who comes in early. The rest holds the click of Record."""
 _SPARE_MS = 4000
 _FINISHED_MS = 1500
 """A person who has spoken, and has then been quiet for this long after the line's end, has finished."""
@@ -38,7 +38,7 @@ class Capture:
 
     @property
     def count(self) -> int:
-        """3, 2 and 1, and then 0 while the person speaks."""
+        """The count-in's number: 3, 2 and 1, and then 0 while the person speaks."""
         return max(0, math.ceil(-self.elapsed_ms / 1000))
 
     @property
@@ -48,7 +48,7 @@ class Capture:
 
     @property
     def is_finished(self) -> bool:
-        """The person has fallen silent, or has gone on for longer than could be fitted."""
+        """Whether the person has fallen silent, or has gone on for longer than could be fitted."""
         available_ms = self._line.available_ms
         if self.elapsed_ms >= min(MAX_ACCELERATION * available_ms + _SPARE_MS, MAX_TAKE_MS - _EARLY_MS):
             return True

@@ -53,7 +53,7 @@ def inputs() -> list[Input]:
 
 
 def open_source(input_id: str) -> QAudioSource | None:
-    """None if that microphone has been unplugged."""
+    """The microphone with this id, or None if it has been unplugged."""
     from PySide6.QtMultimedia import QAudioFormat, QAudioSource, QMediaDevices
 
     wanted = QAudioFormat()
@@ -79,7 +79,7 @@ class Microphone:
 
     @property
     def lost(self) -> bool:
-        """It never opened, was unplugged, or has stopped giving sound. Ask after `read`."""
+        """Whether it never opened, was unplugged, or has stopped giving sound. Call `read` first."""
         if not (self._source and self._device) or self._source.error().name != "NoError":
             return True
         return time.monotonic() - self._heard_at > _PATIENCE_S

@@ -34,7 +34,7 @@ def change_of(project: Project, operations: Iterable[Operation]) -> Change:
 def moved(
     project: Project, rows: Sequence[Segment], delta_ms: int, modes: EditModes, speaker_id: SpeakerId | None = None
 ) -> list[Operation]:
-    """`rows` are in order of time. With ripple, every line after the first of them goes along."""
+    """The edit that moves `rows`, which are in order of time. With ripple, every later line goes along."""
     segments, ids = project.segments, {row.id for row in rows}
     movers = [rows[0], segments.at(-1)] if modes.ripple else rows
     earliest = max(
@@ -62,7 +62,7 @@ def moved(
 def trimmed(
     project: Project, row: Segment, edge: Edge, time_ms: int, modes: EditModes, push: bool = False
 ) -> list[Operation]:
-    """With `push`, the neighbour's window gives way. With ripple, the lines after an end follow it."""
+    """The edit that moves one edge. With `push` the neighbour gives way, and with ripple later lines follow an end."""
     segments, duration_ms = project.segments, project.settings.source.duration_ms
     start_ms, end_ms = row.start_ms, min(row.end_ms, duration_ms)
     shortest_ms = _shortest(row)

@@ -30,7 +30,7 @@ from app.workspace.timeline.overview import Overview
 from app.workspace.timeline.painting import TimelinePainter
 from app.workspace.timeline.scroll_bar import ProgressScrollBar
 from app.workspace.timeline.waveforms import Waveforms
-from app.workspace.toolbar import quieten_when_idle
+from app.workspace.toolbar import hide_idle_handle
 from core.messages import tr
 
 _CLOSEST_MS_PER_PIXEL = 1.0
@@ -60,8 +60,8 @@ class Timeline(QAbstractScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBar(ProgressScrollBar(document))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        quieten_when_idle(self.horizontalScrollBar())
-        quieten_when_idle(self.verticalScrollBar())
+        hide_idle_handle(self.horizontalScrollBar())
+        hide_idle_handle(self.verticalScrollBar())
         self.setStyleSheet("QAbstractScrollArea::corner { background: palette(base); border: none; }")
         self.setMinimumHeight(116)
         self.viewport().setMouseTracking(True)

@@ -1,0 +1,109 @@
+"""The workspace while a first dub adds its lines portion by portion."""
+
+from dataclasses import replace
+
+import pytest
+
+from app.theme import theme
+from app.workspace.table.model import Column
+from core.commands.base import Reply
+from core.commands.queue import DubNext
+from core.events import PendingChanged
+from core.model.change import change_to
+from core.model.history import JOB
+from core.model.portions import Portion, with_portion
+from core.model.project import Unfinished
+from core.model.segment import DubRow
+from core.model.transcript import TimedLine
+from tests.support.media import tone_db
+from tests.support.projects import add_project, record
+
+DUB_HZ = 0.17 * 16000 / 6.2832
+
+
+def save(library, project_id, change_of):
+    with library.database.transaction():
+        project = library.projects.get(project_id)
+        library.projects.save(project, change_of(project), JOB)
+
+
+def unfinished_project(library, **options):
+    def begin(project):
+        whole = Unfinished(((0, project.settings.source.duration_ms),))
+        return change_to(project, replace(project.settings, unfinished=whole))
+
+    project_id = add_project(library, 0, **options).id
+    save(library, project_id, begin)
+    return library.projects.get(project_id)
+
+
+def arrive(library, project_id, start_s, end_s):
+    """A portion with one line in each second. The line that starts at second N has the id N + 1."""
+    lines = [TimedLine(1000 * at, 1000 * at + 900, f"Line {at}.") for at in range(start_s, end_s)]
+    rows = {
+        index: DubRow(0, one.start_ms, one.end_ms, "Zeile.", translated_from=one.source_text, author="engine")
+        for index, one in enumerate(lines)
+    }
+    portion = Portion((1000 * start_s, 1000 * end_s), lines, "de", rows)
+    save(library, project_id, lambda project: with_portion(project, portion, start_s + 1))
+
+
+@pytest.mark.parametrize("line_id", [101, 125])
+def test_typing_selection_and_scroll_outlast_portions_on_either_side(open_editor, library, line_id):
+    editor = open_editor(project=unfinished_project(library, duration_ms=300_000))
+    arrive(library, editor.id, 100, 140)
+    editor.settle()
+    editor.space.select_lines([line_id])
+    editor.edit_cell(line_id)
+    editor.keys("End")
+    editor.type(" Neu")
+    field, place = editor.table.editor, editor.table.editor.geometry()
+    heard = tuple(TimedLine(1000 * at, 1000 * at + 900, f"Heard {at}.") for at in (50, 200))
+    library.events.publish(PendingChanged(editor.id, heard))
+    arrive(library, editor.id, 0, 30)
+    arrive(library, editor.id, 140, 150)
+    editor.settle()
+    assert (field.hasFocus(), field.geometry(), editor.document.selection) == (True, place, {line_id})
+    assert [editor.table.lines.index(at, Column.SOURCE).data() for at in (29, 30, 31, 81)] == [
+        "Line 29.",
+        "Heard 50.",
+        "Line 100.",
+        "Heard 200.",
+    ]
+    editor.type("!")
+    editor.keys("Return")
+    assert (editor.line(line_id).target_text, editor.shown(101, Column.NUMBER)) == ("Zeile. Neu!", "31")
+    editor.space.select_lines([30])
+    editor.keys("Alt+Down")
+    assert editor.document.selection == {101}
+
+
+def test_playing_goes_on_and_picks_up_a_portions_lines(open_editor, library, video, loudspeakers):
+    editor = open_editor(project=unfinished_project(library, video=video, voice="server:alto"))
+    editor.keys("Ctrl+2", "Space")
+    editor.until(lambda: editor.player.position_ms)
+    arrive(library, editor.id, 0, 15)
+    record(library, editor.id, {1: 900})
+    editor.record({2: 900})
+    editor.until(lambda: tone_db(loudspeakers[0].samples[-4800:], DUB_HZ) > -30)
+    assert (len(loudspeakers), editor.player.rate) == (1, 1)
+
+
+def test_the_page_shows_what_is_left_and_a_jump_steers_the_job(person, library, held_job, monkeypatch):
+    jumps = []
+    monkeypatch.setattr(DubNext, "run", lambda command, _: jumps.append(command.time_ms) or Reply(None))
+    project = unfinished_project(library, duration_ms=300_000)
+    arrive(library, project.id, 0, 10)
+    page = person.open(project)
+    assert page.unfinished.text() == "Only 0:10 of 5:00 is ready. Dub finishes it."
+    bar = page.workspace.timeline.horizontalScrollBar()
+    band = bar.grab().toImage()
+    assert [band.pixelColor(x, 1) for x in (5, bar.width() // 2)] == list(map(theme.colour, ("accent_fill", "border")))
+    held_job(project_id=project.id)
+    person.wait(lambda: page.unfinished.text() == "0:10 of 5:00 is ready")
+    for time_ms in (100_000, 200_000):
+        page.workspace.player.seek(time_ms)
+    assert person.wait(lambda: jumps) == [200_000]
+    arrive(library, project.id, 10, 300)
+    person.wait(page.unfinished.isHidden)
+    held_job.release.set()
