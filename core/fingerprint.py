@@ -8,5 +8,5 @@ _JSON = json.JSONEncoder(sort_keys=True)
 
 
 def fingerprint(*inputs: object) -> str:
-    """Of JSON values. Recordings are named by it, so its output must never change."""
+    """A hash of JSON values. Recordings are named by it, so its output must never change."""
     return hashlib.sha256(_JSON.encode(inputs).encode()).hexdigest()[:32]

@@ -28,7 +28,7 @@ class Page:
     name: str
     title: str
     text: str
-    """Markdown, with its title."""
+    """The page as Markdown, with its title."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,7 @@ class Section:
     page: str
     title: str
     heading: str
-    """Empty for a page's opening."""
+    """The section's heading, which is empty for a page's opening."""
     text: str
 
 

@@ -41,19 +41,19 @@ def same_language(first: str, second: str) -> bool:
 
 
 def language_name(tag: str) -> str:
-    """In the language of the interface, to stand alone."""
+    """The language's name in the language of the interface, capitalised to stand alone."""
     word = language_word(tag)
     return word[:1].upper() + word[1:]
 
 
 def language_word(tag: str) -> str:
-    """As it is written inside a sentence."""
+    """The language's name in the language of the interface, as it is written inside a sentence."""
     base, _, rest = tag.partition("-")
     return _names(current_language()).get(base, base) + (f" ({rest})" if rest else "")
 
 
 def english_name(tag: str) -> str:
-    """For a model to read. Empty if there is none."""
+    """The language's English name, for a model's prompt, or an empty text if it has none."""
     return _names("en").get(base_language(tag), "")
 
 

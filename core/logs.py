@@ -39,7 +39,7 @@ def log_to(library: Path) -> None:
 
 
 def forward_log(send: Callable[[logging.LogRecord], None]) -> None:
-    """For a worker process: hand each warning or error to `send`, as a record that can be pickled."""
+    """Make a worker process hand each warning or error to `send`, as a record that can be pickled."""
     logging.basicConfig(handlers=[_Forwarder(send)], force=True)
 
 

@@ -20,7 +20,7 @@ _CHINESE_OR_JAPANESE = re.compile("[\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff0
 
 
 def without_direction_marks(text: str) -> str:
-    """For whatever reads the words and draws nothing, such as a voice or a translator."""
+    """The text for whatever reads its words and draws nothing, such as a voice or a translator."""
     return _DIRECTION_MARK.sub("", text)
 
 
@@ -30,7 +30,7 @@ def is_unspaced(character: str) -> bool:
 
 
 def is_chinese_or_japanese(character: str) -> bool:
-    """With their punctuation. Unlike Thai, these have no space even between phrases, and a line may break anywhere."""
+    """Their punctuation counts too. Unlike Thai, they have no space even between phrases, and may break anywhere."""
     return _CHINESE_OR_JAPANESE.match(character) is not None
 
 

@@ -22,18 +22,18 @@ class Settings(BaseModel):
 
     mcp_enabled: bool = False
     language: str = ""
-    """Of the interface. Empty follows the system."""
+    """The language of the interface. If it is empty, the system's is used."""
     theme: Theme = "system"
     target_language: str = ""
-    """The last one dubbed into, offered first for the next video."""
+    """The language that was last dubbed into, which is offered first for the next video."""
     exports_folder: str = ""
-    """Empty for the default."""
+    """If this is empty, exports go to the default folder."""
     dub_allowance: int | None = Field(default=None, ge=1)
     """How many segments an export dubs, in a limited edition."""
     servers: dict[str, str] = {}
-    """Provider id to the base URL that the person entered."""
+    """The base URL that the person entered for each provider, by its id."""
     consents: dict[str, str] = {}
-    """Provider id to the origin that the person agreed to send to."""
+    """The origin that the person agreed to send to for each provider, by its id."""
     defaults: Defaults = Defaults()
     """What new projects start with."""
     export_choices: dict[str, Any] = {}
@@ -73,7 +73,7 @@ class SettingsFile:
         return settings
 
     def _values(self) -> dict[str, object] | None:
-        """None for a file that is no JSON object."""
+        """The file's values, or None if it holds no JSON object."""
         try:
             values = json.loads(self._path.read_bytes())
         except FileNotFoundError:

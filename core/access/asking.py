@@ -23,7 +23,7 @@ class AccessRequests:
             is_new = self._asker != (request.actor, request.kind) and (self.pending is None or same_asker)
             if is_new:
                 if self.pending:
-                    self._answer.set_result(None)  # its asker has moved on to this one
+                    self._answer.set_result(None)  # The same assistant now asks for something else.
                 self.pending, self._answer, self._asker = request, Future(), (request.actor, request.kind)
             answer = self._answer
         if is_new:

@@ -8,7 +8,8 @@ from pathlib import Path
 from core.access.grants import Grants
 from core.errors import Code, DubroomError, Notice, invalid
 from core.files import same_file
-from core.media.probe import file_identity, probe
+from core.media.input_file import file_identity
+from core.media.probe import probe
 from core.media.truncation import check_whole
 from core.messages import tr
 from core.model.project import OwnBackground, ProjectSettings, Source
@@ -85,7 +86,7 @@ def unchanged_background(grants: Grants, settings: ProjectSettings) -> Iterator[
 
 
 def coverage_notices(settings: ProjectSettings, length_ms: int) -> tuple[Notice, ...]:
-    """Says so if the project's own track, of this length, leaves some of the video without a background."""
+    """A warning if the project's own track, of this length, leaves some of the video without a background."""
     if not (background := settings.background):
         return ()
     duration_ms = settings.source.duration_ms

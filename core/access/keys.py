@@ -22,7 +22,7 @@ _KEY = re.compile(r"[!-~]{1,1000}")
 
 
 def clean_key(text: str) -> str:
-    """Without the spaces and quotation marks that come along when a key is copied."""
+    """The key without the spaces and quotation marks that come along when it is copied."""
     key = text.strip().strip("\"'")
     if not _KEY.fullmatch(key):
         raise invalid("key", tr("That is not a key: it is empty or holds spaces or accents. Copy it again."))
@@ -34,7 +34,7 @@ def has_keyring() -> bool:
 
 
 def stored_key(provider_id: str, origin: str) -> str:
-    """Empty if there is no keyring, no key, or only one that was entered for another origin."""
+    """The key, or an empty text if there is no keyring, no key, or only one that was entered for another origin."""
     if not has_keyring():
         return ""
     with _keyring() as keyring:
@@ -78,6 +78,6 @@ def _keyring() -> Iterator[KeyringBackend]:
         raise DubroomError(Code.KEYRING_UNAVAILABLE, no_keyring_text())
     try:
         yield backend
-    except Exception:  # back ends let their platform's own errors through, and those may quote the secret
+    except Exception:  # Back ends let their platform's own errors through, and those may quote the secret.
         message = tr("The keyring is locked or doesn't answer. Unlock it and try again.")
         raise DubroomError(Code.KEYRING_UNAVAILABLE, message) from None

@@ -47,7 +47,7 @@ class Outputs:
             if resolved.parent == self._grants.exports_folder():
                 resolved.parent.mkdir(parents=True, exist_ok=True)
             with suppress(FileNotFoundError):
-                resolved.stat()  # a name that is too long, or a loop of links
+                resolved.stat()  # This fails for a name that is too long, and for a loop of links.
             new_partial(resolved).unlink()
         except OSError as error:
             raise write_error(error, resolved) from error

@@ -56,11 +56,11 @@ class Tool:
     destructive: bool = False
     idempotent: bool = True
     open_world: bool = False
-    """It may reach a provider."""
+    """The tool may send a request to a provider."""
     top_level: tuple[str, ...] = ()
     """Keys of the data that the envelope repeats at its top level."""
     video_error: str | None = None
-    """Set for a video tool, whose replies are `{success, result}`: the error type when no closer one applies."""
+    """Only a video tool has this. Its replies are `{success, result}`, and this is their default error type."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +68,7 @@ class Context:
     library: LibraryParts
     actor: Actor
     abandoned: threading.Event = field(default_factory=threading.Event)
-    """Set when the caller has stopped waiting. Slow reads should then stop; edits finish regardless."""
+    """This is set when the caller has stopped waiting. Slow reads should then stop, but edits always finish."""
     progress: Callable[[float, str], None] = lambda fraction, message: None
 
 

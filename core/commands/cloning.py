@@ -20,8 +20,9 @@ from core.jobs.queue import new_job
 from core.jobs.run import Run
 from core.jobs.worker import cancelled
 from core.media.loudness import RATE
+from core.media.memory_sound import MemorySound
 from core.media.samples import wav_bytes
-from core.media.voice_sample import SamplePlayback, cut_sample, measured
+from core.media.voice_sample import cut_sample, measured
 from core.messages import tr
 from core.model import reference
 from core.model.change import change_to
@@ -45,9 +46,9 @@ class ReferenceClip:
 @dataclass(frozen=True, slots=True)
 class CloneChoices:
     providers: list[ProviderState]
-    """Those that can clone, and have the address and the key that they need."""
+    """The providers that can clone, and have the address and the key that they need."""
     clones: list[Clone]
-    """The speaker's."""
+    """The speaker's existing clones."""
 
 
 class ReadReference(OfSnapshot[ReferenceClip]):
@@ -71,7 +72,7 @@ class ReadReference(OfSnapshot[ReferenceClip]):
 
 
 class MixReference(OfSnapshot[PreviewMix]):
-    """These lines exactly as they would be sent."""
+    """A preview of these lines, exactly as they would be sent."""
 
     speaker_id: int
     spans: Spans
@@ -82,11 +83,11 @@ class MixReference(OfSnapshot[PreviewMix]):
         if not excerpts:
             raise invalid("spans", tr("Choose at least one line."))
         sample = cut_sample(source_path(context.library.grants, settings.source), settings.audio_track, excerpts)
-        return Reply(PreviewMix(SamplePlayback(sample), True))
+        return Reply(PreviewMix(MemorySound(sample), True))
 
 
 class SetReference(OnProject[Receipt]):
-    """No spans take the cleanest lines again. It sends nothing, and a clone that exists stays as it is."""
+    """Choose a speaker's sample, or with no spans the cleanest lines. It sends nothing, and changes no clone."""
 
     speaker_id: int
     spans: Spans
@@ -194,7 +195,7 @@ class DeleteClone(Command[None]):
 
     tag: str
     only_from_list: bool = False
-    """Asks the provider nothing. It is for a clone whose server or account is gone."""
+    """The provider is not asked. This is for a clone whose server or account is gone."""
 
     def run(self, context: Context) -> Reply[None]:
         providers = context.library.providers
@@ -219,7 +220,7 @@ def _sound_track(project: Project) -> str:
 
 
 def _is_of(project: Project, speaker_id: int, clone: Clone) -> bool:
-    """A clone is of whoever speaks in its sample, in any project of that video. In another, of whoever uses it."""
+    """In its own video, a clone belongs to whoever speaks in its sample. In another, it belongs to whoever uses it."""
     if clone.source == _sound_track(project):
         return reference.speaker_at(project, clone.spans) == speaker_id
     voices = {dub.settings.part(SpeakerId(speaker_id)).voice for dub in project.dubs.values()}

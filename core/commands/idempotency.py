@@ -4,6 +4,7 @@ A person's commands need neither: they act on what is on screen, and their repli
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import TypeAdapter
@@ -17,8 +18,6 @@ from core.messages import tr
 from core.model.project import Project
 
 T = TypeVar("T")
-
-_ADAPTERS: dict[type[Any], TypeAdapter[Any]] = {}
 
 
 def replay(context: Context, key: str, inputs: str, result: type[T], former_inputs: str = "") -> Reply[T] | None:
@@ -86,14 +85,12 @@ def seen_in(project: Project, language: str | None, field: str = "language") -> 
 
 def expect(project: Project, revision: int) -> Project:
     if revision not in (-1, project.revision):
-        message = tr(
-            "The project has changed, and is now at revision {revision}. Read it again.", revision=project.revision
-        )
+        message = tr("The project has changed, and is now at revision {revision}.", revision=project.revision)
         raise DubroomError(Code.REVISION_CONFLICT, message, field="expectedRevision", sinceRevision=revision)
     return project
 
 
-def _adapter(result: type[Any]) -> TypeAdapter[Any]:
-    if result not in _ADAPTERS:
-        _ADAPTERS[result] = TypeAdapter(tuple[result, str, str, int | None, tuple[Notice, ...], str])  # type: ignore[valid-type]
-    return _ADAPTERS[result]
+@cache
+def _adapter(result: Any) -> TypeAdapter[Any]:
+    """Reads and writes the stored form of a reply whose data has this type."""
+    return TypeAdapter(tuple[result, str, str, int | None, tuple[Notice, ...], str])

@@ -8,7 +8,7 @@ from core.commands.fields import ProjectRef
 
 
 class HoldLease(Command[None]):
-    """While a person types in or drags something. Each `holder`, such as a widget, has one lease at a time."""
+    """Reserve what a person is typing in or dragging. Each `holder`, such as a widget, has one lease at a time."""
 
     holder: str
     project_id: ProjectRef

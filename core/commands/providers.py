@@ -1,7 +1,5 @@
 """Settings → Providers. Only a person can send these, so their replies may hold an address, but never a key."""
 
-from typing import ClassVar
-
 from pydantic import Field
 
 from core.access import keys
@@ -20,7 +18,7 @@ class ProviderList(Data):
 class ListProviders(Command[ProviderList]):
     """Every provider with its address, and whether it has a key and consent."""
 
-    exclusive: ClassVar[bool] = False
+    exclusive = False
 
     def run(self, context: Context) -> Reply[ProviderList]:
         states = tuple(map(context.library.providers.state, PROVIDERS))
@@ -30,7 +28,7 @@ class ListProviders(Command[ProviderList]):
 
 
 class _ProviderCommand(Command[T]):
-    exclusive: ClassVar[bool] = False
+    exclusive = False
 
     provider: str
 
@@ -55,7 +53,7 @@ class RemoveProviderKey(_ProviderCommand[ProviderState]):
 
 
 class SetProviderAddress(_ProviderCommand[ProviderState]):
-    """Empty restores a cloud's own address, or removes a server. Another host needs its own key and consent."""
+    """An empty address restores a cloud's own, or removes a server. Another host needs its own key and consent."""
 
     address: str = Field(repr=False)
 
@@ -73,7 +71,7 @@ class GiveConsent(_ProviderCommand[ProviderState]):
 
 
 class RevokeConsent(_ProviderCommand[ProviderState]):
-    """Stops a running job at its next request."""
+    """Withdraw consent. A job that is running stops at its next request."""
 
     def run(self, context: Context) -> Reply[ProviderState]:
         context.library.providers.revoke_consent(self.provider)

@@ -45,7 +45,7 @@ class Change:
         return sorted({*self.rows.get(language, ()), *self.lines})
 
     def segments_that_may_sound_different(self, after: Project) -> list[Segment]:
-        """Those that it touches in `after`'s language, or all of them if it changes how that dub's voices read."""
+        """The segments that it touches in `after`'s language, or all if it changes how that dub's voices read."""
         old, new = self.dubs.get(after.language, (None, None))
         if after.language in self.dubs and not (old and new and _sound_of(old) == _sound_of(new)):
             return list(after.segments)

@@ -6,5 +6,5 @@ _BETWEEN_CUES = re.compile(r"(?:\.{3}|…|(?<=[,;:]))\s+(?:\.{3}|…)\s*(?=\w)|\
 
 
 def run_on(text: str) -> str:
-    """A line that was joined from cues as the one sentence that it is: `chased... ...by dogs` loses its dots."""
+    """A line that was joined from cues, as one sentence: `chased... ...by dogs` loses its dots."""
     return _BETWEEN_CUES.sub(" ", text)

@@ -47,7 +47,7 @@ _OBSTACLES: dict[Obstacle, str] = {
 _OVERRULABLE = ("", "editedMeanwhile", "approvedMeanwhile", "emptied", "converted", "garbled", "misplaced")
 _SAME_PLACE_MS = 2000
 _FEWEST_MISPLACED = 3
-"""A reviewer may well swap two lines' texts on purpose."""
+"""Fewer moved texts than this are no accident: a reviewer may well swap two lines' texts on purpose."""
 
 
 class Texts(NamedTuple):
@@ -73,7 +73,7 @@ class Stamp(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class ReturnedLine:
-    """None stands for what the file doesn't tell."""
+    """One line of a reviewer's file. A field is None if the file doesn't have it."""
 
     stamp: Stamp
     source: str | None = None
@@ -93,7 +93,7 @@ class Correction:
     before: Texts
     after: Texts
     approval: bool | None = None
-    """Set if the reviewer gave or withdrew it."""
+    """Whether the line is now approved, or None if the reviewer left that as it was."""
     comments: tuple[str, ...] = ()
     replaced_comment: str | None = None
     """The comment that the reviewer rewrote or cleared, if it is still the line's."""
@@ -212,7 +212,7 @@ def _compared(project: Project, line: ReturnedLine, is_misplaced: bool) -> Corre
 def _obstacles(
     project: Project, segment: Segment, line: ReturnedLine, after: Texts, edited: set[str], wanted: dict[str, str]
 ) -> Iterator[Obstacle]:
-    """Those that nobody can overrule come first."""
+    """The obstacles to a correction. Those that nobody can overrule come first."""
     if max(len(after.source), len(after.target)) > MAX_TEXT_LENGTH:
         yield "tooLong"
     if not project.speaker_named(after.speaker):

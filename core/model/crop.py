@@ -9,7 +9,7 @@ ASPECTS: tuple[Aspect, ...] = get_args(Aspect)
 
 
 class Box(NamedTuple):
-    """In pixels of the picture as it is shown: upright, and with square pixels."""
+    """A rectangle, in pixels of the picture as it is shown: upright, and with square pixels."""
 
     x: int
     y: int

@@ -36,7 +36,7 @@ _REMEMBERED = 50_000
 
 Spans = tuple[tuple[int, int], ...]
 _Layout = tuple[float, tuple[int, ...]]
-"""Its cost, and the rest that it adds to each pause."""
+"""A layout's cost, and the silence that it adds to each pause."""
 
 
 class Recording(NamedTuple):

@@ -14,7 +14,7 @@ from core.model.terms import Glossary
 
 class Difference(NamedTuple):
     field: str
-    """Its name for assistants, such as targetText."""
+    """The field's name as assistants know it, such as targetText."""
     before: Any
     after: Any
     """Like `before`, a text, a number, a truth value, a pair of times, or None where there was or is nothing."""

@@ -1,4 +1,4 @@
-"""Who did what."""
+"""Who makes a change, and the entry that the history lists for it."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -12,7 +12,7 @@ class Actor:
     name: str = ""
     """What an assistant's host calls itself."""
     connection: str = ""
-    """Tells one assistant's connection from another's. Plans belong to it."""
+    """An id that tells one assistant's connection from another's. A prepared plan belongs to one connection."""
 
 
 PERSON = Actor("person")
@@ -26,4 +26,4 @@ class HistoryEntry:
     actor: Actor
     created_at: float
     applied: bool
-    """False once it is undone."""
+    """This is False while the entry is undone."""

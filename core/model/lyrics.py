@@ -2,9 +2,8 @@
 
 import re
 
-from core.model.speech import speakable
+from core.model.speech import NOTES, speakable
 
-NOTES = "♩♪♫♬🎵🎶"
 UNKNOWN_LYRICS = "♪ … ♪"
 """The source text of a sung line that came only as a translation."""
 

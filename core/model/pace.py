@@ -42,7 +42,7 @@ _UNSPOKEN = re.compile(r"[\"“”„«»‹›()\[\]¿¡*]")
 
 
 def chars_per_second(language: str) -> float:
-    """At a natural pace, counting spaces and punctuation."""
+    """How many characters are spoken each second at a natural pace, counting spaces and punctuation."""
     return _CHARS_PER_SECOND.get(base_language(language), _ALPHABETIC_CHARS_PER_SECOND)
 
 

@@ -118,7 +118,7 @@ class ProjectSettings:
 @dataclass(frozen=True, slots=True)
 class DubSettings:
     translator: str = ""
-    """Empty takes the best one."""
+    """If this is empty, the best translator for the two languages is used."""
     glossary: tuple[GlossaryEntry, ...] = ()
     parts: dict[SpeakerId, Part] = field(default_factory=dict)
     reserved: tuple[Part, ...] = ()
@@ -136,7 +136,7 @@ class Dub:
 
 @dataclass(frozen=True, slots=True)
 class Project:
-    """Its dictionaries are never changed in place."""
+    """One state of a project. Its dictionaries are never changed in place."""
 
     id: ProjectId
     revision: int
@@ -147,7 +147,7 @@ class Project:
     dubs: dict[str, Dub]
     """The dubs, in order of language tag. The current language always has one."""
     seen_in: str | None = None
-    """Set by `in_language`, and never stored."""
+    """The language that `in_language` has chosen, if that is not the current one. It is never stored."""
 
     def in_language(self, language: str) -> "Project":
         """The same project, whose `language`, `dub` and `segments` are those of one of its other dubs."""

@@ -69,7 +69,7 @@ def own_excerpts(project: Project, speaker_id: int) -> list[Excerpt]:
 
 
 def cleanest(excerpts: Sequence[Excerpt]) -> list[Excerpt]:
-    """From 10 to 20 s in time order, or nothing. Beyond 10 s, only lines that are about as clean are added."""
+    """The cleanest 10 to 20 s in time order, or nothing. Beyond 10 s, only lines that are about as clean are added."""
     ranked = sorted(excerpts, key=lambda one: (one.is_clipped, -one.clarity_db))
     taken: list[Excerpt] = []
     for one in ranked:

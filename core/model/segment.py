@@ -49,7 +49,7 @@ class Line(NamedTuple):
     language: str = ""
     """This is set only where the line is not in the project's source language."""
     pauses: tuple[Pause, ...] = ()
-    """They are in order, and lie within the spoken span."""
+    """The pauses are in order, and lie within the spoken span."""
     doubts: tuple[tuple[int, int], ...] = ()
     """The start and end in `source_text` of each word that the recogniser was unsure of."""
     imported: tuple[ImportedCue, ...] = ()
@@ -279,7 +279,7 @@ class Segments:
         return self.at(position) if position < len(self) else None
 
     def between(self, start_ms: int, end_ms: int) -> list[Segment]:
-        """Those whose windows meet the span, which excludes `end_ms`."""
+        """The segments whose windows meet the span, which excludes `end_ms`."""
         return list(map(self._joined, self._rows.between(start_ms, end_ms)))
 
     def _joined(self, row: DubRow) -> Segment:

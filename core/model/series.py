@@ -47,12 +47,12 @@ class VoiceSample:
 
 @dataclass(frozen=True, slots=True)
 class Series:
-    """Its dictionaries are never changed in place."""
+    """One state of a series. Its dictionaries are never changed in place."""
 
     id: SeriesId
     name: str
     revision: int = 1
-    """It counts edits. What the series learns from its episodes is none."""
+    """The revision counts edits. What the series learns from its episodes doesn't count as one."""
     languages: tuple[str, ...] = ()
     notes: str = ""
     terms: tuple[str, ...] = ()

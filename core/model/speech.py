@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 from core.scripts import DIRECTION_MARKS, SENTENCE_ENDS, without_direction_marks
 
+NOTES = "♩♪♫♬🎵🎶"
+
 _SQUARE = re.compile(r"\[[^\[\]]*\]|［[^［］]*］|【[^【】]*】")
 _ROUND = re.compile(r"\([^()]*\)|（[^（）]*）|(?<![\w*])\*[^*\s][^*]*\*(?![\w*])")
-_NOTES = re.compile(r"[♩♪♫♬🎵🎶]")
-_MAY_DESCRIBE = re.compile(rf"[\[［【(（*♩♪♫♬🎵🎶{DIRECTION_MARKS}]")
+_NOTE = re.compile(f"[{NOTES}]")
+_MAY_DESCRIBE = re.compile(rf"[\[［【(（*{NOTES}{DIRECTION_MARKS}]")
 _DASHES = "-–—"
 _LEADING_MARKS = re.compile(r"^(?:[\s:：>]|[-–—](?!\d))+")
 _LONGEST_DESCRIPTION_WORDS = 5
@@ -29,14 +31,14 @@ class Utterance:
     pause_shares: tuple[float, ...] = ()
     """Where the original paused, each as the part of the text that comes before it."""
     pitch_shift: float = 0.0
-    """In semitones. Only a voice on the device takes it: a provider's recording is shifted as it is mixed."""
+    """The shift in semitones, for a voice on this computer. A provider's recording is shifted as it is mixed."""
 
 
 def speakable(text: str) -> str:
     """`text` without `(music)`, `[applause]` and `♪`, or "" when nothing is left to say, as in `...`."""
     if not _MAY_DESCRIBE.search(text) and text[:1].isalnum():  # Most lines are only words, and review asks of each.
         return " ".join(text.split())
-    text = " ".join(_NOTES.sub(" ", _SQUARE.sub(" ", without_direction_marks(text))).split())
+    text = " ".join(_NOTE.sub(" ", _SQUARE.sub(" ", without_direction_marks(text))).split())
     if not _has_words(_ROUND.sub("", text)):
         return ""
     spoken = _ROUND.sub(lambda match: " " if _describes_sound(match) else match[0], text)

@@ -12,7 +12,7 @@ from core.scripts import SPACED_LETTER
 
 WORD_OR_SIGN = re.compile(rf"{SPACED_LETTER}+|\S")
 _ASCII_WORD_OR_SIGN = re.compile(r"\w+|\S", re.ASCII)
-"""It finds the same in ASCII text, in half the time."""
+"""In ASCII text, this finds the same as `WORD_OR_SIGN`, in half the time."""
 _INSIDE_A_WORD = re.compile(rf"(?<={SPACED_LETTER}){SPACED_LETTER}")
 _FEW_WORDS = 8
 """Searching a text for this many words is quicker than dividing it into its own."""

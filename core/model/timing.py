@@ -7,7 +7,7 @@ from core.model.segment import Segment
 
 MAX_ACCELERATION = 3.0
 NATURAL_ACCELERATION = 1.25
-"""Up to here, listeners hardly notice."""
+"""Listeners hardly notice that a line is sped up by this much or less."""
 LONGEST_EARLY_MS = 1000
 """A dub that ends sooner than this before its speaker leaves a mouth moving in silence."""
 

@@ -23,7 +23,7 @@ class Verdict(NamedTuple):
     mismatch: float = 0.0
     """The share of the text's sounds that were heard otherwise."""
     heard: str = ""
-    """Empty for a recording that passed."""
+    """What the recogniser heard. It is not kept for a recording that passed."""
     missed: tuple[str, ...] = ()
     """The words of the text at which the two differ."""
 

@@ -28,7 +28,7 @@ class _Review(NamedTuple):
 
 
 _latest: deque[_Review] = deque(maxlen=1)
-"""It is used only where its inputs are equal, so it needs no invalidation and may be of any project."""
+"""The last review is reused only where its inputs are equal, so it needs no invalidation and may be of any project."""
 
 
 def reviewed_lines(project: Project, voicing: Callable[[Segment], Voicing]) -> list[ReviewedLine]:

@@ -30,6 +30,7 @@ class Database:
         self._write_lock, self._read_lock = threading.RLock(), threading.RLock()
         self._writing_thread: int | None = None
         self._reading_thread: int | None = None
+        self._held = ExitStack()
         self._committed: list[Callable[[], object]] = []
         self._rolled_back: list[Callable[[], object]] = []
         url = URL.create("sqlite", database=str(path))
@@ -78,19 +79,25 @@ class Database:
                 yield self._writer
                 return
             held.callback(setattr, self, "_writing_thread", self._writing_thread)
-            self._writing_thread = threading.get_ident()
+            self._writing_thread, self._held = threading.get_ident(), held
             committed, rolled_back = self._committed, self._rolled_back = [], []
             try:
                 with self._explained(), self._writer.begin():
                     yield self._writer
-                    # Reads wait from here on, so that the rows, the caches and the events all change at one moment.
-                    held.enter_context(self._read_lock)
+                    self.hold_reads()  # The rows, the caches and the events must all change at one moment.
             except BaseException:
                 for callback in rolled_back:
                     callback()
                 raise
             for callback in committed:
                 callback()
+
+    def hold_reads(self) -> None:
+        """Make reads wait from now until this transaction has ended.
+
+        Call it before changing a value in memory, if a thread that sees the value may expect to find the rows too.
+        """
+        self._held.enter_context(self._read_lock)
 
     def after_commit(self, callback: Callable[[], object], *, first: bool = False) -> None:
         """Reads wait for the callback, so it must be quick."""

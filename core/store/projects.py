@@ -53,7 +53,7 @@ class ProjectCard:
     segment_count: int
     archived: bool
     completed: bool
-    """It has been exported."""
+    """Whether the project has ever been exported."""
     created_at: float
     updated_at: float
     exported_at: float | None
@@ -96,7 +96,7 @@ class Projects:
         return _card(row)
 
     def cards(self) -> list[ProjectCard]:
-        """The newest first."""
+        """Every project's card, the newest first."""
         with self._database.reading() as connection:
             rows = connection.execute(_CARDS.order_by(_projects.created_at.desc())).all()
         return [_card(row) for row in rows]

@@ -39,7 +39,7 @@ class Voices(Protocol):
     """What a recording's address needs to know of the engines."""
 
     def version(self, voice: str) -> str | None:
-        """Names the voice's weights. It is None for a provider's voice, whose recordings are paid for."""
+        """An id of the voice's weights. It is None for a provider's voice, whose recordings are paid for."""
 
     def revision(self, voice: str, text: str) -> str:
         """This is empty, unless an earlier Dubroom made this voice read this text wrongly."""
@@ -208,7 +208,7 @@ class Recordings:
             shutil.rmtree(part, ignore_errors=True)
 
     def folders(self) -> list[Path]:
-        """Each is named by its project's id. A kill in an import or a deletion leaves one that has no project."""
+        """The projects' folders, named by id. A kill in an import or a deletion leaves one that has no project."""
         return list(self._root.glob("*/"))
 
     def unused(self, project: Project, *paths_through_history: list[Change]) -> list[Path]:

@@ -70,7 +70,7 @@ class SeriesStore:
             self._database.after_commit(lambda: self._events.publish(SeriesChanged(series.id)))
 
     def delete(self, series_id: str) -> None:
-        """Its projects stay. The caller then compacts the database, so that its files keep no voiceprint."""
+        """Delete a series, but not its projects. Compact the database next, so that its files keep no voiceprint."""
         with self._database.transaction() as connection:
             series = self.get(series_id)
             connection.execute(delete(schema.series).where(_series.id == series.id))

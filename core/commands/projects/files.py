@@ -28,7 +28,7 @@ class SaveProjectFile(Command[None]):
 
 
 class OpenProjectFile(Command[str]):
-    """Gives the new project's id. It grants nothing: the person then picks the video, with `ReplaceSource`.
+    """Add a file's project, and reply with its id. The person then picks its video, with `ReplaceSource`.
 
     A provider's engine that the file names is not used until the person sends `ConfirmEngines`.
     """

@@ -9,9 +9,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from core.access.grants import Grants
+from core.commands.advice import unfinished_advice
 from core.commands.base import Command, Context, Data, Reply, Tool
 from core.commands.caption_styles import CaptionStyleChoice
-from core.commands.envelope import envelope, room_left, timestamp, too_large
+from core.commands.envelope import envelope, room_left, timestamp, too_large, unfinished_json
 from core.commands.fields import DubLanguage, Language, ProjectName, ProjectRef
 from core.commands.idempotency import Keyed, once, replay, seen_in
 from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
@@ -124,6 +125,8 @@ class GetProject(Command[Item]):
             "Lines: {lines}. Speakers: {speakers}.", lines=len(project.segments), speakers=len(project.speakers)
         )
         advice = tr("Read the lines with list_segments, or find those that need attention with review_project.")
+        if settings.unfinished:
+            data, advice = data | unfinished_json(settings), unfinished_advice(library, project.id)
         reply = Reply(data, summary, revision=project.revision, next=advice)
         if context.actor.kind != "person" and room_left(envelope(reply)) < 0:
             raise too_large(next=tr("Call get_project with omit, and read the glossary with project_sheets."))
@@ -219,7 +222,7 @@ class DeleteProject(Command[None]):
 
 
 def erase_project(library: LibraryParts, project_id: str) -> None:
-    """Call it outside a transaction, and then compact the database."""
+    """Delete a project's rows and then its files. Call it outside a transaction, and then compact the database."""
     library.jobs.end_brief_jobs(project_id)
     with library.database.transaction():
         if library.jobs.has_jobs(project_id):

@@ -27,10 +27,10 @@ from core.model.transcript import is_default_name
 @dataclass(slots=True)
 class Corrections:
     series: Series
-    """It is replaced as the corrections are made."""
+    """The series, which is replaced by a new value as each name is followed."""
     samples: Sequence[VoiceSample]
     recording: str
-    """The episode's own, among the samples."""
+    """The digest under which this episode's samples are kept."""
     notices: list[Notice] = field(default_factory=list)
     """What the corrections did beyond a name in this episode."""
 

@@ -50,7 +50,7 @@ def _write(members: Iterable[_Member], folder: Path) -> None:
             raise UnusableModel(
                 tr("the archive holds more than {size} GB or {count} files", size=MAX_BYTES >> 30, count=MAX_FILES)
             )
-        relative = PureWindowsPath(name)  # which knows both kinds of separator
+        relative = PureWindowsPath(name)  # A Windows path knows both kinds of separator.
         if relative.anchor or ".." in relative.parts or ":" in name:
             raise UnusableModel(tr("the archive names a file outside its own folder"))
         path = folder.joinpath(*relative.parts)

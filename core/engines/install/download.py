@@ -26,7 +26,7 @@ Progress = Callable[[int, int], None]
 
 
 class _Refused(Exception):
-    """Says why, as a clause."""
+    """A download has failed. The text gives the cause, as a clause that fits into a sentence."""
 
 
 def connect() -> httpx2.Client:
@@ -49,7 +49,7 @@ def download_failed(model: str, cause: str, **details: str) -> DubroomError:
 
 
 def checksum_of(path: Path, like: str) -> str:
-    """By the same algorithm as the checksum `like`."""
+    """The file's checksum, by the same algorithm as the checksum `like`."""
     algorithm = like.partition(":")[0]
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, lambda: hashlib.new(algorithm, usedforsecurity=False))
@@ -67,7 +67,7 @@ def download(client: httpx2.Client, file: RemoteFile, folder: Path, model: str, 
                 rename(partial, whole)
                 continue
             partial.unlink()
-            if not resumed:  # otherwise the fault may have been in the bytes that an earlier run left
+            if not resumed:  # A resumed download gets another try, since the earlier run's bytes may be at fault.
                 raise _Refused(tr("the file that arrived is not the one that was published"))
     except _Refused as refusal:
         raise download_failed(model, str(refusal)) from refusal

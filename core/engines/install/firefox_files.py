@@ -23,7 +23,7 @@ def stated_id(file: Path) -> str:
 
 
 def find_weights(package: Package, files: Iterable[Path]) -> list[Path]:
-    """Those that name the package come first. Names don't always tell Traditional Chinese from Simplified."""
+    """The files that may be its weights, best first. Names don't always tell Traditional Chinese from Simplified."""
     found = [file for file in files if _WEIGHTS.fullmatch(file.name) or _is_installed_copy(file)]
     names = dict.fromkeys((package.name, package.name.replace("_hant", ""), ""))
     return [file for name in names for file in found if stated_id(file) == name]

@@ -74,7 +74,7 @@ def index_url() -> str:
 
 
 def read_index(client: httpx2.Client, root: Path, model_id: str) -> Index:
-    """The models folder learns every pair that it names."""
+    """Fetch the index, and record every pair that it names in the models folder."""
     silent = root / _SILENT
     was_silent = silent.exists() and time.time() - silent.stat().st_mtime < _SILENT_FOR_SECONDS
     host = tr("the server")

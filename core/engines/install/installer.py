@@ -72,7 +72,7 @@ class _Downloader:
             self._files[package.name] = dict.fromkeys(package.files, (0, 0))
         downloads.mkdir(exist_ok=True)
         _check_room(downloads, package)
-        # Checked files first, so that a hotel's sign-in page is noticed before it is kept as a small one.
+        # Files with a checksum come first, so that a Wi-Fi sign-in page is noticed before it passes for a small file.
         for file in sorted(package.files, key=lambda file: not file.checksum):
             download(self._client, file, downloads, self._model.id, partial(self._report, package, file))
         try:
@@ -157,7 +157,7 @@ def _parts(model: ModelInfo) -> list[ModelInfo]:
 
 
 def remove(models: ModelFolder, model_id: str) -> None:
-    """Also clears an unfinished download. The Kokoro model goes with the last of its voices."""
+    """Delete a model, or its unfinished download. The Kokoro model goes with the last of its voices."""
     model = known_model(model_id)
     if not model.packages:
         raise invalid("model", tr("{model} is built in, so it can't be removed.", model=model_id))
@@ -229,7 +229,7 @@ def _publish(models: ModelFolder, model: ModelInfo, staged: dict[Package, Path])
         if package.layout == "firefox":
             learn_pairs(models.root, [package.name.removeprefix("firefox-")])
         models.set_aside_mark(package.name).unlink(missing_ok=True)
-        # Before the rename: once a package is installed, nothing comes back to clear them.
+        # The downloads go before the rename, because nothing would clear them once the package is installed.
         _delete(folder.with_name("downloads"))
         _delete(folder.with_name("unpacked"))
         if (models.root / package.name).exists():

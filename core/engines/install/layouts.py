@@ -29,7 +29,7 @@ _SHAPES = {
 
 
 class UnusableModel(Exception):
-    """Says why, as a clause."""
+    """The files are no usable model. The text gives the cause, as a clause that fits into a sentence."""
 
 
 def identify(source: Path) -> ModelInfo:
@@ -65,7 +65,7 @@ def locate(package: Package, source: Path) -> Path:
     else:
         found = [file for file in files if file.name == package.weights.name]
         if package.layout == "piper" and (not found or source.suffix == ".onnx"):
-            # A voice of one's own, in a catalog voice's place.
+            # A person's own voice may be installed in a catalog voice's place.
             networks = [file for file in (files if source.is_dir() else [source]) if file.suffix == ".onnx"]
             found = [file for file in networks if _piper_config(file).exists()] or networks
             found = found if len(found) == 1 else []
@@ -81,7 +81,7 @@ def prepare(package: Package, weights: Path, destination: Path) -> None:
         _PREPARERS[package.layout](package, weights, destination)
     except FileNotFoundError as error:
         raise UnusableModel(tr("{name} is missing", name=Path(error.filename or weights).name)) from error
-    except Exception as error:  # the native libraries that read weights have no common error type
+    except Exception as error:  # The native libraries that read weights have no common error type.
         if isinstance(error, MemoryError) or is_disk_full(error):
             raise
         raise UnusableModel(tr("its files are damaged, or are not those of {model}", model=package.name)) from error
@@ -122,7 +122,7 @@ def _piper_config(weights: Path) -> Path:
 
 
 def _copy_converted(source: Path, destination: Path, *required: str) -> None:
-    # The graphs are in a folder that another Dubroom installed.
+    # A folder that another Dubroom installed also has ONNX graphs and their weights.
     patterns = ("*vocabulary.*", "*config.json", "*.onnx", "*.weights")
     optional = (path.name for pattern in patterns for path in source.glob(pattern))
     for name in ("model.bin", *required, *optional):

@@ -10,7 +10,7 @@ from core.engines.install.download import connect, unreachable
 from core.engines.models.catalog import ModelInfo
 from core.engines.voice.sound import trimmed_wav
 from core.errors import Code, DubroomError
-from core.media.held_sound import decode_mono
+from core.media.memory_sound import decode_mono
 from core.messages import tr
 
 MOST_BYTES = 5_000_000
@@ -22,7 +22,7 @@ _RATE = 24_000
 
 
 def fetch_sample(voice: ModelInfo, stop: threading.Event) -> bytes:
-    """As a WAV file that is as loud as a recording, so that voices can be compared fairly."""
+    """The sample as a WAV file that is as loud as a recording, so that voices can be compared fairly."""
     if not voice.sample_url:
         raise _no_sample(voice)
     file = _receive(voice, stop)

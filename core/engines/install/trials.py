@@ -42,7 +42,7 @@ def passes_trial(model_id: str, root: Path, staged: Mapping[Package, Path]) -> b
         return False
     except (MemoryError, ImportError, OSError):
         raise
-    except Exception:  # the native libraries have no common error type
+    except Exception:  # The native libraries have no common error type.
         return False
     finally:
         if model.kind == "voice":

@@ -35,7 +35,7 @@ _T5_PAIRS = {
 }
 _ARGOS_TAGS = {"zt": "zh-Hant", "pb": "pt-BR"}
 _KOKORO_LANGUAGES = {"a": "en-US", "b": "en-GB", "e": "es", "f": "fr-FR", "h": "hi", "i": "it", "p": "pt-BR"}
-_QUALITY_ORDER = ("medium", "low", "high", "x_low")  # "high" is about eight times as slow
+_QUALITY_ORDER = ("medium", "low", "high", "x_low")  # A "high" voice is about eight times as slow.
 _LISTED_SPEAKERS = 12
 TYPICAL_PITCH_HZ = {"low": 115.0, "high": 205.0}
 _HIGH_VOICE_HZ = 150.0
@@ -48,9 +48,9 @@ class ModelInfo:
     kind: Kind
     name: str
     size_bytes: int
-    """Of the download, and 0 for what is built in. An estimate for Firefox's and Argos's translators."""
+    """The download's size, or 0 for what is built in. It is an estimate for Firefox's and Argos's translators."""
     languages: tuple[str, ...]
-    """Empty for any. A translator of one pair has its source, then its target."""
+    """The languages that it serves, or none if it serves any. A translator of one pair has its source and target."""
     licence: str
     packages: tuple[Package, ...] = ()
     pitch_hz: float | None = None
@@ -110,7 +110,7 @@ def find_model(model_id: str) -> ModelInfo | None:
 
 
 def all_models() -> list[ModelInfo]:
-    """Leaves out pairs through English, a model's single speakers, and the voices that can't run."""
+    """The catalog, without pairs through English, a model's single speakers, and the voices that can't run."""
     return _found(
         *catalog_data("hub"),
         *(f"firefox-{pair}" for pair in sorted(known_pairs())),
@@ -122,12 +122,12 @@ def all_models() -> list[ModelInfo]:
 
 
 def recognisers(is_installed: Callable[[str], bool] = lambda model_id: False) -> list[ModelInfo]:
-    """Best first, except that a large one, which takes gigabytes, comes last unless it is installed."""
+    """The recognisers, the best first. A large one, which takes gigabytes, comes last unless it is installed."""
     return _found(*dict.fromkeys([*filter(is_installed, _LARGE_RECOGNISERS), *_SMALL_RECOGNISERS, *_LARGE_RECOGNISERS]))
 
 
 def translators_for(source: str, target: str) -> list[ModelInfo]:
-    """Best first. Empty if the two are one language."""
+    """The translators of a pair, the best first. There are none if the two are one language."""
     if speaks(source, target):
         return []
     pair = f"{base_language(source)}-{base_language(target)}"
@@ -137,7 +137,7 @@ def translators_for(source: str, target: str) -> list[ModelInfo]:
 
 
 def translators_into(target: str, source: str) -> list[ModelInfo]:
-    """Best first. While `source` is empty because it is unknown, those from any language that can be recognised."""
+    """Like `translators_for`, but an empty `source` stands for every language that can be recognised."""
     sources = [source] if source else dict.fromkeys(("en", *LANGUAGES))
     return list({model.id: model for language in sources for model in translators_for(language, target)}.values())
 
@@ -154,7 +154,7 @@ def wrong_translator(model_id: str, source: str, target: str) -> DubroomError:
 
 
 def voices_for(language: str) -> list[ModelInfo]:
-    """Best first: the `preferred_voices`, then the others, and eSpeak NG last.
+    """The voices, the best first: the `preferred_voices`, then the others, and eSpeak NG last.
 
     Within each, good and fast Piper voices come first, then slower ones and Kokoro, and then rough ones.
     """
@@ -181,7 +181,7 @@ def voices_for(language: str) -> list[ModelInfo]:
 
 
 def preferred_voices(voices: Sequence[ModelInfo], language: str) -> list[ModelInfo]:
-    """Those cleared for commercial use, or all if none is. A region that was asked for comes before the licence."""
+    """The voices that are cleared for commercial use, or all if none is. A region that was asked for counts more."""
     local = [voice for voice in voices if voice.accent == language]
     if local and not any(voice.cleared for voice in local):
         return local
@@ -225,7 +225,7 @@ def _argos_code(tag: str) -> str:
 
 
 def _firefox_ids(source: str, target: str) -> list[str]:
-    """The one that is known to exist, if any is."""
+    """The id of Firefox's translator for this pair, if one is known to exist."""
     pairs = known_pairs()
     source, target = ("zh_hant" if is_traditional_chinese(tag) else usual_code(tag) for tag in (source, target))
     pair = f"{source}-{target if f'en-{target}' in pairs else _language_family(target)}"

@@ -40,7 +40,7 @@ def known_pairs() -> frozenset[str]:
 
 
 def learn_pairs(root: Path, pairs: Iterable[str]) -> None:
-    """None is ever forgotten, since a model that the publisher withdraws may still be installed."""
+    """Record these pairs. None is ever forgotten, since a model that is withdrawn may still be installed."""
     if new := set(filter(languages_of, pairs)) - _listed() - (learnt := _learnt(root / _LEARNT)):
         with whole_file(root / _LEARNT) as partial:
             partial.write_text(json.dumps(sorted(learnt | new)), encoding="utf-8")
@@ -48,7 +48,7 @@ def learn_pairs(root: Path, pairs: Iterable[str]) -> None:
 
 @lru_cache(maxsize=1)
 def _pairs(path: Path, changed_ns: int, size: int) -> frozenset[str]:
-    """The file's time and size are there for the cache."""
+    """The file's time and size are unused here, and only belong to the cache's key."""
     return frozenset(_listed() | _learnt(path))
 
 

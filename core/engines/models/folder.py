@@ -49,7 +49,7 @@ class ModelFolder:
         return model is not None and self._has(model)
 
     def installed(self) -> list[ModelInfo]:
-        """What takes up room here, so without the built-in voices."""
+        """The models that take up room in this folder, which the built-in voices don't."""
         return [model for model in all_models() if model.packages and self._has(model)]
 
     def paths(self, model_id: str) -> list[Path]:
@@ -67,12 +67,12 @@ class ModelFolder:
         return self.paths(model_id)[0]
 
     def version(self, model_id: str) -> str:
-        """Names the weights. The publisher's have the same version before and after they are installed."""
+        """An id of the model's weights. The publisher's weights have the same one before and after installing."""
         packages = model.packages if (model := find_model(model_id)) else ()
         return "+".join(installed_version(self.root / package.name) or package.version for package in packages)
 
     def terms(self, voice_id: str) -> Terms:
-        """Of the copy that is installed, which may be older than the catalog's, or else of the one to be downloaded."""
+        """The terms of the installed copy, which may be older than the catalog's, or else those of the download."""
         if not (model := find_model(voice_id)):
             return provider_terms()
         if voice_id.startswith("piper:"):

@@ -32,7 +32,7 @@ class Terms:
 
 
 def piper_terms(key: str, weights: str = "") -> Terms:
-    """Of the weights with this checksum, or else of the catalog's."""
+    """The terms of the voice's weights with this checksum, or else those of the catalog's weights."""
     chain = _chain(key, weights or catalog_data("piper")[key][1])
     licences = [card["licence"] for card in chain]
     credited = (card for card in chain if card["licence"] and not _FREE.fullmatch(card["licence"]))
@@ -51,7 +51,7 @@ def piper_terms(key: str, weights: str = "") -> Terms:
 
 
 def provider_terms() -> Terms:
-    """They depend on the person's own account, or on the model that their server runs."""
+    """A provider's terms are unknown: they depend on the person's account, or on the model that their server runs."""
     return Terms(tr("The provider's terms"))
 
 

@@ -34,7 +34,7 @@ def is_sound(folder: Path, thorough: bool = False) -> bool:
             touched = status.st_mtime_ns != changed_ns
             if status.st_size != size or ((thorough or touched) and _crc(folder / name) != crc):
                 return False
-            if touched:  # only copied or restored, so spare the next caller the reading
+            if touched:  # It was only copied or restored. With its old time back, it needn't be read again.
                 with suppress(OSError):
                     os.utime(folder / name, ns=(changed_ns, changed_ns))
     except (OSError, ValueError, KeyError, TypeError):

@@ -28,19 +28,19 @@ _KOKORO_STYLE_BYTES = 522_240
 class RemoteFile:
     name: str
     urls: tuple[str, ...]
-    """Tried in order, while the server answers that it has no such file."""
+    """The addresses are tried in order, for as long as the server answers that it has no such file."""
     size_bytes: int
-    """Exact where there is a checksum, and otherwise an estimate."""
+    """The size is exact if there is a checksum, and otherwise an estimate."""
     checksum: str = ""
-    """Such as `sha256:...`. A file without one is checked by being unpacked or parsed."""
+    """It is written like `sha256:...`. A file that has none is checked by being unpacked or parsed."""
     unpacked_checksum: str = ""
-    """Of what a gzipped file holds, where the publisher states only that."""
+    """The checksum of what a gzipped file holds, where the publisher states only that."""
 
 
 @dataclass(frozen=True, slots=True)
 class Package:
     name: str
-    """Also its folder's name."""
+    """The package's name is also its folder's."""
     layout: Layout
     files: tuple[RemoteFile, ...]
 

@@ -1,4 +1,4 @@
-"""The languages that Whisper knows. Light to import."""
+"""The languages that Whisper knows. It is quick to import."""
 
 from core.errors import Code, DubroomError
 from core.languages import base_language, language_word
@@ -13,7 +13,7 @@ _TAGS = {"jw": "jv"}
 _ALIASES = {"jv": "jw", "nb": "no", "fil": "tl", "cmn": "zh"}
 
 LANGUAGES = tuple(_TAGS.get(code, code) for code in _CODES.split())
-"""BCP 47 tags."""
+"""Whisper's languages, as BCP 47 tags."""
 
 
 def whisper_code(tag: str) -> str:

@@ -16,7 +16,7 @@ _HOST = re.compile(r"[a-z0-9_.:-]{1,253}")
 @dataclass(frozen=True, slots=True, repr=False)
 class Address:
     origin: str
-    """Scheme, host and port: what a key and a consent are tied to."""
+    """The scheme, host and port. A key and a consent are each tied to one origin."""
     path: str
     is_loopback: bool
 
@@ -30,7 +30,7 @@ class Address:
 
 
 def parse_address(provider: Provider, text: str) -> Address:
-    """Takes an address as people paste it: `localhost:11434` means `http://localhost:11434/v1`."""
+    """Read an address as people paste it: `localhost:11434` means `http://localhost:11434/v1`."""
     text = text.strip()
     if "://" not in text:
         text = f"{'https' if provider.is_cloud else 'http'}://{text}"

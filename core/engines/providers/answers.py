@@ -8,7 +8,7 @@ from typing import Protocol
 
 
 class Answers(Protocol):
-    """Any thread may use it, also after its job has ended."""
+    """The stored answers of one project. Any thread may use them, even after its job has ended."""
 
     lasting: bool
     """Whether the answers outlive the project, as on the command line, whose projects are temporary."""

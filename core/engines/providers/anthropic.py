@@ -7,7 +7,7 @@ from core.engines.providers.llm import Prompt
 from core.engines.providers.registry import Offer, offer
 
 _MAX_TOKENS = 16_000
-"""Thinking counts towards it."""
+"""The model's thinking counts towards this limit."""
 
 
 class _Block(BaseModel):

@@ -7,6 +7,7 @@ import re
 import secrets
 import threading
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -34,7 +35,7 @@ class Clone:
     provider: str
     state: CloneState = "unfinished"
     voice: str = ""
-    """Its engine id, once that is known."""
+    """The clone's engine id. It is empty until the provider has named it."""
     origin: str = field(default="", repr=False)
     speaker_name: str = ""
     project_name: str = ""
@@ -50,7 +51,7 @@ class Clone:
         return Offer(self.voice, name, self.provider, "voice")
 
     def is_voice_of(self, engine: ProviderModel) -> bool:
-        """Whichever model the engine id names."""
+        """Whether this engine speaks in the clone's voice, with whichever model."""
         is_there = bool(self.voice) and engine.provider.id == self.provider
         return is_there and engine_named(self.voice, "voice").voice == engine.voice
 
@@ -63,16 +64,21 @@ class VoiceSample:
     is_noisy: bool
 
 
+@cache
+def _clones_json() -> TypeAdapter[list[Clone]]:
+    return TypeAdapter(list[Clone])
+
+
 class Clones:
     def __init__(self, folder: Path) -> None:
         self._path = folder / "clones.json"
         self._writing = threading.Lock()
         self.changing = threading.Lock()
-        """Held while a clone is made or deleted, so that a second click finds the first one's result."""
+        """This lock is held while a clone is made or deleted, so that a second click finds the first one's result."""
 
     def all(self) -> list[Clone]:
         try:
-            return TypeAdapter(list[Clone]).validate_json(self._path.read_bytes())
+            return _clones_json().validate_json(self._path.read_bytes())
         except FileNotFoundError:
             return []
         except (OSError, ValidationError):
@@ -91,7 +97,7 @@ class Clones:
         return clone
 
     def strike(self, clone: Clone) -> None:
-        """Only the voice's id stays, so that lines which still name it get a clear refusal."""
+        """Take a clone off the list. Its voice's id stays, so that lines which still name it get a clear refusal."""
         self._replace(clone.tag, [Clone(clone.tag, clone.provider, "deleted", clone.voice)] if clone.voice else [])
 
     def _replace(self, tag: str, clones: list[Clone]) -> None:
@@ -99,4 +105,4 @@ class Clones:
             listed = [one for one in self.all() if one.tag != tag] + clones
             self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             with whole_file(self._path) as partial:
-                partial.write_bytes(TypeAdapter(list[Clone]).dump_json(listed, indent=1))
+                partial.write_bytes(_clones_json().dump_json(listed, indent=1))

@@ -32,7 +32,7 @@ class CloneRequest:
     """The clone to make, unless the speaker has one."""
     is_speakers: Callable[[Clone], bool]
     sample: Callable[[], VoiceSample]
-    """Cuts the sample, or refuses if the person has not confirmed the speaker's permission."""
+    """This cuts the sample, or refuses if the person has not confirmed the speaker's permission."""
     likeness: Callable[[bytes, bytes], float]
 
 

@@ -31,7 +31,7 @@ M = TypeVar("M", bound=BaseModel)
 
 CLOUD_TIMEOUT_S = 180.0
 SERVER_TIMEOUT_S = 600.0
-"""It may have to load a model, and run it on a processor."""
+"""A person's own server may have to load a model first, and may have no GPU."""
 LISTING_TIMEOUT_S = 15.0
 FIRST_PAUSE_S = 1.0
 LONGEST_PAUSE_S = 120.0
@@ -55,7 +55,7 @@ class Refused(Exception):
 
 
 class Connection:
-    """Serves one piece of work, from any number of threads."""
+    """The requests of one piece of work to one provider. Any number of threads may send them."""
 
     def __init__(
         self, provider: Provider, address: Address, key: str, permit: Callable[[], None], stop: threading.Event
@@ -89,14 +89,14 @@ class Connection:
         return self.attempt(lambda: self._send("POST", path, **request))
 
     def post_once(self, path: str, **request: Any) -> bytes:
-        """For a request that creates something. Even a gateway's 503 may come after it has been carried out."""
+        """Send a request that creates something, with no retry: even a 503 may come after it was carried out."""
         return self.attempt(lambda: self._send("POST", path, **request), attempts=1)
 
     def delete(self, path: str) -> bytes:
         return self.attempt(lambda: self._send("DELETE", path, timeout=LISTING_TIMEOUT_S), attempts=1)
 
     def get(self, path: str, **params: str | int) -> bytes:
-        """For lists, which a person is waiting for: one short attempt."""
+        """Fetch a list with one short attempt, because a person is waiting for it."""
         return self.attempt(lambda: self._send("GET", path, params=params, timeout=LISTING_TIMEOUT_S), attempts=1)
 
     def parse(self, shape: type[M], reply: bytes | str) -> M:
@@ -106,7 +106,7 @@ class Connection:
             raise refusals.malformed(self.provider) from None
 
     def attempt(self, send: Callable[[], T], attempts: int = ATTEMPTS) -> T:
-        """Errors are raised `from None`, since the client's own name the address."""
+        """Send a request, and retry it with backoff. The HTTP client's errors name the address, so none is chained."""
         number = 0
         while True:
             self.halted.wait(self._paused_until - time.monotonic())

@@ -65,7 +65,7 @@ class DeeplTranslator:
         replies = self._connection.parse(_Translations, self._connection.post("translate", json=body)).translations
         if len(replies) == len(batch):
             texts = [" ".join(html.unescape(re.sub("</?x ?/?>", "", reply.text)).split()) for reply in replies]
-        else:  # they have no ids, so none of them can be placed
+        else:  # The replies have no ids, so none of them can be matched to its line.
             texts = [""] * len(batch)
         texts = ["" if echoes(text, line.text) else text for line, text in zip(batch, texts, strict=True)]
         if done := [Translation(line.id, text) for line, text in zip(batch, texts, strict=True) if text]:

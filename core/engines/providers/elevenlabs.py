@@ -39,7 +39,7 @@ def speak(connection: Connection, engine: ProviderModel, utterance: Utterance) -
     request: dict[str, object] = {"text": utterance.text, "model_id": engine.model, "seed": utterance.take}
     if "multilingual_v2" not in engine.model:
         request["language_code"] = base_language(utterance.language)
-    if utterance.speed != 1:  # otherwise the voice keeps the settings that its owner gave it
+    if utterance.speed != 1:  # Otherwise the voice keeps the settings that its owner gave it.
         request["voice_settings"] = {"speed": min(1.2, max(0.7, utterance.speed))}
     path = f"v1/text-to-speech/{quote(engine.voice, safe='')}"
     return connection.post(path, params={"output_format": "wav_24000"}, json=request)

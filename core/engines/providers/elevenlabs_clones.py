@@ -47,7 +47,7 @@ def upload(connection: Connection, clone: Clone, sample: VoiceSample) -> Clone:
 
 
 def delete(connection: Connection, clone: Clone) -> bool:
-    """False if this key's account has no such voice, though another account may."""
+    """Return False if this key's account has no such voice, though another account may."""
     copies = _copies(connection, clone)
     for one in copies:
         connection.delete(f"v1/voices/{quote(one.voice_id, safe='')}")
@@ -55,7 +55,7 @@ def delete(connection: Connection, clone: Clone) -> bool:
 
 
 def _copies(connection: Connection, clone: Clone) -> list[elevenlabs.Voice]:
-    """By id as well as by tag, since a description can be edited on the website."""
+    """The account's voices that are this clone, by id or by tag, since the website lets people edit a tag."""
     voices = elevenlabs.voices(connection, category="cloned")
     return [one for one in voices if one.description == clone.tag or f"{clone.provider}:{one.voice_id}" == clone.voice]
 

@@ -54,7 +54,7 @@ class Prompt:
     """No translation of these lines has this many characters."""
 
     def schema(self, bounded: bool = False) -> dict[str, Any]:
-        """Of the reply. Bounds stop a small model that loops for minutes, but not every cloud accepts them."""
+        """The reply's JSON schema. Bounds stop a small model that loops for minutes, but not every cloud takes them."""
 
         def record(**properties: object) -> dict[str, Any]:
             return {
@@ -98,7 +98,7 @@ class LlmTranslator:
                 shorter = self._ask([line for line in batch if line.id in drafts], drafts)
                 drafts |= {key: text for key, text in shorter.items() if self._improves(drafts[key], text)}
         except Exception:
-            yield from _translations(drafts)  # they are paid for, however long
+            yield from _translations(drafts)  # The drafts are paid for, so they are kept although they are too long.
             raise
         yield from _translations(drafts)
         yield from _translations(dict.fromkeys(missing, ""))
@@ -177,7 +177,7 @@ def _is_rushed(line: SourceLine, text: str) -> bool:
 
 
 def _too_long(line: SourceLine) -> int:
-    """Even Chinese doesn't grow this much: the model is looping or chatting."""
+    """The length at which a reply is no translation, even of Chinese: the model is looping or chatting."""
     return 6 * len(line.text) + 60
 
 
@@ -197,5 +197,5 @@ def _entries(reply: str) -> Iterator[tuple[str, str, str]]:
         with suppress(ValueError, RecursionError):
             entry, _ = decoder.raw_decode(reply, start.start())
             if isinstance(text := entry.get("translation"), str):
-                text.encode()  # refuses half of a surrogate pair
+                text.encode()  # This refuses half of a surrogate pair.
                 yield str(entry.get("id")), str(entry.get("opening", "")), text

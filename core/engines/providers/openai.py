@@ -49,7 +49,7 @@ class Transcription(BaseModel):
     text: str
     segments: list[Passage] | None = None
     language: str | None = None
-    """A code or an English name."""
+    """The language that was heard, as a code or as an English name."""
     languages: list[_Language] | None = None
 
 
@@ -69,7 +69,8 @@ def complete(connection: Connection, model: str, prompt: Prompt) -> str:
     own_server = not connection.provider.is_cloud
     messages = [{"role": "system", "content": prompt.rules}, {"role": "user", "content": prompt.data}]
     request: dict[str, object] = {"model": model, "messages": messages}
-    if own_server:  # small models wander or loop; the clouds' reasoning models refuse both settings
+    if own_server:
+        # Small models wander or loop without these two settings, which the clouds' reasoning models refuse.
         request |= {"temperature": 0.2, "max_tokens": 2048 + len(prompt.data)}
     schema = {"name": "translations", "strict": True, "schema": prompt.schema(bounded=own_server)}
     structured = {**request, "response_format": {"type": "json_schema", "json_schema": schema}}
@@ -113,7 +114,7 @@ def model_names(connection: Connection) -> list[str]:
 
 
 def offers(connection: Connection) -> list[Offer]:
-    """The API doesn't say what a model does, so its name has to."""
+    """The API doesn't say what kind of work a model does, so that is guessed from its name."""
     provider = connection.provider
     found: list[Offer] = []
     for model in model_names(connection):
@@ -121,7 +122,7 @@ def offers(connection: Connection) -> list[Offer]:
         if kind in provider.suggested and not _NO_USE.search(model):
             found.append(offer(provider, kind, model.removeprefix("models/") if provider.is_cloud else model))
     if not provider.is_cloud:
-        with suppress(DubroomError):  # only speech servers have this list
+        with suppress(DubroomError):  # Only speech servers have this list.
             voices = connection.parse(_Voices, connection.get("audio/voices")).voices
             found += [offer(provider, "voice", voice if isinstance(voice, str) else voice.id) for voice in voices]
     return found

@@ -49,7 +49,7 @@ class _Sound(BaseModel):
 
 
 def speak(connection: Connection, engine: ProviderModel, utterance: Utterance) -> bytes:
-    """Mono 16-bit samples at `RATE`."""
+    """The line as mono 16-bit samples at `RATE`."""
     for _ in range(2):
         sound, transcript = connection.attempt(lambda: _converse(connection, engine, utterance))
         if _is_reading(transcript, utterance.text):
@@ -82,9 +82,10 @@ def _converse(connection: Connection, engine: ProviderModel, utterance: Utteranc
                 event = connection.parse(_Event, text)
                 if problem := event.error or (event.response.status_details or _Details()).error:
                     status = _STATUSES.get(problem.code or problem.type or "", 400)
-                    raise Refused(500 if sound else status, problem.code or "")  # sound is paid for: no retry
+                    # Once some sound has arrived the request is paid for, and the status 500 prevents a retry.
+                    raise Refused(500 if sound else status, problem.code or "")
                 match event.type:
-                    case "session.updated":  # only now, or a mistyped voice would be billed as the default one
+                    case "session.updated":  # Sooner than this, a mistyped voice would be billed as the default one.
                         socket.send_json({"type": "response.create", "response": response})
                     case "response.output_audio.delta":
                         sound += connection.parse(_Sound, text).delta

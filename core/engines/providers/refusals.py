@@ -38,7 +38,7 @@ def refusal(provider: Provider, status: int, body: str) -> DubroomError:
         message = mark("The account at {name} is out of credit or quota. Add some, or choose another engine.")
     elif status == 404 or _NO_SUCH_MODEL.search(body):
         message = mark("{name} has no such model or voice. Check its name, and the address in Settings → Providers.")
-    elif status in (401, 403) or (status == 400 and _BAD_KEY.search(body)):  # Gemini's is a 400
+    elif status in (401, 403) or (status == 400 and _BAD_KEY.search(body)):  # Gemini answers it with 400.
         code = Code.API_KEY_INVALID
         message = mark("{name} refused the key. Enter a valid one that is allowed this work in Settings → Providers.")
     elif status == 429:

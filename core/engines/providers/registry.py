@@ -1,4 +1,4 @@
-"""The servers and clouds that can do an engine's work, and how engine ids name them. Light to import."""
+"""The servers and clouds that can do an engine's work, and how engine ids name them. It is quick to import."""
 
 import re
 from dataclasses import dataclass, field
@@ -25,12 +25,12 @@ class Provider:
     suggested: dict[Kind, tuple[str, ...]]
     """The kinds of work that it does, each with the models or voices that are offered before any are fetched."""
     address: str = ""
-    """Its own base URL. Empty for a server of the person's."""
+    """A cloud's base URL. It is empty for a person's own server."""
     key_variables: tuple[str, ...] = ()
     voice_model: str = ""
-    """For a voice id that names no model."""
+    """The model that speaks a voice whose id names none."""
     parallel: int = 4
-    """Requests at a time."""
+    """The most requests that may be in flight at once."""
 
     @property
     def name(self) -> str:
@@ -118,7 +118,7 @@ PROVIDERS = {
             "https://api.elevenlabs.io",
             ("ELEVENLABS_API_KEY",),
             voice_model="eleven_multilingual_v2",
-            parallel=2,  # what the free plan allows
+            parallel=2,  # The free plan allows no more.
         ),
         # Translation, recognition and speech are usually three programs.
         _own_server("server", mark("Server")),
@@ -139,7 +139,7 @@ def provider_named(provider_id: str) -> Provider:
 
 
 def engine_named(engine_id: str, kind: Kind) -> ProviderModel:
-    """A cloud's id alone, such as `openai`, takes the first that it suggests."""
+    """A cloud's id alone, such as `openai`, stands for the first model or voice that it suggests."""
     provider_id, _, name = engine_id.partition(":")
     provider = PROVIDERS.get(provider_id)
     if provider is None or kind not in provider.suggested:

@@ -36,7 +36,7 @@ def uploaded_names(connection: Connection) -> set[str]:
 
 
 def find(connection: Connection, clone: Clone) -> Clone | None:
-    """It stays unfinished until it has been heard."""
+    """The clone, if the server lists it. It stays `unfinished` until a trial line has been heard in its voice."""
     return clone if clone.tag in uploaded_names(connection) else None
 
 
@@ -56,7 +56,7 @@ def upload(connection: Connection, clone: Clone, sample: VoiceSample) -> Clone:
 
 
 def delete(connection: Connection, clone: Clone) -> bool:
-    """True, since a server that lists its uploads is believed when this one is not among them."""
+    """This always returns True: a server has no accounts, so a clone that it doesn't list is gone."""
     if find(connection, clone):
         connection.delete(f"audio/voices/{quote(clone.tag, safe='')}")
         if find(connection, clone):

@@ -50,7 +50,7 @@ class ProviderState:
     name: str
     kinds: tuple[Kind, ...]
     address: str
-    """As the person entered it. Empty if they entered none."""
+    """The address that the person entered, or an empty text."""
     default_address: str
     needs_key: bool
     has_key: bool
@@ -162,7 +162,7 @@ class Providers:
         return list(found.values())
 
     def fetch_offers(self, provider_id: str) -> tuple[Offer, ...]:
-        """Costs nothing, and proves the address and the key."""
+        """List the provider's models and voices. This is free, and shows that the address and the key work."""
         from core.engines.providers import anthropic, deepl, elevenlabs, openai
 
         provider = provider_named(provider_id)
@@ -205,7 +205,7 @@ class Providers:
         self._settings.update(change)
         address = self._address(provider)
         if not (address and self._consents.given(provider.id, address.origin)):
-            self._consents.revoke(provider.id)  # a running job would go on sending to the old host
+            self._consents.revoke(provider.id)  # Otherwise a running job would go on sending to the old host.
 
     def set_key(self, provider_id: str, key: str) -> None:
         provider = provider_named(provider_id)
@@ -278,7 +278,7 @@ class Providers:
             raise consent_required(provider.id, provider.name)
 
     def _address(self, provider: Provider) -> Address | None:
-        """None also for one that was mistyped into the settings file, so that Settings can still correct it."""
+        """An address that was mistyped into the settings file counts as none, so that Settings can still correct it."""
         try:
             return parse_address(provider, self._settings.read().servers.get(provider.id) or provider.address)
         except DubroomError:

@@ -26,12 +26,12 @@ from core.engines.transcribe.windows import Window, plan_windows, spread_over, w
 from core.errors import Code
 from core.languages import english_name
 from core.media.decode import SPEECH_RATE
-from core.media.probe import file_identity
+from core.media.input_file import file_identity
 from core.media.samples import Samples, wav_bytes
 from core.messages import mark
 
 TIMED_WINDOW_MS = 120_000
-"""Under 4 MB as WAV, where OpenAI takes 25."""
+"""A window of this length is under 4 MB as WAV, and OpenAI accepts 25 MB."""
 _DOUBTFUL_LOGPROB = -1.0
 _WHISPER_NAMES = {"bengali": "bn", "myanmar": "my", "nynorsk": "nn", "moldavian": "ro", "maori": "mi"}
 
@@ -81,7 +81,7 @@ def transcribe(
 def _parts(
     connection: Connection, engine: ProviderModel, request: TranscribeRequest
 ) -> Iterator[tuple[_Part, Samples]]:
-    """Lazy, so that the survey and the decoding run on the requests' threads and don't delay a stop."""
+    """This is a generator, so that the survey and the decoding run on the requests' threads and don't delay a stop."""
     found = survey(request.source, request.audio_track, request.speaker_count, connection.check_wanted)
     planned = plan_windows(found.speech, 0, TIMED_WINDOW_MS if openai.gives_times(engine.model) else LONGEST_LINE_MS)
     rests = (window[int(np.searchsorted(window.frames, request.resume_ms / FRAME_MS)) :] for window in planned)

@@ -49,7 +49,8 @@ def _translate_lines(
         kept = answers.find(keys.values())
         return {line_id: kept[key].decode() for line_id, key in keys.items() if key in kept}
 
-    known = {line.id: line.text for line in wanted.values() if not any(map(str.isalpha, line.text))}  # such as "..."
+    # A line with no letters, such as "...", is its own translation.
+    known = {line.id: line.text for line in wanted.values() if not any(map(str.isalpha, line.text))}
     known |= ({} if request.again else found(used_keys)) | found(late_keys)
     batches = translator.batches([line for line in wanted.values() if line.id not in known])
     asked = concurrently(connection, batches, translator.translate, partial(keep, late_keys))

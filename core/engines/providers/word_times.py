@@ -47,7 +47,7 @@ def _pull(word: Word, following: Word) -> int:
 
 
 def _tokens(text: str) -> list[str]:
-    """Each with the space before it and the punctuation after it. A script without spaces is cut at every letter."""
+    """The words, each with the space before it and the punctuation after it. An unspaced script has one a letter."""
     tokens: list[str] = []
     for spaced in re.findall(r"\s*\S+", text if is_unspaced(text[:1] or " ") else f" {text.strip()}"):
         if tokens and not any(map(str.isalnum, spaced)):

@@ -3,8 +3,9 @@
 import os
 import shutil
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -18,8 +19,11 @@ from core.commands.queue import ReadQueue
 from core.commands.settings import ChangeSettings
 from core.commands.sources import ProjectThumbnail, ReplaceSource
 from core.errors import Code, DubroomError
+from core.jobs.queue import new_job
 from core.library import Library
+from core.model.history import PERSON
 from core.store.database import Database
+from core.store.jobs import JobRows
 from tests.support.media import tone, write_video, write_wav
 from tests.support.projects import add_project, record
 from tests.support.tools import call, change
@@ -91,6 +95,16 @@ def test_reads_see_the_last_commit_while_a_transaction_is_open(library):
         assert text_of(library, project) == "Neu."
         assert elsewhere(read) == ("Zeile 1.", 1)
     assert elsewhere(read) == ("Neu.", 2)
+
+
+def test_a_job_that_is_seen_to_have_ended_is_found_in_the_list(library, monkeypatch):
+    job, pool = new_job("audition", PERSON), ThreadPoolExecutor(1)
+    start = partial(library.jobs.submit, job, lambda run: 1 / 0, [], brief=True)
+    with pool, stopped_at(monkeypatch, JobRows, "save", start):
+        assert library.jobs.get(job.id).state == "failed"
+        listed = pool.submit(library.jobs.recent)
+        wait([listed], 0.1)  # A read that didn't wait for the commit would have ended by now, with nothing.
+    assert [one.id for one in listed.result(PATIENCE_S)] == [job.id]
 
 
 def test_nobody_sees_what_was_rolled_back(library):

@@ -27,9 +27,9 @@ ROOT = Path(__file__).parents[3]
 
 
 def as_released(answer, model, without=CLOCK):
-    """The answer, cut down to the fields that 0.1.0's had."""
+    """The answer, cut down to the fields that 0.1.0's had. The advice in `next` is free to change."""
     if isinstance(model, dict) and isinstance(answer, dict):
-        return {key: as_released(answer[key], model[key], without) for key in model if key not in without}
+        return {key: as_released(answer[key], model[key], without) for key in model if key not in (*without, "next")}
     if isinstance(model, list) and isinstance(answer, list) and len(model) == len(answer):
         return [as_released(*pair, without) for pair in zip(answer, model, strict=True)]
     return answer
