@@ -47,7 +47,7 @@ from core.model.project import Project
 
 if TYPE_CHECKING:
     from app.project_page import ProjectPage
-    from app.workspace.view import PanelName
+    from app.workspace.panels.tabs import PanelName
 
 OnPage = Callable[["ProjectPage"], object]
 _Key = QKeySequence.StandardKey
@@ -100,14 +100,14 @@ class MainWindow(QMainWindow):
             self.resize((self.screen().availableSize() * 0.92).boundedTo(QSize(1500, 940)))
 
     def open_project(self, project_id: str, lines: Sequence[int] = ()) -> None:
-        self._open_then(project_id, lambda page: lines and page.select_lines(lines))
+        self._open_then(project_id, lambda page: page.select_lines(lines) if lines else None)
 
     def show_for_assistant(self, request: ShowRequested) -> None:
         """Show a project and a line without activating the window. A person who is busy in it is only invited to."""
 
         def show() -> None:
             line = request.segment_id
-            self._open_then(request.project_id, lambda page: line is not None and page.show_line(line))
+            self._open_then(request.project_id, lambda page: None if line is None else page.show_line(line))
 
         def invite(reply: Reply[Project]) -> None:
             name, project = " ".join(request.actor.name.split())[:60], reply.data.settings.name[:80]

@@ -17,7 +17,7 @@ from core.library import Library
 from core.logs import explained
 from core.messages import tr
 from core.model.history import Actor
-from mcp_bridge.forms import Asking, Forms
+from mcp_bridge.forms import Forms, InputRequired
 from mcp_bridge.results import invalid_params, tool_result
 
 _CALLS_AT_ONCE = 64
@@ -30,7 +30,7 @@ class Caller:
     def __init__(self, library: Library, actor: Actor) -> None:
         self._library = library
         self._actor = actor
-        # Not anyio's default limiter: calls that wait would use up the threads that read and write the channel.
+        # With anyio's default limiter, calls that wait would use up the threads that read and write the channel.
         self._limiter = anyio.CapacityLimiter(_CALLS_AT_ONCE)
 
     async def call_tool(
@@ -48,8 +48,8 @@ class Caller:
                 arguments = arguments | answers
                 reply = await self._run(context, command, arguments, progress)
             return tool_result(command.tool, arguments, reply)
-        except Asking as asking:
-            return asking.result
+        except InputRequired as required:
+            return required.result
         except Exception as fault:
             return tool_result(command.tool, arguments, explained(fault))
 
@@ -88,8 +88,8 @@ class _Progress:
         self._sending: asyncio.Task[None] | None = None
 
     def report(self, fraction: float, message: str) -> None:
-        """From any thread, without waiting for the host."""
-        with suppress(RuntimeError):  # the connection, and its loop, have closed
+        """Any thread may call this. It doesn't wait for the host."""
+        with suppress(RuntimeError):  # The connection's loop may have closed.
             self._loop.call_soon_threadsafe(self._send, fraction, message)
 
     def _send(self, fraction: float, message: str) -> None:

@@ -23,7 +23,7 @@ else:
     Channel = Connection
 
 MAX_MESSAGE_BYTES = 4 * 2**20
-# The standard library asserts that a challenge is well formed, and doesn't expect a pipe to be closed under a read.
+# The standard library raises the last two for a malformed challenge, and for a pipe that is closed under a read.
 BROKEN = (OSError, EOFError, AuthenticationError, AssertionError, RuntimeError)
 """What a channel raises when its other end has gone, or is not Dubroom."""
 

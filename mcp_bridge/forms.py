@@ -15,8 +15,8 @@ _FORM = "choices"
 _ANSWERS = TypeAdapter(dict[str, Any])
 
 
-class Asking(Exception):
-    """The stateless era asks by ending the call. The host then makes it again, with the answers."""
+class InputRequired(Exception):
+    """The stateless protocol shows a form by ending the call. The host then repeats it with the answers."""
 
     def __init__(self, result: types.InputRequiredResult) -> None:
         self.result = result
@@ -43,7 +43,7 @@ class Forms:
         if not self._host_shows_forms() or not questions or not all(question["options"] for question in questions):
             return {}
         if any(question["argument"] in self._used for question in questions):
-            return {}  # the answer did not satisfy the command, and asking again would never end
+            return {}  # The answer did not satisfy the command, and asking again would never end.
         if self._stateless:
             given = self._given_or_ask(message, questions)
         else:
@@ -66,7 +66,7 @@ class Forms:
             return self._given
         form = types.ElicitRequestFormParams(message=message, requested_schema=_schema(questions))
         requests: types.InputRequests = {_FORM: types.ElicitRequest(params=form)}
-        raise Asking(types.InputRequiredResult(input_requests=requests, request_state=json.dumps(self._used)))
+        raise InputRequired(types.InputRequiredResult(input_requests=requests, request_state=json.dumps(self._used)))
 
     def _host_shows_forms(self) -> bool:
         capabilities = self._context.session.client_capabilities

@@ -76,7 +76,7 @@ def this_install() -> tuple[list[str], dict[str, str]]:
     ):
         if script and script.is_file():
             return [str(script)], variables
-    # -P, or a folder named `app` in the host's working directory would be run instead.
+    # Without -P, a folder named `app` in the host's working directory would be run instead.
     return [sys.executable, "-P", "-m", "app"], {**variables, "PYTHONPATH": str(Path(__file__).parents[1])}
 
 
@@ -119,10 +119,10 @@ if sys.platform == "win32":
                 command, env=variables, cwd=folder, stdin=null, stdout=null, stderr=null, creationflags=flags
             )
 
-        with suppress(OSError):  # a host may strip PowerShell from the path
+        with suppress(OSError):  # A host may strip PowerShell from the path.
             if through_explorer and start(["powershell", "-NoProfile", "-Command", _THROUGH_EXPLORER]).wait() == 0:
                 return
         try:
             start([*program, "--background"], subprocess.CREATE_BREAKAWAY_FROM_JOB)
-        except PermissionError:  # the job forbids leaving it, so the app will end with the host
+        except PermissionError:  # The host's job object forbids leaving it, so the app will end with the host.
             start([*program, "--background"])

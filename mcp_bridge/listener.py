@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 _STOP_SECONDS = 5
 
 
-class Listener:
+class ProxyListener:
     def __init__(self, library: Path, serve: Callable[[Channel], None], on_change: Callable[[], None]) -> None:
         self._endpoint = Endpoint(library)
         self._serve = serve
@@ -49,7 +49,7 @@ class Listener:
         while not self._closed:
             try:
                 channel = self._endpoint.accept()
-            except OSError as error:  # out of descriptors, most likely, which passes
+            except OSError as error:  # The process is most likely out of file descriptors, which passes.
                 log.warning("An assistant's connection was not accepted: %s", error.strerror)
                 time.sleep(0.5)
                 continue

@@ -138,7 +138,7 @@ async def get_prompt(context: ServerRequestContext[Any], params: types.GetPrompt
 
 
 async def check_arguments(ctx: ServerRequestContext[Any], call_next: CallNext) -> HandlerResult:
-    """Middleware, because the SDK would refuse a value that is no string first, without naming its argument."""
+    """This is middleware because the SDK would otherwise refuse a wrong type first, without naming its argument."""
     if ctx.method == "prompts/get":
         params = ctx.params or {}
         _check(params.get("name"), {} if params.get("arguments") is None else params["arguments"])

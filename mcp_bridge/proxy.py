@@ -24,10 +24,10 @@ from mcp_bridge.lines import Malformed, Message, RequestId, is_id, is_request, p
 SERVER_ERROR = -32000
 START_SECONDS = 45
 _START_AGAIN_SECONDS = 15
-"""The app that was started gives up if another, which was just quitting, still held the library."""
+"""The app is started again after this long, since it gives up if one that was quitting still held the library."""
 _LAST_REPLIES_SECONDS = 1.5
 _MAX_IN_FLIGHT = 1024
-"""Then the proxy stops reading, so a host that reads no replies can't fill the app's memory with them."""
+"""With this many unanswered calls the proxy stops reading, so that a host can't fill the app's memory with replies."""
 
 _REASONS = {
     "mcpDisabled": mark(
@@ -80,7 +80,7 @@ class Proxy:
         if not self._access_is_on():
             return self._refuse(request_id, "mcpDisabled")
         if self._link is None:
-            if message["method"] == "ping":  # a host's keep-alive is no reason to start the app
+            if message["method"] == "ping":  # A host's keep-alive is no reason to start the app.
                 return self._tell({"id": request_id, "result": {}})
             if reason := self._reach_app(None if opening else self._handshake):
                 return self._refuse(request_id, reason)
@@ -106,7 +106,7 @@ class Proxy:
         try:
             link.channel.send_bytes(line)
         except endpoint.BROKEN:
-            endpoint.hang_up(link.channel)  # the relay then fails the calls in flight
+            endpoint.hang_up(link.channel)  # The relay then fails the calls in flight.
 
     def _reach_app(self, handshake: Message | None) -> str:
         """Connect, starting the app if need be. Returns the reason for failing, or nothing."""
@@ -192,7 +192,7 @@ class Proxy:
                 self._output.write(line + b"\n")
                 self._output.flush()
             except OSError:
-                os._exit(0)  # the host has gone, and the main thread may be blocked on its input
+                os._exit(0)  # The host has gone, and the main thread may be blocked on its input.
 
 
 def _cancelled_id(message: Message) -> RequestId | None:
@@ -205,7 +205,7 @@ def _cancelled_id(message: Message) -> RequestId | None:
 def _standard_descriptors() -> tuple[int, int]:
     """Not `sys.stdin` and `sys.stdout`, which a windowed build lacks even when the host has passed pipes."""
     if sys.platform == "win32":
-        import _winapi  # only Windows has these
+        import _winapi  # Only Windows has these modules.
         import msvcrt
 
         reading, writing = map(_winapi.GetStdHandle, (_winapi.STD_INPUT_HANDLE, _winapi.STD_OUTPUT_HANDLE))
@@ -216,6 +216,6 @@ def _standard_descriptors() -> tuple[int, int]:
 def main() -> int:
     reading, writing = _standard_descriptors()
     with open(reading, "rb", closefd=False) as host, suppress(KeyboardInterrupt):
-        # Left open: closing would wait for a relay that is blocked on a host that no longer reads.
+        # The output stays open, because closing it would wait for a relay whose host no longer reads.
         Proxy(library_folder(), open(writing, "wb", closefd=False)).run(host)  # noqa: SIM115
     return 0

@@ -43,7 +43,7 @@ class _ChannelLines:
         try:
             await anyio.to_thread.run_sync(self._channel.send_bytes, line.rstrip("\n").encode())
         except BROKEN:
-            hang_up(self._channel)  # which ends the reading, and with it the connection
+            hang_up(self._channel)  # This ends the reading, and with it the connection.
 
     async def flush(self) -> None:
         pass
@@ -52,7 +52,7 @@ class _ChannelLines:
 @cache
 def warm_up() -> None:
     listed_tools()
-    gc.freeze()  # or every full collection would hold up all threads to walk the SDK's types
+    gc.freeze()  # Otherwise every full collection would hold up all threads to walk the SDK's types.
 
 
 def serve(library: Library, channel: Channel) -> None:
@@ -76,7 +76,7 @@ async def _serve(library: Library, actor: Actor, channel: Channel) -> None:
         on_list_prompts=prompts.list_prompts,
         on_get_prompt=prompts.get_prompt,
     )
-    server.middleware = [prompts.check_arguments]  # and without the SDK's tracing
+    server.middleware = [prompts.check_arguments]  # This also removes the SDK's tracing middleware.
     lines = cast(anyio.AsyncFile[str], _ChannelLines(channel))
     async with stdio_server(lines, lines) as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())

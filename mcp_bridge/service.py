@@ -11,7 +11,7 @@ from core.files import whole_file
 from core.library import Library
 from core.messages import tr
 from mcp_bridge import endpoint, launch
-from mcp_bridge.listener import Listener
+from mcp_bridge.listener import ProxyListener
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ class AssistantService:
         self._on_change = on_change
         self._switching = threading.Lock()
         self._loading = threading.Lock()
-        self._listener: Listener | None = None
+        self._listener: ProxyListener | None = None
         self._warm_up: threading.Timer | None = None
         self._closed = False
         self._record(quit_by_person=False)
@@ -52,7 +52,7 @@ class AssistantService:
         """After a person's quit, the proxies that are running now won't start the app again."""
         self._unsubscribe()
         self._closed = True
-        # First, because a proxy looks for the mark as soon as it loses its connection.
+        # The record is written first, because a proxy looks for the mark as soon as it loses its connection.
         self._record(quit_by_person)
         listener = self._listener
         self._switch(on=False)
@@ -78,9 +78,9 @@ class AssistantService:
                 listener.close()
             return before != (self._listener, self.problem)
 
-    def _open(self) -> Listener | None:
+    def _open(self) -> ProxyListener | None:
         try:
-            listener = Listener(self._library.folder, self._serve, self._on_change)
+            listener = ProxyListener(self._library.folder, self._serve, self._on_change)
         except OSError as error:
             self.problem = tr(
                 "Assistants can't connect: {reason}. Turn access off and on to try again.", reason=error.strerror
@@ -96,7 +96,7 @@ class AssistantService:
         self._load()(self._library, channel)
 
     def _load(self) -> Callable[[Library, endpoint.Channel], None]:
-        # One thread at a time: two that import a package with cycles can each see half of it.
+        # Only one thread imports at a time, because two that import a package with cycles can each see half of it.
         with self._loading:
             from mcp_bridge import server  # deferred: the SDK takes most of a second and 70 MB
 

@@ -8,7 +8,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
 from app.dialogs.background_track import audio_mode_picker
-from app.pickers import EnginePicker, LanguagePicker, Picker, speaker_count_picker, subtitle_tracks_picker
+from app.dialogs.engine_picker import EnginePicker
+from app.pickers import LanguagePicker, Picker, speaker_count_picker, subtitle_tracks_picker
 from app.session import Session
 from app.widgets import Form, named
 from core.dubbing.series.following import USUAL_SETTINGS

@@ -9,13 +9,14 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from app.dialogs.background_track import audio_mode_picker
 from app.dialogs.base import Sheet
 from app.dialogs.defaults import show_defaults
+from app.dialogs.engine_picker import EnginePicker
 from app.dialogs.languages import LanguagesDialog
 from app.dialogs.plan import PlanView, can_skip_downloads, must_download, use_installed_button
 from app.dialogs.series_choice import SeriesField
 from app.dialogs.voices.field import VoiceField
 from app.dialogs.voices.role import Role
 from app.icons import icon
-from app.pickers import EnginePicker, LanguagePicker, Picker, speaker_count_picker
+from app.pickers import LanguagePicker, Picker, speaker_count_picker
 from app.session import Session
 from app.widgets import ElidedLabel, Form, button, frame, icon_button, row
 from core.commands.base import Reply

@@ -15,7 +15,7 @@ from app.icons import icon
 from app.session import Session
 from app.widgets import ElidedLabel, LayoutItem, button, column, frame, named, row
 from core.commands.base import Reply
-from core.commands.exports import ExportsFolder, Obstacles, RememberExportChoices
+from core.commands.export_dialog import ExportsFolder, Obstacles, RememberExportChoices
 from core.commands.frames import Frame, GetFrame
 from core.messages import tr
 from core.model.project import Project

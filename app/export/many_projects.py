@@ -12,7 +12,8 @@ from app.export.base import ExportSheet
 from app.session import Session
 from app.widgets import Banner
 from core.commands.base import Reply
-from core.commands.exports import ExportObstacles, ExportProjects, Obstacles, OpenProjects, ProjectExport
+from core.commands.export_dialog import ExportObstacles, Obstacles, OpenProjects
+from core.commands.exports import ExportProjects, ProjectExport
 from core.dubbing.packages import paths_of
 from core.errors import DubroomError
 from core.events import Event, JobChanged

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from app.widgets import Banner, button
-from core.commands.exports import Obstacles
+from core.commands.export_dialog import Obstacles
 from core.languages import language_name
 from core.messages import tr
 

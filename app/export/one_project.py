@@ -21,7 +21,8 @@ from app.timecode import format_time
 from app.widgets import Banner, button
 from core.commands.base import Reply
 from core.commands.dubs.acceptance import OutputFile
-from core.commands.exports import ExportLanguages, ExportObstacles, Obstacles, TranslateLanguages
+from core.commands.export_dialog import ExportObstacles, Obstacles, TranslateLanguages
+from core.commands.exports import ExportLanguages
 from core.commands.projects.settings import EditProject, SettingsPatch
 from core.dubbing.packages import paths_of
 from core.errors import DubroomError

@@ -7,7 +7,7 @@ from app.files import choose
 from app.pickers import Picker
 from app.session import Session
 from app.widgets import ElidedLabel, Form, Label, button, column, row
-from core.commands.exports import ExportsFolder
+from core.commands.export_dialog import ExportsFolder
 from core.commands.settings import ChangeSettings
 from core.messages import available_languages, tr
 

@@ -39,7 +39,9 @@ def job_advice(library: LibraryParts, job: Job) -> str:
             "Tell the user why. See search_help for the code, or the troubleshoot_job prompt. Don't retry unasked."
         )
     if job.active:
-        return waiting_advice(library, library.jobs.position(job.id))
+        advice = waiting_advice(library, library.jobs.position(job.id))
+        has_lines = job.project_id and library.projects.card(job.project_id).settings.unfinished
+        return f"{advice} {tr('list_segments already has the first lines.')}" if has_lines else advice
     if job.state == "cancelled":
         return tr("Tell the user. list_segments shows what had been saved.") if job.project_id else tr("Tell the user.")
     order = job.first_order

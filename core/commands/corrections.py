@@ -35,7 +35,9 @@ def compare(context: Context, project: Project, path: Path) -> Comparison:
     return Comparison(compared(project, lines), warnings)
 
 
-def take(context: Context, project: Project, corrections: Sequence[Correction], *warnings: Notice) -> Reply[Receipt]:
+def apply_corrections(
+    context: Context, project: Project, corrections: Sequence[Correction], *warnings: Notice
+) -> Reply[Receipt]:
     """One history entry, however many lines it changes."""
     change, stale = with_corrections(project, corrections, "person" if context.actor.kind == "person" else "assistant")
     if stale:
@@ -64,4 +66,4 @@ class TakeCorrections(OnDub[Receipt]):
     corrections: list[InstanceOf[Correction]]
 
     def run(self, context: Context) -> Reply[Receipt]:
-        return take(context, self.project(context), self.corrections)
+        return apply_corrections(context, self.project(context), self.corrections)

@@ -10,6 +10,7 @@ from core.commands.base import Reply
 from core.errors import Code, DubroomError, Notice
 from core.messages import mark, tr
 from core.model.project import ProjectSettings
+from core.model.terms import GlossaryEntry
 from core.model.verdict import Verdict
 
 REPLY_BUDGET_BYTES = 65_536
@@ -87,6 +88,10 @@ def verdict_json(verdict: Verdict | None) -> dict[str, Any] | None:
         return None
     differences = {} if verdict.outcome == "passed" else {"heard": verdict.heard, "missed": list(verdict.missed)}
     return {"outcome": verdict.outcome, **differences}
+
+
+def glossary_json(entry: GlossaryEntry) -> dict[str, Any]:
+    return {"source": entry.source, "target": entry.target} | ({"sayAs": entry.say_as} if entry.say_as else {})
 
 
 def unfinished_json(settings: ProjectSettings) -> dict[str, Any]:

@@ -1,9 +1,9 @@
 """Exporting a project or many, in one language or several."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -23,28 +23,21 @@ from core.commands.fields import (
 from core.commands.idempotency import seen_in
 from core.commands.jobs import JOB_KEYS
 from core.commands.segments.reading import existing
-from core.dubbing.clips import around_lines, covering, crossing_lines
-from core.dubbing.credits import needs_credit
+from core.dubbing.clips import around_lines
 from core.dubbing.packages import Package, PackageKind, files_at, languages_in_order, paths_of
 from core.dubbing.plan import Plan
-from core.dubbing.stages.export_checks import allowance_notice, blocked_ids, check_unblocked, sound_notices
-from core.errors import Code, DubroomError, Notice, invalid
-from core.events import SettingsChanged
+from core.dubbing.stages.export_checks import check_unblocked
+from core.errors import Code, DubroomError, invalid
 from core.files import file_name
 from core.jobs.queue import MAX_JOBS
-from core.media.formats import SOUND_FORMATS, VIDEO_FORMATS
-from core.media.plans import Span
 from core.messages import tr
 from core.model.caption_style import StyleName
 from core.model.crop import Aspect, Crop
 from core.model.job import LOUDEST_LUFS, QUIETEST_LUFS, Destination, Order, Stem, SubtitleText
 from core.model.limits import MAX_LANGUAGES
 from core.model.project import Project
-from core.model.review import awaits_translator, translation_problem
 
 _Lufs = Annotated[float, Field(ge=QUIETEST_LUFS, le=LOUDEST_LUFS)]
-_SOUNDS: tuple[tuple[Stem, bool], ...] = (("mix", False), ("mix", True), ("dub", False), ("background", False))
-"""The stems that the dialog can ask for, each with whether it has the video's exact length."""
 
 
 class _Export(Process):
@@ -209,108 +202,3 @@ class ExportProjects(Command[list[ProjectExport]]):
             project_id=project.id, outputs=outputs, overwrite=self.overwrite, in_batch=True, queue=True
         )
         return export.run(context).data.job_id
-
-
-class OpenProjects(Command[list[Project]]):
-    exclusive = False
-
-    project_ids: list[ProjectRef] = Field(min_length=1, max_length=MAX_JOBS)
-
-    def run(self, context: Context) -> Reply[list[Project]]:
-        return Reply([context.library.projects.get(project_id) for project_id in dict.fromkeys(self.project_ids)])
-
-
-class RememberExportChoices(Command[None]):
-    exclusive, in_order = False, True
-
-    choices: dict[str, Any]
-
-    def run(self, context: Context) -> Reply[None]:
-        library = context.library
-        settings = library.settings.update(lambda old: old.model_copy(update={"export_choices": self.choices}))
-        library.events.publish(SettingsChanged(settings))
-        return Reply(None)
-
-
-class ExportsFolder(Command[Path]):
-    exclusive = False
-
-    def run(self, context: Context) -> Reply[Path]:
-        return Reply(context.library.grants.exports_folder())
-
-
-@dataclass(frozen=True, slots=True)
-class Obstacles:
-    dub_ids: dict[str, list[int]]
-    """The lines that block an export of the dub, by language."""
-    subtitle_ids: dict[str, list[int]]
-    """The lines that block translated subtitles, by language."""
-    outdated_ids: dict[str, set[int]]
-    """Those of either kind whose translation is outdated, by language."""
-    written_ids: dict[str, set[int]]
-    """The outdated ones that a person or an assistant wrote, which no job translates again, by language."""
-    notices: tuple[Notice, ...]
-    losses: dict[tuple[str, Stem, bool], list[Notice]]
-    """What the sound would lack, by a file's extension, `stem` and `exact_length`."""
-    needing_credit: set[str]
-    """The languages with a voice whose licence asks for a credit."""
-    selected_span: Span | None
-    """The clip that holds the selected lines."""
-    whole_span: Span | None
-    """The clip with room for each line that one of its edges falls inside. None if there is no such line."""
-
-
-class ExportObstacles(Command[Obstacles]):
-    exclusive = False
-
-    project_id: ProjectRef
-    languages: Annotated[list[str], EXPLAINED] = Field(default_factory=list)
-    """Those in which a clip's lines are to be whole."""
-    span: Span | None = None
-    selected_ids: list[int] = Field(default_factory=list)
-
-    def run(self, context: Context) -> Reply[Obstacles]:
-        project, inventory = context.library.projects.get(self.project_id), context.library.dubbing.inventory()
-        span, languages = self.span, [tag for tag in self.languages if tag in project.dubs]
-        clip = Destination("", start_ms=span.start_ms, end_ms=span.end_ms) if span else Destination("")
-        ids = project.transcript.keys() & self.selected_ids if languages else ()
-        crossing = crossing_lines(project, languages, span, inventory) if span else {}
-        dub, subtitles = (
-            {tag: blocked_ids(project.in_language(tag), replace(clip, path=name), inventory) for tag in project.dubs}
-            for name in ("a.mp4", "a.srt")
-        )
-        outdated = {
-            tag: [one for one in project.in_language(tag).segments if translation_problem(one) == "outdated"]
-            for tag in project.dubs
-        }
-        losses: dict[tuple[str, Stem, bool], list[Notice]] = {
-            (name, stem, is_exact): list(
-                sound_notices(project, Destination(f"a.{name}", stem=stem, exact_length=is_exact), inventory)
-            )
-            for name in (*VIDEO_FORMATS, *SOUND_FORMATS)
-            for stem, is_exact in _SOUNDS
-        }
-        return Reply(
-            Obstacles(
-                dub,
-                subtitles,
-                {tag: {one.id for one in segments} for tag, segments in outdated.items()},
-                {tag: {one.id for one in segments if not awaits_translator(one)} for tag, segments in outdated.items()},
-                allowance_notice(project, inventory.allowance, require_full_dub=False),
-                losses,
-                {tag for tag in project.dubs if needs_credit(project.in_language(tag), inventory.engines.models)},
-                around_lines(project, languages, ids, inventory) if ids else None,
-                covering([span, *crossing.values()]) if span and crossing else None,
-            )
-        )
-
-
-class TranslateLanguages(Process):
-    """Make the translations that subtitles in these languages still lack, and voice nothing."""
-
-    operation = "retranslate_segments"
-
-    languages: list[Language] = Field(min_length=1)
-
-    def order(self, context: Context, project: Project) -> Order:
-        return Order(tuple(seen_in(project, tag).language for tag in self.languages), translate="missing")

@@ -20,7 +20,7 @@ from core.messages import mark, tr
 DEADLINE_S = 30
 _DEFAULT_EDGE = 1280
 _WIDEST, _TALLEST = 1920, 1080
-_AIM_BYTES = 700_000  # hosts refuse a result of over 1 MB, and Base64 adds a third
+_AIM_BYTES = 700_000  # Hosts refuse a result of over 1 MB, and Base64 adds a third.
 _ADVICE = mark("Call list_segments with filter.timeMs to read what is said at that time.")
 _WRONG_COLOURS = mark("This Dolby Vision video has no ordinary HDR picture in it, so the frame's colours are wrong.")
 _one_at_a_time = threading.Lock()
@@ -97,7 +97,7 @@ class GetFrame(Command[Frame]):
     def _jpeg(self, path: Path, check: Callable[[], None]) -> tuple[bytes, tuple[int, int]]:
         image = frame_at(path, self.time_ms, min(self.max_width, _WIDEST), min(self.max_height, _TALLEST), check)
         jpeg = image_bytes(image, "jpg", quality=85)
-        if len(jpeg) > _AIM_BYTES:  # even pure noise then fits
+        if len(jpeg) > _AIM_BYTES:  # At this smaller size and quality, even a picture of pure noise fits.
             height, width, _ = image.shape
             image = frame_at(path, self.time_ms, max(1, width * 2 // 3), max(1, height * 2 // 3), check)
             jpeg = image_bytes(image, "jpg", quality=65)

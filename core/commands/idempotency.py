@@ -3,9 +3,9 @@
 A person's commands need neither: they act on what is on screen, and their replies are never lost.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 from pydantic import TypeAdapter
 
@@ -28,7 +28,7 @@ def replay(context: Context, key: str, inputs: str, result: type[T], former_inpu
         if error.code is not Code.REQUEST_CONFLICT or not former_inputs:
             raise
         saved = context.library.requests.find(key, former_inputs)
-    return None if saved is None else Reply(*_adapter(result).validate_json(saved))
+    return None if saved is None else Reply(*_adapter(cast(Hashable, result)).validate_json(saved))
 
 
 def once(context: Context, key: str, inputs: str, result: type[T], work: Callable[[], Reply[T]]) -> Reply[T]:
@@ -39,7 +39,7 @@ def once(context: Context, key: str, inputs: str, result: type[T], work: Callabl
         reply = work()
         if key:
             saved = (reply.data, reply.summary, reply.status, reply.revision, reply.warnings, reply.next)
-            text = _adapter(result).dump_json(saved).decode()
+            text = _adapter(cast(Hashable, result)).dump_json(saved).decode()
             context.library.requests.save(key, inputs, text, getattr(reply.data, "project_id", ""))
         return reply
 

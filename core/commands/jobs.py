@@ -30,10 +30,7 @@ class GetJobStatus(Command[Item]):
     wait_ms: WaitMs = 0
 
     def run(self, context: Context) -> Reply[Item]:
-        def watch(job: Job) -> None:
-            context.progress(job.progress, stage_title(job.stage))
-
-        return _status(context, context.library.jobs.wait(self.job_id, self.wait_ms / 1000, context.abandoned, watch))
+        return _status(context, wait_for_job(context, self.job_id, self.wait_ms / 1000))
 
 
 class CancelJob(Command[Item]):
@@ -82,6 +79,15 @@ class RecentJobs(Command[list[Job]]):
         return Reply(
             list(map(context.library.dubbing.settled, context.library.jobs.recent(self.project_id, self.limit)))
         )
+
+
+def wait_for_job(context: Context, job_id: str, seconds: float) -> Job:
+    """The job once it ends, the time is up or the caller stops waiting. Its progress goes to the caller meanwhile."""
+
+    def watch(job: Job) -> None:
+        context.progress(job.progress, stage_title(job.stage))
+
+    return context.library.jobs.wait(job_id, seconds, context.abandoned, watch)
 
 
 def waiting_summary(position: int) -> str:

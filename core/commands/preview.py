@@ -15,18 +15,17 @@ from core.access.backgrounds import background_of
 from core.access.sources import source_path
 from core.commands.base import Command, Context, Reply
 from core.commands.fields import ProjectRef
+from core.dubbing.mix_plan import mix_plan
 from core.dubbing.separation import model_version, separate_request, with_background
-from core.dubbing.tracks import mix_plan
 from core.engines.engine import SEPARATOR
 from core.errors import DubroomError
 from core.jobs.queue import new_job
 from core.jobs.run import Run
 from core.jobs.worker import cancelled
-from core.media.held_sound import HeldSound
+from core.media.memory_sound import MemorySound
 from core.media.mixer import Mixer
-from core.media.pieces import Pieces
 from core.media.probe import MediaInfo, probe
-from core.media.voice_sample import SamplePlayback
+from core.media.separation_cache import Pieces
 from core.media.waveform import Waveform, waveform
 from core.model.history import HistoryEntry
 from core.model.project import Project
@@ -59,7 +58,7 @@ class OpenedSource:
 
 @dataclass(frozen=True, slots=True)
 class PreviewMix:
-    mixer: Mixer | SamplePlayback | HeldSound
+    mixer: Mixer | MemorySound
     dub_only: bool
 
 
@@ -129,7 +128,10 @@ class SurveyDub(OfSnapshot[DubProgress]):
 
     def run(self, context: Context) -> Reply[DubProgress]:
         project = self.project.in_language(self.language)
-        voicing = context.library.recordings.of(project).voicing
+        recordings = context.library.recordings.of(project)
+        # The table opens each recording of the current language anyway, and the count must agree with it.
+        is_other = self.ids is None and self.language != project.settings.target_language
+        voicing = recordings.unopened_presence if is_other else recordings.presence
         segments = list(project.segments if self.ids is None else filter(None, map(project.segments.get, self.ids)))
         return Reply(
             DubProgress(len(segments), {one.id: found for one in segments if (found := lack(project, one, voicing))})
@@ -206,13 +208,14 @@ class MixPreview(OfSnapshot[PreviewMix | None]):
         library, project = context.library, self.project
         plan = mix_plan(project, Path(), library.recordings, library.settings.read().dub_allowance)
         if self.listening == "original":
-            plan = replace(plan, mode="duck", clips=(), speech=(), kept=())
+            plan = replace(plan, mode="duck", recordings=(), speech=(), kept=())
         try:
             source, dub_only = source_path(library.grants, project.settings.source), self.listening == "dub"
         except DubroomError:
-            if not plan.clips:
+            if not plan.recordings:
                 return Reply(None)
-            source, dub_only = plan.clips[0].path, True  # a mixer needs a file, but plays none of it for the dub alone
+            # A mixer needs a file, but plays none of it for the dub alone.
+            source, dub_only = plan.recordings[0].path, True
         plan = replace(plan, source=source, background=None)
         if self.listening == "mix" and not dub_only:
             plan = replace(plan, background=background_of(library.grants, project.settings))

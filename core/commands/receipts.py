@@ -1,5 +1,6 @@
 """Saving an edit, and the receipt that says what it changed."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import Field
@@ -58,6 +59,11 @@ def lines_label(action: str, project: Project, change: Change) -> str:
     return f"{label} ({language_name(project.language)})" if len(project.dubs) > 1 and not change.lines else label
 
 
+def approval_withdrawn(ids: Sequence[int] = ()) -> Notice:
+    message = tr("The user had approved some of these lines, and the edit withdraws that. Tell the user.")
+    return Notice("approvalWithdrawn", message, tuple(ids[:MAX_ROWS]))
+
+
 def commit(
     context: Context,
     project: Project,
@@ -73,8 +79,7 @@ def commit(
     library, actor = context.library, context.actor
     library.leases.check(project, change, actor)
     if actor.kind == "assistant" and (withdrawn := withdrawn_ids(project, change)):
-        message = tr("The user had approved some of these lines, and the edit withdraws that. Tell the user.")
-        warnings += (Notice("approvalWithdrawn", message, tuple(withdrawn[:MAX_ROWS])),)
+        warnings += (approval_withdrawn(withdrawn),)
     after, entry_id = library.history.commit(project, change, actor, label)
     language = project.language if language is None else language
     seen = after.in_language(language if language in after.dubs else after.settings.target_language)

@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from core.commands.base import Context, Reply, Tool
-from core.commands.corrections import Comparison, compare, take
+from core.commands.corrections import Comparison, apply_corrections, compare
+from core.commands.envelope import glossary_json
 from core.commands.fields import FilePath
 from core.commands.glossaries import WriteGlossaries, save_glossaries
 from core.commands.idempotency import OnDub, once, replay
@@ -99,13 +100,13 @@ class ProjectSheets(OnDub[Any]):
             message = tr("Corrections that were set aside: {count}. compareScript says why.", count=len(ids))
             warnings.append(Notice("correctionsSetAside", message, ids[:MAX_ROWS]))
         taken = [one.only_comments() if one.obstacle else one for one in found.corrections]
-        return self._once(context, lambda now: take(context, now, taken, *warnings))
+        return self._once(context, lambda now: apply_corrections(context, now, taken, *warnings))
 
     def _list_glossary(self, context: Context, project: Project) -> Reply[Item]:
         pager = Pager(self.cursor, project.revision, "glossary", project.id, project.language, self.contains)
         glossary = project.dub.glossary
         items = (
-            (at, {"source": one.source, "target": one.target} | ({"sayAs": one.say_as} if one.say_as else {}))
+            (at, glossary_json(one))
             for at, one in enumerate(glossary[pager.start :], pager.start)
             if one.holds(self.contains)
         )

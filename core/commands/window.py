@@ -3,7 +3,7 @@
 from core.commands.base import Command, Context, Reply, Tool
 from core.commands.fields import ProjectRef, SegmentRef
 from core.commands.paging import Item
-from core.errors import invalid
+from core.commands.segments.reading import existing
 from core.events import ShowRequested
 from core.messages import tr
 
@@ -25,10 +25,8 @@ class ShowInWindow(Command[Item]):
         project = context.library.projects.get(self.project_id)
         data: Item = {"projectId": project.id, "language": project.language or None}
         if self.segment_id is not None:
-            if not (segment := project.segments.get(self.segment_id)):
-                message = tr("There is no line {id}. Read the lines again.", id=self.segment_id)
-                raise invalid("segmentId", message, rule="missingRow")
-            data |= {"segmentId": segment.id, "lineNumber": project.segments.position(segment) + 1}
+            (segment,) = existing(project, [self.segment_id], "segmentId")
+            data |= {"segmentId": segment.id, "lineNumber": project.segments.number(segment.id)}
         context.library.events.publish(ShowRequested(project.id, self.segment_id, context.actor))
         advice = tr("Tell the user to look at Dubroom's window, where a line goes by its lineNumber.")
         return Reply(data, tr("The window was asked to show it."), revision=project.revision, next=advice)

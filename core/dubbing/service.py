@@ -12,9 +12,9 @@ from core.dubbing.destinations import holds_sound
 from core.dubbing.inventory import Inventory
 from core.dubbing.orders import reopened, replaces_transcript, without_removed_languages
 from core.dubbing.plan import STAGES, Plan, plan, project_resource
-from core.dubbing.portions import Portions
 from core.dubbing.runner import Runner
 from core.dubbing.stages.base import Stage, selected
+from core.dubbing.stages.portions import Portions
 from core.dubbing.stages.transcribe import Transcribe
 from core.dubbing.stages.translate import Translate
 from core.dubbing.stages.voice import Voice

@@ -80,7 +80,8 @@ class Database:
                 return
             held.callback(setattr, self, "_writing_thread", self._writing_thread)
             self._writing_thread, self._held = threading.get_ident(), held
-            committed, rolled_back = self._committed, self._rolled_back = [], []
+            self._committed, self._rolled_back = [], []
+            committed, rolled_back = self._committed, self._rolled_back
             try:
                 with self._explained(), self._writer.begin():
                     yield self._writer

@@ -25,6 +25,8 @@ class RevisionOutline:
     revision: int
     actor: ActorKind
     settings: tuple[str, ...]
+    lost_names: tuple[str, ...]
+    """The names of the speakers who were renamed or removed."""
     created_ids: tuple[int, ...]
     deleted_ids: tuple[int, ...]
     transcript_ids: tuple[int, ...]
@@ -60,6 +62,7 @@ class RecentChanges:
             project.revision,
             event.actor.kind,
             tuple(changed_settings(project, change)),
+            tuple(old.name for old, new in change.speakers.values() if old and not (new and new.name == old.name)),
             tuple(change.created_ids),
             tuple(change.deleted_ids),
             tuple(change.lines),

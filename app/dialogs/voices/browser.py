@@ -8,6 +8,7 @@ from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QKeyEvent
 from PySide6.QtWidgets import QDialogButtonBox, QLineEdit, QProgressBar, QWidget
 
 from app.dialogs.base import Dialog
+from app.dialogs.engine_picker import ask_for_engine
 from app.dialogs.voices.filters import FilterBar
 from app.dialogs.voices.player import VoicePlayer, billing_text, confirm_download
 from app.dialogs.voices.role import LONGEST_TEXT, Role
@@ -15,7 +16,6 @@ from app.dialogs.voices.rows import VoiceRows
 from app.dialogs.voices.view import VoiceList
 from app.formatting import semitones_text, size_text
 from app.icons import icon
-from app.pickers import ask_for_engine
 from app.session import Session
 from app.widgets import Label, button, column, frame, named, plain_tip, row
 from core.commands.base import Reply

@@ -8,9 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from app.dialogs.background_track import MOST_OFFSET_S, BackgroundField, audio_mode_picker
+from app.dialogs.engine_picker import EnginePicker
 from app.files import relink
 from app.formatting import audio_track_options, default_audio_track
-from app.pickers import EnginePicker, LanguagePicker, Picker, speaker_count_picker
+from app.pickers import LanguagePicker, Picker, speaker_count_picker
 from app.widgets import ElidedLabel, Form, Label, column, plain_tip, row
 from app.workspace.document import Document
 from app.workspace.line_actions import LineActions

@@ -38,7 +38,8 @@ def with_subtitles(
     _check_lengths(cue.text for file in files.values() for cue in file.shown)
     transcript, translation = files.get("transcript"), files.get("translation")
     language = settings.source_language
-    if transcript and not language:  # from the text, since subtitles need not be in the language of the speech
+    # The language is told from the text, since subtitles need not be in that of the speech.
+    if transcript and not language:
         language = normalise_language(language_of(transcript.shown), "sourceLanguage")
     spoken = turns(transcript.shown, language) if transcript else []
     translated = turns(translation.shown, project.language) if translation else []

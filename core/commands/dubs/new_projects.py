@@ -34,7 +34,7 @@ from core.model.series import Series
 _MOST_PLANS = 100
 _FROM_THE_JOB = ("job_id", "state", "queue_position")
 _SPEAKERS_WAIT_SECONDS = 40.0
-"""Hosts give a call a minute."""
+"""How long create_project waits for the speakers to be found. Hosts give up on a call after a minute."""
 
 
 class Created(Data):
@@ -159,7 +159,7 @@ class InputQuestion(Data):
     options: list[Option]
 
 
-class Prepared(Data):
+class PreparedDub(Data):
     plan_id: str | None = None
     choices: dict[str, Any]
     """Sent back as arguments, they prepare the same plan. Null is settled once the video has been heard."""
@@ -168,13 +168,15 @@ class Prepared(Data):
 
 
 @dataclass(frozen=True, slots=True)
-class _Prepared:
+class _KeptPlan:
+    """What a planId stands for: the request, and the fingerprints that its request key must match."""
+
     request: "PrepareTranslation"
     inputs: str
     former_inputs: str
 
 
-class PrepareTranslation(Choices, Command[Prepared]):
+class PrepareTranslation(Choices, Command[PreparedDub]):
     """Check the choices for dubbing a whole video, and get a planId for translate_video. Nothing starts. Tell the user
     the choices and warnings first. Languages are BCP 47. Left out, the source's is detected, and model (the
     recogniser), translator and voice are the best installed. transcriptPath, translationPath or a track in
@@ -194,7 +196,7 @@ class PrepareTranslation(Choices, Command[Prepared]):
     require_full_dub: Annotated[bool, EXPLAINED] = False
     """In an edition with a dub allowance, fail rather than dub only part."""
 
-    def run(self, context: Context) -> Reply[Prepared]:
+    def run(self, context: Context) -> Reply[PreparedDub]:
         library = context.library
         library.grants.readable(self.video_path)
         library.outputs.permitted(self.output_path, context.actor)
@@ -213,7 +215,9 @@ class PrepareTranslation(Choices, Command[Prepared]):
             options = [Option(value=tag, label=language_name(tag)) for tag in catalog.target_languages()]
             question = InputQuestion(argument="targetLanguage", prompt=tr("Dub into which language?"), options=options)
             advice = tr("Ask the user, then call prepare_translation again with the answer.")
-            return Reply(Prepared(choices=choices, questions=[question]), question.prompt, "needs_input", next=advice)
+            return Reply(
+                PreparedDub(choices=choices, questions=[question]), question.prompt, "needs_input", next=advice
+            )
         order = self.order(first)
         planned = library.dubbing.prepare(project, replace(order, require_full_dub=False))
         model, translator, voice = (next((one.id for one in planned.engines(kind)), None) for kind in KINDS)
@@ -239,10 +243,10 @@ class PrepareTranslation(Choices, Command[Prepared]):
             message = tr("This edition dubs only the first {allowance} lines of a video.", allowance=allowance)
             warnings += (Notice("freeTierLimit", message),)
         plans, plan_id = library.connections.setdefault(context.actor.connection, {}), secrets.token_hex(8)
-        plans[plan_id] = _Prepared(self, inputs, former)
+        plans[plan_id] = _KeptPlan(self, inputs, former)
         if len(plans) > _MOST_PLANS:
             del plans[next(iter(plans))]
-        data = Prepared(plan_id=plan_id, choices=choices, first_voice=voice)
+        data = PreparedDub(plan_id=plan_id, choices=choices, first_voice=voice)
         advice = tr("Tell the user the choices and warnings. When they agree, call translate_video with this planId.")
         if order.transcribe and not (settings.source_language or translator):
             advice += " " + tr(
@@ -273,7 +277,7 @@ class TranslateVideo(Command[Accepted]):
 
     def run(self, context: Context) -> Reply[Accepted]:
         library = context.library
-        plan: _Prepared | None = library.connections.get(context.actor.connection, {}).get(self.plan_id)
+        plan: _KeptPlan | None = library.connections.get(context.actor.connection, {}).get(self.plan_id)
         if plan is None:
             message = tr("This connection has no such plan. Prepare it again.")
             raise DubroomError(Code.PLAN_NOT_FOUND, message, field="planId")

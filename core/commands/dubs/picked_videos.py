@@ -203,7 +203,7 @@ def with_subtitles_chosen(video: PickedVideo, source: str, targets: Sequence[str
 def _chosen(video: PickedVideo, languages: dict[Path, str], source: str, targets: Sequence[str]) -> PickedVideo:
     finished = {}
     for target in targets:
-        # The very tag comes first.
+        # A file with exactly the target's tag wins over one that only shares its base language.
         alike = sorted(
             (one for one in languages if _serves(languages[one], target)), key=lambda one: languages[one] != target
         )

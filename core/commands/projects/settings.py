@@ -1,5 +1,6 @@
 """Editing a project's settings and speakers."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -62,6 +63,14 @@ class GlossaryItem(Data):
     target: Phrase
     say_as: Annotated[str, EXPLAINED] = Field(default="", max_length=MAX_PHRASE_LENGTH)
     """How the voice pronounces the target."""
+
+
+def glossary_entries(items: Iterable[GlossaryItem], field: str) -> tuple[GlossaryEntry, ...]:
+    """Refuses two wordings of one phrase."""
+    entries = tuple(dict.fromkeys(GlossaryEntry(one.source, one.target, one.say_as) for one in items))
+    if len({entry.source.lower() for entry in entries}) < len(entries):
+        raise invalid(field, tr("The glossary gives one phrase two wordings. Keep one of them."))
+    return entries
 
 
 class SettingsPatch(Data):
@@ -131,10 +140,7 @@ class SettingsPatch(Data):
 
     def applied_to_dub(self, dub: DubSettings) -> DubSettings:
         if self.glossary is not None:
-            entries = tuple(dict.fromkeys(GlossaryEntry(one.source, one.target, one.say_as) for one in self.glossary))
-            if len({entry.source.lower() for entry in entries}) < len(entries):
-                raise invalid("glossary", tr("The glossary gives one phrase two wordings. Keep one of them."))
-            dub = replace(dub, glossary=entries)
+            dub = replace(dub, glossary=glossary_entries(self.glossary, "glossary"))
         return dub if self.translator is None else replace(dub, translator=self.translator)
 
     def _background(self, settings: ProjectSettings, grants: Grants) -> OwnBackground | None:

@@ -38,6 +38,7 @@ from core.model.fitting import lengthened
 from core.model.project import Project
 from core.model.review import translation_problem
 from core.store.own_takes import TakeFiles
+from core.store.recent_changes import RevisionOutline
 
 __all__ = [
     "MAX_OPERATIONS",
@@ -80,8 +81,8 @@ class EditSegments(OnDub[Receipt]):
     if_lines_unchanged: Annotated[bool | None, ADDED_LATER, EXPLAINED] = None
     """Accept an older revision if this batch's own lines have not changed since, as while a job adds lines.
 
-    The batch is still refused if it names a speaker and a speaker has changed, or if it names no language and the
-    current one has. A ripple move depends on every line.
+    The batch is still refused if a speaker whom it names has been renamed, or if it names no language and the
+    current one has changed. A ripple move depends on every line.
     """
 
     @property
@@ -114,7 +115,7 @@ class EditSegments(OnDub[Receipt]):
                 raise
             project = context.library.projects.get(self.project_id)
             missed = context.library.recent_changes.between(project.id, self.expected_revision, project.revision)
-            if not missed or self._depends_on({name for one in missed for name in one.settings}):
+            if not missed or any(map(self._is_misdirected_by, missed)):
                 raise
             project = seen_in(project, self.language)
             clashing = self._own_lines(changed_ids(missed, project.language))
@@ -123,11 +124,10 @@ class EditSegments(OnDub[Receipt]):
             error.details |= clash_details(clashing)
             raise
 
-    def _depends_on(self, changed_settings: set[str]) -> bool:
+    def _is_misdirected_by(self, missed: RevisionOutline) -> bool:
         """Whether the batch may now mean another language or another speaker than its sender did."""
-        names_speakers = any(getattr(one, "speaker_name", None) for one in self.operations)
-        has_switched = self.language is None and "targetLanguage" in changed_settings
-        return has_switched or (names_speakers and any(name.startswith("speaker:") for name in changed_settings))
+        has_switched = self.language is None and "targetLanguage" in missed.settings
+        return has_switched or any(getattr(one, "speaker_name", None) in missed.lost_names for one in self.operations)
 
     def _own_lines(self, ids: set[int]) -> set[int]:
         """Those of these lines that the batch depends on."""

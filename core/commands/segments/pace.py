@@ -16,7 +16,7 @@ from core.model.segment import Segment
 from core.model.timing import timing
 
 
-class Stretch(Data):
+class StretchedWindow(Data):
     id: int
     start_ms: int
     end_ms: int
@@ -28,7 +28,7 @@ class EvenOutReceipt(Receipt):
     preview: bool
     ids: list[int]
     """The lines that were considered."""
-    changes: list[Stretch]
+    changes: list[StretchedWindow]
 
 
 class EvenOutAcceleration(OnDub[EvenOutReceipt]):
@@ -65,7 +65,7 @@ class EvenOutAcceleration(OnDub[EvenOutReceipt]):
             lengths = {row.id: lengths[row.id] for row in fast[:limit]}
         change = even_out(project, lengths)
         changes = [
-            Stretch(
+            StretchedWindow(
                 id=key,
                 start_ms=after.start_ms,
                 end_ms=after.end_ms,

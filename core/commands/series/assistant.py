@@ -10,10 +10,11 @@ from core.commands.episodes import EpisodeEffect
 from core.commands.fields import Revision, SeriesRef
 from core.commands.idempotency import Keyed, once, replay
 from core.commands.paging import Item
+from core.commands.receipts import approval_withdrawn
 from core.commands.series.editing import ChangedSeries, changed_series, patched, series_before
 from core.commands.series.patch import SeriesPatch
 from core.commands.series.reading import outline
-from core.errors import Code, DubroomError, Notice, invalid
+from core.errors import Code, DubroomError, invalid
 from core.messages import mark, tr
 from core.model.series import Series
 
@@ -108,8 +109,7 @@ class EditSeries(SeriesPatch, Keyed[Item]):
                 next=tr(_QUEUED_ADVICE if jobs else _NOTHING_QUEUED_ADVICE),
             )
         if any(line.reason == "approval" for one in changed.episodes for line in one.lines):
-            message = tr("The user had approved some of these lines, and the edit withdraws that. Tell the user.")
-            reply = replace(reply, warnings=(Notice("approvalWithdrawn", message), *reply.warnings))
+            reply = replace(reply, warnings=(approval_withdrawn(), *reply.warnings))
         if room_left(envelope(reply)) < 0:
             raise too_large()  # This rolls the edit back.
         return reply

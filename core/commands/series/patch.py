@@ -8,7 +8,7 @@ from pydantic import Field
 from core.commands.base import Data
 from core.commands.defaults import DefaultsChoice
 from core.commands.fields import EXPLAINED, EngineId, Language, Name, ProjectName, Speed
-from core.commands.projects.settings import GlossaryItem, Phrase
+from core.commands.projects.settings import GlossaryItem, Phrase, glossary_entries
 from core.engines.engine import VOICE, Engines
 from core.engines.models import catalog
 from core.engines.voice.matching import person_of
@@ -19,7 +19,7 @@ from core.messages import tr
 from core.model.limits import MAX_LANGUAGES, MAX_NOTES_LENGTH, MAX_PHRASES, MAX_PITCH_SHIFT, MAX_TERMS
 from core.model.project import Part
 from core.model.series import MAX_CAST, CastMember, Series, new_member
-from core.model.terms import GlossaryEntry, with_entries
+from core.model.terms import with_entries
 
 
 class GlossaryChange(Data):
@@ -33,9 +33,7 @@ class GlossaryChange(Data):
 
     def applied_to(self, series: Series) -> Series:
         language = normalise_language(self.language)
-        entries = tuple(dict.fromkeys(GlossaryEntry(one.source, one.target, one.say_as) for one in self.entries))
-        if len({entry.source.lower() for entry in entries}) < len(entries):
-            raise invalid("glossaries", tr("The glossary gives one phrase two wordings. Keep one of them."))
+        entries = glossary_entries(self.entries, "glossaries")
         glossary = with_entries(() if self.clear else series.glossaries.get(language, ()), entries, self.remove)
         glossaries = {tag: one for tag, one in (series.glossaries | {language: glossary}).items() if one}
         return replace(series, glossaries=glossaries)

@@ -6,10 +6,10 @@ from typing import Literal
 
 from core.commands.base import Command, Context, Reply, Tool
 from core.commands.defaults import DefaultsChoice
+from core.commands.envelope import glossary_json
 from core.commands.fields import Language, ProjectRef, SeriesRef
 from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
 from core.commands.parts import LibraryParts
-from core.commands.projects.settings import GlossaryItem
 from core.dubbing.series.learning import voice_samples
 from core.errors import invalid
 from core.languages import normalise_language
@@ -92,9 +92,7 @@ class ListSeries(Command[Item]):
             return [_member_json(one, appearances.get(one.id, 0)) for one in people]
         if not self.language:
             raise invalid("language", tr("{field} is required.", field="language"), rule="required")
-        entries = series.glossaries.get(normalise_language(self.language), ())
-        items = (GlossaryItem(source=one.source, target=one.target, say_as=one.say_as) for one in entries)
-        return [item.model_dump(exclude_defaults=True) for item in items]
+        return list(map(glossary_json, series.glossaries.get(normalise_language(self.language), ())))
 
     def _paged(self, data: Item, name: str, items: list[Item], revision: int, summary: str) -> Reply[Item]:
         pager = Pager(self.cursor, revision, "series", self.series_id, name, self.language)

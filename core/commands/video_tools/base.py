@@ -12,6 +12,7 @@ from pydantic import ConfigDict, Field
 from core.commands.base import Command, Context, Data, Reply
 from core.commands.envelope import cost
 from core.commands.fields import EXPLAINED
+from core.commands.jobs import wait_for_job
 from core.commands.video_tools.revocation import while_granted
 from core.errors import Code, DubroomError, invalid
 from core.files import write_error
@@ -22,13 +23,13 @@ from core.media.editing.parts import LongWork
 from core.media.formats import MIME_TYPES
 from core.media.probe import probe
 from core.messages import tr
-from core.model.job import ENCODING, Job, stage_title
+from core.model.job import ENCODING
 
-Item = TypeVar("Item")
+T = TypeVar("T")
 
 ANSWER_WITHIN_S = 45
-LIST_BUDGET_BYTES = 48_000  # of a reply's 65,536, leaving room for paths and for a job's own envelope
-_END_SLACK_S = 0.1  # containers state a length a little beyond their last frame
+LIST_BUDGET_BYTES = 48_000  # The rest of a reply's 65,536 bytes is for paths and a job's envelope.
+_END_SLACK_S = 0.1  # Containers state a length a little beyond their last frame.
 _SNAKE_CASE = ConfigDict(alias_generator=None)
 _MIME_TYPES: dict[str, str] = {
     **{str(name): kind for name, kind in MIME_TYPES.items()},
@@ -95,7 +96,8 @@ class JobTool(VideoTool):
                 with while_granted(context, inputs, self.input_field, run.stop):
                     outcome.append(result := work(run))
             except DubroomError as error:
-                outcome.append(error)  # a job's row keeps no details
+                # The job keeps only the error's code and message, and the caller needs its details.
+                outcome.append(error)
                 raise
             if not isinstance(result, Written):
                 return result.model_dump(mode="json")
@@ -103,14 +105,11 @@ class JobTool(VideoTool):
             described = {"path": str(path), "mimeType": _MIME_TYPES[file_format], "sizeBytes": path.stat().st_size}
             return result.model_dump(mode="json") | described
 
-        def watch(job: Job) -> None:
-            context.progress(job.progress, stage_title(job.stage))
-
         job = new_job(self.tool.name if self.tool else "", context.actor, source_path=transcribes)
         jobs.submit(job, task, [ENCODING, *([f"transcript:{transcribes}"] if transcribes else [])])
         # The window follows its job itself.
         if context.actor.kind != "person" and not (self.queue and jobs.position(job.id)):
-            job = jobs.wait(job.id, ANSWER_WITHIN_S, context.abandoned, watch)
+            job = wait_for_job(context, job.id, ANSWER_WITHIN_S)
         if job.active and context.abandoned.is_set():
             job = jobs.wait(jobs.cancel(job.id).id, ANSWER_WITHIN_S)
         if job.active:
@@ -133,11 +132,12 @@ class Target:
     field: str = "output_path"
 
     def checked(self) -> "Target":
-        if not _missing_folders(self.context, self.path.parent, self.field):  # or else nothing is in its way
+        # In a folder that is yet to be made, no file can be in the way.
+        if not _missing_folders(self.context, self.path.parent, self.field):
             self.context.library.outputs.check(self.path, self.context.actor, self.overwrite, self.inputs, self.field)
         return self
 
-    def write(self, make: Callable[[Path], Item]) -> Item:
+    def write(self, make: Callable[[Path], T]) -> T:
         """`make` fills a temporary file, which takes the name only if it returns."""
         outputs = self.context.library.outputs
         with (
@@ -164,7 +164,7 @@ def made_folder(context: Context, folder: Path, field: str) -> Iterator[None]:
         raise
 
 
-def apart_if_long(run: Run, task: Callable[..., Item], *arguments: object) -> Item:
+def apart_if_long(run: Run, task: Callable[..., T], *arguments: object) -> T:
     """Calls `task(*arguments, progress)`: here if it is brief, and otherwise in the job's worker process."""
     try:
         result = task(*arguments, run.report, brief=True)
@@ -185,7 +185,8 @@ def granted_output(context: Context, path: str, field: str = "output_path") -> P
 def chosen_format(output: Path, extensions: Mapping[str, str], named: str | None, field: str, default: str) -> str:
     """From the argument `field` if it was `named`, and else from the output's extension. The two must agree."""
     implied = extensions.get(output.suffix.lower().removeprefix("."))
-    if output.suffix and implied is None and not output.suffix[1:].isdigit():  # "frame_1.5" has no extension
+    # A name such as "frame_1.5" has no extension.
+    if output.suffix and implied is None and not output.suffix[1:].isdigit():
         choices = ", ".join(f".{each}" for each in extensions)
         message = tr("This tool can't write that kind of file. End output_path in {choices}.", choices=choices)
         raise DubroomError(Code.UNSUPPORTED_FORMAT, message, field="output_path")
@@ -225,7 +226,7 @@ def megabytes(path: Path) -> float:
     return round(path.stat().st_size / 2**20, 3)
 
 
-def fitting(items: Iterable[Item], as_json: Callable[[Item], object]) -> list[Item]:
+def within_reply_budget(items: Iterable[T], as_json: Callable[[T], object]) -> list[T]:
     """As many of the first items as a reply has room for."""
     kept, room = [], LIST_BUDGET_BYTES
     for item in items:

@@ -51,8 +51,8 @@ OPERATION_ARGUMENTS: dict[Operation, tuple[str, ...]] = {
     "convert": (),
 }
 _FORMATS = {"mp4": "mp4", "m4v": "mp4", "mov": "mov", "avi": "avi", "webm": "webm", "mkv": "mkv"}
-_LARGEST_SIDE = 16384  # what the encoders take
-_LONGEST_STEM = 60  # characters, so that a name in any script still fits a file system's 255 bytes
+_LARGEST_SIDE = 16384  # The encoders take no larger picture.
+_LONGEST_STEM = 60  # This many characters of any script fit a file system's 255 bytes.
 
 
 class WrittenVideo(Written):

@@ -19,10 +19,10 @@ from core.commands.video_tools.base import (
     apart_if_long,
     chosen_format,
     duration_s,
-    fitting,
     granted_input,
     granted_output,
     megabytes,
+    within_reply_budget,
 )
 from core.dubbing.heard_lines import forget, hear
 from core.engines.models.whisper_languages import whisper_code
@@ -147,7 +147,7 @@ class TranscribeAudio(JobTool):
                 for line in batch.lines
                 if line.start_ms / 1000 >= self.start
             ]
-            listed = fitting(lines, lambda line: [line.model_dump(), line.text])
+            listed = within_reply_budget(lines, lambda line: [line.model_dump(), line.text])
             if len(listed) == len(lines):
                 forget(request, results)
             return FileTranscript(

@@ -26,10 +26,10 @@ from core.commands.video_tools.base import (
     check_time,
     checked_span,
     chosen_format,
-    fitting,
     granted_input,
     granted_output,
     made_folder,
+    within_reply_budget,
 )
 from core.commands.video_tools.revocation import while_granted
 from core.errors import Code, DubroomError, invalid
@@ -42,7 +42,7 @@ from core.messages import tr
 
 MOST_FRAMES = 10_000
 _FORMATS = {"png": "png", "jpg": "jpg", "jpeg": "jpg", "webp": "webp"}
-_TALLEST = 16383  # WebP's limit, and far more than a thumbnail needs
+_TALLEST = 16383  # This is WebP's limit, and far more than a thumbnail needs.
 
 
 class WrittenImage(Written):
@@ -160,7 +160,7 @@ class ExtractFrames(JobTool):
                         with suppress(OSError):
                             path.unlink()
                     raise
-            listed = fitting(zip(map(str, paths), times, strict=True), list)
+            listed = within_reply_budget(zip(map(str, paths), times, strict=True), list)
             return WrittenFrames(
                 frame_count=len(paths),
                 output_directory=str(folder),
@@ -175,9 +175,10 @@ class ExtractFrames(JobTool):
         picture = _picture_to_save(source)
         start, end = checked_span(source, self.start, self.end)
         if self.end is None:
-            with PictureReader(source, picture) as reader:  # sound often runs a little past the last frame
+            # The sound often runs a little past the last frame, so the picture's own end counts.
+            with PictureReader(source, picture) as reader:
                 end = min(end, round(float(reader.seconds(reader.end())), 3))
-        # As decimals, so that 0.1 goes into 0.3 three times.
+        # The times are exact decimals, so that 0.1 goes into 0.3 three times.
         first, interval = Fraction(str(start)), Fraction(str(self.interval))
         count = max(1, math.ceil((Fraction(str(end)) - first) / interval - Fraction(1, 10**6)))
         if count > MOST_FRAMES:

@@ -60,7 +60,7 @@ class Handover:
     language_heard: Callable[[str], object]
     """Recognition calls this as soon as it knows the language, which settles later steps."""
     cast: Callable[[Project], object]
-    """Casts the speakers of a draft, and saves their voices in its project. See `core/dubbing/portions.py`."""
+    """Casts the speakers of a draft, and saves their voices in its project. See `core/dubbing/stages/portions.py`."""
     dub: Callable[[Project, tuple[int, ...], tuple[float, float]], tuple[Project, list[Notice]]]
     """Dubs these lines of a draft, given how many portions as long as theirs are done, and how many there are."""
     fitted: dict[str, dict[int, DubRow]] = field(default_factory=dict)

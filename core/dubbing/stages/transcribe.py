@@ -12,8 +12,8 @@ from core.dubbing.casting import with_voices
 from core.dubbing.heard_lines import forget, hear, timed_line
 from core.dubbing.inventory import Inventory
 from core.dubbing.orders import replaces_transcript
-from core.dubbing.portions import Portions, check_same_source
 from core.dubbing.stages.base import Handover, Stage, Step, Use, stale_notice
+from core.dubbing.stages.portions import Portions, check_same_source
 from core.dubbing.stages.series import voiceprints_of
 from core.engines.engine import Engines
 from core.engines.models.whisper_languages import whisper_code

@@ -9,10 +9,10 @@ from itertools import pairwise
 from core.languages import base_language
 from core.media.subtitles.cue_text import join_lines
 from core.media.subtitles.passage import SubtitlePassage, talks_over
-from core.model.lyrics import NOTES, is_sung
+from core.model.lyrics import is_sung
 from core.model.phrases import ABBREVIATION, CLAUSE_END, INSIDE_A_PHRASE, SENTENCE_END, break_cost
 from core.model.segment import Pause
-from core.model.speech import speakable
+from core.model.speech import NOTES, speakable
 from core.scripts import without_direction_marks
 
 MAX_LINE_MS = 15_000

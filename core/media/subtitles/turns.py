@@ -9,8 +9,9 @@ from core.media.subtitles.cue_text import divide, join_lines
 from core.media.subtitles.labels import SpeakerLabels
 from core.media.subtitles.passage import Entry, SubtitlePassage, has_words
 from core.model.function_words import function_words
-from core.model.lyrics import NOTES, is_sung
+from core.model.lyrics import is_sung
 from core.model.phrases import SENTENCE_END
+from core.model.speech import NOTES
 from core.scripts import DIRECTION_MARKS
 
 _DASHES = r"\-‐‑–—－"
