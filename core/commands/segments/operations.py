@@ -155,8 +155,9 @@ class Split(_Operation):
         sides = (("source", self.source_index, self.source_texts), ("target", self.target_index, self.target_texts))
         for side, index, texts in sides:
             if texts and index is not None:
-                message = tr("Give {first} or {second}, and not both.", first=f"{side}Index", second=f"{side}Texts")
-                raise draft.refusal(f"{side}Texts", "exactlyOne", message)
+                first, second = f"{side}Index", f"{side}Texts"
+                message = tr("Give {first} or {second}, and not both.", first=first, second=second)
+                raise draft.refusal(second, "exactlyOne", message)
         # The line first gets both halves' words as one text, and is then cut between them.
         source, target = (" ".join(texts) if texts else None for _, _, texts in sides)
         if self.source_texts or self.target_texts:
