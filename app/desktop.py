@@ -42,7 +42,7 @@ class Desktop(QObject):
         self._settled.timeout.connect(give_back_freed_memory)
         self._assistants.changed.connect(self._watch_idleness)
         self.session.event_received.connect(self._follow)
-        self._inbox = Inbox(library.folder, self._wants, lambda note: self.show(note.files), self)
+        self._inbox = Inbox(library.folder, self._wants, lambda request: self.show(request.files), self)
         QTimer.singleShot(0, self._inbox, self._inbox.collect)
         self._watch_idleness()
 
@@ -79,9 +79,9 @@ class Desktop(QObject):
             window.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating, False)
         return window
 
-    def _wants(self, note: LaunchRequest) -> bool:
+    def _wants(self, request: LaunchRequest) -> bool:
         """An app that an assistant started without a screen can't show a window, so it makes way for one that can."""
-        if note.has_screen and not has_screen():
+        if request.has_screen and not has_screen():
             if not self.session.active_jobs:
                 self._step_aside()
             return False

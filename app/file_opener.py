@@ -8,11 +8,11 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QDialog, QWidget
 
-from app.dialogs.new_dub import NewDubDialog
-from app.dialogs.new_dubs import NewDubsDialog, likely_series
 from app.dialogs.refusals import report_refusals
 from app.files import is_usable
 from app.library.cards import CardModel
+from app.new_dub.many_videos import NewDubsDialog, likely_series
+from app.new_dub.one_video import NewDubDialog
 from app.series.files import open_series_file
 from app.session import Session
 from core.commands.base import Reply
@@ -27,7 +27,7 @@ from core.model.series import Series
 from core.store import project_file, series_file
 
 
-class Opener(QObject):
+class FileOpener(QObject):
     project_wanted = Signal(str)
     library_wanted = Signal(str)
     """Carries the id of the series or the project to show there."""

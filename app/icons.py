@@ -12,7 +12,7 @@ from app.theme import theme
 
 @cache
 def icon(name: str, colour: str = "text") -> QIcon:
-    return QIcon(_Engine(name, colour))
+    return QIcon(_ThemedIconEngine(name, colour))
 
 
 @lru_cache(512)
@@ -27,7 +27,7 @@ def _drawn(name: str, colour: str, side: int, scale: float) -> QPixmap:
     return pixmap
 
 
-class _Engine(QIconEngine):
+class _ThemedIconEngine(QIconEngine):
     def __init__(self, name: str, colour: str) -> None:
         super().__init__()
         self._name = name
@@ -46,4 +46,4 @@ class _Engine(QIconEngine):
         painter.drawPixmap(rect.x() + (rect.width() - side) // 2, rect.y() + (rect.height() - side) // 2, pixmap)
 
     def clone(self) -> QIconEngine:
-        return _Engine(self._name, self._colour)
+        return _ThemedIconEngine(self._name, self._colour)

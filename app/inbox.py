@@ -24,7 +24,7 @@ class LaunchRequest(BaseModel):
     has_screen: bool
 
 
-def hand_over(library: Path, note: LaunchRequest, seconds: float) -> bool:
+def hand_over(library: Path, request: LaunchRequest, seconds: float) -> bool:
     """Whether the owner took the note in time. If not, it is withdrawn."""
     if sys.platform == "win32":
         import ctypes
@@ -32,7 +32,7 @@ def hand_over(library: Path, note: LaunchRequest, seconds: float) -> bool:
         ctypes.windll.user32.AllowSetForegroundWindow(-1)  # any process: only the one just launched may grant this
     path = _folder(library) / f"{secrets.token_hex(8)}.json"
     with whole_file(path) as partial:
-        partial.write_text(note.model_dump_json(), encoding="utf-8")
+        partial.write_text(request.model_dump_json(), encoding="utf-8")
     deadline = time.monotonic() + seconds
     while path.exists() and time.monotonic() < deadline:
         time.sleep(0.02)
@@ -65,12 +65,12 @@ class Inbox(QObject):
     def collect(self) -> None:
         for path in self._folder.glob("*.json"):
             with suppress(OSError, ValidationError):
-                note = LaunchRequest.model_validate_json(path.read_bytes())
+                request = LaunchRequest.model_validate_json(path.read_bytes())
                 if time.time() - path.stat().st_mtime > _FRESH_SECONDS:
                     path.unlink()
-                elif self._wants(note):
+                elif self._wants(request):
                     path.unlink()  # whichever side removes a note has it
-                    self._take(note)
+                    self._take(request)
 
 
 def _folder(library: Path) -> Path:

@@ -62,12 +62,12 @@ def main(files: list[str], background: bool) -> int:
     application.setWindowIcon(icon("dubroom"))
     application.setQuitOnLastWindowClosed(False)
     paths = [os.fsencode(os.path.abspath(path)).decode(errors="replace") for path in files]
-    note = LaunchRequest(files=paths, has_screen=has_screen())
+    request = LaunchRequest(files=paths, has_screen=has_screen())
     with _ending_on_signals(application):
         try:
             set_interface_language("")
             set_interface_language(SettingsFile(library_folder()).read().language)
-            library = _own_library(None if background else note)
+            library = _own_library(None if background else request)
         except (DubroomError, OSError) as error:
             return _refuse(explained(error), shown=has_screen() and not background)
         if library is None:
@@ -78,7 +78,7 @@ def main(files: list[str], background: bool) -> int:
             desktop.ended.connect(lambda: application.exit(0), Qt.ConnectionType.QueuedConnection)
             application.summoned.connect(lambda paths: (paths or not desktop.window) and desktop.show(paths))
             if not background:
-                desktop.show(note.files)
+                desktop.show(request.files)
             # The GUI thread releases the GIL at each call into Qt, and by default would wait 5 ms to get it back.
             sys.setswitchinterval(0.0005)
             gc.freeze()  # Otherwise every full collection would stall the window to walk the imported modules.
@@ -102,7 +102,7 @@ def _platforms(background: bool) -> str | None:
     return "" if named or displays else None
 
 
-def _own_library(note: LaunchRequest | None) -> Library | None:
+def _own_library(request: LaunchRequest | None) -> Library | None:
     """Open the library. Return None if another app owns it, after handing that app the note if there is one."""
     folder, deadline = library_folder(), time.monotonic() + _PATIENCE_SECONDS
     while True:
@@ -111,7 +111,7 @@ def _own_library(note: LaunchRequest | None) -> Library | None:
         except DubroomError as error:
             if error.code is not Code.LIBRARY_IN_USE or time.monotonic() > deadline:
                 raise
-        if note is None or hand_over(folder, note, seconds=0.5):
+        if request is None or hand_over(folder, request, seconds=0.5):
             return None
 
 

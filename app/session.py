@@ -58,7 +58,7 @@ class Session(QObject):
     """A callback is dropped if its `owner` has been deleted meanwhile. A method's owner is its object."""
 
     event_received = Signal(object)
-    problem_reported = Signal(object)
+    error_reported = Signal(object)
     notified = Signal(str)
     _arrived = Signal(object)
 
@@ -119,7 +119,7 @@ class Session(QObject):
         project_id: str | None = None,
         use_installed: Callable[[], object] | None = None,
     ) -> None:
-        self.problem_reported.emit(ErrorReport(error, retry, project_id, use_installed))
+        self.error_reported.emit(ErrorReport(error, retry, project_id, use_installed))
 
     def notify(self, text: str) -> None:
         """Show a short message that needs no answer."""

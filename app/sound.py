@@ -86,7 +86,7 @@ class Feed:
     def _mix(self, mix: PreviewMix, start_ms: int, end_ms: int, rate: int) -> None:
         try:
             blocks = mix.mixer.blocks(start_ms, end_ms, mix.dub_only) if start_ms < end_ms else iter(())
-            for block in blocks if rate == 1 else _hurried(blocks, rate):
+            for block in blocks if rate == 1 else _sped_up(blocks, rate):
                 if self._stopped.is_set():
                     return
                 self._blocks.put(block.tobytes())
@@ -95,7 +95,7 @@ class Feed:
         self._blocks.put(None)
 
 
-class Sound:
+class Playback:
     """One run of sound, from a press of Play to the next stop."""
 
     def __init__(self, sink: QAudioSink, mix: PreviewMix, start_ms: int, end_ms: int, rate: int) -> None:
@@ -159,7 +159,7 @@ class Sound:
         return self._threads
 
 
-def _hurried(blocks: Iterator[Samples], rate: int) -> Iterator[Samples]:
+def _sped_up(blocks: Iterator[Samples], rate: int) -> Iterator[Samples]:
     """Speed the sound up at the same pitch, so that speech can still be followed."""
     graph = Graph()
     graph.threads = 1

@@ -27,11 +27,11 @@ from app.dialogs.errors import ErrorPresenter
 from app.dialogs.help import HelpDialog
 from app.dialogs.projects import project_filter
 from app.dialogs.quitting import quit_question
-from app.file_opener import Opener
+from app.file_opener import FileOpener
 from app.files import choose, choose_several, media_filter
 from app.jobs.dialog import JobsDialog
 from app.jobs.titles import TOOL_TITLES
-from app.library.announcer import Announcer
+from app.library.announcer import JobAnnouncer
 from app.library.page import LibraryPage
 from app.series.files import series_filter
 from app.session import Session
@@ -72,8 +72,8 @@ class MainWindow(QMainWindow):
         self._help: HelpDialog | None = None
         self._quit_question: MessageBox | None = None
         self.library_page = page = LibraryPage(session)
-        self.opener = Opener(session, self, page.cards)
-        self._announcer = Announcer(session, self, page.cards)
+        self.opener = FileOpener(session, self, page.cards)
+        self._announcer = JobAnnouncer(session, self, page.cards)
         self._pages = QStackedWidget()
         self._pages.addWidget(page)
         self.setCentralWidget(self._pages)
@@ -82,7 +82,7 @@ class MainWindow(QMainWindow):
         self.opener.project_wanted.connect(self.open_project)
         self.opener.library_wanted.connect(self._show_in_library)
         page.grid.series_opened.connect(self._edit_series)
-        page.verbs.episodes_wanted.connect(self._choose_videos)
+        page.library_actions.episodes_wanted.connect(self._choose_videos)
         page.project_wanted.connect(self.open_project)
         page.video_wanted.connect(self._choose_videos)
         page.sample_wanted.connect(self._open_sample)

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QDialog, QWidget
 
-from app.dialogs.base import Sheet
+from app.dialogs.base import FittedDialog
 from app.files import choose, is_usable, media_filter
 from app.session import Session
 from app.widgets import Label, button, column, frame
@@ -11,7 +11,7 @@ from core.events import AccessRequested
 from core.messages import tr
 
 
-class AccessRequestDialog(Sheet):
+class AccessRequestDialog(FittedDialog):
     def __init__(self, session: Session, parent: QWidget, request: AccessRequested) -> None:
         is_file = request.kind == "file"
         super().__init__(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
-from app.dialogs.base import Sheet
+from app.dialogs.base import FittedDialog
 from app.files import choose, granting, media_filter
 from app.pickers import Picker
 from app.session import Session
@@ -68,7 +68,7 @@ class BackgroundField(QWidget):
         choose(self, title, "file", granting(self._session, self, self.take), only=media_filter())
 
 
-class OffsetDialog(Sheet):
+class OffsetDialog(FittedDialog):
     def __init__(self, parent: QWidget, reason: str, chosen: Callable[[int], object]) -> None:
         super().__init__(parent, tr("Line up the music and effects"))
         self.reason = Label(reason, wrap=True)

@@ -1,7 +1,7 @@
 """The base classes of all dialogs, and the message box.
 
-Every dialog opens with its title bar and its buttons on the screen. A sheet stays so as its content grows, and scrolls
-that content where the screen is too small for it.
+Every dialog opens with its title bar and its buttons on the screen. A fitted dialog stays so as its content grows,
+and scrolls that content where the screen is too small for it.
 """
 
 from collections.abc import Callable
@@ -51,7 +51,7 @@ class Dialog(QDialog):
             self.setGeometry(place)
 
 
-class Sheet(Dialog):
+class FittedDialog(Dialog):
     """A dialog with a title, a column of content and buttons. Its height follows its content."""
 
     def lay_out(
@@ -110,8 +110,8 @@ class Sheet(Dialog):
             self.place_on_screen(QRect(before.x() + (before.width() - width) // 2, before.y(), width, self.height()))
 
 
-class MessageBox(Sheet):
-    """A message with an optional `answer` button. `grave` marks an answer that can't be undone."""
+class MessageBox(FittedDialog):
+    """A message with an optional `answer` button. `destructive` marks an answer that can't be undone."""
 
     def __init__(
         self,
@@ -122,7 +122,7 @@ class MessageBox(Sheet):
         on_answer: Callable[[], object] | None = None,
         *,
         dismiss: str = "",
-        grave: bool = False,
+        destructive: bool = False,
         second: QPushButton | None = None,
         extra: QPushButton | None = None,
     ) -> None:
@@ -130,11 +130,11 @@ class MessageBox(Sheet):
         self.message = Label(text, wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.setAccessibleDescription(text)
-        agree = button(answer, self.accept, "danger" if grave else "primary") if answer else None
+        agree = button(answer, self.accept, "danger" if destructive else "primary") if answer else None
         dismiss = dismiss or ("" if answer else tr("Close"))
         self.lay_out(self.message, primary=agree, dismiss=dismiss, second=second, extra=extra)
         self.accepted.connect(lambda: on_answer and on_answer())
-        if agree and not grave:
+        if agree and not destructive:
             agree.setFocus()
         else:
             self.prefer_dismissal()

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QFontDatabase, QImage, QLinearGradient, QPaint
 from PySide6.QtWidgets import QCheckBox, QColorDialog, QDoubleSpinBox, QLayout, QPushButton, QWidget
 
 from app.caption_painting import paint_caption
-from app.dialogs.base import Sheet
+from app.dialogs.base import FittedDialog
 from app.pickers import Picker
 from app.theme import theme
 from app.widgets import Form, Label, button, column, named, row
@@ -45,7 +45,7 @@ def style_picker() -> Picker:
     return Picker(tr("Style"), ((name, tr(title)) for name, title in STYLE_TITLES.items()))
 
 
-class CaptionStyleDialog(Sheet):
+class CaptionStyleDialog(FittedDialog):
     """`sample` lays out a caption in a style, and `still` is the picture behind it, which may be null."""
 
     chosen = Signal(object)
@@ -56,7 +56,7 @@ class CaptionStyleDialog(Sheet):
     ) -> None:
         super().__init__(parent, tr("Caption style"))
         self.caption_style, self._sample = style, sample
-        self.preview = _Preview(still)
+        self.preview = _CaptionPreview(still)
         self.problem = Label(kind="warning", wrap=True)
         families = [(family, family) for family in dict.fromkeys([*QFontDatabase.families(), style.font]) if family]
         usable = [choice for choice in families if not replace(style, font=choice[0]).fault()]
@@ -165,7 +165,7 @@ class CaptionStyleDialog(Sheet):
         self.numbers["margin"].setEnabled(style.position != "middle")
 
 
-class _Preview(QWidget):
+class _CaptionPreview(QWidget):
     def __init__(self, still: QImage) -> None:
         super().__init__(accessibleName=tr("Preview"))
         self.track = CaptionTrack("", ())

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QDateTime, QLocale
 from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
-from app.dialogs.base import MessageBox, Sheet
+from app.dialogs.base import FittedDialog, MessageBox
 from app.session import Session
 from app.widgets import Label, button, fit_rows, plain_tip, table
 from core.commands.base import Reply
@@ -18,7 +18,7 @@ from core.messages import mark, tr
 _STATES = {"unfinished": mark("Unfinished"), "unverified": mark("Awaits verification")}
 
 
-class ClonesDialog(Sheet):
+class ClonesDialog(FittedDialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent, tr("Cloned voices"))
         self._session = session
@@ -75,7 +75,7 @@ def ask_to_delete(parent: QWidget, session: Session, clone: Clone, then: Callabl
         text = tr("If it is gone for good, you can take it off Dubroom's list. That deletes nothing at the provider.")
         text = f"{error.message}\n\n{text}"
         title, answer = tr("The clone was not deleted"), tr("Take off the list")
-        MessageBox(parent, title, text, answer, forget, dismiss=tr("Close"), grave=True).open()
+        MessageBox(parent, title, text, answer, forget, dismiss=tr("Close"), destructive=True).open()
 
     def delete() -> None:
         session.send(DeleteClone(tag=clone.tag), deleted, failed, owner=parent)
@@ -86,4 +86,4 @@ def ask_to_delete(parent: QWidget, session: Session, clone: Clone, then: Callabl
         name=name,
         speaker=clone.speaker_name,
     )
-    MessageBox(parent, tr("Delete the clone?"), text, tr("Delete"), delete, grave=True).open()
+    MessageBox(parent, tr("Delete the clone?"), text, tr("Delete"), delete, destructive=True).open()

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from app.dialogs.base import Sheet
+from app.dialogs.base import FittedDialog
 from app.formatting import model_name, size_text
 from app.icons import icon
 from app.pickers import ENGINE_NAMES, Picker
@@ -25,7 +25,7 @@ from core.messages import tr
 
 def ask_for_engine(parent: QWidget, title: str, take: Callable[[str], object]) -> None:
     """Ask for the id of a provider's model or voice that no list offers."""
-    dialog, typed = Sheet(parent, title), named(QLineEdit(maxLength=200), title)
+    dialog, typed = FittedDialog(parent, title), named(QLineEdit(maxLength=200), title)
     note = Label(tr("The provider and its name for the model or voice, such as server:NAME"), wrap=True)
     dialog.lay_out(note, typed, primary=button(tr("Done"), dialog.accept, "primary"))
     dialog.accepted.connect(lambda: typed.text().strip() and take(typed.text().strip()))

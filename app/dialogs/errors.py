@@ -32,7 +32,7 @@ class ErrorPresenter(QObject):
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
         self._session, self._window = session, window
-        session.problem_reported.connect(self._show)
+        session.error_reported.connect(self._show)
 
     def _show(self, report: ErrorReport) -> None:
         error = report.error
@@ -110,7 +110,7 @@ def ask_consent(parent: QWidget, state: ProviderState, agree: Callable[[], objec
 def offer_to_replace(parent: QWidget, error: DubroomError, replace: Callable[[], object]) -> bool:
     """If the error is that the output file exists, ask whether to replace it and return True."""
     if error.code is Code.OUTPUT_EXISTS:
-        MessageBox(parent, tr("Replace the file?"), error.message, tr("Replace"), replace, grave=True).open()
+        MessageBox(parent, tr("Replace the file?"), error.message, tr("Replace"), replace, destructive=True).open()
     return error.code is Code.OUTPUT_EXISTS
 
 
@@ -124,7 +124,7 @@ def offer_to_replace_several(
             offer_to_replace(parent, error, replace)
         else:
             text = tr("These files already exist:") + "\n\n" + ("\n" if len(names) < 10 else ", ").join(names)
-            MessageBox(parent, tr("Replace the files?"), text, tr("Replace"), replace, grave=True).open()
+            MessageBox(parent, tr("Replace the files?"), text, tr("Replace"), replace, destructive=True).open()
 
     if error.code is Code.OUTPUT_EXISTS:
         session.run(lambda: [path.name for path in paths if os.path.exists(path)], ask, owner=parent)

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
-from app.dialogs.base import Sheet
+from app.dialogs.base import FittedDialog
 from app.widgets import Label, button, fit_rows, plain_tip, table
 from core.commands.dubs.plans import NamedEngine
 from core.messages import tr
 
 
-class FileEnginesDialog(Sheet):
+class FileEnginesDialog(FittedDialog):
     def __init__(self, parent: QWidget, engines: Sequence[NamedEngine], agree: Callable[[], object]) -> None:
         super().__init__(parent, tr("Use the engines that the file chose?"))
         text = tr(

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from app.dialogs.base import Sheet
+from app.dialogs.base import FittedDialog
 from app.pickers import language_options
 from app.widgets import button, named, search_field
 from core.engines.models import catalog
@@ -15,7 +15,7 @@ from core.messages import tr
 _TAG = Qt.ItemDataRole.UserRole
 
 
-class LanguagesDialog(Sheet):
+class LanguagesDialog(FittedDialog):
     def __init__(
         self, parent: QWidget, first: str, chosen: Collection[str], on_chosen: Callable[[list[str]], object]
     ) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from app.dialogs.base import Sheet
+from app.dialogs.base import FittedDialog
 from app.formatting import downloads_text, warnings_text, with_model_names
 from app.pickers import ENGINE_NAMES
 from app.scrolling import FittedScrollArea
@@ -58,7 +58,7 @@ class PlanView(FittedScrollArea):
         self.updateGeometry()
 
 
-class PlanDialog(Sheet):
+class PlanDialog(FittedDialog):
     """Asks whether to start a job. `use_installed` starts it without its downloads, where the command allows that."""
 
     def __init__(

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from app.dialogs.base import MessageBox, Sheet
+from app.dialogs.base import FittedDialog, MessageBox
 from app.dialogs.errors import offer_to_replace
 from app.files import choose
 from app.pickers import LanguagePicker
@@ -31,7 +31,7 @@ def ask_name(session: Session, parent: QWidget, project_id: str, name: str) -> N
         command = EditProject(project_id=project_id, settings=SettingsPatch(name=field.text()))
         session.send(command, lambda _: dialog.accept(), owner=dialog)
 
-    dialog = Sheet(parent, tr("Rename the project"))
+    dialog = FittedDialog(parent, tr("Rename the project"))
     field = named(QLineEdit(name, maxLength=255), tr("Name"))
     confirm = button(tr("Rename"), rename, "primary")
     field.textChanged.connect(lambda text: confirm.setEnabled(bool(text.strip())))
@@ -53,7 +53,7 @@ def ask_language(
     spoken: str = "",
 ) -> None:
     """The languages in `taken` are left out, and the `spoken` one is offered but never suggested."""
-    dialog = Sheet(parent, title)
+    dialog = FittedDialog(parent, title)
     picker, explanation = LanguagePicker(tr("Dub into")), Label(wrap=True)
     for tag in taken:
         picker.removeItem(picker.findData(tag))
@@ -76,7 +76,9 @@ def confirm_deletion(session: Session, parent: QWidget, project_id: str, name: s
         name=name,
     )
     command = DeleteProject(project_id=project_id)
-    MessageBox(parent, tr("Delete the project?"), text, tr("Delete"), lambda: session.send(command), grave=True).open()
+    MessageBox(
+        parent, tr("Delete the project?"), text, tr("Delete"), lambda: session.send(command), destructive=True
+    ).open()
 
 
 def save_project_file(session: Session, parent: QWidget, project_id: str, name: str) -> None:

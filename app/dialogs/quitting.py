@@ -22,4 +22,4 @@ def quit_question(session: Session, parent: QWidget, quit_now: Callable[[], obje
         )
     if dropped := len(waiting) - kept:
         notes.append(tr("Waiting downloads and tools that you would have to start again: {count}.", count=dropped))
-    return MessageBox(parent, title, "\n\n".join(notes), answer, quit_now, dismiss=tr("Keep working"), grave=True)
+    return MessageBox(parent, title, "\n\n".join(notes), answer, quit_now, dismiss=tr("Keep working"), destructive=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from app.dialogs.base import Sheet
+from app.dialogs.base import FittedDialog
 from app.pickers import Picker
 from app.session import Session
 from app.widgets import Label, button, named, row
@@ -58,7 +58,7 @@ class SeriesField(QWidget):
         self.changed.emit()
 
 
-class MoveDialog(Sheet):
+class MoveDialog(FittedDialog):
     def __init__(
         self,
         session: Session,

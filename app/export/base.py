@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QListWidget, QWidget
 
 from app.crop_frame import CropView
-from app.dialogs.base import Sheet
+from app.dialogs.base import FittedDialog
 from app.export.form import ExportForm
 from app.files import choose
 from app.icons import icon
@@ -25,7 +25,7 @@ _LISTED_ROWS = 4
 _BASIC_WIDTH, _MORE_WIDTH, _STILL_HEIGHT = 572, 440, 150
 
 
-class ExportSheet(Sheet):
+class ExportDialogBase(FittedDialog):
     def __init__(
         self,
         session: Session,

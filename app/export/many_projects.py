@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from app.dialogs.errors import offer_to_replace_several
 from app.dialogs.refusals import report_refusals
-from app.export.base import ExportSheet
+from app.export.base import ExportDialogBase
 from app.session import Session
 from app.widgets import Banner
 from core.commands.base import Reply
@@ -33,7 +33,7 @@ def export_projects(session: Session, parent: QWidget, project_ids: Sequence[str
     session.send(OpenProjects(project_ids=list(project_ids)), opened, owner=parent)
 
 
-class ExportManyDialog(ExportSheet):
+class ExportManyDialog(ExportDialogBase):
     def __init__(self, session: Session, parent: QWidget, projects: Sequence[Project]) -> None:
         title = tr("Export {count} projects", count=len(projects)) if len(projects) > 1 else tr("Export")
         super().__init__(session, parent, title, projects, None)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from app.dialogs.errors import offer_to_replace_several
-from app.export.base import ExportSheet
+from app.export.base import ExportDialogBase
 from app.export.obstacles import ObstacleBanner
 from app.export.time_range import RangeChoice
 from app.formatting import warnings_text
@@ -36,7 +36,7 @@ from core.model.job import Destination
 from core.model.project import Project
 
 
-class ExportDialog(ExportSheet):
+class ExportDialog(ExportDialogBase):
     lines_wanted = Signal(object)
     crop_chosen = Signal(object)
     """Carries the `Crop` that a video was exported with, or None."""

@@ -55,7 +55,7 @@ class GlossaryEditor(QWidget):
         self._session, self._most_rows = session, most_rows
         self._language = self._source_language = self._name = ""
         self.phrases = GlossaryModel(self)
-        self.table = named(_Table(self), tr("Glossary"))
+        self.table = named(_GlossaryTable(self), tr("Glossary"))
         self._cells = _PhraseDelegate(self)
         self.search = search_field(tr("Find a phrase"), self._fill)
         self.add = icon_button("plus", tr("Add a phrase"), self._add)
@@ -217,7 +217,7 @@ def _summary(language: str, old: Glossary, new: Glossary) -> str:
     return f"{language_name(language)}: {counts}" if language else counts
 
 
-class _Table(QTableView):
+class _GlossaryTable(QTableView):
     """It takes the keys for copying, pasting and deleting before any menu does."""
 
     def __init__(self, editor: GlossaryEditor) -> None:

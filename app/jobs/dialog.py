@@ -138,7 +138,7 @@ class JobsDialog(Dialog):
         count = len(self._state.waiting) + len(self._state.interrupted)
         text = tr("Jobs that will be cancelled: {count}. Their projects stay, and running jobs go on.", count=count)
         clear = partial(self._session.send, ClearQueue())
-        MessageBox(self, tr("Clear the queue?"), text, tr("Clear"), clear, grave=True).open()
+        MessageBox(self, tr("Clear the queue?"), text, tr("Clear"), clear, destructive=True).open()
 
 
 def _section(title: str, content: LayoutItem) -> QFrame:

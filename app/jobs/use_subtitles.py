@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from app.dialogs.base import Sheet
+from app.dialogs.base import FittedDialog
 from app.dialogs.subtitle_source import SubtitleSource
 from app.formatting import warnings_text
 from app.jobs.resume import continue_job
@@ -18,7 +18,7 @@ from core.messages import tr
 from core.model.job import Job
 
 
-class UseSubtitlesDialog(Sheet):
+class UseSubtitlesDialog(FittedDialog):
     def __init__(self, session: Session, window: QWidget, job: Job, contents: FileContents) -> None:
         super().__init__(window, tr("Use subtitles"))
         self._session, self._window, self._job, self._contents = session, window, job, contents

@@ -13,7 +13,7 @@ from core.messages import tr
 from core.model.job import Job
 
 
-class Announcer:
+class JobAnnouncer:
     def __init__(self, session: Session, window: QWidget, cards: CardModel) -> None:
         self._session, self._window, self._cards = session, window, cards
         self._ended: defaultdict[str, dict[str, Job]] = defaultdict(dict)

@@ -43,7 +43,7 @@ _PICTURE_WIDTH = 340  # This is about the width of a card, in pixels.
 
 
 @dataclass(frozen=True, slots=True)
-class Status:
+class CardStatus:
     """What a card says over its picture. The text is empty when no job is at work or has failed."""
 
     text: str
@@ -157,14 +157,14 @@ class CardModel(QAbstractListModel):
         jobs = self._stopped.get(card.id, {}).values()
         return max(jobs, key=lambda job: (job.error is not None, job.created_at), default=None)
 
-    def status(self, card: ProjectCard) -> Status:
+    def status(self, card: ProjectCard) -> CardStatus:
         queue = self._session.queue
         active = (job for job in self._session.active_jobs.values() if job.project_id == card.id)
         if job := min(active, key=lambda job: (job.id in queue.waiting, job.rank), default=None):
-            return Status(*job_state(job, queue), None if job.id in queue.waiting else fraction_done(job))
+            return CardStatus(*job_state(job, queue), None if job.id in queue.waiting else fraction_done(job))
         if (job := self.stopped_job(card)) and job.error:
-            return Status(*job_state(job))
-        return Status("" if card.segment_count else tr("No lines yet"), "muted")
+            return CardStatus(*job_state(job))
+        return CardStatus("" if card.segment_count else tr("No lines yet"), "muted")
 
     def picture(self, card: ProjectCard) -> QPixmap | None:
         """Thumbnails load one at a time. Each one repaints the visible cards, which then ask for the next."""

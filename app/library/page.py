@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from app.actions import Action, context_menu
 from app.jobs.dialog import JobsButton
 from app.jobs.queue import QueueBanner
+from app.library.actions import LibraryActions
 from app.library.cards import CardModel
 from app.library.grid import CardGrid
 from app.library.selection import SelectionBar
-from app.library.verbs import LibraryVerbs
 from app.pickers import Picker
 from app.session import Session
 from app.widgets import Label, Symbol, button, column, frame, icon_button, row, search_field
@@ -45,8 +45,8 @@ class LibraryPage(QWidget):
         )
         self._waiting = QueueBanner(session, button(tr("Show jobs"), self.jobs_wanted.emit))
         self.grid = CardGrid(self.cards)
-        self.verbs = LibraryVerbs(session, self, self.grid)
-        self.selection = SelectionBar(self.grid, self.verbs.project_actions())
+        self.library_actions = LibraryActions(session, self, self.grid)
+        self.selection = SelectionBar(self.grid, self.library_actions.project_actions())
         self._nothing = Label(kind="muted")
         self._nothing.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._welcome = self._make_welcome()
@@ -71,7 +71,7 @@ class LibraryPage(QWidget):
         find = Action(
             "find", tr("Search projects"), self._focus_search, "edit", QKeySequence.StandardKey.Find, "search", 9
         )
-        return [*self.verbs.project_actions(), find]
+        return [*self.library_actions.project_actions(), find]
 
     def reveal(self, row_id: str) -> None:
         """Scroll to a series or a project, now or as soon as it is listed."""
@@ -131,5 +131,5 @@ class LibraryPage(QWidget):
             body.setFocus()
 
     def _show_menu(self, place: QPoint) -> None:
-        if actions := self.verbs.context_actions():
+        if actions := self.library_actions.context_actions():
             context_menu(self, actions).popup(place)

@@ -89,7 +89,7 @@ class SeriesDialog(Dialog):
             text = tr("The series and its episodes stay as they were.")
             discard = partial(Dialog.reject, self)
             title = tr("Discard your changes?")
-            MessageBox(self, title, text, tr("Discard"), discard, dismiss=tr("Keep editing"), grave=True).open()
+            MessageBox(self, title, text, tr("Discard"), discard, dismiss=tr("Keep editing"), destructive=True).open()
         else:
             super().reject()
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
-from app.dialogs.base import Sheet
+from app.dialogs.base import FittedDialog
 from app.formatting import length_text
 from app.widgets import Label, button, plain_tip, table
 from core.commands.episodes import EpisodeEffect, Reason
@@ -23,7 +23,7 @@ _UNFOLDED_LINES = 200
 """Episodes start unfolded until they hold this many lines. The others are listed when they are opened."""
 
 
-class EffectsDialog(Sheet):
+class EffectsDialog(FittedDialog):
     def __init__(self, parent: QWidget, episodes: Sequence[EpisodeEffect], apply: Callable[[bool], object]) -> None:
         """`apply` is told whether to dub the episodes afterwards."""
         super().__init__(parent, tr("Apply the change to the episodes?"))

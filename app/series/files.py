@@ -61,4 +61,4 @@ def confirm_series_deletion(
         "and so does any series file that you saved.",
         name=series.name,
     )
-    MessageBox(parent, tr("Delete the series?"), text, tr("Delete"), delete, grave=True).open()
+    MessageBox(parent, tr("Delete the series?"), text, tr("Delete"), delete, destructive=True).open()

@@ -115,7 +115,7 @@ class ModelsPage(QWidget):
             text = tr("{name} will have to be downloaded again before it can be used.", name=model.name)
             command = RemoveModel(model_id=model.id)
             MessageBox(
-                self, tr("Remove the model?"), text, tr("Remove"), lambda: self._session.send(command), grave=True
+                self, tr("Remove the model?"), text, tr("Remove"), lambda: self._session.send(command), destructive=True
             ).open()
 
     def _offer_disk(self) -> None:

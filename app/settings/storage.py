@@ -68,4 +68,6 @@ class StoragePage(QWidget):
             "Answers that you paid a provider for would be paid for again if the same work is repeated, and the "
             "command line would start its dubs afresh. Your projects, exports and models stay."
         )
-        MessageBox(self, tr("Clear {size}?", size=size_text(self._total)), text, tr("Clear"), clear, grave=True).open()
+        MessageBox(
+            self, tr("Clear {size}?", size=size_text(self._total)), text, tr("Clear"), clear, destructive=True
+        ).open()

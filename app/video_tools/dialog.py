@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
-from app.dialogs.base import Sheet
+from app.dialogs.base import FittedDialog
 from app.dialogs.errors import offer_to_replace
 from app.files import show_in_folder
 from app.formatting import length_text, warnings_text
@@ -16,7 +16,7 @@ from app.jobs.titles import TOOL_TITLES
 from app.pickers import Picker
 from app.session import Session
 from app.video_tools.fields import InputFile, make_field, word_for
-from app.video_tools.previews import CropPreview, Preview, TrimPreview
+from app.video_tools.previews import CropPreview, ToolPreview, TrimPreview
 from app.widgets import Banner, Form, button, column, frame, named, row
 from core.commands.base import Command, Reply
 from core.commands.sources import DescribeFile, FileContents
@@ -29,7 +29,7 @@ from core.messages import mark, tr
 from core.model.job import Job
 
 _FORM_WIDTH = 460
-_PLAINER = {
+_MESSAGES_BY_RULE = {
     "type": mark("{field} must be a number, and a whole one for pixels."),
     "required": mark("Fill in {field} first."),
 }
@@ -41,7 +41,7 @@ _SUGGESTED_ENDINGS = {
 }
 
 
-class ToolDialog(Sheet):
+class ToolDialog(FittedDialog):
     """The form for one video tool. Closing it leaves the job running, and the Jobs dialog still shows it."""
 
     def __init__(self, session: Session, parent: QWidget, command: type[Command[Any]], video: str = "") -> None:
@@ -66,7 +66,7 @@ class ToolDialog(Sheet):
         self.report = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), tr("Result"))
         self.report.setFixedHeight(250)
         self.run_button = button(tr("Run"), self._run, "primary")
-        self.previews: dict[str, Preview] = {}
+        self.previews: dict[str, ToolPreview] = {}
         if "operation" in self.fields:
             self.previews = {"trim": TrimPreview(session, self.fields), "crop": CropPreview(session, self.fields)}
         choices = frame("", column(self._form, None))
@@ -166,7 +166,7 @@ class ToolDialog(Sheet):
             return
         if name in self.fields and error.code in (Code.INVALID_INPUT, Code.UNSUPPORTED_FORMAT):
             rule = str(error.details.get("rule"))
-            message = tr(_PLAINER[rule], field=name) if rule in _PLAINER else error.message
+            message = tr(_MESSAGES_BY_RULE[rule], field=name) if rule in _MESSAGES_BY_RULE else error.message
             self._reveal.hide()
             # Errors name arguments by their identifiers, so replace those with the fields' labels. Only the first
             # match is replaced, because "start" and "end" may come again as ordinary words.

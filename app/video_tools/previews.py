@@ -49,7 +49,7 @@ class _FileStill(StillView):
             self._session.send(asked, answered, answered, owner=self)
 
 
-class Preview(QWidget):
+class ToolPreview(QWidget):
     """It is hidden while it has no video."""
 
     def __init__(self, fields: Mapping[str, ArgumentField], *names: str) -> None:
@@ -87,7 +87,7 @@ class Preview(QWidget):
         self._follow_fields()
 
 
-class TrimPreview(Preview):
+class TrimPreview(ToolPreview):
     """The first and the last frame that the trim keeps."""
 
     def __init__(self, session: Session, fields: Mapping[str, ArgumentField]) -> None:
@@ -114,7 +114,7 @@ class TrimPreview(Preview):
         self.length.setText(tr("Keeps {amount}", amount=format_time(span.end_ms - span.start_ms, 2)))
 
 
-class CropPreview(Preview):
+class CropPreview(ToolPreview):
     """The crop's box over the video's middle frame, with the Export dialog's shapes to start from."""
 
     def __init__(self, session: Session, fields: Mapping[str, ArgumentField]) -> None:

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
-from app.dialogs.base import Sheet
+from app.dialogs.base import FittedDialog
 from app.timecode import format_speed
 from app.widgets import Label, button, table
 from app.workspace.document import Document, address
@@ -31,7 +31,7 @@ def preview_even_out(document: Document, parent: QWidget) -> None:
             QTreeWidgetItem(lines, [" ".join(line.target_text.split()), *speeds])
         lines.header().setDefaultSectionSize(70)
         lines.setFixedHeight(min(260, 36 + 30 * len(changes)))
-        dialog = Sheet(parent, tr("Even out the pace"))
+        dialog = FittedDialog(parent, tr("Even out the pace"))
         text = Label(tr("These lines slow down by stretching into nearby pauses. The timeline shows how."), wrap=True)
         dialog.lay_out(text, lines, primary=button(tr("Even out"), dialog.accept, "primary"), width=520)
         stretched = (line._replace(start_ms=one.start_ms, end_ms=one.end_ms) for one, line in changes)

@@ -223,7 +223,7 @@ class LineActions:
             "New lines will replace the lines, their translations and the history. Approved lines and those with an "
             "own take stay. If the project has been edited, a copy of it is first kept in the archive."
         )
-        MessageBox(self._parent, tr("Transcribe again?"), text, tr("Transcribe"), start, grave=True).open()
+        MessageBox(self._parent, tr("Transcribe again?"), text, tr("Transcribe"), start, destructive=True).open()
 
     def _chosen(self) -> dict[str, Any]:
         """The arguments that aim a job at the selected lines or, with none selected, at whatever is missing."""

@@ -10,7 +10,7 @@ from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QPlainTextEdit, QSplitter, QWidget
 
 from app.actions import Action, context_menu
-from app.dialogs.base import Sheet, frontmost
+from app.dialogs.base import FittedDialog, frontmost
 from app.session import Session
 from app.widgets import Label, button, column, named, row
 from app.workspace import menus
@@ -254,7 +254,7 @@ class Workspace(QWidget):
         context_menu(self, [*menus.speaker_menu(self.document, self.line_actions), more]).popup(point)
 
     def _hand_back(self, text: str, reason: str) -> None:
-        dialog = Sheet(frontmost(self.window()), tr("This could not be saved"))
+        dialog = FittedDialog(frontmost(self.window()), tr("This could not be saved"))
         kept = named(QPlainTextEdit(readOnly=True), tr("What you typed"))
         kept.setMaximumHeight(120)
         kept.setPlainText(text)

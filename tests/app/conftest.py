@@ -59,7 +59,7 @@ def session(qtbot, library):
     theme.apply("light")
     opened = Session(library)
     opened.library, opened.problems, opened.notes = library, [], []
-    opened.problem_reported.connect(opened.problems.append)
+    opened.error_reported.connect(opened.problems.append)
     opened.notified.connect(opened.notes.append)
     yield opened
     opened.close()

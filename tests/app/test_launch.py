@@ -7,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from app.dialogs.new_dub import NewDubDialog
 from app.inbox import LaunchRequest, hand_over
+from app.new_dub.one_video import NewDubDialog
 from core.library import Library
 from mcp_bridge.endpoint import descriptor_file
 from mcp_bridge.launch import quit_mark

@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.dialogs.new_dub import NewDubDialog
+from app.new_dub.one_video import NewDubDialog
 from core.media.probe import probe
 from tests.e2e.test_command_line import report
 from tests.support.models import real_models

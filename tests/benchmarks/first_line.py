@@ -16,7 +16,7 @@ import psutil
 from PySide6.QtWidgets import QApplication
 
 from app.desktop import Desktop
-from app.dialogs.new_dub import NewDubDialog
+from app.new_dub.one_video import NewDubDialog
 from core.commands.defaults import DefaultsChoice
 from core.commands.settings import ChangeSettings
 from core.fingerprint import fingerprint

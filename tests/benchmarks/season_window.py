@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 from app.desktop import Desktop
 from app.dialogs.languages import LanguagesDialog
-from app.dialogs.new_dubs import NewDubsDialog
+from app.new_dub.many_videos import NewDubsDialog
 from core.commands.settings import ChangeSettings
 from core.library import Library
 from tests.benchmarks import corpus as media

@@ -56,7 +56,7 @@ def work(window):
     import psutil
     from PySide6.QtCore import QEventLoop, Qt, QTimer
 
-    from app.dialogs.new_dub import NewDubDialog
+    from app.new_dub.one_video import NewDubDialog
     from core.commands.settings import ChangeSettings
     from tests.support.window import Person
 

@@ -62,7 +62,7 @@ class VoicePlayer(QObject):
         self._abandoned = threading.Event()
         self._download: tuple[str, Callable[[], object]] | None = None
         self._installs: dict[str, Job] = {}
-        self._sound: sound.Sound | None = None
+        self._sound: sound.Playback | None = None
         self._timer = QTimer(self, interval=_TICK_MS)
         self._timer.timeout.connect(self._tick)
         session.event_received.connect(self._follow)
@@ -170,7 +170,7 @@ class VoicePlayer(QObject):
         if not (sink := sound.open_sink()):
             self._fail(tr("There is no sound output, so the preview is silent. Connect one."))
             return
-        self._sound = sound.Sound(sink, PreviewMix(held, True), 0, held.duration_ms, 1)
+        self._sound = sound.Playback(sink, PreviewMix(held, True), 0, held.duration_ms, 1)
         self._timer.start()
         self._enter("playing", self.voice)
 

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 from shiboken6 import isValid
 
-from app.dialogs.base import Sheet
+from app.dialogs.base import FittedDialog
 from app.dialogs.clones import ask_to_delete
 from app.dialogs.errors import ask_consent
 from app.widgets import Banner, Form, Label, button, column, frame
@@ -39,7 +39,7 @@ _EXISTING = {
 }
 
 
-class CloneDialog(Sheet):
+class CloneDialog(FittedDialog):
     """It works on the project as it was when it opened, so the sample that is sent is the one that was heard."""
 
     def __init__(self, parent: QWidget, document: Document, player: Player, speaker_id: int) -> None:

@@ -54,7 +54,7 @@ class Player(QObject):
         self._stepped_back = self._awaits_voices = False
         self._span: tuple[int, int] | None = None
         """The part that is being played, or None for the whole timeline."""
-        self._sound: sound.Sound | None = None
+        self._sound: sound.Playback | None = None
         self._finishing: list[threading.Thread] = []
         self._began: tuple[int, float] | None = None
         """The position and the wall clock when playing began, which time it if there is no sound device."""
@@ -124,7 +124,7 @@ class Player(QObject):
         """Play sound that is not on the timeline, such as an audition, without moving the playhead."""
         self.pause()
         if sink := sound.open_sink():
-            self._sound = sound.Sound(sink, mix, 0, mix.mixer.duration_ms, 1)
+            self._sound = sound.Playback(sink, mix, 0, mix.mixer.duration_ms, 1)
             self._timer.start()
         else:
             self._told_of_silence = False
@@ -303,7 +303,7 @@ class Player(QObject):
         mix = mix or (self._mix.data if self._mix else None)
         if mix and self.rate > 0:
             if sink := sound.open_sink():
-                self._sound = sound.Sound(sink, mix, self.position_ms, self._limits()[1], self.rate)
+                self._sound = sound.Playback(sink, mix, self.position_ms, self._limits()[1], self.rate)
             else:
                 self._tell_of_silence()
         self._began = (self.position_ms, time.monotonic())

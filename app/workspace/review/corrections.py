@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from app.dialogs.base import MessageBox, Sheet
+from app.dialogs.base import FittedDialog, MessageBox
 from app.files import choose, is_usable
 from app.formatting import warnings_text
 from app.glossary.editor import sheet_patterns
@@ -43,7 +43,7 @@ def import_corrections(document: Document, parent: QWidget) -> None:
     choose(parent, tr("Import corrections"), "file", picked, only=f"{tr('Scripts and subtitles')} ({patterns})")
 
 
-class CorrectionsDialog(Sheet):
+class CorrectionsDialog(FittedDialog):
     """Corrections that have an obstacle come first, unticked. A person may still tick them."""
 
     def __init__(self, document: Document, parent: QWidget, project: Project, name: str, found: Comparison) -> None:

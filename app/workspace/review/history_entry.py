@@ -3,7 +3,7 @@
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QWidget
 
-from app.dialogs.base import Sheet
+from app.dialogs.base import FittedDialog
 from app.widgets import Label
 from app.workspace.document import Document
 from app.workspace.review.difference_table import DifferenceRow, DifferenceTable
@@ -23,7 +23,7 @@ def show_entry(document: Document, parent: QWidget, entry: HistoryEntry) -> None
     document.send(ReadDifferences(project_id=document.project.id, entry_id=entry.id), show)
 
 
-class EntryDialog(Sheet):
+class EntryDialog(FittedDialog):
     def __init__(self, document: Document, parent: QWidget, entry: HistoryEntry, found: list[Difference]) -> None:
         super().__init__(parent, entry.label)
         self._document, self._found = document, found

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from app.dialogs.base import Sheet
+from app.dialogs.base import FittedDialog
 from app.pickers import Picker
 from app.timecode import format_seconds
 from app.widgets import Banner, Label, button, column, frame, named, row
@@ -42,7 +42,7 @@ _UNUSABLE = mark(
 )
 
 
-class Recorder(Sheet):
+class Recorder(FittedDialog):
     def __init__(
         self,
         parent: QWidget,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from app.dialogs.background_track import OffsetDialog
-from app.dialogs.new_dub import NewDubDialog
+from app.new_dub.one_video import NewDubDialog
 from core.commands.dubs.new_projects import StartDub
 from core.model.project import OwnBackground
 from tests.app.jobs.test_export import open_export

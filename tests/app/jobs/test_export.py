@@ -3,9 +3,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
 
-from app.dialogs.new_dub import NewDubDialog
 from app.export.many_projects import ExportManyDialog, export_projects
 from app.export.one_project import ExportDialog
+from app.new_dub.one_video import NewDubDialog
 from core.commands.projects.settings import EditProject
 from core.commands.segments.editing import EditSegments
 from core.media.probe import probe

@@ -1,7 +1,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
-from app.dialogs.base import Sheet
+from app.dialogs.base import FittedDialog
 from core.commands.projects.settings import EditProject, SettingsPatch
 from tests.support.projects import add_project, record
 
@@ -49,7 +49,7 @@ def test_rename_duplicate_and_archive(person, library):
     add_project(library, name="Old")
     person.wait(lambda: names(person))
     act_on_first(person, "rename")
-    person.type(person.dialog(Sheet).findChild(QLineEdit), "New")
+    person.type(person.dialog(FittedDialog).findChild(QLineEdit), "New")
     person.press("Return")
     assert names(person) == ["New"]
     act_on_first(person, "duplicate")

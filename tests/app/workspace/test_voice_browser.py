@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel, QLineEdit
 
-from app.dialogs.base import MessageBox, Sheet
+from app.dialogs.base import FittedDialog, MessageBox
 from app.dialogs.voices import view
 from core.commands.projects.settings import EditProject, SettingsPatch
 from core.commands.providers import GiveConsent, SetProviderAddress, SetProviderKey
@@ -38,7 +38,7 @@ def heard(editor, listener, loudspeakers, count=1):
 
 def add_voice(editor, browser, voice):
     editor.click(browser.another)
-    dialog = next(one for one in browser.findChildren(Sheet) if one.isVisible())
+    dialog = next(one for one in browser.findChildren(FittedDialog) if one.isVisible())
     dialog.findChild(QLineEdit).setText(voice)
     dialog.accept()
     editor.settle()

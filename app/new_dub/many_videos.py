@@ -9,10 +9,10 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from app.dialogs.dub_sheet import DubSheet
 from app.dialogs.refusals import remediable_error, report_refusals
 from app.dialogs.series_choice import SeriesField
-from app.dialogs.video_list import VideoList
+from app.new_dub.base import NewDubDialogBase
+from app.new_dub.video_list import VideoList
 from app.session import Session
 from app.widgets import column, frame, row
 from core.commands.base import Reply
@@ -36,7 +36,7 @@ _FRAME_HEIGHT = 150
 _NUMBERING = re.compile(r"(?:^|\s)(?:episode|ep|part)$", re.IGNORECASE)
 
 
-class NewDubsDialog(DubSheet):
+class NewDubsDialog(NewDubDialogBase):
     queued = Signal(str)
     """Carries the id of the series, or else of the first project."""
 

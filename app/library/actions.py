@@ -29,7 +29,7 @@ from core.store.projects import ProjectCard
 Cards = Sequence[ProjectCard]
 
 
-class LibraryVerbs(QObject):
+class LibraryActions(QObject):
     episodes_wanted = Signal(str)
     """Carries the id of the series to add videos to."""
 
@@ -152,7 +152,7 @@ class LibraryVerbs(QObject):
         title = tr("Delete {count} projects?", count=len(cards))
         text = tr("Their lines, voices and history will be gone for good. Their videos and their exports stay.")
         delete = partial(self._send, DeleteProjects(project_ids=[card.id for card in cards]), cards)
-        MessageBox(self._page, title, text, tr("Delete"), delete, grave=True).open()
+        MessageBox(self._page, title, text, tr("Delete"), delete, destructive=True).open()
 
     def _send(self, command: ForEachProject, cards: Cards) -> None:
         """Those that refuse stay selected."""

@@ -5,10 +5,10 @@ import pytest
 from PySide6.QtCore import Qt
 
 from app.dialogs.languages import LanguagesDialog
-from app.dialogs.new_dub import NewDubDialog
 from app.dialogs.plan import PlanDialog
 from app.dialogs.voices.browser import VoiceBrowser
 from app.export.one_project import ExportDialog
+from app.new_dub.one_video import NewDubDialog
 from core.media.probe import probe
 from tests.support.media import level_db, read_sound, tone, write_video
 from tests.support.models import real_models

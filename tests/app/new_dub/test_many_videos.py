@@ -4,8 +4,8 @@ import pytest
 from PySide6.QtCore import Qt
 
 from app.dialogs.languages import LanguagesDialog
-from app.dialogs.new_dub import NewDubDialog
-from app.dialogs.new_dubs import NewDubsDialog, shared_name
+from app.new_dub.many_videos import NewDubsDialog, shared_name
+from app.new_dub.one_video import NewDubDialog
 from core.commands.defaults import DefaultsChoice
 from core.commands.series.editing import ChangeSeries
 from core.commands.settings import ChangeSettings

@@ -10,10 +10,10 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QLabel, QWidget
 
 from app.dialogs.background_track import BackgroundField
-from app.dialogs.dub_sheet import DubSheet
 from app.dialogs.series_choice import SeriesField
 from app.dialogs.subtitle_source import SubtitleSource
 from app.formatting import audio_track_options, default_audio_track, length_text, warnings_text
+from app.new_dub.base import NewDubDialogBase
 from app.pickers import Picker
 from app.session import Session
 from app.widgets import ElidedLabel, Label, Symbol, column, frame, row
@@ -33,7 +33,7 @@ _ROOMY_SCREEN = 820
 """The screen height, in pixels, at which both the file's details and all options fit."""
 
 
-class NewDubDialog(DubSheet):
+class NewDubDialog(NewDubDialogBase):
     started = Signal(str, int)
     """Carries the new project's id, and its job's place in the queue or 0 if it doesn't wait."""
 

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from app.dialogs.background_track import audio_mode_picker
-from app.dialogs.base import Sheet
+from app.dialogs.base import FittedDialog
 from app.dialogs.defaults import show_defaults
 from app.dialogs.engine_picker import EnginePicker
 from app.dialogs.languages import LanguagesDialog
@@ -28,7 +28,7 @@ from core.messages import current_language, tr
 from core.model.defaults import Defaults
 
 
-class DubSheet(Sheet):
+class NewDubDialogBase(FittedDialog):
     """A subclass adds its own rows, lays the dialog out and calls `_take_series`."""
 
     def __init__(self, session: Session, parent: QWidget, title: str, series: SeriesField, spoken: str = "") -> None:

@@ -1,0 +1,1 @@
+"""The New dub dialog, for one video and for many."""
