@@ -12,7 +12,7 @@ from typing import Self
 
 from filelock import FileLock, Timeout
 
-from core.access.asking import AccessRequests
+from core.access.access_requests import AccessRequests
 from core.access.grants import Grants
 from core.access.leases import Leases
 from core.access.outputs import Outputs

@@ -34,8 +34,8 @@ from core.languages import language_name
 from core.media.sheets.files import SHEET_FORMATS
 from core.media.sheets.glossaries import GlossaryFile
 from core.messages import tr
+from core.model.glossary import Glossary
 from core.model.limits import MAX_PHRASE_LENGTH
-from core.model.terms import Glossary
 
 _Key = QKeySequence.StandardKey
 

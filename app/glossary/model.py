@@ -7,8 +7,8 @@ from PySide6.QtCore import QAbstractTableModel, QObject, Qt, Signal
 from app.item_models import ROOT, Index
 from app.widgets import plain_tip
 from core.messages import tr
+from core.model.glossary import Glossary, GlossaryEntry
 from core.model.limits import MAX_PHRASES
-from core.model.terms import Glossary, GlossaryEntry
 
 _Role = Qt.ItemDataRole
 

@@ -26,9 +26,9 @@ from core.commands.series.reading import OpenedSeries, OpenSeries
 from core.errors import DubroomError
 from core.languages import language_name
 from core.messages import tr
+from core.model.glossary import Glossary
 from core.model.limits import MAX_LANGUAGES, MAX_NOTES_LENGTH, MAX_PHRASE_LENGTH, MAX_TERMS
 from core.model.series import Series
-from core.model.terms import Glossary
 
 _GLOSSARY_ROWS = 10
 

@@ -28,7 +28,7 @@ from core.model import reference
 from core.model.change import change_to
 from core.model.job import BRIEF_VOICING
 from core.model.project import Project, Speaker
-from core.model.reference import Excerpt, Spans
+from core.model.reference_clip import Excerpt, Spans
 from core.model.segment import SpeakerId
 
 _MOST_MEASURED = 60

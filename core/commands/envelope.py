@@ -9,8 +9,8 @@ from pydantic_core import to_jsonable_python
 from core.commands.base import Reply
 from core.errors import Code, DubroomError, Notice
 from core.messages import mark, tr
+from core.model.glossary import GlossaryEntry
 from core.model.project import ProjectSettings
-from core.model.terms import GlossaryEntry
 from core.model.verdict import Verdict
 
 REPLY_BUDGET_BYTES = 65_536

@@ -17,8 +17,8 @@ from core.media.sheets.files import sheet_format
 from core.media.sheets.glossaries import GlossaryFile, pasted_glossaries, read_glossaries, write_glossaries
 from core.messages import tr
 from core.model.change import change_to
+from core.model.glossary import Glossary, GlossaryEntry, with_entries
 from core.model.project import Project
-from core.model.terms import Glossary, GlossaryEntry, with_entries
 
 
 class ReadGlossaries(Command[GlossaryFile]):

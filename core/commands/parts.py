@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from core.access.asking import AccessRequests
+from core.access.access_requests import AccessRequests
 from core.access.grants import Grants
 from core.access.leases import Leases
 from core.access.outputs import Outputs

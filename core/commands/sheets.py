@@ -20,9 +20,9 @@ from core.errors import Notice, invalid
 from core.media.sheets.glossaries import GlossaryFile, read_glossaries
 from core.messages import tr
 from core.model.corrections import Correction
+from core.model.glossary import GlossaryEntry, with_entries
 from core.model.limits import MAX_PHRASE_LENGTH, MAX_PHRASES
 from core.model.project import Project
-from core.model.terms import GlossaryEntry, with_entries
 
 _SHOWN_CHARACTERS = 2000
 """Longer texts are cut in a comparison, so that any one correction fits a reply."""

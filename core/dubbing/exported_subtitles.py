@@ -14,14 +14,14 @@ from pydantic import TypeAdapter
 from core.dubbing.captions import caption_track
 from core.errors import Code, DubroomError, Notice
 from core.languages import language_name
-from core.media.subtitles.corrected import Corrected, LineText, ShownCue, corrected, squeezed
+from core.media.subtitles.corrections import Corrected, LineText, ShownCue, corrected, squeezed
 from core.media.subtitles.reading import MAX_BYTES, SubtitleFile, parse_subtitles, read_subtitles
 from core.messages import tr
 from core.model.corrections import ReturnedLine, Stamp, stamp_of
+from core.model.glossary import WORD_OR_SIGN
 from core.model.job import SubtitleText
 from core.model.plain_text import tidied
 from core.model.project import Project
-from core.model.terms import WORD_OR_SIGN
 from core.store.results import OwnedResults
 
 _KEPT = 6

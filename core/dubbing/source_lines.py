@@ -8,7 +8,7 @@ from core.engines.providers.registry import engine_named, is_remote
 from core.engines.translate.interface import SourceLine
 from core.engines.translate.passages import joined, passages
 from core.languages import same_language
-from core.model.continuation import run_on
+from core.model.continuation_marks import run_on
 from core.model.project import Project
 from core.model.segment import Segment
 from core.model.speech import speakable

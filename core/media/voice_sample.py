@@ -10,7 +10,7 @@ from core.media.decode import mono_speech
 from core.media.fades import fade_ends
 from core.media.loudness import PER_MS, RATE
 from core.media.samples import Samples
-from core.model.reference import Excerpt
+from core.model.reference_clip import Excerpt
 
 _FRAME = 20 * PER_MS
 _GAP_MS = 200

@@ -11,11 +11,11 @@ from operator import attrgetter
 
 from core.model.change import Change, change_to
 from core.model.delivery import Recording
+from core.model.glossary import respeller
 from core.model.history import Actor
 from core.model.project import Project
 from core.model.review import text_to_speak, translation_problem
 from core.model.segment import DubRow, DubRows, Line, Segment, SegmentId, SpeakerId
-from core.model.terms import respeller
 
 _substance = attrgetter("source_text", "speaker_id", "spoken_start_ms", "spoken_end_ms")
 """The parts of the transcript that every language's approval covers."""

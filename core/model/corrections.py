@@ -15,9 +15,9 @@ from core.model.approval import can_be_approved, with_approval
 from core.model.change import Change, combined, with_rows
 from core.model.edits import SegmentDraft
 from core.model.limits import MAX_TEXT_LENGTH
+from core.model.merge_and_split import with_comments
 from core.model.plain_text import is_garbled, tidied
 from core.model.project import Project
-from core.model.restructuring import with_comments
 from core.model.segment import Author, Segment
 
 Obstacle = Literal[

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from pydantic.alias_generators import to_camel
 
 from core.model.change import Change
+from core.model.glossary import Glossary
 from core.model.project import DubSettings, Project
 from core.model.segment import DubRow, Line, SpeakerId
-from core.model.terms import Glossary
 
 
 class Difference(NamedTuple):

@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple
 from core.messages import mark, tr
 from core.model.captions.layout import readability_check
 from core.model.delivery import Delivery
+from core.model.glossary import WORD_OR_SIGN, folded, phrase_pattern, wordings_of
 from core.model.phrases import SENTENCE_END
 from core.model.project import Project
 from core.model.segment import Segment
 from core.model.speech import speakable
-from core.model.terms import WORD_OR_SIGN, folded, phrase_pattern, wordings_of
 from core.model.timing import LONGEST_EARLY_MS, NATURAL_ACCELERATION, early_ms, timing
 from core.model.verdict import Verdict
 

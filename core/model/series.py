@@ -11,8 +11,8 @@ from itertools import count
 from typing import NewType
 
 from core.model.defaults import Defaults
+from core.model.glossary import GlossaryEntry
 from core.model.project import Part
-from core.model.terms import GlossaryEntry
 from core.model.transcript import speaker_name
 
 SeriesId = NewType("SeriesId", str)

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+from core.model.glossary import PhrasePattern, wordings_of
 from core.model.project import Project
 from core.model.review import Problem, Voicing, reviewer
 from core.model.segment import Segment
-from core.model.terms import PhrasePattern, wordings_of
 
 _REACH = 6
 """A line's problems depend on no line further away than this, through its sentence or its caption's time."""

@@ -18,11 +18,11 @@ from core.media.recording_marks import read_recording
 from core.model import own_takes
 from core.model.change import Change
 from core.model.delivery import Recording, deliver
+from core.model.glossary import respeller
 from core.model.project import Project
 from core.model.review import Voicing, heard_take, text_to_speak, words_of
 from core.model.segment import Segment
 from core.model.speech import Utterance
-from core.model.terms import respeller
 from core.model.verdict import verdict_on
 
 _REMEMBERED = 120_000

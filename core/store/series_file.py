@@ -18,10 +18,10 @@ from core.fingerprint import fingerprint
 from core.languages import normalise_language
 from core.messages import tr
 from core.model.defaults import Defaults
+from core.model.glossary import GlossaryEntry
 from core.model.integrity import series_fault
 from core.model.project import Part
 from core.model.series import VOICEPRINT_BYTES, CastMember, Series, VoiceSample, new_series
-from core.model.terms import GlossaryEntry
 
 SUFFIX = ".json"
 FORMAT = 1

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from pydantic import TypeAdapter
 
 from core.model.change import Change
+from core.model.glossary import Glossary
 from core.model.project import Project
-from core.model.terms import Glossary
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,7 @@ from core.engines.transcribe.likeness import voiceprint
 from core.media.loudness import PER_MS, RATE
 from core.media.samples import wav_bytes
 from core.media.voice_sample import measured
-from core.model.reference import Excerpt
+from core.model.reference_clip import Excerpt
 from tests.support.media import read_sound, write_sound
 
 

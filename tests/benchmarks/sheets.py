@@ -21,9 +21,9 @@ from core.library import Library
 from core.media.sheets.files import read_tables, write_table
 from core.media.sheets.table import Heading
 from core.media.subtitles.caption_files import render_captions
+from core.model.glossary import GlossaryEntry
 from core.model.project import Dub
 from core.model.segment import DubRows
-from core.model.terms import GlossaryEntry
 from core.store.recordings import _address
 from tests.benchmarks.corpus import print_table
 from tests.support.projects import project_value, tone_wav

@@ -29,9 +29,9 @@ from core.engines.translate.interface import SourceLine, TranslateRequest
 from core.engines.voice.device import speak
 from core.languages import language_name
 from core.media.samples import wav_bytes
+from core.model.glossary import GlossaryEntry, phrase_pattern
 from core.model.pace import chars_per_second, spoken_chars, spoken_ms
 from core.model.speech import Utterance
-from core.model.terms import GlossaryEntry, phrase_pattern
 from tests.benchmarks.corpus import arguments, print_table, word_error_rate
 from tests.support.models import real_models
 

@@ -29,7 +29,7 @@ from core.engines.providers.clones import Clone
 from core.engines.providers.service import ProviderState
 from core.errors import DubroomError
 from core.messages import mark, tr
-from core.model.reference import Spans
+from core.model.reference_clip import Spans
 from core.model.segment import SpeakerId
 
 _EXISTING = {

@@ -12,8 +12,8 @@ from core.commands.glossaries import SetGlossaries
 from core.commands.projects.settings import EditProject
 from core.languages import language_word
 from core.messages import tr
+from core.model.glossary import Glossary
 from core.model.limits import MAX_NOTES_LENGTH, MAX_PHRASE_LENGTH, MAX_TERMS
-from core.model.terms import Glossary
 
 _MOST_ROWS_SHOWN = 7
 

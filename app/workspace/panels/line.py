@@ -25,10 +25,10 @@ from core.messages import mark, tr
 from core.model import review
 from core.model.approval import can_be_approved
 from core.model.change import Change
+from core.model.glossary import respeller
 from core.model.limits import MAX_COMMENT_LENGTH, MAX_LINE_GAIN_DB, MAX_SPEED, MIN_SPEED
 from core.model.pace import budget_chars
 from core.model.segment import Author, Segment
-from core.model.terms import respeller
 from core.model.timing import LONGEST_EARLY_MS, early_ms, heard_speed
 
 _AUTHORS: dict[Author, str] = {

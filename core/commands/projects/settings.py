@@ -40,6 +40,7 @@ from core.languages import normalise_language
 from core.media.probe import probe
 from core.messages import tr
 from core.model.change import Change, change_to, combined
+from core.model.glossary import GlossaryEntry
 from core.model.languages import only_switches, outdated_by_source_language, remove_language, switch_language
 from core.model.limits import (
     MAX_DETECTED_SPEAKERS,
@@ -53,7 +54,6 @@ from core.model.limits import (
 )
 from core.model.project import AudioMode, DubSettings, OwnBackground, Project, ProjectSettings, SubtitleTracks
 from core.model.speaker_edits import SpeakerDraft
-from core.model.terms import GlossaryEntry
 
 Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_PHRASE_LENGTH)]
 

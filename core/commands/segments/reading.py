@@ -14,12 +14,12 @@ from core.commands.paging import MOST_IN_A_PAGE, CursorText, Item, Limit, Pager,
 from core.engines.voice.reading.words import spoken_words
 from core.errors import invalid
 from core.messages import mark, tr
+from core.model.glossary import respeller
 from core.model.limits import MAX_TEXT_LENGTH
 from core.model.pace import budget_chars, least_chars
 from core.model.project import Project
 from core.model.review import Voicing, VoicingState, text_to_speak, translation_problem
 from core.model.segment import Segment
-from core.model.terms import respeller
 from core.model.timing import heard_speed, timing
 
 FieldName = Literal[

@@ -16,10 +16,10 @@ from core.engines.voice.shifts import spaced_shifts
 from core.errors import DubroomError, invalid
 from core.languages import normalise_language
 from core.messages import tr
+from core.model.glossary import with_entries
 from core.model.limits import MAX_LANGUAGES, MAX_NOTES_LENGTH, MAX_PHRASES, MAX_PITCH_SHIFT, MAX_TERMS
 from core.model.project import Part
 from core.model.series import MAX_CAST, CastMember, Series, new_member
-from core.model.terms import with_entries
 
 
 class GlossaryChange(Data):

@@ -14,12 +14,12 @@ from core.errors import invalid
 from core.messages import tr
 from core.model.change import Change, change_to, combined
 from core.model.defaults import Defaults
+from core.model.glossary import Glossary, GlossaryEntry, folded, phrase_pattern, with_entries, wordings_of
 from core.model.languages import outdated_by_source_language, switch_language
 from core.model.limits import MAX_NOTES_LENGTH, MAX_TERMS
 from core.model.project import UNNAMED, DubSettings, Project, ProjectSettings, Source, Speaker
 from core.model.segment import DubRow, Segment, SegmentId, SpeakerId
 from core.model.series import Series, SeriesId
-from core.model.terms import Glossary, GlossaryEntry, folded, phrase_pattern, with_entries, wordings_of
 
 NO_SERIES = Series(SeriesId(""), "")
 USUAL_SETTINGS = ProjectSettings("", Source("", 0), UNNAMED, audio_mode="auto")

@@ -12,7 +12,7 @@ from core.engines.providers.registry import Offer, offer
 from core.engines.translate.echoes import echoes
 from core.engines.translate.interface import SourceLine, TranslateRequest, Translation
 from core.languages import base_language
-from core.model.terms import phrase_pattern
+from core.model.glossary import phrase_pattern
 from core.scripts import is_traditional_chinese
 
 _RENAMED = {"no": "NB", "fil": "TL"}

@@ -19,9 +19,9 @@ from core.engines.providers.registry import Provider
 from core.engines.translate.echoes import echoes
 from core.engines.translate.interface import SourceLine, TranslateRequest, Translation
 from core.languages import english_name
+from core.model.glossary import phrase_pattern
 from core.model.pace import RUSHED
 from core.model.speech import speakable
-from core.model.terms import phrase_pattern
 
 _RULES = """\
 You translate the lines of a video from {source} into {target}, for dubbing. The user's message is JSON data. \

@@ -27,9 +27,9 @@ from core.engines.translate.networks import T5, Argos, Candidate, TranslationNet
 from core.engines.translate.passages import in_whole_sentences
 from core.engines.translate.sentences import halves, is_description, join_parts, split_sentences
 from core.engines.translate.terms import Terms, unmasked
-from core.model.addresses import WEB_ADDRESS
 from core.model.lyrics import with_notes_of
 from core.model.pace import RUSHED, chars_per_second, spoken_ms
+from core.model.web_addresses import WEB_ADDRESS
 from core.scripts import uses_no_spaces
 
 _LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]*")

@@ -5,7 +5,7 @@ No vocabulary tells "Bye" from "Daisy", so they are listed. Every pair goes thro
 
 import re
 
-from core.model.terms import phrase_pattern
+from core.model.glossary import phrase_pattern
 
 _PLAINER = {
     "bye": "goodbye",

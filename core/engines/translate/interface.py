@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from core.model.terms import GlossaryEntry
+from core.model.glossary import GlossaryEntry
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,11 +14,11 @@ from core.engines.translate.echoes import WORD
 from core.engines.translate.interface import SourceLine, TranslateRequest, Translation
 from core.engines.translate.sentences import join_parts
 from core.languages import base_language
-from core.model.continuation import run_on
+from core.model.continuation_marks import run_on
 from core.model.function_words import function_words
+from core.model.glossary import PhrasePattern, phrase_pattern
 from core.model.pace import spoken_chars, spoken_ms
 from core.model.phrases import AFTER_CLAUSE, AFTER_SENTENCE, INSIDE_A_PHRASE, SENTENCE_END, break_cost, share_out
-from core.model.terms import PhrasePattern, phrase_pattern
 from core.scripts import is_unspaced
 
 _MOST_LINES = 6

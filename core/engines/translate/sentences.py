@@ -7,8 +7,8 @@ from itertools import accumulate, pairwise
 
 from core.engines.transcribe.sentences import Word, ends_clause, ends_sentence
 from core.languages import base_language
+from core.model.glossary import PhrasePattern
 from core.model.pace import spoken_ms
-from core.model.terms import PhrasePattern
 from core.scripts import uses_no_spaces
 
 _LONGEST_MS = 20_000

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from core.model.terms import GlossaryEntry, phrase_pattern
+from core.model.glossary import GlossaryEntry, phrase_pattern
 
 # Networks copy an unknown name through unchanged, and build the sentence around it as they would around a noun.
 _STAND_IN = "X{}"

@@ -11,8 +11,8 @@ from core.media.sheets.files import SheetFormat, read_tables, write_table
 from core.media.sheets.headings import GlossaryColumn, column_named
 from core.media.sheets.table import HEADING_ROWS, MAX_BYTES, Heading, Row, Table, too_large, unreadable
 from core.messages import tr
+from core.model.glossary import Glossary, GlossaryEntry, with_entries
 from core.model.limits import MAX_PHRASE_LENGTH, MAX_PHRASES
-from core.model.terms import Glossary, GlossaryEntry, with_entries
 from core.scripts import is_traditional_chinese
 
 

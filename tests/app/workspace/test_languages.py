@@ -9,8 +9,8 @@ from core.commands.projects.settings import EditProject, GlossaryItem, SettingsP
 from core.commands.segments.editing import EditSegments
 from core.commands.segments.operations import Move, SetText
 from core.events import PendingChanged
+from core.model.glossary import GlossaryEntry
 from core.model.history import Actor
-from core.model.terms import GlossaryEntry
 from tests.support.projects import project_value
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from app.workspace.table.model import Column
 from core.commands.providers import SetProviderAddress
-from core.model.terms import GlossaryEntry
+from core.model.glossary import GlossaryEntry
 from tests.support.media import level_db
 from tests.support.models import real_models
 from tests.support.projects import project_value

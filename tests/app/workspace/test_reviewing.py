@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 from app.workspace.table.model import Column
 from core.commands.segments.operations import SetText
 from core.dubbing.script_export import write_script
+from core.model.glossary import GlossaryEntry
 from core.model.review import Voicing
-from core.model.terms import GlossaryEntry
 
 
 def choose_file(editor, path):

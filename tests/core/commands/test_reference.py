@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from core.commands.cloning import MixReference, ReadReference, SetReference
 from core.commands.projects.history import ProjectHistory
 from core.errors import DubroomError
-from core.model.reference import Excerpt, cleanest, length_ms, own_excerpts
+from core.model.reference_clip import Excerpt, cleanest, length_ms, own_excerpts
 from core.model.segment import Pause
 from tests.support.cloning import RATE, add_talk, write_talk
 from tests.support.media import tone

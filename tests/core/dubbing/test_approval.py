@@ -18,11 +18,11 @@ from core.commands.series.patch import CastChange, GlossaryChange
 from core.dubbing.plan import plan
 from core.engines.models.folder import ModelFolder
 from core.model.change import change_to, with_rows
+from core.model.glossary import GlossaryEntry
 from core.model.history import JOB
 from core.model.integrity import first_fault
 from core.model.job import Order
 from core.model.project import Part, Speaker
-from core.model.terms import GlossaryEntry
 from core.model.transcript import TimedLine, with_transcript
 from tests.support.dubs import untranslated
 from tests.support.jobs import at_first, edit, succeeded, targets, translations_arrive

@@ -13,7 +13,7 @@ from core.media.subtitles.rolling import unroll
 from core.media.subtitles.sentences import MAX_LINE_LENGTH, MAX_LINE_MS, sentences
 from core.media.subtitles.speakers import speakers_of
 from core.media.subtitles.turns import turns
-from core.model.continuation import run_on
+from core.model.continuation_marks import run_on
 from core.model.lyrics import is_sung
 from core.model.segment import Pause
 

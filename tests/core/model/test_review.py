@@ -1,7 +1,7 @@
 import pytest
 
+from core.model.glossary import GlossaryEntry
 from core.model.review import Voicing, reviewer
-from core.model.terms import GlossaryEntry
 from tests.support.edits import edited
 from tests.support.projects import project_value
 

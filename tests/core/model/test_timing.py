@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from core.model.change import with_rows
 from core.model.delivery import SLOWEST, Recording, deliver
 from core.model.fitting import MAX_PUSH_MS, MAX_SHIFT_MS, MAX_STEP, even_out, fit
+from core.model.glossary import GlossaryEntry, respeller
 from core.model.review import Voicing, reviewer
-from core.model.terms import GlossaryEntry, respeller
 from core.model.timing import timing
 from core.model.transcript import TimedLine, with_transcript
 from tests.support.projects import project_value

@@ -3,8 +3,8 @@ from dataclasses import replace
 
 from core.model.change import change_to
 from core.model.delivery import Delivery, Recording
+from core.model.glossary import GlossaryEntry
 from core.model.review import Voicing, reviewer
-from core.model.terms import GlossaryEntry
 from core.model.whole_review import reviewed_lines
 from tests.support.edits import edited
 from tests.support.projects import project_value

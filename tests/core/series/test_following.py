@@ -17,9 +17,9 @@ from core.dubbing.series.following import SeriesChange
 from core.errors import DubroomError
 from core.model.change import change_to, with_rows
 from core.model.defaults import Defaults
+from core.model.glossary import GlossaryEntry
 from core.model.project import Part, Speaker
 from core.model.series import new_series
-from core.model.terms import GlossaryEntry
 from core.model.transcript import TimedLine, with_transcript
 from tests.support.projects import project_value
 

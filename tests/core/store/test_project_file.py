@@ -18,8 +18,8 @@ from core.commands.segments.editing import EditSegments
 from core.commands.sources import ReplaceSource
 from core.errors import Code, DubroomError
 from core.library import Library
+from core.model.glossary import GlossaryEntry
 from core.model.review import translation_problem
-from core.model.terms import GlossaryEntry
 from tests.support.media import tone, write_wav
 from tests.support.projects import add_project, record
 from tests.support.tools import ASSISTANT, call, change, finish

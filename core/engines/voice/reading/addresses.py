@@ -4,7 +4,7 @@ import regex
 
 from core.engines.voice.reading.context import Match, settled
 from core.engines.voice.reading.conventions import Language
-from core.model.addresses import WEB_ADDRESS
+from core.model.web_addresses import WEB_ADDRESS
 
 _PART = regex.compile(r"\p{L}+|[0-9]+|.")
 _SAID_AS_WORDS = {"co", "my", "me", "go", "to"}

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from core.model.terms import GlossaryEntry
+from core.model.glossary import GlossaryEntry
 from tests.support.providers import translation_request, until_failure
 
 GLOSSARY = tuple(GlossaryEntry(f"phrase {number}", f"Wort{number}x") for number in range(5000))

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from core.engines.translate.interface import SourceLine
-from core.model.terms import GlossaryEntry
+from core.model.glossary import GlossaryEntry
 from tests.support.providers import Answer, translation_request, until_failure
 
 LINES = ["We left at dawn.", "The road was empty.", "Nobody spoke.", "Then it rained."]

@@ -5,7 +5,7 @@ from core.engines.models.catalog import find_model
 from core.engines.models.folder import ModelFolder
 from core.engines.translate.device import translate
 from core.engines.translate.interface import SourceLine, TranslateRequest
-from core.model.terms import GlossaryEntry
+from core.model.glossary import GlossaryEntry
 from tests.support.argos import argos_package
 from tests.support.models import download_server
 

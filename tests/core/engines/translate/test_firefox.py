@@ -9,7 +9,7 @@ import pytest
 from core.engines.translate.device import translate
 from core.engines.translate.firefox import Firefox
 from core.engines.translate.interface import SourceLine, TranslateRequest
-from core.model.terms import GlossaryEntry
+from core.model.glossary import GlossaryEntry
 from tests.support.models import real_models
 
 

@@ -7,7 +7,7 @@ from core.engines.translate.interface import SourceLine, TranslateRequest
 from core.engines.translate.networks import Candidate
 from core.engines.translate.sentences import split_sentences
 from core.errors import Code, DubroomError
-from core.model.terms import GlossaryEntry, phrase_pattern
+from core.model.glossary import GlossaryEntry, phrase_pattern
 from tests.support.models import real_models
 
 

@@ -13,8 +13,8 @@ from core.errors import Code, DubroomError
 from core.media.sheets.files import SHEET_FORMATS, read_tables, write_table
 from core.media.sheets.glossaries import pasted_glossaries, read_glossaries, write_glossaries
 from core.media.sheets.table import Heading
+from core.model.glossary import GlossaryEntry
 from core.model.plain_text import tidied
-from core.model.terms import GlossaryEntry
 
 SPANISH = (GlossaryEntry("harbour", "el puerto, señor"), GlossaryEntry("Doctor", "Médico"))
 GERMAN = (GlossaryEntry("harbour", "Hafen"),)

@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.model.terms import phrase_pattern
+from core.model.glossary import phrase_pattern
 from core.scripts import SPACED_LETTER
 
 LETTERS = "abAİıΣς1 .+中文"

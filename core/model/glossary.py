@@ -1,4 +1,4 @@
-"""A project's own vocabulary, and finding its phrases in a text. A search costs the same for any size of glossary."""
+"""Glossaries and terms, and finding their phrases in a text. A search costs the same for any size of glossary."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
