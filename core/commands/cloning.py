@@ -24,7 +24,7 @@ from core.media.memory_sound import MemorySound
 from core.media.samples import wav_bytes
 from core.media.voice_sample import cut_sample, measured
 from core.messages import tr
-from core.model import reference
+from core.model import reference_clip
 from core.model.change import change_to
 from core.model.job import BRIEF_VOICING
 from core.model.project import Project, Speaker
@@ -57,17 +57,17 @@ class ReadReference(OfSnapshot[ReferenceClip]):
     def run(self, context: Context) -> Reply[ReferenceClip]:
         speaker, settings = _speaker(self.project, self.speaker_id), self.project.settings
         path = source_path(context.library.grants, settings.source)
-        own = reference.own_excerpts(self.project, speaker.id)
-        wanted = {*reference.among(own, speaker.reference)}
+        own = reference_clip.own_excerpts(self.project, speaker.id)
+        wanted = {*reference_clip.among(own, speaker.reference)}
         wanted.update(sorted(own, key=lambda one: -one.duration_ms)[:_MOST_MEASURED])
         excerpts: list[Excerpt] = []
         for one in filter(wanted.__contains__, own):
             if context.abandoned.is_set():
                 raise cancelled()
             excerpts += filter(None, [measured(path, settings.audio_track, one)])
-        if not (cleanest := reference.cleanest(excerpts)):
-            raise reference.too_little_speech(speaker.name, excerpts)
-        chosen = reference.among(excerpts, speaker.reference) or cleanest
+        if not (cleanest := reference_clip.cleanest(excerpts)):
+            raise reference_clip.too_little_speech(speaker.name, excerpts)
+        chosen = reference_clip.among(excerpts, speaker.reference) or cleanest
         return Reply(ReferenceClip(excerpts, tuple(one.span for one in chosen), tuple(one.span for one in cleanest)))
 
 
@@ -79,7 +79,7 @@ class MixReference(OfSnapshot[PreviewMix]):
 
     def run(self, context: Context) -> Reply[PreviewMix]:
         settings = self.project.settings
-        excerpts = [one for one in reference.own_excerpts(self.project, self.speaker_id) if one.span in self.spans]
+        excerpts = [one for one in reference_clip.own_excerpts(self.project, self.speaker_id) if one.span in self.spans]
         if not excerpts:
             raise invalid("spans", tr("Choose at least one line."))
         sample = cut_sample(source_path(context.library.grants, settings.source), settings.audio_track, excerpts)
@@ -96,7 +96,7 @@ class SetReference(OnProject[Receipt]):
         project = self.project(context)
         speaker = _speaker(project, self.speaker_id)
         if self.spans:
-            reference.required_among(reference.own_excerpts(project, speaker.id), self.spans)
+            reference_clip.required_among(reference_clip.own_excerpts(project, speaker.id), self.spans)
         change = change_to(project, speakers={speaker.id: replace(speaker, reference=tuple(sorted(self.spans)))})
         return commit(context, project, change, tr("Change a voice sample"))
 
@@ -158,7 +158,7 @@ class CloneVoice(OfSnapshot[Clone]):
         if not self.has_permission:
             raise invalid("hasPermission", tr("Confirm that you have the speaker's permission to clone their voice."))
         settings = self.project.settings
-        excerpts = reference.required_among(reference.own_excerpts(self.project, self.speaker_id), self.spans)
+        excerpts = reference_clip.required_among(reference_clip.own_excerpts(self.project, self.speaker_id), self.spans)
         with unchanged_source(context.library.grants, settings.source) as path:
             sound = cut_sample(path, settings.audio_track, excerpts)
             is_noisy = any((heard := measured(path, settings.audio_track, one)) and heard.is_noisy for one in excerpts)
@@ -222,6 +222,6 @@ def _sound_track(project: Project) -> str:
 def _is_of(project: Project, speaker_id: int, clone: Clone) -> bool:
     """In its own video, a clone belongs to whoever speaks in its sample. In another, it belongs to whoever uses it."""
     if clone.source == _sound_track(project):
-        return reference.speaker_at(project, clone.spans) == speaker_id
+        return reference_clip.speaker_at(project, clone.spans) == speaker_id
     voices = {dub.settings.part(SpeakerId(speaker_id)).voice for dub in project.dubs.values()}
     return bool(clone.voice) and clone.voice in voices
