@@ -33,7 +33,12 @@ _ALIASES = {
     **dict.fromkeys(("comments", "note", "notes", "remark", "remarks", "comentario", "comentarios"), "comment"),
 }
 _KNOWN = {*(one.text.lower() for one in _HEADINGS), "target"}
-_REFERENCE = re.compile(r"dr1_([0-9a-f]{8})_([a-z0-9-]*)_(\d{1,10})_(\d{1,10})_([01])([0-9a-f]{40})", re.IGNORECASE)
+_REFERENCE = re.compile(
+    r"dr1_(?P<project>[0-9a-f]{8})_(?P<language>[a-z0-9-]*)_(?P<number>\d{1,10})_(?P<id>\d{1,10})_(?P<at_ms>\d{1,10})"
+    r"_(?P<approved>[01])(?P<checksums>[0-9a-f]{40})",
+    re.IGNORECASE,
+)
+"""`number` is what the Line column showed: the line's position at the export, which need not be its id."""
 _YES = {"yes", "y", "x", "ok", "true", "1", "approved", "✓", "✔", "sí", "si", "ja", "oui", "sim", "verdadero", "wahr"}
 _NO = {"", "no", "n", "false", "0", "-", "nein", "non", "não", "falso", "falsch"}
 _LISTED_ROWS = 10
@@ -56,9 +61,9 @@ def write_script_sheet(path: Path, file_format: SheetFormat, project: Project, l
         stamp = stamp_of(project, one)
         source, target, speaker = texts_of(project, one)
         time = f"{timestamp(one.start_ms)} – {timestamp(one.end_ms)}"
-        reference = f"{owner}_{stamp.id}_{stamp.at_ms}_{stamp.approved:d}{''.join(f'{n:08x}' for n in stamp[3:])}"
+        number, checksums = project.segments.number(one.id), "".join(f"{value:08x}" for value in stamp[3:])
+        reference = f"{owner}_{number}_{stamp.id}_{stamp.at_ms}_{stamp.approved:d}{checksums}"
         approved = "yes" if one.approved else ""
-        number = project.segments.number(one.id)
         return number, time, speaker, source, target, line.budget, line.problems, one.comment, approved, reference
 
     write_table(path, file_format, "Script", _HEADINGS, map(cells, lines))
@@ -97,10 +102,10 @@ def _reference(row: Row) -> re.Match[str] | None:
 
 def _foreign(reference: re.Match[str], project: Project, name: str) -> str:
     """Why a row is not of this project and language, or "" if it is."""
-    if int(reference[1], 16) != checksum(project.id):
+    if int(reference["project"], 16) != checksum(project.id):
         return tr("{name} was exported from another project. Open that project, and import it there.", name=name)
-    if reference[2] and reference[2].lower() != project.language.lower():
-        language = language_name(reference[2])
+    if (tag := reference["language"]) and tag.lower() != project.language.lower():
+        language = language_name(tag)
         return tr("{name} is the script in {language}. Switch to that language first.", name=name, language=language)
     return ""
 
@@ -142,7 +147,7 @@ def _lines(
             continue
         if reason := _foreign(reference, project, name):
             raise unreadable(reason, row=row.number)
-        if texts.get("line", "").isdecimal() and texts["line"].lstrip("0") != reference[3]:
+        if texts.get("line", "").isdecimal() and texts["line"].lstrip("0") != reference["number"]:
             message = tr(
                 "In row {row} of {name}, the line's number and its reference don't belong together. Only some columns "
                 "were sorted, or the number was changed. Undo that.",
@@ -156,8 +161,8 @@ def _lines(
         verdict = texts.get("approved", "").lower()
         approved = (verdict in _YES) if "approved" in texts and (verdict in _YES or verdict in _NO) else None
         remarks += [*further, texts.get("approved", "") if approved is None else ""]
-        sums = (int(reference[6][at : at + 8], 16) for at in range(0, 40, 8))
-        stamp = Stamp(int(reference[3]), int(reference[4]), reference[5] == "1", *sums)
+        sums = (int(reference["checksums"][at : at + 8], 16) for at in range(0, 40, 8))
+        stamp = Stamp(int(reference["id"]), int(reference["at_ms"]), reference["approved"] == "1", *sums)
         spoilt = frozenset(one for one in texts if place[one] in row.converted)
         source, target, speaker, comment = map(texts.get, (*Texts._fields, "comment"))
         line = row.number, ReturnedLine(stamp, source, target, speaker or None, comment, approved, (), spoilt)

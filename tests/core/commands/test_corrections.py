@@ -176,6 +176,16 @@ def test_comments_are_found_wherever_a_reviewer_puts_them(desk):
     assert desk.column("comment")[0] == "A note on a cell\nIn a new column"
 
 
+def test_a_script_comes_back_when_its_line_numbers_are_not_ids(desk):
+    desk.edit(Delete(id=1))
+    rows = desk.rows()
+    assert [row[LINE] for row in rows[1:]] == ["1", "2", "3", "4"]
+    rows[2][TARGET] = "Berichtigt."
+    desk.edit(Delete(id=2))
+    assert desk.take(desk.save(rows)) == {}
+    assert desk.project.segments.get(3).target_text == "Berichtigt."
+
+
 def test_a_file_that_cannot_be_trusted_is_refused(desk, library, tmp_path):
     desk.edit(SetText(id=1, target_text="Grüße aus Łódź."))
     rows = desk.rows()
