@@ -4,7 +4,7 @@ A job is saved before it is acknowledged, and outlives whoever asked for it. One
 or waiting, is marked `interrupted`, keeps what it had saved, and never starts again by itself. Whatever a task raises
 becomes its job's error. Even with the disk full, a job ends and frees its resources.
 
-The database's lock guards the queue's own state too, so a job is accepted in the same transaction as its receipt.
+The database's write lock guards the queue's own state too, so a job is accepted in the same transaction as its receipt.
 """
 
 import secrets
@@ -288,6 +288,7 @@ class JobQueue:
                 self._dispatch()
 
         with suppress(DubroomError), self._database.transaction():
+            self._database.hold_reads()  # Whoever sees that the job has ended must find its row too.
             if is_news:
                 self._unsaved[job.id] = job
             del self._entries[job.id]

@@ -176,9 +176,9 @@ def _piped(operation: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
 
 
 def _serve(pipe: _Pipe) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the whole group, and the parent decides
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches every process, and the parent acts on it.
     if sys.platform != "win32":
-        os.nice(5)  # the window comes first
+        os.nice(5)  # The window stays responsive while models use every core.
     sending, enough = threading.Lock(), threading.Event()
 
     def send(kind: str, value: object) -> None:
@@ -220,4 +220,4 @@ def _serve(pipe: _Pipe) -> None:
                 enough.clear()
                 tasks.submit(run, task, args, kwargs)
     finally:
-        os._exit(0)  # the pipe closed, so the parent is gone: don't wait for a model to finish
+        os._exit(0)  # The pipe has closed, so the parent is gone and no model's result is wanted.
