@@ -50,11 +50,11 @@ def _without_library_text(record: logging.LogRecord) -> logging.LogRecord:
     else:
         name, text = __name__, f"A message from {record.name}, at {record.filename}:{record.lineno}"
     if record.exc_info and record.exc_info[1]:
-        text += f"\n{place(record.exc_info[1])}"
+        text += f"\n{type_and_traceback(record.exc_info[1])}"
     return logging.LogRecord(name, record.levelno, record.pathname, record.lineno, text, None, None)
 
 
-def place(error: BaseException) -> str:
+def type_and_traceback(error: BaseException) -> str:
     return f"{type(error).__name__}\n{''.join(traceback.format_tb(error.__traceback__))}"
 
 
@@ -64,7 +64,7 @@ def explained(error: Exception) -> DubroomError:
         return error
     if is_disk_full(error):
         return DubroomError(Code.DISK_FULL, tr("The disk is full. Free some space and try again."))
-    log.error("Unexpected %s", place(error))
+    log.error("Unexpected %s", type_and_traceback(error))
     message = tr(
         "Dubroom hit an unexpected fault ({kind}). Saved work is safe. If it recurs, report it with dubroom.log.",
         kind=type(error).__name__,

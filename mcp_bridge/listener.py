@@ -7,7 +7,7 @@ from collections.abc import Callable
 from multiprocessing.connection import answer_challenge, deliver_challenge
 from pathlib import Path
 
-from core.logs import place
+from core.logs import type_and_traceback
 from mcp_bridge.endpoint import BROKEN, Channel, Endpoint, hang_up
 
 log = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ class ProxyListener:
         except BROKEN:
             log.info("A peer left, or did not know the endpoint's key.")
         except Exception as fault:
-            log.error("An assistant's connection failed with %s", place(fault))
+            log.error("An assistant's connection failed with %s", type_and_traceback(fault))
         finally:
             with self._lock:
                 del self._threads[channel]

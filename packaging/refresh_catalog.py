@@ -13,7 +13,7 @@ from typing import Any
 import espeakng_loader
 import httpx2
 
-from core.engines.install.firefox_index import Index, index_url
+from core.engines.install.firefox_index import FirefoxIndex, index_url
 from core.engines.models.firefox_pairs import languages_of
 from core.engines.models.model_cards import read_card
 from core.engines.models.packages import CATALOG_FOLDER, KOKORO, PIPER_REPOSITORY, hub_endpoint, piper_folder
@@ -102,7 +102,7 @@ def samples() -> dict[str, Any]:
 def firefox() -> dict[str, Any]:
     """Maps each source language to the target languages for which it has a released model."""
     targets: dict[str, list[str]] = {}
-    for pair in filter(languages_of, Index.model_validate(fetch(index_url())).pairs):
+    for pair in filter(languages_of, FirefoxIndex.model_validate(fetch(index_url())).pairs):
         source, target = pair.split("-")
         targets.setdefault(source, []).append(target)
     return targets

@@ -12,15 +12,15 @@ from app.workspace.document import Document, address
 from app.workspace.toolbar import passive_button
 from core.commands.dubs.checks import AcceptReadings, CheckSegments
 from core.messages import mark, tr
-from core.model.verdict import Outcome, Verdict, is_judged
+from core.model.verdict import Verdict, VerdictOutcome, is_judged
 
-_TITLES: dict[Outcome, str] = {
+_TITLES: dict[VerdictOutcome, str] = {
     "passed": mark("Checked"),
     "misread": mark("Misread"),
     "accepted": mark("Accepted"),
     "unintelligible": mark("Can't be checked"),
 }
-_FINDINGS: dict[Outcome, str] = {
+_FINDINGS: dict[VerdictOutcome, str] = {
     "passed": mark("Checked: the recording says what it should."),
     "accepted": mark("The check flagged this recording, and it was accepted."),
     "unintelligible": mark("It can't be checked, because the recogniser understands too little of this voice."),
@@ -28,7 +28,7 @@ _FINDINGS: dict[Outcome, str] = {
 _MOST_CHARACTERS_SHOWN = 600
 
 
-def outcome_title(outcome: Outcome) -> str:
+def outcome_title(outcome: VerdictOutcome) -> str:
     return tr(_TITLES[outcome])
 
 
@@ -105,7 +105,7 @@ def _heard(verdict: Verdict) -> str:
     return f"{heard}\n{tr('Listen for: {words}', words=words)}" if words else heard
 
 
-def _selected(document: Document, outcome: Outcome) -> list[int]:
+def _selected(document: Document, outcome: VerdictOutcome) -> list[int]:
     states = ((key, document.states.get(key)) for key in sorted(document.selection))
     return [key for key, state in states if state and (one := state.voicing.verdict) and one.outcome == outcome]
 

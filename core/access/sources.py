@@ -26,10 +26,10 @@ def source_at(resolved: Path) -> Source:
     """Like `describe_source`, for a file that a person has just picked, and that is granted only if it passes."""
     check_whole(resolved)
     info = probe(resolved)
-    return described(Source(str(resolved), info.duration_ms, info.picture is not None), resolved)
+    return with_digest_and_aspect(Source(str(resolved), info.duration_ms, info.picture is not None), resolved)
 
 
-def described(source: Source, path: Path) -> Source:
+def with_digest_and_aspect(source: Source, path: Path) -> Source:
     """The source with its file's digest and its picture's shape."""
     picture = probe(path).picture
     return replace(source, digest=content_digest(path), aspect=picture.width / picture.height if picture else 0.0)

@@ -10,7 +10,7 @@ from core.commands.idempotency import OnProject
 from core.commands.preview import OfSnapshot, PreviewMix
 from core.commands.receipts import Receipt, commit
 from core.engines.in_worker import in_worker
-from core.engines.providers.clones import Clone, VoiceSample, new_tag
+from core.engines.providers.clones import Clone, CloneSample, new_tag
 from core.engines.providers.registry import PROVIDERS
 from core.engines.providers.service import ProviderState
 from core.errors import Code, DubroomError, invalid
@@ -154,7 +154,7 @@ class CloneVoice(OfSnapshot[Clone]):
         self._give(context, clone)
         return Reply(clone, tr("{name} now has their cloned voice, in every language.", name=speaker.name))
 
-    def _sample(self, context: Context) -> VoiceSample:
+    def _sample(self, context: Context) -> CloneSample:
         if not self.has_permission:
             raise invalid("hasPermission", tr("Confirm that you have the speaker's permission to clone their voice."))
         settings = self.project.settings
@@ -163,7 +163,7 @@ class CloneVoice(OfSnapshot[Clone]):
             sound = cut_sample(path, settings.audio_track, excerpts)
             is_noisy = any((heard := measured(path, settings.audio_track, one)) and heard.is_noisy for one in excerpts)
         text = " ".join(one.text for one in excerpts) if all(one.text for one in excerpts) else ""
-        return VoiceSample(wav_bytes(sound, RATE), text, is_noisy)
+        return CloneSample(wav_bytes(sound, RATE), text, is_noisy)
 
     def _give(self, context: Context, clone: Clone) -> None:
         with context.library.database.transaction():

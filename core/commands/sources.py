@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.access.backgrounds import describe_background
-from core.access.sources import describe_source, described, source_at, source_path
+from core.access.sources import describe_source, source_at, source_path, with_digest_and_aspect
 from core.commands.base import Command, Context, Reply
 from core.commands.fields import FilePath, ProjectRef, Shift
 from core.commands.idempotency import OnProject
@@ -96,7 +96,7 @@ def check_source(library: LibraryParts, card: ProjectCard) -> None:
     source = card.settings.source
     path = source_path(library.grants, source)
     if not source.is_described:
-        known = described(source, path)
+        known = with_digest_and_aspect(source, path)
         with library.database.transaction():
             if not library.jobs.has_jobs(card.id):  # A job would take the new description for a new source.
                 library.history.restate_source(card.id, source, known)

@@ -10,7 +10,7 @@ from core.engines.engine import VOICE
 from core.engines.models import catalog
 from core.engines.models.catalog import ModelInfo, Register
 from core.engines.models.folder import known_model
-from core.engines.models.licences import Terms
+from core.engines.models.licences import LicenceTerms
 from core.engines.models.manifest import MANIFEST
 from core.engines.models.packages import catalog_data
 from core.engines.providers.registry import engine_named
@@ -26,7 +26,7 @@ class VoiceChoice:
     name: str
     provider: str
     """The name of the provider, or of the engine on this computer."""
-    terms: Terms
+    terms: LicenceTerms
     at_provider: bool = False
     is_billed: bool = False
     quality: str = ""
@@ -96,7 +96,7 @@ class _Describer:
 
     def __init__(self, library: LibraryParts) -> None:
         self._library = library
-        self._on_disk: dict[str, tuple[int, Terms]] = {}
+        self._on_disk: dict[str, tuple[int, LicenceTerms]] = {}
         self.offers = {offer.id: offer.name for offer in library.providers.offers("voice")}
 
     def known(self, voice_id: str) -> VoiceChoice | None:

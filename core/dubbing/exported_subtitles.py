@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 from core.dubbing.captions import caption_track
 from core.errors import Code, DubroomError, Notice
 from core.languages import language_name
-from core.media.subtitles.corrections import Corrected, LineText, ShownCue, corrected, squeezed
+from core.media.subtitles.corrections import Corrected, ShownCue, ShownText, corrected, squeezed
 from core.media.subtitles.reading import MAX_BYTES, SubtitleFile, parse_subtitles, read_subtitles
 from core.messages import tr
 from core.model.corrections import ReturnedLine, Stamp, stamp_of
@@ -40,7 +40,7 @@ _Field = Literal["source", "target"]
 class _ExportRecord:
     language: str
     cues: list[ShownCue]
-    passages: list[LineText]
+    passages: list[ShownText]
     origins: list[tuple[Stamp, _Field]]
     """For each of `passages`, the stamp of its line, and whether it is the source text or the translation."""
 
@@ -121,7 +121,7 @@ def _export(project: Project, text: SubtitleText, cues: list[ShownCue], start_ms
         span = min(one.start_ms, one.spoken_start_ms) - start_ms, max(one.end_ms, one.spoken_end_ms) - start_ms
         stamp = stamp_of(project, one)
         for field, words in texts.items():
-            export.passages.append(LineText(*span, tidied(words)))
+            export.passages.append(ShownText(*span, tidied(words)))
             export.origins.append((stamp, field))
     return export
 

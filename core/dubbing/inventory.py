@@ -11,7 +11,7 @@ from babel.lists import format_list
 
 from core.engines.engine import RECOGNISER, TRANSLATOR, Engine, EngineKind, Engines, Request, Result
 from core.engines.models import catalog
-from core.engines.models.failures import FailedDownloads, Reason, failed_trial
+from core.engines.models.failures import FailedDownloads, FailureReason, failed_trial
 from core.engines.models.folder import not_installed
 from core.engines.transcribe.interface import Heard, TranscribeRequest
 from core.engines.translate.interface import TranslateRequest, Translation
@@ -26,8 +26,8 @@ from core.store.recordings import ProjectRecordings
 
 _NOT_DOWNLOADED = mark("{wanted} could not be downloaded, so {used} is used instead.")
 _FALLBACKS: dict[str, str] = {
-    Reason.NOT_PUBLISHED: mark("Mozilla has released no {wanted} model, so {used} is used instead."),
-    Reason.FAILED_TRIAL: mark("{wanted} failed its trial and was set aside, so {used} is used instead."),
+    FailureReason.NOT_PUBLISHED: mark("Mozilla has released no {wanted} model, so {used} is used instead."),
+    FailureReason.FAILED_TRIAL: mark("{wanted} failed its trial and was set aside, so {used} is used instead."),
 }
 
 
@@ -67,7 +67,7 @@ class Inventory:
                 return engine, fallback_notices(obstacles, engine) if order.install else ()
             obstacles[engine.id] = obstacle
         # That a publisher lacks the pair is no help to someone whose download of the next best failed.
-        obstacle = min(obstacles.values(), key=lambda one: one.details.get("reason") == Reason.NOT_PUBLISHED)
+        obstacle = min(obstacles.values(), key=lambda one: one.details.get("reason") == FailureReason.NOT_PUBLISHED)
         raise DubroomError(obstacle.code, obstacle.message, **obstacle.details)
 
     def recogniser(self, named: str, order: Order) -> tuple[Engine[TranscribeRequest, Heard], tuple[Notice, ...]]:

@@ -22,7 +22,7 @@ from core.dubbing.stages.transcribe import Transcribe
 from core.dubbing.stages.translate import Translate
 from core.dubbing.stages.voice import Voice
 from core.engines.engine import Engine
-from core.engines.models.catalog import Kind
+from core.engines.models.catalog import ModelKind
 from core.errors import Code, DubroomError, Notice
 from core.messages import tr
 from core.model.job import Order, StageName
@@ -60,7 +60,7 @@ class Plan:
     @property
     def costs(self) -> tuple[Notice, ...]:
         """What each provider will bill for each kind of work, over all the languages."""
-        groups: dict[tuple[str, Kind], list[Use]] = {}
+        groups: dict[tuple[str, ModelKind], list[Use]] = {}
         for use in self._uses():
             groups.setdefault((use.engine.resource, use.engine.kind.name), []).append(use)
         costs = (uses[0].engine.cost(_characters(uses), uses[0].duration_ms) for uses in groups.values())
@@ -90,7 +90,7 @@ class Plan:
         counts = {stage: len(self.order.languages) if stage.per_language else 1 for stage in planned}
         return {stage.reported_as: stage.share * count for stage, count in counts.items() if stage.reported_as}
 
-    def engines(self, kind: Kind) -> list[Engine[Any, Any]]:
+    def engines(self, kind: ModelKind) -> list[Engine[Any, Any]]:
         """Those that are settled, in the order of their first use."""
         return list({use.engine.id: use.engine for use in self._uses() if use.engine.kind.name == kind}.values())
 

@@ -20,7 +20,7 @@ from core.dubbing.stages.export import Export
 from core.dubbing.stages.translate import Translate
 from core.engines.engine import RECOGNISER, Engine, unload_all_but
 from core.engines.in_worker import in_worker
-from core.engines.models.catalog import Kind
+from core.engines.models.catalog import ModelKind
 from core.errors import Code, DubroomError, Notice
 from core.events import Events
 from core.jobs.run import Run
@@ -170,7 +170,9 @@ class Runner:
             return False
         return True
 
-    def _load_models(self, run: Run, stage: type[Stage], step: Step, order: Order, kept: tuple[Kind, ...] = ()) -> None:
+    def _load_models(
+        self, run: Run, stage: type[Stage], step: Step, order: Order, kept: tuple[ModelKind, ...] = ()
+    ) -> None:
         """Unload what the step doesn't need, so that memory peaks at the largest stage and not at their sum.
 
         The next step's models load meanwhile, because translating a few lines leaves a core idle.

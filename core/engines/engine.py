@@ -12,7 +12,7 @@ from typing import Any, Generic, ParamSpec, Protocol, TypeVar, get_args
 
 from core.engines.in_worker import in_worker
 from core.engines.models import catalog
-from core.engines.models.catalog import Kind, ModelInfo
+from core.engines.models.catalog import ModelInfo, ModelKind
 from core.engines.models.folder import ModelFolder, not_installed
 from core.engines.providers import registry
 from core.engines.providers.answers import Answers
@@ -35,7 +35,7 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class EngineKind(Generic[Request, Result]):
-    name: Kind
+    name: ModelKind
     device_module: str
     """Only the worker imports it. It has `load(model_id, models)`, and the function below."""
     function: str
@@ -110,7 +110,7 @@ class _OnDevice(Engine[Request, Result]):
 @dataclass(frozen=True)
 class _AtProvider(Engine[Request, Result]):
     providers: Providers
-    work: registry.Kind
+    work: registry.ModelKind
 
     def cost(self, characters: int | None, duration_ms: int | None) -> Notice | None:
         return self.providers.billing(self.id, self.work, characters, duration_ms)
@@ -156,5 +156,5 @@ class Engines:
         return reading_revision(voice, text)
 
 
-def unload_all_but(host: Host, kinds: Collection[Kind]) -> None:
-    host.warm(in_worker, "core.engines.models.loaded", "unload", tuple(set(get_args(Kind)) - set(kinds)))
+def unload_all_but(host: Host, kinds: Collection[ModelKind]) -> None:
+    host.warm(in_worker, "core.engines.models.loaded", "unload", tuple(set(get_args(ModelKind)) - set(kinds)))

@@ -42,7 +42,7 @@ class MediaFile:
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
+class FolderListing:
     media: list[MediaFile]
     folders: list[Path]
 
@@ -53,7 +53,7 @@ def natural_order(path: Path) -> list[str | int]:
     return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
 
 
-def listing(folder: Path) -> Listing:
+def listing(folder: Path) -> FolderListing:
     """What lies directly in a folder. Hidden files are left out, and no file is opened."""
     files, folders = list[Path](), list[Path]()
     try:
@@ -73,7 +73,7 @@ def listing(folder: Path) -> Listing:
             "{name} can't be listed: {reason}. Choose a folder that exists.", name=folder.name, reason=error.strerror
         )
         raise invalid("path", message) from error
-    return Listing(grouped(files), sorted(folders, key=natural_order))
+    return FolderListing(grouped(files), sorted(folders, key=natural_order))
 
 
 def grouped(paths: Iterable[Path]) -> list[MediaFile]:

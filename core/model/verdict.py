@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import median_low
 from typing import Literal, NamedTuple
 
-Outcome = Literal["passed", "misread", "accepted", "unintelligible"]
+VerdictOutcome = Literal["passed", "misread", "accepted", "unintelligible"]
 """A person has `accepted` a misread recording as it is. `unintelligible` says nothing of the recording itself: the
 recogniser understands too little of its voice to judge it."""
 
@@ -16,7 +16,7 @@ USUAL_MISMATCH = 0.15
 
 
 class Verdict(NamedTuple):
-    outcome: Outcome
+    outcome: VerdictOutcome
     text: str
     """The words that the recording was compared with. A person's own take outlives its line's words."""
     recogniser: str

@@ -196,7 +196,7 @@ class Recordings:
             raise
         (folder / _DISPOSABLE).unlink()
 
-    def doom(self, project_id: str) -> None:
+    def mark_disposable(self, project_id: str) -> None:
         """Call it before deleting a project, so that its recordings go even if the app is killed before `delete`."""
         with suppress(OSError):  # It may have no folder, and a full disk must not stop a deletion.
             (self._root / project_id / _DISPOSABLE).touch()

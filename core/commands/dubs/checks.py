@@ -17,7 +17,7 @@ from core.jobs.run import LISTED_IDS
 from core.messages import tr
 from core.model.job import Order
 from core.model.project import Project
-from core.model.verdict import Outcome
+from core.model.verdict import VerdictOutcome
 from core.store.verdicts import keep_verdict, recorded_lines
 
 _Ids = Annotated[list[SegmentRef], Field(min_length=1, max_length=100_000)]
@@ -80,8 +80,8 @@ class AcceptReadings(Command[Item]):
     def run(self, context: Context) -> Reply[Item]:
         library = context.library
         project = seen_in(library.projects.get(self.project_id), self.language)
-        before: Outcome = "misread" if self.accepted else "accepted"
-        after: Outcome = "accepted" if self.accepted else "misread"
+        before: VerdictOutcome = "misread" if self.accepted else "accepted"
+        after: VerdictOutcome = "accepted" if self.accepted else "misread"
         changed = []
         for line in list(recorded_lines(library.recordings.of(project), existing(project, self.ids))):
             if line.verdict and line.verdict.outcome == before:

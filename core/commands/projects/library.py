@@ -228,7 +228,7 @@ def erase_project(library: LibraryParts, project_id: str) -> None:
         if library.jobs.has_jobs(project_id):
             raise DubroomError(Code.BUSY, tr("A job is working on this project. Cancel it first."))
         source = library.projects.card(project_id).settings.source.path
-        library.recordings.doom(project_id)
+        library.recordings.mark_disposable(project_id)
         release(library.series, library.projects, project_id)
         library.projects.delete(project_id)
         library.requests.erase(project_id)

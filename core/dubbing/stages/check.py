@@ -17,7 +17,7 @@ from core.languages import language_word
 from core.messages import tr
 from core.model.job import Order
 from core.model.project import Project
-from core.model.verdict import ENOUGH_RECORDINGS, USUAL_MISMATCH, Outcome, Verdict, is_unintelligible
+from core.model.verdict import ENOUGH_RECORDINGS, USUAL_MISMATCH, Verdict, VerdictOutcome, is_unintelligible
 from core.store.recordings import Recordings
 from core.store.verdicts import RecordedLine, keep_verdict, recorded_lines
 
@@ -118,7 +118,7 @@ def _unknown_language_notice(language: str) -> Notice | None:
 
 
 def _notices(project: Project, lines: Sequence[RecordedLine], recogniser: str) -> Iterable[Notice]:
-    def found(outcome: Outcome) -> list[RecordedLine]:
+    def found(outcome: VerdictOutcome) -> list[RecordedLine]:
         return [line for line in lines if line.verdict and line.verdict.outcome == outcome]
 
     if misread := found("misread"):

@@ -22,7 +22,7 @@ _ATTEMPTS_WITHOUT_PROGRESS = 2
 _SIZE_ALLOWANCE = 10
 _MIN_LIMIT_BYTES = 1 << 20
 
-Progress = Callable[[int, int], None]
+ByteProgress = Callable[[int, int], None]
 
 
 class _Refused(Exception):
@@ -56,7 +56,7 @@ def checksum_of(path: Path, like: str) -> str:
     return f"{algorithm}:{digest.hexdigest()}"
 
 
-def download(client: httpx2.Client, file: RemoteFile, folder: Path, model: str, progress: Progress) -> None:
+def download(client: httpx2.Client, file: RemoteFile, folder: Path, model: str, progress: ByteProgress) -> None:
     """Leave `file` in `folder`. `progress` hears its bytes so far and its size."""
     whole, partial = folder / file.name, folder / f"{file.name}.part"
     try:
@@ -85,7 +85,7 @@ def _etag_file(partial: Path) -> Path:
     return partial.with_suffix(".etag")
 
 
-def _fetch(client: httpx2.Client, file: RemoteFile, partial: Path, progress: Progress) -> None:
+def _fetch(client: httpx2.Client, file: RemoteFile, partial: Path, progress: ByteProgress) -> None:
     urls = list(file.urls)
     failures, furthest = 0, _size(partial)
     while True:
@@ -119,7 +119,7 @@ def unreachable(url: httpx2.URL) -> str:
     return tr("{host} can't be reached from this computer", host=url.host)
 
 
-def _receive(client: httpx2.Client, url: str, file: RemoteFile, partial: Path, progress: Progress) -> None:
+def _receive(client: httpx2.Client, url: str, file: RemoteFile, partial: Path, progress: ByteProgress) -> None:
     done, etag = _size(partial), _etag_file(partial)
     if file.checksum and done == file.size_bytes:
         return

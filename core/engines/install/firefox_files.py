@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from core.engines.install.download import checksum_of
-from core.engines.models.packages import FIREFOX_FILES, Package
+from core.engines.models.packages import FIREFOX_FILES, ModelPackage
 
 _WEIGHTS = re.compile(r"model\.([^.]+)\.intgemm.*\.bin(?:\.gz)?")
 _PAIR = re.compile("([a-z]{2}(?:_hant)?)([a-z]{2}(?:_hant)?)")
@@ -22,14 +22,14 @@ def stated_id(file: Path) -> str:
     return file.parent.name if _is_installed_copy(file) and file.parent.name.startswith("firefox-") else ""
 
 
-def find_weights(package: Package, files: Iterable[Path]) -> list[Path]:
+def find_weights(package: ModelPackage, files: Iterable[Path]) -> list[Path]:
     """The files that may be its weights, best first. Names don't always tell Traditional Chinese from Simplified."""
     found = [file for file in files if _WEIGHTS.fullmatch(file.name) or _is_installed_copy(file)]
     names = dict.fromkeys((package.name, package.name.replace("_hant", ""), ""))
     return [file for name in names for file in found if stated_id(file) == name]
 
 
-def prepare_firefox(package: Package, weights: Path, destination: Path) -> None:
+def prepare_firefox(package: ModelPackage, weights: Path, destination: Path) -> None:
     from core.engines.translate.firefox import Firefox  # deferred: only this kind of model needs the engine
 
     sources = [weights, _vocabulary(weights, "src", FIREFOX_FILES[1]), _vocabulary(weights, "trg", FIREFOX_FILES[2])]

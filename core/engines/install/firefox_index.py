@@ -13,9 +13,9 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, f
 from pydantic.alias_generators import to_camel
 
 from core.engines.install.download import download_failed, unreachable
-from core.engines.models.failures import Reason
+from core.engines.models.failures import FailureReason
 from core.engines.models.firefox_pairs import learn_pairs
-from core.engines.models.packages import Package, RemoteFile
+from core.engines.models.packages import ModelPackage, RemoteFile
 from core.errors import Code, DubroomError
 from core.messages import tr
 
@@ -43,7 +43,7 @@ class _Entry(_Record):
     files: dict[str, _File | None]
 
 
-class Index(_Record):
+class FirefoxIndex(_Record):
     base_url: str | None = None
     models: dict[str, JsonValue]
 
@@ -73,14 +73,16 @@ def index_url() -> str:
     return os.environ.get("DUBROOM_FIREFOX_INDEX") or _PUBLISHERS
 
 
-def read_index(client: httpx2.Client, root: Path, model_id: str) -> Index:
+def read_index(client: httpx2.Client, root: Path, model_id: str) -> FirefoxIndex:
     """Fetch the index, and record every pair that it names in the models folder."""
     silent = root / _SILENT
     was_silent = silent.exists() and time.time() - silent.stat().st_mtime < _SILENT_FOR_SECONDS
     host = tr("the server")
     try:
         host = httpx2.URL(index_url()).host or host
-        index = Index.model_validate_json(_fetch(client, _SECOND_CHANCE_SECONDS if was_silent else _ANSWER_SECONDS))
+        index = FirefoxIndex.model_validate_json(
+            _fetch(client, _SECOND_CHANCE_SECONDS if was_silent else _ANSWER_SECONDS)
+        )
     except (TimeoutError, httpx2.TimeoutException):
         if not was_silent:
             silent.touch()
@@ -97,15 +99,15 @@ def read_index(client: httpx2.Client, root: Path, model_id: str) -> Index:
         silent.unlink(missing_ok=True)
         learn_pairs(root, index.pairs)
         return index
-    raise download_failed(model_id, cause, reason=Reason.INDEX_UNAVAILABLE.value)
+    raise download_failed(model_id, cause, reason=FailureReason.INDEX_UNAVAILABLE.value)
 
 
-def with_files(package: Package, index: Index, model_id: str) -> Package:
+def with_files(package: ModelPackage, index: FirefoxIndex, model_id: str) -> ModelPackage:
     """The package with the files that the index names, under names that `layouts` knows."""
     pair = package.name.removeprefix("firefox-")
     if not (files := index.released(pair)):
         message = tr("Mozilla has released no {model} model. Choose another translator.", model=package.name)
-        raise DubroomError(Code.DOWNLOAD_FAILED, message, model=model_id, reason=Reason.NOT_PUBLISHED.value)
+        raise DubroomError(Code.DOWNLOAD_FAILED, message, model=model_id, reason=FailureReason.NOT_PUBLISHED.value)
     base = urljoin(index_url(), index.base_url.rstrip("/") + "/" if index.base_url else ".")
     # The checksum is in the names, so that an earlier release's unfinished download is never taken for this one's.
     release = files[0].uncompressed_hash[:12].lower() or "latest"

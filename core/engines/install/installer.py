@@ -15,8 +15,8 @@ import httpx2
 from filelock import FileLock
 
 from core.engines.install.archives import is_archive, unpack
-from core.engines.install.download import Progress, checksum_of, connect, download, download_failed
-from core.engines.install.firefox_index import Index, read_index, with_files
+from core.engines.install.download import ByteProgress, checksum_of, connect, download, download_failed
+from core.engines.install.firefox_index import FirefoxIndex, read_index, with_files
 from core.engines.install.layouts import UnusableModel, identify, locate, prepare
 from core.engines.install.trials import passes_trial
 from core.engines.models.catalog import ModelInfo, is_supported
@@ -24,7 +24,7 @@ from core.engines.models.failures import failed_trial
 from core.engines.models.firefox_pairs import learn_pairs
 from core.engines.models.folder import ModelFolder, known_model, unsupported_voice
 from core.engines.models.manifest import is_sound, write_manifest
-from core.engines.models.packages import Package, RemoteFile
+from core.engines.models.packages import ModelPackage, RemoteFile
 from core.errors import Code, DubroomError, invalid
 from core.files import rename, write_error
 from core.messages import tr
@@ -33,7 +33,7 @@ from core.messages import tr
 _ROOM_PER_BYTE = 1.5
 
 
-def install(models: ModelFolder, model_id: str, progress: Progress = lambda done, total: None) -> None:
+def install(models: ModelFolder, model_id: str, progress: ByteProgress = lambda done, total: None) -> None:
     """Download what is missing or damaged. `progress` hears bytes done and in all."""
     if not is_supported(model_id):
         raise unsupported_voice(model_id)
@@ -54,12 +54,12 @@ def install(models: ModelFolder, model_id: str, progress: Progress = lambda done
 class _Downloader:
     """Brings one model's packages to their workspaces, and reports on them as one download."""
 
-    def __init__(self, root: Path, model: ModelInfo, progress: Progress) -> None:
+    def __init__(self, root: Path, model: ModelInfo, progress: ByteProgress) -> None:
         self._root, self._model, self._progress = root, model, progress
         self._files = {package.name: dict.fromkeys(package.files, (0, 0)) for package in model.packages}
         self._closing = ExitStack()
 
-    def stage(self, package: Package, work: Path) -> str | None:
+    def stage(self, package: ModelPackage, work: Path) -> str | None:
         """Fill the workspace's `staged` and return its version, or None if the installed package is sound."""
         downloads = work / "downloads"
         if is_sound(self._root / package.name, thorough=True):
@@ -95,10 +95,10 @@ class _Downloader:
         return self._closing.enter_context(connect())
 
     @cached_property
-    def _index(self) -> Index:
+    def _index(self) -> FirefoxIndex:
         return read_index(self._client, self._root, self._model.id)
 
-    def _report(self, package: Package, file: RemoteFile, done: int, size: int) -> None:
+    def _report(self, package: ModelPackage, file: RemoteFile, done: int, size: int) -> None:
         self._files[package.name][file] = done, size
         counts = [
             (done, size or one.size_bytes) for files in self._files.values() for one, (done, size) in files.items()
@@ -136,7 +136,7 @@ def install_from(models: ModelFolder, path: Path, model_id: str | None = None) -
         raise DubroomError(Code.UNSUPPORTED_FORMAT, message) from error
 
 
-def _install_found(models: ModelFolder, part: ModelInfo, found: dict[Package, Path]) -> None:
+def _install_found(models: ModelFolder, part: ModelInfo, found: dict[ModelPackage, Path]) -> None:
     with ExitStack() as stack:
         staged = {}
         for package, weights in found.items():
@@ -169,7 +169,7 @@ def remove(models: ModelFolder, model_id: str) -> None:
             _remove_package(models.root, package)
 
 
-def _remove_package(root: Path, package: Package) -> None:
+def _remove_package(root: Path, package: ModelPackage) -> None:
     with _workspace(root, package.name) as work:
         _delete(work / "downloads")
         if (root / package.name).exists():
@@ -205,13 +205,13 @@ def _delete(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def _check_room(downloads: Path, package: Package) -> None:
+def _check_room(downloads: Path, package: ModelPackage) -> None:
     present = sum(file.stat().st_size for file in downloads.iterdir())
     if shutil.disk_usage(downloads).free < _ROOM_PER_BYTE * package.size_bytes - present:
         raise OSError(errno.ENOSPC, "")
 
 
-def _local_version(package: Package, weights: Path) -> str:
+def _local_version(package: ModelPackage, weights: Path) -> str:
     """Other weights than the publisher's must not pass for them: recordings are addressed by version."""
     return checksum_of(weights, like=package.weights.checksum or "sha256:")
 
@@ -221,7 +221,7 @@ def _staged(work: Path, version: str) -> Path:
     return work / "staged"
 
 
-def _publish(models: ModelFolder, model: ModelInfo, staged: dict[Package, Path]) -> bool:
+def _publish(models: ModelFolder, model: ModelInfo, staged: dict[ModelPackage, Path]) -> bool:
     """Put the staged packages in place, unless the model fails its trial with them."""
     if staged and not passes_trial(model.id, models.root, staged):
         return False

@@ -9,7 +9,7 @@ from typing import Any
 
 from core.engines.install import firefox_files
 from core.engines.models.catalog import ModelInfo, all_models, find_model
-from core.engines.models.packages import KOKORO, SPLEETER, Package, hub_package
+from core.engines.models.packages import KOKORO, SPLEETER, ModelPackage, hub_package
 from core.errors import is_disk_full
 from core.messages import tr
 
@@ -49,7 +49,7 @@ def identify(source: Path) -> ModelInfo:
     return model
 
 
-def locate(package: Package, source: Path) -> Path:
+def locate(package: ModelPackage, source: Path) -> Path:
     """The package's weights in a folder, or beside a file."""
     files = list(_files(source.parent if source.is_file() else source))
     if source.is_file():
@@ -74,7 +74,7 @@ def locate(package: Package, source: Path) -> Path:
     return found[0]
 
 
-def prepare(package: Package, weights: Path, destination: Path) -> None:
+def prepare(package: ModelPackage, weights: Path, destination: Path) -> None:
     """Fill a new folder with the package as the engines load it, and check that they can."""
     destination.mkdir()
     try:
@@ -132,7 +132,7 @@ def _copy_converted(source: Path, destination: Path, *required: str) -> None:
 # Each engine is imported by its own preparer, so that installing a voice doesn't load CTranslate2, nor the reverse.
 
 
-def _prepare_whisper(package: Package, weights: Path, destination: Path) -> None:
+def _prepare_whisper(package: ModelPackage, weights: Path, destination: Path) -> None:
     from ctranslate2.models import Whisper
 
     from core.engines.transcribe.convert import convert_whisper
@@ -144,7 +144,7 @@ def _prepare_whisper(package: Package, weights: Path, destination: Path) -> None
         convert_whisper(weights.parent, destination)
 
 
-def _prepare_t5(package: Package, weights: Path, destination: Path) -> None:
+def _prepare_t5(package: ModelPackage, weights: Path, destination: Path) -> None:
     from core.engines.translate.convert import convert_t5
     from core.engines.translate.networks import T5
 
@@ -155,7 +155,7 @@ def _prepare_t5(package: Package, weights: Path, destination: Path) -> None:
     T5(destination)
 
 
-def _prepare_argos(package: Package, weights: Path, destination: Path) -> None:
+def _prepare_argos(package: ModelPackage, weights: Path, destination: Path) -> None:
     from core.engines.translate.networks import Argos
 
     (destination / "model").mkdir()
@@ -167,19 +167,19 @@ def _prepare_argos(package: Package, weights: Path, destination: Path) -> None:
     Argos(destination)
 
 
-def _prepare_piper(package: Package, weights: Path, destination: Path) -> None:
+def _prepare_piper(package: ModelPackage, weights: Path, destination: Path) -> None:
     from core.engines.voice.piper import prepare_piper
 
     prepare_piper(weights, _piper_config(weights), destination)
 
 
-def _prepare_spleeter(package: Package, weights: Path, destination: Path) -> None:
+def _prepare_spleeter(package: ModelPackage, weights: Path, destination: Path) -> None:
     from core.engines.separate.spleeter import prepare_spleeter
 
     prepare_spleeter(weights.parent, destination)
 
 
-def _prepare_files(package: Package, weights: Path, destination: Path) -> None:
+def _prepare_files(package: ModelPackage, weights: Path, destination: Path) -> None:
     if package.weights.checksum and weights.stat().st_size != package.weights.size_bytes:
         raise ValueError(weights.name)
     for file in package.files:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from core.engines.models.folder import ModelFolder, known_model
 from core.engines.models.loaded import unload
-from core.engines.models.packages import Package
+from core.engines.models.packages import ModelPackage
 from core.errors import Code, DubroomError
 
 
@@ -17,13 +17,13 @@ from core.errors import Code, DubroomError
 class _WithStaged(ModelFolder):
     """The models folder as it will be, once the staged packages are in it."""
 
-    staged: Mapping[Package, Path]
+    staged: Mapping[ModelPackage, Path]
 
     def paths(self, model_id: str) -> list[Path]:
         return [self.staged.get(package, self.root / package.name) for package in known_model(model_id).packages]
 
 
-def passes_trial(model_id: str, root: Path, staged: Mapping[Package, Path]) -> bool:
+def passes_trial(model_id: str, root: Path, staged: Mapping[ModelPackage, Path]) -> bool:
     """`model_id` is a voice, or a translator of one package. A fault of this computer's is raised, not blamed on it."""
     model, models = known_model(model_id), _WithStaged(root, staged)
     try:

@@ -9,7 +9,7 @@ from core.engines.models.firefox_pairs import known_pairs, languages_of
 from core.engines.models.licences import Commercial, piper_terms
 from core.engines.models.packages import (
     KOKORO,
-    Package,
+    ModelPackage,
     argos_package,
     catalog_data,
     firefox_package,
@@ -24,7 +24,7 @@ from core.languages import base_language, language_name, language_word, usual_co
 from core.messages import tr
 from core.scripts import is_traditional_chinese
 
-Kind = Literal["recogniser", "translator", "voice", "separator", "support"]
+ModelKind = Literal["recogniser", "translator", "voice", "separator", "support"]
 Register = Literal["low", "high", ""]
 
 _SMALL_RECOGNISERS = ("whisper-small", "whisper-base", "whisper-tiny")
@@ -45,14 +45,14 @@ _HIGH_VOICE_HZ = 150.0
 @dataclass(frozen=True, slots=True)
 class ModelInfo:
     id: str
-    kind: Kind
+    kind: ModelKind
     name: str
     size_bytes: int
     """The download's size, or 0 for what is built in. It is an estimate for Firefox's and Argos's translators."""
     languages: tuple[str, ...]
     """The languages that it serves, or none if it serves any. A translator of one pair has its source and target."""
     licence: str
-    packages: tuple[Package, ...] = ()
+    packages: tuple[ModelPackage, ...] = ()
     pitch_hz: float | None = None
     """A voice's usual pitch, where known."""
     commercial: Commercial = "unknown"
@@ -243,11 +243,11 @@ def _found(*model_ids: str) -> list[ModelInfo]:
 
 def _model(
     model_id: str,
-    kind: Kind,
+    kind: ModelKind,
     name: str,
     languages: tuple[str, ...],
     licence: str,
-    *packages: Package,
+    *packages: ModelPackage,
 ) -> ModelInfo:
     size_bytes = sum(package.size_bytes for package in packages)
     return ModelInfo(model_id, kind, name, size_bytes, languages, licence, packages)

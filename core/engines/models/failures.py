@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from core.engines.models.catalog import ModelInfo
-from core.engines.models.packages import Package
+from core.engines.models.packages import ModelPackage
 from core.errors import Code, DubroomError
 from core.messages import tr
 
@@ -11,7 +11,7 @@ _PATIENCE_SECONDS = 20
 """After failed downloads have taken this long, the network is taken to be down."""
 
 
-class Reason(StrEnum):
+class FailureReason(StrEnum):
     """The `reason` of a `downloadFailed` that says nothing of whether other publishers can be reached."""
 
     INDEX_UNAVAILABLE = "indexUnavailable"
@@ -25,12 +25,12 @@ def failed_trial(model_id: str) -> DubroomError:
         "another, or try it again with `dubroom models install {model}`.",
         model=model_id,
     )
-    return DubroomError(Code.DOWNLOAD_FAILED, message, model=model_id, reason=Reason.FAILED_TRIAL.value)
+    return DubroomError(Code.DOWNLOAD_FAILED, message, model=model_id, reason=FailureReason.FAILED_TRIAL.value)
 
 
 class FailedDownloads:
     def __init__(self) -> None:
-        self._errors: dict[tuple[Package, ...], DubroomError] = {}
+        self._errors: dict[tuple[ModelPackage, ...], DubroomError] = {}
         self._index_error: DubroomError | None = None
         self._network_error: DubroomError | None = None
         self._wasted_seconds = 0.0
@@ -41,7 +41,7 @@ class FailedDownloads:
         if "reason" not in error.details:
             self._network_error = self._network_error or error
             self._wasted_seconds += seconds
-        elif error.details["reason"] == Reason.INDEX_UNAVAILABLE:
+        elif error.details["reason"] == FailureReason.INDEX_UNAVAILABLE:
             self._index_error = error
 
     def error(self, model: ModelInfo) -> DubroomError | None:

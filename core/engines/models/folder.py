@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from core.engines.models.catalog import ModelInfo, all_models, find_model, is_supported
-from core.engines.models.licences import Terms, piper_terms, provider_terms
+from core.engines.models.licences import LicenceTerms, piper_terms, provider_terms
 from core.engines.models.manifest import MANIFEST, installed_version, is_sound
 from core.errors import Code, DubroomError, invalid
 from core.messages import tr
@@ -71,13 +71,13 @@ class ModelFolder:
         packages = model.packages if (model := find_model(model_id)) else ()
         return "+".join(installed_version(self.root / package.name) or package.version for package in packages)
 
-    def terms(self, voice_id: str) -> Terms:
+    def terms(self, voice_id: str) -> LicenceTerms:
         """The terms of the installed copy, which may be older than the catalog's, or else those of the download."""
         if not (model := find_model(voice_id)):
             return provider_terms()
         if voice_id.startswith("piper:"):
             return piper_terms(voice_id.split(":")[1], self.version(voice_id))
-        return Terms(model.licence, model.commercial, model.credit)
+        return LicenceTerms(model.licence, model.commercial, model.credit)
 
     def is_set_aside(self, model: ModelInfo) -> bool:
         """Whether a download of it has lately failed its trial."""

@@ -24,14 +24,14 @@ _CREATIVE_COMMONS = re.compile(r"CC (BY\S*) (\d\.\d)(?: (\w+))?")
 
 
 @dataclass(frozen=True, slots=True)
-class Terms:
+class LicenceTerms:
     licence: str
     commercial: Commercial = "unknown"
     credit: str = ""
     """The recordings to credit beside a dub, one on each line. Empty if no licence is known to ask for it."""
 
 
-def piper_terms(key: str, weights: str = "") -> Terms:
+def piper_terms(key: str, weights: str = "") -> LicenceTerms:
     """The terms of the voice's weights with this checksum, or else those of the catalog's weights."""
     chain = _chain(key, weights or catalog_data("piper")[key][1])
     licences = [card["licence"] for card in chain]
@@ -41,18 +41,18 @@ def piper_terms(key: str, weights: str = "") -> Terms:
     if any(map(_NON_COMMERCIAL.fullmatch, licences)):
         if not _NON_COMMERCIAL.fullmatch(own):
             own = tr("{licence}, but trained from a non-commercial voice", licence=own)
-        return Terms(own, "restricted", credit)
+        return LicenceTerms(own, "restricted", credit)
     is_traced = bool(chain) and chain[-1]["base"] == ""
     if is_traced and all(_FREE.fullmatch(one) or _WITH_CREDIT.fullmatch(one) for one in licences):
-        return Terms(own, "cleared", credit)
+        return LicenceTerms(own, "cleared", credit)
     if chain and licences[0] and not is_traced:
         own = tr("{licence}, but its base voice is not known", licence=own)
-    return Terms(own, "unknown", credit)
+    return LicenceTerms(own, "unknown", credit)
 
 
-def provider_terms() -> Terms:
+def provider_terms() -> LicenceTerms:
     """A provider's terms are unknown: they depend on the person's account, or on the model that their server runs."""
-    return Terms(tr("The provider's terms"))
+    return LicenceTerms(tr("The provider's terms"))
 
 
 @cache

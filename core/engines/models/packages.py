@@ -15,7 +15,7 @@ FIREFOX_FILES = ("model.bin", "source.spm", "target.spm")
 """An installed Firefox model's weights, and the vocabularies of its two languages."""
 PIPER_REPOSITORY = "rhasspy/piper-voices"
 
-Layout = Literal["whisper", "t5", "firefox", "argos", "piper", "spleeter", "files"]
+PackageLayout = Literal["whisper", "t5", "firefox", "argos", "piper", "spleeter", "files"]
 
 # The Argos index gives no sizes. Progress switches to the real one as soon as the server states it.
 _TYPICAL_ARGOS_BYTES = 100_000_000
@@ -38,10 +38,10 @@ class RemoteFile:
 
 
 @dataclass(frozen=True, slots=True)
-class Package:
+class ModelPackage:
     name: str
     """The package's name is also its folder's."""
-    layout: Layout
+    layout: PackageLayout
     files: tuple[RemoteFile, ...]
 
     @property
@@ -73,21 +73,21 @@ def _hub_file(repository: str, revision: str, path: str, size_bytes: int, checks
     return RemoteFile(path.rpartition("/")[2], tuple(urls), size_bytes, checksum)
 
 
-def hub_package(name: str) -> Package:
+def hub_package(name: str) -> ModelPackage:
     entry = catalog_data("hub")[name]
     files = (_hub_file(entry["repository"], entry["revision"], path, *facts) for path, facts in entry["files"].items())
-    return Package(name, entry["layout"], tuple(files))
+    return ModelPackage(name, entry["layout"], tuple(files))
 
 
-def argos_package(pair: str) -> Package:
+def argos_package(pair: str) -> ModelPackage:
     mirror, name = os.environ.get("DUBROOM_ARGOS_ENDPOINT"), catalog_data("argos")[pair]
     urls = tuple(f"{host.rstrip('/')}/{name}" for host in ([mirror] if mirror else _ARGOS_HOSTS))
-    return Package(f"argos-{pair}", "argos", (RemoteFile(name, urls, _TYPICAL_ARGOS_BYTES),))
+    return ModelPackage(f"argos-{pair}", "argos", (RemoteFile(name, urls, _TYPICAL_ARGOS_BYTES),))
 
 
-def firefox_package(pair: str) -> Package:
+def firefox_package(pair: str) -> ModelPackage:
     """Its real files are known only from the publisher's index, which is read as it is installed."""
-    return Package(f"firefox-{pair}", "firefox", (RemoteFile(FIREFOX_FILES[0], (), _TYPICAL_FIREFOX_BYTES),))
+    return ModelPackage(f"firefox-{pair}", "firefox", (RemoteFile(FIREFOX_FILES[0], (), _TYPICAL_FIREFOX_BYTES),))
 
 
 def piper_folder(key: str) -> str:
@@ -100,17 +100,17 @@ def piper_sample_url(key: str, speaker_number: int) -> str:
     return f"{hub_endpoint()}/{PIPER_REPOSITORY}/resolve/main/{path}"
 
 
-def piper_package(key: str) -> Package:
+def piper_package(key: str) -> ModelPackage:
     voices = catalog_data("piper")
     size_bytes, checksum, _ = voices[key]
     path = f"{piper_folder(key)}/{key}.onnx"
     weights = _hub_file(PIPER_REPOSITORY, voices["revision"], path, size_bytes, checksum)
     config = _hub_file(PIPER_REPOSITORY, voices["revision"], f"{path}.json", 5000)
-    return Package(f"piper-{key}", "piper", (config, weights))
+    return ModelPackage(f"piper-{key}", "piper", (config, weights))
 
 
-def kokoro_style_package(voice: str) -> Package:
+def kokoro_style_package(voice: str) -> ModelPackage:
     entry = catalog_data("hub")[KOKORO]
     checksum = catalog_data("voices")["kokoro"][voice]
     style = _hub_file(entry["repository"], entry["revision"], f"voices/{voice}.bin", _KOKORO_STYLE_BYTES, checksum)
-    return Package(f"kokoro-{voice}", "files", (style,))
+    return ModelPackage(f"kokoro-{voice}", "files", (style,))

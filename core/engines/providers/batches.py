@@ -7,7 +7,7 @@ from core.engines.translate.interface import SourceLine
 NEIGHBOURS = 3
 
 
-class Script:
+class Surroundings:
     """All of a request's lines, for looking up what is said around some of them."""
 
     def __init__(self, lines: Sequence[SourceLine]) -> None:

@@ -57,7 +57,7 @@ class Clone:
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class VoiceSample:
+class CloneSample:
     wav: bytes
     text: str
     """What is said in it, or empty if that is not known."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from core.engines.providers import elevenlabs_clones, refusals, server_clones
-from core.engines.providers.clones import Clone, Clones, VoiceSample
+from core.engines.providers.clones import Clone, Clones, CloneSample
 from core.engines.providers.concurrency import concurrently
 from core.engines.providers.connection import Connection
 from core.engines.providers.voicing import record
@@ -31,7 +31,7 @@ class CloneRequest:
     draft: Clone
     """The clone to make, unless the speaker has one."""
     is_speakers: Callable[[Clone], bool]
-    sample: Callable[[], VoiceSample]
+    sample: Callable[[], CloneSample]
     """This cuts the sample, or refuses if the person has not confirmed the speaker's permission."""
     likeness: Callable[[bytes, bytes], float]
 
@@ -93,7 +93,7 @@ def _make(connection: Connection, clones: Clones, request: CloneRequest) -> Clon
 
 
 def _listen(
-    connection: Connection, clone: Clone, sample: VoiceSample, likeness: Callable[[bytes, bytes], float]
+    connection: Connection, clone: Clone, sample: CloneSample, likeness: Callable[[bytes, bytes], float]
 ) -> None:
     """A server may store a sample for a model that can't use it, and then answer any name in its usual voice.
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
-from core.engines.providers.batches import Script, batched
+from core.engines.providers.batches import Surroundings, batched
 from core.engines.providers.connection import Connection
 from core.engines.providers.registry import Offer, offer
 from core.engines.translate.echoes import echoes
@@ -42,7 +42,7 @@ class DeeplTranslator:
     def __init__(self, connection: Connection, request: TranslateRequest) -> None:
         self._connection = connection
         self._request = request
-        self._script = Script(request.lines)
+        self._surroundings = Surroundings(request.lines)
         self._glossary = {entry.source.lower(): entry.target for entry in request.glossary}
         self._vocabulary = phrase_pattern((*(entry.source for entry in request.glossary), *request.terms))
 
@@ -52,7 +52,7 @@ class DeeplTranslator:
     def translate(self, batch: list[SourceLine]) -> Iterator[list[Translation]]:
         request = self._request
         # Each text is translated alone, but with the context, which is not billed.
-        context = "\n".join([*(line.text for line in self._script.around(batch)), request.notes])
+        context = "\n".join([*(line.text for line in self._surroundings.around(batch)), request.notes])
         body = {
             "text": [self._marked(line.text) for line in batch],
             "target_lang": _target_code(request.target_language),

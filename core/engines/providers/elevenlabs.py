@@ -17,7 +17,7 @@ class _Verification(BaseModel):
     is_verified: bool
 
 
-class Voice(BaseModel):
+class AccountVoice(BaseModel):
     voice_id: str
     name: str | None = None
     description: str | None = None
@@ -30,7 +30,7 @@ class Voice(BaseModel):
 
 
 class _Voices(BaseModel):
-    voices: list[Voice]
+    voices: list[AccountVoice]
     has_more: bool = False
     next_page_token: str | None = None
 
@@ -49,8 +49,8 @@ def offers(connection: Connection) -> list[Offer]:
     return [offer(connection.provider, "voice", voice.voice_id, voice.name or "") for voice in voices(connection)]
 
 
-def voices(connection: Connection, **filters: str) -> list[Voice]:
-    found: list[Voice] = []
+def voices(connection: Connection, **filters: str) -> list[AccountVoice]:
+    found: list[AccountVoice] = []
     cursor: dict[str, str] = {}
     for _ in range(_MAX_PAGES):
         page = connection.parse(_Voices, connection.get("v2/voices", page_size=100, **filters, **cursor))

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from pydantic import BaseModel, Field
 
 from core.engines.providers import elevenlabs, refusals
-from core.engines.providers.clones import Clone, VoiceSample
+from core.engines.providers.clones import Clone, CloneSample
 from core.engines.providers.connection import Connection
 from core.errors import Code, DubroomError
 
@@ -37,7 +37,7 @@ def prepare(connection: Connection, clone: Clone) -> Clone:
     return clone
 
 
-def upload(connection: Connection, clone: Clone, sample: VoiceSample) -> Clone:
+def upload(connection: Connection, clone: Clone, sample: CloneSample) -> Clone:
     """ElevenLabs warns that removing the background makes a clean sample worse."""
     form = {"name": f"{clone.speaker_name[:80]} (Dubroom)", "description": clone.tag}
     form["remove_background_noise"] = "true" if sample.is_noisy else "false"
@@ -54,7 +54,7 @@ def delete(connection: Connection, clone: Clone) -> bool:
     return bool(copies)
 
 
-def _copies(connection: Connection, clone: Clone) -> list[elevenlabs.Voice]:
+def _copies(connection: Connection, clone: Clone) -> list[elevenlabs.AccountVoice]:
     """The account's voices that are this clone, by id or by tag, since the website lets people edit a tag."""
     voices = elevenlabs.voices(connection, category="cloned")
     return [one for one in voices if one.description == clone.tag or f"{clone.provider}:{one.voice_id}" == clone.voice]

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from core.engines.providers import refusals
-from core.engines.providers.batches import Script, batched
+from core.engines.providers.batches import Surroundings, batched
 from core.engines.providers.registry import Provider
 from core.engines.translate.echoes import echoes
 from core.engines.translate.interface import SourceLine, TranslateRequest, Translation
@@ -76,7 +76,7 @@ class LlmTranslator:
         self._request = request
         self._complete = complete
         self._requests_left = _FUTILE_REQUESTS
-        self._script = Script(request.lines)
+        self._surroundings = Surroundings(request.lines)
         self._vocabulary = phrase_pattern((*(entry.source for entry in request.glossary), *request.terms))
         self._required = phrase_pattern((*(entry.target for entry in request.glossary), *request.terms))
 
@@ -115,9 +115,8 @@ class LlmTranslator:
         if self._requests_left <= 0:
             raise refusals.unusable(self._provider)
         numbered = {str(number): line for number, line in enumerate(lines, 1)}
-        entries = list(
-            _entries(self._complete(self._prompt(numbered, lines if alone else self._script.around(lines), drafts)))
-        )
+        shown = lines if alone else self._surroundings.around(lines)
+        entries = list(_entries(self._complete(self._prompt(numbered, shown, drafts))))
         counts = Counter(number for number, _, _ in entries)
         trusted = {
             line.id: " ".join(text.split())

@@ -32,7 +32,7 @@ class _Completion(BaseModel):
     choices: list[_Choice]
 
 
-class Passage(BaseModel):
+class TimedText(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     start: float
@@ -47,7 +47,7 @@ class _Language(BaseModel):
 
 class Transcription(BaseModel):
     text: str
-    segments: list[Passage] | None = None
+    segments: list[TimedText] | None = None
     language: str | None = None
     """The language that was heard, as a code or as an English name."""
     languages: list[_Language] | None = None

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from pydantic import BaseModel
 
 from core.engines.providers import openai, refusals
-from core.engines.providers.clones import Clone, VoiceSample, new_tag
+from core.engines.providers.clones import Clone, CloneSample, new_tag
 from core.engines.providers.connection import Connection
 from core.engines.providers.registry import engine_named
 from core.errors import Code, DubroomError
@@ -48,7 +48,7 @@ def prepare(connection: Connection, clone: Clone) -> Clone:
     return replace(clone, voice=voice)
 
 
-def upload(connection: Connection, clone: Clone, sample: VoiceSample) -> Clone:
+def upload(connection: Connection, clone: Clone, sample: CloneSample) -> Clone:
     form = {"name": clone.tag, "consent": f"confirmed-{round(clone.permitted_at)}"}
     form |= {"ref_text": sample.text} if sample.text else {}
     connection.post_once("audio/voices", data=form, files={"audio_sample": ("sample.wav", sample.wav, "audio/wav")})

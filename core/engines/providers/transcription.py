@@ -117,7 +117,7 @@ def _language(answer: openai.Transcription) -> str:
 
 
 def _words(answer: openai.Transcription, window: Window, language: str) -> list[Word]:
-    passages = answer.segments or [openai.Passage(start=0, end=len(window) * FRAME_MS / 1000, text=answer.text)]
+    passages = answer.segments or [openai.TimedText(start=0, end=len(window) * FRAME_MS / 1000, text=answer.text)]
     words: list[Word] = []
     stop = 0
     for passage in passages:

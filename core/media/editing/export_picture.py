@@ -8,7 +8,7 @@ import av
 from core.media.editing.encoding_plan import EncodingPlan
 from core.media.editing.output import Output, Track
 from core.media.editing.parts import SourcePart
-from core.media.editing.picture import Finish, carry_main_picture, encode_picture, leave_out_other_pictures
+from core.media.editing.picture import FrameFilter, carry_main_picture, encode_picture, leave_out_other_pictures
 from core.media.editing.reshaping import cropped, evened
 from core.media.pictures.colour import Colours
 from core.media.pictures.reader import require_picture
@@ -41,7 +41,7 @@ def _is_shown(caption: Caption, parts: Sequence[SourcePart]) -> bool:
     return any(caption.start_ms < part.end * 1000 and part.start * 1000 < caption.end_ms for part in parts)
 
 
-def _burning(track: CaptionTrack) -> Finish:
+def _burning(track: CaptionTrack) -> FrameFilter:
     from core.media.burning.burner import Burner  # This is deferred because it loads Qt.
 
     burner = Burner(track)

@@ -20,7 +20,7 @@ from core.media.editing.encoders import keeping_priority
 from core.media.editing.mp4_boxes import disable_track, end_track
 from core.media.editing.parts import SourcePart
 from core.media.input_file import open_media, origin
-from core.media.pictures.reader import Check, go_on
+from core.media.pictures.reader import CancelCheck, go_on
 from core.media.plans import Progress
 from core.media.probe import Picture, codec_name
 from core.messages import tr
@@ -45,7 +45,7 @@ _REPORT_EVERY_S = 0.1
 
 
 class Output:
-    def __init__(self, destination: Path, file_format: str, check: Check = go_on) -> None:
+    def __init__(self, destination: Path, file_format: str, check: CancelCheck = go_on) -> None:
         """`file_format` is the usual extension, which `destination` need not have."""
         self.format = file_format
         self.check = check

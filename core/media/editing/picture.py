@@ -27,7 +27,7 @@ from core.media.probe import Picture
 from core.messages import tr
 
 PictureSource = tuple[SourcePart, Picture]
-Finish = Callable[[Iterator[av.VideoFrame], SourcePart, EncodingPlan], Iterator[av.VideoFrame]]
+FrameFilter = Callable[[Iterator[av.VideoFrame], SourcePart, EncodingPlan], Iterator[av.VideoFrame]]
 """Changes a part's frames just before they are encoded. It may add frames, at any millisecond."""
 
 
@@ -75,7 +75,7 @@ def encode_picture(
     reshapings: Sequence[Reshaping],
     like_a_copy: bool = False,
     hardware: bool = False,
-    finish: Finish | None = None,
+    finish: FrameFilter | None = None,
 ) -> Track:
     """`like_a_copy` keeps the first source's codec if it can, and its rotation as a tag.
 

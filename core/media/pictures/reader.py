@@ -24,7 +24,7 @@ from core.media.probe import Picture, probe
 from core.media.truncation import check_whole
 from core.messages import tr
 
-Check = Callable[[], None]
+CancelCheck = Callable[[], None]
 """Called now and then during long work, which it may end by raising."""
 
 _MOST_REORDERED = 16  # H.264 and HEVC may decode at most this many frames ahead of one that is shown before them.
@@ -66,7 +66,7 @@ class PictureReader:
     """One thread's cursor in one picture stream: starting a read ends the one before it."""
 
     def __init__(
-        self, path: Path, picture: Picture, threads: int = 0, check: Check = go_on, quick: bool = False
+        self, path: Path, picture: Picture, threads: int = 0, check: CancelCheck = go_on, quick: bool = False
     ) -> None:
         """With `quick`, frames come sooner, and `stream` may not know its pixel format, profile or colours."""
         self._quick = quick

@@ -15,7 +15,7 @@ from av.video.reformatter import ColorRange, Colorspace
 from numpy.typing import NDArray
 
 from core.media.pictures.colour import to_rgb
-from core.media.pictures.reader import Check, PictureReader, go_on, require_picture, shown_at
+from core.media.pictures.reader import CancelCheck, PictureReader, go_on, require_picture, shown_at
 from core.media.probe import Picture, probe
 
 ImageFormat = Literal["png", "jpg", "webp"]
@@ -28,7 +28,7 @@ _CORES = min(8, os.cpu_count() or 1)
 
 
 def frame_at(
-    path: Path, time_ms: float, max_width: int | None = None, max_height: int | None = None, check: Check = go_on
+    path: Path, time_ms: float, max_width: int | None = None, max_height: int | None = None, check: CancelCheck = go_on
 ) -> RgbImage:
     """The frame on screen at that time, shrunk if need be to fit the bounds."""
     picture = require_picture(path)
@@ -45,12 +45,12 @@ def scaled_size(picture: Picture, scale: float) -> tuple[int, int]:
     return max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
 
 
-def still(path: Path, time_s: float, size: tuple[int, int], check: Check = go_on) -> RgbImage:
+def still(path: Path, time_s: float, size: tuple[int, int], check: CancelCheck = go_on) -> RgbImage:
     with PictureReader(path, require_picture(path), _CORES, check, quick=True) as reader:
         return frame_image(next(reader.frames_at([reader.ticks(time_s)])), reader.picture, size)
 
 
-def telling_time(path: Path, check: Check = go_on) -> float:
+def telling_time(path: Path, check: CancelCheck = go_on) -> float:
     """An early time at which there is something to see: not black, blank or in a fade. Failing that, the best found."""
     picture = require_picture(path)
     duration = Fraction(probe(path).duration_ms, 1000)
@@ -66,7 +66,7 @@ def telling_time(path: Path, check: Check = go_on) -> float:
 
 
 def each_still(
-    path: Path, times_s: Sequence[float], take: Callable[[int, RgbImage], None], check: Check = go_on
+    path: Path, times_s: Sequence[float], take: Callable[[int, RgbImage], None], check: CancelCheck = go_on
 ) -> None:
     """Call `take(number, image)` for each of the ascending times, from several threads and in no set order.
 

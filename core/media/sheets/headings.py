@@ -13,9 +13,9 @@ from babel import Locale, UnknownLocaleError
 from core.errors import DubroomError
 from core.languages import base_language, normalise_language
 
-Role = Literal["", "source", "target", "say_as"]
+ColumnRole = Literal["", "source", "target", "say_as"]
 
-_ROLES: dict[Role, re.Pattern[str]] = {
+_ROLES: dict[ColumnRole, re.Pattern[str]] = {
     "say_as": re.compile(r"\b(?:say ?as|pronunciation|pronunciacion|aussprache|prononciation|decir como|se dice)\b"),
     "target": re.compile(r"\b(?:target|translations?|traduccion|destino|traduction|ubersetzung|ziel)\b"),
     "source": re.compile(r"\b(?:source|original|origen|quelle)\b|^(?:terms?|phrases?|words?|terminos?|begriff)$"),
@@ -30,7 +30,7 @@ _LONGEST = 60
 
 @dataclass(frozen=True, slots=True)
 class GlossaryColumn:
-    role: Role = ""
+    role: ColumnRole = ""
     language: str = ""
 
     def __bool__(self) -> bool:
@@ -45,7 +45,7 @@ def column_named(heading: str, languages: Collection[str]) -> GlossaryColumn:
     if language := _tag(text, whole=True):
         return GlossaryColumn("", language)
     words = _words(text)
-    role: Role = next((role for role, pattern in _ROLES.items() if pattern.search(words)), "")
+    role: ColumnRole = next((role for role, pattern in _ROLES.items() if pattern.search(words)), "")
     rest = _words(_FILLER.sub(" ", _ROLES[role].sub(" ", words) if role else words))
     if not rest:
         return GlossaryColumn(role)

@@ -40,7 +40,7 @@ class ShownCue(NamedTuple):
     text: str
 
 
-class LineText(NamedTuple):
+class ShownText(NamedTuple):
     """One text of a line, and the span in which its cues are shown."""
 
     start_ms: int
@@ -51,7 +51,7 @@ class LineText(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Corrected:
     texts: dict[int, str]
-    """The corrected texts, under the index of the `LineText` that each replaces."""
+    """The corrected texts, under the index of the `ShownText` that each replaces."""
     retimed: int
     missing: int
     unplaced: list[ShownCue]
@@ -70,7 +70,7 @@ def squeezed(text: str) -> str:
     return _GAP.sub("", text).translate(_BRACES)
 
 
-def corrected(passages: Sequence[LineText], exported: Sequence[ShownCue], returned: Sequence[ShownCue]) -> Corrected:
+def corrected(passages: Sequence[ShownText], exported: Sequence[ShownCue], returned: Sequence[ShownCue]) -> Corrected:
     """Both lists of cues are in order of start."""
     shift_ms = _shift_ms(exported, returned)
     moved = [ShownCue(one.start_ms - shift_ms, one.end_ms - shift_ms, one.text) for one in returned]
@@ -148,7 +148,7 @@ def _groups(
 
 
 class _Timetable:
-    def __init__(self, spans: Sequence[ShownCue | LineText]) -> None:
+    def __init__(self, spans: Sequence[ShownCue | ShownText]) -> None:
         self._spans = spans
         self._buckets: dict[int, list[int]] = defaultdict(list)
         for at, span in enumerate(spans):
@@ -162,11 +162,11 @@ class _Timetable:
         return sorted((at for at in shared if shared[at] > -slack_ms), key=lambda at: (-shared[at], at))
 
 
-def _buckets(span: ShownCue | LineText, slack_ms: int) -> range:
+def _buckets(span: ShownCue | ShownText, slack_ms: int) -> range:
     return range((span.start_ms - slack_ms) // _BUCKET_MS, (span.end_ms + slack_ms) // _BUCKET_MS + 1)[:_MOST_BUCKETS]
 
 
-def _places(passages: Sequence[LineText], exported: Sequence[ShownCue]) -> list[list[tuple[int, int] | None]]:
+def _places(passages: Sequence[ShownText], exported: Sequence[ShownCue]) -> list[list[tuple[int, int] | None]]:
     """For each row of each cue, its passage and where it starts in that passage's squeezed text."""
     texts, cursors, timetable = [squeezed(one.text) for one in passages], [0] * len(passages), _Timetable(passages)
 
@@ -187,7 +187,7 @@ def _places(passages: Sequence[LineText], exported: Sequence[ShownCue]) -> list[
     ]
 
 
-def _tokens(cue: str, places: Sequence[tuple[int, int] | None], passages: Sequence[LineText]) -> Iterator[_Token]:
+def _tokens(cue: str, places: Sequence[tuple[int, int] | None], passages: Sequence[ShownText]) -> Iterator[_Token]:
     for row, place in zip(cue.split("\n"), places, strict=True):
         passage, at = place or (0, 0)
         text = passages[passage].text if place else ""
@@ -199,7 +199,7 @@ def _tokens(cue: str, places: Sequence[tuple[int, int] | None], passages: Sequen
         yield _Token("\n")
 
 
-def _edits(old: list[_Token], text: str, passages: Sequence[LineText]) -> Iterator[tuple[int, tuple[int, int, str]]]:
+def _edits(old: list[_Token], text: str, passages: Sequence[ShownText]) -> Iterator[tuple[int, tuple[int, int, str]]]:
     """For each passage whose words change, a span of its text and what replaces that."""
     owners = {token.passage for token in old} - {None}
     # Rows keep the passages of one cue apart, as in a bilingual file. Within one passage they mean nothing.

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from core.model.segment import Pause
 from core.model.speech import speakable
 
-Entry = Literal["", "dash", "reply", "handover"]
+TurnMark = Literal["", "dash", "reply", "handover"]
 """How subtitles show that somebody starts to speak.
 
 A `dash` opens a dialogue, and may be anyone. A `reply` is by someone other than the last speaker. So is a `handover`,
@@ -21,7 +21,7 @@ class SubtitlePassage(NamedTuple):
     text: str
     speaker: str = ""
     """This is empty unless the subtitles give a name."""
-    entry: Entry = ""
+    entry: TurnMark = ""
     pauses: tuple[Pause, ...] = ()
     """The edges between the cues that it was joined from."""
     translation: str = ""

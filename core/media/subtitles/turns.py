@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from core.media.plans import Cue
 from core.media.subtitles.cue_text import divide, join_lines
 from core.media.subtitles.labels import SpeakerLabels
-from core.media.subtitles.passage import Entry, SubtitlePassage, has_words
+from core.media.subtitles.passage import SubtitlePassage, TurnMark, has_words
 from core.model.function_words import function_words
 from core.model.lyrics import is_sung
 from core.model.phrases import SENTENCE_END
@@ -32,7 +32,7 @@ _REPLY_MS = 2000
 class _Turn:
     rows: list[str]
     speaker: str = ""
-    entry: Entry = ""
+    entry: TurnMark = ""
 
     @property
     def text(self) -> str:
@@ -106,7 +106,7 @@ def _turns_of(rows: list[str], speaker: str, labels: SpeakerLabels, runs_on: boo
     return found
 
 
-def _entry(rows: list[str], index: int, found: list[_Turn]) -> Entry:
+def _entry(rows: list[str], index: int, found: list[_Turn]) -> TurnMark:
     """A dash may also be a minus sign, or set off a clause that was wrapped onto a new row."""
     if not (opener := _OPENER.match(rows[index])) or not (rest := rows[index][opener.end() :]):
         return ""

@@ -3,7 +3,7 @@ import pytest
 from app.dialogs.file_engines import FileEnginesDialog
 from app.dialogs.plan import PlanDialog
 from app.jobs.start import dub_project
-from core.engines.models.licences import Terms
+from core.engines.models.licences import LicenceTerms
 from tests.support.projects import add_project
 from tests.support.providers import KEY, MemoryKeyring, stand_in, using_keyring
 
@@ -56,7 +56,7 @@ def test_a_paid_dub_shows_its_bill_first(openai, person, library, clip):
 
 
 def test_a_voice_that_is_not_cleared_is_named_before_the_dub_starts(person, library, clip, monkeypatch):
-    monkeypatch.setattr(type(library.models), "terms", lambda self, voice: Terms("CC BY-NC 4.0", "restricted"))
+    monkeypatch.setattr(type(library.models), "terms", lambda self, voice: LicenceTerms("CC BY-NC 4.0", "restricted"))
     dub(person, add_project(library, 1, clip))
     dialog = person.dialog(PlanDialog)
     assert "Not cleared for commercial use" in person.words(dialog)

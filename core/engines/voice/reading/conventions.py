@@ -16,18 +16,18 @@ from core.languages import base_language
 from core.model.function_words import function_words
 from resources import FOLDER
 
-Words = Annotated[frozenset[str], BeforeValidator(str.split)]
+WordSet = Annotated[frozenset[str], BeforeValidator(str.split)]
 """Words, in small letters unless a field says otherwise, which a file lists with spaces between them."""
 
 
 class Conventions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    articles: Words = frozenset()
+    articles: WordSet = frozenset()
     """Singular articles and possessives. A number after one is a label or an adjective, and counts nothing."""
-    not_nouns: Words = frozenset()
+    not_nouns: WordSet = frozenset()
     """Common words that are neither counted things nor names, besides the model's function words."""
-    labels: Words = frozenset()
+    labels: WordSet = frozenset()
     """Words that a number or a letter identifies, as in "chapter IV" and "plan B"."""
     plural: str = ""
     """A pattern for a plural noun."""
@@ -53,25 +53,25 @@ class Conventions(BaseModel):
     units: dict[str, str] = {}
     """Symbols beyond the international ones, with the CLDR unit of each."""
 
-    before_years: Words = frozenset()
+    before_years: WordSet = frozenset()
     """Words after which four digits are a year. Only a language that reads years in hundreds has any."""
-    before_quantities: Words = frozenset()
-    before_times: Words = frozenset()
+    before_quantities: WordSet = frozenset()
+    before_times: WordSet = frozenset()
     full_hour: str = ""
     past_hour: str = ""
     """These two are templates: `{h}` is the hour, `{hours}` the hour with its unit, and `{m}` the minutes."""
-    hour_marks: Words = frozenset()
+    hour_marks: WordSet = frozenset()
     """What may be written after a time of day."""
     first_day: str = ""
     """The first of a month, where it is an ordinal and the other days are not."""
 
     ordinals: dict[str, str] = {}
     """Each ending of an ordinal in digits, with the CLDR rule set that spells it."""
-    kings: Words = frozenset()
-    queens: Words = frozenset()
+    kings: WordSet = frozenset()
+    queens: WordSet = frozenset()
     """These two hold the names that rulers and popes bear. `queens` also holds the feminine titles."""
-    royal_titles: Words = frozenset()
-    centuries: Words = frozenset()
+    royal_titles: WordSet = frozenset()
+    centuries: WordSet = frozenset()
     """The word for "century", whose number is read like a ruler's."""
     last_regnal_ordinal: int = 0
     """A ruler's number is a cardinal above this."""
@@ -79,7 +79,7 @@ class Conventions(BaseModel):
 
     titles: dict[str, str] = {}
     """Abbreviations that are expanded before a name."""
-    undotted: Words = frozenset()
+    undotted: WordSet = frozenset()
     """The titles that are also written without their dot, as they are listed."""
     after_names: dict[str, str] = {}
     before_numbers: dict[str, str] = {}
@@ -89,11 +89,11 @@ class Conventions(BaseModel):
     """Patterns and their replacements, which are applied before any other rule."""
     address_signs: dict[str, str] = {}
 
-    short_words: Words = frozenset()
+    short_words: WordSet = frozenset()
     """Words of up to three letters. In capitals, eSpeak NG would spell them."""
-    also_initials: Words = frozenset()
+    also_initials: WordSet = frozenset()
     """Short words that are common initialisms too, as "us" is."""
-    initialisms: Words = frozenset()
+    initialisms: WordSet = frozenset()
     """Initialisms that could be taken for words in a line of capitals."""
 
 
