@@ -110,7 +110,7 @@ class _OnDevice(Engine[Request, Result]):
 @dataclass(frozen=True)
 class _AtProvider(Engine[Request, Result]):
     providers: Providers
-    work: registry.ModelKind
+    work: registry.Kind
 
     def cost(self, characters: int | None, duration_ms: int | None) -> Notice | None:
         return self.providers.billing(self.id, self.work, characters, duration_ms)
