@@ -5,6 +5,7 @@ import os
 import secrets
 import sys
 import time
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -31,6 +32,11 @@ def unicode_path(path: str) -> str:
     except UnicodeEncodeError:
         raise invalid("path", tr("The name of the file, or of its folder, is not valid Unicode. Rename it.")) from None
     return path
+
+
+def folded_name(name: str | Path) -> str:
+    """The name without letter case, and with its accents composed, as some file systems compare names."""
+    return unicodedata.normalize("NFC", str(name)).casefold()
 
 
 def same_file(first: str | Path, second: str | Path) -> bool:

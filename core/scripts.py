@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 
 from core.languages import base_language
 
@@ -14,6 +15,7 @@ SPACED_LETTER = r"[^\W\u0e00-\u1dff\u2e80-\U0010ffff]"
 Scripts from Thai upwards in Unicode put no space between words, or attach particles.
 """
 
+HIRAGANA = re.compile("[\u3041-\u309f]")
 _DIRECTION_MARK = re.compile(f"[{DIRECTION_MARKS}]")
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 _CHINESE_OR_JAPANESE = re.compile("[\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff]")
@@ -32,6 +34,12 @@ def is_unspaced(character: str) -> bool:
 def is_chinese_or_japanese(character: str) -> bool:
     """Their punctuation counts too. Unlike Thai, they have no space even between phrases, and may break anywhere."""
     return _CHINESE_OR_JAPANESE.match(character) is not None
+
+
+@cache
+def needs_no_space(character: str) -> bool:
+    """Whether it is a letter or a punctuation mark of a script that has no spaces between words."""
+    return is_chinese_or_japanese(character) or is_unspaced(character)
 
 
 def uses_no_spaces(language: str) -> bool:

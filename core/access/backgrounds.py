@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from core.access.grants import Grants
+from core.access.sources import SAME_LENGTH_MS
 from core.errors import Code, DubroomError, Notice, invalid
 from core.files import same_file
 from core.media.input_file import file_identity
@@ -15,8 +16,6 @@ from core.messages import tr
 from core.model.project import OwnBackground, ProjectSettings, Source
 
 FIELD, OFFSET_FIELD = "backgroundPath", "backgroundOffsetMs"
-_SAME_LENGTH_MS = 250
-"""Encoders pad a file, so lengths that differ by no more than this count as the same."""
 
 
 def describe_background(
@@ -33,7 +32,7 @@ def describe_background(
     length_ms = _length_ms(resolved)
     facts = {"name": resolved.name, "length": _seconds(length_ms), "video": _seconds(source.duration_ms)}
     details = {"durationMs": length_ms, "sourceDurationMs": source.duration_ms}
-    if offset_ms is None and abs(length_ms - source.duration_ms) > _SAME_LENGTH_MS:
+    if offset_ms is None and abs(length_ms - source.duration_ms) > SAME_LENGTH_MS:
         message = tr(
             "{name} lasts {length} s and the video {video} s, so they may not line up. Give the offset at which it "
             "starts in the video: 0 if they start together, or {offset} s if they end together.",
@@ -93,7 +92,7 @@ def coverage_notices(settings: ProjectSettings, length_ms: int) -> tuple[Notice,
     start_ms, end_ms = (
         min(max(time, 0), duration_ms) for time in (background.offset_ms, background.offset_ms + length_ms)
     )
-    if max(start_ms, duration_ms - end_ms) <= _SAME_LENGTH_MS:
+    if max(start_ms, duration_ms - end_ms) <= SAME_LENGTH_MS:
         return ()
     message = tr(
         "{name} covers {start} s to {end} s of the video's {video} s. The rest has no music or effects.",

@@ -6,7 +6,6 @@ The library is never reachable through one.
 
 import os
 import sys
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from sqlalchemy import delete, insert, select
 
 from core.errors import Code, DubroomError
 from core.events import Events, GrantsChanged
-from core.files import same_file
+from core.files import folded_name, same_file
 from core.messages import tr
 from core.settings import SettingsFile
 from core.store import schema
@@ -120,8 +119,4 @@ def _not_found(path: Path, field: str) -> DubroomError:
 def _inside(path: Path, root: Path) -> bool:
     """Letter case, and how accents are composed, count only where the file system says that they do."""
     head = Path(*path.parts[: len(root.parts)])
-    return head == root or (_folded(head) == _folded(root) and same_file(head, root))
-
-
-def _folded(path: Path) -> str:
-    return unicodedata.normalize("NFC", str(path)).casefold()
+    return head == root or (folded_name(head) == folded_name(root) and same_file(head, root))

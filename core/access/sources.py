@@ -14,7 +14,8 @@ from core.media.truncation import check_whole
 from core.messages import tr
 from core.model.project import Source
 
-_SAME_LENGTH_MS = 250
+SAME_LENGTH_MS = 250
+"""Encoders pad a file, so lengths that differ by no more than this count as the same."""
 
 
 def describe_source(grants: Grants, path: str) -> Source:
@@ -47,7 +48,7 @@ def source_path(grants: Grants, source: Source) -> Path:
         else:
             raise
         raise DubroomError(Code.VIDEO_NOT_FOUND, message) from error
-    is_as_long = abs(probe(path).duration_ms - source.duration_ms) <= _SAME_LENGTH_MS
+    is_as_long = abs(probe(path).duration_ms - source.duration_ms) <= SAME_LENGTH_MS
     if not is_as_long or source.digest not in ("", content_digest(path)):
         raise _changed(source)
     return path

@@ -28,8 +28,9 @@ from core.model import reference_clip
 from core.model.change import change_to
 from core.model.job import BRIEF_VOICING
 from core.model.project import Project, Speaker
-from core.model.reference_clip import Excerpt, Spans
+from core.model.reference_clip import Excerpt
 from core.model.segment import SpeakerId
+from core.model.spans import Spans
 
 _MOST_MEASURED = 60
 """Of a speaker with more lines, the longest are listened to, so that the dialog opens promptly."""

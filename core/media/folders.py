@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -13,6 +12,7 @@ from pathlib import Path
 from babel.core import Locale, get_global
 
 from core.errors import DubroomError, invalid
+from core.files import folded_name
 from core.languages import normalise_language
 from core.messages import tr
 
@@ -49,7 +49,7 @@ class FolderListing:
 
 def natural_order(path: Path) -> list[str | int]:
     """A key by which episode 2 comes before episode 10."""
-    pieces = re.split(r"(\d{1,18})", _folded(str(path.with_suffix(""))))
+    pieces = re.split(r"(\d{1,18})", folded_name(str(path.with_suffix(""))))
     return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
 
 
@@ -80,17 +80,17 @@ def grouped(paths: Iterable[Path]) -> list[MediaFile]:
     """The videos and sounds among these files. A subtitle file goes with the longest name that it starts with."""
     ordered = sorted(paths, key=lambda path: (natural_order(path), path))
     media = [path for path in ordered if path.suffix.lower() in VIDEO_SUFFIXES + SOUND_SUFFIXES]
-    by_stem = {_folded(path.stem): path for path in reversed(media)}
+    by_stem = {folded_name(path.stem): path for path in reversed(media)}
     subtitles: dict[str, list[Path]] = {}
     for path in (path for path in ordered if path.suffix.lower() in SUBTITLE_SUFFIXES):
-        parts = _folded(path.stem).split(".")
+        parts = folded_name(path.stem).split(".")
         # `Ep 1.5.srt` and `Show.S01E02.srt` are another episode's than `Ep 1.mp4` and `Show.mp4`.
         counts = (count for count in range(len(parts), 0, -1) if count == len(parts) or not _is_number(parts[count]))
         stems = (".".join(parts[:count]) for count in counts)
         # The subtitles of `Talk.de.mp4` are Talk's own too, and the dub is not the one that is wanted.
         if stem := next((one for one in stems if one in by_stem and not _original(by_stem[one], by_stem)), None):
             subtitles.setdefault(stem, []).append(path)
-    return [MediaFile(one, tuple(subtitles.get(_folded(one.stem), ())), _original(one, by_stem)) for one in media]
+    return [MediaFile(one, tuple(subtitles.get(folded_name(one.stem), ())), _original(one, by_stem)) for one in media]
 
 
 def given_subtitles(videos: Sequence[Path], subtitles: Sequence[Path]) -> dict[Path, tuple[Path, ...]]:
@@ -98,10 +98,12 @@ def given_subtitles(videos: Sequence[Path], subtitles: Sequence[Path]) -> dict[P
 
     If videos in several folders share a name, as in two seasons, each takes only those in or under its own folder.
     """
-    namesakes = Counter(stem for stem, _ in {(_folded(video.stem), video.parent) for video in videos})
+    namesakes = Counter(stem for stem, _ in {(folded_name(video.stem), video.parent) for video in videos})
     return {
         one.path: tuple(
-            path for path in one.subtitles if namesakes[_folded(one.path.stem)] == 1 or one.path.parent in path.parents
+            path
+            for path in one.subtitles
+            if namesakes[folded_name(one.path.stem)] == 1 or one.path.parent in path.parents
         )
         for one in grouped([*videos, *subtitles])
     }
@@ -118,7 +120,7 @@ def is_partial(subtitles: Path, video: Path) -> bool:
 
 
 def _labels(subtitles: Path, video: Path) -> list[str]:
-    labels = _folded(subtitles.stem).removeprefix(_folded(video.stem)).split(".")
+    labels = folded_name(subtitles.stem).removeprefix(folded_name(video.stem)).split(".")
     return [label for label in labels if label and label not in _CAPTION_KINDS]
 
 
@@ -128,7 +130,7 @@ def _is_number(label: str) -> bool:
 
 
 def _original(path: Path, by_stem: dict[str, Path]) -> Path | None:
-    stem, _, label = _folded(path.stem).rpartition(".")
+    stem, _, label = folded_name(path.stem).rpartition(".")
     return by_stem.get(stem) if stem in by_stem and _language(label) else None
 
 
@@ -143,7 +145,3 @@ def _other_names() -> dict[str, str]:
     """Files are also labelled with three-letter codes and English names, such as `ger`, `deu` and `german`."""
     names = {name.casefold(): code for code, name in Locale("en").languages.items()}
     return names | {alias: code for alias, code in get_global("language_aliases").items() if len(alias) == 3}
-
-
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold()

@@ -1,6 +1,5 @@
 """A source's peaks and loudness over time: measured in one pass, and kept until the source changes."""
 
-import hashlib
 import zipfile
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from core.errors import DubroomError
 from core.files import whole_file
+from core.fingerprint import fingerprint
 from core.media.decode import dialogue_of, downmixed_blocks
 from core.media.input_file import file_identity
 from core.media.loudness import PER_MS, RATE, STEP_MS, step_powers
@@ -55,5 +55,4 @@ def levels(source: Path, track: int | None, cache: Path, measure: Measure, progr
 
 
 def _cache_file(source: Path, track: int | None, cache: Path) -> Path:
-    identity = repr((source.name, file_identity(source), track))
-    return cache / f"levels-{hashlib.sha256(identity.encode()).hexdigest()[:16]}.npz"
+    return cache / f"levels-{fingerprint(source.name, file_identity(source), track)[:16]}.npz"

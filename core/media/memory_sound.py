@@ -16,21 +16,22 @@ from core.media.samples import Samples, from_pcm, shifted_rate
 _DEMUXERS = {"format_whitelist": "wav,mp3,flac,ogg", "protocol_whitelist": "none"}
 
 
-def decode_mono(file: bytes, rate: int, longest_ms: int) -> Samples:
-    """The start of a WAV, MP3, FLAC or Ogg file. Raises ValueError for anything else."""
-    pieces, room = [np.zeros(0, np.float32)], longest_ms * rate // 1000
+def decode_mono(file: bytes, rate: int | None = None, longest_ms: int | None = None) -> tuple[Samples, int]:
+    """A WAV, MP3, FLAC or Ogg file's samples and their rate, by default its own. Raises ValueError for any other."""
+    pieces, count = [np.zeros(0, np.float32)], 0
     try:
         with av.open(io.BytesIO(file), "r", container_options=_DEMUXERS, metadata_errors="replace") as container:
-            mono, count = av.AudioResampler("flt", "mono", rate), 0
+            rate = rate or container.streams.audio[0].rate
+            mono, room = av.AudioResampler("flt", "mono", rate), longest_ms and longest_ms * rate // 1000
             for decoded in container.decode(audio=0):
                 for frame in mono.resample(decoded):
                     pieces.append(frame.to_ndarray()[0])
                     count += frame.samples
-                if count >= room:
+                if room and count >= room:
                     break
     except (av.FFmpegError, IndexError) as error:
         raise ValueError("The file holds no sound that can be decoded.") from error
-    return np.concatenate(pieces, dtype=np.float32)[:room]
+    return np.concatenate(pieces, dtype=np.float32)[:room], rate
 
 
 @dataclass(frozen=True, slots=True, repr=False)

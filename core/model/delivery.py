@@ -12,6 +12,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from core.model.segment import Line, Segment
+from core.model.spans import Spans
 from core.model.verdict import Verdict
 
 SLOWEST = 0.85
@@ -34,7 +35,6 @@ _LONGEST_UNPROMPTED_PAUSE_MS = 900
 _LAYOUTS_KEPT = 8
 _REMEMBERED = 50_000
 
-Spans = tuple[tuple[int, int], ...]
 _Layout = tuple[float, tuple[int, ...]]
 """A layout's cost, and the silence that it adds to each pause."""
 

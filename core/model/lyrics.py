@@ -17,6 +17,11 @@ def is_sung(text: str) -> bool:
     return bool(_OPENING.match(text) and (text == UNKNOWN_LYRICS or speakable(text)))
 
 
+def is_spoken(source_text: str) -> bool:
+    """Whether a line is speech, and no song or sound. One that came only as a translation has no source text."""
+    return not source_text or bool(speakable(source_text) and not is_sung(source_text))
+
+
 def with_notes_of(lyric: str, translation: str) -> str:
     """The translation between the notes that its source has at either end. Translators have no token for them."""
     if not (translation and (opening := _OPENING_NOTES.match(lyric))):

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise, zip_longest
 from core.model.limits import MAX_COMMENT_LENGTH, MAX_TEXT_LENGTH
 from core.model.review import translation_problem
 from core.model.segment import Author, Pause, Segment, SegmentId
-from core.scripts import is_chinese_or_japanese, is_unspaced
+from core.scripts import needs_no_space
 
 _INSIDE_A_PHRASE = 0.12
 """A break after punctuation wins over one inside a phrase, unless that is nearer by this share of the text."""
@@ -97,7 +97,7 @@ def nearest_break(text: str, portion: float) -> int:
     """The index of the break between words that lies nearest to this share of the text, or its end if it has none."""
     if not 0 < portion < 1:
         return round(portion) * len(text)
-    breaks = [at for at in range(1, len(text)) if text[at].isspace() or _needs_no_space(text[at - 1])]
+    breaks = [at for at in range(1, len(text)) if text[at].isspace() or needs_no_space(text[at - 1])]
     return min(
         (at for at in breaks if text[at].isspace() or text[at].isalnum()),
         key=lambda at: abs(at / len(text) - portion) + _INSIDE_A_PHRASE * text[at - 1].isalnum(),
@@ -142,10 +142,6 @@ def _origin(part: Segment) -> str:
 def _joined(texts: Iterable[str]) -> str:
     joined = ""
     for text in filter(None, map(str.strip, texts)):
-        spaced = joined and not (_needs_no_space(joined[-1]) and _needs_no_space(text[0]))
+        spaced = joined and not (needs_no_space(joined[-1]) and needs_no_space(text[0]))
         joined += f" {text}" if spaced else text
     return joined
-
-
-def _needs_no_space(character: str) -> bool:
-    return is_unspaced(character) or is_chinese_or_japanese(character)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from core.model.function_words import function_words
-from core.scripts import DIRECTION_MARKS, is_chinese_or_japanese, is_unspaced
+from core.scripts import DIRECTION_MARKS, HIRAGANA, is_chinese_or_japanese, is_unspaced, needs_no_space
 
 # What a break costs, from the most natural to the least.
 AFTER_SENTENCE = 0.0
@@ -25,7 +25,6 @@ ABBREVIATION = re.compile(
     r"\W*((?!I\.)[A-ZÀ-ÞА-Я]|([^\W\d]\.)+[^\W\d]|z|Mrs?|Ms|Dra?|Prof|St|Mt|Sra?|Srta|Sig|Mme|Mlle|Hr|Fr|Nr|vs|bzw|ca)\."
 )
 _LETTERS = re.compile(r"[^\W\d_]+")
-_HIRAGANA = re.compile("[\u3041-\u309f]")
 _OPENERS = "（「『【〔〈《“‘([«¿¡"
 _NEVER_FIRST = "?!:;»…%"
 """French puts a space before these."""
@@ -109,13 +108,13 @@ def share_out(text: str, shares: Sequence[float], language: str) -> list[str]:
 
 def _unspaced_cost(before: str, after: str) -> float | None:
     """The cost of a break inside a run of characters with no space, or None if there can be none."""
-    if not (is_chinese_or_japanese(before) or is_unspaced(before)) or before in _OPENERS:
+    if not needs_no_space(before) or before in _OPENERS:
         return None
     if unicodedata.category(after)[0] not in "LN" and after not in _OPENERS:
         return None
     if SENTENCE_END.match(before) or CLAUSE_END.match(before):
         return AFTER_CLAUSE if CLAUSE_END.match(before) else AFTER_SENTENCE
-    if not is_chinese_or_japanese(before) or _HIRAGANA.match(after) or after == "ー":
+    if not is_chinese_or_japanese(before) or HIRAGANA.match(after) or after == "ー":
         return 2 * INSIDE_A_PHRASE  # Without a dictionary, this is most likely the inside of a word.
     # A Japanese phrase ends in the hiragana of its particle or ending.
-    return BEFORE_PREPOSITION if _HIRAGANA.match(before) else INSIDE_A_PHRASE
+    return BEFORE_PREPOSITION if HIRAGANA.match(before) else INSIDE_A_PHRASE

@@ -11,12 +11,11 @@ from itertools import accumulate
 
 from core.errors import Code, DubroomError, invalid
 from core.messages import tr
-from core.model.lyrics import is_sung
+from core.model.lyrics import is_spoken
 from core.model.project import Project
 from core.model.segment import Line, SpeakerId
+from core.model.spans import Spans
 from core.model.speech import speakable
-
-Spans = tuple[tuple[int, int], ...]
 
 SHORTEST_MS, LONGEST_MS = 10_000, 20_000
 NOISY_DB = 22.0
@@ -61,9 +60,7 @@ def own_excerpts(project: Project, speaker_id: int) -> list[Excerpt]:
     found = []
     for index, line in enumerate(lines):
         is_alone = latest_ends[index] <= line.spoken_start_ms and bisect_left(starts, line.spoken_end_ms) == index + 1
-        # A line that came from translated subtitles has no source text.
-        is_spoken = not line.source_text or (speakable(line.source_text) and not is_sung(line.source_text))
-        if line.speaker_id == speaker_id and is_alone and is_spoken:
+        if line.speaker_id == speaker_id and is_alone and is_spoken(line.source_text):
             found.append(_excerpt(line, project.settings.source.duration_ms))
     return [one for one in found if one.duration_ms >= _SHORTEST_LINE_MS]
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 Span = tuple[int, int]
+Spans = tuple[Span, ...]
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 from core.model.limits import MIN_NEW_WINDOW_MS
-from core.model.lyrics import is_sung
+from core.model.lyrics import is_spoken, is_sung
 from core.model.segment import DubRow, DubRows, Line, SegmentId, SpeakerId
-from core.model.speech import speakable
 
 _SLOPPY_OVERLAP_MS = 1000
 """Where two lines of one speaker overlap by less than this, their times are only loose, and they take turns."""
@@ -28,15 +27,10 @@ def blank_rows(lines: Iterable[Line], duration_ms: int) -> list[DubRow]:
         end_ms = min(line.spoken_end_ms, duration_ms)
         if 0 < end_ms - own_next_ms.get(line.speaker_id, end_ms) < _SLOPPY_OVERLAP_MS:
             end_ms = own_next_ms[line.speaker_id]
-        if _is_dubbed(line):
+        if is_spoken(line.source_text):
             rows[index] = row._replace(overlap_ms=max(0, end_ms - row.end_ms))
             own_next_ms[line.speaker_id] = row.start_ms
     return rows
-
-
-def _is_dubbed(line: Line) -> bool:
-    """A line that came from a translation alone has no source text."""
-    return not line.source_text or bool(speakable(line.source_text) and not is_sung(line.source_text))
 
 
 def _first_windows(lines: Sequence[Line], duration_ms: int) -> list[tuple[int, int]]:
@@ -47,7 +41,7 @@ def _first_windows(lines: Sequence[Line], duration_ms: int) -> list[tuple[int, i
         end_ms = min(end_ms, duration_ms) if start_ms < duration_ms else end_ms
         if windows and start_ms < windows[-1][1]:
             before_start_ms, before_end_ms = windows[-1]
-            if _is_dubbed(lines[index - 1]) and not _is_dubbed(line):
+            if is_spoken(lines[index - 1].source_text) and not is_spoken(line.source_text):
                 next_start_ms = lines[index + 1].spoken_start_ms if index + 1 < len(lines) else duration_ms
                 start_ms = min(before_end_ms, next_start_ms - 1)
             else:

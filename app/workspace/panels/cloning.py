@@ -29,8 +29,8 @@ from core.engines.providers.clones import Clone
 from core.engines.providers.service import ProviderState
 from core.errors import DubroomError
 from core.messages import mark, tr
-from core.model.reference_clip import Spans
 from core.model.segment import SpeakerId
+from core.model.spans import Spans
 
 _EXISTING = {
     "ready": mark("{name} has a clone of this speaker, so no sample is sent. For another sample, delete it first."),

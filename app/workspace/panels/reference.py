@@ -7,7 +7,8 @@ from app.timecode import format_time
 from app.widgets import Label, button, column, fit_rows, plain_tip, row, table
 from core.commands.cloning import ReferenceClip
 from core.messages import tr
-from core.model.reference_clip import LONGEST_MS, SHORTEST_MS, Excerpt, Spans, length_ms
+from core.model.reference_clip import LONGEST_MS, SHORTEST_MS, Excerpt, length_ms
+from core.model.spans import Spans
 
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 

@@ -27,7 +27,7 @@ def fetch_sample(voice: ModelInfo, stop: threading.Event) -> bytes:
         raise _no_sample(voice)
     file = _receive(voice, stop)
     try:
-        sound = decode_mono(file, _RATE, _LONGEST_MS)
+        sound, _ = decode_mono(file, _RATE, _LONGEST_MS)
     except ValueError:
         sound = None
     if sound is None or not sound.any():

@@ -17,7 +17,7 @@ from core.engines.providers.registry import PROVIDERS, Offer, ProviderModel, eng
 from core.errors import Code, DubroomError
 from core.files import whole_file
 from core.messages import tr
-from core.model.reference_clip import Spans
+from core.model.spans import Spans
 
 TAG = re.compile(r"dubroom-[0-9a-f]{16}")
 CloneState = Literal["unfinished", "unverified", "ready", "deleted"]

@@ -1,11 +1,9 @@
 """Lines spoken by a provider, as recordings."""
 
-import io
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
-import av
 import numpy as np
 
 from core.engines.providers import elevenlabs, openai, realtime, refusals, server_clones
@@ -18,11 +16,9 @@ from core.engines.voice.interface import Spoken
 from core.engines.voice.pacing import marked
 from core.engines.voice.reading.words import spoken_words
 from core.engines.voice.sound import trimmed_wav
+from core.media.memory_sound import decode_mono
 from core.media.samples import from_pcm
 from core.model.speech import Utterance
-
-_DEMUXERS = {"format_whitelist": "wav,mp3,flac,ogg", "protocol_whitelist": "none"}
-"""Some servers ignore the format that is asked for."""
 
 
 def speak(connection: Connection, utterances: Sequence[Utterance], answers: Answers) -> Iterator[Spoken]:
@@ -58,13 +54,9 @@ def record(connection: Connection, utterance: Utterance) -> bytes:
             samples, rate = from_pcm(realtime.speak(connection, engine, utterance)), realtime.RATE
         else:
             adapter = elevenlabs if engine.provider.dialect == "elevenlabs" else openai
-            file = io.BytesIO(adapter.speak(connection, engine, utterance))
-            with av.open(file, "r", container_options=_DEMUXERS) as container:
-                rate = container.streams.audio[0].rate
-                mono = av.AudioResampler("flt", "mono", rate)
-                frames = (frame for decoded in container.decode(audio=0) for frame in mono.resample(decoded))
-                samples = np.concatenate([frame.to_ndarray()[0] for frame in frames], dtype=np.float32)
-    except (av.FFmpegError, IndexError, ValueError):
+            # Some servers ignore the format that is asked for, so the reply may be in any of several.
+            samples, rate = decode_mono(adapter.speak(connection, engine, utterance))
+    except ValueError:
         raise refusals.malformed(connection.provider) from None
     if not (samples.any() and np.isfinite(samples).all()):
         raise refusals.malformed(connection.provider)

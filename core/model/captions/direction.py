@@ -3,11 +3,8 @@
 A player lays out each line of a cue as a paragraph of its own, so a direction mark holds only until the line ends.
 """
 
-import re
-
 from core.scripts import DIRECTION_MARKS
 
-_MARK = re.compile(f"[{DIRECTION_MARKS}]")
 _PLAIN_MARKS = ("\u200e", "\u200f", "\u061c")
 _CLOSERS = dict.fromkeys("\u202a\u202b\u202d\u202e", "\u202c") | dict.fromkeys("\u2066\u2067\u2068", "\u2069")
 """For each control that opens an embedding, an override or an isolate, the control that closes it."""
@@ -15,7 +12,7 @@ _CLOSERS = dict.fromkeys("\u202a\u202b\u202d\u202e", "\u202c") | dict.fromkeys("
 
 def keep_direction(lines: list[str]) -> list[str]:
     """The lines of one wrapped text, each with the marks that make it run as it did within the whole."""
-    if not _MARK.search("".join(lines)):
+    if set(DIRECTION_MARKS).isdisjoint("".join(lines)):
         return lines
     mark = lines[0][0] if lines[0].startswith(_PLAIN_MARKS) else ""
     directed = []

@@ -25,7 +25,13 @@ from core.model.phrases import (
     SENTENCE_END,
     break_cost,
 )
-from core.scripts import DIRECTION_MARKS, is_chinese_or_japanese, is_traditional_chinese, is_unspaced
+from core.scripts import (
+    DIRECTION_MARKS,
+    HIRAGANA,
+    is_chinese_or_japanese,
+    is_traditional_chinese,
+    needs_no_space,
+)
 
 INSIDE_A_WORD = 20.0
 _LONGEST_WORD = 42
@@ -40,7 +46,6 @@ _SPACES = re.compile(r"[^\S\xa0\u202f]+")
 _ONE_COLUMN_EACH = re.compile("[ -~\xa0-\xac\xae-\u02ff\u0370-\u0482\u048a-\u052f\u1e00-\u1fff\u2010-\u2027\u202f€♪♫]*")
 _CLUSTER = regex.compile(r"\X")
 _KANA = re.compile("[\u3041-\u30ff]")
-_HIRAGANA = re.compile("[\u3041-\u309f]")
 _THAI = re.compile("[\u0e01-\u0e5b]")
 _CLOSING = "、。，．・：；？！…‥ー〜～）」』】〕〉》］｝”’,.:;?!)]}»%％"
 _NEVER_FIRST = frozenset(_CLOSING + "々ゝゞヽヾぁぃぅぇぉっゃゅょゎァィゥェォッャュョヮヵヶะาำๅๆฯ")
@@ -165,7 +170,7 @@ def _inside(word: str, language: str) -> list[tuple[int, int, float | None]]:
     """For each part of a run with no space: its length, its width, and the cost of a break after it, or None."""
     clusters = _CLUSTER.findall(word)
     widths = list(map(_cluster_columns, clusters))
-    kinds = [_is_written_unspaced(cluster[0]) for cluster in clusters]
+    kinds = [needs_no_space(cluster[0]) for cluster in clusters]
     is_long = sum(widths) > _LONGEST_WORD
     if not (any(kinds) or is_long):
         return [(len(word), sum(widths), None)]
@@ -181,10 +186,10 @@ def _inside(word: str, language: str) -> list[tuple[int, int, float | None]]:
             cost = ending
         elif end in phrase_ends or after in "（「『【《":
             # The Japanese model also finds phrases inside compounds, where no particle ends one.
-            is_compound = cost_of_phrase == BEFORE_PREPOSITION and before.isalpha() and not _HIRAGANA.match(before)
+            is_compound = cost_of_phrase == BEFORE_PREPOSITION and before.isalpha() and not HIRAGANA.match(before)
             cost = INSIDE_A_PHRASE if is_compound and after.isalpha() else cost_of_phrase
         else:  # A Japanese word most likely ends with the hiragana of its particle or ending.
-            cost = INSIDE_A_PHRASE if _HIRAGANA.match(before) and not _HIRAGANA.match(after) else INSIDE_A_WORD
+            cost = INSIDE_A_PHRASE if HIRAGANA.match(before) and not HIRAGANA.match(after) else INSIDE_A_WORD
         parts.append((len(clusters[at]), widths[at], cost))
     return [*parts, (len(clusters[-1]), widths[-1], None)]
 
@@ -213,11 +218,6 @@ def _parser(model: str) -> Callable[[str], list[str]]:
 
     parse: Callable[[str], list[str]] = getattr(budoux, f"load_default_{model}_parser")().parse
     return parse
-
-
-@cache
-def _is_written_unspaced(character: str) -> bool:
-    return is_chinese_or_japanese(character) or is_unspaced(character)
 
 
 @lru_cache(maxsize=_REMEMBERED)
