@@ -100,14 +100,7 @@ class Library(LibraryParts):
                 self.outputs.remove_leftovers()
                 self.jobs.recover(self.dubbing.salvage)
             # The folders are listed now, before an import can make a folder whose project is yet to be saved.
-            sweeper = threading.Thread(
-                target=tidy,
-                args=(
-                    self,
-                    self.leftovers.abandoned_folders(),
-                ),
-                name="sweep",
-            )
+            sweeper = threading.Thread(target=tidy, args=(self, self.leftovers.abandoned_folders()), name="sweep")
             sweeper.start()
             opened.callback(sweeper.join)
             self._opened = opened.pop_all()

@@ -6,7 +6,7 @@ of a name needs no grant, and leaves none.
 """
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -65,15 +65,13 @@ class Outputs:
                 raise access_required(field)
 
         with whole_file(resolved, check_again) as partial:
-            self._note([(str(partial), None)])
+            self._note(str(partial), None)
             yield partial
-        written = _finished(resolved)
+        stamp = _stamp(resolved)
         with self._database.transaction() as connection:
             connection.execute(delete(schema.outputs).where(_outputs.path == str(partial)))
-            self._note([written])
-
-    def note_written(self, paths: Iterable[Path]) -> None:
-        self._note([_finished(path) for path in paths])
+            # Only a fingerprint of the path is kept, since the path may hold a deleted project's name.
+            self._note(fingerprint(str(resolved)), stamp)
 
     def remove_leftovers(self) -> None:
         """Delete the temporary files of an app that was killed while it wrote them."""
@@ -116,15 +114,9 @@ class Outputs:
             noted: str | None = connection.scalar(query)
         return noted == _stamp(path)
 
-    def _note(self, files: list[tuple[str, str | None]]) -> None:
-        if rows := [{"path": path, "stamp": stamp} for path, stamp in files]:
-            with self._database.transaction() as connection:
-                connection.execute(insert(schema.outputs).prefix_with("OR REPLACE"), rows)
-
-
-def _finished(path: Path) -> tuple[str, str | None]:
-    """A finished file's row. It has only a fingerprint of the path, which may hold a deleted project's name."""
-    return fingerprint(str(path)), _stamp(path)
+    def _note(self, path: str, stamp: str | None) -> None:
+        with self._database.transaction() as connection:
+            connection.execute(insert(schema.outputs).prefix_with("OR REPLACE"), {"path": path, "stamp": stamp})
 
 
 def _stamp(path: Path) -> str:

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 Aspect = Literal["9:16", "1:1", "4:5"]
-ASPECTS: tuple[Aspect, ...] = get_args(Aspect)
 
 
 class Box(NamedTuple):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -18,7 +19,7 @@ from core.media.pictures.stills import still
 from core.media.probe import probe
 from core.model.caption_style import PRESETS
 from core.model.captions.track import Caption
-from core.model.crop import ASPECTS, Crop
+from core.model.crop import Aspect, Crop
 from tests.support.burning import delivered, drawn
 from tests.support.clips import flat_clip, frames, numbered, numbered_clip, numbers, retimed, untouched
 from tests.support.hdr import HDR10, PQ, ramp_clip
@@ -229,7 +230,7 @@ def test_hlg_may_use_hardware_but_hdr10_keeps_its_metadata(tmp_path, monkeypatch
         assert (b"crf=13.0" in out.read_bytes()) == (tags is HLG)
 
 
-@given(st.sampled_from(ASPECTS), st.floats(0, 1), st.integers(16, 8192), st.integers(16, 8192))
+@given(st.sampled_from(get_args(Aspect)), st.floats(0, 1), st.integers(16, 8192), st.integers(16, 8192))
 def test_a_crop_is_the_largest_even_frame_of_its_shape(aspect, position, width, height):
     box, shape = Crop(aspect, position).box(width, height), Fraction(aspect.replace(":", "/"))
     assert not any(number % 2 for number in box)
