@@ -59,6 +59,15 @@ def test_every_source_path_exists():
     assert [name for name in sorted(named - examples) if not (ROOT / name).exists()] == []
 
 
+def test_every_file_name_and_module_exists():
+    folders = ("app", "core", "mcp_bridge", "packaging", "tests")
+    sources = [ROOT / "dev.py", *(path for folder in folders for path in (ROOT / folder).rglob("*.py"))]
+    text = "\n".join(PAGES.values())
+    assert set(re.findall(r"`(\w+\.py)`", text)) - {path.name for path in sources} == set()
+    modules = re.findall(r"-m (tests[a-z_.]*[a-z])\b(?!\.[A-Z])", text)
+    assert [name for name in modules if ROOT / f"{name.replace('.', '/')}.py" not in sources] == []
+
+
 def test_help_names_every_option_of_the_command_line_and_no_other():
     named = set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", PAGES[HELP / "command-line.md"]))
     assert named - {"--help"} == set(options(parser())) - {"-h"}
