@@ -1,4 +1,4 @@
-"""glibc keeps what each thread has freed, tens of megabytes in all. Other systems' allocators need none of this."""
+"""Tunes glibc's allocator, which otherwise keeps tens of freed megabytes. On other systems this does nothing."""
 
 import ctypes
 import sys
@@ -7,7 +7,7 @@ _M_ARENA_MAX = -8
 
 
 def share_one_heap() -> None:
-    """For a process whose threads mostly wait. Call it before they start."""
+    """Give all threads one malloc arena, which suits a process whose threads mostly wait. Call it before they start."""
     _glibc("mallopt", _M_ARENA_MAX, 1)
 
 

@@ -31,6 +31,7 @@ class AccessRequests:
         return answer
 
     def collected(self, answer: Future[Grant | None]) -> None:
+        """The assistant has taken this answer, so its next request opens a new picker."""
         with self._lock:
             if answer is self._answer:
                 self._asker = None

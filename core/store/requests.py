@@ -1,4 +1,4 @@
-"""Request keys, which let a caller that lost a reply ask again without the work being done twice."""
+"""Request keys: idempotency keys that let a caller that lost a reply ask again without the work being done twice."""
 
 from sqlalchemy import insert, select, update
 

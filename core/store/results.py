@@ -21,7 +21,7 @@ from core.store.database import Database
 
 V = TypeVar("V")
 _KEYS_AT_ONCE = 500
-_TURN_LOCKS = 1024
+_LOCK_FILES = 1024
 """Lock files are never deleted, so there are only this many. Different work that shares one merely waits."""
 _POLL_S = 0.1
 _results = schema.results.c
@@ -80,7 +80,7 @@ class OwnedResults:
                 query = delete(schema.results).where(_results.key == bindparam("gone"))
                 connection.execute(query, [{"gone": key} for key in keys])
 
-    def turn(self, work: object, stop: threading.Event) -> AbstractContextManager[object]:
+    def exclusively(self, work: object, stop: threading.Event) -> AbstractContextManager[object]:
         """No lock is needed: one process owns a library, and its queue lets one job at a time use a provider."""
         return nullcontext()
 
@@ -138,7 +138,7 @@ class CommandLineAnswers:
         self._results().forget(keys)
 
     @contextmanager
-    def turn(self, work: object, stop: threading.Event) -> Iterator[None]:
+    def exclusively(self, work: object, stop: threading.Event) -> Iterator[None]:
         """Lock this work against other processes. Two runs that start together would otherwise both pay for it."""
         name = f"{zlib.crc32(repr(work).encode()) % _TURN_LOCKS}.lock"
         lock = FileLock(self._library / "command-line-locks" / name, thread_local=False)

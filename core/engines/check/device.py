@@ -1,7 +1,7 @@
 """Listening back on this computer.
 
-Whisper is led along each text, which tells how surprised it is by each word. Only a line that surprises it is then
-transcribed, and Whisper is never shown that line's own words while it does so.
+Each text is teacher-forced through Whisper, which gives the surprisal of each word. Only a line with a surprising word
+is then transcribed, and Whisper is never shown that line's own words while it does so.
 """
 
 from collections import deque
@@ -13,7 +13,15 @@ from itertools import chain, islice
 import numpy as np
 
 from core.engines.check.interface import CheckRequest, Finding, Reading
-from core.engines.check.judging import Judgement, WeighedWord, differences, is_suspicious, judge, text_of, weighed_words
+from core.engines.check.misreading import (
+    Judgement,
+    WeighedWord,
+    differences,
+    is_suspicious,
+    judge,
+    text_of,
+    weighed_words,
+)
 from core.engines.check.passages import (
     LONGEST,
     MOST_TOKENS,
@@ -24,7 +32,7 @@ from core.engines.check.passages import (
     joined,
     packed,
 )
-from core.engines.check.sounds import sounds_of
+from core.engines.check.phoneme_distance import phonemes_of
 from core.engines.models.folder import ModelFolder
 from core.engines.transcribe.following import Following
 from core.engines.transcribe.loading import LoadedWhisper, load_whisper, unused_card_notice
@@ -37,7 +45,7 @@ from core.notices import notify
 _SHORTEST_PART = 2 * SPEECH_RATE
 _SPARE_TOKENS = 24
 _DERAILING = 10
-"""A distance of a few words, in sounds."""
+"""A recording that is more phonemes than this from its text makes Whisper lose its place in the window."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +60,7 @@ def load(model_id: str, models: ModelFolder) -> None:
 
 
 def check(request: CheckRequest, models: ModelFolder) -> Iterator[Finding]:
-    """In the order of the readings. Memory stays flat: only the windows that are being worked on are held as sound."""
+    """Yield the findings in the order of the readings. Only the windows that are being worked on are held as sound."""
     whisper = load_whisper(models, request.model)
     if whisper.cuda_failure:
         notify(unused_card_notice(whisper.cuda_failure))
@@ -77,7 +85,7 @@ def check(request: CheckRequest, models: ModelFolder) -> Iterator[Finding]:
 
 
 class _Listener:
-    """Safe to call from several threads."""
+    """Compares recordings with their texts. Several threads may call it at once."""
 
     def __init__(self, whisper: LoadedWhisper, language: str) -> None:
         self._network, self._vocabulary, self._language = whisper.network, whisper.vocabulary, language
@@ -115,7 +123,7 @@ class _Listener:
             choices = following.heard(at, *span, min(2 * len(passage.tokens) + _SPARE_TOKENS, MOST_TOKENS))
             heard = weighed_words(choices, vocabulary)
             found.append(_Heard(passage, judgement := judge(expected, heard, self._language), text_of(heard)))
-            # Led along words that were never said, Whisper loses its place, and would doubt the next line too.
+            # Forced through words that were never said, Whisper would doubt the window's next line too.
             has_room = sum(map(len, texts)) + len(choices) - len(passage.tokens) <= MOST_TOKENS + _SPARE_TOKENS
             if judgement.missed and judgement.distance > _DERAILING and has_room:
                 texts[number] = [choice.token for choice in choices]
@@ -145,6 +153,6 @@ class _Listener:
 
 def _finding(parts: Sequence[_Heard], language: str) -> Finding:
     reading, apart = parts[0].passage.reading, sum(part.judgement.distance for part in parts)
-    mismatch = apart and min(1, apart / max(len(sounds_of(reading.text, language)), 1))
+    mismatch = apart and min(1, apart / max(len(phonemes_of(reading.text, language)), 1))
     missed = tuple(dict.fromkeys(word for part in parts for word in part.judgement.missed))
     return Finding(reading, bool(missed), mismatch, "".join(part.text for part in parts).strip(), missed)

@@ -35,4 +35,4 @@ class Finding:
 
 
 CHECKER = EngineKind[CheckRequest, Finding]("recogniser", "core.engines.check.device", "check")
-"""Only for recognisers on this computer: a provider gives no probabilities for a text."""
+"""Only a recogniser on this computer can check, because a provider gives no probabilities for a given text."""

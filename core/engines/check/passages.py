@@ -15,7 +15,7 @@ from core.media.samples import Samples
 from core.scripts import is_chinese_or_japanese, is_unspaced
 
 POSITION = SPEECH_RATE * POSITION_MS // 1000
-"""In samples, as are the lengths below."""
+"""The samples in one of the encoder's positions. The lengths below are in samples too."""
 LONGEST = 28 * SPEECH_RATE
 MOST_TOKENS = 200
 """Whisper has room for 448, and a line that is transcribed needs some of it."""

@@ -17,7 +17,7 @@ class Answers(Protocol):
     def keep(self, answers: Mapping[str, bytes]) -> None: ...
     def forget(self, keys: Collection[str]) -> None: ...
 
-    def turn(self, work: object, stop: threading.Event) -> AbstractContextManager[object]:
+    def exclusively(self, work: object, stop: threading.Event) -> AbstractContextManager[object]:
         """Wait while another process does the same work, whose answers can then be taken. `stop` ends the wait."""
 
 

@@ -97,7 +97,7 @@ def _listen(
 ) -> None:
     """A server may store a sample for a model that can't use it, and then answer any name in its usual voice.
 
-    One that refuses a made-up name does look names up. Any other must be heard to sound like the sample.
+    A server that refuses a made-up name must be looking names up. Any other's clone has to sound like the sample.
     """
     if not server_clones.find(connection, clone):
         raise server_clones.ignores_samples(connection)

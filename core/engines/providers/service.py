@@ -83,7 +83,7 @@ class Providers:
         from core.engines.providers.transcription import transcribe
 
         engine = engine_named(request.model, "recogniser")
-        with answers.turn((request.model, request.source), stop):
+        with answers.exclusively((request.model, request.source), stop):
             yield from transcribe(self._take_over(engine.provider, "recogniser", stop), engine, request, answers)
 
     def translate(
@@ -92,7 +92,9 @@ class Providers:
         from core.engines.providers.translation import translate
 
         engine = engine_named(request.translator, "translator")
-        with answers.turn((request.translator, request.target_language, [one.text for one in request.lines]), stop):
+        with answers.exclusively(
+            (request.translator, request.target_language, [one.text for one in request.lines]), stop
+        ):
             yield from translate(self._take_over(engine.provider, "translator", stop), engine, request, answers)
 
     def speak(self, utterances: Sequence[Utterance], stop: threading.Event, answers: Answers) -> Iterator[Spoken]:
@@ -104,7 +106,7 @@ class Providers:
         for utterance in utterances:
             by_provider.setdefault(engine_named(utterance.voice, "voice").provider.id, []).append(utterance)
         for provider_id, lines in by_provider.items():
-            with answers.turn(sorted(line.key for line in lines), stop):
+            with answers.exclusively(sorted(line.key for line in lines), stop):
                 yield from speak(self._take_over(PROVIDERS[provider_id], "voice", stop), lines, answers)
 
     def clone(self, request: CloneRequest, stop: threading.Event) -> Clone:

@@ -1,8 +1,8 @@
 import pytest
 
-from core.engines.check.judging import WeighedWord, judge
+from core.engines.check.misreading import WeighedWord, judge
 from core.engines.check.passages import as_whisper_writes
-from core.engines.check.sounds import distance, sounds_of
+from core.engines.check.phoneme_distance import distance, phonemes_of
 
 
 @pytest.mark.parametrize(
@@ -18,15 +18,15 @@ from core.engines.check.sounds import distance, sounds_of
     ],
 )
 def test_other_spellings_of_the_same_sounds_are_alike(language, one, other):
-    assert sounds_of(one, language)
-    assert distance(sounds_of(one, language), sounds_of(other, language)) <= 1
+    assert phonemes_of(one, language)
+    assert distance(phonemes_of(one, language), phonemes_of(other, language)) <= 1
 
 
 @pytest.mark.parametrize(
     ("language", "one", "other"), [("en", "25", "75"), ("de", "Fenster", "Banane"), ("zh", "北京", "上海")]
 )
 def test_other_words_are_apart(language, one, other):
-    assert distance(sounds_of(one, language), sounds_of(other, language)) >= 2
+    assert distance(phonemes_of(one, language), phonemes_of(other, language)) >= 2
 
 
 def judged(text, heard, **surprises):

@@ -12,18 +12,18 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from statistics import median
 
-from core.engines.check.sounds import distance, sounds_of
+from core.engines.check.phoneme_distance import distance, phonemes_of
 from core.engines.transcribe.following import Choice
 from core.engines.transcribe.vocabulary import Vocabulary
 
 _SUSPICIOUS = 2.0
 """A line with no word more surprising than this passes without being transcribed."""
 _FORESEEN = 0.1
-"""Whisper is this little surprised only by a word that it hears."""
+"""A surprisal below this means that Whisper hears the expected word."""
 _MISREAD = 3.5
 """A difference is a misreading if its surprise, its distance and its share of differing sounds multiply to this."""
 _AUDIBLE, _PLAIN = 1.5, 4.0
-"""The least distance that counts, which any word that is missing or added has, and the greatest."""
+"""A difference under the first distance is not heard, unless a word is missing or added. The second caps it."""
 _NAME_WEIGHT = 0.3
 """A name surprises Whisper even when it is said well."""
 _GUESS_WEIGHT = 0.5
@@ -37,7 +37,7 @@ class WeighedWord:
     text: str
     """With the space before it and the punctuation after it."""
     surprise: float
-    """The negative logarithm of its probability."""
+    """Its surprisal: the negative logarithm of its probability."""
     is_name: bool = False
     """Whisper can't foresee how it is spelt: it is a rare name, a handle, or a word that breaks off."""
 
@@ -45,7 +45,7 @@ class WeighedWord:
 @dataclass(frozen=True, slots=True)
 class Judgement:
     distance: float = 0.0
-    """Between the whole text and what was heard, in sounds."""
+    """The edit distance between the whole text and what was heard, in phonemes."""
     missed: tuple[str, ...] = ()
     """The expected words at which it is misread."""
 
@@ -68,11 +68,11 @@ def judge(expected: Sequence[WeighedWord], heard: Sequence[WeighedWord], languag
     if not heard and len(expected) > 2 and median(word.surprise for word in expected) < _FORESEEN:
         return Judgement()  # Whisper followed the words, and only its transcript was given to a neighbouring line.
     # A word may sound as it should only in its context, as "$5" does in "$5 million".
-    overall = distance(sounds_of(text_of(expected), language), sounds_of(text_of(heard), language))
+    overall = distance(phonemes_of(text_of(expected), language), phonemes_of(text_of(heard), language))
     missed: list[WeighedWord] = []
     for ours, theirs in differences([word.text for word in expected], [word.text for word in heard]):
         words, others = expected[ours], heard[theirs]
-        one, other = sounds_of(text_of(words), language), sounds_of(text_of(others), language)
+        one, other = phonemes_of(text_of(words), language), phonemes_of(text_of(others), language)
         gap = min(distance(one, other), overall)
         if not gap or (gap < _AUDIBLE and one and other):
             continue

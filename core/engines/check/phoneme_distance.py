@@ -30,8 +30,8 @@ _SLIGHT = 0.5
 """What it costs to hear a sound as one like it, or to miss a vowel. Any other difference costs 1."""
 
 
-def sounds_of(text: str, language: str) -> str:
-    """One character for each sound, without stress, length or tone. Letters stand in where eSpeak NG has no rules."""
+def phonemes_of(text: str, language: str) -> str:
+    """One character for each phoneme, without stress, length or tone. Letters stand in if eSpeak NG has no rules."""
     said = spoken_words(text, language, "espeak:").casefold()
     if known := _espeak_language(language):
         said = _LANGUAGE_SWITCH.sub("", espeak_ipa(known, re.sub(r"[\x00-\x1f\[\]]", " ", said)))
@@ -40,7 +40,7 @@ def sounds_of(text: str, language: str) -> str:
 
 
 def distance(one: str, other: str) -> float:
-    """An edit distance, in sounds."""
+    """A weighted edit distance between two strings of phonemes."""
     costs = [0.0]
     for sound in other:
         costs.append(costs[-1] + _weight(sound))
