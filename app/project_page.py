@@ -182,7 +182,7 @@ class ProjectPage(QWidget):
 
     def _show_unfinished(self) -> None:
         """Say how much of the video has its lines and, if no job is adding the rest, that Dub will."""
-        spans, whole_ms = self.workspace.document.unfinished_spans, self.project.settings.source.duration_ms
+        spans, whole_ms = self.workspace.document.project.unfinished_spans, self.project.settings.source.duration_ms
         ready_ms = whole_ms - sum(min(end_ms, whole_ms) - min(start_ms, whole_ms) for start_ms, end_ms in spans)
         times = {"ready": format_time(ready_ms, 0), "whole": format_time(whole_ms, 0)}
         if not spans:

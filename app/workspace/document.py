@@ -103,9 +103,9 @@ class Document(QObject):
         return self._pending_translations.get(self.language, {})
 
     @property
-    def unfinished_spans(self) -> Sequence[tuple[int, int]]:
-        """The stretches of the source whose lines are not in the project yet, in order."""
-        return self.settings.unfinished.spans if self.settings.unfinished else ()
+    def unfinished_title(self) -> str:
+        """What the views call a stretch whose lines are still to come."""
+        return tr("Not dubbed yet") if self.language else tr("Not transcribed yet")
 
     @property
     def is_being_transcribed(self) -> bool:
@@ -119,6 +119,9 @@ class Document(QObject):
     @property
     def current(self) -> Segment | None:
         return self.project.segments.get(self.current_id)
+
+    def is_unfinished_at(self, time_ms: int) -> bool:
+        return any(start_ms <= time_ms < end_ms for start_ms, end_ms in self.project.unfinished_spans)
 
     def selected(self) -> list[Segment]:
         return sorted(filter(None, map(self.project.segments.get, self.selection)), key=lambda row: row.start_ms)

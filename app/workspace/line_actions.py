@@ -43,6 +43,7 @@ from core.model.review import translation_problem
 from core.model.segment import Segment
 
 _NEW_LINE_MS = 2000
+_LEAST_GAP_MS = 3 * MIN_NEW_WINDOW_MS
 _NUDGE_MS = 50
 
 
@@ -77,11 +78,13 @@ class LineActions:
         project, current = self._document.project, self._document.current
         start_ms = self._player.position_ms
         for row in project.segments.between(start_ms, project.settings.source.duration_ms):
-            if row.start_ms - start_ms >= 3 * MIN_NEW_WINDOW_MS:
+            if row.start_ms - start_ms >= _LEAST_GAP_MS:
                 break
             start_ms = row.end_ms
         speaker_id = current.speaker_id if current else next(iter(project.speakers))
-        if operations := dragging.drawn(project, start_ms, start_ms + _NEW_LINE_MS, speaker_id):
+        if self._document.is_unfinished_at(start_ms + _LEAST_GAP_MS):
+            self._document.session.notify(tr("That part has no lines yet. Add yours once it is ready."))
+        elif operations := dragging.drawn(project, start_ms, start_ms + _NEW_LINE_MS, speaker_id):
             self._document.edit(operations, self._begin_typing)
         else:
             self._document.session.notify(tr("There is no gap for a new line after the playhead. Make room first."))

@@ -151,7 +151,12 @@ def playback_menu(document: Document, player: Player, table: LinesTable) -> list
 
 
 def view_menu(
-    timeline: Timeline, screen: Screen, lines: TablePanel, modes: EditModes, focus_next_area: Callable[[], object]
+    document: Document,
+    timeline: Timeline,
+    screen: Screen,
+    lines: TablePanel,
+    modes: EditModes,
+    focus_next_area: Callable[[], object],
 ) -> list[Action]:
     view = partial(Action, menu="view")
 
@@ -164,7 +169,8 @@ def view_menu(
         view("zoom_out", tr("Zoom out"), partial(timeline.zoom, 1 / 1.6), shortcut=_Key.ZoomOut, icon="zoom-out"),
         view("zoom_fit", tr("Show the whole timeline"), timeline.zoom_to_fit, shortcut="Ctrl+0", icon="zoom-fit"),
         switch("snap", tr("Snap"), "snap"),
-        switch("ripple", tr("Ripple: later lines follow"), "ripple"),
+        replace(switch("ripple", tr("Ripple: later lines follow"), "ripple"),
+                enabled=lambda: not document.project.unfinished_spans),
         switch("spoken", tr("Subtitles follow the window"), "link"),
         view("attention", tr("Only lines that need attention"), lines.toggle_attention, shortcut="Ctrl+Shift+F",
              section=2, checked=lambda: bool(lines.problem.value)),

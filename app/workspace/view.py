@@ -35,6 +35,7 @@ from app.workspace.timeline.dragging import EditModes
 from app.workspace.timeline.view import Timeline
 from app.workspace.toolbar import ToolButtons
 from core.messages import tr
+from core.model.change import Change
 from core.model.project import Project
 
 _IN_CONTEXT_MENU = ("play_line", "edit_text", "assign", "add", "split", "merge", "delete", "even_out", "approve")
@@ -95,7 +96,7 @@ class Workspace(QWidget):
         self.timeline.menu_requested.connect(self._show_menu)
         self.timeline.edit_requested.connect(self.table.open_editor)
         self.timeline.line_step_requested.connect(self.table.step)
-        document.changed.connect(lambda change: self._arrange() if change.speakers else None)
+        document.changed.connect(self._follow_change)
         document.text_refused.connect(self._hand_back)
         for signal in (document.changed, document.selection_changed, document.history_changed, player.state_changed):
             signal.connect(self.tools.refresh)
@@ -204,9 +205,15 @@ class Workspace(QWidget):
             *menus.line_menu(document, actions, table, self.editing, self.choose_speaker),
             *check_actions(document, self, table.editor.end),
             *menus.playback_menu(document, self.player, table),
-            *menus.view_menu(self.timeline, self.picture, self.lines, self.modes, self.focus_next_area),
+            *menus.view_menu(document, self.timeline, self.picture, self.lines, self.modes, self.focus_next_area),
         ]
         return menus.scoped(records, self)
+
+    def _follow_change(self, change: Change) -> None:
+        if self.document.project.unfinished_spans:
+            self.modes.ripple = False  # The lines that are still to come could not follow.
+        if change.speakers:
+            self._arrange()
 
     def _keep_splitter(self, splitter: QSplitter, _position: int, _index: int) -> None:
         self._moved.add(self._splitters.index(splitter))

@@ -14,9 +14,9 @@ from core.messages import tr
 from core.model.captions.moved_breaks import same_words
 from core.model.change import Change, change_to
 from core.model.limits import MAX_TEXT_LENGTH, MIN_NEW_WINDOW_MS, MIN_SHRUNK_WINDOW_MS, MIN_SPEED, MIN_TRIMMED_WINDOW_MS
+from core.model.merge_and_split import halves, merged, nearest_break, respoken
 from core.model.own_takes import TakeCutter, with_divided_take, with_joined_takes, with_take
 from core.model.project import Project
-from core.model.restructuring import halves, merged, nearest_break, respoken
 from core.model.review import translation_problem
 from core.model.segment import Author, DubRow, DubRows, Line, Segment, SegmentId, SpeakerId
 from core.model.windows import with_room
@@ -193,6 +193,9 @@ class SegmentDraft:
         parts = sorted((self._segment(segment_id, "ids") for segment_id in segment_ids), key=own_rows.position)
         if any(later != earlier + 1 for earlier, later in pairwise(map(own_rows.position, parts))):
             raise self.refusal("ids", "adjacent", tr("Only different lines that follow each other can be merged."))
+        if any(parts[0].start_ms < start_ms < parts[-1].start_ms for start_ms, _ in self._project.unfinished_spans):
+            message = tr("The lines between these are not transcribed yet. Merge them once that part is ready.")
+            raise self.refusal("ids", "adjacent", message)
         whole = self._merged([self._vouched(part) for part in parts])
         for rows, others in self._elsewhere(*parts):
             rows[whole.id] = self._merged(others).row

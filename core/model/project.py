@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NewType
 
 from core.model.caption_style import CaptionStyle
+from core.model.glossary import GlossaryEntry
 from core.model.limits import MAX_PROJECT_NAME_LENGTH
 from core.model.segment import DubRows, Line, SegmentId, Segments, SpeakerId
-from core.model.terms import GlossaryEntry
 
 ProjectId = NewType("ProjectId", str)
 SubtitleTracks = Literal["none", "source", "translated", "both"]
@@ -172,6 +172,11 @@ class Project:
     @property
     def is_transcribed(self) -> bool:
         return bool(self.transcript) and not self.settings.unfinished
+
+    @property
+    def unfinished_spans(self) -> tuple[tuple[int, int], ...]:
+        """The stretches of the source whose lines are still to come, in order."""
+        return self.settings.unfinished.spans if self.settings.unfinished else ()
 
     def speaker_named(self, name: str) -> Speaker | None:
         return next((speaker for speaker in self.speakers.values() if speaker.name == name), None)

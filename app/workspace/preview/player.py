@@ -1,6 +1,6 @@
 """The playhead. It follows the sound device while there is one, and otherwise the wall clock.
 
-Nothing runs while it is paused.
+Nothing runs while it is paused. Where a first dub has not arrived yet, playing waits for it, as for a buffering stream.
 """
 
 import threading
@@ -15,10 +15,11 @@ from app.workspace.preview.frame_decoder import FrameDecoder, PreviewFrame
 from core.commands.base import Reply
 from core.commands.preview import Listening, MixPreview, OpenedSource, OpenSource, PreviewMix
 from core.errors import DubroomError
-from core.events import GrantsChanged
+from core.events import GrantsChanged, JobChanged
 from core.messages import tr
 from core.model.change import Change
 from core.model.segment import Segment
+from core.model.spans import span_from
 
 _TICK_MS = 15
 _FASTEST = 4
@@ -29,8 +30,9 @@ class Player(QObject):
     moved = Signal(int)
     jumped = Signal()
     """Emitted when the playhead is put somewhere, rather than carried there by playing."""
+    began_waiting = Signal()
     state_changed = Signal()
-    """Emitted when the rate, looping, the sound that is listened to or the source changes."""
+    """Emitted when the rate, waiting, looping, the sound that is listened to or the source changes."""
     frame_changed = Signal()
     source_opened = Signal()
     background_changed = Signal()
@@ -41,6 +43,8 @@ class Player(QObject):
         self.position_ms = 0
         self.rate = 0
         """The playback rate, which is 0 while paused and negative in reverse."""
+        self.is_waiting = False
+        """Whether playing has stopped at a part that is still being dubbed. It goes on when that part arrives."""
         self.looping = False
         self.listening: Listening = "mix"
         self.source: OpenedSource | None = None
@@ -70,7 +74,7 @@ class Player(QObject):
         document.changed.connect(self._follow_project)
         document.lines_restyled.connect(self._follow_voices)
         document.sound_changed.connect(self.remix)
-        document.session.event_received.connect(self._follow_grants)
+        document.session.event_received.connect(self._follow_library)
         self.open_source()
 
     @property
@@ -172,6 +176,7 @@ class Player(QObject):
     def listen_to(self, listening: Listening) -> None:
         self.listening = listening
         self.remix()
+        self._resume_if_ready()
         self.state_changed.emit()
 
     def fit_picture(self, width: int, height: int) -> None:
@@ -180,8 +185,8 @@ class Player(QObject):
         self._ask_for_frame()
 
     def remix(self) -> None:
-        self._mix, self._mix_outdated = None, True
-        if self.rate > 0:
+        self._forget_mix()
+        if self.rate > 0 and not self.is_waiting:
             self._ask_for_mix()
 
     def close(self) -> None:
@@ -204,10 +209,11 @@ class Player(QObject):
             self.pause()
             self.seek(self.position_ms)
             self.open_source()
+        self._resume_if_ready()
 
     def _follow_language(self) -> None:
         """Playing goes on from the same moment, and the sound that was buffered in the old language is dropped."""
-        self._mix, self._mix_outdated = None, True
+        self._forget_mix()
         if self._span and (rows := self._document.selected()):
             self._span = self._span_of_all(rows)
         if self.rate:
@@ -219,9 +225,25 @@ class Player(QObject):
         if self._awaits_voices:
             self.play_lines()
 
-    def _follow_grants(self, event: object) -> None:
+    def _follow_library(self, event: object) -> None:
         if isinstance(event, GrantsChanged) and not self._document.closed.is_set():
             self.open_source()
+        elif isinstance(event, JobChanged) and self.is_waiting and not self._document.is_being_transcribed:
+            self.pause()
+
+    def _must_wait(self) -> bool:
+        """Selected lines, the original and a project that no job is finishing all play as they are."""
+        document = self._document
+        wants_dub = self.rate > 0 and not self._span and self.listening != "original" and bool(document.language)
+        return wants_dub and document.is_unfinished_at(self.position_ms) and document.is_being_transcribed
+
+    def _resume_if_ready(self) -> None:
+        if self.is_waiting and not self._must_wait():
+            self._forget_mix()
+            self._start(self.position_ms, self.rate)
+
+    def _forget_mix(self) -> None:
+        self._mix, self._mix_outdated = None, True
 
     def _use(self, source: OpenedSource | None, problem: DubroomError | None) -> None:
         self._close_decoder()
@@ -265,8 +287,11 @@ class Player(QObject):
         self._halt()
         self.rate = rate
         self._move(time_ms)
+        self.is_waiting = self._must_wait()
         self.state_changed.emit()
-        if rate < 0 or self._mix:
+        if self.is_waiting:
+            self.began_waiting.emit()
+        elif rate < 0 or self._mix:
             self._begin()
         else:
             self._ask_for_mix()
@@ -277,7 +302,7 @@ class Player(QObject):
         def arrived(reply: Reply[PreviewMix | None]) -> None:
             self._mixing = False
             self._mix = None if self._mix_outdated else reply
-            if self.rate > 0:
+            if self.rate > 0 and not self.is_waiting:
                 if language == self._document.language:
                     self._hear(reply.data)
                 if self._mix_outdated:
@@ -311,7 +336,7 @@ class Player(QObject):
 
     def _halt(self) -> None:
         self._timer.stop()
-        self._began, self._awaits_voices = None, False
+        self._began, self._awaits_voices, self.is_waiting = None, False, False
         self._drop_sound()
 
     def _drop_sound(self) -> None:
@@ -345,9 +370,13 @@ class Player(QObject):
         if ended and self.looping and self.rate > 0:
             self._start(start_ms, self.rate)
         else:
+            last_heard_ms = self.position_ms
             self._move(max(0, min(time_ms, end_ms)))
             if ended:
                 self.pause()
+            elif self._must_wait():
+                edge_ms, _ = span_from(self._document.project.unfinished_spans, self.position_ms) or (0, 0)
+                self._start(max(last_heard_ms, edge_ms), self.rate)
 
     def _fail(self, error: DubroomError) -> None:
         self.pause()

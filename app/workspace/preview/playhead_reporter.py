@@ -1,4 +1,4 @@
-"""Tells a first dub that is under way where the person has moved the playhead, so that it does that part next."""
+"""Tells a first dub that is under way where the playhead has jumped to or waits, so that it does that part next."""
 
 from PySide6.QtCore import QObject, QTimer
 
@@ -19,6 +19,7 @@ class PlayheadReporter(QObject):
         self._timer = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._timer.timeout.connect(self._report)
         player.jumped.connect(self._timer.start)
+        player.began_waiting.connect(self._timer.start)
         document.session.event_received.connect(self._follow)
 
     def _follow(self, event: object) -> None:
@@ -27,11 +28,11 @@ class PlayheadReporter(QObject):
         if isinstance(event, JobChanged) and not document.is_being_transcribed:
             self._job_is_listening = False
         elif isinstance(event, PendingChanged) and event.project_id == document.project.id:
-            if document.unfinished_spans and not self._job_is_listening and self._player.position_ms:
+            if document.project.unfinished_spans and not self._job_is_listening and self._player.position_ms:
                 self._timer.start()
-            self._job_is_listening = bool(document.unfinished_spans) and document.is_being_transcribed
+            self._job_is_listening = bool(document.project.unfinished_spans) and document.is_being_transcribed
 
     def _report(self) -> None:
         document = self._document
-        if document.unfinished_spans and document.is_being_transcribed and not document.closed.is_set():
+        if document.project.unfinished_spans and document.is_being_transcribed and not document.closed.is_set():
             document.send(DubNext(project_id=document.project.id, time_ms=self._player.position_ms))

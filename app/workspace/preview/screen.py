@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from PySide6.QtCore import QPoint, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -38,6 +38,8 @@ class Screen(QWidget):
         self.subtitles: Subtitles = "translated"
         self.caption: Caption | None = None
         """The caption that is on screen."""
+        self.note = ""
+        """It says that the playhead is in a part which has no lines yet."""
         self.crop_frame = CropFrame(self)
         self._document, self._player = document, player
         self._listening = player.listening
@@ -48,7 +50,7 @@ class Screen(QWidget):
         player.frame_changed.connect(self.update)
         player.moved.connect(self._follow)
         player.source_opened.connect(self._place_picture)
-        player.state_changed.connect(lambda: None if self._listening == player.listening else self._lay_out())
+        player.state_changed.connect(lambda: self._follow() if self._listening == player.listening else self._lay_out())
         for signal in (document.changed, document.lines_restyled, player.source_opened, self.crop_frame.moved):
             signal.connect(self._lay_out)
         self._follow()
@@ -90,6 +92,19 @@ class Screen(QWidget):
                 paint_caption(
                     painter, self.crop_frame.kept(), self.caption, self.captions.style, self.captions.language
                 )
+            if self.note:
+                self._paint_note(painter)
+
+    def _paint_note(self, painter: QPainter) -> None:
+        pill = QRectF(0, 10, self.fontMetrics().horizontalAdvance(self.note) + 24, self.fontMetrics().height() + 10)
+        pill.moveLeft((self.width() - pill.width()) / 2)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme.colour("warning_soft"))
+        painter.drawRoundedRect(pill, pill.height() / 2, pill.height() / 2)
+        painter.setFont(self.font())
+        painter.setPen(theme.colour("warning"))
+        painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, self.note)
 
     def _place_picture(self) -> None:
         picture = self._player.source.info.picture if self._player.source else None
@@ -115,7 +130,16 @@ class Screen(QWidget):
 
     def _follow(self) -> None:
         caption = None if self.subtitles == "none" else self.captions.at(self._player.position_ms)
-        if caption != self.caption:
-            self.caption = caption
-            self.setAccessibleDescription(self.subtitle)
+        if (caption, note := self._note_at_playhead()) != (self.caption, self.note):
+            self.caption, self.note = caption, note
+            self.setAccessibleDescription(note or self.subtitle)
             self.update()
+
+    def _note_at_playhead(self) -> str:
+        document = self._document
+        if self._player.is_waiting:
+            return tr("Waiting for the dub…")
+        is_all_to_come = not document.project.transcript and document.is_being_transcribed
+        return (
+            document.unfinished_title if is_all_to_come or document.is_unfinished_at(self._player.position_ms) else ""
+        )

@@ -50,7 +50,7 @@ class LinesModel(QAbstractTableModel):
             # The lines of a new transcript will replace the old ones, so they follow them. Those of an unfinished one
             # will join them, so they stand where they are spoken.
             self._rows = [*ids, *self.pending]
-            if self.pending and document.unfinished_spans:
+            if self.pending and document.project.unfinished_spans:
                 self._rows.sort(key=self._start_ms)
             self._positions = {row: position for position, row in enumerate(self._rows) if isinstance(row, int)}
             self.endResetModel()

@@ -330,12 +330,12 @@ class LinesTable(QTableView):
     def _restored_top(self) -> int:
         """The same lines stay in view. At the very top, new lines come into view unless the person is at work there."""
         place, document = self._place, self._document
-        if not (place.top or place.shows_editor or (document.unfinished_spans and document.selection)):
+        if not (place.top or place.shows_editor or (document.project.unfinished_spans and document.selection)):
             return 0
         for key, above in place.pending_above.items():
             if (position := self.lines.position(key)) is not None:
                 return position - above
-        is_mixed = place.pending_ms is not None and document.unfinished_spans
+        is_mixed = place.pending_ms is not None and document.project.unfinished_spans
         return self.lines.position_at(place.pending_ms or 0) if is_mixed else place.top
 
     def _publish_selection(self) -> None:

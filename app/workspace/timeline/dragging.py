@@ -1,6 +1,9 @@
-"""Moving, trimming and drawing lines, as edits. Each stops at whatever is in its way, so it is never refused."""
+"""Moving, trimming and drawing lines, as edits. Each stops at whatever is in its way, so it is never refused.
 
-from collections.abc import Iterable, Sequence
+An unfinished part of the transcript is in the way too, because a line that lay in it would displace those to come.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +13,7 @@ from core.model.edits import SegmentDraft
 from core.model.limits import MIN_NEW_WINDOW_MS, MIN_TRIMMED_WINDOW_MS
 from core.model.project import Project
 from core.model.segment import Segment, SpeakerId
+from core.model.spans import Span, span_from, without
 
 Edge = Literal["start", "end"]
 
@@ -37,16 +41,8 @@ def moved(
     """The edit that moves `rows`, which are in order of time. With ripple, every later line goes along."""
     segments, ids = project.segments, {row.id for row in rows}
     movers = [rows[0], segments.at(-1)] if modes.ripple else rows
-    earliest = max(
-        _gap_start(project, row) - row.start_ms
-        for row in (movers[:1] if modes.ripple else movers)
-        if not ((before := segments.before(row)) and before.id in ids)
-    )
-    latest = min(
-        _gap_end(project, row) - row.end_ms
-        for row in (movers[1:] if modes.ripple else movers)
-        if not ((after := segments.after(row)) and after.id in ids)
-    )
+    earliest = max(_gap_start(project, row, ids) - row.start_ms for row in (movers[:1] if modes.ripple else movers))
+    latest = min(_gap_end(project, row, ids) - row.end_ms for row in (movers[1:] if modes.ripple else movers))
     delta_ms = max(earliest, min(delta_ms, latest))
     operations: list[Operation] = [
         Move(id=row.id, delta_ms=delta_ms, ripple=modes.ripple, spoken=modes.spoken)
@@ -70,7 +66,7 @@ def trimmed(
     if edge == "start":
         before = segments.before(row)
         earliest = before.start_ms + _shortest(before) if before and push else _gap_start(project, row)
-        start_ms = max(earliest, min(time_ms, end_ms - shortest_ms))
+        start_ms = max(earliest, _reach(project, row)[0], min(time_ms, end_ms - shortest_ms))
         if before and start_ms < before.end_ms:
             others = [Retime(id=before.id, start_ms=before.start_ms, end_ms=start_ms, spoken=modes.spoken)]
     elif (after := segments.after(row)) and modes.ripple:
@@ -78,7 +74,7 @@ def trimmed(
         others = [Move(id=after.id, delta_ms=end_ms - row.end_ms, ripple=True, spoken=modes.spoken)]
     else:
         latest = after.end_ms - _shortest(after) if after and push else _gap_end(project, row)
-        end_ms = max(start_ms + shortest_ms, min(time_ms, latest))
+        end_ms = max(start_ms + shortest_ms, min(time_ms, latest, _reach(project, row)[1]))
         if after and end_ms > after.start_ms:
             others = [Retime(id=after.id, start_ms=end_ms, end_ms=after.end_ms, spoken=modes.spoken)]
     if (start_ms, end_ms) == (row.start_ms, row.end_ms):
@@ -89,9 +85,10 @@ def trimmed(
 def drawn(project: Project, from_ms: int, to_ms: int, speaker_id: SpeakerId) -> list[Operation]:
     """The edit that adds a line in the gap that holds `from_ms`. It is empty if there is no gap, or too little."""
     segments, duration_ms = project.segments, project.settings.source.duration_ms
-    if segments.between(from_ms, from_ms + 1):
+    part = span_from(without([(0, duration_ms)], project.unfinished_spans), from_ms)
+    if not part or from_ms < part[0] or segments.between(from_ms, from_ms + 1):
         return []
-    start_ms, end_ms = max(0, min(from_ms, to_ms)), min(max(from_ms, to_ms), duration_ms)
+    start_ms, end_ms = max(part[0], min(from_ms, to_ms)), min(max(from_ms, to_ms), part[1])
     for other in segments.between(start_ms, end_ms):
         if other.start_ms > from_ms:
             end_ms = min(end_ms, other.start_ms)
@@ -112,10 +109,20 @@ def _shortest(row: Segment) -> int:
     return min(MIN_TRIMMED_WINDOW_MS, row.window_ms)
 
 
-def _gap_start(project: Project, row: Segment) -> int:
-    return before.end_ms if (before := project.segments.before(row)) else 0
+def _gap_start(project: Project, row: Segment, moving: Collection[int] = ()) -> int:
+    """How early the row may start. The lines in `moving` go along with it, so they are not in its way."""
+    earliest_ms, before = _reach(project, row)[0], project.segments.before(row)
+    return max(before.end_ms, earliest_ms) if before and before.id not in moving else earliest_ms
 
 
-def _gap_end(project: Project, row: Segment) -> int:
-    duration_ms = project.settings.source.duration_ms
-    return min(after.start_ms, duration_ms) if (after := project.segments.after(row)) else duration_ms
+def _gap_end(project: Project, row: Segment, moving: Collection[int] = ()) -> int:
+    latest_ms, after = _reach(project, row)[1], project.segments.after(row)
+    return min(after.start_ms, latest_ms) if after and after.id not in moving else latest_ms
+
+
+def _reach(project: Project, row: Segment) -> Span:
+    """The finished part of the source that the row lies in. It covers the row, which fitting may have stretched."""
+    spans, middle_ms = project.unfinished_spans, (row.start_ms + row.end_ms) // 2
+    earliest_ms = max((min(end_ms, row.start_ms) for start_ms, end_ms in spans if start_ms < middle_ms), default=0)
+    later = (max(start_ms, row.end_ms) for start_ms, end_ms in spans if end_ms > middle_ms)
+    return earliest_ms, min((project.settings.source.duration_ms, *later))

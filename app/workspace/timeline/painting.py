@@ -149,8 +149,8 @@ class TimelinePainter:
     def _draw_unfinished(self) -> None:
         """Shade the stretches whose lines are still to come."""
         painter, geometry, document = self._painter, self._geometry, self._document
-        text = tr("Not dubbed yet") if document.language else tr("Not transcribed yet")
-        for start_ms, end_ms in document.unfinished_spans:
+        text = document.unfinished_title
+        for start_ms, end_ms in document.project.unfinished_spans:
             left, right = max(NAMES_WIDTH, geometry.x_of(start_ms)), min(geometry.width, geometry.x_of(end_ms))
             if right <= left:
                 continue

@@ -20,7 +20,7 @@ class ProgressScrollBar(QScrollBar):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        if not (self.maximum() and (spans := self._document.unfinished_spans)):
+        if not (self.maximum() and (spans := self._document.project.unfinished_spans)):
             return
         scale = self.width() / (self.maximum() + self.pageStep())
         bands = [((0, self._document.settings.source.duration_ms), "accent_fill"), *((one, "border") for one in spans)]

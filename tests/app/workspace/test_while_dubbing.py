@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from PySide6.QtCore import Qt
 
 from app.theme import theme
 from app.workspace.table.model import Column
@@ -19,6 +20,14 @@ from tests.support.media import tone_db
 from tests.support.projects import add_project, record
 
 DUB_HZ = 0.17 * 16000 / 6.2832
+
+
+@pytest.fixture
+def jumps(monkeypatch):
+    """The times that the job is asked to go on from."""
+    asked = []
+    monkeypatch.setattr(DubNext, "run", lambda command, _: asked.append(command.time_ms) or Reply(None))
+    return asked
 
 
 def save(library, project_id, change_of):
@@ -89,9 +98,60 @@ def test_playing_goes_on_and_picks_up_a_portions_lines(open_editor, library, vid
     assert (len(loudspeakers), editor.player.rate) == (1, 1)
 
 
-def test_the_page_shows_what_is_left_and_a_jump_steers_the_job(person, library, held_job, monkeypatch):
-    jumps = []
-    monkeypatch.setattr(DubNext, "run", lambda command, _: jumps.append(command.time_ms) or Reply(None))
+def test_playing_waits_at_the_edge_of_what_is_dubbed_and_goes_on_with_the_next_portion(
+    open_editor, library, video, loudspeakers, held_job, jumps
+):
+    editor = open_editor(project=unfinished_project(library, video=video, voice="server:alto"))
+    player, screen = editor.player, editor.space.picture
+    held_job(project_id=editor.id)
+    arrive(library, editor.id, 0, 2)
+    editor.settle()
+    player.seek(1800)
+    editor.until(lambda: jumps)
+    editor.keys("Ctrl+2", "Space")
+    editor.until(lambda: player.is_waiting and len(jumps) == 2)
+    assert (player.position_ms, screen.note, jumps) == (2000, "Waiting for the dub…", [1800, 2000])
+    arrive(library, editor.id, 2, 15)
+    record(library, editor.id, {3: 900})
+    editor.record({4: 900})
+    editor.until(lambda: player.position_ms > 2000 and tone_db(loudspeakers[-1].samples[-4800:], DUB_HZ) > -30)
+    assert (player.is_waiting, screen.note) == (False, "")
+
+    player.seek(16_000)
+    assert player.is_waiting
+    editor.keys("Ctrl+1")
+    editor.until(lambda: player.position_ms > 16_000)
+    assert screen.note == "Not dubbed yet"
+    editor.keys("Ctrl+3")
+    editor.until(lambda: player.is_waiting)
+    held_job.release.set()
+    editor.until(lambda: not player.rate)
+    editor.keys("Space")
+    assert (player.rate, player.is_waiting, screen.note) == (1, False, "Not dubbed yet")
+
+
+def test_no_edit_takes_the_place_of_lines_that_are_still_to_come(open_editor, library):
+    editor = open_editor(project=unfinished_project(library, duration_ms=20_000))
+    arrive(library, editor.id, 0, 3)
+    arrive(library, editor.id, 10, 13)
+    editor.settle()
+    editor.space.select_lines([3])
+    editor.keys("M", "N")
+    assert editor.session.notes == [
+        "The lines between these are not transcribed yet. Merge them once that part is ready.",
+        "That part has no lines yet. Add yours once it is ready.",
+    ]
+    editor.drag(editor.point(5000), editor.point(8000))
+    editor.drag(editor.point(2890), editor.point(7000), Qt.KeyboardModifier.ShiftModifier)
+    editor.space.select_lines([11, 12, 13])
+    editor.drag(editor.point(10_450), editor.point(6000))
+    assert (editor.window_of(3), editor.window_of(11)) == ((2000, 3000), (10_000, 10_900))
+    assert not editor.space.tools.records["ripple"].enabled()
+    arrive(library, editor.id, 3, 10)
+    assert len(editor.project.transcript) == 13
+
+
+def test_the_page_shows_what_is_left_and_a_jump_steers_the_job(person, library, held_job, jumps):
     project = unfinished_project(library, duration_ms=300_000)
     arrive(library, project.id, 0, 10)
     page = person.open(project)

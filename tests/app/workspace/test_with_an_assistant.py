@@ -79,7 +79,8 @@ def test_a_person_and_an_assistant_edit_at_once(open_editor, assistant, monkeypa
 
     history = editor.panel("history")
     rows = [tuple(history.entries.index(row, column).data() for column in (0, 1)) for row in (5, 6, 7)]
-    assert rows == [("You", "Edit text: line 40"), ("Test host", "Edit: 3 lines"), ("", "The beginning")]
+    # The line with the id 40 is the 38th, since two before it were deleted.
+    assert rows == [("You", "Edit text: line 38"), ("Test host", "Edit: 3 lines"), ("", "The beginning")]
     for row, button, expected in ((6, "Roll back to here", "Zeile 40."), (4, "Redo up to here", "Meins")):
         point = history.list.visualRect(history.entries.index(row, 1)).center()
         editor.qtbot.mouseClick(history.list.viewport(), Qt.MouseButton.LeftButton, pos=point)
