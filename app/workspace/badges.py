@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QPainter
 
 from app.theme import theme
 from app.timecode import format_speed
@@ -75,3 +76,19 @@ def speaker_colour(speaker_id: int) -> QColor:
 
 def soft_colour(tone: Tone) -> QColor:
     return theme.colour("hover" if tone == "muted" else f"{tone}_soft")
+
+
+def pill_around(metrics: QFontMetrics, text: str) -> QRectF:
+    """A rectangle at the origin that holds the text with room to spare."""
+    return QRectF(0, 0, metrics.horizontalAdvance(text) + 24, metrics.height() + 10)
+
+
+def draw_pill(painter: QPainter, pill: QRectF, badge: Badge) -> None:
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(soft_colour(badge.tone))
+    painter.drawRoundedRect(pill, 4, 4)
+    painter.setPen(theme.colour(badge.tone))
+    painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, badge.text)
+    painter.restore()

@@ -280,11 +280,8 @@ class Document(QObject):
             if event.project.revision > self.project.revision:
                 self._adopt(event.project, event.change)
         elif isinstance(event, RecordingsChanged):
-            # A first dub also voices lines that are not in the project yet.
-            ids = [key for key in event.segment_ids if key in self.project.transcript]
-            if ids and (event.project_id, event.language) == (self.project.id, self.language):
-                self.survey.read_recordings_of(ids)
-                self.sound_changed.emit()
+            if (event.project_id, event.language) == (self.project.id, self.language):
+                self._follow_recordings(event.segment_ids)
         elif isinstance(event, PendingChanged) and event.project_id == self.project.id:
             self.pending_lines, self._pending_translations = event.lines, {event.language: dict(event.translations)}
             self.lines_restyled.emit()
@@ -294,6 +291,15 @@ class Document(QObject):
                 self.lines_restyled.emit()
         elif isinstance(event, ModelsChanged | SettingsChanged):
             self.survey.read(self.ids)
+            self.sound_changed.emit()
+
+    def _follow_recordings(self, recorded_ids: Sequence[int]) -> None:
+        """A first dub voices lines before they join the project, and any unvoiced line may say the same as one."""
+        ids = [key for key in recorded_ids if key in self.project.transcript]
+        if len(ids) < len(recorded_ids):
+            ids += [key for key, state in self.states.items() if "unvoiced" in state.problems]
+        if ids:
+            self.survey.read_recordings_of(ids)
             self.sound_changed.emit()
 
     def _adopt(self, project: Project, change: Change) -> None:
@@ -341,7 +347,7 @@ class Document(QObject):
         self.send(command, read, lambda error: None)  # It fails only for a deleted project, which is about to close.
 
     def _await_voices(self, receipt: Receipt) -> None:
-        ids = [key for key in receipt.invalidated_audio_ids if key in receipt.applied]
+        ids = [key for key in receipt.invalidated_audio_ids if key in receipt.applied or self.project.unfinished_spans]
         if 0 < len(ids) <= MOST_LINES_VOICED_AT_ONCE:
             self.survey.forget(ids)  # Their states describe the old words.
             self.survey.read(ids)

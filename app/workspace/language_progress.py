@@ -117,13 +117,14 @@ class LanguageProgress(QObject):
 
 
 def _sharing_a_recording(survey: _Survey, rows: DubRows) -> list[int]:
-    """The lines that were just recorded, and the unvoiced ones that have the same words."""
+    """The lines that were just recorded, and the unvoiced ones that have the same words.
+
+    A first dub records lines before they join the project. Their words are unknown, so every unvoiced line is taken.
+    """
 
     def words(key: int) -> str:
         return (row.spoken_text or row.target_text) if (row := rows.get(key)) else ""
 
     recorded = set(map(words, survey.recorded))
-    return [
-        *survey.recorded,
-        *(key for key, lack in survey.lacks.items() if lack == "unvoiced" and words(key) in recorded),
-    ]
+    unvoiced = (key for key, lack in survey.lacks.items() if lack == "unvoiced")
+    return [*survey.recorded, *(key for key in unvoiced if "" in recorded or words(key) in recorded)]

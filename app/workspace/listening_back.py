@@ -58,7 +58,7 @@ def check_actions(document: Document, parent: QWidget, end_typing: Callable[[], 
 
 
 class VerdictNote(QWidget):
-    """For one line, it shows what was heard. For several or none, it says how many recordings have been checked."""
+    """For one line, it shows what was heard. For several or none, it counts the checked recordings, if any."""
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -85,7 +85,7 @@ class VerdictNote(QWidget):
         else:
             checked = sum(map(is_judged, verdicts))
             summary = tr("Recordings checked: {count} of {total}.", count=checked, total=len(outcomes))
-            self.finding.say(summary if outcomes else "")
+            self.finding.say(summary if checked else "")
         self.accept.setVisible(bool(document.selection) and "misread" in outcomes)
         self.flag.setVisible(bool(alone and alone.outcome == "accepted"))
         self.setHidden(all(part.isHidden() for part in (self.heard, self.finding, self.accept)))

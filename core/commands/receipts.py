@@ -125,7 +125,8 @@ def receipt(
     advice = advice.strip() or tr("Use this revision for the next edit.")
     reply = Reply(data, summary, revision=after.revision, warnings=warnings, next=advice)
     if context.actor.kind == "person":
-        touched = set(lists["applied"])
+        # During a first dub, a new voice is heard at once too, since the job returns to earlier lines only at its end.
+        touched = set(invalidated if after.unfinished_spans else lists["applied"])
         edited = [segment_id for segment_id in invalidated if segment_id in touched]
         library.dubbing.voice_edited(after, edited)
     elif room_left(envelope(reply)) < 0:

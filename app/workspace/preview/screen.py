@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QPoint, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -11,6 +11,7 @@ from app.crop_frame import CropFrame
 from app.icons import icon
 from app.text_direction import text_option
 from app.theme import theme
+from app.workspace.badges import Badge, draw_pill, pill_around
 from app.workspace.document import Document
 from app.workspace.preview.player import Player
 from core.dubbing.captions import aspect_of
@@ -93,18 +94,10 @@ class Screen(QWidget):
                     painter, self.crop_frame.kept(), self.caption, self.captions.style, self.captions.language
                 )
             if self.note:
-                self._paint_note(painter)
-
-    def _paint_note(self, painter: QPainter) -> None:
-        pill = QRectF(0, 10, self.fontMetrics().horizontalAdvance(self.note) + 24, self.fontMetrics().height() + 10)
-        pill.moveLeft((self.width() - pill.width()) / 2)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme.colour("warning_soft"))
-        painter.drawRoundedRect(pill, pill.height() / 2, pill.height() / 2)
-        painter.setFont(self.font())
-        painter.setPen(theme.colour("warning"))
-        painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, self.note)
+                pill = pill_around(self.fontMetrics(), self.note)
+                pill.moveTo((self.width() - pill.width()) / 2, 10)
+                painter.setFont(self.font())
+                draw_pill(painter, pill, Badge(self.note, "warning"))
 
     def _place_picture(self) -> None:
         picture = self._player.source.info.picture if self._player.source else None

@@ -67,6 +67,8 @@ class LinesTable(QTableView):
         self._column = Column.TRANSLATION if document.settings.target_language else Column.SOURCE
         self._place = _Place(0, None, {}, False)
         self._syncing = self._measuring = False
+        self._seeks_playhead = False
+        """Whether the playhead has jumped since the table last showed its line, or the person scrolled."""
         self.lines.refresh()
         self.setModel(self.lines)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
@@ -94,6 +96,8 @@ class LinesTable(QTableView):
         document.reveal_requested.connect(self._reveal)
         document.session.event_received.connect(self._follow_jobs)
         player.moved.connect(self._follow_playhead)
+        player.jumped.connect(lambda: setattr(self, "_seeks_playhead", True))
+        self.verticalScrollBar().actionTriggered.connect(lambda: setattr(self, "_seeks_playhead", False))
 
     def search(self, search: LineFilter) -> None:
         self.editor.end()
@@ -382,11 +386,14 @@ class LinesTable(QTableView):
     def _follow_playhead(self, time_ms: int) -> None:
         """Highlight the line that is playing, and scroll to it unless the person has scrolled away."""
         under = self._document.project.segments.between(time_ms, time_ms + 1)
-        if (key := under[0].id if under else 0) != self._cells.playing_id:
+        key = under[0].id if under else 0
+        if is_another := key != self._cells.playing_id:
             self._cells.playing_id = key
             self.viewport().update()
-            position = self.lines.position(key)
-            if position is not None and self._player.rate and not self.editor.cell:
-                neighbour = self.lines.index(position - (1 if self._player.rate > 0 else -1), 0)
-                if self.viewport().rect().intersects(self.visualRect(neighbour)):
-                    self._reveal(key)
+        position = self.lines.position(key)
+        if position is None or not self._player.rate or self.editor.cell:
+            return
+        neighbour = self.lines.index(position - (1 if self._player.rate > 0 else -1), 0)
+        if self._seeks_playhead or (is_another and self.viewport().rect().intersects(self.visualRect(neighbour))):
+            self._seeks_playhead = False
+            self._reveal(key)

@@ -10,7 +10,7 @@ from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
 from app.theme import theme
 from app.timecode import format_speed
-from app.workspace.badges import Badge, soft_colour, speaker_colour, speed_badge, state_badge
+from app.workspace.badges import Badge, draw_pill, speaker_colour, speed_badge, state_badge
 from app.workspace.document import Document
 from app.workspace.timeline.canvas import MIDDLE_LEFT, Canvas, blended, faded, fitted, full_height_level
 from app.workspace.timeline.geometry import NAMES_WIDTH
@@ -100,18 +100,18 @@ class BlockPainter:
         elif row.id in self._document.selection:
             fill, edge, thickness = self._tint(row, 0.3), theme.colour("accent"), 2
         if width >= _ROUNDED_WIDTH:
-            self._draw_rounded(block, 4, fill, QPen(edge, thickness))
+            self._draw_rounded(block, fill, QPen(edge, thickness))
         elif width > 0:
             painter.fillRect(block, edge)
             if width > 2 * thickness:
                 painter.fillRect(block.adjusted(thickness, thickness, -thickness, -thickness), fill)
 
-    def _draw_rounded(self, area: QRectF, radius: int, fill: QColor, pen: QPen) -> None:
+    def _draw_rounded(self, area: QRectF, fill: QColor, pen: QPen) -> None:
         painter, inset = self._painter, pen.widthF() / 2
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(pen)
         painter.setBrush(fill)
-        painter.drawRoundedRect(area.adjusted(inset, inset, -inset, -inset), radius, radius)
+        painter.drawRoundedRect(area.adjusted(inset, inset, -inset, -inset), 4, 4)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
     def _draw_recording(self, row: Segment, block: QRectF, delivery: Delivery, fit: Timing, ink: QColor) -> None:
@@ -175,7 +175,8 @@ class BlockPainter:
             self._painter.drawText(area, MIDDLE_LEFT, fitted(self._metrics, text, area.width()))
 
     def _draw_badge(self, pill: QRectF, badge: Badge) -> None:
-        if badge.tone not in _CALM_TONES:
-            self._draw_rounded(pill, 3, soft_colour(badge.tone), QPen(soft_colour(badge.tone), 0))
-        self._painter.setPen(theme.colour(badge.tone))
-        self._painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, badge.text)
+        if badge.tone in _CALM_TONES:
+            self._painter.setPen(theme.colour(badge.tone))
+            self._painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, badge.text)
+        else:
+            draw_pill(self._painter, pill, badge)

@@ -1,7 +1,7 @@
 """Draws the timeline, apart from its playhead. The cost follows the width, not the project's length."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from PySide6.QtGui import QBrush, QFont, QPainter
 
 from app.theme import theme
 from app.timecode import format_time
-from app.workspace.badges import speaker_colour
+from app.workspace.badges import Badge, draw_pill, pill_around, speaker_colour
 from app.workspace.document import Document
 from app.workspace.timeline.blocks import BlockPainter
 from app.workspace.timeline.canvas import MIDDLE_LEFT, Canvas, faded, fitted, full_height_level
@@ -20,6 +20,7 @@ from core.media.waveform import Waveform
 from core.messages import tr
 from core.model.delivery import spoken_phrases
 from core.model.segment import Segment, SpeakerId
+from core.model.spans import Span
 
 _MOST_BLOCKS = 120
 """With more lines in view, a lane is drawn as one strip."""
@@ -46,7 +47,9 @@ class TimelinePainter:
         painter.fillRect(0, 0, geometry.width, geometry.height, theme.colour("surface"))
         self._draw_ruler()
         self._draw_original(original, note)
-        self._draw_unfinished()
+        unfinished = list(self._unfinished_areas())
+        for area in unfinished:
+            self._shade(area)
         painter.setClipRect(0, geometry.lanes_top, geometry.width, geometry.height)
         self._draw_pending()
         blocks = BlockPainter(self._canvas, self._document, recordings)
@@ -60,6 +63,8 @@ class TimelinePainter:
         painter.fillRect(beyond, faded(theme.colour("outline"), 0.25))
         painter.setFont(font)
         self._draw_names()
+        for area in unfinished:
+            self._label_unfinished(area)
         return blocks.missing_recordings
 
     def _rows_in_view(self) -> list[Segment] | None:
@@ -146,27 +151,37 @@ class TimelinePainter:
                 if chosen.any():
                     canvas.strip(area, canvas.covered(overview.windows_ms[chosen]), colour)
 
-    def _draw_unfinished(self) -> None:
-        """Shade the stretches whose lines are still to come."""
-        painter, geometry, document = self._painter, self._geometry, self._document
-        text = document.unfinished_title
-        for start_ms, end_ms in document.project.unfinished_spans:
+    def _unfinished_areas(self) -> Iterator[QRectF]:
+        """The stretches in view whose lines are still to come, over the lanes' whole height."""
+        geometry = self._geometry
+        for start_ms, end_ms in self._document.project.unfinished_spans:
             left, right = max(NAMES_WIDTH, geometry.x_of(start_ms)), min(geometry.width, geometry.x_of(end_ms))
-            if right <= left:
-                continue
-            area = QRectF(round(left), RULER_HEIGHT, round(right) - round(left), geometry.height - RULER_HEIGHT)
-            painter.fillRect(area, faded(theme.colour("window"), 0.6))
-            area.setTop(geometry.lanes_top)
-            painter.fillRect(area, QBrush(theme.colour("border"), Qt.BrushStyle.BDiagPattern))
-            if area.width() > painter.fontMetrics().horizontalAdvance(text) + 24:
-                painter.setPen(theme.colour("muted"))
-                painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
+            if left < right:
+                width = round(right) - round(left)
+                yield QRectF(round(left), geometry.lanes_top, width, geometry.height - geometry.lanes_top)
+
+    def _shade(self, area: QRectF) -> None:
+        with_waveform = area.adjusted(0, RULER_HEIGHT - area.top(), 0, 0)
+        self._painter.fillRect(with_waveform, faded(theme.colour("window"), 0.45))
+        self._painter.fillRect(area, QBrush(theme.colour("border"), Qt.BrushStyle.BDiagPattern))
+
+    def _label_unfinished(self, area: QRectF) -> None:
+        text = self._document.unfinished_title
+        pill = pill_around(self._painter.fontMetrics(), text)
+        if pill.width() < area.width():
+            pill.moveCenter(area.center())
+            draw_pill(self._painter, pill, Badge(text, "muted"))
 
     def _draw_pending(self) -> None:
         """Draw the lines that a running job has recognised, and not yet added to the project."""
-        canvas, spans = self._canvas, ((line.start_ms, line.end_ms) for line in self._document.pending_lines)
-        area = canvas.band(self._geometry.lanes_top + 3, self._geometry.lane_height - 6)
-        canvas.strip(area, canvas.covered(spans), faded(theme.colour("outline"), 0.45))
+        canvas, geometry, document = self._canvas, self._geometry, self._document
+        lanes = {number: speaker.id for speaker in document.shown.speakers.values() for number in speaker.heard_as}
+        spans: dict[SpeakerId, list[Span]] = {}
+        for line in document.pending_lines:
+            spans.setdefault(lanes.get(line.speaker, geometry.lanes[0]), []).append((line.start_ms, line.end_ms))
+        for speaker_id, theirs in spans.items():
+            area = canvas.band(geometry.lane_top(speaker_id) + 3, geometry.lane_height - 6)
+            canvas.strip(area, canvas.covered(theirs), faded(theme.colour("outline"), 0.45))
 
     def _draw_names(self) -> None:
         painter, geometry, border = self._painter, self._geometry, theme.colour("border")

@@ -5,7 +5,7 @@ from tests.support.readings import misread_project
 def test_the_button_marks_a_misread_line_which_can_be_accepted(open_editor, library, video):
     editor = open_editor(project=library.projects.get(misread_project(library, video=video)))
     note = editor.panel("line").verdict
-    assert note.finding.text() == "Recordings checked: 0 of 4."
+    assert note.isHidden()
     editor.click_tool("check")
     editor.until(lambda: note.finding.text() == "Recordings checked: 4 of 4.", 180)
     assert editor.shown(3, Column.VOICE).startswith("Misread")

@@ -9,7 +9,8 @@ from app.theme import theme
 from app.workspace.table.model import Column
 from core.commands.base import Reply
 from core.commands.queue import DubNext
-from core.events import PendingChanged
+from core.dubbing.service import Dubbing
+from core.events import PendingChanged, RecordingsChanged
 from core.model.change import change_to
 from core.model.history import JOB
 from core.model.portions import Portion, with_portion
@@ -149,6 +150,43 @@ def test_no_edit_takes_the_place_of_lines_that_are_still_to_come(open_editor, li
     assert not editor.space.tools.records["ripple"].enabled()
     arrive(library, editor.id, 3, 10)
     assert len(editor.project.transcript) == 13
+
+
+def test_a_line_is_voiced_by_a_later_portion_that_says_the_same(open_editor, library):
+    editor = open_editor(project=unfinished_project(library, voice="server:alto", duration_ms=20_000))
+    arrive(library, editor.id, 0, 3)
+    editor.until(lambda: (progress := editor.languages.progress.of("de")) and progress.lacks)
+    assert editor.shown(1, Column.VOICE) == "Needs a voice"
+    record(library, editor.id, {1: 900})
+    library.events.publish(RecordingsChanged(editor.id, "de", (2**30,)))
+    editor.until(lambda: editor.shown(1, Column.VOICE).startswith("Voiced"))
+    editor.until(lambda: not editor.languages.progress.of("de").lacks)
+
+
+def test_a_new_voice_is_heard_in_the_finished_part_at_once(open_editor, library, monkeypatch):
+    voiced = []
+    monkeypatch.setattr(Dubbing, "voice_edited", lambda _, project, ids: voiced.extend(ids))
+    editor = open_editor(project=unfinished_project(library, voice="server:alto", duration_ms=20_000))
+    arrive(library, editor.id, 0, 3)
+    editor.settle()
+    speed = editor.panel("speakers").cards[1].speed
+    speed.setFocus()
+    editor.keys("Up", "Return")
+    assert sorted(voiced) == [1, 2, 3]
+
+
+def test_the_table_goes_to_the_lines_that_arrive_where_the_playhead_waits(
+    open_editor, library, loudspeakers, held_job, jumps
+):
+    editor = open_editor(project=unfinished_project(library, duration_ms=300_000))
+    held_job(project_id=editor.id)
+    arrive(library, editor.id, 0, 40)
+    editor.settle()
+    editor.player.seek(210_000)
+    editor.keys("Space")
+    arrive(library, editor.id, 200, 240)
+    editor.until(lambda: any(key > 210 for key in editor.document.survey.in_view))
+    held_job.release.set()
 
 
 def test_the_page_shows_what_is_left_and_a_jump_steers_the_job(person, library, held_job, jumps):
