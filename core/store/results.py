@@ -140,7 +140,7 @@ class CommandLineAnswers:
     @contextmanager
     def exclusively(self, work: object, stop: threading.Event) -> Iterator[None]:
         """Lock this work against other processes. Two runs that start together would otherwise both pay for it."""
-        name = f"{zlib.crc32(repr(work).encode()) % _TURN_LOCKS}.lock"
+        name = f"{zlib.crc32(repr(work).encode()) % _LOCK_FILES}.lock"
         lock = FileLock(self._library / "command-line-locks" / name, thread_local=False)
         while not (lock.is_locked or stop.is_set()):
             with suppress(Timeout):
