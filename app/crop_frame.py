@@ -3,22 +3,21 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import (
     QActionGroup,
     QColor,
-    QImage,
     QKeyEvent,
     QMouseEvent,
     QPainter,
     QPaintEvent,
     QPen,
     QRegion,
-    QResizeEvent,
 )
-from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
-from app.theme import COLOURS, theme
+from app.still_view import StillView
+from app.theme import COLOURS
 from core.messages import mark, tr
 from core.model.crop import Aspect, Crop
 
@@ -173,46 +172,6 @@ def paint_frame(painter: QPainter, widget: QWidget, frame: QRect) -> None:
     painter.drawRect(frame.adjusted(1, 1, -1, -1))
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(QPen(colour, 6, c=Qt.PenCapStyle.RoundCap))
-
-
-class StillView(QWidget):
-    """One frame of a video, as large as fits."""
-
-    placed = Signal(QRect)
-    """Carries the part of the widget that the picture now covers."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.image = QImage()
-        self._place = QRect()
-        self.setMinimumSize(160, 90)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-
-    @property
-    def picture_size(self) -> QSize:
-        return self.sizeHint() if self.image.isNull() else self.image.size()
-
-    def set_image(self, image: QImage) -> None:
-        self.image = image
-        self._arrange()
-
-    def sizeHint(self) -> QSize:
-        return QSize(288, 162)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._arrange()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.fillRect(self.rect(), theme.colour("screen"))
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(self._place, self.image)
-
-    def _arrange(self) -> None:
-        self._place = QRect(QPoint(), self.picture_size.scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio))
-        self._place.moveCenter(self.rect().center())
-        self.placed.emit(self._place)
-        self.update()
 
 
 class CropView(StillView):

@@ -71,8 +71,8 @@ class Desktop(QObject):
             QTimer.singleShot(300, self.window, lambda: self.session.run(preload_workspace))
         return self.window
 
-    def _quiet_window(self) -> MainWindow:
-        """The window as it is or, if there is none yet, a new one that leaves the keyboard with its program."""
+    def _window_without_focus(self) -> MainWindow:
+        """The window as it is or, if there is none yet, a new one that is shown without taking the keyboard."""
         if not (window := self._made_window()).isVisible():
             window.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
             window.show()
@@ -103,7 +103,7 @@ class Desktop(QObject):
         if isinstance(event, AccessRequested):
             self.show().ask_for_access(event)
         elif isinstance(event, ShowRequested) and (self.window or has_screen()):
-            self._quiet_window().show_for_assistant(event)
+            self._window_without_focus().show_for_assistant(event)
         elif isinstance(event, SettingsChanged) and self.window:
             theme.apply(event.settings.theme)
             if interface_language(event.settings.language) != current_language():

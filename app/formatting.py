@@ -4,15 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
+from babel.core import get_global
 from PySide6.QtCore import QLocale
 
+from app.timecode import format_time
 from core.dubbing.stages.base import Download
 from core.engines.models import catalog
 from core.errors import Notice
 from core.languages import language_name
 from core.media.probe import AudioTrack, EmbeddedSubtitles, MediaInfo
 from core.messages import tr
+from core.model.history import Actor
 from core.model.project import ProjectSettings
+from core.model.spans import without
 
 _MODEL_ID = re.compile(r"(?<![\w/\\.:-])[a-z][a-z\d]*(?:[-:][\w+]+)+(?![-:]?\w|[./\\]\w)")
 """A word in the shape of a model's id, unless it is part of a file's name or path."""
@@ -30,8 +34,8 @@ def semitones_text(semitones: float) -> str:
 
 
 def length_text(duration_ms: int) -> str:
-    minutes, seconds = divmod(round(duration_ms / 1000), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
+    """To the nearest second."""
+    return format_time(round(duration_ms, -3), 0)
 
 
 def languages_text(
@@ -42,6 +46,13 @@ def languages_text(
     if source and target:
         return f"{source} → {target}"
     return tr("Into {language}", language=target) if target else source or tr("Transcript")
+
+
+def ready_times(settings: ProjectSettings) -> dict[str, str]:
+    """The values `ready` and `whole` for a message that says how much of a video has its lines."""
+    whole_ms = settings.source.duration_ms
+    ready = without([(0, whole_ms)], settings.unfinished.spans if settings.unfinished else ())
+    return {"ready": length_text(sum(end_ms - start_ms for start_ms, end_ms in ready)), "whole": length_text(whole_ms)}
 
 
 def downloads_text(downloads: Sequence[Download]) -> str:
@@ -56,7 +67,9 @@ def downloads_text(downloads: Sequence[Download]) -> str:
 
 
 def track_title(name: str, track: AudioTrack | EmbeddedSubtitles) -> str:
-    return " · ".join(filter(None, (name, track.language, " ".join(track.title.split())[:60])))
+    """Containers tag tracks with three-letter codes, which Babel knows as aliases."""
+    language = language_name(get_global("language_aliases").get(track.language, track.language))
+    return " · ".join(filter(None, (name, language, one_line(track.title)[:60])))
 
 
 def audio_track_options(info: MediaInfo) -> list[tuple[int, str]]:
@@ -86,3 +99,13 @@ def warnings_text(notices: Iterable[Notice]) -> str:
     """Each different message on a line of its own, with bullets if there are several."""
     messages = list(dict.fromkeys(with_model_names(notice.message) for notice in notices))
     return "\n".join(f"• {message}" for message in messages) if len(messages) > 1 else "".join(messages)
+
+
+def one_line(text: str) -> str:
+    """The text with each run of spaces and line breaks made one space."""
+    return " ".join(text.split())
+
+
+def assistant_name(actor: Actor) -> str:
+    """An assistant chooses its own name, which may therefore be long or empty."""
+    return one_line(actor.name)[:60] or tr("The assistant")

@@ -1,4 +1,4 @@
-"""How a second launch reaches the app that owns the library: by a note in a folder that only this user can enter.
+"""How a second launch reaches the app that owns the library: by a file in a folder that only this user can enter.
 
 No socket is needed, so there is none while assistant access is off.
 """
@@ -16,7 +16,7 @@ from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer
 from core.files import whole_file
 
 _FRESH_SECONDS = 30
-"""An older note is from a launch that was killed while it waited."""
+"""An older request is from a launch that was killed while it waited."""
 
 
 class LaunchRequest(BaseModel):
@@ -25,11 +25,11 @@ class LaunchRequest(BaseModel):
 
 
 def hand_over(library: Path, request: LaunchRequest, seconds: float) -> bool:
-    """Whether the owner took the note in time. If not, it is withdrawn."""
+    """Whether the owner took the request in time. If it did not, the request is withdrawn."""
     if sys.platform == "win32":
         import ctypes
 
-        ctypes.windll.user32.AllowSetForegroundWindow(-1)  # any process: only the one just launched may grant this
+        ctypes.windll.user32.AllowSetForegroundWindow(-1)  # Let the owner come to the front; -1 means any process.
     path = _folder(library) / f"{secrets.token_hex(8)}.json"
     with whole_file(path) as partial:
         partial.write_text(request.model_dump_json(), encoding="utf-8")
@@ -38,7 +38,7 @@ def hand_over(library: Path, request: LaunchRequest, seconds: float) -> bool:
         time.sleep(0.02)
     try:
         path.unlink()
-    except (FileNotFoundError, PermissionError):  # on Windows, the owner is reading it
+    except (FileNotFoundError, PermissionError):  # On Windows, a file that the owner is reading can't be deleted.
         return True
     return False
 
@@ -57,7 +57,7 @@ class Inbox(QObject):
         self._take = take
         watcher = QFileSystemWatcher(self)
         watcher.directoryChanged.connect(self.collect)
-        if not watcher.addPath(str(self._folder)):  # the user's watches have run out
+        if not watcher.addPath(str(self._folder)):  # The system's limit on watches is reached, so poll instead.
             timer = QTimer(self, interval=500)
             timer.timeout.connect(self.collect)
             timer.start()
@@ -69,7 +69,7 @@ class Inbox(QObject):
                 if time.time() - path.stat().st_mtime > _FRESH_SECONDS:
                     path.unlink()
                 elif self._wants(request):
-                    path.unlink()  # whichever side removes a note has it
+                    path.unlink()  # The request belongs to whichever side deletes it.
                     self._take(request)
 
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from app.actions import Action, context_menu
-from app.dialogs.projects import ask_language
+from app.dialogs.languages import ask_language
 from app.widgets import ElidedLabel, plain_tip, row
 from app.workspace.document import Document
 from app.workspace.language_progress import LanguageProgress

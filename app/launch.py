@@ -103,7 +103,7 @@ def _platforms(background: bool) -> str | None:
 
 
 def _own_library(request: LaunchRequest | None) -> Library | None:
-    """Open the library. Return None if another app owns it, after handing that app the note if there is one."""
+    """Open the library. Return None if another app owns it, after handing that app the request if there is one."""
     folder, deadline = library_folder(), time.monotonic() + _PATIENCE_SECONDS
     while True:
         try:

@@ -1,10 +1,11 @@
 """The entry point. Imports are deferred: the proxy must answer in milliseconds, and the command line loads no Qt."""
 
-from __future__ import annotations  # dev.py imports this with whichever Python it was given
+from __future__ import annotations  # dev.py imports this module with whichever Python it was given.
 
 import gc
 import os
 import sys
+from importlib import import_module
 
 _COMMANDS = ("dub", "transcribe", "models")
 _EDITOR_OPTIONS = ("--background",)
@@ -13,6 +14,16 @@ _EDITOR_OPTIONS = ("--background",)
 def opens_editor(arguments: list[str]) -> bool:
     options = [argument for argument in arguments if argument.startswith("-") and argument not in _EDITOR_OPTIONS]
     return not (options or (arguments and arguments[0] in _COMMANDS))
+
+
+def prepare_editor_imports() -> None:
+    """Call this before the editor's modules are imported."""
+    gc.disable()  # Imports make no garbage. The editor turns the collector on again once it is up.
+    import_module("PySide6.QtCore")
+    # PySide reads the source of every module that is imported after it, in case that module turns on a `__feature__`.
+    # None does, and linecache would keep all of that source: about 40 MB. PySide has no public switch for this.
+    if features := sys.modules.get("shibokensupport.feature"):
+        vars(features)["_mod_uses_pyside"] = lambda module: False
 
 
 def main() -> int:
@@ -31,7 +42,7 @@ def main() -> int:
         from app.cli.main import main as run_command
 
         return run_command(arguments)
-    gc.disable()  # Imports make no garbage. The editor turns the collector on again once it is up.
+    prepare_editor_imports()
     from app.launch import main as open_editor
 
     files = [argument for argument in arguments if argument not in _EDITOR_OPTIONS]

@@ -11,12 +11,12 @@ from app.actions import Action
 from app.dialogs.projects import ask_name, duplicate_project, save_project_file
 from app.export.one_project import ExportDialog
 from app.files import relink
+from app.formatting import ready_times
 from app.jobs.bar import JobBar
 from app.jobs.dialog import JobsButton
 from app.jobs.start import dub_project
 from app.language_switcher import LanguageSwitcher
 from app.session import Session
-from app.timecode import format_time
 from app.widgets import Banner, ElidedLabel, Label, button, column, frame, row
 from app.workspace.view import Workspace
 from core.commands.base import Reply
@@ -182,10 +182,8 @@ class ProjectPage(QWidget):
 
     def _show_unfinished(self) -> None:
         """Say how much of the video has its lines and, if no job is adding the rest, that Dub will."""
-        spans, whole_ms = self.workspace.document.project.unfinished_spans, self.project.settings.source.duration_ms
-        ready_ms = whole_ms - sum(min(end_ms, whole_ms) - min(start_ms, whole_ms) for start_ms, end_ms in spans)
-        times = {"ready": format_time(ready_ms, 0), "whole": format_time(whole_ms, 0)}
-        if not spans:
+        times = ready_times(self.project.settings)
+        if not self.project.unfinished_spans:
             self.unfinished.hide()
         elif self.workspace.document.is_being_transcribed:
             self.unfinished.say(tr("{ready} of {whole} is ready", **times), "muted")

@@ -19,10 +19,12 @@ from core.logs import explained
 from core.media.decode import audio_frame
 from core.media.loudness import PER_MS, RATE
 from core.media.samples import Samples
+from core.messages import mark
 
 if TYPE_CHECKING:
     from PySide6.QtMultimedia import QAudioSink
 
+NO_OUTPUT = mark("There is no sound output, so the preview is silent. Connect one.")
 _BYTES_PER_MS = PER_MS * 8  # There are two channels of 32 bits.
 _BUFFER_MS = 400
 """How long the window may stall without a gap in the sound, and how late an edit is heard while playing."""

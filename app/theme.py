@@ -78,7 +78,7 @@ class Theme(QObject):
         hints = QApplication.styleHints()
         self._choice = choice
         schemes = {"light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
-        hints.setColorScheme(schemes.get(choice, Qt.ColorScheme.Unknown))  # for the title bar and native dialogs
+        hints.setColorScheme(schemes.get(choice, Qt.ColorScheme.Unknown))  # The title bar and native dialogs follow it.
         if not self._started:
             QApplication.setStyle("Fusion")
             QDir.addSearchPath("icons", resources.FOLDER / "icons")

@@ -29,6 +29,7 @@ from app.dialogs.projects import project_filter
 from app.dialogs.quitting import quit_question
 from app.file_opener import FileOpener
 from app.files import choose, choose_several, media_filter
+from app.formatting import assistant_name
 from app.jobs.dialog import JobsDialog
 from app.jobs.titles import TOOL_TITLES
 from app.library.announcer import JobAnnouncer
@@ -110,8 +111,8 @@ class MainWindow(QMainWindow):
             self._open_then(request.project_id, lambda page: None if line is None else page.show_line(line))
 
         def invite(reply: Reply[Project]) -> None:
-            name, project = " ".join(request.actor.name.split())[:60], reply.data.settings.name[:80]
-            text = tr("{name} wants to show you “{project}”.", name=name or tr("The assistant"), project=project)
+            name, project = assistant_name(request.actor), reply.data.settings.name[:80]
+            text = tr("{name} wants to show you “{project}”.", name=name, project=project)
             self.invitation.invite(text, show)
 
         self.invitation.hide()

@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from app.dialogs.base import FittedDialog
 from app.files import choose, is_usable, media_filter
+from app.formatting import assistant_name, one_line
 from app.session import Session
 from app.widgets import Label, button, column, frame
 from core.commands.access import DeclineAccess, GrantPath
@@ -25,8 +26,8 @@ class AccessRequestDialog(FittedDialog):
                 "Assistants will be able to read the media in the folder that you choose, and save files there."
             )
         effect += " " + tr("You can take this back in Settings → File access.")
-        name = " ".join(request.actor.name.split())[:60] or tr("The assistant")
-        reason = Label(" ".join(request.reason.split()) or tr("No reason was given."), wrap=True)
+        name = assistant_name(request.actor)
+        reason = Label(one_line(request.reason) or tr("No reason was given."), wrap=True)
         quote = frame(
             "card", column(Label(tr("{name} says:", name=name), "muted"), reason, spacing=4, margins=(12, 10))
         )
@@ -36,13 +37,13 @@ class AccessRequestDialog(FittedDialog):
             "primary",
         )
         self.lay_out(quote, Label(effect, wrap=True), primary=pick, dismiss=tr("Decline"))
-        # It comes unasked, perhaps in the middle of a sentence, whose spaces and Enter must answer nothing.
+        # The dialog may open while the person is typing, so neither Space nor Enter may answer it.
         self.primary = None
         self.setFocus()
         self.rejected.connect(lambda: session.send(DeclineAccess()))
 
     def withdraw(self) -> None:
-        """Without an answer, which would go to the request that has taken its place."""
+        """Close without declining, because a decline would go to the newer request that replaces this one."""
         for picker in self.findChildren(QDialog):
             picker.reject()
         self.accept()

@@ -6,7 +6,7 @@ and scrolls that content where the screen is too small for it.
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QMargins, QObject, QRect, Qt
+from PySide6.QtCore import QEvent, QMargins, QObject, QPoint, QRect, Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QPushButton, QWidget
 
@@ -35,8 +35,12 @@ class Dialog(QDialog):
 
     def showEvent(self, event: QShowEvent) -> None:
         self.resize(self.size().boundedTo(self.screen_room().size()))
-        super().showEvent(event)  # Qt centres the dialog over its parent, which may be partly off the screen.
-        self.place_on_screen(self.geometry())
+        super().showEvent(event)
+        if not event.spontaneous():  # One that comes back from being minimised stays where the person put it.
+            # Qt doesn't centre a dialog whose geometry has been set, and the parent may be partly off the screen.
+            parent, centred = self.parentWidget(), self.geometry()
+            centred.moveCenter((parent.window().geometry() if parent else self.screen_room()).center())
+            self.place_on_screen(centred)
 
     def screen_room(self) -> QRect:
         """The part of the screen that the dialog's content may cover."""
@@ -66,17 +70,10 @@ class FittedDialog(Dialog):
         """`second` is another answer, beside the primary one. `extra` stands apart, at the other end of the row."""
         self.primary = primary
         self.dismiss = button(dismiss or tr("Cancel"), self.reject)
-        buttons = QDialogButtonBox()
-        roles = QDialogButtonBox.ButtonRole
-        if primary:
-            buttons.addButton(primary, roles.AcceptRole)
-        if second:
-            buttons.addButton(second, roles.AcceptRole)
-        buttons.addButton(self.dismiss, roles.RejectRole)
         content = column(Label(self.windowTitle(), "heading", wrap=True), *parts, spacing=14)
         content.setContentsMargins(_SIDE_MARGIN, 20, _SIDE_MARGIN, 4)
         self.body = FittedScrollArea(content)
-        self._buttons = row(extra, None, buttons)
+        self._buttons = row(extra, None, answer_buttons(primary, second, dismiss=self.dismiss))
         self._buttons.setContentsMargins(_SIDE_MARGIN, 14, _SIDE_MARGIN, 20)
         layout = column(self.body, self._buttons, spacing=0)
         layout.setSizeConstraint(layout.SizeConstraint.SetNoConstraint)
@@ -100,14 +97,15 @@ class FittedDialog(Dialog):
         return self.screen_room().height() - self._buttons.sizeHint().height() - self.body.content_height(self.width())
 
     def _fit(self) -> None:
-        """Take the size that the content needs, as far as the screen allows, growing to both sides and downwards."""
+        """Take the size that the content needs, as far as the screen allows, and keep the same centre."""
         room, before = self.screen_room(), self.geometry()
         width = min(room.width(), max(self._width, self.body.content_width(), self._buttons.minimumSize().width()))
         buttons_height = self._buttons.sizeHint().height()
         self.body.keep_within(room.height() - buttons_height)
         self.setFixedSize(width, self.body.heightForWidth(width) + buttons_height)
         if self.isVisible() and self.size() != before.size():
-            self.place_on_screen(QRect(before.x() + (before.width() - width) // 2, before.y(), width, self.height()))
+            gained = self.size() - before.size()
+            self.place_on_screen(QRect(before.topLeft() - QPoint(gained.width(), gained.height()) / 2, self.size()))
 
 
 class MessageBox(FittedDialog):
@@ -138,6 +136,15 @@ class MessageBox(FittedDialog):
             agree.setFocus()
         else:
             self.prefer_dismissal()
+
+
+def answer_buttons(*answers: QPushButton | None, dismiss: QPushButton) -> QDialogButtonBox:
+    """A dialog's closing buttons, in the order that is usual on this system."""
+    buttons = QDialogButtonBox()
+    for answer in filter(None, answers):
+        buttons.addButton(answer, QDialogButtonBox.ButtonRole.AcceptRole)
+    buttons.addButton(dismiss, QDialogButtonBox.ButtonRole.RejectRole)
+    return buttons
 
 
 def frontmost(window: QWidget) -> QWidget:

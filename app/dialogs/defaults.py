@@ -25,7 +25,7 @@ def effective(defaults: Defaults) -> dict[str, Any]:
 
 
 def with_choice(defaults: Defaults, underneath: Defaults, name: str, value: Any) -> Defaults:
-    """A choice that the defaults underneath make anyway is left to them, so that it follows them if they change."""
+    """Set one default. A value equal to the inherited one is left unset, so that it follows later changes to that."""
     if value == effective(underneath)[name]:
         return replace(defaults, **{name: None})
     return Defaults.chosen({name: value}).over(defaults)

@@ -27,7 +27,7 @@ from core.messages import tr
 
 
 class ErrorPresenter(QObject):
-    """Opens a message box over `window` for each error, or the question whose answer would remove it."""
+    """Opens a message box over `window` for each error. For missing consent, it asks for the consent instead."""
 
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
 from app.dialogs.base import FittedDialog
+from app.formatting import one_line
 from app.widgets import Label, button, fit_rows, plain_tip, table
 from core.commands.dubs.plans import NamedEngine
 from core.messages import tr
@@ -21,9 +22,7 @@ class FileEnginesDialog(FittedDialog):
         self.engines.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Interactive)
         self.engines.header().setStretchLastSection(True)
         for engine in engines:
-            QTreeWidgetItem(self.engines, [engine.provider, " ".join(engine.id.split())]).setToolTip(
-                1, plain_tip(engine.id)
-            )
+            QTreeWidgetItem(self.engines, [engine.provider, one_line(engine.id)]).setToolTip(1, plain_tip(engine.id))
         fit_rows(self.engines, 8)
         allow = button(tr("Allow"), self.accept, "primary")
         self.lay_out(Label(text, wrap=True), self.engines, primary=allow, dismiss=tr("Don't allow"), width=520)

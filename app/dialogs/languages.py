@@ -1,4 +1,4 @@
-"""Choosing more languages to dub a new video into."""
+"""The dialogs that ask for one language to dub into, or for several."""
 
 from collections.abc import Callable, Collection
 
@@ -7,10 +7,11 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from app.dialogs.base import FittedDialog
-from app.pickers import language_options
-from app.widgets import button, named, search_field
+from app.pickers import LanguagePicker, language_options
+from app.session import Session
+from app.widgets import Label, button, named, search_field
 from core.engines.models import catalog
-from core.messages import tr
+from core.messages import current_language, tr
 
 _TAG = Qt.ItemDataRole.UserRole
 
@@ -63,3 +64,28 @@ class LanguagesDialog(FittedDialog):
 
 def _is_ticked(item: QListWidgetItem) -> bool:
     return item.checkState() == Qt.CheckState.Checked
+
+
+def ask_language(
+    session: Session,
+    parent: QWidget,
+    title: str,
+    answer: str,
+    on_chosen: Callable[[str], object],
+    note: str = "",
+    *,
+    taken: Collection[str] = (),
+    spoken: str = "",
+) -> None:
+    """The languages in `taken` are left out, and the `spoken` one is offered but never suggested."""
+    dialog = FittedDialog(parent, title)
+    picker, explanation = LanguagePicker(tr("Dub into")), Label(wrap=True)
+    for tag in taken:
+        picker.removeItem(picker.findData(tag))
+    suggestions = (session.settings.target_language, current_language(), "es", "fr", "de")
+    picker.set_value(next((tag for tag in suggestions if tag and tag not in (*taken, spoken)), ""))
+    dialog.lay_out(explanation, picker, primary=button(answer, dialog.accept, "primary"))
+    explanation.say(note, "muted")
+    dialog.accepted.connect(lambda: on_chosen(picker.value))
+    picker.setFocus()
+    dialog.open()

@@ -1,24 +1,17 @@
 """The small dialogs that rename, copy, save and delete a project."""
 
-from collections.abc import Callable, Collection
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from app.dialogs.base import FittedDialog, MessageBox
-from app.dialogs.errors import offer_to_replace
-from app.files import choose
-from app.pickers import LanguagePicker
+from app.dialogs.save_file import save_file
 from app.session import Session
-from app.widgets import Label, button, named
-from core.commands.base import Command
+from app.widgets import button, named
 from core.commands.projects.files import SaveProjectFile
 from core.commands.projects.library import DeleteProject, DuplicateProject
 from core.commands.projects.settings import EditProject, SettingsPatch
-from core.errors import DubroomError
-from core.files import file_name
-from core.messages import current_language, tr
+from core.messages import tr
 from core.store.project_file import SUFFIX
 
 
@@ -38,31 +31,6 @@ def ask_name(session: Session, parent: QWidget, project_id: str, name: str) -> N
     dialog.lay_out(field, primary=confirm)
     field.selectAll()
     field.setFocus()
-    dialog.open()
-
-
-def ask_language(
-    session: Session,
-    parent: QWidget,
-    title: str,
-    answer: str,
-    on_chosen: Callable[[str], object],
-    note: str = "",
-    *,
-    taken: Collection[str] = (),
-    spoken: str = "",
-) -> None:
-    """The languages in `taken` are left out, and the `spoken` one is offered but never suggested."""
-    dialog = FittedDialog(parent, title)
-    picker, explanation = LanguagePicker(tr("Dub into")), Label(wrap=True)
-    for tag in taken:
-        picker.removeItem(picker.findData(tag))
-    suggestions = (session.settings.target_language, current_language(), "es", "fr", "de")
-    picker.set_value(next((tag for tag in suggestions if tag and tag not in (*taken, spoken)), ""))
-    dialog.lay_out(explanation, picker, primary=button(answer, dialog.accept, "primary"))
-    explanation.say(note, "muted")
-    dialog.accepted.connect(lambda: on_chosen(picker.value))
-    picker.setFocus()
     dialog.open()
 
 
@@ -86,31 +54,3 @@ def save_project_file(session: Session, parent: QWidget, project_id: str, name: 
         return SaveProjectFile(project_id=project_id, path=path, overwrite=overwrite)
 
     save_file(session, parent, tr("Save a project file"), name, SUFFIX, project_filter(), command)
-
-
-def save_file(
-    session: Session,
-    parent: QWidget,
-    title: str,
-    name: str,
-    suffix: str,
-    only: str,
-    command: Callable[[str, bool], Command[Any]],
-) -> None:
-    """Ask where to save, and send `command(path, overwrite)`. A file is replaced only after a question."""
-
-    def save(path: str, overwrite: bool = False) -> None:
-        path = path if path.lower().endswith(suffix) else path + suffix
-
-        def refused(error: DubroomError) -> None:
-            if not offer_to_replace(parent, error, lambda: save(path, overwrite=True)):
-                session.report(error)
-
-        session.send(
-            command(path, overwrite),
-            lambda _: session.notify(tr("Saved {name}.", name=Path(path).name)),
-            refused,
-            owner=parent,
-        )
-
-    choose(parent, title, "save", save, only=only, start=Path(file_name(name) + suffix))

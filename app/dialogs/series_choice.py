@@ -6,6 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from app.dialogs.base import FittedDialog
+from app.formatting import one_line
 from app.pickers import Picker
 from app.session import Session
 from app.widgets import Label, button, named, row
@@ -26,7 +27,7 @@ class SeriesField(QWidget):
         super().__init__()
         self._series = {str(one.id): one for one in every_series}
         options = [(_NEW, tr("New series"))] if offers_new else []
-        options += [("", tr("No series")), *((one.id, " ".join(one.name.split())) for one in every_series)]
+        options += [("", tr("No series")), *((one.id, one_line(one.name)) for one in every_series)]
         self.picker = Picker(tr("Series"), options)
         self.name = named(QLineEdit(placeholderText=tr("Its name"), maxLength=255), tr("The new series' name"))
         self.setLayout(layout := row(self.picker, self.name, spacing=6))

@@ -174,8 +174,13 @@ class SubtitleSource(QObject):
         for query in queries:
             self._session.send(query, partial(answered, query.path), partial(answered, query.path), owner=self)
 
+    def ask_if_none_is_offered(self) -> None:
+        """Open the file dialog if the video has no subtitles in it or beside it."""
+        if self.is_speech:
+            self._ask_for_a_file(self.lines, self._choose_lines)
+
     def _show(self, answers: Sequence[SubtitlePreview | DubroomError]) -> None:
-        """Of two files, each shows the one line that tells most about its encoding."""
+        """With two files, one line of each is shown: a line that is not ASCII, which reveals a wrong encoding."""
         refusals = [answer.message for answer in answers if isinstance(answer, DubroomError)]
         if self.path and self.path == self._translation_path:
             refusals = [tr("The transcript and the translation are the same file. Choose another for one of them.")]

@@ -1,4 +1,4 @@
-"""What the Export dialog is for one project and for many: its choices, its folder and the list of its files."""
+"""What the Export dialogs for one project and for many share: the choices, the folder and the list of files."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QListWidget, QWidget
 
 from app.crop_frame import CropView
 from app.dialogs.base import FittedDialog
+from app.dialogs.more_options import MoreOptionsButton
 from app.export.form import ExportForm
 from app.files import choose
-from app.icons import icon
 from app.session import Session
 from app.widgets import ElidedLabel, LayoutItem, button, column, frame, named, row
 from core.commands.base import Reply
@@ -51,8 +51,7 @@ class ExportDialogBase(FittedDialog):
         self._folder = ElidedLabel(str(folder or ""), "muted")
         self._still_ms: int | None = None
         self._credits_chosen = False
-        self._is_unfolded = False
-        self._unfold = button(tr("More options"), self._toggle_options, "quiet", "chevron-right")
+        self._unfold = MoreOptionsButton()
         self._more = frame("", column(self.form.more, self.still, None, spacing=10))
         self._more.setFixedWidth(_MORE_WIDTH)
 
@@ -71,13 +70,14 @@ class ExportDialogBase(FittedDialog):
                 label.setMaximumHeight(label.minimumHeight())
         self.lay_out(row(basic, self._more, spacing=28), primary=self.export_button, extra=self._unfold, width=620)
         form.changed.connect(self._refresh)
+        self._unfold.changed.connect(self._refresh)
         form.credits.clicked.connect(self._choose_credits)
         self.still.moved.connect(self._move_crop)
         if self.folder is None:
             self._session.send(ExportsFolder(), lambda reply: self._set_folder(str(reply.data)), owner=self)
         form.arrange()
         if form.differs_from_plain():
-            self._toggle_options()
+            self._unfold.set_unfolded(True)
         form.kinds.button(form.kinds.checkedId()).setFocus()
 
     def accept(self) -> None:
@@ -90,7 +90,7 @@ class ExportDialogBase(FittedDialog):
     def _refresh(self) -> None:
         has_options = self.form.kind != "script"
         self._unfold.setVisible(has_options)
-        self._more.setVisible(has_options and self._is_unfolded)
+        self._more.setVisible(has_options and self._unfold.is_unfolded)
         self.still.set_crop(self.form.crop)
         self.still.setVisible(bool(self.form.crop))
 
@@ -113,7 +113,7 @@ class ExportDialogBase(FittedDialog):
             self._session.send(command, arrived, lambda error: None, owner=self)
 
     def _suggest_credits(self, known: Sequence[Obstacles]) -> None:
-        """They are written unasked if a voice's licence requires them."""
+        """Tick the credits if a voice's licence requires them, unless the person has chosen already."""
         if not self._credits_chosen:
             languages = self.form.package().like.languages
             self.form.credits.setChecked(any(one.needing_credit.intersection(languages) for one in known))
@@ -124,12 +124,6 @@ class ExportDialogBase(FittedDialog):
 
     def _move_crop(self, position: float) -> None:
         self.form.crop_position = position
-
-    def _toggle_options(self) -> None:
-        self._is_unfolded = not self._is_unfolded
-        self._unfold.setText(tr("Fewer options") if self._is_unfolded else tr("More options"))
-        self._unfold.setIcon(icon("chevron-left" if self._is_unfolded else "chevron-right"))
-        self._refresh()
 
     def _choose_folder(self) -> None:
         choose(self, tr("Choose a folder"), "folder", self._set_folder, start=self.folder)

@@ -167,7 +167,7 @@ class ExportForm(QObject):
         return bool(like.stem != "mix" or like.loudness or like.burn or like.crop or like.caption_style)
 
     def package(self, span: Span | None = None) -> Package:
-        """A choice whose row is not shown counts for nothing."""
+        """The export that the form describes. A choice whose row is hidden is ignored."""
 
         def shown(field: Picker) -> Any:
             return field.value if self.more.isRowVisible(field) else None
@@ -295,5 +295,5 @@ def _loudnesses() -> list[tuple[Any, str]]:
 
 
 def _of_type(value: object, kind: type[Any]) -> Any:
-    """The settings file may have been edited by hand."""
+    """The value if it has this type, or else an empty one, since the settings file may have been edited by hand."""
     return value if isinstance(value, kind) else kind()

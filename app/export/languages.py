@@ -20,7 +20,7 @@ class LanguageChoice(QWidget):
     changed = Signal()
 
     def __init__(self, wish: str | None, ticked: Sequence[str]) -> None:
-        """`wish` is EACH, TRACKS, SOME or a tag, and is followed whenever it is on offer."""
+        """`wish` is the person's last choice: EACH, TRACKS, SOME or a tag. It is selected whenever it is offered."""
         super().__init__()
         self.wish = wish
         self._ticked = set(ticked)

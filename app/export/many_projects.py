@@ -16,7 +16,7 @@ from core.commands.export_dialog import ExportObstacles, Obstacles, OpenProjects
 from core.commands.exports import ExportProjects, ProjectExport
 from core.dubbing.packages import paths_of
 from core.errors import DubroomError
-from core.events import Event, JobChanged
+from core.events import Event, JobChanged, ProjectChanged
 from core.messages import tr
 from core.model.job import Destination
 from core.model.project import Project
@@ -38,7 +38,6 @@ class ExportManyDialog(ExportDialogBase):
         title = tr("Export {count} projects", count=len(projects)) if len(projects) > 1 else tr("Export")
         super().__init__(session, parent, title, projects, None)
         self._parent = parent
-        self._projects = projects
         self._obstacles: dict[str, Obstacles | None] = {}
         """None for a project that could not be looked at, whose export then says why."""
         self.banner = Banner()
@@ -47,9 +46,15 @@ class ExportManyDialog(ExportDialogBase):
         for project in projects:
             self._check(project.id)
 
+    @property
+    def _projects(self) -> Sequence[Project]:
+        return self.form.projects
+
     def _follow(self, event: Event) -> None:
         if isinstance(event, JobChanged) and not event.job.active and event.job.project_id in self._obstacles:
             self._check(str(event.job.project_id))
+        elif isinstance(event, ProjectChanged) and event.project.id in self._obstacles:
+            self.form.projects = [event.project if one.id == event.project.id else one for one in self._projects]
 
     def _check(self, project_id: str) -> None:
         def note(obstacles: Obstacles | None) -> None:
@@ -62,10 +67,11 @@ class ExportManyDialog(ExportDialogBase):
 
     def _is_blocked(self, project: Project, files: Sequence[Destination]) -> bool:
         obstacles, form = self._obstacles.get(project.id), self.form
+        is_transcribed = bool(project.transcript) and not (obstacles and obstacles.is_unfinished)
         if not obstacles or form.is_transcript or form.kind == "script":
-            return not project.transcript
+            return not is_transcribed
         ids = obstacles.dub_ids if form.holds_sound else obstacles.subtitle_ids
-        return not project.transcript or any(ids.get(tag) for file in files for tag in file.languages)
+        return not is_transcribed or any(ids.get(tag) for file in files for tag in file.languages)
 
     def _refresh(self) -> None:
         super()._refresh()

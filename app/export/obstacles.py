@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping
 
+from PySide6.QtWidgets import QPushButton
+
 from app.widgets import Banner, button
 from core.commands.export_dialog import Obstacles
 from core.languages import language_name
@@ -11,20 +13,25 @@ _NAMED_LANGUAGES = 5
 
 
 class ObstacleBanner(Banner):
-    def __init__(self, show_lines: Callable[[], object], clear: Callable[[], object]) -> None:
-        """`clear` starts the job that makes what the lines lack."""
+    def __init__(
+        self, show_lines: Callable[[], object], take_ready_part: Callable[[], object], start_job: Callable[[], object]
+    ) -> None:
+        """`start_job` starts the job that makes what the lines lack."""
         self.show_button = button(tr("Show lines"), show_lines)
-        self._fix = button("", clear)
-        super().__init__(self.show_button, self._fix)
+        self._ready_part = button(tr("Only what is ready"), take_ready_part)
+        self._fix = button("", start_job)
+        super().__init__(self.show_button, self._ready_part, self._fix)
 
     def show_note(self, text: str, tone: str, fix: str = "") -> None:
-        self.show_button.hide()
         self._offer(text, tone, fix)
+
+    def show_unfinished(self, is_busy: bool, can_clip: bool) -> None:
+        text = tr("Part of the video is still being dubbed.") if is_busy else tr("Part of the video is not dubbed yet.")
+        self._offer(text, "warning", "" if is_busy else tr("Dub the rest"), self._ready_part if can_clip else None)
 
     def show_blocked(
         self, obstacles: Obstacles, blocked: Mapping[str, list[int]], is_subtitles: bool, is_busy: bool
     ) -> None:
-        self.show_button.show()
         lines = []
         for tag, ids in blocked.items():
             outdated = len(obstacles.outdated_ids[tag].intersection(ids))
@@ -44,9 +51,11 @@ class ObstacleBanner(Banner):
             lines[_NAMED_LANGUAGES:] = [tr("Also blocked: {languages}.", languages=others)]
         can_fix = not is_busy and any(not obstacles.written_ids[tag].issuperset(ids) for tag, ids in blocked.items())
         fix = tr("Translate them") if is_subtitles else tr("Dub them")
-        self._offer("\n".join(lines), "warning", fix if can_fix else "")
+        self._offer("\n".join(lines), "warning", fix if can_fix else "", self.show_button)
 
-    def _offer(self, text: str, tone: str, fix: str) -> None:
+    def _offer(self, text: str, tone: str, fix: str, other: QPushButton | None = None) -> None:
+        for one in (self.show_button, self._ready_part):
+            one.setVisible(one is other)
         self._fix.setText(fix)
         self._fix.setVisible(bool(fix))
         self.say(text, tone)

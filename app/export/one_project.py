@@ -66,12 +66,13 @@ class ExportDialog(ExportDialogBase):
             self.form.crop_position = crop.position
         self.name = QLineEdit(maxLength=255)
         self.form.basic.add(tr("File name"), self.name)
-        self.banner = ObstacleBanner(self._reveal, self._clear_obstacles)
+        self.banner = ObstacleBanner(self._show_lines, self._take_ready_part, self._start_lacking_work)
         self.cut_banner = Banner(button(tr("Keep lines whole"), self._widen))
         self._job_row = JobRow(session)
         self._recheck = QTimer(self, singleShot=True, interval=200)
         self.finish_layout(self.cut_banner, self.banner, self._job_row)
 
+        self._job_row.lines_wanted.connect(self._leave_for_lines)
         self._recheck.timeout.connect(self._check)
         self.range.changed.connect(self._refresh)
         self.name.textEdited.connect(self._refresh)
@@ -84,6 +85,10 @@ class ExportDialog(ExportDialogBase):
     @property
     def _span(self) -> Span | None:
         return None if self.form.kind == "script" else self.range.span
+
+    @property
+    def _is_unfinished(self) -> bool:
+        return bool(self._obstacles and self._obstacles.is_unfinished)
 
     def _destinations(self) -> tuple[Destination, ...]:
         """A name that the person typed is the whole name of a single file, and starts the names of several."""
@@ -134,7 +139,8 @@ class ExportDialog(ExportDialogBase):
                 return
         elif not (isinstance(event, RecordingsChanged) and event.project_id == project_id):
             return
-        self._recheck.start()
+        if not self._recheck.isActive():  # A running dub sends events so often that a restarted timer might never fire.
+            self._recheck.start()
 
     def _question(self) -> ExportObstacles:
         languages, ids = list(self.form.package().like.languages), self._selected_ids
@@ -177,7 +183,7 @@ class ExportDialog(ExportDialogBase):
         fault = "" if self.form.kind == "script" else self.range.fault
         self._show_obstacles(fault)
         is_known = self._is_current and bool(files and self.folder and self._bare_name() and self._project.transcript)
-        self.export_button.setEnabled(is_known and not (fault or self._blocked()))
+        self.export_button.setEnabled(is_known and not (fault or self._blocked() or self._is_unfinished))
 
     def _show_obstacles(self, fault: str) -> None:
         obstacles, blocked, form = self._obstacles, self._blocked(), self.form
@@ -186,11 +192,13 @@ class ExportDialog(ExportDialogBase):
         is_busy = bool(orders) and {tag for order in orders for tag in order.languages} >= blocked.keys()
         cuts_lines = obstacles and obstacles.whole_span and self.range.picker.value == "range" and form.holds_sound
         text = tr("An edge of the clip falls inside a line, so only a part of that line would be heard.")
-        self.cut_banner.say(text if cuts_lines and not (fault or blocked) else "")
+        self.cut_banner.say(text if cuts_lines and not (fault or blocked or self._is_unfinished) else "")
         if not self._project.transcript:
             self.banner.show_note(tr("There are no lines yet."), "warning", "" if is_busy else tr("Dub"))
         elif fault:
             self.banner.show_note(fault, "warning")
+        elif obstacles and obstacles.is_unfinished:
+            self.banner.show_unfinished(bool(orders), can_clip=bool(obstacles.ready_span) and form.kind != "script")
         elif obstacles and blocked:
             self.banner.show_blocked(obstacles, blocked, not form.holds_sound, is_busy)
         else:
@@ -205,17 +213,22 @@ class ExportDialog(ExportDialogBase):
             self.range.start.setFocus()  # The button is about to be hidden, and the focus would pass to Cancel.
             self.range.set_span(self._obstacles.whole_span)
 
-    def _reveal(self) -> None:
-        def select(ids: list[int]) -> None:
-            self.lines_wanted.emit(ids)
-            self.reject()
+    def _take_ready_part(self) -> None:
+        if self._obstacles and self._obstacles.ready_span:
+            self._unfold.set_unfolded(True)
+            self.range.choose_range(self._obstacles.ready_span)
 
-        lead_to_lines(self._session, self.banner.show_button, self._project.id, self._blocked(), select)
+    def _show_lines(self) -> None:
+        lead_to_lines(self._session, self.banner.show_button, self._project.id, self._blocked(), self._leave_for_lines)
 
-    def _clear_obstacles(self) -> None:
+    def _leave_for_lines(self, ids: list[int]) -> None:
+        self.lines_wanted.emit(ids)
+        self.reject()
+
+    def _start_lacking_work(self) -> None:
         project, tags = self._project, list(self._blocked() or self.form.package().like.languages)
         self.name.setFocus()  # The button is about to be hidden, and the focus would pass to Cancel.
-        if self.form.kind == "subtitles" and project.transcript and project.language:
+        if self.form.kind == "subtitles" and project.is_transcribed and project.language:
             start_after_plan(self._session, self, TranslateLanguages(project_id=project.id, languages=tags))
         else:
             seen = project.in_language(tags[0]) if tags else project

@@ -54,6 +54,12 @@ class RangeChoice(QWidget):
             self.end.setText(format_time(min(span.end_ms, self._duration_ms)))
             self.changed.emit()
 
+    def choose_range(self, span: Span) -> None:
+        self.picker.set_value("range")
+        self.set_span(span)
+        self._choose()
+        self.end.setFocus()
+
     def _choose(self) -> None:
         self._times.setVisible(self.picker.value != "whole")
         self.changed.emit()

@@ -4,6 +4,7 @@ from dataclasses import astuple
 
 from PySide6.QtCore import QAbstractTableModel, QObject, Qt, Signal
 
+from app.formatting import one_line
 from app.item_models import ROOT, Index
 from app.widgets import plain_tip
 from core.messages import tr
@@ -58,7 +59,7 @@ class GlossaryModel(QAbstractTableModel):
     def setData(self, index: Index, value: object, role: int = _Role.EditRole) -> bool:
         """An empty source or translation is copied from another cell."""
         row, texts = index.row(), list(self.texts(index.row()))
-        texts[index.column()] = " ".join(str(value).split())
+        texts[index.column()] = one_line(str(value))
         source, target, say_as = texts
         if not any(texts) or tuple(texts) == self.texts(row):
             return False

@@ -1,7 +1,7 @@
 """The bar under a project: the jobs that are working on it, and the last one's result.
 
-A failure stays until it is made good, continued or dismissed. A second row appears only while two jobs have something
-to show, so that an export or a waiting job never hides a running dub.
+A failure stays until it is fixed, continued or dismissed. A second row appears only while two jobs have something to
+show, so that an export or a waiting job never hides a running dub.
 """
 
 from itertools import zip_longest
@@ -77,7 +77,7 @@ class JobBar(QWidget):
             self._settling.start()
 
     def _settle(self) -> None:
-        """Reading the jobs settles those that have been made good, and each of those then comes as an event."""
+        """Reading the jobs settles each stopped one whose work has been done since, and `JobChanged` then says so."""
         self._session.send(RecentJobs(project_id=self._project_id, limit=_RECENT), on_error=lambda _: None)
 
     def _arrange(self) -> None:

@@ -48,7 +48,7 @@ class JobsButton(QPushButton):
 
 class JobsDialog(Dialog):
     lines_wanted = Signal(str, object)
-    """With a project's id and its lines'."""
+    """Carries a project's id, and the ids of the lines to select in it."""
 
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent, tr("Jobs"))

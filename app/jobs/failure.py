@@ -25,7 +25,7 @@ from core.model.job import Failure, Job
 from core.model.project import Project
 
 NOTHING_TO_HEAR = (Code.NO_SPEECH, Code.NO_AUDIO)
-"""Continuing as before would only fail again."""
+"""A job with one of these errors offers no Continue, because it would only fail again."""
 
 
 class FailureView(QWidget):

@@ -1,4 +1,4 @@
-"""Dubbing many projects after one plan, and handling what some of many projects refused."""
+"""Dubbing many projects after one plan, and reporting those of many projects that a command refused."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -43,7 +43,7 @@ def dub_projects(session: Session, parent: QWidget, names: Names) -> None:
 def report_outcomes(
     session: Session, parent: QWidget, names: Names, outcomes: Sequence[Outcome], retry: Callable[[list[str]], object]
 ) -> None:
-    """`retry` takes the ids of those that refused."""
+    """Report the projects that were refused. `retry` is given their ids once a remedy has been applied."""
     errors = {one.project_id: one.error for one in outcomes if one.error}
     again = partial(retry, [*errors])
     if len(outcomes) == len(errors) == 1:

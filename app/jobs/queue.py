@@ -6,10 +6,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QHeaderView, QPushButton, QTreeWidgetItem, QWidget
 
+from app.formatting import one_line
 from app.jobs.titles import job_languages, job_title
+from app.serial_reader import SerialReader
 from app.session import Session
 from app.widgets import Banner, button, column, fit_rows, plain_tip, row, table
-from core.commands.base import Reply
 from core.commands.dubs.stopped_jobs import ResumeQueue
 from core.commands.jobs import CancelJob
 from core.commands.queue import MoveJob, PauseQueue, QueueState, ReadQueue
@@ -32,7 +33,7 @@ class QueueBanner(Banner):
         super().__init__(*buttons, self._go_on)
         self._session = session
         self._state = QueueState([], [], [], False)
-        self._is_reading = self._is_stale = False
+        self._reader: SerialReader[QueueState] = SerialReader(session, self, lambda state: state and self._show(state))
         session.event_received.connect(self._follow)
         self._read()
 
@@ -45,19 +46,7 @@ class QueueBanner(Banner):
             self._read()
 
     def _read(self) -> None:
-        """One read at a time, because continuing or clearing a long queue sends a flood of events."""
-
-        def answered(answer: Reply[QueueState] | DubroomError) -> None:
-            self._is_reading = False
-            if isinstance(answer, Reply):
-                self._show(answer.data)
-            if self._is_stale:
-                self._read()
-
-        self._is_stale = self._is_reading
-        if not self._is_reading:
-            self._is_reading = True
-            self._session.send(ReadQueue(), answered, answered, owner=self)
+        self._reader.read(ReadQueue())
 
     def _show(self, state: QueueState) -> None:
         self._state = state
@@ -110,7 +99,7 @@ class WaitingList(QWidget):
         for number, job in enumerate(jobs):
             item = self.jobs.topLevelItem(number) or QTreeWidgetItem(self.jobs, [str(number + 1)])
             item.setData(0, _JOB_ID, job.id)
-            title = " · ".join(filter(None, (job_title(job), " ".join(names.get(job.project_id, "").split()))))
+            title = " · ".join(filter(None, (job_title(job), one_line(names.get(job.project_id, "")))))
             for at, text in enumerate((title, job_languages(job)), 1):
                 item.setText(at, text)
                 item.setToolTip(at, plain_tip(text))

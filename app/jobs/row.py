@@ -68,8 +68,6 @@ class JobRow(QFrame):
         self.error = self.failure.message
         self.warnings = WarningList(session)
         self.warnings.lines_wanted.connect(self.lines_wanted)
-        # In the footer and in the list of jobs, warnings are folded away until the person opens them.
-        self._folds = self._is_footer or is_listed
         self._unfold = button("", lambda: self.show_job(self.job), "warning")
         self._unfold.setCheckable(True)
         self._unfold.setIcon(icon("warning", "warning"))
@@ -102,9 +100,9 @@ class JobRow(QFrame):
         self._close.setVisible((self._closable and not job.active) or (self._is_listed and job.can_continue))
         is_explained = self._is_listed and job.state == "interrupted"  # The list's banner says the same.
         self.failure.show_job(None if is_explained else job, colour)
-        self.warnings.show_warnings(job.project_id, job.warnings if not self._folds or self._unfold.isChecked() else ())
+        self.warnings.show_warnings(job.project_id, job.warnings if self._unfold.isChecked() else ())
         self._unfold.setText(tr("Warnings: {count}", count=len({notice.message for notice in job.warnings})))
-        self._unfold.setVisible(self._folds and bool(job.warnings))
+        self._unfold.setVisible(bool(job.warnings))
 
     def _stop(self) -> None:
         if self.job:

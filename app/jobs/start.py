@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from app.dialogs.languages import ask_language
 from app.dialogs.plan import PlanDialog, must_download, needs_agreement
-from app.dialogs.projects import ask_language
 from app.formatting import warnings_text
 from app.session import Session
 from core.commands.base import Reply

@@ -6,7 +6,7 @@ from core.messages import mark, tr
 from core.model.job import Job, JobState, stage_title
 
 TOOL_TITLES = {
-    "video_process": mark("Trim, resize or convert"),
+    "video_process": mark("Trim, crop or convert"),
     "video_merge": mark("Merge videos"),
     "video_extract_audio": mark("Extract the sound"),
     "video_extract_frame": mark("Extract a frame"),
@@ -33,7 +33,7 @@ _TITLES = TOOL_TITLES | {
 _ENDINGS: dict[JobState, tuple[str, str, str]] = {
     "succeeded": (mark("Finished"), "check", "success"),
     "failed": (mark("Failed"), "warning", "danger"),
-    "cancelled": (mark("Cancelled"), "close", "muted"),
+    "cancelled": (mark("Cancelled"), "stop", "muted"),
     "interrupted": (mark("Interrupted"), "warning", "warning"),
 }
 

@@ -33,6 +33,10 @@ class UseSubtitlesDialog(FittedDialog):
         self.subtitles.lines.setFocus()
         self._enable()
 
+    def open(self) -> None:
+        super().open()
+        self.subtitles.ask_if_none_is_offered()
+
     def _enable(self) -> None:
         self._confirm.setEnabled(not self.subtitles.is_speech and self.subtitles.is_complete)
 

@@ -87,7 +87,7 @@ class LibraryActions(QObject):
         ]
 
     def context_actions(self) -> list[Action]:
-        """Those of the current card or heading."""
+        """The actions for the context menu of the current card or heading."""
         row = self._grid.current_row
         if isinstance(row, Group):
             return self._group_actions(row)
@@ -155,7 +155,7 @@ class LibraryActions(QObject):
         MessageBox(self._page, title, text, tr("Delete"), delete, destructive=True).open()
 
     def _send(self, command: ForEachProject, cards: Cards) -> None:
-        """Those that refuse stay selected."""
+        """The projects that the command refuses stay selected."""
 
         def retry(ids: list[str]) -> None:
             self._send(command.model_copy(update={"project_ids": ids}), cards)

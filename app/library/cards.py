@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex, Qt, QTimer, Signal
+from PySide6.QtCore import QAbstractListModel, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QPixmap
 
-from app.formatting import languages_text
+from app.formatting import languages_text, ready_times
+from app.item_models import ROOT, Index
 from app.jobs.titles import fraction_done, job_state
 from app.library.groups import Group, groups_of
 from app.library.states import Chip, state_chips, state_lines
+from app.serial_reader import SerialReader
 from app.session import Session
 from app.widgets import plain_tip
 from core.commands.base import Reply
@@ -35,7 +37,6 @@ from core.model.series import Series
 from core.store.dub_states import States
 from core.store.projects import ProjectCard
 
-Index = QModelIndex | QPersistentModelIndex
 Row = Group | ProjectCard
 
 _KEPT_PICTURES = 80  # This is more thumbnails than a screen shows.
@@ -55,7 +56,7 @@ class CardModel(QAbstractListModel):
     loaded = Signal()
     selection_changed = Signal()
     repaint_wanted = Signal()
-    """It stands in for `dataChanged`, on which the view would lay out every card again."""
+    """It is sent in place of `dataChanged`, on which the view would lay out every card again."""
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
@@ -68,7 +69,8 @@ class CardModel(QAbstractListModel):
         self.selected_ids: set[str] = set()
         self.folded_ids: set[str] = set()
         self._states: dict[ProjectId, States] = {}
-        self._is_watched = self._is_reading_states = self._are_states_stale = False
+        self._states_reader = SerialReader(session, self, self._take_states)
+        self._is_watched = self._are_states_stale = False
         self._stopped: dict[str | None, dict[str, Job]] = {}
         """The jobs that could be continued, by project and then by id."""
         self._changed: set[str] = set()
@@ -87,7 +89,7 @@ class CardModel(QAbstractListModel):
         session.send(RecentJobs(), self._take_jobs)
         self._load()
 
-    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
@@ -95,18 +97,14 @@ class CardModel(QAbstractListModel):
         if role == roles.CheckStateRole:
             return self.check_state(row)
         if isinstance(row, Group):
-            return (
-                row.title
-                if role == roles.DisplayRole
-                else row.facts
-                if role == roles.AccessibleDescriptionRole
-                else None
-            )
+            texts: dict[int, str] = {roles.DisplayRole: row.title, roles.AccessibleDescriptionRole: row.facts}
+            return texts.get(role)
         if role == roles.DisplayRole:
             return row.settings.name
         if role not in (roles.ToolTipRole, roles.AccessibleDescriptionRole):
             return None
         languages, states = languages_text(row.settings, row.languages), state_lines(self._states_of(row))
+        states = [_readiness(row)] if row.settings.unfinished else states
         if role == roles.ToolTipRole:
             return plain_tip("\n".join((row.settings.name, languages, *states, row.settings.source.path)))
         return ", ".join(filter(None, (languages, self.status(row).text or " ".join(states))))
@@ -150,6 +148,9 @@ class CardModel(QAbstractListModel):
         self._read_states()
 
     def chips(self, card: ProjectCard) -> list[Chip]:
+        if card.settings.unfinished:
+            is_working = any(job.project_id == card.id for job in self._session.active_jobs.values())
+            return [Chip(_readiness(card), "muted" if is_working else "warning")]
         return state_chips(self._states_of(card), card.segment_count)
 
     def stopped_job(self, card: ProjectCard) -> Job | None:
@@ -193,7 +194,7 @@ class CardModel(QAbstractListModel):
         if isinstance(event, RecordingsChanged | ProjectChanged):
             self._outdate_states()
         if isinstance(event, JobChanged):
-            self._note(event.job)
+            self._track_stopped(event.job)
             if event.job.state == "succeeded" and event.job.project_id:
                 self._note_work(event.job.project_id)
             self.repaint_wanted.emit()
@@ -214,7 +215,7 @@ class CardModel(QAbstractListModel):
             self.all_cards = [replace(card, **now) if card.id == project.id else card for card in self.all_cards]
             self._filter()
 
-    def _note(self, job: Job) -> None:
+    def _track_stopped(self, job: Job) -> None:
         if job.can_continue:
             self._stopped.setdefault(job.project_id, {})[job.id] = job
         else:
@@ -226,34 +227,30 @@ class CardModel(QAbstractListModel):
             self._recheck.start()
 
     def _settle(self) -> None:
-        """Reading a project's jobs settles those that later work has made good, and `JobChanged` then says so."""
+        """Reading a project's jobs settles each stopped one whose work has been done since, and sends `JobChanged`."""
         while self._changed:
             self._session.send(RecentJobs(project_id=self._changed.pop()), on_error=lambda error: None)
 
     def _take_jobs(self, reply: Reply[list[Job]]) -> None:
         for job in reply.data:
-            self._note(job)
+            self._track_stopped(job)
         self.repaint_wanted.emit()
 
     def _outdate_states(self) -> None:
+        """The read is delayed, because a running dub changes its project many times a second."""
         self._are_states_stale = True
         if not self._restate.isActive():
             self._restate.start()
 
     def _read_states(self) -> None:
-        """One read at a time, because a running dub changes its project many times a second."""
+        if self._is_watched and self._are_states_stale:
+            self._are_states_stale = False
+            self._states_reader.read(LanguageStates())
 
-        def answered(answer: object) -> None:
-            self._is_reading_states = False
-            if isinstance(answer, Reply):
-                self._states = answer.data
-                self.repaint_wanted.emit()
-            if self._are_states_stale:
-                self._outdate_states()
-
-        if self._is_watched and self._are_states_stale and not self._is_reading_states:
-            self._is_reading_states, self._are_states_stale = True, False
-            self._session.send(LanguageStates(), answered, answered, owner=self)
+    def _take_states(self, states: dict[ProjectId, States] | None) -> None:
+        if states is not None:
+            self._states = states
+            self.repaint_wanted.emit()
 
     def _load(self) -> None:
         def with_series(series: Reply[list[Series]]) -> None:
@@ -282,6 +279,10 @@ class CardModel(QAbstractListModel):
             self.rows = rows
             self.endResetModel()
         self.select(self.selected)  # No action may reach a project that the filter hides.
+
+
+def _readiness(card: ProjectCard) -> str:
+    return tr("{ready} of {whole} is ready", **ready_times(card.settings))
 
 
 def cards_of(row: Row) -> list[ProjectCard]:

@@ -6,9 +6,10 @@ from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QBrush, QColor, QFont, QFontMetrics, QPainter, QPainterPath, QPen
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from app.formatting import languages_text, length_text
+from app.formatting import languages_text, length_text, one_line
 from app.icons import icon
-from app.library.cards import CardModel, Index, Row
+from app.item_models import Index
+from app.library.cards import CardModel, Row
 from app.library.groups import Group
 from app.library.states import Chip
 from app.theme import theme
@@ -168,7 +169,7 @@ def _draw_name(painter: QPainter, line: QRect, name: str, font: QFont, scale: fl
     bold = QFont(font)
     bold.setWeight(QFont.Weight.DemiBold)
     bold.setPointSizeF(font.pointSizeF() * scale)
-    text = QFontMetrics(bold).elidedText(" ".join(name.split()), _ELIDE, line.width())
+    text = QFontMetrics(bold).elidedText(one_line(name), _ELIDE, line.width())
     painter.setFont(bold)
     painter.setPen(theme.colour("text"))
     painter.drawText(line, _LEFT, text)

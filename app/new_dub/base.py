@@ -11,14 +11,14 @@ from app.dialogs.base import FittedDialog
 from app.dialogs.defaults import show_defaults
 from app.dialogs.engine_picker import EnginePicker
 from app.dialogs.languages import LanguagesDialog
+from app.dialogs.more_options import MoreOptionsButton
 from app.dialogs.plan import PlanView, can_skip_downloads, must_download, use_installed_button
 from app.dialogs.series_choice import SeriesField
 from app.dialogs.voices.field import VoiceField
 from app.dialogs.voices.role import Role
-from app.icons import icon
 from app.pickers import LanguagePicker, Picker, speaker_count_picker
 from app.session import Session
-from app.widgets import ElidedLabel, Form, button, frame, icon_button, row
+from app.widgets import ElidedLabel, Form, button, column, frame, icon_button, row
 from core.commands.base import Reply
 from core.commands.dubs.plans import PlanNewDub, PlanSummary
 from core.dubbing.series.following import default_translator
@@ -30,6 +30,8 @@ from core.model.defaults import Defaults
 
 class NewDubDialogBase(FittedDialog):
     """A subclass adds its own rows, lays the dialog out and calls `_take_series`."""
+
+    fold_icon = "chevron-left"
 
     def __init__(self, session: Session, parent: QWidget, title: str, series: SeriesField, spoken: str = "") -> None:
         super().__init__(parent, title)
@@ -63,9 +65,10 @@ class NewDubDialogBase(FittedDialog):
         self.transcript_only = QCheckBox(tr("Only get the lines, and dub later"))
         options = (self.model, self.translator, self.voice, self.speakers, self.audio)
         self._options = Form(*((picker.accessibleName(), picker) for picker in options))
-        self._folded = frame("", self._options)
+        self._folded = frame("", column(self._options, None))
         self._folded.hide()
-        self._unfold = button(tr("More options"), self._toggle_options, "quiet", "chevron-right")
+        self._unfold = MoreOptionsButton(self.fold_icon)
+        self._unfold.changed.connect(lambda: self._folded.setVisible(self._unfold.is_unfolded))
         self.plan = PlanView()
         self._use_installed = use_installed_button(partial(self._start, installed_only=True))
         self.start_button = button(tr("Dub"), self._start, "primary")
@@ -146,12 +149,6 @@ class NewDubDialogBase(FittedDialog):
             self.translator.set_value("")
         self._refresh()
 
-    def _toggle_options(self) -> None:
-        opening = self._folded.isHidden()
-        self._folded.setVisible(opening)
-        self._unfold.setText(tr("Fewer options") if opening else tr("More options"))
-        self._unfold.setIcon(icon("chevron-up" if opening else "chevron-right"))
-
     def _show_stages(self, recognises: bool, is_translated: bool) -> dict[str, Any]:
         """Show the fields of the stages that will run, and return their choices as arguments of `PlanNewDub`."""
         dubs = not self.transcript_only.isChecked()
@@ -180,7 +177,7 @@ class NewDubDialogBase(FittedDialog):
         }
 
     def _ask_for_plan(self, query: PlanNewDub | None) -> None:
-        """Nothing starts before its costs are shown. None withdraws the last query."""
+        """Starting is disabled until the plan and its costs are shown. None withdraws the last query."""
 
         def planned(reply: Reply[PlanSummary]) -> None:
             if query and query is self._query:

@@ -39,6 +39,7 @@ _NUMBERING = re.compile(r"(?:^|\s)(?:episode|ep|part)$", re.IGNORECASE)
 class NewDubsDialog(NewDubDialogBase):
     queued = Signal(str)
     """Carries the id of the series, or else of the first project."""
+    fold_icon = "chevron-up"
 
     def __init__(
         self,
@@ -109,7 +110,7 @@ class NewDubsDialog(NewDubDialogBase):
             self._ask_for_plan(PlanNewDub(**stages, duration_ms=duration_ms, video_path=str(chosen[0].path)))
 
     def _describe(self, query: DescribeVideos) -> None:
-        """Which subtitles suit a video depends on the languages."""
+        """Describe the videos again, because the subtitles that suit each depend on the chosen languages."""
 
         def answered(answer: Reply[list[PickedVideo]] | DubroomError) -> None:
             if query is self._described:

@@ -29,8 +29,7 @@ from core.model.project import OwnBackground
 from core.model.series import Series
 
 _PICTURE_SIZE = (112, 63)
-_ROOMY_SCREEN = 820
-"""The screen height, in pixels, at which both the file's details and all options fit."""
+_CHOICES_WIDTH, _OPTIONS_WIDTH = 582, 440
 
 
 class NewDubDialog(NewDubDialogBase):
@@ -58,9 +57,11 @@ class NewDubDialog(NewDubDialogBase):
         self.background = BackgroundField(session, self._try_background, lambda: self._set_background(None))
         self._options.add(self.background.accessibleName(), self.background)
         self._options.add("", self.transcript_only)
-        self._file = self._summary()
-        parts = (self._file, self._form, self._folded, self.plan)
-        self.lay_out(*parts, primary=self.start_button, second=self._use_installed, extra=self._unfold, width=630)
+        choices = frame("", column(self._summary(), self._form, None, spacing=14))
+        choices.setMinimumWidth(_CHOICES_WIDTH)
+        self._folded.setFixedWidth(_OPTIONS_WIDTH)
+        parts = (row(choices, self._folded, spacing=28), self.plan)
+        self.lay_out(*parts, primary=self.start_button, second=self._use_installed, extra=self._unfold)
         self._use_installed.hide()
         self._form.setRowVisible(self.track, len(info.audio_tracks) > 1)
         self._form.setRowVisible(self.series, bool(every_series))
@@ -93,10 +94,6 @@ class NewDubDialog(NewDubDialogBase):
         )
         pixmap.setDevicePixelRatio(scale)
         self._picture.setPixmap(pixmap)
-
-    def _toggle_options(self) -> None:
-        super()._toggle_options()
-        self._file.setHidden(not self._folded.isHidden() and self.screen().availableSize().height() < _ROOMY_SCREEN)
 
     def _try_background(self, path: str, offset_ms: int | None, refused: Callable[[DubroomError], object]) -> None:
         command = DescribeBackground(video_path=str(self._contents.path), path=path, offset_ms=offset_ms)

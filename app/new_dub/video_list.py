@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
-from app.formatting import length_text, warnings_text
+from app.formatting import length_text, one_line, warnings_text
 from app.icons import icon
 from app.widgets import Banner, Label, column, plain_tip, table
 from core.commands.dubs.picked_videos import PickedVideo
@@ -58,7 +58,7 @@ class VideoList(QWidget):
         if endings and not used:
             lines = tr("The speech, not {names}", names=endings)
         cells = (tr("Can't be used"), "") if video.error else (lines, length_text(video.duration_ms))
-        item = QTreeWidgetItem([" ".join(video.path.name.split()), *cells])
+        item = QTreeWidgetItem([one_line(video.path.name), *cells])
         item.setTextAlignment(2, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         is_chosen = not (video.error or video.path in self._left_out)
         item.setCheckState(0, Qt.CheckState.Checked if is_chosen else Qt.CheckState.Unchecked)

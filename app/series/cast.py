@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QScrollArea, QWidget
 
 from app.dialogs.voices.field import VoiceField
 from app.dialogs.voices.role import Role
+from app.formatting import one_line
 from app.pickers import Picker
 from app.session import Session
 from app.widgets import ElidedLabel, Label, button, column, frame, icon_button, named, row
@@ -82,7 +83,7 @@ class MemberRow(QFrame):
         self.is_removed = False
         self._member, self._cast, self._language = member, cast, ""
         self._voices: dict[str, str] = {}
-        """Those that were chosen here, by language."""
+        """The voices that the person has chosen in this dialog, by language."""
         self.name = named(QLineEdit(member.name, placeholderText=member.name, maxLength=MAX_NAME_LENGTH), tr("Name"))
         self._heard_text = tr("Episodes: {count}", count=appearances) if appearances else tr("Not heard yet")
         self._heard = ElidedLabel(self._heard_text, "muted")
@@ -106,7 +107,7 @@ class MemberRow(QFrame):
         self.voice.set_value(self.voice_in(language))
 
     def changes(self) -> list[CastChange]:
-        member, name = self._member, " ".join(self.name.text().split())
+        member, name = self._member, one_line(self.name.text())
         if self.is_removed:
             return [CastChange(name=member.name, remove=True)]
         changes = [

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QTabWidget, QWidget
 
-from app.dialogs.base import Dialog, MessageBox
+from app.dialogs.base import Dialog, MessageBox, answer_buttons
 from app.dialogs.defaults import DefaultsForm
 from app.dialogs.languages import LanguagesDialog
 from app.glossary.editor import GlossaryEditor
@@ -76,8 +76,7 @@ class SeriesDialog(Dialog):
                 tr("Delete…"), partial(confirm_series_deletion, session, self, series, self.accept), "quiet", "trash"
             ),
             None,
-            button(tr("Cancel"), self.reject),
-            self._save_button,
+            answer_buttons(self._save_button, dismiss=button(tr("Cancel"), self.reject)),
         )
         form = Form((tr("Name"), self.name), (tr("Languages"), languages))
         self.setLayout(column(form, self.tabs, self.problem, buttons, spacing=12, margins=(22, 18)))
@@ -139,7 +138,7 @@ class SeriesDialog(Dialog):
         return ""
 
     def _changes(self) -> dict[str, Any]:
-        """Only what the person changed, so that whatever the series has learnt or been told meanwhile stays."""
+        """Only the fields that the person changed, so that Save keeps what a job or an assistant changed meanwhile."""
         self.glossary.commit()
         series, name, notes = self._series, self.name.text().strip(), self.notes.toPlainText()
         glossaries = [

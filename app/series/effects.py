@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
 from app.dialogs.base import FittedDialog
-from app.formatting import length_text
+from app.formatting import length_text, one_line
 from app.widgets import Label, button, plain_tip, table
 from core.commands.episodes import EpisodeEffect, Reason
 from core.languages import language_name
@@ -64,7 +64,7 @@ class EffectsDialog(FittedDialog):
         if added := _added_languages(episode):
             facts.append(tr("Gains {languages}", languages=", ".join(map(language_name, added))))
         words = " · ".join(filter(None, facts)) or tr("No line is affected")
-        item = QTreeWidgetItem(self.lines, [f"{' '.join(episode.name.split())} · {words}"])
+        item = QTreeWidgetItem(self.lines, [f"{one_line(episode.name)} · {words}"])
         item.setFirstColumnSpanned(True)
         font = item.font(0)
         font.setWeight(font.Weight.DemiBold)
@@ -78,7 +78,7 @@ class EffectsDialog(FittedDialog):
             return
         rows = []
         for line in self._episodes[self.lines.indexOfTopLevelItem(item)].lines:
-            text = " ".join(((line.language and line.target_text) or line.source_text).split())
+            text = one_line((line.language and line.target_text) or line.source_text)
             cells = length_text(line.start_ms), language_name(line.language), line.speaker, text
             rows.append(QTreeWidgetItem([*cells, tr(_REASONS[line.reason][0])]))
             rows[-1].setToolTip(3, plain_tip(f"{line.source_text}\n{line.target_text}".strip()))

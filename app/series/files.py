@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from app.dialogs.base import MessageBox, frontmost
-from app.dialogs.projects import save_file
+from app.dialogs.save_file import save_file
 from app.session import Session
 from core.commands.series.editing import DeleteSeries
 from core.commands.series.files import OpenSeriesFile, SaveSeriesFile

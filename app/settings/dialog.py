@@ -73,7 +73,7 @@ class SettingsDialog(Dialog):
         if name not in self._made:
             self._made[name] = make()
             self._pages.addWidget(self._made[name])
-            last = self.previousInFocusChain()  # the new page's widgets have joined the chain after Close
+            last = self.previousInFocusChain()  # The new page's widgets have joined the chain after Close.
             while last and not last.focusPolicy() & Qt.FocusPolicy.TabFocus:
                 last = last.previousInFocusChain()
             self.setTabOrder(last or self.sidebar, self._close)

@@ -135,7 +135,7 @@ class ProvidersPage(QWidget):
         self._session.send(command, changed, self._refused, owner=self)
 
     def _save(self, then: Callable[[], object] | None = None) -> None:
-        """The address first, since a key is saved for the host that it was entered for."""
+        """Save the address before the key, since a key is saved for the host that it was entered for."""
         provider, address, key = self._id, self.address.text().strip(), self.key.text().strip()
 
         def saved() -> None:

@@ -15,7 +15,7 @@ from app.jobs.row import JobRow, result_path
 from app.jobs.titles import TOOL_TITLES
 from app.pickers import Picker
 from app.session import Session
-from app.video_tools.fields import InputFile, make_field, word_for
+from app.video_tools.fields import InputFile, label_for, make_field
 from app.video_tools.previews import CropPreview, ToolPreview, TrimPreview
 from app.widgets import Banner, Form, button, column, frame, named, row
 from core.commands.base import Command, Reply
@@ -29,6 +29,8 @@ from core.messages import mark, tr
 from core.model.job import Job
 
 _FORM_WIDTH = 460
+_NOT_FIELDS = ("overwrite", "queue")
+"""The dialog asks before it replaces a file, and never waits for a job's answer as an assistant does."""
 _MESSAGES_BY_RULE = {
     "type": mark("{field} must be a number, and a whole one for pixels."),
     "required": mark("Fill in {field} first."),
@@ -56,10 +58,10 @@ class ToolDialog(FittedDialog):
         self._contents: FileContents | None = None
         schema = command.model_json_schema()
         required = schema["required"]
-        names = [name for name in schema["properties"] if name != "overwrite"]
+        names = [name for name in schema["properties"] if name not in _NOT_FIELDS]
         names.sort(key=lambda name: name in ("output_path", "output_directory"))
         self.fields = {name: make_field(session, name, schema["properties"][name], name in required) for name in names}
-        self._form = Form(*((word_for(name), field.widget) for name, field in self.fields.items()))
+        self._form = Form(*((label_for(name), field.widget) for name, field in self.fields.items()))
         self._job_row = JobRow(session)
         self._reveal = button(tr("Show in folder"), lambda: show_in_folder(self._path), icon_name="folder")
         self.banner = Banner(self._reveal)
@@ -118,6 +120,8 @@ class ToolDialog(FittedDialog):
         except DubroomError as error:
             self._refused(error)
             return
+        if self.run_button.hasFocus():
+            self.setFocus()  # The focus would pass to Close, where a second Space would shut the dialog.
         self.run_button.setEnabled(False)
         self._session.send(command, self._answered, self._refused)
 
@@ -154,7 +158,7 @@ class ToolDialog(FittedDialog):
         if "segments" in result:
             lines = [f"{length_text(line['start'] * 1000)}  {line['text']}" for line in result["segments"]]
         else:
-            lines = [f"{word_for(name)}: {_worded(value)}" for name, value in result.items() if value is not None]
+            lines = [f"{label_for(name)}: {_worded(value)}" for name, value in result.items() if value is not None]
         self.report.appendPlainText("" if saved else "\n".join(lines))
         if result.get("next_start"):
             self._run(start=result["next_start"])
@@ -172,7 +176,7 @@ class ToolDialog(FittedDialog):
             # match is replaced, because "start" and "end" may come again as ordinary words.
             for argument in self.fields:
                 if argument == name or "_" in argument:
-                    message = re.sub(rf"\b{argument}\b", f"“{word_for(argument)}”", message, count=1)
+                    message = re.sub(rf"\b{argument}\b", f"“{label_for(argument)}”", message, count=1)
             self.banner.say(message, "danger")
             self.fields[name].entry.setFocus()
         else:

@@ -17,7 +17,7 @@ from core.messages import mark, tr
 
 _INPUTS = ("video_path", "audio_path")
 
-_WORDS = {
+LABELS = {
     "video_path": mark("Video"),
     "video_paths": mark("Videos"),
     "audio_path": mark("Video or sound"),
@@ -70,9 +70,9 @@ _WORDS = {
 }
 
 
-def word_for(name: str) -> str:
+def label_for(name: str) -> str:
     """The label for an argument, one of its options, or a key of a result."""
-    return tr(_WORDS[name]) if name in _WORDS else name.replace("_", " ").capitalize()
+    return tr(LABELS[name]) if name in LABELS else name.replace("_", " ").capitalize()
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,19 +89,19 @@ def make_field(session: Session, name: str, schema: dict[str, Any], required: bo
     required = required or name == "angle"  # The angle is shown only for the operation that needs it.
     default = "" if required else tr("Automatic") if schema.get("default") is None else str(schema["default"])
     if name == "language":
-        languages = LanguagePicker(word_for(name), spoken=True, empty=tr("Detect automatically"))
+        languages = LanguagePicker(label_for(name), spoken=True, empty=tr("Detect automatically"))
         return ArgumentField(languages, languages, lambda: languages.value or None)
     if "enum" in schema:
-        options = [(option, option.upper() if "format" in name else word_for(option)) for option in schema["enum"]]
+        options = [(option, option.upper() if "format" in name else label_for(option)) for option in schema["enum"]]
         is_optional = not required and "format" in name
-        picker = Picker(word_for(name), [(None, tr("Automatic")), *options] if is_optional else options)
+        picker = Picker(label_for(name), [(None, tr("Automatic")), *options] if is_optional else options)
         return ArgumentField(picker, picker, lambda: picker.value)
     if schema["type"] == "array":
         return _file_list(session, name)
     if name in _INPUTS:
-        file = InputFile(session, word_for(name))
+        file = InputFile(session, label_for(name))
         return ArgumentField(file, file, lambda: file.path or None)
-    entry = named(QLineEdit(placeholderText=default), word_for(name))
+    entry = named(QLineEdit(placeholderText=default), label_for(name))
     if name.startswith("output_"):
         return _output_path(name, entry)
     if schema["type"] in ("integer", "number"):
@@ -146,7 +146,7 @@ class InputFile(QWidget):
 def _output_path(name: str, entry: QLineEdit) -> ArgumentField:
     def browse() -> None:
         start = Path(entry.text()) if entry.text() else None
-        choose(entry, word_for(name), "save" if name == "output_path" else "folder", entry.setText, start=start)
+        choose(entry, label_for(name), "save" if name == "output_path" else "folder", entry.setText, start=start)
 
     return ArgumentField(
         frame("", row(entry, button(tr("Choose…"), browse))), entry, lambda: entry.text().strip() or None
@@ -154,7 +154,7 @@ def _output_path(name: str, entry: QLineEdit) -> ArgumentField:
 
 
 def _file_list(session: Session, name: str) -> ArgumentField:
-    files = named(QListWidget(), word_for(name), "rows")
+    files = named(QListWidget(), label_for(name), "rows")
     files.setFixedHeight(150)
 
     def move(step: int) -> None:
@@ -163,7 +163,7 @@ def _file_list(session: Session, name: str) -> ArgumentField:
             files.setCurrentRow(place)
 
     def add() -> None:
-        choose(files, word_for(name), "files", granting(session, files, files.addItem), only=media_filter())
+        choose(files, label_for(name), "files", granting(session, files, files.addItem), only=media_filter())
 
     buttons = column(
         icon_button("plus", tr("Add videos…"), add),

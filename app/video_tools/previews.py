@@ -7,13 +7,14 @@ from PySide6.QtCore import QLocale
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from app.crop_frame import SHAPES, StillView
+from app.crop_frame import SHAPES
+from app.serial_reader import SerialReader
 from app.session import Session
+from app.still_view import StillView
 from app.timecode import format_time
 from app.video_tools.fields import ArgumentField
 from app.video_tools.handles import BoxFrame, SpanSlider
 from app.widgets import Label, button, column, row
-from core.commands.base import Reply
 from core.commands.sources import FileContents, FileFrame
 from core.media.plans import Span
 from core.messages import tr
@@ -27,26 +28,17 @@ class _FileStill(StillView):
 
     def __init__(self, session: Session, height: int) -> None:
         super().__init__()
-        self._session = session
         self._wanted: FileFrame | None = None
-        self._is_reading = False
+        self._reader: SerialReader[bytes] = SerialReader(session, self, self._show)
         self.setFixedHeight(height)
 
     def show_frame(self, contents: FileContents, time_ms: int) -> None:
         if (wanted := FileFrame(path=str(contents.path), time_ms=time_ms)) != self._wanted:
             self._wanted = wanted
-            self._read()
+            self._reader.read(wanted)
 
-    def _read(self) -> None:
-        def answered(answer: object) -> None:
-            self._is_reading = False
-            self.set_image(QImage.fromData(answer.data) if isinstance(answer, Reply) else QImage())
-            if asked != self._wanted:
-                self._read()
-
-        if (asked := self._wanted) and not self._is_reading:
-            self._is_reading = True
-            self._session.send(asked, answered, answered, owner=self)
+    def _show(self, jpeg: bytes | None) -> None:
+        self.set_image(QImage.fromData(jpeg or b""))
 
 
 class ToolPreview(QWidget):
@@ -145,4 +137,4 @@ class CropPreview(ToolPreview):
         height = round(self._number("height", 1, whole_height - y, whole_height - y))
         self.frame.show_box(Box(x, y, width, height), self._size)
         self.still.show_frame(contents, contents.info.duration_ms // 2)
-        self.size_label.setText(tr("Keeps {amount}", amount=f"{width} × {height}"))
+        self.size_label.setText(tr("Keeps {width} × {height}", width=width, height=height))

@@ -10,9 +10,10 @@ from core.commands.base import Command, Context, Reply
 from core.commands.dubs.existing_projects import Process
 from core.commands.fields import EXPLAINED, Language, ProjectRef
 from core.commands.idempotency import seen_in
-from core.dubbing.clips import around_lines, covering, crossing_lines
+from core.dubbing.clips import SHORTEST_CLIP_MS, around_lines, covering, crossing_lines
 from core.dubbing.credits import needs_credit
-from core.dubbing.stages.export_checks import allowance_notice, blocked_ids, sound_notices
+from core.dubbing.inventory import Inventory
+from core.dubbing.stages.export_checks import allowance_notice, blocked_ids, is_unfinished, sound_notices
 from core.errors import Notice
 from core.events import SettingsChanged
 from core.jobs.queue import MAX_JOBS
@@ -21,6 +22,7 @@ from core.media.plans import Span
 from core.model.job import Destination, Order, Stem
 from core.model.project import Project
 from core.model.review import awaits_translator, translation_problem
+from core.model.spans import without
 
 _SOUNDS: tuple[tuple[Stem, bool], ...] = (("mix", False), ("mix", True), ("dub", False), ("background", False))
 """The stems that the dialog can ask for, each with whether it has the video's exact length."""
@@ -73,6 +75,10 @@ class Obstacles:
     """The clip that holds the selected lines."""
     whole_span: Span | None
     """The clip with room for each line that one of its edges falls inside. None if there is no such line."""
+    is_unfinished: bool
+    """Some of the clip, or of the whole video, has no lines yet. That blocks every kind of export."""
+    ready_span: Span | None
+    """Of an unfinished project, the longest clip that has its lines and cuts none of them."""
 
 
 class ExportObstacles(Command[Obstacles]):
@@ -116,8 +122,19 @@ class ExportObstacles(Command[Obstacles]):
                 {tag for tag in project.dubs if needs_credit(project.in_language(tag), inventory.engines.models)},
                 around_lines(project, languages, ids, inventory) if ids else None,
                 covering([span, *crossing.values()]) if span and crossing else None,
+                is_unfinished(project, clip),
+                _ready_span(project, inventory) if project.unfinished_spans else None,
             )
         )
+
+
+def _ready_span(project: Project, inventory: Inventory) -> Span | None:
+    ready = without([(0, project.settings.source.duration_ms)], project.unfinished_spans)
+    start_ms, end_ms = max(ready, key=lambda span: span[1] - span[0], default=(0, 0))
+    cut = crossing_lines(project, list(project.dubs), Span(start_ms, end_ms), inventory).values()
+    first_ms = max((line.end_ms for line in cut if line.start_ms < start_ms), default=start_ms)
+    last_ms = min((line.start_ms for line in cut if line.end_ms > end_ms), default=end_ms)
+    return Span(first_ms, last_ms) if last_ms - first_ms >= SHORTEST_CLIP_MS else None
 
 
 class TranslateLanguages(Process):

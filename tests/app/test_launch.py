@@ -67,3 +67,11 @@ def test_a_library_from_a_newer_version_is_refused_in_one_line(tmp_path):
 def test_without_a_display_it_points_to_the_command_line(tmp_path):
     app = launch(tmp_path / "library", QT_QPA_PLATFORM="", DISPLAY="", WAYLAND_DISPLAY="")
     assert "dubroom dub" in app.communicate(timeout=60)[1] and app.returncode == 1
+
+
+def test_starting_loads_no_numpy_and_keeps_no_source_in_memory():
+    program = (
+        "import app.main; app.main.prepare_editor_imports(); import app.launch, linecache, sys;"
+        "print('numpy' in sys.modules, [name for name in linecache.cache if name.endswith('schema.py')])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True).split() == ["False", "[]"]

@@ -25,10 +25,10 @@ application.exec()
 """
 # The entry point, with a call once the first cards are painted. Nothing is imported early that it wouldn't import.
 _APP = """
-import gc, os, sys
-from app.main import main
+import os, sys
+from app.main import main, prepare_editor_imports
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
-gc.disable()
+prepare_editor_imports()
 import app.launch
 from PySide6.QtCore import QTimer
 from app.library.grid import CardGrid

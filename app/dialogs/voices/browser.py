@@ -5,16 +5,16 @@ from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QKeyEvent
-from PySide6.QtWidgets import QDialogButtonBox, QLineEdit, QProgressBar, QWidget
+from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
 
-from app.dialogs.base import Dialog
+from app.dialogs.base import Dialog, answer_buttons
 from app.dialogs.engine_picker import ask_for_engine
 from app.dialogs.voices.filters import FilterBar
 from app.dialogs.voices.player import VoicePlayer, billing_text, confirm_download
 from app.dialogs.voices.role import LONGEST_TEXT, Role
 from app.dialogs.voices.rows import VoiceRows
 from app.dialogs.voices.view import VoiceList
-from app.formatting import semitones_text, size_text
+from app.formatting import one_line, semitones_text, size_text
 from app.icons import icon
 from app.session import Session
 from app.widgets import Label, button, column, frame, named, plain_tip, row
@@ -103,11 +103,8 @@ class VoiceBrowser(Dialog):
     def _lay_out(self, automatic: bool) -> None:
         self.primary = self._use_button = button(tr("Use this voice"), self._use, "primary")
         self.dismiss = button(tr("Cancel"), self.reject)
-        buttons, roles = QDialogButtonBox(), QDialogButtonBox.ButtonRole
-        if automatic:
-            buttons.addButton(button(tr("Choose for me"), lambda: self._finish("")), roles.ActionRole)
-        buttons.addButton(self.primary, roles.AcceptRole)
-        buttons.addButton(self.dismiss, roles.RejectRole)
+        leave_it = button(tr("Choose for me"), lambda: self._finish("")) if automatic else None
+        buttons = answer_buttons(self.primary, leave_it, dismiss=self.dismiss)
         self.another = button(
             tr("Another from a provider…"), lambda: ask_for_engine(self, tr("Voice"), self._add), "quiet"
         )
@@ -237,7 +234,7 @@ class VoiceBrowser(Dialog):
             return billing_text(voice, self._audition_role.line) + " " + tr("It bills for the dub too."), "warning"
         if voice.at_provider:
             return tr("The line is sent to {name} to be spoken.", name=voice.provider), "muted"
-        shift, credit = self._role.shift_with(voice.id), " ".join(voice.terms.credit.split())
+        shift, credit = self._role.shift_with(voice.id), one_line(voice.terms.credit)
         facts = (
             tr(_USES[voice.terms.commercial]),
             tr("Licence: {name}", name=voice.terms.licence) + ".",

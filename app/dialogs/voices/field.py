@@ -5,7 +5,6 @@ from collections.abc import Callable
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QIcon
 
-from app.dialogs.voices.browser import VoiceBrowser
 from app.dialogs.voices.role import Role
 from app.dialogs.voices.rows import size_and_state, traits_text, use_text
 from app.icons import icon
@@ -44,6 +43,8 @@ class VoiceField(Picker):
             self._load()
 
     def showPopup(self) -> None:
+        from app.dialogs.voices.browser import VoiceBrowser  # Deferred because playing a voice loads NumPy.
+
         self.opening.emit()
         role, automatic = self._role(), self._automatic
         browser = VoiceBrowser(self._session, self.window(), role, self.value, self._take, automatic=automatic)

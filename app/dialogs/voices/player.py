@@ -1,6 +1,6 @@
 """Hearing one voice at a time: its publisher's sample, or a line of the speaker's.
 
-Nothing is fetched, downloaded or billed until a person asks for it, and a provider's charge is named before the first.
+Nothing is fetched, downloaded or billed until a person asks for it, and a provider's first charge is confirmed.
 """
 
 import threading
@@ -168,7 +168,7 @@ class VoicePlayer(QObject):
 
     def _play(self, held: MemorySound) -> None:
         if not (sink := sound.open_sink()):
-            self._fail(tr("There is no sound output, so the preview is silent. Connect one."))
+            self._fail(tr(sound.NO_OUTPUT))
             return
         self._sound = sound.Playback(sink, PreviewMix(held, True), 0, held.duration_ms, 1)
         self._timer.start()
@@ -177,7 +177,7 @@ class VoicePlayer(QObject):
     def _tick(self) -> None:
         assert self._sound
         if self._sound.lost:
-            self._fail(tr("There is no sound output, so the preview is silent. Connect one."))
+            self._fail(tr(sound.NO_OUTPUT))
         elif error := self._sound.error:
             self._fail(error.message)
         elif self._sound.advance()[1]:

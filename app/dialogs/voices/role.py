@@ -45,7 +45,7 @@ class Role:
         )
 
     def nearest(self, voices: Iterable[VoiceChoice]) -> str:
-        """The voice whose pitch is nearest the speaker's, to the semitone, and of those the first. Empty if unknown."""
+        """The first voice whose pitch is nearest the speaker's, to the semitone. It is empty if no pitch is known."""
         if not (pitch_hz := self.pitch_hz):
             return ""
         distances = {

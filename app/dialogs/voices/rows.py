@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from babel import Locale
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractListModel, Qt
 
 from app.dialogs.voices.role import Role
 from app.formatting import size_text
+from app.item_models import ROOT, Index
 from core.commands.voices import VoiceChoice
 from core.engines.models.catalog import is_basic_voice
 from core.messages import current_language, mark, tr
-
-Index = QModelIndex | QPersistentModelIndex
 
 REGISTERS = {"low": mark("Low voice"), "high": mark("High voice")}
 _SOUGHT_AS = {"low": mark("man men male"), "high": mark("woman women female")}
@@ -25,7 +24,6 @@ _QUALITIES = {
     "medium": mark("medium quality"),
     "high": mark("high quality, slow"),
 }
-_NO_PARENT = QModelIndex()
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,7 +114,7 @@ class VoiceRows(QAbstractListModel):
         )
         return [(text, tone) for text, tone in marks if text]
 
-    def rowCount(self, parent: Index = _NO_PARENT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.shown)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:

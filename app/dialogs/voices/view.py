@@ -5,8 +5,10 @@ from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QMouseEvent, QPainter,
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from app.dialogs.voices.player import VoicePlayer
-from app.dialogs.voices.rows import Index, VoiceRows, size_and_state, traits_text, use_text
+from app.dialogs.voices.rows import VoiceRows, size_and_state, traits_text, use_text
+from app.formatting import one_line
 from app.icons import icon
+from app.item_models import Index
 from app.theme import theme
 from app.widgets import named
 from core.commands.voices import VoiceChoice
@@ -146,5 +148,5 @@ def _fill(painter: QPainter, area: QRect, colour: str, radius: int) -> None:
 
 def _write(painter: QPainter, area: QRect, text: str, colour: str) -> None:
     painter.setPen(theme.colour(colour))
-    elided = painter.fontMetrics().elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, area.width())
+    elided = painter.fontMetrics().elidedText(one_line(text), Qt.TextElideMode.ElideRight, area.width())
     painter.drawText(area, _LEFT, elided)

@@ -95,11 +95,16 @@ def blocked_ids(project: Project, destination: Destination, inventory: Inventory
     return [segment.id for segment, lacking in zip(segments, lacks, strict=True) if lacking not in passing]
 
 
+def is_unfinished(project: Project, destination: Destination) -> bool:
+    """Whether the file would cover some of the video whose lines are not in the project yet."""
+    gap = span_from(project.unfinished_spans, destination.start_ms)
+    return gap is not None and (destination.end_ms is None or gap[0] < destination.end_ms)
+
+
 def check_unblocked(project: Project, destination: Destination, inventory: Inventory) -> None:
     if not project.transcript:
         raise DubroomError(Code.EXPORT_BLOCKED, tr("There are no lines yet. Transcribe first."), blockedSegmentIds=[])
-    gap = span_from(project.settings.unfinished.spans, destination.start_ms) if project.settings.unfinished else None
-    if gap and (destination.end_ms is None or gap[0] < destination.end_ms):
+    if is_unfinished(project, destination):
         message = tr("Part of the video is not transcribed yet. Dub the rest, or export a clip of what is finished.")
         raise DubroomError(Code.EXPORT_BLOCKED, message, blockedSegmentIds=[])
     for dub in map(project.in_language, destination.languages):

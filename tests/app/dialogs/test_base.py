@@ -25,3 +25,14 @@ def test_no_dialog_opens_or_grows_off_the_screen(person):
     box.message.setText("Short.")
     person.settle()
     assert box.height() == short and QApplication.activeModalWidget() is box
+
+
+def test_a_dialog_opens_over_the_middle_of_its_window_and_stays_there_as_it_grows(person):
+    person.window.setGeometry(person.window.screen().availableGeometry().adjusted(120, 200, -20, -20))
+    box = MessageBox(person.window, "Growing", "Short.")
+    box.message.setText("Longer.\n" * 3)  # Its size now changes as it is shown, as New dub's does.
+    box.open()
+    for text in ("Longer.\n" * 3, "Longer.\n" * 9):
+        box.message.setText(text)
+        person.settle()
+        assert (box.geometry().center() - person.window.geometry().center()).manhattanLength() < 12

@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QDesktopServices
@@ -5,10 +7,15 @@ from PySide6.QtTest import QTest
 
 from app.export.many_projects import ExportManyDialog, export_projects
 from app.export.one_project import ExportDialog
+from app.jobs.warnings import WarningList
 from app.new_dub.one_video import NewDubDialog
 from core.commands.projects.settings import EditProject
 from core.commands.segments.editing import EditSegments
+from core.errors import Notice
+from core.jobs.queue import new_job
 from core.media.probe import probe
+from core.model.history import PERSON
+from core.model.project import Unfinished
 from tests.support.projects import add_project, record
 from tests.support.providers import stand_in
 
@@ -266,6 +273,43 @@ def test_many_projects_go_into_one_folder_without_the_one_that_is_blocked(person
     names = ["Talk.de.m4a", "Talk.fr.m4a", "Talk.it.m4a"]
     assert listed(dialog) == names and "left out: What? A/B." in person.words()
     person.click("Export")
-    assert person.dialog().message.text().startswith("What? A/B: Lines that lack")
+    assert person.dialog().message.text().startswith("What? A/B\nLines that lack")
     person.finish_jobs()
     assert sorted(path.name for path in (tmp_path / "exports").iterdir()) == names
+
+
+def test_a_dub_that_stopped_part_way_shows_what_is_ready_and_exports_only_that(person, library, clip, tmp_path):
+    """The third line, from 6 to 8 s, runs on into the part that has no lines."""
+    project = add_project(library, 3, clip, name="Talk", unfinished=Unfinished(((7_000, 10_000),)))
+    record(library, project.id, {1: 900, 2: 900, 3: 900})
+    cards = person.window.library_page.cards
+    person.wait(lambda: cards.cards)
+    assert [chip.text for chip in cards.chips(cards.cards[0])] == ["0:07 of 0:10 is ready"]
+    export_projects(person.desktop.session, person.window, [project.id])
+    assert not person.dialog(ExportManyDialog).export_button.isEnabled() and "left out: Talk." in person.words()
+    person.click("Cancel")
+    person.open(project)
+    dialog = open_export(person)
+    assert "not dubbed yet" in person.words() and person.button("Dub the rest") and not dialog.export_button.isEnabled()
+    person.click("Only what is ready")
+    assert "inside a line" not in person.words()
+    person.click("Export")
+    person.finish_jobs()
+    (made,) = (tmp_path / "exports").iterdir()
+    assert abs(probe(made).duration_ms - 6000) < 60
+
+
+def test_a_running_dubs_warning_leads_from_the_dialog_to_its_lines(person, project, library):
+    release = threading.Event()
+
+    def work(run):
+        run.warn(Notice("linesOverrun", "One runs over.", (2,)))
+        release.wait(30)
+
+    page = person.open(project)
+    library.jobs.submit(new_job("dub_project", PERSON, project_id=project.id), work, [])
+    dialog = open_export(person)
+    person.click("Warnings: 1")
+    person.click("Show lines", dialog.findChild(WarningList))
+    release.set()
+    assert person.front is person.window and [line.id for line in page.workspace.document.selected()] == [2]

@@ -40,6 +40,14 @@ def test_a_video_without_speech_is_dubbed_from_subtitles_in_the_same_project(per
     assert page.job_bar.status.text().startswith("Finished")
 
 
+def test_with_no_subtitles_beside_the_video_a_file_is_asked_for_at_once(person, library, clip, tmp_path):
+    (subtitles := tmp_path / "other.srt").write_text("1\n00:00:01,000 --> 00:00:03,000\nGuten Tag.\n")
+    failed(person, add_project(library, 0, clip), Code.NO_SPEECH)
+    person.click("Use subtitles…")
+    person.choose_file(subtitles)
+    assert "Guten Tag." in person.words(person.dialog(UseSubtitlesDialog)) and person.button("Continue").isEnabled()
+
+
 def test_another_audio_track_is_offered_and_tried(downloads, person, library, tmp_path):
     video = write_video(tmp_path / "two.mkv", tone(2), more_tracks=[tone(2)])
     failed(person, project := add_project(library, 0, video), Code.NO_SPEECH)

@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from app.jobs.titles import TOOL_TITLES
 from app.video_tools.dialog import ToolDialog
+from app.video_tools.fields import LABELS
 from core.commands.registry import tools
 from core.media.probe import probe
 from tests.support.window import LEFT
@@ -26,7 +27,8 @@ def run(person):
 def test_the_menu_has_a_form_for_every_video_tool(person):
     assert set(TOOL_TITLES) == {name for name, command in tools().items() if command.tool.video_error}
     for name in TOOL_TITLES:
-        assert not person.nameless(open_tool(person, name))
+        assert not person.nameless(dialog := open_tool(person, name))
+        assert dialog.fields.keys() <= LABELS.keys()
         person.click("Run")
         assert "Fill in “Video" in person.words()
         person.click("Close")
