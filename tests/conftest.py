@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 from contextlib import closing
 
 import pytest
@@ -14,6 +15,8 @@ from tests.support.providers import stand_in
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"  # never a developer's real keyring
+# A shell's background job ignores Ctrl+C, and so would the commands that the tests start and then interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
