@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
 from typing import Any
 
+from core.commands.advice import no_lines_advice, unfinished_advice
 from core.commands.parts import LibraryParts
 from core.errors import Code, DubroomError
 from core.messages import tr
@@ -13,12 +14,20 @@ _LISTED = 100
 """The most ids in each of a conflict's lists."""
 _LISTED_CLASHES = 200
 """A batch changes no more lines than this."""
+_WIRE_NAMES = {"unfinished": "unfinishedSpans"}
+"""The settings that reads give under another name."""
 
 
 def add_project_details(library: LibraryParts, project_id: str, error: DubroomError) -> None:
-    """Give a refusal the project's revision and, if it is a conflict, what has changed since the caller's own."""
+    """Give a refusal the project's revision, and the advice or the changes that only the project's state can tell."""
     details = error.details
-    details["revision"] = library.projects.card(project_id).revision
+    card = library.projects.card(project_id)
+    details["revision"] = card.revision
+    if error.code is Code.EXPORT_BLOCKED and not details.get("blockedSegmentIds"):
+        if card.settings.unfinished:
+            details["next"] = unfinished_advice(library, project_id)
+        elif not card.segment_count:
+            details["next"] = no_lines_advice(library, project_id)
     if error.code is not Code.REVISION_CONFLICT or "sinceRevision" not in details:
         return
     missed = library.recent_changes.between(project_id, details["sinceRevision"], details["revision"])
@@ -65,7 +74,7 @@ def _described(missed: Sequence[RevisionOutline]) -> dict[str, Any]:
         "editedIds": edited - created - deleted,
         "createdIds": created,
         "deletedIds": deleted,
-        "settings": {name for one in missed for name in one.settings},
+        "settings": {_WIRE_NAMES.get(name, name) for one in missed for name in one.settings},
     }
     totals = {name: len(values) for name, values in lists.items() if len(values) > _LISTED}
     return {

@@ -16,6 +16,7 @@ from core.fingerprint import fingerprint
 from core.languages import normalise_language
 from core.messages import tr
 from core.model.project import Project
+from core.store.recent_changes import RevisionOutline
 
 T = TypeVar("T")
 
@@ -60,7 +61,7 @@ class OnProject(Keyed[T], Generic[T]):
     expected_revision: Revision = -1
 
     def project(self, context: Context) -> Project:
-        return expect(context.library.projects.get(self.project_id), self.expected_revision)
+        return expect(context, context.library.projects.get(self.project_id), self.expected_revision)
 
 
 class OnDub(OnProject[T], Generic[T]):
@@ -83,11 +84,24 @@ def seen_in(project: Project, language: str | None, field: str = "language") -> 
     return project.in_language(tag)
 
 
-def expect(project: Project, revision: int) -> Project:
-    if revision not in (-1, project.revision):
-        message = tr("The project has changed, and is now at revision {revision}.", revision=project.revision)
-        raise DubroomError(Code.REVISION_CONFLICT, message, field="expectedRevision", sinceRevision=revision)
-    return project
+def expect(context: Context, project: Project, revision: int) -> Project:
+    """Refuse a caller who has missed a change.
+
+    The portions of a first dub don't count. They change nothing that the caller has seen, and they come faster than an
+    assistant can read and answer.
+    """
+    if revision in (-1, project.revision):
+        return project
+    missed = context.library.recent_changes.between(project.id, revision, project.revision)
+    if missed and all(map(_is_portion, missed)):
+        return project
+    message = tr("The project has changed, and is now at revision {revision}.", revision=project.revision)
+    raise DubroomError(Code.REVISION_CONFLICT, message, field="expectedRevision", sinceRevision=revision)
+
+
+def _is_portion(missed: RevisionOutline) -> bool:
+    only_adds = set(missed.transcript_ids) == set(missed.created_ids) and not missed.lost_names
+    return missed.actor == "job" and "unfinished" in missed.settings and only_adds
 
 
 @cache

@@ -109,9 +109,10 @@ def _outline(context: Context, job: Job) -> Item:
     }
 
 
-def _status(context: Context, job: Job) -> Reply[Item]:
+def visible_outcome(context: Context, job: Job) -> tuple[Item | None, tuple[Notice, ...]]:
+    """A job's result and warnings. The result is withheld if its file is gone, or is not the caller's to know of."""
     library, result, warnings = context.library, job.result, job.warnings
-    if result and job.actor.kind != context.actor.kind == "assistant" and "path" not in result:
+    if result and context.actor.kind == "assistant" and job.actor.kind != "assistant" and "path" not in result:
         result = None  # A person ran this video tool, and its files may lie outside every grant.
     elif result and "path" in result:
         if context.actor.kind != "person" and not all(
@@ -122,6 +123,12 @@ def _status(context: Context, job: Job) -> Reply[Item]:
         elif not os.path.isfile(result["path"]):
             result = None
             warnings += (Notice("outputMissing", tr("The exported file has been moved or deleted. Export again.")),)
+    return result, warnings
+
+
+def _status(context: Context, job: Job) -> Reply[Item]:
+    library = context.library
+    result, warnings = visible_outcome(context, job)
     data = _outline(context, job) | {
         "secondsLeft": job.seconds_left,
         "warnings": [notice_json(notice) for notice in warnings],

@@ -37,6 +37,9 @@ def test_a_folder_into_two_languages(studio, folder, provider):
         (name, {"nl": "exported", "sv": "exported"}) for name in ("Ep 2", "Ep 10")
     ]
     assert len([*folder.glob("*.nl.mp4"), *folder.glob("*.sv.mp4")]) == 4
+    assert episodes[0]["lastJob"]["paths"] == [str(folder / f"Ep 2.{tag}.mp4") for tag in ("nl", "sv")]
+    assert "basicVoice" in episodes[0]["lastJob"]["warningCodes"]
+    assert "list_series" in assistant.finish(queued["lastJobId"])["next"]
 
     change = {
         "seriesId": series_id,

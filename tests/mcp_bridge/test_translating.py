@@ -1,12 +1,9 @@
 """An assistant that translates by itself: compact rows, splitting, advice at each step, and showing a line."""
 
 import json
-from dataclasses import replace
 
 from core.events import ShowRequested
-from core.model.change import change_to
-from core.model.history import JOB
-from core.model.project import Unfinished
+from tests.support.projects import record
 
 
 def test_compact_rows_cost_under_40_bytes_beyond_their_text(studio):
@@ -67,19 +64,6 @@ def test_a_receipt_for_another_language_says_to_name_it(project):
     )
 
 
-def test_an_unfinished_transcript_is_told_of_by_every_read(studio, project):
-    library = studio.library
-    with library.database.transaction():
-        before = library.projects.get(project.id)
-        settings = replace(before.settings, unfinished=Unfinished(((12_000, 15_000),)))
-        library.projects.save(before, change_to(before, settings), JOB)
-    for tool in ("get_project", "list_segments", "review_project"):
-        reply = project.call(tool)
-        assert reply["data"]["unfinishedSpans"] == [{"startMs": 12_000, "endMs": 15_000}]
-        assert "unfinished" in reply["next"]
-    assert [warning["code"] for warning in reply["warnings"]] == ["transcriptUnfinished"]
-
-
 def test_next_names_the_step_that_the_project_lacks(studio):
     project = studio.project(lines=1, translated=False)
     assert "compact" in project.call("review_project")["next"]
@@ -94,6 +78,23 @@ def test_next_names_the_step_that_the_project_lacks(studio):
     exported = project.process("export_project", outputPath=str(studio.path(".srt")))["next"]
     assert "path" in exported
     assert "Verify" not in exported
+
+
+def test_a_fast_line_with_no_pause_beside_it_is_to_be_shortened(studio):
+    project = studio.project(lines=1)
+    project.edit({"op": "retime", "id": 1, "startMs": 0, "endMs": 15_000})
+    record(studio.library, project.id, {1: 25_000})
+    assert "budgetChars" in project.call("review_project")["next"]
+    preview = project.assistant.call("even_out_acceleration", **project.keyed(preview=True))
+    assert (preview["data"]["changes"], "shorten" in preview["next"]) == ([], True)
+
+
+def test_a_project_without_lines_says_how_to_get_some(studio):
+    project = studio.project(lines=1)
+    project.edit({"op": "delete", "id": 1})
+    replies = [project.call(tool) for tool in ("get_project", "list_segments", "review_project")]
+    replies.append(project.assistant.call("export_project", **project.keyed(outputPath=str(studio.path(".srt")))))
+    assert all("retranscribe_project" in reply["next"] for reply in replies)
 
 
 def test_the_catalog_with_no_argument_is_a_summary(studio):

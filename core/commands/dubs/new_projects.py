@@ -104,7 +104,7 @@ def _ready(project: Project, warnings: tuple[Notice, ...]) -> Reply[Created]:
     data = Created(project_id=project.id, job_id=None, operation="create_project", accepted_revision=project.revision)
     summary = tr("The project is ready, with its lines.")
     is_translated = any(segment.has_words for segment in project.segments)
-    advice = tr(VOICE_ADVICE if is_translated else TRANSLATE_ADVICE)
+    advice = tr(VOICE_ADVICE) if is_translated else tr(TRANSLATE_ADVICE)
     return Reply(data, summary, "ok", project.revision, warnings, advice)
 
 

@@ -54,16 +54,21 @@ class ProjectHistory(Command[Any]):
     limit: Limit = 50
     cursor: CursorText = None
 
+    @property
+    def exclusive(self) -> bool:  # type: ignore[override]
+        """Comparing a large entry is slow, and an entry never changes, so edits needn't wait for that."""
+        return self.action != "show"
+
     def run(self, context: Context) -> Reply[Any]:
         library = context.library
         project = library.projects.get(self.project_id)
+        if self.action == "show":
+            return self._show(context, project)
         undo_id, redo_id = library.history.ends(project.id)
         if self.action == "list":
             return self._list(context, project, undo_id is not None, redo_id is not None)
-        if self.action == "show":
-            return self._show(context, project)
         if self.expected_revision is not None:
-            expect(project, self.expected_revision)
+            expect(context, project, self.expected_revision)
         elif context.actor.kind != "person":
             raise invalid("expectedRevision", tr("{field} is required.", field="expectedRevision"), rule="required")
         entry_id = {"undo": undo_id, "redo": redo_id, "rollTo": self.entry_id}[self.action]

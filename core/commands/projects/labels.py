@@ -48,7 +48,7 @@ def project_label(project: Project, change: Change) -> str:
     settings = {_OF_SETTINGS.get(one.field.partition(".")[0], other) for one in found if one.field not in _OF_PARTS}
     speakers = list(_of_speakers(project, change))
     if settings:
-        return tr(settings.pop() if len(settings) == 1 and not speakers else other)
+        return tr(settings.pop()) if len(settings) == 1 and not speakers else tr(other)
     if speakers:
         return speakers[0] if len(speakers) == 1 else tr("Change {count} speakers", count=len(speakers))
     for field, (of_one, of_several) in _OF_PARTS.items():

@@ -9,10 +9,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from core.access.grants import Grants
-from core.commands.advice import unfinished_advice
+from core.commands.advice import no_lines_advice, unfinished_advice
 from core.commands.base import Command, Context, Data, Reply, Tool
 from core.commands.caption_styles import CaptionStyleChoice
-from core.commands.envelope import envelope, room_left, timestamp, too_large, unfinished_json
+from core.commands.envelope import envelope, glossary_json, room_left, timestamp, too_large, unfinished_json
 from core.commands.fields import DubLanguage, Language, ProjectName, ProjectRef
 from core.commands.idempotency import Keyed, once, replay, seen_in
 from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
@@ -102,10 +102,7 @@ class GetProject(Command[Item]):
                 "subtitleTracks": settings.subtitle_tracks,
                 "captionStyle": CaptionStyleChoice.of(settings.caption_style).model_dump(),
                 "notes": settings.notes,
-                "glossary": [
-                    {"source": entry.source, "target": entry.target} | ({"sayAs": entry.say_as} if entry.say_as else {})
-                    for entry in dub.glossary
-                ],
+                "glossary": list(map(glossary_json, dub.glossary)),
                 "terms": list(settings.terms),
             },
             "speakers": [
@@ -127,6 +124,8 @@ class GetProject(Command[Item]):
         advice = tr("Read the lines with list_segments, or find those that need attention with review_project.")
         if settings.unfinished:
             data, advice = data | unfinished_json(settings), unfinished_advice(library, project.id)
+        elif not project.transcript:
+            advice = no_lines_advice(library, project.id)
         reply = Reply(data, summary, revision=project.revision, next=advice)
         if context.actor.kind != "person" and room_left(envelope(reply)) < 0:
             raise too_large(next=tr("Call get_project with omit, and read the glossary with project_sheets."))

@@ -79,7 +79,7 @@ class EditSegments(OnDub[Receipt]):
 
     operations: list[Operation] = Field(min_length=1, json_schema_extra={"maxItems": MAX_OPERATIONS})
     if_lines_unchanged: Annotated[bool | None, ADDED_LATER, EXPLAINED] = None
-    """Accept an older revision if this batch's own lines have not changed since, as while a job adds lines.
+    """Accept an older revision if this batch's own lines have not changed since, as while a job translates.
 
     The batch is still refused if a speaker whom it names has been renamed, or if it names no language and the
     current one has changed. A ripple move depends on every line.

@@ -88,6 +88,8 @@ class EvenOutAcceleration(OnDub[EvenOutReceipt]):
         ids = self.ids or sorted(map(int, lengths))
         data = EvenOutReceipt(**dict(saved.data), preview=self.preview, ids=ids, changes=changes)
         advice = saved.next
+        if not changes and any(lengths.get(row.id, 0) > row.available_ms for row in rows):
+            advice += " " + tr("No pause has room. To slow a line down, shorten its text to its budgetChars.")
         if any(one.state == "needsVoice" for one in found.values()):
             advice += " " + tr("Lines without a recording were left out: they need revoice_segments first.")
         return Reply(data, saved.summary, revision=saved.revision, next=advice)

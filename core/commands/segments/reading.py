@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
-from core.commands.advice import unfinished_advice
+from core.commands.advice import no_lines_advice, unfinished_advice
 from core.commands.base import Command, Context, Data, Reply, Tool
 from core.commands.envelope import cost, unfinished_json, verdict_json
 from core.commands.fields import EXPLAINED, DubLanguage, Milliseconds, Name, ProjectRef, SegmentRef
@@ -13,7 +13,7 @@ from core.commands.idempotency import seen_in
 from core.commands.paging import MOST_IN_A_PAGE, CursorText, Item, Limit, Pager, more_advice
 from core.engines.voice.reading.words import spoken_words
 from core.errors import invalid
-from core.messages import mark, tr
+from core.messages import tr
 from core.model.glossary import respeller
 from core.model.limits import MAX_TEXT_LENGTH
 from core.model.pace import budget_chars, least_chars
@@ -37,7 +37,6 @@ FieldName = Literal[
     "delivery",
     "check",
 ]
-NO_LINES = mark("The project has no lines yet. See list_jobs for its transcription.")
 _COMPACT_COLUMNS = ["id", "speaker", "minChars", "budgetChars", "sourceText", "targetText", "mark"]
 _USUAL_FIELDS: list[FieldName] = list(get_args(FieldName)[:8])
 
@@ -229,7 +228,8 @@ class ListSegments(Command[Item]):
         return heading | {"segments": page, "nextCursor": cursor}
 
     def _advice(self, context: Context, project: Project, ids: list[int], cursor: str | None) -> str:
-        orders = context.library.dubbing.orders_ahead(project.id)
+        library = context.library
+        orders = library.dubbing.orders_ahead(project.id)
         if ids and any(order.transcribe or order.translate for order in orders):
             return tr(
                 "A job is still changing the lines, which ends a cursor. Read on with filter.afterId {id}, and edit "
@@ -237,9 +237,9 @@ class ListSegments(Command[Item]):
                 id=ids[-1],
             )
         if project.settings.unfinished and not cursor:
-            return unfinished_advice(context.library, project.id)
+            return unfinished_advice(library, project.id)
         if not ids:
-            return tr("No line passes the filter.") if project.segments else tr(NO_LINES)
+            return tr("No line passes the filter.") if project.segments else no_lines_advice(library, project.id)
         if cursor:
             return more_advice(cursor)
         if any(map(translation_problem, existing(project, ids))):

@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from core.commands.advice import TRANSLATE_ADVICE, unfinished_advice
+from core.commands.advice import TRANSLATE_ADVICE, no_lines_advice, unfinished_advice
 from core.commands.base import Command, Context, Reply, Tool
 from core.commands.envelope import unfinished_json, verdict_json
 from core.commands.fields import DubLanguage, ProjectRef
 from core.commands.idempotency import seen_in
 from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
-from core.commands.segments.reading import NO_LINES, FieldName, describe, doubtful_words
+from core.commands.segments.reading import FieldName, describe, doubtful_words
 from core.errors import Notice
 from core.messages import mark, tr
 from core.model.review import Problem, Voicing, remedy
@@ -16,7 +16,10 @@ from core.model.segment import Segment
 from core.model.verdict import is_judged
 from core.model.whole_review import reviewed_lines
 
-_HOW_TO_ACCEPT: dict[Problem, str] = {
+_HOW_TO_SLOW = mark("Shorten a fast line to its budgetChars, unless even_out_acceleration finds it a pause.")
+_HINTS: dict[Problem, str] = {
+    "overrunning": _HOW_TO_SLOW,
+    "tooFast": _HOW_TO_SLOW,
     "doubtful": mark("To confirm a doubtful line, set its sourceText as it is."),
     "misread": mark("To accept a misread line, call check_segments with its id and accept: true."),
 }
@@ -70,7 +73,7 @@ class ReviewProject(Command[Item]):
             summary += " " + tr("With {problem}: {count}.", problem=self.problem, count=counts[self.problem])
         if any(verdict and not is_judged(verdict) for verdict in verdicts):
             summary += " " + tr("Some stay unchecked, because the recogniser can't follow their voice.")
-        advice = _advice(counts, None in verdicts) if lines else tr(NO_LINES)
+        advice = _advice(counts, None in verdicts) if lines else no_lines_advice(context.library, project.id)
         warnings: tuple[Notice, ...] = ()
         if project.settings.unfinished:
             advice = unfinished_advice(context.library, project.id)
@@ -86,11 +89,10 @@ def _advice(counts: Counter[Problem], can_listen_back: bool) -> str:
         return tr("Apply the remedies with edit_segments before you export.")
     if counts["unvoiced"]:
         return tr("If the user asks, call revoice_segments with missing: true. Then review again, for the timing.")
-    if counts["tooFast"] or counts["overrunning"]:
-        return tr("Call even_out_acceleration, and shorten what is still too fast. None of this blocks export_project.")
     if counts:
-        advice = [tr("Apply the remedies with edit_segments, as the user wishes. None of this blocks export_project.")]
-        return " ".join(advice + [tr(text) for problem, text in _HOW_TO_ACCEPT.items() if counts[problem]])
+        advice = tr("Apply the remedies with edit_segments, as the user wishes. None of this blocks export_project.")
+        hints = dict.fromkeys(tr(text) for problem, text in _HINTS.items() if counts[problem])
+        return " ".join([advice, *hints])
     ready = tr("The project is ready for export_project.")
     return f"{ready} {tr('To listen back first, call check_segments.')}" if can_listen_back else ready
 

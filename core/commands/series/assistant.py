@@ -15,17 +15,13 @@ from core.commands.series.editing import ChangedSeries, changed_series, patched,
 from core.commands.series.patch import SeriesPatch
 from core.commands.series.reading import outline
 from core.errors import Code, DubroomError, invalid
-from core.messages import mark, tr
+from core.messages import tr
 from core.model.series import Series
 
 _LISTED_EPISODES = 100
 _LISTED_IDS = 2000
 _LISTED_WARNINGS = 20
 _MOST_VIDEOS = 100
-_QUEUED_ADVICE = mark(
-    "Tell the user of any refusal. Wait for lastJobId with get_job_status, then check every episode with list_series."
-)
-_NOTHING_QUEUED_ADVICE = mark("Tell the user of any refusal. The other episodes lack nothing, so there is no job.")
 
 
 class EditSeries(SeriesPatch, Keyed[Item]):
@@ -106,13 +102,20 @@ class EditSeries(SeriesPatch, Keyed[Item]):
                 summary=tr("Videos queued: {queued}. Refused: {refused}.", queued=len(jobs), refused=refused),
                 status="accepted" if jobs else "ok",
                 warnings=tuple(dict.fromkeys(one for one in notices if not one.segment_ids))[:_LISTED_WARNINGS],
-                next=tr(_QUEUED_ADVICE if jobs else _NOTHING_QUEUED_ADVICE),
+                next=_batch_advice(has_jobs=bool(jobs), has_refusals=bool(refused)),
             )
         if any(line.reason == "approval" for one in changed.episodes for line in one.lines):
             reply = replace(reply, warnings=(approval_withdrawn(), *reply.warnings))
         if room_left(envelope(reply)) < 0:
             raise too_large()  # This rolls the edit back.
         return reply
+
+
+def _batch_advice(has_jobs: bool, has_refusals: bool) -> str:
+    refusals = tr("Tell the user which videos were refused, and why.") + " " if has_refusals else ""
+    if has_jobs:
+        return refusals + tr("Wait for lastJobId with get_job_status, then check every episode with list_series.")
+    return refusals + tr("The accepted episodes lack nothing, so there is no job.")
 
 
 def _effect_json(effect: EpisodeEffect, most_ids: int) -> Item:

@@ -8,6 +8,7 @@ from core.commands.base import Command, Context, Reply, Tool
 from core.commands.defaults import DefaultsChoice
 from core.commands.envelope import glossary_json
 from core.commands.fields import Language, ProjectRef, SeriesRef
+from core.commands.jobs import visible_outcome
 from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
 from core.commands.parts import LibraryParts
 from core.dubbing.series.learning import voice_samples
@@ -78,16 +79,16 @@ class ListSeries(Command[Item]):
             defaults = DefaultsChoice.of(series.defaults).model_dump(exclude_none=True)
             sizes = {language: len(glossary) for language, glossary in series.glossaries.items()}
             data |= {"notes": series.notes, "defaults": defaults, "glossarySizes": sizes}
-        items = self._items(library, series)
+        items = self._items(context, series)
         return self._paged(data, self.items, items, series.revision, tr("Items found: {count}.", count=len(items)))
 
-    def _items(self, library: LibraryParts, series: Series) -> list[Item]:
+    def _items(self, context: Context, series: Series) -> list[Item]:
         if self.items == "episodes":
-            return _episodes(library, series)
+            return _episodes(context, series)
         if self.items == "terms":
             return [{"term": term} for term in series.terms]
         if self.items == "cast":
-            appearances = _appearances(library, series)
+            appearances = _appearances(context.library, series)
             people = (one for one in series.people if not one.is_guest or one.id in appearances)
             return [_member_json(one, appearances.get(one.id, 0)) for one in people]
         if not self.language:
@@ -131,7 +132,7 @@ def _advice(episodes: list[Item]) -> str:
         return tr("If the user asks, voice every episode with edit_series and an empty dub.")
     if "dubbed" in states:
         return tr("Use review_project and check_segments on each. Export them all with edit_series' dub.outputFolder.")
-    return tr("Every episode is exported. Tell the user. Each lastJob has its files.")
+    return tr("Every episode is exported. Tell the user the paths. get_job_status explains any warningCodes.")
 
 
 def _appearances(library: LibraryParts, series: Series) -> dict[str, int]:
@@ -147,23 +148,29 @@ def _member_json(member: CastMember, appearances: int) -> Item:
     return {"name": member.name, "guest": member.is_guest, "heardInEpisodes": appearances, "parts": parts}
 
 
-def _episodes(library: LibraryParts, series: Series) -> list[Item]:
+def _last_job(context: Context, project_id: str) -> Item | None:
+    """It has enough of the outcome that a batch needs no get_job_status for each of its episodes."""
+    if not (jobs := context.library.jobs.recent(project_id, 1)):
+        return None
+    job = jobs[0]
+    result, warnings = visible_outcome(context, job)
+    files = result.get("files", [result]) if result and "path" in result else []
+    outcome = {"paths": [one["path"] for one in files], "warningCodes": sorted({str(one.code) for one in warnings})}
+    always: Item = {"jobId": job.id, "state": job.state, "error": job.error and job.error.message}
+    return always | {name: values for name, values in outcome.items() if values}
+
+
+def _episodes(context: Context, series: Series) -> list[Item]:
+    library = context.library
     cards = [card for card in reversed(library.projects.cards()) if card.series_id == series.id]
     states = library.dub_states.of(cards)
-
-    def last_job(project_id: str) -> Item | None:
-        jobs = library.jobs.recent(project_id, 1)
-        return next(
-            ({"jobId": job.id, "state": job.state, "error": job.error and job.error.message} for job in jobs), None
-        )
-
     return [
         {
             "projectId": card.id,
             "name": card.settings.name,
             "revision": card.revision,
             "states": {language: state.name for language, state in states[card.id].items()},
-            "lastJob": last_job(card.id),
+            "lastJob": _last_job(context, card.id),
         }
         for card in cards
         if card.id in states

@@ -292,7 +292,7 @@ def test_a_refused_take_changes_nothing_and_leaves_no_file(dub, tmp_path):
     refusals = {
         "holds no speech": [OwnTake(id=1, path=str(write_wav(tmp_path / "quiet.wav", in_a_room(silence(1)))))],
         r"text\.wav": [OwnTake(id=1, path=str(tmp_path / "text.wav"))],
-        "There is no line 9": [OwnTake(id=1, path=good), Delete(id=9)],
+        "That line is gone": [OwnTake(id=1, path=good), Delete(id=9)],
         "Give a path": [OwnTake(id=1)],
         "and only then": [OwnTake(id=1, action="remove", path=good)],
     }
