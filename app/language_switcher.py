@@ -141,7 +141,9 @@ class LanguageSwitcher(QWidget):
         names = language_name(document.settings.source_language), language_name(document.language)
         self.button.setText(" → ".join(filter(None, names)).replace("&", "&&") or tr("Transcript"))
         progress = self.progress.of(document.language)
-        self.current.say(progress_text(progress) if several and progress else "")
+        # While lines are still to come, the page says how much is ready, and a count of lines would overstate it.
+        is_counted = several and progress and not document.project.unfinished_spans
+        self.current.say(progress_text(progress) if is_counted else "")
         outdated = [
             f"{language_word(language)} ({count})"
             for language in self._languages()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import QEvent, Signal
 from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from app.actions import Action
@@ -18,6 +18,7 @@ from app.jobs.start import dub_project
 from app.language_switcher import LanguageSwitcher
 from app.session import Session
 from app.widgets import Banner, ElidedLabel, Label, button, column, frame, row
+from app.workspace.toolbar import passive
 from app.workspace.view import Workspace
 from core.commands.base import Reply
 from core.commands.jobs import RecentJobs
@@ -74,7 +75,7 @@ class ProjectPage(QWidget):
         self.setLayout(layout)
         self._missing_frame.hide()
         for one in top.findChildren(QAbstractButton):
-            one.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # A click takes no focus, so Space still plays.
+            passive(one)
         self.jobs.lines_wanted.connect(self.select_lines)
         self.jobs.changed.connect(self._show_dub_buttons)
         self.jobs.changed.connect(self._show_unfinished)

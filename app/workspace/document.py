@@ -43,7 +43,7 @@ _VOICING_PATIENCE_MS = 15_000
 
 class Document(QObject):
     changed = Signal(object)
-    """It carries the `Change`, and is emitted once `project` is the next snapshot."""
+    """Carries the `Change`. Emitted once `project` is the next snapshot."""
     language_changed = Signal()
     """Another language is on screen. It comes after `saving`, and just before `changed`."""
     lines_restyled = Signal()
@@ -56,7 +56,7 @@ class Document(QObject):
     saving = Signal()
     """Whatever is being typed must be saved now."""
     text_refused = Signal(str, str)
-    """It carries what a person typed, and why that could not be saved."""
+    """Carries what a person typed, and why that could not be saved."""
 
     def __init__(self, session: Session, project: Project, parent: QObject) -> None:
         super().__init__(parent)
@@ -236,6 +236,16 @@ class Document(QObject):
         if operations:
             self.save(lambda: self.line_edit(operations), then)
 
+    def edit_each(self, operation: Callable[[Segment], Operation | None]) -> None:
+        """Make one edit of the selected lines, as they are once all typing is saved. None leaves a line out."""
+        ids = [row.id for row in self.selected()]
+
+        def edit(project: Project) -> None:
+            if operations := [one for row in map(project.segments.get, ids) if row and (one := operation(row))]:
+                self.save(lambda: self.line_edit(operations, project))
+
+        self.when_saved(edit)
+
     def line_edit(self, operations: Sequence[Operation], seen: Project | None = None) -> EditSegments:
         """An edit in the language of `seen`, or else in the one on screen."""
         return EditSegments(**address(seen or self.project), operations=list(operations))
@@ -312,6 +322,8 @@ class Document(QObject):
             self._tried = None
             for by_line in (self.highlighted, self._awaited_voices, self.survey):
                 by_line.clear()
+        if project.language in change.dubs:
+            self._awaited_voices.clear()  # The recordings that are on their way may be in a voice that has changed.
         self.project, self.draft = project, self._redrafted(project)
         self.survey.forget(change.deleted_ids)
         kept = [key for key in self.selection if key in project.transcript]

@@ -1,6 +1,5 @@
 """What a person does to the selected lines, from a menu, a button or a key."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal
 
@@ -30,7 +29,6 @@ from core.commands.segments.operations import (
     KeepOriginal,
     Merge,
     NewTake,
-    Operation,
     SetComment,
     SetText,
     Split,
@@ -149,10 +147,10 @@ class LineActions:
             self._document.edit(dragging.trimmed(project, row, edge, self._player.position_ms, self._modes))
 
     def assign(self, name: str) -> None:
-        self._each(lambda row: AssignSpeaker(id=row.id, speaker_name=name))
+        self._document.edit_each(lambda row: AssignSpeaker(id=row.id, speaker_name=name))
 
     def new_take(self) -> None:
-        self._each(lambda row: None if row.own_take else NewTake(id=row.id))
+        self._document.edit_each(lambda row: None if row.own_take else NewTake(id=row.id))
 
     def can_ask_for_new_take(self) -> bool:
         return any(not row.own_take for row in self._document.selected())
@@ -162,7 +160,7 @@ class LineActions:
 
     def toggle_original(self) -> None:
         keep = not self.keeps_original()
-        self._each(lambda row: KeepOriginal(id=row.id, keep=keep))
+        self._document.edit_each(lambda row: KeepOriginal(id=row.id, keep=keep))
 
     def are_approved(self) -> bool:
         """A line that can't be approved doesn't count, or a selection with one could never be withdrawn."""
@@ -179,14 +177,14 @@ class LineActions:
         document.when_saved(approve)
 
     def clear_comments(self) -> None:
-        self._each(lambda row: SetComment(id=row.id, comment="") if row.comment else None)
+        self._document.edit_each(lambda row: SetComment(id=row.id, comment="") if row.comment else None)
 
     def import_corrections(self) -> None:
         self._table.editor.end()
         import_corrections(self._document, self._parent)
 
     def confirm_source(self) -> None:
-        self._each(lambda row: SetText(id=row.id, source_text=row.source_text))
+        self._document.edit_each(lambda row: SetText(id=row.id, source_text=row.source_text))
 
     def can_confirm(self) -> bool:
         return bool(self._document.ids_with("outdated", among=self._document.selection))
@@ -249,15 +247,6 @@ class LineActions:
                 document.save(lambda: document.line_edit([Confirm(ids=outdated)], project))
 
         document.when_saved(confirm)
-
-    def _each(self, operation: Callable[[Segment], Operation | None]) -> None:
-        document, ids = self._document, [row.id for row in self._document.selected()]
-
-        def edit(project: Project) -> None:
-            if operations := [one for row in map(project.segments.get, ids) if row and (one := operation(row))]:
-                document.save(lambda: document.line_edit(operations, project))
-
-        document.when_saved(edit)
 
     def _begin_typing(self, receipt: Receipt | None) -> None:
         if receipt:

@@ -18,7 +18,7 @@ _OPENING_MS = 500
 
 
 class LineSurvey(QObject):
-    """It reads one batch at a time, so that an older answer never replaces a newer one."""
+    """The survey reads one batch at a time, so that an older answer never replaces a newer one."""
 
     changed = Signal()
 

@@ -24,7 +24,7 @@ def unused_name(project: Project, series: Series | None) -> str:
 
 
 class CastRow(QWidget):
-    """It says whether a speaker is in the cast or a guest, and is hidden in a project that is in no series."""
+    """Says whether a speaker is in the cast or a guest. The row is hidden in a project that is in no series."""
 
     def __init__(self, document: Document) -> None:
         super().__init__()

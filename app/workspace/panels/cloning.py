@@ -40,7 +40,7 @@ _EXISTING = {
 
 
 class CloneDialog(FittedDialog):
-    """It works on the project as it was when it opened, so the sample that is sent is the one that was heard."""
+    """The dialog keeps the project as it was on opening, so the sample that is sent is the one that was heard."""
 
     def __init__(self, parent: QWidget, document: Document, player: Player, speaker_id: int) -> None:
         self._project, self._speaker = document.project, document.project.speakers[SpeakerId(speaker_id)]

@@ -16,6 +16,7 @@ from core.commands.projects.history import ProjectHistory
 from core.messages import tr
 from core.model.history import Actor, HistoryEntry
 
+_ICON_AND_PADDING = 46
 _Role = Qt.ItemDataRole
 _ICONS = {"person": ("person", "muted"), "assistant": ("assistant", "success"), "job": ("dub", "muted")}
 
@@ -64,7 +65,7 @@ class HistoryPanel(QWidget):
         """Who and when take only the room that they need, which leaves the rest for what was done."""
         width, entries = self.fontMetrics().horizontalAdvance, self.entries.rows
         names = {_actor_name(actor) for actor in {entry.actor for entry in entries}}
-        self.list.setColumnWidth(0, min(max(map(width, names), default=0), width("n" * 12)) + 36)
+        self.list.setColumnWidth(0, min(max(map(width, names), default=0), width("n" * 12)) + _ICON_AND_PADDING)
         self.list.setColumnWidth(2, max((width(_when(entry)) for entry in entries[:1] + entries[-1:]), default=0) + 16)
 
     def _show_button(self) -> None:

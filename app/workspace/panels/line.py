@@ -134,7 +134,7 @@ class LinePanel(QWidget):
         self._show_problems(line, problems)
         self._show_takes()
         if line:
-            self.title.setText(tr("Line {id}", id=document.project.segments.number(line.id)))
+            self.title.setText(tr("Line {number}", number=document.project.segments.number(line.id)))
             self.facts.say(self._facts(line))
             self._show_delivery(line)
             self.spoken.bind(line.spoken_text, partial(self._spoken_edit, line.id), [line.id])
@@ -185,10 +185,10 @@ class LinePanel(QWidget):
             restyle(self._notice, "tone", PROBLEM_TONES[problems[0]])
             self.advice.setText("\n".join(advice))
         self.earlier_source.say(_earlier_source(line.translated_from, line.source_text) if line and outdated else "")
-        self.confirm.setText(tr("Confirm") if line else tr("Confirm {count}", count=outdated))
+        self.confirm.setText(tr("Confirm") if line else tr("Confirm ({count})", count=outdated))
         self.confirm.setVisible(bool(outdated))
         self.translate_again.setVisible(bool(outdated or failed))
-        self.confirm_all.setText(tr("Confirm all {count}", count=self._outdated_count))
+        self.confirm_all.setText(tr("Confirm all ({count})", count=self._outdated_count))
         self.confirm_all.setVisible(self._outdated_count > outdated and bool(outdated or not document.selection))
 
     def _facts(self, line: Segment) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from app.dialogs.background_track import MOST_OFFSET_S, BackgroundField, audio_mode_picker
@@ -18,7 +17,7 @@ from app.workspace.line_actions import LineActions
 from app.workspace.panels.number_field import NumberField
 from app.workspace.panels.tabs import MARGINS
 from app.workspace.preview.player import Player
-from app.workspace.toolbar import passive_button
+from app.workspace.toolbar import passive, passive_button
 from core.errors import DubroomError
 from core.languages import language_word
 from core.messages import tr
@@ -54,7 +53,7 @@ class SettingsPanel(QWidget):
             ),
         }
         self.background = BackgroundField(session, self._set_background, lambda: self._choose("background_path", ""))
-        self.background.choose.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        passive(self.background.choose)
         self.offset = NumberField(
             document,
             tr("Offset"),

@@ -21,7 +21,7 @@ class BackgroundKeeper(QObject):
         super().__init__(parent)
         self._document = document
         self._under_way: threading.Event | None = None
-        """It exists while a separation runs, and setting it stops that."""
+        """The event that stops the running separation, or None while there is none."""
         self._is_due = False
         self._separating_jobs: set[str] = set()
         self._timer = QTimer(self, interval=_SETTLE_MS, singleShot=True)

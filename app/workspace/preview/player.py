@@ -49,7 +49,7 @@ class Player(QObject):
         self.listening: Listening = "mix"
         self.source: OpenedSource | None = None
         self.problem: DubroomError | None = None
-        """It says why the source can't be used."""
+        """The reason why the source can't be used."""
         self.picture_problem = ""
         self.frame: PreviewFrame | None = None
         self._document = document

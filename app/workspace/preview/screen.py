@@ -40,7 +40,7 @@ class Screen(QWidget):
         self.caption: Caption | None = None
         """The caption that is on screen."""
         self.note = ""
-        """It says that the playhead is in a part which has no lines yet."""
+        """The notice over the picture while the playhead is in a part that has no lines yet."""
         self.crop_frame = CropFrame(self)
         self._document, self._player = document, player
         self._listening = player.listening

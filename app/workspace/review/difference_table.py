@@ -31,7 +31,7 @@ class DifferenceRow:
     """One row of the table."""
 
     line_number: int
-    """It is 0 for a setting, and for a line that is gone."""
+    """The line's number in the table. It is 0 for a setting, and for a line that is gone."""
     what: str
     before: str
     after: str

@@ -8,7 +8,7 @@ from app.item_models import ROOT, Index
 from app.timecode import format_time
 from app.workspace.badges import speed_badge, state_badge
 from app.workspace.document import Document
-from app.workspace.table.finding import LineFilter
+from app.workspace.table.line_filter import LineFilter
 from core.languages import language_name
 from core.messages import tr
 from core.model.segment import Segment

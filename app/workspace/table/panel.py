@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QWidget
 from app.pickers import Picker
 from app.widgets import button, column, named, row, search_field
 from app.workspace.document import Document
-from app.workspace.table.finding import LineFilter
+from app.workspace.table.line_filter import LineFilter
 from app.workspace.table.view import LinesTable
 from app.workspace.toolbar import ToolButtons, passive
 from core.commands.receipts import Receipt

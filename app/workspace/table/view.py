@@ -1,7 +1,7 @@
 """The table of lines.
 
 Its selection mirrors the document's, and selection and scroll position survive rows being added and removed.
-In-place editing is in `editing.py`.
+In-place editing is in `cell_editor.py`.
 """
 
 from itertools import groupby
@@ -26,9 +26,9 @@ from app.timecode import format_time
 from app.workspace.badges import PROBLEM_TONES
 from app.workspace.document import Document
 from app.workspace.preview.player import Player
+from app.workspace.table.cell_editor import EDITABLE, CellEditor
 from app.workspace.table.cells import PAD_X, PAD_Y, Cells
-from app.workspace.table.editing import EDITABLE, CellEditor
-from app.workspace.table.finding import LineFilter
+from app.workspace.table.line_filter import LineFilter
 from app.workspace.table.model import Column, LinesModel
 from app.workspace.timeline.dragging import EditModes
 from app.workspace.toolbar import hide_idle_handle
@@ -96,8 +96,8 @@ class LinesTable(QTableView):
         document.reveal_requested.connect(self._reveal)
         document.session.event_received.connect(self._follow_jobs)
         player.moved.connect(self._follow_playhead)
-        player.jumped.connect(lambda: setattr(self, "_seeks_playhead", True))
-        self.verticalScrollBar().actionTriggered.connect(lambda: setattr(self, "_seeks_playhead", False))
+        player.jumped.connect(lambda: self._seek_playhead(True))
+        self.verticalScrollBar().actionTriggered.connect(lambda: self._seek_playhead(False))
 
     def search(self, search: LineFilter) -> None:
         self.editor.end()
@@ -382,6 +382,9 @@ class LinesTable(QTableView):
     def _reveal(self, segment_id: int) -> None:
         if (position := self.lines.position(segment_id)) is not None:
             self.scrollTo(self.lines.index(position, self._column))
+
+    def _seek_playhead(self, wanted: bool) -> None:
+        self._seeks_playhead = wanted
 
     def _follow_playhead(self, time_ms: int) -> None:
         """Highlight the line that is playing, and scroll to it unless the person has scrolled away."""

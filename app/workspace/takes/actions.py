@@ -51,7 +51,7 @@ class TakeActions:
             document.save(lambda: document.line_edit([OwnTake(id=line_id, path=path)], seen))
 
         document.saving.emit()
-        title = tr("Choose a take for line {id}", id=seen.segments.number(line_id))
+        title = tr("Choose a take for line {number}", number=seen.segments.number(line_id))
         choose(self._parent, title, "file", granting(document.session, self._parent, take), only=media_filter())
 
     def confirm(self) -> None:
@@ -82,11 +82,4 @@ class TakeActions:
             self._input_id, self._recorder = self._recorder.input_id, None
 
     def _change(self, action: Literal["confirm", "remove"]) -> None:
-        document, ids = self._document, sorted(self._document.selection)
-
-        def edit(project: Project) -> None:
-            rows = (row for row in map(project.segments.get, ids) if row and row.own_take)
-            if operations := [OwnTake(id=row.id, action=action) for row in rows]:
-                document.save(lambda: document.line_edit(operations, project))
-
-        document.when_saved(edit)
+        self._document.edit_each(lambda row: OwnTake(id=row.id, action=action) if row.own_take else None)

@@ -53,7 +53,7 @@ class Recorder(FittedDialog):
         on_saved: Callable[[], object],
     ) -> None:
         """`input_id` is the microphone that was used last, or empty for the system's default."""
-        super().__init__(parent, tr("Record line {id}", id=document.project.segments.number(line.id)))
+        super().__init__(parent, tr("Record line {number}", number=document.project.segments.number(line.id)))
         self.input_id = input_id
         self._document, self._line, self._on_saved = document, line, on_saved
         self._address = address(document.project)

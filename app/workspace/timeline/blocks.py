@@ -20,7 +20,9 @@ from core.model.segment import Segment, SpeakerId
 from core.model.timing import Timing, timing
 
 _LETTER_WIDTH = 9
-_SHORT_WIDTH, _WIDEST_TEXT_OUTSIDE = 44, 110
+_SHORT_WIDTH = 28
+"""A narrower block has room for no more than three letters."""
+_WIDEST_TEXT_OUTSIDE = 110
 _ROUNDED_WIDTH = 24
 """From this width, a block has rounded corners and shows its recording's waveform."""
 _TEXT_BESIDE_A_WARNING, _TEXT_BESIDE_A_SPEED = 40, 90
@@ -159,7 +161,9 @@ class BlockPainter:
                 self._draw_badge(pill.translated(-1, 0), badge)
         elif not is_calm and block.width() > 0:
             self._painter.fillRect(QRectF(block.left(), block.top(), block.width(), 3), theme.colour(badge.tone))
-        self._draw_text(row, line, QRectF(right + 5, line.top(), next_left - right - 9, line.height()))
+        fit = self._document.fit(row)
+        free_left = right + 5 + (fit.overrun_ms / self._geometry.ms_per_pixel if fit else 0)
+        self._draw_text(row, line, QRectF(free_left, line.top(), next_left - free_left - 4, line.height()))
 
     def _draw_text(self, row: Segment, inside: QRectF, after: QRectF) -> None:
         """A short block's text stands after it, if the lane has more room there. A line with no text has its number."""
@@ -167,7 +171,7 @@ class BlockPainter:
         text = document.pending_translations.get(row.id) or row.target_text or row.source_text
         text = text or str(document.shown.segments.number(row.id))
         is_short = row.window_ms / self._geometry.ms_per_pixel < _SHORT_WIDTH and inside.left() > NAMES_WIDTH + 2
-        is_outside = is_short and after.width() > inside.width() < self._metrics.horizontalAdvance(text[:_SHORT_WIDTH])
+        is_outside = is_short and inside.width() < min(after.width(), self._metrics.horizontalAdvance(text))
         area = after if is_outside else inside
         area.setWidth(min(area.width(), _WIDEST_TEXT_OUTSIDE) if is_outside else area.width())
         if area.width() >= _LETTER_WIDTH:

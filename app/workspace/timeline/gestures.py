@@ -33,7 +33,7 @@ _Modifier = Qt.KeyboardModifier
 class Grip:
     row: Segment
     edge: Edge | None
-    """It is None where the line as a whole is held."""
+    """The edge that is held, or None where the line is held as a whole."""
 
 
 def grip_at(document: Document, geometry: Geometry, point: QPointF) -> Grip | None:

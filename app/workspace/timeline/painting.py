@@ -34,7 +34,7 @@ class TimelinePainter:
         self._painter, self._document, self._geometry, self._overview = painter, document, geometry, overview
         self._canvas = Canvas(painter, geometry)
         self._rows = self._rows_in_view()
-        """It is None if there are too many to draw one by one."""
+        """The lines in view, or None if there are too many to draw one by one."""
         if self._rows is None:
             overview.refresh()
 

@@ -283,7 +283,7 @@ class Timeline(QAbstractScrollArea):
         if not (grip := grip_at(self._document, self.view_geometry, point)):
             return ""
         row = grip.row
-        number = tr("Line {id}", id=self._document.project.segments.number(row.id))
+        number = tr("Line {number}", number=self._document.project.segments.number(row.id))
         times = f"{format_time(row.start_ms)} – {format_time(row.end_ms)}"
         heading = " · ".join(filter(None, (number, times, state_badge(self._document, row).text)))
         return plain_tip("\n".join(filter(None, (heading, row.source_text[:300], row.target_text[:300]))))

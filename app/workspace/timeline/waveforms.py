@@ -23,7 +23,7 @@ class Waveforms(QObject):
         super().__init__(document)
         self.original: Waveform | None = None
         self.note = ""
-        """It says why there is no `original`."""
+        """The reason why there is no `original`, to be shown in its place."""
         self.recordings: dict[str, Waveform | None] = {}
         self._document, self._player = document, player
         self._stop = threading.Event()

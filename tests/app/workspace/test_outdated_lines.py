@@ -59,11 +59,11 @@ def test_the_line_panel_shows_the_earlier_source_and_confirms(editor):
 
 def test_one_click_confirms_the_selection_or_all_in_this_language(editor):
     panel = editor.panel("line")
-    assert (panel.advice.text(), panel.confirm_all.text()) == ("Outdated: 3", "Confirm all 3")
+    assert (panel.advice.text(), panel.confirm_all.text()) == ("Outdated: 3", "Confirm all (3)")
     editor.keys("C")
     assert outdated(editor) == [1, 2, 4]
     editor.space.select_lines([1, 2, 3])
-    assert panel.confirm.text() == "Confirm 2"
+    assert panel.confirm.text() == "Confirm (2)"
     editor.click(panel.confirm)
     assert outdated(editor) == [4]
     editor.keys("Ctrl+Z")

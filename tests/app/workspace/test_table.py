@@ -6,8 +6,8 @@ from app.text_direction import text_option
 from app.timecode import format_time, parse_time
 from app.workspace.table.model import Column
 from core.commands.projects.settings import AddSpeaker, EditProject
-from core.commands.segments.editing import Add, EditSegments
-from core.commands.segments.operations import SetText
+from core.commands.segments.editing import EditSegments
+from core.commands.segments.operations import Add, SetText
 from core.events import PendingChanged
 from core.model.transcript import TimedLine
 from tests.support.models import real_models

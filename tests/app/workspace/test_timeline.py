@@ -11,7 +11,7 @@ from app.theme import theme
 from app.workspace.timeline import blocks, dragging
 from app.workspace.timeline.canvas import fitted
 from core.commands.projects.settings import AddSpeaker, EditProject
-from core.commands.segments.editing import Add, Delete
+from core.commands.segments.operations import Add, Delete
 from core.model.project import Dub
 from core.model.segment import DubRow, DubRows, Line
 from tests.support.projects import add_project, project_value
