@@ -18,9 +18,8 @@ from core.dubbing.stages.base import Handover, Stage, Step
 from core.dubbing.stages.cast import Cast
 from core.dubbing.stages.export import Export
 from core.dubbing.stages.translate import Translate
-from core.engines.engine import RECOGNISER, Engine, unload_all_but
+from core.engines.engine import RECOGNISER, TRANSLATOR, Engine, unload_all_but
 from core.engines.in_worker import in_worker
-from core.engines.models.catalog import ModelKind
 from core.errors import Code, DubroomError, Notice
 from core.events import Events
 from core.jobs.run import Run
@@ -50,6 +49,7 @@ class Runner:
             cache(partial(self._language_heard, run, accepted.id)),
             lambda draft: self._cast_draft(run, handover, draft),
             lambda draft, ids, place: self._dub_draft(run, handover, draft, ids, place),
+            partial(self._resume_hearing, run),
         )
         snapshot = None if run.waited else accepted
         if run.waited:
@@ -111,7 +111,7 @@ class Runner:
     def _dub_draft(
         self, run: Run, handover: Handover, draft: Project, ids: tuple[int, ...], place: tuple[float, float]
     ) -> tuple[Project, list[Notice]]:
-        """The recogniser stays loaded meanwhile. If one of several languages fails, its lines come blank."""
+        """If one of several languages fails, its lines come blank."""
         notices: list[Notice] = []
         if not (ids and (language := _language_of_portions(run, handover, draft))):
             return draft, notices
@@ -128,7 +128,7 @@ class Runner:
             for stage in DRAFT_STAGES:
                 if step := self._ready(run, stage, draft, order):
                     if stage.reported_as:
-                        self._load_models(run, stage, step, order, kept=(RECOGNISER.name,))
+                        self._load_models(run, stage, step, order)
                         run.enter(stage.reported_as)
                     change, own = self.stages[stage].in_draft(run, step)
                     notices += (
@@ -136,9 +136,13 @@ class Runner:
                     )
                     draft = change.apply(draft).in_language(language)
         run.work_on("", 0, 1)
-        if asked.voice:
-            self._measure_source(run, draft)  # Only now, so that the first lines don't wait for it.
         return draft, notices
+
+    def _resume_hearing(self, run: Run, project: Project) -> None:
+        """Models load in a fraction of a second, so the stages take turns in memory as they do in any other job."""
+        unload_all_but(run, [RECOGNISER.name])
+        if run.order.voice:
+            self._measure_source(run, project)  # This comes only now, so that the first lines don't wait for it.
 
     def _ready(self, run: Run, stage: type[Stage], project: Project, order: Order) -> Step | None:
         """The stage's step, with its engines installed. After a failed download, it is planned again."""
@@ -170,9 +174,7 @@ class Runner:
             return False
         return True
 
-    def _load_models(
-        self, run: Run, stage: type[Stage], step: Step, order: Order, kept: tuple[ModelKind, ...] = ()
-    ) -> None:
+    def _load_models(self, run: Run, stage: type[Stage], step: Step, order: Order) -> None:
         """Unload what the step doesn't need, so that memory peaks at the largest stage and not at their sum.
 
         The next step's models load meanwhile, because translating a few lines leaves a core idle.
@@ -181,7 +183,7 @@ class Runner:
         looks_ahead = not order.transcribe and len(step.project.transcript) <= _MOST_LINES_TO_LOOK_AHEAD
         upcoming = self._upcoming(stage, step.project, order) if looks_ahead else []
         if any(engine.resource == MODELS for engine in own):
-            unload_all_but(run, [*kept, *(engine.kind.name for engine in (*own, *upcoming))])
+            unload_all_but(run, [engine.kind.name for engine in (*own, *upcoming)])
         for engine in upcoming[:_MOST_LOADED_EARLY]:
             engine.load(run)
         if own and not order.transcribe and any(map(holds_sound, order.exports)):
@@ -198,11 +200,12 @@ class Runner:
         """Settle the translators now, so that a pair that has none fails before the rest is transcribed."""
         project = self.projects.get(project_id)
         project = replace(project, settings=replace(project.settings, source_language=language))
-        for index, target in enumerate(languages_of(Translate, project, run.order)):
+        for target in languages_of(Translate, project, run.order):
             if step := self._ready(run, Translate, project.in_language(target), run.order):
                 run.warn(*(run.order.about(target, notice) for notice in step.warnings))
-                for use in step.uses.values() if index == 0 else ():
-                    use.engine.load(run)
+                if any(use.engine.resource == MODELS for use in step.uses.values()):
+                    # Its model would not fit beside the recogniser's, but importing takes most of the time anyway.
+                    run.worker.preload(TRANSLATOR.device_module)
 
     def _measure_source(self, run: Run, project: Project) -> None:
         """The preview's and the export's loudness both need the source's sound measured, which takes one core."""

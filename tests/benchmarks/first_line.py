@@ -5,6 +5,7 @@ the first line is there. A line that repeats is voiced once, so a real video's w
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -107,7 +108,8 @@ def main():
         video = media.write_video(Path(scratch) / "long.mp4", programme.samples, repeats)
         for way in options.ways:
             command = [sys.executable, "-m", __spec__.name, *sys.argv[1:], "--video", video, "--ways", way]
-            seen = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+            environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # The app's entry point sets this too.
+            seen = json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
             names = ("first", "jump", "lead", "whole", "cpu", "peak", "lines", "words")
             rows.append([WAYS[way], *(seen.get(name, "") for name in names)])
     seconds = ["First line, s", "After the jump, s", "Least lead, s", "Whole job, s", "CPU, s"]

@@ -63,6 +63,8 @@ class Handover:
     """Casts the speakers of a draft, and saves their voices in its project. See `core/dubbing/stages/portions.py`."""
     dub: Callable[[Project, tuple[int, ...], tuple[float, float]], tuple[Project, list[Notice]]]
     """Dubs these lines of a draft, given how many portions as long as theirs are done, and how many there are."""
+    resume_hearing: Callable[[Project], object]
+    """Unloads the models that the drafts needed, before more of the project is recognised."""
     fitted: dict[str, dict[int, DubRow]] = field(default_factory=dict)
     """By language, the rows that were fitted in a portion, and so without regard to the lines beyond it."""
     voiced: dict[str, set[int]] = field(default_factory=dict)

@@ -15,7 +15,7 @@ from core.dubbing.casting import with_voices
 from core.dubbing.frontier import Finish, Hear, front_ms, next_work
 from core.dubbing.heard_lines import HeardStretches, forget
 from core.dubbing.source_lines import source_lines
-from core.dubbing.stages.base import Handover, Step
+from core.dubbing.stages.base import Handover, Step, stale_notice
 from core.engines.engine import Engines
 from core.engines.providers.answers import Answers
 from core.engines.transcribe.interface import Heard, TranscribeRequest
@@ -81,7 +81,10 @@ class Portions:
                 handover.language_heard(heard.language)
             if not (project.settings.unfinished or self._begin(run, step, heard, handover)):
                 return False
-            handover.cast(self._draft(self._now(step), heard.within((0, project.settings.source.duration_ms))))
+            project = self._now(step)
+            # Once the project has lines, casting must see their recordings, so that a voice that was heard stays.
+            so_far = heard.within((0, project.settings.source.duration_ms))
+            handover.cast(project if project.transcript else self._draft(project, so_far))
             while (project := self._now(step)).settings.unfinished:
                 run.check()
                 self._announce(project, heard)
@@ -89,6 +92,7 @@ class Portions:
                 if isinstance(work, Finish):
                     self._finish(run, project, heard, work, handover)
                 else:
+                    handover.resume_hearing(project)
                     self._hear(run, step, heard, work, handover)
             with self.database.transaction():
                 forget(request, self.results.of(project.id))
@@ -127,7 +131,7 @@ class Portions:
             said = [line for _, line in source_lines(self._draft(project, lines))]
             return [[lines[one.id - _FIRST_DRAFT_ID] for one in group] for group in passages(said, heard.language)]
 
-        return next_work(_spans(project), heard.spans, sentences, listener_ms)
+        return next_work(project.unfinished_spans, heard.spans, sentences, listener_ms)
 
     def _hear(self, run: Run, step: Step, heard: HeardStretches, work: Hear, handover: Handover) -> None:
         project, engine = self._now(step), step.uses[""].engine
@@ -137,7 +141,7 @@ class Portions:
         run.enter("transcribing")
         with self._steering:
             if project.settings.unfinished:
-                listener.hearing = run, front_ms(_spans(project), listener.time_ms)
+                listener.hearing = run, front_ms(project.unfinished_spans, listener.time_ms)
         try:
             with unchanged_source(self.grants, project.settings.source):
                 for batch in engine.run(request, run, self.answers(project.id)):
@@ -172,6 +176,9 @@ class Portions:
         if dub := project.dubs.get(draft.language):
             landed = filter(None, map(dub.rows.get, range(real_id, real_id + len(ids))))
             handover.fitted.setdefault(draft.language, {}).update((row.id, row) for row in landed)
+        displaced = (line for key, line in enumerate(work.lines, real_id) if key not in project.transcript)
+        in_the_way = (one for line in displaced for one in project.segments.between(line.start_ms, line.end_ms))
+        run.warn(*stale_notice({one.id for one in in_the_way}))
         for notice in notices:
             own = tuple(key - first_id + real_id for key in notice.segment_ids if key in ids)
             run.warn(replace(notice, segment_ids=own))
@@ -189,7 +196,7 @@ class Portions:
         return project
 
     def _announce(self, project: Project, heard: HeardStretches) -> None:
-        spans = _spans(project) or [(0, project.settings.source.duration_ms)]
+        spans = project.unfinished_spans or [(0, project.settings.source.duration_ms)]
         self.events.publish(PendingChanged(project.id, tuple(line for span in spans for line in heard.within(span))))
 
 
@@ -198,10 +205,6 @@ def check_same_source(before: Project, now: Project) -> None:
         raise DubroomError(Code.SOURCE_CHANGED, tr("The project's source was replaced meanwhile. Transcribe it again."))
 
 
-def _spans(project: Project) -> tuple[Span, ...]:
-    return project.settings.unfinished.spans if project.settings.unfinished else ()
-
-
 def _finished_ms(project: Project) -> int:
-    left_ms = sum(end_ms - start_ms for start_ms, end_ms in _spans(project))
+    left_ms = sum(end_ms - start_ms for start_ms, end_ms in project.unfinished_spans)
     return project.settings.source.duration_ms - left_ms if left_ms else 0

@@ -9,7 +9,10 @@ from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future
+from dataclasses import dataclass, field
 from itertools import islice
+
+import numpy as np
 
 from core.engines.transcribe.interface import TranscribeRequest
 from core.engines.transcribe.loading import LoadedWhisper
@@ -20,38 +23,53 @@ from core.engines.transcribe.windows import Window, plan_windows, spread_over, w
 from core.model.spans import Span
 
 
+@dataclass(slots=True)
 class Batches:
-    def __init__(self, request: TranscribeRequest, found: Survey, engine: LoadedWhisper, pool: Executor) -> None:
-        """Unless the request names the language, this takes the time to hear it in a few windows."""
-        self.survey, self.engine = found, engine
-        self.words: dict[int, list[Word]] = {}
-        """The words of each batch that has been heard, by its number."""
-        self._request = request
-        self._recogniser = Recogniser(engine.network, engine.vocabulary, request.hints)
-        windows = plan_windows(found.speech)
-        rest = iter(windows)
-        self._batches = [list(islice(rest, size)) for size in batch_sizes(len(windows), engine.workers, engine.batch)]
-        self._sampled: dict[Span, Excerpt] = {}
-        self.language = request.language or self._main_language(windows, pool)
+    """What is known of a sound so far. It holds no model, so it can be kept while other stages need the memory."""
+
+    survey: Survey
+    windows: list[list[Window]]
+    """The windows of each batch."""
+    language: str = ""
+    words: dict[int, list[Word]] = field(default_factory=dict)
+    """The words of each batch that has been heard, by its number."""
 
     def __len__(self) -> int:
-        return len(self._batches)
+        return len(self.windows)
 
     def number_at(self, time_ms: int) -> int:
         """The last batch that starts by this time, or else the first."""
-        return max(bisect_right(self._batches, time_ms, key=lambda batch: batch[0].start_ms) - 1, 0)
+        return max(bisect_right(self.windows, time_ms, key=lambda batch: batch[0].start_ms) - 1, 0)
 
-    def hear(self, numbers: Iterable[int], pool: Executor) -> Iterator[None]:
+
+def plan_batches(found: Survey, engine: LoadedWhisper) -> Batches:
+    windows = plan_windows(found.speech)
+    rest, sizes = iter(windows), batch_sizes(len(windows), engine.workers, engine.batch)
+    return Batches(found, [list(islice(rest, size)) for size in sizes])
+
+
+class Hearing:
+    """A loaded recogniser at work on a sound's batches."""
+
+    def __init__(self, request: TranscribeRequest, batches: Batches, engine: LoadedWhisper, pool: Executor) -> None:
+        """Unless the language is known, this takes the time to hear it in a few windows."""
+        self.batches, self.workers = batches, engine.workers
+        self._request, self._pool = request, pool
+        self._recogniser = Recogniser(engine.network, engine.vocabulary, request.hints)
+        self._sampled: dict[Span, Excerpt] = {}
+        batches.language = batches.language or request.language or self._main_language()
+
+    def hear(self, numbers: Iterable[int]) -> Iterator[None]:
         """Yields as each of these batches, in turn, gets its `words`."""
 
         def submitted(number: int) -> Future[None]:
-            excerpts = [pool.submit(self._excerpt, window) for window in self._batches[number]]
-            return pool.submit(self._decode, number, excerpts)
+            excerpts = [self._pool.submit(self._excerpt, window) for window in self.batches.windows[number]]
+            return self._pool.submit(self._decode, number, excerpts)
 
         waiting, working = map(submitted, numbers), deque[Future[None]]()
         while True:
             # The workers have enough in hand to go on while the caller is busy with a batch.
-            working.extend(islice(waiting, 2 * self.engine.workers - len(working)))
+            working.extend(islice(waiting, 2 * self.workers - len(working)))
             if not working:
                 return
             yield working.popleft().result()
@@ -59,22 +77,36 @@ class Batches:
     def _decode(self, number: int, excerpts: list[Future[Excerpt]]) -> None:
         # The pool starts its tasks in order, so these are under way and waiting for them can't deadlock.
         encoded = [excerpt.result() for excerpt in excerpts]
-        self.words[number] = self._recogniser.words(encoded, self.language, bool(self._request.language))
+        self.batches.words[number] = self._recogniser.words(
+            encoded, self.batches.language, bool(self._request.language)
+        )
 
     def _excerpt(self, window: Window) -> Excerpt:
         if sampled := self._sampled.pop(window.span_ms, None):
             return sampled
-        [sound] = window_sounds(self._request.source, self._request.audio_track, self.survey.speech, [window])
+        request = self._request
+        [sound] = window_sounds(request.source, request.audio_track, self.batches.survey.speech, [window])
         return self._recogniser.listen(window, sound)
 
-    def _main_language(self, windows: list[Window], pool: Executor) -> str:
-        """The encoded samples wait for their batches' turn. Workers that they would leave idle start on the rest."""
-        voters = spread_over(windows)
+    def _main_language(self) -> str:
+        """The vote ends once its last windows can't overturn it. What was encoded waits for its batch's turn."""
+        windows = [window for batch in self.batches.windows for window in batch]
+        voters, heard = spread_over(windows), list[Excerpt]()
         voting = {window.span_ms for window in voters}
-        others = [window for window in windows if window.span_ms not in voting][: -len(voters) % self.engine.workers]
-        excerpts = list(pool.map(self._excerpt, voters + others))
-        self._sampled = {excerpt.window.span_ms: excerpt for excerpt in excerpts}
-        return self._recogniser.main_language(excerpts[: len(voters)])
+        # Workers that the voters would leave idle start on the other windows.
+        waiting = iter(voters + [window for window in windows if window.span_ms not in voting])
+        while len(heard) < len(voters) and not is_settled(heard, sum(map(len, voters[len(heard) :]))):
+            heard += self._pool.map(self._excerpt, islice(waiting, self.workers))
+        self._sampled = {excerpt.window.span_ms: excerpt for excerpt in heard}
+        return self._recogniser.main_language(heard[: len(voters)])
+
+
+def is_settled(heard: list[Excerpt], frames_left: int) -> bool:
+    """Whether one language leads every other by more frames than are left to vote."""
+    if not heard:
+        return False
+    *others, best = np.sort(np.sum([excerpt.votes() for excerpt in heard], axis=0))
+    return bool(best - max(others, default=0) > frames_left)
 
 
 def batch_sizes(windows: int, workers: int, most: int) -> list[int]:

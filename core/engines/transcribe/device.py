@@ -1,14 +1,13 @@
 """Recognition on this computer: of a whole sound, or of the stretch of it that is wanted next."""
 
 from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from core.engines.models.catalog import recognisers
 from core.engines.models.folder import ModelFolder
-from core.engines.models.loaded import unloaded_with
 from core.engines.models.whisper_languages import whisper_code
-from core.engines.transcribe.batches import Batches
+from core.engines.transcribe.batches import Batches, Hearing, plan_batches
 from core.engines.transcribe.interface import Heard, TranscribeRequest, no_speech
 from core.engines.transcribe.loading import load_whisper, unused_card_notice
 from core.engines.transcribe.sentences import Word
@@ -20,7 +19,6 @@ from core.notices import notify
 
 _under_way: dict[object, Batches] = {}
 """The sound of which a stretch was last asked for. The next stretch of it then needs no survey."""
-unloaded_with("recogniser", _under_way.clear)
 
 
 def load(model_id: str, models: ModelFolder) -> None:
@@ -42,28 +40,29 @@ def transcribe(request: TranscribeRequest, models: ModelFolder) -> Iterator[Hear
     engine = loading.result()
     if engine.cuda_failure:
         notify(unused_card_notice(engine.cuda_failure))
+    batches = batches or plan_batches(found, engine)
     pool = ThreadPoolExecutor(engine.workers, "recognition")
     try:
-        batches = batches or Batches(request, found, engine, pool)
-        yield from _recognise(request, batches, pool)
+        yield from _recognise(request, Hearing(request, batches, engine, pool))
     finally:
         pool.shutdown(cancel_futures=True)
         engine.network.rest()
-        if batches and request.stretch and len(batches.words) < len(batches):
+        if request.stretch and len(batches.words) < len(batches):
             _under_way[key] = batches
 
 
-def _recognise(request: TranscribeRequest, batches: Batches, pool: Executor) -> Iterator[Heard]:
+def _recognise(request: TranscribeRequest, hearing: Hearing) -> Iterator[Heard]:
+    batches = hearing.batches
     found, stretch = batches.survey, request.stretch
     total_ms = len(found.speech.gain) * FRAME_MS
     first_ms, end_ms = (stretch.first_ms, stretch.limit_ms) if stretch else (request.resume_ms, total_ms)
     first = batches.number_at(first_ms)
-    planned = _planned(request, batches, first)
-    arriving = batches.hear(planned, pool)
+    planned = _planned(request, batches, first, hearing.workers)
+    arriving = hearing.hear(planned)
 
     def words_of(number: int) -> list[Word]:
         while number not in batches.words:
-            next(arriving if number in planned else batches.hear([number], pool))
+            next(arriving if number in planned else hearing.hear([number]))
         return batches.words[number]
 
     def opened(number: int) -> Transcript:
@@ -92,9 +91,9 @@ def _recognise(request: TranscribeRequest, batches: Batches, pool: Executor) -> 
                 return
 
 
-def _planned(request: TranscribeRequest, batches: Batches, first: int) -> list[int]:
+def _planned(request: TranscribeRequest, batches: Batches, first: int, workers: int) -> list[int]:
     """The batches to hear. A stretch gets at least as many as it asks for, and the same number for each worker."""
-    stretch, workers = request.stretch, batches.engine.workers
+    stretch = request.stretch
     stop = batches.number_at(stretch.limit_ms) + 1 if stretch else len(batches)
     unheard = [number for number in range(first, stop) if number not in batches.words]
     if not stretch:

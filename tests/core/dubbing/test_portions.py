@@ -13,7 +13,7 @@ from core.commands.dubs.existing_projects import DubProject
 from core.commands.exports import ExportProject
 from core.commands.projects.history import ProjectHistory
 from core.commands.queue import DubNext
-from core.commands.segments.operations import SetText
+from core.commands.segments.operations import Add, SetText
 from core.errors import Code, DubroomError
 from core.events import PendingChanged, ProjectChanged
 from core.jobs.worker import Worker
@@ -108,3 +108,21 @@ def test_lines_arrive_ready_to_play_and_neither_a_jump_an_edit_nor_a_cancel_chan
     assert (project.segments.at(0).target_text, lacks(library, project)) == ("Meine Worte.", {None})
     assert words_of(project)[1:] == words_of(expected)[1:]
     assert project.speakers == expected.speakers
+
+
+def test_a_line_that_is_added_ahead_of_the_dub_stays_and_the_job_says_so(library, new_project):
+    project_id = new_project()
+
+    def add_a_line():
+        edit(library, project_id, Add(start_ms=100_000, end_ms=115_000, source_text="Mis palabras."))
+
+    at_first(
+        library,
+        lambda event: isinstance(event, PendingChanged) and library.projects.get(project_id).transcript,
+        add_a_line,
+    )
+    job = succeeded(library, DubProject(project_id=project_id))
+    project = library.projects.get(project_id)
+    [own] = (one for one in project.segments if one.source_text == "Mis palabras.")
+    assert first_fault(project) is None
+    assert [one.segment_ids for one in job.warnings if one.code == "staleResultsDiscarded"] == [(own.id,)]
