@@ -11,9 +11,9 @@ from mcp import types
 from mcp.server import ServerRequestContext
 
 from core.commands.base import Command, Reply
+from core.commands.bus import Bus
 from core.commands.envelope import envelope
 from core.commands.registry import tools
-from core.library import Library
 from core.logs import explained
 from core.messages import tr
 from core.model.history import Actor
@@ -27,8 +27,8 @@ _NAME_CHARACTERS = 80
 class Caller:
     """The tool calls of one connection."""
 
-    def __init__(self, library: Library, actor: Actor) -> None:
-        self._library = library
+    def __init__(self, bus: Bus, actor: Actor) -> None:
+        self._bus = bus
         self._actor = actor
         # With anyio's default limiter, calls that wait would use up the threads that read and write the channel.
         self._limiter = anyio.CapacityLimiter(_CALLS_AT_ONCE)
@@ -61,7 +61,7 @@ class Caller:
         progress: "_Progress",
     ) -> Reply[Any]:
         """A cancel or a disconnect ends only the waiting. The thread goes on, so an edit is saved with its receipt."""
-        bus, abandoned = self._library.bus, threading.Event()
+        bus, abandoned = self._bus, threading.Event()
         actor = replace(self._actor, name=_host_name(context))
         try:
             return await anyio.to_thread.run_sync(

@@ -16,7 +16,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from core import __version__
-from core.library import Library
+from core.commands.bus import Bus
 from core.model.history import Actor
 from mcp_bridge import prompts
 from mcp_bridge.calls import Caller
@@ -55,24 +55,24 @@ def warm_up() -> None:
     gc.freeze()  # Otherwise every full collection would hold up all threads to walk the SDK's types.
 
 
-def serve(library: Library, channel: Channel) -> None:
+def serve(bus: Bus, channel: Channel) -> None:
     """Returns once the channel has ended."""
     actor = Actor("assistant", connection=uuid.uuid4().hex)
     try:
-        anyio.run(_serve, library, actor, channel)
+        anyio.run(_serve, bus, actor, channel)
     finally:
         hang_up(channel)
-        library.bus.disconnected(actor)
+        bus.disconnected(actor)
 
 
-async def _serve(library: Library, actor: Actor, channel: Channel) -> None:
+async def _serve(bus: Bus, actor: Actor, channel: Channel) -> None:
     server = Server(
         SERVER_NAME,
         version=__version__,
         title="Dubroom",
         instructions=prompts.INSTRUCTIONS,
         on_list_tools=_list_tools,
-        on_call_tool=Caller(library, actor).call_tool,
+        on_call_tool=Caller(bus, actor).call_tool,
         on_list_prompts=prompts.list_prompts,
         on_get_prompt=prompts.get_prompt,
     )

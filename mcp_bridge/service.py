@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import Literal
 
+from core.commands.bus import Bus
 from core.errors import DubroomError
 from core.events import Event, SettingsChanged
 from core.files import whole_file
@@ -93,9 +94,9 @@ class AssistantService:
         return listener
 
     def _serve(self, channel: endpoint.Channel) -> None:
-        self._load()(self._library, channel)
+        self._load()(self._library.bus, channel)
 
-    def _load(self) -> Callable[[Library, endpoint.Channel], None]:
+    def _load(self) -> Callable[[Bus, endpoint.Channel], None]:
         # Only one thread imports at a time, because two that import a package with cycles can each see half of it.
         with self._loading:
             from mcp_bridge import server  # deferred: the SDK takes most of a second and 70 MB

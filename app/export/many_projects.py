@@ -13,7 +13,8 @@ from app.session import Session
 from app.widgets import Banner
 from core.commands.base import Reply
 from core.commands.export_dialog import ExportObstacles, Obstacles, OpenProjects
-from core.commands.exports import ExportProjects, ProjectExport
+from core.commands.exports import ExportProjects
+from core.commands.many_projects import Outcome
 from core.dubbing.packages import paths_of
 from core.errors import DubroomError
 from core.events import Event, JobChanged, ProjectChanged
@@ -110,7 +111,7 @@ class ExportManyDialog(ExportDialogBase):
         command = ExportProjects(project_ids=ids, folder=folder, package=package, overwrite=overwrite)
         self._session.send(command, self._started, refused, owner=self)
 
-    def _started(self, reply: Reply[list[ProjectExport]]) -> None:
+    def _started(self, reply: Reply[list[Outcome]]) -> None:
         names: dict[str, str] = {project.id: project.settings.name for project in self._projects}
         faults = [(names[one.project_id], one.error) for one in reply.data if one.error]
         summary = tr("Exports started: {count} of {total}.", count=len(names) - len(faults), total=len(names))

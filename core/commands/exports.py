@@ -1,7 +1,6 @@
 """Exporting a project or many, in one language or several."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -22,6 +21,7 @@ from core.commands.fields import (
 )
 from core.commands.idempotency import seen_in
 from core.commands.jobs import JOB_KEYS
+from core.commands.many_projects import Outcome
 from core.commands.segments.reading import existing
 from core.dubbing.clips import around_lines
 from core.dubbing.packages import Package, PackageKind, files_at, languages_in_order, paths_of
@@ -150,15 +150,7 @@ class ExportLanguages(_Export):
         return Order(languages, exports=checked_destinations(context, project, wanted), in_batch=self.in_batch)
 
 
-@dataclass(frozen=True, slots=True)
-class ProjectExport:
-    project_id: str
-    job_id: str | None
-    error: DubroomError | None = None
-    """Why it has no job."""
-
-
-class ExportProjects(Command[list[ProjectExport]]):
+class ExportProjects(Command[list[Outcome]]):
     """A person's export of many projects into one folder, as one job for each. They run one after another.
 
     A project that can't be exported is reported, and doesn't stop the others. One that is being dubbed waits for that.
@@ -172,14 +164,14 @@ class ExportProjects(Command[list[ProjectExport]]):
     package: Package
     overwrite: bool = False
 
-    def run(self, context: Context) -> Reply[list[ProjectExport]]:
+    def run(self, context: Context) -> Reply[list[Outcome]]:
         library, ids = context.library, list(dict.fromkeys(self.project_ids))
         projects, outcomes = [], {}
         for project_id in ids:
             try:
                 projects.append(library.projects.get(project_id))
             except DubroomError as error:
-                outcomes[project_id] = ProjectExport(project_id, None, error)
+                outcomes[project_id] = Outcome(project_id, error=error)
         listed = self.package.files_of(projects, self.folder)
         for path in (path for files in listed for path in paths_of(files)):
             try:
@@ -189,9 +181,9 @@ class ExportProjects(Command[list[ProjectExport]]):
                     raise
         for project, files in zip(projects, listed, strict=True):
             try:
-                outcomes[project.id] = ProjectExport(project.id, self._start(context, project, files))
+                outcomes[project.id] = Outcome(project.id, self._start(context, project, files))
             except DubroomError as error:
-                outcomes[project.id] = ProjectExport(project.id, None, error)
+                outcomes[project.id] = Outcome(project.id, error=error)
         return Reply([outcomes[project_id] for project_id in ids])
 
     def _start(self, context: Context, project: Project, files: tuple[Destination, ...]) -> str:

@@ -25,6 +25,8 @@ class LanguageStates(Command[dict[ProjectId, States]]):
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
+    """What became of one of the projects: the job that it got, or why it was refused."""
+
     project_id: str
     job_id: str | None = None
     error: DubroomError | None = None

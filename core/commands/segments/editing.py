@@ -11,22 +11,13 @@ from core.commands.fields import ADDED_LATER, EXPLAINED
 from core.commands.idempotency import OnDub, once, replay, seen_in
 from core.commands.receipts import Receipt, check_rows, commit, lines_label
 from core.commands.segments.operations import (
-    Add,
-    AssignSpeaker,
     Confirm,
-    Delete,
-    KeepOriginal,
     Merge,
     Move,
-    NewTake,
     Operation,
     OwnTake,
     Retime,
-    SetCaptionBreaks,
-    SetComment,
     SetDelivery,
-    SetText,
-    Split,
 )
 from core.commands.segments.own_takes import overrun_notices, read_takes, save_take, with_takes_fitted
 from core.errors import Code, DubroomError, Notice, invalid
@@ -39,27 +30,6 @@ from core.model.project import Project
 from core.model.review import translation_problem
 from core.store.own_takes import TakeFiles
 from core.store.recent_changes import RevisionOutline
-
-__all__ = [
-    "MAX_OPERATIONS",
-    "Add",
-    "AssignSpeaker",
-    "Confirm",
-    "Delete",
-    "EditSegments",
-    "KeepOriginal",
-    "Merge",
-    "Move",
-    "NewTake",
-    "Operation",
-    "OwnTake",
-    "Retime",
-    "SetCaptionBreaks",
-    "SetComment",
-    "SetDelivery",
-    "SetText",
-    "Split",
-]
 
 MAX_OPERATIONS = 100
 """The most operations in one assistant batch. A person's find and replace has no such limit."""

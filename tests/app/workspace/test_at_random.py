@@ -10,7 +10,8 @@ from app.workspace.table.model import Column
 from core.commands.preview import SurveyDub, SurveyLines
 from core.commands.projects import settings as speakers
 from core.commands.projects.history import ProjectHistory
-from core.commands.segments import editing as lines
+from core.commands.segments import operations as lines
+from core.commands.segments.editing import EditSegments
 from core.errors import DubroomError
 from core.model.history import Actor
 
@@ -33,7 +34,7 @@ def interfere(editor, chance, step):
     on_speakers = [speakers.AddSpeaker(name=str(step)), speakers.MergeSpeaker(name=names[0], into=names[-1])]
     language, any_language = chance.choice(project.languages), chance.choice(["de", "fr", "it"])
     commands = [
-        *(lines.EditSegments(**common, request_key=str(step), language=language, operations=[one]) for one in on_lines),
+        *(EditSegments(**common, request_key=str(step), language=language, operations=[one]) for one in on_lines),
         speakers.EditProject(
             **common, request_key=str(step), settings=speakers.SettingsPatch(target_language=any_language)
         ),
