@@ -1,7 +1,7 @@
 """Listening while a long video is dubbed in the window, beside the same dub made at once, as the command line does.
 
-The corpus's Spanish speech is repeated to fill the video. Each run is a new process, which plays from the moment that
-the first line is there. A line that repeats is voiced once, so a real video's whole job takes longer.
+eSpeak NG reads the corpus's Spanish news in three voices over music, so no line repeats. Each run is a new process,
+which plays from the moment that the first line is there.
 """
 
 import json
@@ -13,6 +13,7 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
 from PySide6.QtWidgets import QApplication
 
@@ -20,14 +21,29 @@ from app.desktop import Desktop
 from app.new_dub.one_video import NewDubDialog
 from core.commands.defaults import DefaultsChoice
 from core.commands.settings import ChangeSettings
+from core.engines.voice import espeak
 from core.fingerprint import fingerprint
 from core.library import Library
 from core.model.spans import span_from
+from core.model.speech import Utterance
 from tests.benchmarks import corpus as media
 from tests.benchmarks.season import watch
 from tests.support.window import Person
 
 WAYS = {"at once": "At once", "portions": "In portions", "jump": "In portions, with a jump to three quarters"}
+
+
+def news(corpus, minutes):
+    lines, parts = (corpus / "parallel_text" / "ntrex.es.txt").read_text(encoding="utf-8").splitlines(), []
+    for number, line in enumerate(lines):
+        if sum(map(len, parts)) >= minutes * 60 * media.SPEECH_RATE:
+            break
+        sound = espeak.espeak_sound(Utterance("", line, "es", "espeak:es", speed=0.9), line)
+        # Played faster or slower, one voice passes for three people.
+        step = espeak.RATE / media.SPEECH_RATE * (0.9, 1.05, 1.25)[number // 3 % 3]
+        parts += [np.interp(np.arange(0, len(sound), step), np.arange(len(sound)), sound), np.zeros(12_000)]
+    speech = media.Programme(np.concatenate(parts).astype(np.float32) / 2, ())
+    return media.over_music(speech, corpus / "music" / "hungarian-dance-5.ogg", below_db=18)
 
 
 def start(person, video):
@@ -102,10 +118,9 @@ def main():
     options = parser.parse_args()
     if options.video:
         return run(options.video, options.ways[0], options.audio)
-    programme, rows = media.join(media.clips(options.corpus, "es")), []
+    rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        repeats = max(1, round(options.minutes * 60 / programme.seconds))
-        video = media.write_video(Path(scratch) / "long.mp4", programme.samples, repeats)
+        video = media.write_video(Path(scratch) / "long.mp4", news(options.corpus, options.minutes).samples)
         for way in options.ways:
             command = [sys.executable, "-m", __spec__.name, *sys.argv[1:], "--video", video, "--ways", way]
             environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # The app's entry point sets this too.

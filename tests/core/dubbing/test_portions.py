@@ -114,7 +114,7 @@ def test_a_line_that_is_added_ahead_of_the_dub_stays_and_the_job_says_so(library
     project_id = new_project()
 
     def add_a_line():
-        edit(library, project_id, Add(start_ms=100_000, end_ms=115_000, source_text="Mis palabras."))
+        edit(library, project_id, Add(start_ms=80_000, end_ms=95_000, source_text="Mis palabras."))
 
     at_first(
         library,
