@@ -2,6 +2,7 @@
 
 Recognition by faster-whisper with beam 5 and word times; translation ten lines a call with beam 5; one Piper line at
 a time; one ffmpeg process for each line that is too long; ffmpeg to mix and mux, with the picture copied.
+With --batched, recognition is by faster-whisper's batched pipeline with beam 1, which is harder to beat.
 
 Prints JSON: each stage's seconds, and the transcript. Without --to, it stops after recognition.
 """
@@ -17,7 +18,7 @@ from pathlib import Path
 
 import ctranslate2
 import sentencepiece
-from faster_whisper import WhisperModel
+from faster_whisper import BatchedInferencePipeline, WhisperModel
 from piper import PiperVoice
 
 _NAMES = {"de": "German", "en": "English", "es": "Spanish", "fr": "French"}
@@ -27,16 +28,18 @@ def ffmpeg(*arguments):
     subprocess.run(["ffmpeg", "-v", "error", "-y", *arguments], check=True)
 
 
-def recognise(video, model, precision, scratch):
+def recognise(video, model, precision, batched, scratch):
     ffmpeg("-i", video, "-vn", "-ac", "1", "-ar", "16000", scratch / "speech.wav")
-    segments, info = WhisperModel(str(model), "cpu", compute_type=precision).transcribe(
+    whisper = WhisperModel(str(model), "cpu", compute_type=precision)
+    segments, info = (BatchedInferencePipeline(whisper) if batched else whisper).transcribe(
         str(scratch / "speech.wav"),
-        beam_size=5,
+        beam_size=1 if batched else 5,
         best_of=5,
         word_timestamps=True,
         vad_filter=True,
         vad_parameters={"min_silence_duration_ms": 140},
         condition_on_previous_text=False,
+        without_timestamps=False,  # The batched pipeline would otherwise give one line for each 30 s.
     )
     return [segment for segment in segments if segment.text.strip()], info.language
 
@@ -80,6 +83,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("video", type=Path)
     parser.add_argument("--precision", choices=["float32", "int8"], default="int8")
+    parser.add_argument("--batched", action="store_true", help="recognise in batches, with beam 1")
     parser.add_argument("--model", type=Path, required=True, help="Whisper's folder")
     parser.add_argument("--to", choices=_NAMES)
     parser.add_argument("--translator", type=Path, help="a T5 model's folder")
@@ -96,7 +100,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         with stage("recognition"):
-            segments, language = recognise(options.video, options.model, options.precision, scratch)
+            segments, language = recognise(options.video, options.model, options.precision, options.batched, scratch)
         texts = [segment.text for segment in segments]
         if options.to:
             with stage("translation"):
