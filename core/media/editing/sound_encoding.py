@@ -28,6 +28,9 @@ _ENCODERS = {"opus": "libopus", "mp3": "libmp3lame"}
 _BIT_RATE_PER_CHANNEL = 96_000
 _AAC_OPTIONS = {"aac_coder": "fast"}
 """The default coder takes up to three times as long, and is no closer to the original on speech."""
+_AMPLE_BIT_RATE = 128_000
+_NEARLY_MONO = 1e-4
+"""Stereo is nearly mono if the difference of its channels has less than this share of their sum's power."""
 _AAC_FRAME = 1024
 _PIECE = 400 * _AAC_FRAME
 _MARGIN = 4 * _AAC_FRAME
@@ -98,7 +101,19 @@ def _aac_piece(
     """Encode `sound`, which begins at the sample `position`, and keep the packets from the sample `start` to `end`."""
     encoder = av.CodecContext.create("aac", "w")
     encoder.sample_rate, encoder.layout, encoder.format = rate, av.AudioLayout(layout), av.AudioFormat("fltp")
-    encoder.bit_rate, encoder.options, encoder.thread_count = bit_rate, dict(_AAC_OPTIONS), 1
+    encoder.bit_rate, encoder.options, encoder.thread_count = bit_rate, _aac_options(sound, bit_rate), 1
     frames = (audio_frame(sound[at : at + _FEED], rate, position + at, layout) for at in range(0, len(sound), _FEED))
     packets = (packet for frame in chain(frames, [None]) for packet in encoder.encode(frame))
     return [packet for packet in packets if start <= (packet.pts or 0) < end]
+
+
+def _aac_options(sound: Samples, bit_rate: int) -> dict[str, str]:
+    """Mid/side coding is switched off for stereo that is nearly mono, as a voice without music is.
+
+    With an empty side channel the encoder can't spend an ample bit rate, and codes each frame several times in trying.
+    """
+    if sound.shape[1] == 2 and bit_rate >= _AMPLE_BIT_RATE:
+        left, right = sound.T
+        if np.square(left - right).sum() < _NEARLY_MONO * np.square(left + right).sum():
+            return _AAC_OPTIONS | {"aac_ms": "0"}
+    return dict(_AAC_OPTIONS)

@@ -150,6 +150,12 @@ def test_aac_that_is_encoded_in_pieces_has_no_seams(tmp_path, monkeypatch):
     assert np.abs(pieced).max() < 2 * np.abs(whole).max()
 
 
+def test_aac_keeps_a_faint_difference_between_channels_that_are_nearly_alike(tmp_path):
+    sound = np.column_stack([tone(3, 333) + side * tone(3, 2000, 0.001) for side in (1, -1)])
+    left, right = read_sound(exported(mix_plan(write_sound(tmp_path / "a.wav", sound)), "m4a")[0], channels=2).T
+    assert tone_db(left - right, 2000) == pytest.approx(tone_db(sound[:, 0] - sound[:, 1], 2000), abs=1)
+
+
 def test_a_silent_film_gets_a_dub(tmp_path):
     mix = mix_plan(write_video(tmp_path / "a.mp4", seconds=2), [clip(tmp_path, tone(1), 500)])
     path, _ = exported(mix, "mp4", keep_original_track=True)
