@@ -56,12 +56,13 @@ class Graph:
         operators = [helper.make_opsetid("", 20), helper.make_opsetid(CONTRIB, 1)]
         path.write_bytes(helper.make_model(self._graph, opset_imports=operators, ir_version=10).SerializeToString())
 
-    def peak(self, x: str, axis: int) -> Any:
-        return self.op("Max", self.op("ReduceMax", self.op("Abs", x), [axis]), 1e-12)
+    def peak(self, x: str) -> Any:
+        """The greatest magnitude along the last of three axes. GlobalMaxPool is several times as fast as ReduceMax."""
+        return self.op("Max", self.op("GlobalMaxPool", self.op("Abs", x)), 1e-12)
 
     def quantised(self, x: str) -> tuple[str, str]:
         """For a shape (1, positions, width). One scale for all positions, as ONNX has it, is ruined by outliers."""
-        scale = self.op("Div", self.peak(x, -1), 127.0)
+        scale = self.op("Div", self.peak(x), 127.0)
         middle = numpy_helper.from_array(np.array([128], np.uint8))
         zeros = self.op("ConstantOfShape", self.op("Shape", x, start=1, end=2), value=middle)
         return self.op("QuantizeLinear", x, self.op("Reshape", scale, [-1]), zeros, axis=1), scale

@@ -20,8 +20,8 @@ from piper import PiperVoice
 from sacrebleu import corpus_chrf
 from sentencepiece import SentencePieceProcessor
 
-from core.engines.models.loaded import usable_cores
 from core.engines.models.packages import FIREFOX_FILES
+from core.engines.sizing import usable_cores
 from core.engines.transcribe.device import transcribe
 from core.engines.transcribe.interface import TranscribeRequest
 from core.engines.translate.device import translate

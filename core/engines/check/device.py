@@ -64,6 +64,7 @@ def check(request: CheckRequest, models: ModelFolder) -> Iterator[Finding]:
     whisper = load_whisper(models, request.model)
     if whisper.cuda_failure:
         notify(unused_card_notice(whisper.cuda_failure))
+    whisper.network.share_among(min(whisper.workers, len(request.readings)))
     listener, pool = _Listener(whisper, request.language), ThreadPoolExecutor(whisper.workers, "check")
     windows = packed(passage for reading in request.readings for passage in listener.passages(reading))
     tasks = (pool.submit(listener.hear, window) for window in windows)
@@ -148,7 +149,7 @@ class _Listener:
         return words[said][1] if said < len(words) else len(tokens)
 
     def _question(self, sound: Samples) -> Question:
-        return Question(self._network.encode(sound, False), self._prompt, len(sound) // POSITION)
+        return Question(self._network.encode(sound), self._prompt, len(sound) // POSITION)
 
 
 def _finding(parts: Sequence[_Heard], language: str) -> Finding:

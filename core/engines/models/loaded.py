@@ -1,12 +1,11 @@
-"""Models that stay loaded in a worker process, and how many threads may run them."""
+"""Models that stay loaded in a worker process."""
 
+import gc
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Generic, TypeVar
-
-import psutil
 
 from core.engines.models.folder import model_damaged
 from core.engines.models.manifest import MANIFEST
@@ -14,18 +13,6 @@ from core.errors import DubroomError
 from core.memory import give_back_freed_memory
 
 _Model = TypeVar("_Model")
-
-
-def usable_cores() -> int:
-    """Physical cores, since a second thread on one gains nothing for matrix products."""
-    process = psutil.Process()
-    cores = psutil.cpu_count(logical=False) or 1
-    return min(cores, len(process.cpu_affinity())) if hasattr(process, "cpu_affinity") else cores
-
-
-def worker_count(bytes_each: int, most: int) -> int:
-    """One-thread workers beat one worker with as many threads. Together they take at most half the free memory."""
-    return max(1, min(usable_cores(), most, psutil.virtual_memory().available // (2 * bytes_each)))
 
 
 class LoadedModels(Generic[_Model]):
@@ -41,8 +28,7 @@ class LoadedModels(Generic[_Model]):
         key = (folder, (folder / MANIFEST).stat().st_mtime_ns)
         with self._lock:
             if key not in self._models:
-                while len(self._models) >= self._most:
-                    self._models.popitem(last=False)
+                self._keep_newest(self._most - 1)
                 try:
                     self._models[key] = load(folder)
                 except (MemoryError, ImportError, DubroomError):
@@ -54,7 +40,13 @@ class LoadedModels(Generic[_Model]):
 
     def clear(self) -> None:
         with self._lock:
-            self._models.clear()
+            self._keep_newest(0)
+
+    def _keep_newest(self, count: int) -> None:
+        if len(self._models) > count:
+            while len(self._models) > count:
+                self._models.popitem(last=False)
+            gc.collect()  # A model that caches its own methods' results is in a cycle, which would keep its weights.
 
 
 _caches: list[tuple[str, Callable[[], None]]] = []

@@ -7,7 +7,6 @@ one with another number of speakers, or by the command line dubbing the video in
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
 
 import numpy as np
 
@@ -22,7 +21,7 @@ from core.engines.transcribe.interface import Heard, TranscribeRequest
 from core.engines.transcribe.sentences import LONGEST_LINE_MS, Word, cut_lines
 from core.engines.transcribe.speech import FRAME_MS
 from core.engines.transcribe.survey import Survey, survey
-from core.engines.transcribe.windows import Window, plan_windows, spread_over, window_sounds
+from core.engines.transcribe.windows import Window, plan_windows, spread_over
 from core.errors import Code
 from core.languages import english_name
 from core.media.decode import SPEECH_RATE
@@ -81,9 +80,9 @@ def transcribe(
 def _parts(
     connection: Connection, engine: ProviderModel, request: TranscribeRequest
 ) -> Iterator[tuple[_Part, Samples]]:
-    """This is a generator, so that the survey and the decoding run on the requests' threads and don't delay a stop."""
+    """This is a generator, so that the survey runs on the requests' threads and doesn't delay a stop."""
     found = survey(request.source, request.audio_track, request.speaker_count, connection.check_wanted)
-    planned = plan_windows(found.speech, 0, TIMED_WINDOW_MS if openai.gives_times(engine.model) else LONGEST_LINE_MS)
+    planned = plan_windows(found.speech, TIMED_WINDOW_MS if openai.gives_times(engine.model) else LONGEST_LINE_MS)
     rests = (window[int(np.searchsorted(window.frames, request.resume_ms / FRAME_MS)) :] for window in planned)
     windows = [window for window in rests if window.voiced.any()]
     asked = replace(request, resume_ms=0, speaker_count=None), file_identity(request.source)
@@ -91,11 +90,9 @@ def _parts(
     sampled = [] if request.language else spread_over(windows)
     samples = frozenset(numbers[window.span_ms] for window in sampled)
     others = [window for number, window in enumerate(windows) if number not in samples]
-    for group in chain(([window] for window in sampled), [others]):
-        sounds = window_sounds(request.source, request.audio_track, found.speech, group)
-        for window, sound in zip(group, sounds, strict=True):
-            key = answer_key((asked, window.span_ms))
-            yield _Part(numbers[window.span_ms], len(windows), samples, window, key, found), sound
+    for window in sampled + others:
+        key = answer_key((asked, window.span_ms))
+        yield _Part(numbers[window.span_ms], len(windows), samples, window, key, found), found.sound.read(window.frames)
 
 
 def _main_language(engine: ProviderModel, samples: list[tuple[_Part, openai.Transcription]]) -> str:

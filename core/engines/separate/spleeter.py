@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from core.engines.models.loaded import usable_cores
 from core.engines.onnx_runtime import open_graph
+from core.engines.sizing import usable_cores
 from core.media.samples import Samples
 
 FILE = "vocals.fp16.onnx"

@@ -1,13 +1,13 @@
 """A sound's speech in batches of windows, which are recognised in any order, each at most once.
 
-The survey alone decides what a batch holds, and each window's sound is read by itself. So a batch has the same words
-whether it is heard first, last or after a restart. Only the windows that are being worked on are held as sound.
+The survey alone decides what a batch holds, and keeps each window's sound in its spool. So a batch has the same words
+whether it is heard first, last or after a restart. Only the windows that are being worked on are held in memory.
 """
 
 import math
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
 from itertools import islice
@@ -19,7 +19,7 @@ from core.engines.transcribe.loading import LoadedWhisper
 from core.engines.transcribe.recogniser import Excerpt, Recogniser
 from core.engines.transcribe.sentences import Word
 from core.engines.transcribe.survey import Survey
-from core.engines.transcribe.windows import Window, plan_windows, spread_over, window_sounds
+from core.engines.transcribe.windows import Window, plan_windows, spread_over
 from core.model.spans import Span
 
 
@@ -59,20 +59,25 @@ class Hearing:
         self._sampled: dict[Span, Excerpt] = {}
         batches.language = batches.language or request.language or self._main_language()
 
-    def hear(self, numbers: Iterable[int]) -> Iterator[None]:
+    def hear(self, numbers: Sequence[int]) -> Iterator[None]:
         """Yields as each of these batches, in turn, gets its `words`."""
-
-        def submitted(number: int) -> Future[None]:
-            excerpts = [self._pool.submit(self._excerpt, window) for window in self.batches.windows[number]]
-            return self._pool.submit(self._decode, number, excerpts)
-
-        waiting, working = map(submitted, numbers), deque[Future[None]]()
+        waiting, working = self._submitted(numbers), deque[Future[None]]()
         while True:
             # The workers have enough in hand to go on while the caller is busy with a batch.
             working.extend(islice(waiting, 2 * self.workers - len(working)))
             if not working:
                 return
             yield working.popleft().result()
+
+    def _submitted(self, numbers: Sequence[int]) -> Iterator[Future[None]]:
+        """The encoder runs a window ahead for each other worker, so that none waits for a batch's last window."""
+        windows = self.batches.windows
+        encodings = (self._pool.submit(self._excerpt, window) for number in numbers for window in windows[number])
+        ahead = list(islice(encodings, self.workers - 1))
+        for number in numbers:
+            ahead += islice(encodings, size := len(windows[number]))
+            own, ahead = ahead[:size], ahead[size:]
+            yield self._pool.submit(self._decode, number, own)
 
     def _decode(self, number: int, excerpts: list[Future[Excerpt]]) -> None:
         # The pool starts its tasks in order, so these are under way and waiting for them can't deadlock.
@@ -84,9 +89,7 @@ class Hearing:
     def _excerpt(self, window: Window) -> Excerpt:
         if sampled := self._sampled.pop(window.span_ms, None):
             return sampled
-        request = self._request
-        [sound] = window_sounds(request.source, request.audio_track, self.batches.survey.speech, [window])
-        return self._recogniser.listen(window, sound)
+        return self._recogniser.listen(window, self.batches.survey.sound.read(window.frames))
 
     def _main_language(self) -> str:
         """The vote ends once its last windows can't overturn it. What was encoded waits for its batch's turn."""

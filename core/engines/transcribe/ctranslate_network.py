@@ -23,7 +23,10 @@ class CTranslateNetwork:
             str(folder), device, compute_type="int8_float32", inter_threads=workers, intra_threads=threads
         )
 
-    def encode(self, samples: Samples, thorough: bool) -> Samples:
+    def share_among(self, workers: int) -> None:
+        """CTranslate2's threads are fixed when the model loads."""
+
+    def encode(self, samples: Samples) -> Samples:
         features = StorageView.from_array(whisper_features(samples, self._model.n_mels))
         return np.array(self._model.encode(features, to_cpu=True))
 

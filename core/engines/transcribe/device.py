@@ -41,6 +41,7 @@ def transcribe(request: TranscribeRequest, models: ModelFolder) -> Iterator[Hear
     if engine.cuda_failure:
         notify(unused_card_notice(engine.cuda_failure))
     batches = batches or plan_batches(found, engine)
+    engine.network.share_among(min(engine.workers, len(batches)))
     pool = ThreadPoolExecutor(engine.workers, "recognition")
     try:
         yield from _recognise(request, Hearing(request, batches, engine, pool))

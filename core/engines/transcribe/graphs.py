@@ -1,7 +1,8 @@
 """Whisper as two ONNX graphs with 8-bit weights, for the CPU.
 
-They do what CTranslate2 can't: the decoder hands over its attention as it goes, so that word times need no second
-pass, and it reads the sound's keys and values, which are as large as its weights, in 8 bits as well.
+They do what CTranslate2 can't. The encoder takes any choice of Whisper's positions, each of which may count as several.
+The decoder hands over its attention as it goes, so that word times need no second pass, and it reads the
+cross-attention's keys and values, which are as large as its weights, in 8 bits as well.
 """
 
 from collections.abc import Callable
@@ -38,29 +39,51 @@ class _Encoder(_Whisper):
     def linear(self, x: tuple[str, str], name: str) -> Any:
         return self.op("Add", self.product(x, name), self.bias(name))
 
+    def attend(self, x: tuple[str, str], at: str, key_bias: str) -> Any:
+        """Self-attention in which each key's score is raised by the logarithm of its count.
+
+        An attention bias would rule out ONNX Runtime's flash attention. So each head has one more dimension, which
+        holds the logarithm in the keys and a constant in the queries.
+        """
+
+        def widened(name: str, extra: float = 0) -> Samples:
+            by_head = self.read(name).reshape(self.heads, HEAD_SIZE, -1)
+            wide = np.pad(by_head, ((0, 0), (0, 1), (0, 0)), constant_values=extra)
+            return wide.reshape(self.heads * (HEAD_SIZE + 1), -1).squeeze()
+
+        query, key = (self.graph.product(x, widened(f"{at}.{part}_proj.weight")) for part in "qk")
+        query, key = self.op("Add", query, widened(f"{at}.q_proj.bias", HEAD_SIZE**0.5)), self.op("Add", key, key_bias)
+        options = {"num_heads": self.heads, "scale": HEAD_SIZE**-0.5}
+        return self.op("MultiHeadAttention", query, key, self.linear(x, f"{at}.v_proj"), domain=CONTRIB, **options)
+
     def write(self, layers: int, decoder_layers: int) -> None:
         op, quantised = self.op, self.graph.quantised
         x = self.graph.input("features", [1, self.read("encoder.conv1.weight").shape[1], None])
         for stride in (1, 2):
             weights = (self.read(f"encoder.conv{stride}.{part}") for part in ("weight", "bias"))
             x = op("Gelu", op("Conv", x, *weights, pads=[1, 1], strides=[stride]))
-        places = op("Slice", self.read("encoder.embed_positions.weight"), [0], op("Shape", x, start=2))
-        x = op("Add", op("Transpose", x, perm=[0, 2, 1]), places)
+        places = self.graph.input("places", [None], TensorProto.INT64)
+        x = op("Transpose", x, perm=[0, 2, 1])
+        x = op("Add", x, op("Gather", self.read("encoder.embed_positions.weight"), places))
+        extra_dimensions = np.tile(np.arange(HEAD_SIZE + 1) == HEAD_SIZE, self.heads).astype(np.float32)
+        key_bias = op("Mul", self.graph.input("log_counts", [None, 1]), extra_dimensions)
         for at in (f"encoder.layers.{number}" for number in range(layers)):
-            y = quantised(self.norm(x, f"{at}.self_attn_layer_norm"))
-            query, value = (self.linear(y, f"{at}.self_attn.{part}_proj") for part in "qv")
-            key = self.product(y, f"{at}.self_attn.k_proj")
-            heard = op("MultiHeadAttention", query, key, value, domain=CONTRIB, num_heads=self.heads)
+            heard = self.attend(quantised(self.norm(x, f"{at}.self_attn_layer_norm")), f"{at}.self_attn", key_bias)
             x = op("Add", x, self.linear(quantised(heard), f"{at}.self_attn.out_proj"))
             inner = op("Gelu", self.linear(quantised(self.norm(x, f"{at}.final_layer_norm")), f"{at}.fc1"))
             x = op("Add", x, self.linear(quantised(inner), f"{at}.fc2"))
         y = quantised(self.norm(x, "encoder.layer_norm"))
         for number in range(decoder_layers):
-            for part, order in (("k", [0, 3, 1, 4, 2]), ("v", [0, 3, 1, 2, 4])):
+            for part in "kv":
                 table = self.product(y, f"decoder.layers.{number}.encoder_attn.{part}_proj")
-                scale = op("Div", self.graph.peak(table, 1), 127.0)
+                peaks = self.graph.peak(op("Transpose", table, perm=[0, 2, 1]))
+                scale = op("Div", op("Reshape", peaks, [1, 1, -1]), 127.0)
                 table = op("QuantizeLinear", op("Div", table, scale), 1.0, np.int8(0))
-                table = op("Transpose", op("Reshape", table, [1, 1, -1, self.heads, HEAD_SIZE]), perm=order)
+                if part == "k":
+                    table = op("Reshape", op("Transpose", table, perm=[0, 2, 1]), [1, self.heads, 1, HEAD_SIZE, -1])
+                else:
+                    table = op("Transpose", op("Reshape", table, [1, -1, self.heads, HEAD_SIZE]), perm=[0, 2, 1, 3])
+                    table = op("Unsqueeze", table, [2])
                 self.graph.output(f"sound_{part}{number}", table, TensorProto.INT8)
                 self.graph.output(f"scale_{part}{number}", scale)
 
@@ -102,7 +125,7 @@ class _Decoder(_Whisper):
         query = op("Reshape", self.linear(x, f"{at}.q_proj"), by_sound)
         query = op("Mul", op("Mul", query, key_scale), HEAD_SIZE**-0.5)
         query = op("Transpose", op("Reshape", query, [0, 0, self.heads, HEAD_SIZE]), perm=[0, 2, 1, 3])
-        unit = op("Div", self.graph.peak(query, -1), 127.0)
+        unit = op("Div", op("Max", op("ReduceMax", op("Abs", query), [-1]), 1e-12), 127.0)
         query = op("Div", query, unit)
         scores = op("Mul", self.times_table(query, op("Neg", query), keys, -1.0), unit)
         attention = op("Softmax", op("Add", scores, mask))

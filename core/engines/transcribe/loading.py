@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from core.engines.models.folder import ModelFolder
-from core.engines.models.loaded import LoadedModels, usable_cores, worker_count
+from core.engines.models.loaded import LoadedModels
+from core.engines.sizing import usable_cores, worker_count
 from core.engines.transcribe.network import Question, WhisperNetwork
 from core.engines.transcribe.onnx_network import ENCODER, OnnxNetwork
 from core.engines.transcribe.vocabulary import Vocabulary
@@ -17,7 +18,8 @@ from core.errors import Notice
 from core.messages import tr
 
 _log = logging.getLogger(__name__)
-_MOST_WORKERS = 4
+_MOST_ONNX_WORKERS = 8
+"""The beam search holds Python's lock for about an eighth of decoding. Further cores run the graphs' own threads."""
 _MOST_BATCH = 3
 # A driver without a card, and a CTranslate2 that was built without CUDA, are nothing that the user should hear of.
 _NO_REMEDY = ("no CUDA-capable device", "not compiled with CUDA")
@@ -78,20 +80,17 @@ def _has_nvidia_driver() -> bool:
 
 def _on_cpu(folder: Path, vocabulary: Vocabulary) -> LoadedWhisper:
     # A worker with a full batch needs about as much memory as the weights.
-    cores, bytes_each = usable_cores(), (folder / "model.bin").stat().st_size
-    workers = worker_count(bytes_each, _MOST_WORKERS)
+    cores, workers = usable_cores(), worker_count((folder / "model.bin").stat().st_size)
     if (folder / ENCODER).exists():
-        # The workers share a graph's helper threads, which so take up the cores that are idle at the start and the end.
-        return LoadedWhisper(
-            OnnxNetwork(folder, vocabulary, cores, cores - workers + 1), vocabulary, workers, _MOST_BATCH
-        )
+        workers = min(workers, _MOST_ONNX_WORKERS)
+        return LoadedWhisper(OnnxNetwork(folder, vocabulary, cores, workers), vocabulary, workers, _MOST_BATCH)
     return LoadedWhisper(_ctranslate(folder, vocabulary, "cpu", workers, cores // workers), vocabulary, workers, 1)
 
 
 def _on_cuda(folder: Path, vocabulary: Vocabulary) -> LoadedWhisper:
     """A driver proves little: cuBLAS is looked for only at the first computation, so one is tried."""
     network = _ctranslate(folder, vocabulary, "cuda", 2, 1)
-    network.decode([Question(network.encode(np.zeros(16000, np.float32), True), vocabulary.prompt("en"), 50)])
+    network.decode([Question(network.encode(np.zeros(16000, np.float32)), vocabulary.prompt("en"), 50)])
     return LoadedWhisper(network, vocabulary, 2, _MOST_BATCH)
 
 

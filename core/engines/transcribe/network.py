@@ -43,8 +43,11 @@ class Answer:
 
 
 class WhisperNetwork(Protocol):
-    def encode(self, samples: Samples, thorough: bool) -> Any:
-        """Whisper was trained on sound padded with silence to 30 s. Unless `thorough`, some of that may be left out."""
+    def share_among(self, workers: int) -> None:
+        """Says how many threads will call it at once, so that it can use the cores that they leave idle."""
+
+    def encode(self, samples: Samples) -> Any:
+        """Runs the encoder on up to 30 s of sound."""
 
     def languages(self, encoded: Any, spans: Sequence[tuple[int, int]]) -> Samples:
         """For each span of positions, the probability of each of the vocabulary's languages."""

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from onnxruntime import RunOptions
 
 from core.engines.onnx_runtime import open_graph, saturates
+from core.engines.sizing import shared_threads
 from core.engines.transcribe.following import Following, OnnxFollowing, Tensors
 from core.engines.transcribe.network import Answer, Question
 from core.engines.transcribe.search import Search
@@ -15,37 +17,47 @@ from core.engines.transcribe.spectra import HOP, whisper_features
 from core.engines.transcribe.vocabulary import Vocabulary
 from core.media.samples import Samples
 
-# Graphs whose inputs or outputs change need new names. Folders installed before then run on CTranslate2.
+# Installed graphs outlive the code that wrote them. A folder that lacks these files runs on CTranslate2.
 ENCODER = "encoder.onnx"
 DECODER = "decoder.onnx"
 HEAD_SIZE = 64
-_PADDING_STEPS, _FEWEST_STEPS = 200, 1800
-_SHORTENED_HEADS = 12  # only whisper-small was measured to lose nothing by a shorter input
+_POSITIONS = 1500
+_WHOLE_PADDING = 25
+"""This many positions of the silence after the sound are all encoded."""
+_PADDING_STRIDE = 5
+"""Of the rest of the silence, one position in this many is encoded, and attention counts it this many times."""
 _UNHEARD = -1e4
 
 
 class OnnxNetwork:
-    def __init__(self, folder: Path, vocabulary: Vocabulary, encoder_threads: int, decoder_threads: int) -> None:
+    def __init__(self, folder: Path, vocabulary: Vocabulary, cores: int, workers: int) -> None:
         self._vocabulary = vocabulary
         config = json.loads((folder / "config.json").read_bytes())
         self._never = np.array([token for token in config["suppress_ids"] if token < vocabulary.end])
         self._never_first = np.array(config["suppress_ids_begin"])
-        self._encoder = open_graph(folder / ENCODER, encoder_threads, unsigned_weights=saturates(folder))
-        self._decoder = open_graph(folder / DECODER, decoder_threads)
+        self._cores, self._encoder_threads = cores, shared_threads(cores, workers)
+        self._open_encoder = partial(open_graph, folder / ENCODER, unsigned_weights=saturates(folder))
+        self._encoder = self._open_encoder(self._encoder_threads)
+        self._decoder = open_graph(folder / DECODER, self._encoder_threads)
         self._bands = self._encoder.get_inputs()[0].shape[1]
         self._sound_names = [output.name for output in self._encoder.get_outputs()]
         self._past_heads = {past.name: past.shape[1] for past in self._decoder.get_inputs() if "past" in past.name}
-        self._may_shorten = self._past_heads["past_k0"] == _SHORTENED_HEADS
+        # An encoder that an earlier Dubroom installed has no such input, and gets all of the padding.
+        self._takes_places = any(one.name == "places" for one in self._encoder.get_inputs())
 
-    def encode(self, samples: Samples, thorough: bool) -> Tensors:
-        features = whisper_features(samples, self._bands)
-        if self._may_shorten and not thorough:
-            features = features[..., : max(len(samples) // HOP + _PADDING_STEPS, _FEWEST_STEPS) // 32 * 32]
-        outputs = self._encoder.run(None, {"features": np.ascontiguousarray(features)})
-        return dict(zip(self._sound_names, outputs, strict=True))
+    def share_among(self, workers: int) -> None:
+        """A session's thread count is fixed, so the encoder is opened again. Threads gain the decoder little."""
+        if (threads := shared_threads(self._cores, workers)) != self._encoder_threads:
+            self._encoder, self._encoder_threads = self._open_encoder(threads), threads
+
+    def encode(self, samples: Samples) -> Tensors:
+        """The cross-attention's keys and values, and as `mask` what is added to its scores."""
+        places = encoded_places(len(samples) // (2 * HOP)) if self._takes_places else np.arange(_POSITIONS)
+        # The padding's features are all alike, so the first of them serve for whichever places are chosen.
+        return self._encoded(whisper_features(samples, self._bands), places)
 
     def languages(self, encoded: Tensors, spans: Sequence[tuple[int, int]]) -> Samples:
-        mask = np.full((1, 1, len(spans), encoded["sound_k0"].shape[-1]), _UNHEARD, np.float32)
+        mask = np.full((1, 1, len(spans), encoded["mask"].shape[-1]), _UNHEARD, np.float32)
         for row, (start, stop) in zip(mask[0, 0], spans, strict=True):
             row[start:stop] = 0
         tokens = np.full((len(spans), 1), self._vocabulary.start)
@@ -55,10 +67,9 @@ class OnnxNetwork:
     def decode(self, questions: Sequence[Question]) -> list[Answer]:
         vocabulary = self._vocabulary
         going = searches = [Search(question, vocabulary) for question in questions]
-        heard = [np.zeros((1, 1, 1, one.encoded["sound_k0"].shape[-1]), np.float32) for one in questions]
         # Taken out of the questions, so that the sounds are not in memory twice.
         sounds = {name: _stacked([one.encoded.pop(name) for one in questions], 0) for name in self._sound_names}
-        sounds["mask"] = _stacked(heard, _UNHEARD)
+        sounds["mask"] = _stacked([one.encoded.pop("mask") for one in questions], _UNHEARD)
         prompts = np.array([question.prompt for question in questions])
         place = prompts.shape[1]
         asked = [questions[0].prompt.index(vocabulary.start), place - 1]
@@ -94,15 +105,21 @@ class OnnxNetwork:
                 logits[..., self._never] = -np.inf
             return _softmax(logits[..., : self._vocabulary.end + 1]), attention, past
 
-        mask = np.zeros((1, 1, 1, question.encoded["sound_k0"].shape[-1]), np.float32)
-        state = question.encoded | self._no_past(1) | {"mask": mask}
-        return OnnxFollowing(step, state, question.prompt, tokens, self._vocabulary.end)
+        return OnnxFollowing(step, question.encoded | self._no_past(1), question.prompt, tokens, self._vocabulary.end)
 
     def rest(self) -> None:
-        """ONNX Runtime frees its pool only at the end of a run, so this makes one of next to nothing."""
+        """ONNX Runtime shrinks its arena only at the end of a run, so this runs the encoder on next to nothing."""
         options = RunOptions()
         options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
-        self._encoder.run(None, {"features": np.zeros((1, self._bands, 4), np.float32)}, options)
+        self._encoded(np.zeros((1, self._bands, 4), np.float32), np.arange(2), options)
+
+    def _encoded(self, features: Samples, places: np.ndarray, options: RunOptions | None = None) -> Tensors:
+        log_counts = np.log(np.diff(places, prepend=-1), dtype=np.float32)
+        inputs = {"features": np.ascontiguousarray(features[..., : 2 * len(places)])}
+        if self._takes_places:
+            inputs |= {"places": places, "log_counts": log_counts[:, None]}
+        outputs = self._encoder.run(None, inputs, options)
+        return dict(zip(self._sound_names, outputs, strict=True), mask=log_counts[None, None, None])
 
     def _no_past(self, batch: int) -> Tensors:
         return {name: np.zeros((batch, heads, 0, HEAD_SIZE), np.float32) for name, heads in self._past_heads.items()}
@@ -116,6 +133,15 @@ class OnnxNetwork:
         return logits, attention, dict(zip(self._past_heads, present, strict=True))
 
 
+def encoded_places(sound_positions: int) -> np.ndarray:
+    """Which of Whisper's positions are encoded for a sound of this length. Each stands for those since the last.
+
+    Whisper was trained on sound padded with silence to 30 s, and does worse if the padding is simply left out.
+    """
+    whole = min(sound_positions + _WHOLE_PADDING, _POSITIONS)
+    return np.concatenate([np.arange(whole), np.arange(_POSITIONS - 1, whole - 1, -_PADDING_STRIDE)[::-1]])
+
+
 def _stacked(tensors: list[np.ndarray], padding: float) -> np.ndarray:
     shape = np.max([tensor.shape[1:] for tensor in tensors], axis=0)
     stack = np.full((len(tensors), *shape), padding, tensors[0].dtype)
@@ -125,9 +151,14 @@ def _stacked(tensors: list[np.ndarray], padding: float) -> np.ndarray:
 
 
 def _keep_rows(tensors: Tensors, rows: list[int]) -> None:
-    """One tensor at a time, which frees each as its successor is made."""
-    for name in tensors:
-        tensors[name] = tensors[name][rows]
+    """Most rows stay where they are, so the others are moved in place unless the tensors must grow."""
+    moved = [place for place, row in enumerate(rows) if place != row]
+    for name, tensor in tensors.items():
+        if len(rows) > len(tensor):
+            tensors[name] = tensor[rows]
+        else:
+            tensor[moved] = tensor[[rows[place] for place in moved]]
+            tensors[name] = tensor[: len(rows)]
 
 
 def _softmax(logits: Samples) -> Samples:

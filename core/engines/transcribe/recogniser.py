@@ -59,8 +59,8 @@ class Recogniser:
     def __init__(self, network: WhisperNetwork, vocabulary: Vocabulary, hints: Sequence[str]) -> None:
         self._network, self._vocabulary, self._hints = network, vocabulary, hints
 
-    def listen(self, window: Window, sound: Samples, thorough: bool = False) -> Excerpt:
-        encoded = self._network.encode(sound.ravel(), thorough)
+    def listen(self, window: Window, sound: Samples) -> Excerpt:
+        encoded = self._network.encode(sound.ravel())
         bounds = _passage_bounds(window)
         spans = [(_position(start), _position(stop)) for start, stop in pairwise(bounds)]
         return Excerpt(window, sound, encoded, bounds, self._network.languages(encoded, spans))
@@ -90,8 +90,8 @@ class Recogniser:
         parts = [self._part(excerpt, start, stop) for start, stop in pairwise(bounds)] if changes else [excerpt]
         return [(part, language(part.verdict())) for part in parts]
 
-    def _part(self, excerpt: Excerpt, start: int, stop: int, thorough: bool = False) -> Excerpt:
-        return self.listen(excerpt.window[start:stop], excerpt.sound[start:stop], thorough)
+    def _part(self, excerpt: Excerpt, start: int, stop: int) -> Excerpt:
+        return self.listen(excerpt.window[start:stop], excerpt.sound[start:stop])
 
     def _decode(self, excerpts: Sequence[tuple[Excerpt, str]], retries: int) -> list[Word]:
         words = []
@@ -126,12 +126,12 @@ class Recogniser:
         window, size, written = excerpt.window, len(excerpt.window), self._written(answer)
         if not (failed or confidence < -1):
             return self._filled(excerpt, language, written, retries) if retries else _timed(written, window, language)
-        if not retries:
+        can_halve = size > 2 * _SHORTEST_PART
+        if not (retries and (can_halve or self._hints)):  # The same sound and prompt would give the same answer.
             return [replace(word, doubtful=True) for word in _timed(written, window, language)]
-        cuts = [0, window.best_cut(size // 3, 2 * size // 3), size] if size > 2 * _SHORTEST_PART else [0, size]
-        thorough = retries == 1 or len(cuts) == 2
-        parts = [(self._part(excerpt, start, stop, thorough), language) for start, stop in pairwise(cuts)]
-        return self._decode(parts, 0 if thorough else retries - 1)
+        cuts = [0, window.best_cut(size // 3, 2 * size // 3), size] if can_halve else [0, size]
+        parts = [(self._part(excerpt, start, stop), language) for start, stop in pairwise(cuts)]
+        return self._decode(parts, retries - 1 if can_halve else 0)
 
     def _filled(self, excerpt: Excerpt, language: str, written: list[WrittenWord], retries: int) -> list[Word]:
         """The words between two gaps are timed on their own, so that none of them can land in a gap."""

@@ -12,6 +12,7 @@ from core.engines.transcribe.interface import HeardLine
 from core.languages import base_language
 from core.model.phrases import ABBREVIATION, CLAUSE_END, INSIDE_A_PHRASE, SENTENCE_END, phrase_breaks
 from core.model.segment import Pause
+from core.model.spans import Span
 from core.scripts import uses_no_spaces
 
 LONGEST_LINE_MS = 12_000
@@ -21,8 +22,6 @@ _JOINING_PAUSE_MS = 250
 _SHORTEST_PAUSE_MS = 250
 _EDGE_REACH_MS = 300
 """A line's edge moves outwards by up to this much to meet a silence."""
-
-Span = tuple[int, int]
 
 _HAN_OR_KANA = "[\u3041-\u30ff\u3400-\u9fff]"
 _NARROW_MARK = re.compile(rf"(?:(?<={_HAN_OR_KANA})|(?=. *{_HAN_OR_KANA}))([,;:?!]) *")

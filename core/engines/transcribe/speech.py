@@ -15,6 +15,7 @@ from onnxruntime import InferenceSession
 from core.engines.onnx_runtime import open_graph
 from core.media.decode import SPEECH_RATE
 from core.media.samples import Samples
+from core.model.spans import Span
 
 FRAME = 512
 FRAME_MS = FRAME * 1000 // SPEECH_RATE
@@ -58,7 +59,7 @@ class Speech:
             voiced[start:stop] = stop - start >= _SHORTEST_SPEECH
         return voiced
 
-    def silences(self) -> list[tuple[int, int]]:
+    def silences(self) -> list[Span]:
         """Where nobody speaks, in milliseconds.
 
         The detector is late at both ends of speech and bridges some pauses, so the sound's level sets the edges. Over
@@ -84,7 +85,7 @@ def runs(flags: Flags) -> list[tuple[int, int]]:
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
-def framed(blocks: Iterable[Samples]) -> Iterator[Samples]:
+def _framed(blocks: Iterable[Samples]) -> Iterator[Samples]:
     """The same sound in blocks of shape (frames, FRAME). Silence fills the last frame."""
     size = _BLOCK_FRAMES * FRAME
     waiting: list[Samples] = []
@@ -98,7 +99,7 @@ def framed(blocks: Iterable[Samples]) -> Iterator[Samples]:
         yield np.pad(np.concatenate(waiting), (0, -count % FRAME)).reshape(-1, FRAME)
 
 
-def amplified(frames: Samples, gain: Samples) -> Samples:
+def _amplified(frames: Samples, gain: Samples) -> Samples:
     """The gain glides across each frame, so that it adds no clicks."""
     glide = np.diff(gain, append=gain[-1:])[:, None] * np.linspace(0, 1, FRAME, endpoint=False, dtype=np.float32)
     return np.asarray(frames * (gain[:, None] + glide))
@@ -111,11 +112,11 @@ def scan(blocks: Iterable[Samples]) -> Iterator[tuple[Samples, Speech]]:
     _, hidden, cell = _detector().run(None, {"input": lull, "h": blank, "c": blank})
     context = np.zeros((1, _CONTEXT), np.float32)
     earlier = np.zeros(0, np.float32)
-    for frames, later in pairwise(chain(framed(blocks), [np.zeros((1, FRAME), np.float32)])):
+    for frames, later in pairwise(chain(_framed(blocks), [np.zeros((1, FRAME), np.float32)])):
         peaks = _peaks(frames)
         around = np.concatenate([earlier, peaks, _peaks(later[: 3 * _LEVEL_REACH])])
         gain = _gain(around)[len(earlier) :][: len(frames)]
-        raised = amplified(frames, gain)
+        raised = _amplified(frames, gain)
         heard = np.hstack([np.vstack([context, raised[:-1, -_CONTEXT:]]), raised])
         likelihood, hidden, cell = _detector().run(None, {"input": heard, "h": hidden, "c": cell})
         earlier, context = peaks, raised[-1:, -_CONTEXT:]

@@ -8,8 +8,10 @@ from pathlib import Path
 from core.engines.transcribe.interface import no_speech
 from core.engines.transcribe.speakers import Speakers, find_speakers
 from core.engines.transcribe.speech import Speech, scan
+from core.engines.transcribe.spool import Spool
 from core.engines.transcribe.voiceprints import Voiceprints, take_voiceprints
 from core.media.decode import speech_blocks
+from core.model.spans import Span
 
 _MOST_WAITING_BLOCKS = 16
 """The scan gets no further ahead of the voiceprints, so that a long sound never piles up in memory."""
@@ -18,7 +20,8 @@ _MOST_WAITING_BLOCKS = 16
 @dataclass(frozen=True, slots=True)
 class Survey:
     speech: Speech
-    silences: list[tuple[int, int]]
+    silences: list[Span]
+    sound: Spool
     _speakers: Future[Speakers]
 
     @property
@@ -31,13 +34,14 @@ def survey(
     source: Path, track: int | None, speaker_count: int | None, check: Callable[[], None] = lambda: None
 ) -> Survey:
     """`check` is called every half minute of sound, and can raise to stop the survey."""
-    parts, first_frame = [], 0
+    parts, first_frame, sound = [], 0, Spool()
     prints: list[Future[Voiceprints]] = []
     helper = ThreadPoolExecutor(1, "voiceprints")
     try:
         for frames, found in scan(speech_blocks(source, track)):
             check()
             parts.append(found)
+            sound.append(frames)
             prints.append(helper.submit(take_voiceprints, frames, found.voiced(), first_frame))
             first_frame += len(frames)
             if len(prints) > _MOST_WAITING_BLOCKS:
@@ -50,4 +54,4 @@ def survey(
         )
     finally:
         helper.shutdown(wait=False)
-    return Survey(speech, speech.silences(), speakers)
+    return Survey(speech, speech.silences(), sound, speakers)

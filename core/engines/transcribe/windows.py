@@ -1,22 +1,23 @@
 """Speech packed into as few windows as possible, with the silence left out and the cuts in pauses."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from core.engines.transcribe.speech import FRAME_MS, Flags, Speech, amplified, framed, runs
-from core.media.decode import speech_blocks
+from core.engines.transcribe.speech import FRAME_MS, Flags, Speech, runs
 from core.media.samples import Samples
+from core.model.spans import Span
 
 WHISPER_WINDOW_MS = 30_000
-_LEAD, _TAIL = 6, 9  # frames kept around speech: the detector is late for soft onsets and deaf to quiet endings
+_LEAD, _TAIL = 6, 9
+"""This many frames are kept around speech, because the VAD is late for soft onsets and misses quiet endings."""
 _CUT_SPACING = 32
-_SAMPLES = 3
+"""The best cut in each stretch of this many frames is a candidate for a window's edge."""
+_VOTING_WINDOWS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +28,7 @@ class Window:
     """The frame's number in the source."""
     voiced: Flags
     harm: Samples
-    """Of a cut before the frame, counted in windows: 0 in a long pause and over 1 in the middle of speech."""
+    """The cost of a cut before the frame, in windows: 0 in a long pause, and over 1 in the middle of speech."""
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -44,10 +45,10 @@ class Window:
         return int(self.frames[-1] + 1) * FRAME_MS
 
     @property
-    def span_ms(self) -> tuple[int, int]:
+    def span_ms(self) -> Span:
         return self.start_ms, self.end_ms
 
-    def source_span(self, start: float, stop: float) -> tuple[int, int]:
+    def source_span(self, start: float, stop: float) -> Span:
         """Where a span of the window's frames lies in the source, in milliseconds."""
         first = min(int(start), len(self) - 1)
         last = min(max(math.ceil(stop) - 1, first), len(self) - 1)
@@ -58,9 +59,9 @@ class Window:
         return start + int(self.harm[start:stop].argmin())
 
 
-def plan_windows(speech: Speech, from_ms: int = 0, longest_ms: int = WHISPER_WINDOW_MS) -> list[Window]:
+def plan_windows(speech: Speech, longest_ms: int = WHISPER_WINDOW_MS) -> list[Window]:
     """`longest_ms` limits the sound in a window, not the stretch of the source that it comes from."""
-    whole = _without_silence(speech, from_ms)
+    whole = _without_silence(speech)
     if not len(whole):
         return []
     longest = longest_ms // FRAME_MS
@@ -70,7 +71,7 @@ def plan_windows(speech: Speech, from_ms: int = 0, longest_ms: int = WHISPER_WIN
     previous = np.zeros(len(cuts), np.intp)
     for number in range(1, len(cuts)):
         first = int(np.searchsorted(cuts, cuts[number] - longest))
-        # What the encoder costs: little is saved below about half a window, and attention grows with the square.
+        # This estimates a window's cost. A short one saves little, and attention grows with the square of its length.
         filled = np.maximum((cuts[number] - cuts[first:number]) / longest, 0.55)
         totals = costs[first:number] + 0.25 + 0.55 * filled + 0.2 * filled**2
         previous[number] = first + totals.argmin()
@@ -83,33 +84,16 @@ def plan_windows(speech: Speech, from_ms: int = 0, longest_ms: int = WHISPER_WIN
 
 
 def spread_over(windows: Sequence[Window]) -> list[Window]:
-    """A few that tell the main language. The first few would not: a video may open with a song or a guest."""
-    count = min(len(windows), _SAMPLES)
+    """The windows that vote on the main language. They are spread out, as a video may open with a song or a guest."""
+    count = min(len(windows), _VOTING_WINDOWS)
     return [windows[(2 * number + 1) * len(windows) // (2 * count)] for number in range(count)]
 
 
-def window_sounds(source: Path, track: int | None, speech: Speech, windows: Sequence[Window]) -> Iterator[Samples]:
-    """Each window's sound, of shape (frames, FRAME), decoded as it is asked for."""
-    if not windows:
-        return
-    blocks = framed(speech_blocks(source, track, windows[0].start_ms, windows[-1].end_ms))
-    first, block = int(windows[0].frames[0]), next(blocks)
-    for window in windows:
-        parts = []
-        while True:
-            parts.append(block[window.frames[(window.frames >= first) & (window.frames < first + len(block))] - first])
-            if window.frames[-1] < first + len(block):
-                break
-            first, block = first + len(block), next(blocks)
-        yield amplified(np.concatenate(parts), speech.gain[window.frames])
-
-
-def _without_silence(speech: Speech, from_ms: int) -> Window:
+def _without_silence(speech: Speech) -> Window:
     voiced = speech.voiced()
-    voiced[: from_ms // FRAME_MS] = False
     kept = np.zeros_like(voiced)
     for start, stop in runs(voiced):
-        kept[max(start - _LEAD, from_ms // FRAME_MS) : stop + _TAIL] = True
+        kept[max(start - _LEAD, 0) : stop + _TAIL] = True
     harm = 1 + speech.likelihood / 2 + np.minimum(speech.loudness + np.roll(speech.loudness, 1), 1)
     for (_, start), (stop, _) in pairwise(runs(voiced)):
         harm[max(stop - _LEAD, (start + stop) // 2)] = 0.7 * np.exp(-(stop - start) * FRAME_MS / 350)

@@ -8,13 +8,15 @@ from typing import Any, Protocol
 
 import ctranslate2
 
-from core.engines.models.loaded import worker_count
+from core.engines.sizing import worker_count
 from core.engines.translate.vocabulary import Vocabulary
 from core.languages import base_language, english_name
 
-_BATCH_SENTENCES = 16
+_BATCH_SENTENCES = 8
+"""A batch of twice as many is no faster, and its KV cache takes twice the memory."""
 _ARGOS_LENGTH_PENALTY = 0.2  # as Argos Translate itself decodes
-_LEAST_BATCH = 6  # a smaller one takes almost as long, since every step reads all the weights
+_LEAST_BATCH = 6
+"""A smaller batch takes almost as long, since every step reads all the weights."""
 # Now and then T5 answers in another of its languages than the one asked for. These words give that away.
 _TELLTALES = {
     "de": {"der", "und", "ist", "nicht", "sie", "wir", "ich", "ein", "eine", "auf", "mit", "zu"},
@@ -142,7 +144,7 @@ def _strayed(translation: str, text: str, target: str) -> bool:
 
 def _translator(folder: Path) -> Any:
     # The compute type stays the model's own: some Argos packages only repeat one syllable when forced to 8 bits.
-    workers = worker_count(bytes_each=150 << 20, most=4)
+    workers = worker_count(bytes_each=150 << 20)
     return ctranslate2.Translator(str(folder), inter_threads=workers, intra_threads=1)
 
 

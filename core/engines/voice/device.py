@@ -8,7 +8,8 @@ from functools import partial
 
 from core.engines.models.catalog import missing_packages
 from core.engines.models.folder import ModelFolder, known_model
-from core.engines.models.loaded import LoadedModels, worker_count
+from core.engines.models.loaded import LoadedModels
+from core.engines.sizing import worker_count
 from core.engines.voice import espeak
 from core.engines.voice.interface import Spoken
 from core.engines.voice.kokoro import Kokoro
@@ -25,7 +26,7 @@ from core.model.speech import Utterance
 from core.notices import notify
 
 _MOST_NAMED_CHARACTERS = 200
-_WORKERS = worker_count(bytes_each=200 << 20, most=8)
+_WORKERS = worker_count(bytes_each=200 << 20)
 _pool = ThreadPoolExecutor(_WORKERS, "voice")
 _pipers = LoadedModels[Piper]("voice", most=3)
 _kokoro = LoadedModels[Kokoro]("voice", most=1)

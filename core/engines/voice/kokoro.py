@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from core.engines.models.loaded import usable_cores
 from core.engines.onnx_runtime import open_graph
+from core.engines.sizing import usable_cores
 from core.engines.voice.phonemes import breaths, espeak_phonemes
 from core.engines.voice.readers import EspeakReader
 from core.media.samples import Samples

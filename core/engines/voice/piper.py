@@ -15,6 +15,7 @@ from piper.voice import PiperVoice
 from core.engines.onnx_runtime import open_graph
 from core.engines.voice.front_ends import FrontEnd
 from core.engines.voice.phonemes import breaths, piper_voice, with_firm_commas
+from core.media.input_file import file_identity
 from core.media.samples import Samples
 from core.model.speech import Utterance
 
@@ -31,6 +32,9 @@ _PIECE, _MARGIN = 512, 20
 # scales, and the lengths that they gave as a share of the usual one, on average over six English voices.
 _SCALES = (0.4, 0.45, 0.6, 0.75, 1.0, 1.3, 2.4, 3.0)
 _LENGTHS = (0.56, 0.59, 0.7, 0.83, 1.0, 1.21, 2.04, 2.5)
+
+_passed: set[tuple[Path, tuple[int, int]]] = set()
+"""The trials that have passed in this process. A long dub loads each of its voices several times."""
 
 
 def prepare_piper(weights: Path, config: Path, destination: Path) -> None:
@@ -92,7 +96,9 @@ def _tuned(folder: Path) -> PiperVoice | None:
     """The tuned network, if it sounds like the publisher's here. It may have been made on another kind of CPU."""
     try:
         voice = _voice(folder, _TunedNetwork(folder))
-        if np.abs(_trial(voice) - np.load(folder / _REFERENCE)).max() < _TOLERANCE:
+        trial = folder, file_identity(folder / _REFERENCE)
+        if trial in _passed or np.abs(_trial(voice) - np.load(folder / _REFERENCE)).max() < _TOLERANCE:
+            _passed.add(trial)
             return voice
     except Exception as error:  # ONNX Runtime's errors have no common type
         _log.info("%s runs untuned: %s", folder.name, error)

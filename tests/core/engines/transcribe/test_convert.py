@@ -54,8 +54,8 @@ def test_both_formats_compute_the_same_from_sharded_float16(models, tmp_path, mo
 
     convert_whisper(tmp_path, folder := tmp_path / "converted")
 
-    sound = np.random.default_rng(1).normal(0, 0.1, 48_000).astype(np.float32)
+    sound = np.random.default_rng(1).normal(0, 0.1, 30 * 16_000).astype(np.float32)  # It needs no padding.
     networks = OnnxNetwork(folder, vocabulary, 1, 1), CTranslateNetwork(folder, vocabulary, "cpu", 1, 1)
-    ours, theirs = (np.log(one.languages(one.encode(sound, True), [(0, 150), (150, 1500)])) for one in networks)
+    ours, theirs = (np.log(one.languages(one.encode(sound), [(0, 150), (150, 1500)])) for one in networks)
     assert ours.std() > 0.5
     assert abs(ours - theirs).max() < 0.15

@@ -37,7 +37,7 @@ class Scripted:
     punctuates: object = bool
     heard: list = field(default_factory=list)
 
-    def encode(self, samples, thorough):
+    def encode(self, samples):
         self.heard.append(samples)
         return samples
 

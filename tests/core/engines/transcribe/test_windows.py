@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 
 from core.engines.transcribe.alignment import token_starts, word_spans
+from core.engines.transcribe.onnx_network import encoded_places
 from core.engines.transcribe.speech import FRAME, FRAME_MS, Speech, scan
-from core.engines.transcribe.windows import WHISPER_WINDOW_MS, plan_windows, window_sounds
+from core.engines.transcribe.spool import Spool
+from core.engines.transcribe.windows import WHISPER_WINDOW_MS, plan_windows
 from core.media.decode import SPEECH_RATE
-from tests.support.media import tone, write_wav
+from tests.support.media import tone
 
 
 def speech_of(*lengths):
@@ -36,13 +38,21 @@ def test_the_cut_takes_a_long_pause_over_short_ones():
     assert 706 < first.frames[-1] < 746
 
 
-def test_a_window_gets_the_sound_of_its_own_frames(tmp_path):
+def test_a_window_gets_the_sound_of_its_own_frames():
     speech = speech_of(700, 600, 1500, 800, 50)
-    ramp = np.repeat(np.arange(len(speech.gain)), FRAME) / 32767
-    windows = plan_windows(speech)
-    sounds = window_sounds(write_wav(tmp_path / "ramp.wav", ramp, SPEECH_RATE), None, speech, windows)
-    for window, sound in zip(windows, sounds, strict=True):
-        assert np.rint(sound[:, FRAME // 2] * 32768).tolist() == window.frames.tolist()
+    sound, spool = np.random.default_rng(0).uniform(-1, 1, (len(speech.gain), FRAME)).astype(np.float32), Spool()
+    for block in np.array_split(sound, 4):
+        spool.append(block)
+    for window in plan_windows(speech)[::-1]:
+        assert abs(spool.read(window.frames) - sound[window.frames]).max() < 1e-3
+
+
+@pytest.mark.parametrize("positions", [0, 190, 1474, 1475, 1500])
+def test_the_encoder_gets_all_of_the_sound_and_a_thinned_padding_up_to_30_s(positions):
+    places = encoded_places(positions)
+    assert places[:positions].tolist() == list(range(positions))
+    assert (places[-1], np.diff(places).min()) == (1499, 1)
+    assert len(places) <= positions + 26 + (1500 - positions) // 5
 
 
 def test_a_quiet_passage_is_raised_and_its_loud_neighbours_are_not():
