@@ -11,7 +11,8 @@ from onnx import TensorProto, helper, numpy_helper
 from core.engines.onnx_runtime import PROBE
 
 CONTRIB = "com.microsoft"
-_PAGE = 65536  # weights that start on a boundary of every system's pages are mapped, not read
+_PAGE = 65536
+"""Weights start at a multiple of every system's page size, so that they are mapped and not read."""
 
 
 class Graph:
@@ -61,14 +62,14 @@ class Graph:
         return self.op("Max", self.op("GlobalMaxPool", self.op("Abs", x)), 1e-12)
 
     def quantised(self, x: str) -> tuple[str, str]:
-        """For a shape (1, positions, width). One scale for all positions, as ONNX has it, is ruined by outliers."""
+        """`x` has the shape (1, positions, width). Each position has a scale, as outliers would ruin a shared one."""
         scale = self.op("Div", self.peak(x), 127.0)
         middle = numpy_helper.from_array(np.array([128], np.uint8))
         zeros = self.op("ConstantOfShape", self.op("Shape", x, start=1, end=2), value=middle)
         return self.op("QuantizeLinear", x, self.op("Reshape", scale, [-1]), zeros, axis=1), scale
 
     def product(self, quantised: tuple[str, str], weight: np.ndarray) -> Any:
-        """With a weight of shape (outputs, inputs). Open the graph with unsigned weights where the CPU `saturates`."""
+        """`weight` has the shape (outputs, inputs). Open the graph with unsigned weights where the CPU `saturates`."""
         values, scales = quantise_rows(weight)
         inputs = (quantised[0], values.T, 1.0, 1 / scales, np.uint8(128))
         return self.op("Mul", self.op("MatMulIntegerToFloat", *inputs, domain=CONTRIB), quantised[1])

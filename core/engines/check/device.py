@@ -4,11 +4,10 @@ Each text is teacher-forced through Whisper, which gives the surprisal of each w
 is then transcribed, and Whisper is never shown that line's own words while it does so.
 """
 
-from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 
 import numpy as np
 
@@ -38,6 +37,7 @@ from core.engines.transcribe.following import Following
 from core.engines.transcribe.loading import LoadedWhisper, load_whisper, unused_card_notice
 from core.engines.transcribe.network import Question
 from core.errors import DubroomError
+from core.futures import results_in_order
 from core.media.decode import SPEECH_RATE, speech_blocks
 from core.media.samples import Samples
 from core.notices import notify
@@ -68,18 +68,13 @@ def check(request: CheckRequest, models: ModelFolder) -> Iterator[Finding]:
     listener, pool = _Listener(whisper, request.language), ThreadPoolExecutor(whisper.workers, "check")
     windows = packed(passage for reading in request.readings for passage in listener.passages(reading))
     tasks = (pool.submit(listener.hear, window) for window in windows)
-    working: deque[Future[list[_Heard]]] = deque()
     parts: list[_Heard] = []
     try:
-        while True:
-            working.extend(islice(tasks, 2 * whisper.workers - len(working)))
-            if not working:
-                break
-            for heard in working.popleft().result():
-                parts.append(heard)
-                if heard.passage.is_last:
-                    yield _finding(parts, request.language)
-                    parts = []
+        for heard in chain.from_iterable(results_in_order(tasks, 2 * whisper.workers)):
+            parts.append(heard)
+            if heard.passage.is_last:
+                yield _finding(parts, request.language)
+                parts = []
     finally:
         pool.shutdown(cancel_futures=True)
     whisper.network.rest()

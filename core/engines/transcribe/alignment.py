@@ -13,11 +13,14 @@ from core.scripts import is_unspaced
 
 _EARLY = 0.5
 """Attention starts a word when the one before it fades, so a boundary before a pause counts as this much nearer."""
-# In frames
+# These lengths are in frames.
 _SNAP_REACH = 6
 _PULL = 14
-_INSIDE_PULL = -0.35  # as a share of that
-_SOFT_START, _SOFT_END = 1, 2  # what the speech detector tends to miss
+"""A pause attracts the boundary after a sentence from this much further away than any other."""
+_INSIDE_PULL = -0.35
+"""A boundary inside a phrase is repelled, by this share of `_PULL`."""
+_SOFT_START, _SOFT_END = 1, 2
+"""The VAD tends to miss this much at the start and the end of speech."""
 
 
 def token_starts(attention: Samples) -> list[int]:

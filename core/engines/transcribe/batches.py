@@ -6,7 +6,6 @@ whether it is heard first, last or after a restart. Only the windows that are be
 
 import math
 from bisect import bisect_right
-from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
@@ -20,6 +19,7 @@ from core.engines.transcribe.recogniser import Excerpt, Recogniser
 from core.engines.transcribe.sentences import Word
 from core.engines.transcribe.survey import Survey
 from core.engines.transcribe.windows import Window, plan_windows, spread_over
+from core.futures import results_in_order
 from core.model.spans import Span
 
 
@@ -61,13 +61,8 @@ class Hearing:
 
     def hear(self, numbers: Sequence[int]) -> Iterator[None]:
         """Yields as each of these batches, in turn, gets its `words`."""
-        waiting, working = self._submitted(numbers), deque[Future[None]]()
-        while True:
-            # The workers have enough in hand to go on while the caller is busy with a batch.
-            working.extend(islice(waiting, 2 * self.workers - len(working)))
-            if not working:
-                return
-            yield working.popleft().result()
+        # The workers have enough in hand to go on while the caller is busy with a batch.
+        return results_in_order(self._submitted(numbers), 2 * self.workers)
 
     def _submitted(self, numbers: Sequence[int]) -> Iterator[Future[None]]:
         """The encoder runs a window ahead for each other worker, so that none waits for a batch's last window."""

@@ -10,7 +10,8 @@ _RELIABLE_MS = 800  # A shorter voiceprint says more about the syllable than abo
 _MOST_GROUPS = 24
 _USUAL_COHESION = 0.74
 _SAME_SOUND = 0.93
-_REMEMBERED = 4000  # voiceprints, or about an hour of speech
+_REMEMBERED = 4000
+"""A replay is looked for among this many earlier voiceprints, which is about an hour of speech."""
 _BLOCK = 256
 _AROUND = 3
 _QUIET_DB = -22  # A background under this level leaves a voiceprint as it is.

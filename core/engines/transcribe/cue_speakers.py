@@ -16,7 +16,8 @@ _MOST_SHIFT_MS = 1500
 _FEWEST_REPLIES = 3
 # The rest are in seconds of speech.
 _COST_OF_CHANGE = 0.02
-_COST_OF_SHIFT = 0.05  # for each cue that is moved by a second
+_COST_OF_SHIFT = 0.05
+"""Moving a cue by a second costs this much."""
 _CERTAIN = 1e6
 
 

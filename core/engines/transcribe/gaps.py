@@ -14,11 +14,12 @@ from core.engines.transcribe.windows import Window
 
 _MOST_STRAYS = 2
 """Attention may put this many of a clause's first words before the gap that they really follow."""
-# In frames
+# These lengths are in frames.
 _LONGEST_WORD = 36
-_SHORTEST_REPLY = 10  # the VAD can take a breath of 8 frames for speech
+_SHORTEST_REPLY = 10  # The VAD can take a breath of 8 frames for speech.
 _SLACK = 3
-_CLAUSE_REACH, _WORD_REACH = 40, 8  # how far an edge moves to lie in a pause
+_CLAUSE_REACH, _WORD_REACH = 40, 8
+"""A gap's edge moves about this far to lie in a pause: between clauses, and beside a word that is heard again."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,7 +33,7 @@ class _Whisper:
 
 class _Encoder(_Whisper):
     def product(self, x: tuple[str, str], name: str) -> Any:
-        """Without the bias."""
+        """A linear layer without its bias."""
         return self.graph.product(x, self.read(f"{name}.weight"))
 
     def linear(self, x: tuple[str, str], name: str) -> Any:
@@ -114,13 +114,13 @@ class _Decoder(_Whisper):
         first, second = op("Split", both, outputs=2, axis=2, num_outputs=2)
         return op("Add", first, op("Mul", second, weight))
 
-    def listen(self, x: str, number: int, mask: str) -> tuple[str, str]:
-        """What one layer takes from the sound, and its attention, of shape (sounds, heads, tokens, positions)."""
+    def cross_attend(self, x: str, number: int, mask: str) -> tuple[str, str]:
+        """One layer's cross-attention and its weights, which have the shape (sounds, heads, tokens, positions)."""
         op, at = self.op, f"decoder.layers.{number}.encoder_attn"
         keys = self.graph.input(f"sound_k{number}", [None, self.heads, 1, HEAD_SIZE, None], TensorProto.INT8)
         values = self.graph.input(f"sound_v{number}", [None, self.heads, 1, None, HEAD_SIZE], TensorProto.INT8)
         key_scale, value_scale = (self.graph.input(f"scale_{part}{number}", [None, 1, self.width]) for part in "kv")
-        # Several rows of tokens can listen to one sound.
+        # Several hypotheses can share one window's keys and values.
         by_sound = op("Concat", op("Shape", key_scale, end=1), [-1, self.width], axis=0)
         query = op("Reshape", self.linear(x, f"{at}.q_proj"), by_sound)
         query = op("Mul", op("Mul", query, key_scale), HEAD_SIZE**-0.5)
@@ -129,7 +129,7 @@ class _Decoder(_Whisper):
         query = op("Div", query, unit)
         scores = op("Mul", self.times_table(query, op("Neg", query), keys, -1.0), unit)
         attention = op("Softmax", op("Add", scores, mask))
-        # Two digits: with one, the many small weights would all round to nothing.
+        # The weights are split into two 7-bit digits. With one, the many small ones would all round to zero.
         unit = op("Div", op("ReduceMax", attention, [-1]), 127.0)
         exact = op("Div", attention, unit)
         whole = op("Floor", exact)
@@ -161,7 +161,7 @@ class _Decoder(_Whisper):
             for part, value in zip("kv", present, strict=True):
                 graph.output(f"present_{part}{number}", value)
             x = op("Add", x, self.linear(y, f"{at}.self_attn.out_proj"))
-            y, attention = self.listen(self.norm(x, f"{at}.encoder_attn_layer_norm"), number, mask)
+            y, attention = self.cross_attend(self.norm(x, f"{at}.encoder_attn_layer_norm"), number, mask)
             x = op("Add", x, y)
             if heads := [head for layer, head in alignment_heads if layer == number]:
                 aligning.append(op("Gather", attention, heads, axis=1))

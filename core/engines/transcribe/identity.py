@@ -34,7 +34,7 @@ _OVERHANG = 0.2
 @dataclass(frozen=True, slots=True)
 class Voice:
     vector: np.ndarray
-    """Of length 1."""
+    """It has length 1."""
     seconds: float
     background_db: float
 

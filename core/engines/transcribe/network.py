@@ -15,10 +15,10 @@ BEAM_WIDTH = 3
 @dataclass(frozen=True, slots=True)
 class Question:
     encoded: Any
-    """From the same network's `encode`."""
+    """This is what the same network's `encode` gave."""
     prompt: list[int]
     positions: int
-    """How many of them hold sound."""
+    """This many of the encoder's positions hold sound, and the rest hold padding."""
 
     @property
     def most_tokens(self) -> int:
@@ -56,7 +56,7 @@ class WhisperNetwork(Protocol):
         """The prompts have one length. What was encoded can be decoded only once."""
 
     def follow(self, question: Question, tokens: list[int]) -> Following:
-        """Leads Whisper along these tokens, in place of decoding."""
+        """Scores these tokens by teacher forcing, in place of decoding."""
 
     def rest(self) -> None:
         """Gives back working memory, for the stages that follow."""

@@ -127,7 +127,7 @@ class OnnxNetwork:
     def _step(
         self, tokens: np.ndarray, place: int, asked: list[int], state: Tensors
     ) -> tuple[Samples, Samples, Tensors]:
-        """The logits after the `asked` tokens, the attention to the sound, and the past for the next step."""
+        """The logits after the `asked` tokens, the attention to the sound, and the KV cache for the next step."""
         inputs = {"tokens": tokens, "places": np.arange(place, place + tokens.shape[1]), "asked": np.array(asked)}
         *present, logits, attention = self._decoder.run(None, state | inputs)
         return logits, attention, dict(zip(self._past_heads, present, strict=True))

@@ -25,7 +25,7 @@ from core.media.samples import Samples
 _POSITIONS_PER_FRAME = FRAME_MS / POSITION_MS
 _MOST_RETRIES = 2
 _NEVER_PUNCTUATED = ("th", "lo")
-# In frames
+# These lengths are in frames.
 _SHORTEST_PASSAGE = 60
 _SHORTEST_PART = 60
 _LONGEST_UNPUNCTUATED = 150

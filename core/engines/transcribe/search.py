@@ -61,7 +61,7 @@ class Search:
             self._ended, self.drafts = self._ended or self.drafts[:1], []
 
     def answer(self, no_speech: float) -> Answer:
-        # By the mean, as the sum would favour a draft that stops early.
+        # The mean log probability decides, as the sum would favour a draft that stops early.
         best = max(self._ended, key=lambda draft: draft.score / len(draft.tokens))
         starts = token_starts(np.stack(best.attention, axis=1)[..., : self._question.positions])
         tokens, alternatives = list(best.tokens[:-1]), list(best.alternatives[:-1])
@@ -80,7 +80,7 @@ class Search:
 
 
 def _merged(drafts: list[Draft]) -> list[Draft]:
-    """Of two drafts that have reached the same tokens, keeps the one that was likelier there.
+    """Where two drafts have reached the same tokens, keeps the one that was likelier there.
 
     One of them may have got there a step or two earlier, as when it left out a comma.
     """

@@ -34,7 +34,7 @@ class Word:
     start_ms: int
     end_ms: int
     text: str
-    """With its punctuation, and with the space before it, if any: a line is its words' texts joined as they are."""
+    """It includes the punctuation and any space before the word, so a line is its words' texts joined as they are."""
     language: str
     speaker: int = 0
     doubtful: bool = False

@@ -24,7 +24,7 @@ _WITHIN_SPEECH = 0.2
 class Speakers:
     spans_ms: np.ndarray
     likeness: Samples
-    """Of each voiceprint to each speaker. Speakers are in order of first appearance."""
+    """The cosine of each voiceprint with each speaker. Speakers are in order of first appearance."""
     pitches_hz: tuple[float | None, ...]
     timbres: SpeakerTimbres | None = None
     """None where there is only one speaker."""
@@ -61,7 +61,7 @@ class Speakers:
 
 
 def find_speakers(prints: Voiceprints, count: int | None) -> Speakers:
-    """With a `count`, there are that many, unless there is too little speech to divide."""
+    """With a `count`, it finds that many speakers, unless there is too little speech to divide."""
     people = group_people(prints, count)
     found = int(people.max(initial=0)) + 1
     pitches = tuple(median_pitch(prints.pitches_hz[people == person]) for person in range(found))

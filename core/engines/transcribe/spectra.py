@@ -15,14 +15,14 @@ _WHISPER_STEPS = 3000
 
 
 def mel_power(samples: Samples, bands: int) -> Samples:
-    """Of shape (steps, bands)."""
+    """The mel power spectrum, in the shape (steps, bands)."""
     steps = sliding_window_view(np.pad(samples, _SIZE // 2), _SIZE)[:-1:HOP]
     spectrum = np.fft.rfft(steps * _WINDOW)
     return np.asarray((spectrum.real**2 + spectrum.imag**2) @ _filters(bands), np.float32)
 
 
 def whisper_features(samples: Samples, bands: int) -> Samples:
-    """Of shape (1, bands, 3000): up to 30 s of sound, then silence."""
+    """Whisper's log-mel input, in the shape (1, bands, 3000). Silence pads the sound to 30 s."""
     power = np.zeros((1, bands, _WHISPER_STEPS), np.float32)
     power[0, :, : -(-len(samples) // HOP)] = mel_power(samples, bands).T
     level = np.log10(np.maximum(power, 1e-10))

@@ -22,17 +22,22 @@ FRAME_MS = FRAME * 1000 // SPEECH_RATE
 Flags = NDArray[np.bool_]
 
 _BLOCK_FRAMES = 1000
-_CONTEXT = 64  # samples of the frame before, which the detector reads with each frame
+_CONTEXT = 64
+"""Silero's VAD reads this many samples of the frame before with each frame."""
 _WARMING_FRAMES = 30
 _RAISED_PEAK = 0.2
 _MOST_GAIN = 100
-_LEVEL_REACH = 24  # frames: a lull of up to twice this is a pause, and a longer one is a quiet passage
+_LEVEL_REACH = 24
+"""A lull of up to twice this many frames is a pause, and a longer one is a quiet passage, which is amplified."""
 _ONSET, _HOLD = 0.5, 0.3
+"""Speech must reach the first of these probabilities, and lasts while it stays above the second."""
 _SHORTEST_PAUSE = 4
 _SHORTEST_SPEECH = 4
-_EARLY, _LATE = 2, 3  # frames by which speech may begin before the detector's onset, and outlast its end
+_EARLY, _LATE = 2, 3
+"""Speech may begin this many frames before the VAD's onset, and last this many after its end."""
 _NOISE_REACH = 15
-_FAINT, _CLEAR = 0.025, 0.15  # shares of the speech's peaks: under the first is silence, and over the second never is
+_FAINT, _CLEAR = 0.025, 0.15
+"""A frame under the first share of the speech's peaks is always silence, and one over the second never is."""
 
 
 @dataclass(frozen=True, slots=True)

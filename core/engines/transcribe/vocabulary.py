@@ -14,7 +14,8 @@ _MOST_HINT_TOKENS = 120
 # Left to itself, Whisper writes Chinese without punctuation, and in either script.
 _SIMPLIFIED = "好，我们开始说话。", "以下是普通话的句子。"
 _TRADITIONAL = "好，我們開始說話。", "以下是普通話的句子。"
-_PUNCTUATED = " OK, OK."  # of no language in particular
+_PUNCTUATED = " OK, OK."
+"""This prompt makes Whisper punctuate, and suggests no language."""
 _TRAILING = re.compile(r"\s*[.,!?…:;»%。，、！？：；」』）》]+[\"'”]?|\s*")
 _OPENING = re.compile(r"\s*[\"'“„«¿¡(\[「『（《]+")
 
@@ -24,7 +25,7 @@ class Vocabulary:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.end = self._id("endoftext")
         self.start = self._id("startoftranscript")
-        self.no_speech = self._id("startofprev") + 1  # its name differs between releases
+        self.no_speech = self._id("startofprev") + 1  # This token's name differs between releases.
         names = (self._tokenizer.id_to_token(token) for token in range(self.start + 1, self._id("translate")))
         self.languages = tuple(language_tag(str(name).strip("<|>")) for name in names)
         """In the order of their tokens, which follow `start`."""
@@ -44,7 +45,7 @@ class Vocabulary:
         elif punctuate:
             before += _PUNCTUATED
         if language_tag(code) not in self.languages:
-            code = "zh"  # only large-v3 has a token for Cantonese
+            code = "zh"  # Only large-v3 has a token for Cantonese.
         preamble = [self._id("startofprev"), *self.encode(before)] if before else []
         return [*preamble, self.start, self._id(code), self._id("transcribe"), self._id("notimestamps")]
 
@@ -66,7 +67,7 @@ class Vocabulary:
         for stop in range(1, len(tokens) + 1):
             piece = self.text(tokens[first:stop])
             if piece.endswith("\ufffd") and stop < len(tokens) and stop - first < 6:
-                continue  # a character's bytes can be spread over several tokens
+                continue  # A character's bytes can be spread over several tokens.
             piece = piece.replace("\ufffd", "")
             if words and not _begins_word(piece, words[-1][0]):
                 words[-1] = (words[-1][0] + piece, words[-1][1])

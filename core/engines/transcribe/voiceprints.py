@@ -18,7 +18,7 @@ from core.media.samples import Samples
 _ENCODER = resources.FOLDER / "voice_encoder" / "encoder.onnx"
 _BANDS, _SIZE = 40, 256
 _TRAINED_RMS = 10 ** (-28 / 20)
-# In frames
+# These lengths are in frames.
 _LENGTH, _STRIDE, _SHORTEST = 44, 22, 8
 _LOWEST_HZ, _HIGHEST_HZ = 60, 450
 
@@ -29,13 +29,13 @@ class Voiceprints:
 
     spans_ms: np.ndarray
     vectors: Samples
-    """Of length 1."""
+    """Each has length 1."""
     pitches_hz: Samples
-    """NaN where there is none."""
+    """A stretch with no clear pitch has NaN."""
     backgrounds_db: Samples
     """The level of the quietest moments beside the average, which music or noise under the voice raises."""
     timbres: Timbres
-    """Of all the speech, even where a stretch is too short for a voiceprint."""
+    """These cover all the speech, even where a stretch is too short for a voiceprint."""
 
     @staticmethod
     def join(parts: list["Voiceprints"]) -> "Voiceprints":
@@ -82,7 +82,7 @@ def _background_db(power: Samples) -> float:
 
 
 def _pitch_hz(samples: Samples) -> float:
-    """The median over a few glimpses of the first lag at which the sound nearly repeats."""
+    """The pitch by autocorrelation: the median, over a few short frames, of the first lag with a high peak."""
     shortest, longest = SPEECH_RATE // _HIGHEST_HZ, SPEECH_RATE // _LOWEST_HZ
     taper = np.hanning(750).astype(np.float32)
     glimpses = sliding_window_view(samples, len(taper))[:: 5 * FRAME]

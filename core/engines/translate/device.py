@@ -35,7 +35,9 @@ from core.scripts import uses_no_spaces
 _LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _LINES_AT_ONCE = 64
 _THIN = 0.9
-_MAKESHIFT = -100.0  # the score of what was pieced together, below that of any whole translation
+"""A translation that takes less than this share of its source's speaking time may have left something out."""
+_MAKESHIFT = -100.0
+"""A translation that was pieced together has this score, which is below that of any whole one."""
 _FAILED = Candidate("", 2 * _MAKESHIFT)
 
 _FAMILIES: dict[str, Callable[[Path], TranslationNetwork]] = {"firefox": Firefox, "argos": Argos}

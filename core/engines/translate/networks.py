@@ -14,7 +14,7 @@ from core.languages import base_language, english_name
 
 _BATCH_SENTENCES = 8
 """A batch of twice as many is no faster, and its KV cache takes twice the memory."""
-_ARGOS_LENGTH_PENALTY = 0.2  # as Argos Translate itself decodes
+_ARGOS_LENGTH_PENALTY = 0.2  # Argos Translate itself decodes with this.
 _LEAST_BATCH = 6
 """A smaller batch takes almost as long, since every step reads all the weights."""
 # Now and then T5 answers in another of its languages than the one asked for. These words give that away.
@@ -127,7 +127,7 @@ class _BytePairs:
         with path.open(encoding="utf-8") as codes:
             try:
                 self._pairs = BPE(codes)
-            except SystemExit as error:  # its way of refusing a malformed file
+            except SystemExit as error:  # This is how it refuses a malformed file.
                 raise ValueError(path.name) from error
 
     def encode(self, text: str) -> list[str]:

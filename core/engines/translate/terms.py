@@ -26,7 +26,7 @@ class Terms:
             pattern = phrase_pattern((target,))
             if len(pattern.findall(translation)) < count:
                 return None
-            if not target.islower():  # a lower-case term may open a sentence
+            if not target.islower():  # A lower-case term may open a sentence.
                 translation = target.join(pattern.split(translation))
         return translation
 

@@ -31,7 +31,7 @@ class Vocabulary:
         return not self.pieces.is_unknown(self.pieces.piece_to_id(f"▁{word}"))
 
     def readable(self, text: str) -> str:
-        """With a plain form for each character that the network has no token for, as T5 has none for í and ñ."""
+        """The text with a plain form for each character that has no token, as í and ñ have none in T5."""
         return "".join(map(self._readable, text))
 
     def restored(self, translation: str, text: str) -> str:

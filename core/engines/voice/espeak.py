@@ -28,10 +28,10 @@ _BY_CHARACTER = 1
 _RATE_PARAMETER, _PITCH_PARAMETER = 1, 3
 _WORDS_PER_MINUTE = 175
 _PITCH_BY_TAKE = (50, 44, 56, 47, 53)
-_JAPANESE = re.compile(r"[\u3000-\u9fff\uf900-\uffef]+")  # pykakasi skips most other scripts
+_JAPANESE = re.compile(r"[\u3000-\u9fff\uf900-\uffef]+")  # pykakasi skips most other scripts.
 _PARTICLES = {"は": "わ", "へ": "え", "では": "でわ", "には": "にわ", "こんにちは": "こんにちわ"}
 
-_lock = threading.Lock()  # the library has one global state
+_lock = threading.Lock()  # The library has one global state.
 _chunks: list[bytes] = []
 
 
@@ -64,7 +64,7 @@ def espeak_ipa(language: str, text: str) -> str:
     clauses = []
     with _speaking(language, text) as (library, data):
         position = ctypes.c_char_p(data)
-        while position:  # each call moves it on by a clause, and the last sets it to NULL
+        while position:  # Each call moves it on by a clause, and the last sets it to NULL.
             clauses.append(library.espeak_TextToPhonemes(ctypes.byref(position), _UTF8, _IPA))
     return b" ".join(clauses).decode(errors="replace")
 

@@ -12,7 +12,7 @@ from core.errors import Code, DubroomError
 from core.messages import tr
 
 if sys.platform == "win32":
-    from _winapi import CreateJunction as link_folder  # unlike a symbolic link, a junction needs no privilege
+    from _winapi import CreateJunction as link_folder  # Unlike a symbolic link, a junction needs no privilege.
 
     _C_ENCODING, _LINKS_FOLDER = "mbcs", os.environ.get("PROGRAMDATA", r"C:\ProgramData")
 else:

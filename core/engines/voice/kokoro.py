@@ -34,7 +34,7 @@ class Kokoro:
     def __init__(self, folder: Path) -> None:
         self._ids: dict[str, int] = json.loads((folder / "tokenizer.json").read_bytes())["model"]["vocab"]
         self._network = open_graph(folder / "model.onnx", usable_cores())
-        self._turn = threading.Lock()  # one sentence takes every core, and hundreds of megabytes
+        self._turn = threading.Lock()  # One sentence takes every core, and hundreds of megabytes.
         self.reader = cache(self._reader)
 
     def _reader(self, language: str, name: str) -> EspeakReader:

@@ -16,7 +16,7 @@ _SIMILAR_SEMITONES = 4
 _NO_GAIN = 1e-9
 _RANK_STEPS = 1e-4
 _MOST_PACE_STEPS = 3
-_SLOW_ENGINE_STEPS = 4.25  # more than any pace and one step of pitch
+_SLOW_ENGINE_STEPS = 4.25  # This outweighs any difference in pace with one step of pitch.
 _OTHER_ACCENT_STEPS = 3.25
 _SHARING_STEPS = 20
 _OTHER_REGISTER = 10_000
@@ -94,7 +94,7 @@ def _assigned(costs: Sequence[Mapping[str, float]], uses: Counter[str]) -> list[
 
 
 def _sharing_cost(speakers: int) -> float:
-    """Of a voice that this many other speakers have. Only a crowd is worse than the other register."""
+    """The cost of a voice that this many others have. It outweighs a wrong register once they can't be told apart."""
     return _SHARING_STEPS * speakers + 2 * _OTHER_REGISTER * (speakers >= _MOST_TOLD_APART)
 
 

@@ -48,7 +48,7 @@ def normalise(text: str, reader: Reader) -> Normalised:
 
 
 def _plain_form(character: str) -> str:
-    """Of a full-width, bold or other compatibility form. A power or a fraction stays apart: 10² is not 102."""
+    """The plain form of a full-width, bold or similar character. A power or a fraction stays apart: 10² is not 102."""
     plain = unicodedata.normalize("NFKC", character)
     return f" {plain} " if unicodedata.category(character) == "No" else plain
 

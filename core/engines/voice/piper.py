@@ -26,7 +26,7 @@ _CONFIG = "voice.json"
 _FRONT, _BACK = "front.onnx", "back.onnx"
 _REFERENCE = "reference.npy"
 _TOLERANCE = 1e-3
-# In positions at the seam, of which there are about 700 a second. The margin is more than the later layers can see.
+# These count positions at the seam, about 700 a second. The margin exceeds the later layers' receptive field.
 _PIECE, _MARGIN = 512, 20
 # The network rounds each phoneme up to whole frames, so speech changes less than its length scale does. These are
 # scales, and the lengths that they gave as a share of the usual one, on average over six English voices.
@@ -45,7 +45,7 @@ def prepare_piper(weights: Path, config: Path, destination: Path) -> None:
     np.save(destination / _REFERENCE, _trial(_voice(destination, open_graph(destination / _WEIGHTS))))
     try:
         tune(destination / _WEIGHTS, destination / _FRONT, destination / _BACK)
-    except Exception as error:  # the voice works all the same
+    except Exception as error:  # The publisher's network then speaks.
         _log.warning("%s can't be tuned: %s", weights.name, error)
         for half in (_FRONT, _BACK):
             (destination / half).unlink(missing_ok=True)
@@ -57,7 +57,7 @@ class _TunedNetwork:
     def __init__(self, folder: Path) -> None:
         self._front, self._back = open_graph(folder / _FRONT), open_graph(folder / _BACK)
         self._seam = self._back.get_inputs()[0].name
-        self._quietly = RunOptions()  # a graph for another CPU may fail its trial, which is no news for the terminal
+        self._quietly = RunOptions()  # A graph for another CPU may fail its trial, which should print nothing.
         self._quietly.log_severity_level = 4
 
     def run(self, outputs: None, inputs: dict[str, np.ndarray]) -> list[Samples]:

@@ -70,7 +70,7 @@ class EspeakReader:
         self._symbols = symbols
         self._sounds = lru_cache(20_000)(lambda text: _NOT_SOUNDS.sub("", phonemes(text)))
         common = os.path.commonprefix([self._sounds(letter) for letter in _UNKNOWN_LETTERS])  # noqa: RUF071
-        self._word_for_letter = common[-4:]  # its first vowel may change after the name of a script
+        self._word_for_letter = common[-4:]  # Its first vowel may change after the name of a script.
         script = Language.get(language).maximize().script
         self._spelled_scripts = tuple(name for name, codes in _SPELLED_SCRIPTS.items() if script not in codes)
 

@@ -12,9 +12,10 @@ _FRAME_MS = 10
 _SPEECH_DB = -30
 _QUIETEST_DB = -52
 _ABOVE_NOISE_DB = 6
-_REACH_MS = 250  # how far from clear speech a quiet sound still belongs to it, as a "t" after its silent closure
+_REACH_MS = 250
+"""A quiet sound this near to clear speech belongs to it, as a "t" does after its silent closure."""
 _MARGIN_MS = 20
-_LONGEST_PAUSE_MS = 260  # At normal speed. Pauses follow the speed, as the words do.
+_LONGEST_PAUSE_MS = 260  # This is at normal speed. Pauses follow the speed, as the words do.
 _SILENT_LINE_MS = 50
 _LEVEL = 0.14
 _PEAK = 0.95

@@ -1,7 +1,7 @@
 """Rewrites a Piper network, once at install, into one that computes the same sound sooner and loads faster.
 
-Most of the time goes to one-dimensional convolutions. ONNX Runtime has much faster kernels, which keep channels in
-blocks as wide as the CPU's vectors, but it uses them only for pictures. So they are written into the graph here.
+Most of the time goes to one-dimensional convolutions. ONNX Runtime has much faster NCHWc kernels, which keep channels
+in blocks as wide as the CPU's vectors, but it uses them only in two dimensions. So this writes them into the graph.
 The result suits only CPUs with that vector width.
 
 The network is also cut in two, before the layers that work at close to the sample rate. Those can then run on a piece
@@ -94,7 +94,7 @@ class _Rewriter:
         self._nodes: list[onnx.NodeProto] = []
         self._blocked: dict[str, str] = {}
         self._channels: dict[str, int] = {}
-        """Of the values that so far exist only in blocks."""
+        """The channel count of each value that so far exists only in blocks."""
 
     def rewrite(self) -> None:
         for node in self._graph.node:
@@ -169,7 +169,7 @@ class _Rewriter:
         fresh = [name for name in values if self._blocked[name] == last.output[0] and self._uses[name] == 1]
         if node.op_type == "Add" and len(values) == 2 and fresh and (last.op_type, len(last.input)) == ("Conv", 3):
             inputs.remove(result := last.output[0])
-            last.input.extend(inputs)  # the kernel adds its result to a fourth input
+            last.input.extend(inputs)  # The kernel adds its result to a fourth input.
         else:
             result = self._add(node.op_type, *inputs)
             self._nodes[-1].attribute.extend(node.attribute)

@@ -7,9 +7,8 @@ packets, so pieces that overlap by a few frames join without a seam.
 
 import math
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
 from typing import Any, cast
@@ -17,6 +16,7 @@ from typing import Any, cast
 import av
 import numpy as np
 
+from core.futures import results_in_order
 from core.media.decode import audio_frame
 from core.media.editing.output import Output, Track
 from core.media.samples import Samples
@@ -63,15 +63,9 @@ def encode_sound(stream: av.AudioStream, blocks: Iterable[Samples]) -> Track:
 
 def _in_order(stream: av.AudioStream, encodings: Iterator[_Encoding], threads: int) -> Track:
     with ThreadPoolExecutor(threads, "encode") as pool:
-        coming: deque[Future[list[av.Packet[Any]]]] = deque()
-        while True:
-            while len(coming) <= threads + 1 and (encoding := next(encodings, None)):
-                coming.append(pool.submit(encoding))
-            if not coming:
-                return
-            for packet in coming.popleft().result():
-                packet.stream = stream
-                yield packet
+        for packet in chain.from_iterable(results_in_order(map(pool.submit, encodings), threads + 2)):
+            packet.stream = stream
+            yield packet
 
 
 def _one_by_one(stream: av.AudioStream, blocks: Iterable[Samples]) -> Iterator[_Encoding]:
