@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from core.dubbing.series.learning import spans_by_speaker
-from core.engines.transcribe.identity import Stretches, recognised
+from core.engines.transcribe.identity import TimedVoiceprints, recognised
 from core.model.project import Project, ProjectSettings
 from core.model.same_speakers import best_pairs
 from core.model.segment import SpeakerId
@@ -22,7 +22,7 @@ def same_by_voice(
         return None
     current = ((line, project.transcript.get(key)) for key, line in former.transcript.items())
     corrected = {line.id: line._replace(speaker_id=one.speaker_id) for line, one in current if one}
-    old, new = Stretches.from_bytes(then), Stretches.from_bytes(now)
+    old, new = TimedVoiceprints.from_bytes(then), TimedVoiceprints.from_bytes(now)
     spans = spans_by_speaker(replace(former, transcript=corrected))
     known = {SpeakerId(key): [voice] for key, own in spans.items() if (voice := old.voice_in(own))}
     scores = {}

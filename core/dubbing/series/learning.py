@@ -64,9 +64,9 @@ def spans_by_speaker(project: Project) -> dict[int, Spans]:
 
 
 def _samples(project: Project, series: Series, heard: HeardEpisode) -> list[VoiceSample]:
-    from core.engines.transcribe.identity import Stretches  # deferred: it loads NumPy
+    from core.engines.transcribe.identity import TimedVoiceprints  # deferred: it loads NumPy
 
-    stretches, spans = Stretches.from_bytes(heard.voiceprints), spans_by_speaker(project)
+    stretches, spans = TimedVoiceprints.from_bytes(heard.voiceprints), spans_by_speaker(project)
     prints = (
         (speaker.member_id, stretches.voice_in(spans.get(speaker.id, [])))
         for speaker in project.speakers.values()

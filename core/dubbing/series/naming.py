@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from core.dubbing.series.learning import recording_of, spans_by_speaker
-from core.engines.transcribe.identity import Stretches, Voice, recognised
+from core.engines.transcribe.identity import MeanVoiceprint, TimedVoiceprints, recognised
 from core.model.approval import approved_ids
 from core.model.change import Change, change_to
 from core.model.project import Project, Speaker
@@ -16,16 +16,16 @@ _LEAST_FOUNDER_SECONDS = 3
 
 
 def named_speakers(
-    project: Project, series: Series, samples: Sequence[VoiceSample], stretches: Stretches | None
+    project: Project, series: Series, samples: Sequence[VoiceSample], stretches: TimedVoiceprints | None
 ) -> tuple[Change, Series]:
     """The change that names the speakers, and the series with its new people. `stretches` is None with no sound.
 
     A name that subtitles or a person gave stays, and counts for more than the voice. While nobody in the cast is known
     by voice, new speakers join the cast. After that they are guests, until they return or somebody adds them.
     """
-    spans, known = spans_by_speaker(project), dict[str, list[Voice]]()
+    spans, known = spans_by_speaker(project), dict[str, list[MeanVoiceprint]]()
     for sample in samples:
-        known.setdefault(sample.member_id, []).append(Voice.from_bytes(sample.voiceprint))
+        known.setdefault(sample.member_id, []).append(MeanVoiceprint.from_bytes(sample.voiceprint))
     unknown = [one for one in project.speakers.values() if one.id in spans and not series.member(one.member_id)]
     voices = {one.id: voice for one in unknown if stretches and (voice := stretches.voice_in(spans[one.id]))}
     people, heirs = _identified(project, series, unknown, voices, known)
@@ -60,8 +60,8 @@ def _identified(
     project: Project,
     series: Series,
     unknown: Sequence[Speaker],
-    voices: Mapping[SpeakerId, Voice],
-    known: Mapping[str, Sequence[Voice]],
+    voices: Mapping[SpeakerId, MeanVoiceprint],
+    known: Mapping[str, Sequence[MeanVoiceprint]],
 ) -> tuple[dict[SpeakerId, CastMember], dict[SpeakerId, SpeakerId]]:
     """Who each speaker is, and for each who is only a part of another, as under music, that other speaker."""
     bearers = {one.member_id: one.id for one in project.speakers.values() if series.member(one.member_id)}

@@ -59,7 +59,7 @@ class NameSpeakers(Stage):
 
     def run(self, run: Run, step: Step, handover: Handover) -> None:
         from core.dubbing.series.naming import named_speakers  # deferred: these load NumPy
-        from core.engines.transcribe.identity import Stretches
+        from core.engines.transcribe.identity import TimedVoiceprints
 
         source = step.project.settings.source
         heard = voiceprints_of(run, self.grants, step.project.settings) if self.series.of(step.project.id) else None
@@ -68,7 +68,9 @@ class NameSpeakers(Stage):
             if not (series := self.series.of(project.id)) or project.settings.source != source:
                 return
             samples = voice_samples(self.series, self.projects, series.id)
-            change, series = named_speakers(project, series, samples, Stretches.from_bytes(heard) if heard else None)
+            change, series = named_speakers(
+                project, series, samples, TimedVoiceprints.from_bytes(heard) if heard else None
+            )
             change = with_the_casts_voices(project, change, series, self.engines.installed_voices)
             self.series.save(series)
             self.history.commit(project, change, JOB, tr("Name the speakers from the cast"))
@@ -133,12 +135,12 @@ class KeepParts(Stage):
 
 
 def voiceprints_of(run: Run, grants: Grants, settings: ProjectSettings) -> bytes | None:
-    """The bytes of the source's `Stretches`, or None if it has no sound."""
+    """The bytes of the source's `TimedVoiceprints`, or None if it has no sound."""
     heard = None
     with unchanged_source(grants, settings.source) as path:
         if probe(path).audio_track(settings.audio_track):
             for result in run.stream(
-                in_worker, "core.engines.transcribe.listening", "listen", path, settings.audio_track
+                in_worker, "core.engines.transcribe.file_voiceprints", "listen", path, settings.audio_track
             ):
                 if isinstance(result, bytes):
                     heard = result

@@ -33,9 +33,9 @@ from core.engines.check.passages import (
 )
 from core.engines.check.phoneme_distance import phonemes_of
 from core.engines.models.folder import ModelFolder
-from core.engines.transcribe.following import Following
 from core.engines.transcribe.loading import LoadedWhisper, load_whisper, unused_card_notice
-from core.engines.transcribe.network import Question
+from core.engines.transcribe.network import WhisperQuestion
+from core.engines.transcribe.teacher_forcing import Following
 from core.errors import DubroomError
 from core.futures import results_in_order
 from core.media.decode import SPEECH_RATE, speech_blocks
@@ -125,7 +125,7 @@ class _Listener:
                 texts[number] = [choice.token for choice in choices]
         return found
 
-    def _follow(self, question: Question, texts: Sequence[list[int]]) -> Following:
+    def _follow(self, question: WhisperQuestion, texts: Sequence[list[int]]) -> Following:
         return self._network.follow(question, list(chain(*texts)) or self._vocabulary.encode("."))
 
     def _expected(self, following: Following, texts: Sequence[list[int]], number: int) -> tuple[int, list[WeighedWord]]:
@@ -143,8 +143,8 @@ class _Listener:
                 said = min(said, ours.start + theirs.stop - theirs.start)
         return words[said][1] if said < len(words) else len(tokens)
 
-    def _question(self, sound: Samples) -> Question:
-        return Question(self._network.encode(sound), self._prompt, len(sound) // POSITION)
+    def _question(self, sound: Samples) -> WhisperQuestion:
+        return WhisperQuestion(self._network.encode(sound), self._prompt, len(sound) // POSITION)
 
 
 def _finding(parts: Sequence[_Heard], language: str) -> Finding:

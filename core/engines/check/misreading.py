@@ -13,7 +13,7 @@ from itertools import pairwise
 from statistics import median
 
 from core.engines.check.phoneme_distance import distance, phonemes_of
-from core.engines.transcribe.following import Choice
+from core.engines.transcribe.teacher_forcing import Choice
 from core.engines.transcribe.vocabulary import Vocabulary
 
 _SUSPICIOUS = 2.0

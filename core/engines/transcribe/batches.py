@@ -15,7 +15,7 @@ import numpy as np
 
 from core.engines.transcribe.interface import TranscribeRequest
 from core.engines.transcribe.loading import LoadedWhisper
-from core.engines.transcribe.recogniser import Excerpt, Recogniser
+from core.engines.transcribe.recogniser import EncodedWindow, Recogniser
 from core.engines.transcribe.sentences import Word
 from core.engines.transcribe.survey import Survey
 from core.engines.transcribe.windows import Window, plan_windows, spread_over
@@ -56,7 +56,7 @@ class Hearing:
         self.batches, self.workers = batches, engine.workers
         self._request, self._pool = request, pool
         self._recogniser = Recogniser(engine.network, engine.vocabulary, request.hints)
-        self._sampled: dict[Span, Excerpt] = {}
+        self._sampled: dict[Span, EncodedWindow] = {}
         batches.language = batches.language or request.language or self._main_language()
 
     def hear(self, numbers: Sequence[int]) -> Iterator[None]:
@@ -74,14 +74,14 @@ class Hearing:
             own, ahead = ahead[:size], ahead[size:]
             yield self._pool.submit(self._decode, number, own)
 
-    def _decode(self, number: int, excerpts: list[Future[Excerpt]]) -> None:
+    def _decode(self, number: int, excerpts: list[Future[EncodedWindow]]) -> None:
         # The pool starts its tasks in order, so these are under way and waiting for them can't deadlock.
         encoded = [excerpt.result() for excerpt in excerpts]
         self.batches.words[number] = self._recogniser.words(
             encoded, self.batches.language, bool(self._request.language)
         )
 
-    def _excerpt(self, window: Window) -> Excerpt:
+    def _excerpt(self, window: Window) -> EncodedWindow:
         if sampled := self._sampled.pop(window.span_ms, None):
             return sampled
         return self._recogniser.listen(window, self.batches.survey.sound.read(window.frames))
@@ -89,7 +89,7 @@ class Hearing:
     def _main_language(self) -> str:
         """The vote ends once its last windows can't overturn it. What was encoded waits for its batch's turn."""
         windows = [window for batch in self.batches.windows for window in batch]
-        voters, heard = spread_over(windows), list[Excerpt]()
+        voters, heard = spread_over(windows), list[EncodedWindow]()
         voting = {window.span_ms for window in voters}
         # Workers that the voters would leave idle start on the other windows.
         waiting = iter(voters + [window for window in windows if window.span_ms not in voting])
@@ -99,7 +99,7 @@ class Hearing:
         return self._recogniser.main_language(heard[: len(voters)])
 
 
-def is_settled(heard: list[Excerpt], frames_left: int) -> bool:
+def is_settled(heard: list[EncodedWindow], frames_left: int) -> bool:
     """Whether one language leads every other by more frames than are left to vote."""
     if not heard:
         return False

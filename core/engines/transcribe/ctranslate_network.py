@@ -8,9 +8,9 @@ from ctranslate2 import StorageView
 from ctranslate2.models import Whisper
 
 from core.engines.models.whisper_languages import language_tag
-from core.engines.transcribe.following import Choice, DecodedFollowing, Following
-from core.engines.transcribe.network import BEAM_WIDTH, Answer, Question
+from core.engines.transcribe.network import BEAM_WIDTH, WhisperAnswer, WhisperQuestion
 from core.engines.transcribe.spectra import whisper_features
+from core.engines.transcribe.teacher_forcing import Choice, DecodedFollowing, Following
 from core.engines.transcribe.vocabulary import Vocabulary
 from core.media.samples import Samples
 
@@ -40,7 +40,7 @@ class CTranslateNetwork:
             rows.append([by_tag.get(tag, 0) for tag in self._vocabulary.languages])
         return np.array(rows, np.float32)
 
-    def decode(self, questions: Sequence[Question]) -> list[Answer]:
+    def decode(self, questions: Sequence[WhisperQuestion]) -> list[WhisperAnswer]:
         encoded = StorageView.from_array(np.concatenate([question.encoded for question in questions]))
         prompts = [question.prompt for question in questions]
         # CTranslate2 generates at most half of `max_length`.
@@ -51,10 +51,10 @@ class CTranslateNetwork:
             tokens = [token for token in result.sequences_ids[0][:most] if token < self._vocabulary.end]
             starts, probabilities = self._align(question, tokens) if tokens else ([0], [])
             alternatives = [{token: chance} for token, chance in zip(tokens, probabilities, strict=True)]
-            answers.append(Answer(tokens, starts, alternatives, result.no_speech_prob, len(tokens) < most))
+            answers.append(WhisperAnswer(tokens, starts, alternatives, result.no_speech_prob, len(tokens) < most))
         return answers
 
-    def follow(self, question: Question, tokens: list[int]) -> Following:
+    def follow(self, question: WhisperQuestion, tokens: list[int]) -> Following:
         def decode() -> tuple[list[Choice], list[int]]:
             (answer,) = self.decode([question])
             return list(map(Choice, answer.tokens, answer.alternatives)), answer.starts
@@ -66,7 +66,7 @@ class CTranslateNetwork:
     def rest(self) -> None:
         """CTranslate2 manages this by itself."""
 
-    def _align(self, question: Question, tokens: list[int]) -> tuple[list[int], list[float]]:
+    def _align(self, question: WhisperQuestion, tokens: list[int]) -> tuple[list[int], list[float]]:
         encoded = StorageView.from_array(question.encoded)
         (result,) = self._model.align(encoded, question.prompt[-4:-1], [tokens], 2 * question.positions)
         rows, positions = np.array(result.alignments).T

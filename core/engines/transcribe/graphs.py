@@ -120,7 +120,7 @@ class _Decoder(_Whisper):
         keys = self.graph.input(f"sound_k{number}", [None, self.heads, 1, HEAD_SIZE, None], TensorProto.INT8)
         values = self.graph.input(f"sound_v{number}", [None, self.heads, 1, None, HEAD_SIZE], TensorProto.INT8)
         key_scale, value_scale = (self.graph.input(f"scale_{part}{number}", [None, 1, self.width]) for part in "kv")
-        # Several hypotheses can share one window's keys and values.
+        # Several beams can share one window's keys and values.
         by_sound = op("Concat", op("Shape", key_scale, end=1), [-1, self.width], axis=0)
         query = op("Reshape", self.linear(x, f"{at}.q_proj"), by_sound)
         query = op("Mul", op("Mul", query, key_scale), HEAD_SIZE**-0.5)

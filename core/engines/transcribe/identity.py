@@ -32,7 +32,7 @@ _OVERHANG = 0.2
 
 
 @dataclass(frozen=True, slots=True)
-class Voice:
+class MeanVoiceprint:
     vector: np.ndarray
     """It has length 1."""
     seconds: float
@@ -42,14 +42,16 @@ class Voice:
         return np.array([*self.vector, min(self.seconds, _MOST_SECONDS), self.background_db], "<f2").tobytes()
 
     @staticmethod
-    def from_bytes(data: bytes) -> "Voice":
+    def from_bytes(data: bytes) -> "MeanVoiceprint":
         """The bytes may come from a file that anyone wrote, so every number is brought into its range."""
         values = np.nan_to_num(np.frombuffer(data, "<f2")).astype(np.float64)
-        return Voice(_unit(values[:-2]), max(values[-2], _LEAST_SECONDS), float(np.clip(values[-1], _QUIET_DB, 0)))
+        return MeanVoiceprint(
+            _unit(values[:-2]), max(values[-2], _LEAST_SECONDS), float(np.clip(values[-1], _QUIET_DB, 0))
+        )
 
 
 @dataclass(frozen=True, slots=True)
-class Stretches:
+class TimedVoiceprints:
     """The voiceprints of a recording, in time order, with the level of the background under each."""
 
     spans_ms: np.ndarray
@@ -61,11 +63,11 @@ class Stretches:
         return buffer.getvalue()
 
     @staticmethod
-    def from_bytes(data: bytes) -> "Stretches":
+    def from_bytes(data: bytes) -> "TimedVoiceprints":
         with np.load(io.BytesIO(data)) as arrays:
-            return Stretches(*arrays.values())
+            return TimedVoiceprints(*arrays.values())
 
-    def voice_in(self, spans_ms: Sequence[tuple[int, int]]) -> Voice | None:
+    def voice_in(self, spans_ms: Sequence[tuple[int, int]]) -> MeanVoiceprint | None:
         """The voice that is heard in these spans, or None if they hold too little speech to tell."""
         if not (spans_ms and len(self.spans_ms)):
             return None
@@ -78,10 +80,10 @@ class Stretches:
         ):
             return None
         background_db = max(float(self.backgrounds_db[own].mean()), _QUIET_DB)
-        return Voice(_unit(self.vectors[own].mean(axis=0, dtype=np.float64)), seconds, background_db)
+        return MeanVoiceprint(_unit(self.vectors[own].mean(axis=0, dtype=np.float64)), seconds, background_db)
 
 
-def likeness(voice: Voice, samples: Sequence[Voice]) -> float:
+def likeness(voice: MeanVoiceprint, samples: Sequence[MeanVoiceprint]) -> float:
     """How like one person's samples a voice is. Those with a background like its own count most."""
     levels, seconds = np.array([(one.background_db, one.seconds) for one in samples]).T
     weights = np.minimum(seconds, _FULL_WEIGHT_SECONDS) * np.exp(
@@ -98,7 +100,9 @@ def likeness(voice: Voice, samples: Sequence[Voice]) -> float:
     return float(cosine * np.sqrt(scarcity) + lost - gained)
 
 
-def recognised(voice: Voice, known: Mapping[K, Sequence[Voice]], doubles: Collection[K] = ()) -> tuple[K, float] | None:
+def recognised(
+    voice: MeanVoiceprint, known: Mapping[K, Sequence[MeanVoiceprint]], doubles: Collection[K] = ()
+) -> tuple[K, float] | None:
     """Whose voice it is, and its likeness to theirs. None for a stranger, and for one who is as like two people.
 
     Those in `doubles` may be a second record of somebody earlier in `known`. If the two sound the same, a voice that

@@ -11,7 +11,7 @@ import numpy as np
 from core.engines.models.folder import ModelFolder
 from core.engines.models.loaded import LoadedModels
 from core.engines.sizing import usable_cores, worker_count
-from core.engines.transcribe.network import Question, WhisperNetwork
+from core.engines.transcribe.network import WhisperNetwork, WhisperQuestion
 from core.engines.transcribe.onnx_network import ENCODER, OnnxNetwork
 from core.engines.transcribe.vocabulary import Vocabulary
 from core.errors import Notice
@@ -90,7 +90,7 @@ def _on_cpu(folder: Path, vocabulary: Vocabulary) -> LoadedWhisper:
 def _on_cuda(folder: Path, vocabulary: Vocabulary) -> LoadedWhisper:
     """A driver proves little: cuBLAS is looked for only at the first computation, so one is tried."""
     network = _ctranslate(folder, vocabulary, "cuda", 2, 1)
-    network.decode([Question(network.encode(np.zeros(16000, np.float32)), vocabulary.prompt("en"), 50)])
+    network.decode([WhisperQuestion(network.encode(np.zeros(16000, np.float32)), vocabulary.prompt("en"), 50)])
     return LoadedWhisper(network, vocabulary, 2, _MOST_BATCH)
 
 

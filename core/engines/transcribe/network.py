@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from core.engines.transcribe.following import Following
+from core.engines.transcribe.teacher_forcing import Following
 from core.media.samples import Samples
 
 POSITION_MS = 20
@@ -13,7 +13,7 @@ BEAM_WIDTH = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class WhisperQuestion:
     encoded: Any
     """This is what the same network's `encode` gave."""
     prompt: list[int]
@@ -27,7 +27,7 @@ class Question:
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class WhisperAnswer:
     tokens: list[int]
     starts: list[int]
     """The position at which each token begins, and then the one at which the last ends."""
@@ -52,10 +52,10 @@ class WhisperNetwork(Protocol):
     def languages(self, encoded: Any, spans: Sequence[tuple[int, int]]) -> Samples:
         """For each span of positions, the probability of each of the vocabulary's languages."""
 
-    def decode(self, questions: Sequence[Question]) -> list[Answer]:
+    def decode(self, questions: Sequence[WhisperQuestion]) -> list[WhisperAnswer]:
         """The prompts have one length. What was encoded can be decoded only once."""
 
-    def follow(self, question: Question, tokens: list[int]) -> Following:
+    def follow(self, question: WhisperQuestion, tokens: list[int]) -> Following:
         """Scores these tokens by teacher forcing, in place of decoding."""
 
     def rest(self) -> None:

@@ -10,10 +10,10 @@ from onnxruntime import RunOptions
 
 from core.engines.onnx_runtime import open_graph, saturates
 from core.engines.sizing import shared_threads
-from core.engines.transcribe.following import Following, OnnxFollowing, Tensors
-from core.engines.transcribe.network import Answer, Question
-from core.engines.transcribe.search import Search
+from core.engines.transcribe.beam_search import BeamSearch
+from core.engines.transcribe.network import WhisperAnswer, WhisperQuestion
 from core.engines.transcribe.spectra import HOP, whisper_features
+from core.engines.transcribe.teacher_forcing import Following, OnnxFollowing, Tensors
 from core.engines.transcribe.vocabulary import Vocabulary
 from core.media.samples import Samples
 
@@ -64,9 +64,9 @@ class OnnxNetwork:
         logits, _, _ = self._step(tokens, 0, [0], encoded | self._no_past(len(spans)) | {"mask": mask})
         return _softmax(logits[:, 0, self._vocabulary.start + 1 :][:, : len(self._vocabulary.languages)])
 
-    def decode(self, questions: Sequence[Question]) -> list[Answer]:
+    def decode(self, questions: Sequence[WhisperQuestion]) -> list[WhisperAnswer]:
         vocabulary = self._vocabulary
-        going = searches = [Search(question, vocabulary) for question in questions]
+        going = searches = [BeamSearch(question, vocabulary) for question in questions]
         # Taken out of the questions, so that the sounds are not in memory twice.
         sounds = {name: _stacked([one.encoded.pop(name) for one in questions], 0) for name in self._sound_names}
         sounds["mask"] = _stacked([one.encoded.pop("mask") for one in questions], _UNHEARD)
@@ -77,7 +77,7 @@ class OnnxNetwork:
         no_speech = _softmax(logits[:, 0])[:, vocabulary.no_speech].tolist()
         logits[..., self._never_first] = -np.inf
         while True:
-            # Every sound has the same number of rows, so a search with fewer drafts than the others repeats its first.
+            # Every sound has the same number of rows, so a search with fewer beams than the others repeats its first.
             width = len(logits) // len(going)
             logits[..., self._never] = -np.inf
             choices = _softmax(logits[:, -1, : vocabulary.end + 1]).reshape(len(going), width, -1)
@@ -89,16 +89,16 @@ class OnnxNetwork:
             if len(kept) < len(going):
                 going = [going[number] for number in kept]
                 _keep_rows(sounds, kept)
-            widest = max(len(search.drafts) for search in going)
-            drafts = [(search.drafts * widest)[:widest] for search in going]
-            rows = [number * width + draft.parent for number, own in zip(kept, drafts, strict=True) for draft in own]
+            widest = max(len(search.beams) for search in going)
+            beams = [(search.beams * widest)[:widest] for search in going]
+            rows = [number * width + beam.parent for number, own in zip(kept, beams, strict=True) for beam in own]
             if rows != list(range(len(logits))):
                 _keep_rows(past, rows)
-            tokens = np.array([draft.tokens[-1:] for own in drafts for draft in own])
+            tokens = np.array([beam.tokens[-1:] for own in beams for beam in own])
             logits, attention, past = self._step(tokens, place, [0], sounds | past)
             place += 1
 
-    def follow(self, question: Question, tokens: list[int]) -> Following:
+    def follow(self, question: WhisperQuestion, tokens: list[int]) -> Following:
         def step(tokens: np.ndarray, place: int, asked: list[int], state: Tensors) -> tuple[Samples, Samples, Tensors]:
             logits, attention, past = self._step(tokens, place, asked, state)
             if len(asked) == 1:  # Whisper is choosing for itself. A text that it is led along may hold any token.

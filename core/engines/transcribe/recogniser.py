@@ -15,7 +15,7 @@ from core.engines.models.whisper_languages import language_tag, whisper_code
 from core.engines.transcribe.alignment import word_spans
 from core.engines.transcribe.doubts import is_doubtful
 from core.engines.transcribe.gaps import WrittenWord, find_gaps
-from core.engines.transcribe.network import POSITION_MS, Answer, Question, WhisperNetwork, loops
+from core.engines.transcribe.network import POSITION_MS, WhisperAnswer, WhisperNetwork, WhisperQuestion, loops
 from core.engines.transcribe.sentences import Word, break_after
 from core.engines.transcribe.speech import FRAME_MS, runs
 from core.engines.transcribe.vocabulary import Vocabulary
@@ -32,7 +32,7 @@ _LONGEST_UNPUNCTUATED = 150
 
 
 @dataclass(frozen=True, slots=True)
-class Excerpt:
+class EncodedWindow:
     """A window that has been through the encoder."""
 
     window: Window
@@ -59,16 +59,16 @@ class Recogniser:
     def __init__(self, network: WhisperNetwork, vocabulary: Vocabulary, hints: Sequence[str]) -> None:
         self._network, self._vocabulary, self._hints = network, vocabulary, hints
 
-    def listen(self, window: Window, sound: Samples) -> Excerpt:
+    def listen(self, window: Window, sound: Samples) -> EncodedWindow:
         encoded = self._network.encode(sound.ravel())
         bounds = _passage_bounds(window)
         spans = [(_position(start), _position(stop)) for start, stop in pairwise(bounds)]
-        return Excerpt(window, sound, encoded, bounds, self._network.languages(encoded, spans))
+        return EncodedWindow(window, sound, encoded, bounds, self._network.languages(encoded, spans))
 
-    def main_language(self, excerpts: Sequence[Excerpt]) -> str:
+    def main_language(self, excerpts: Sequence[EncodedWindow]) -> str:
         return self._vocabulary.languages[int(np.sum([excerpt.votes() for excerpt in excerpts], axis=0).argmax())]
 
-    def words(self, excerpts: Sequence[Excerpt], language: str, given: bool) -> list[Word]:
+    def words(self, excerpts: Sequence[EncodedWindow], language: str, given: bool) -> list[Word]:
         """The excerpts are decoded together, as each step then reads the weights once for all of them.
 
         A passage is in another language only if the main one is all but ruled out, and more so if the user has `given`
@@ -78,7 +78,7 @@ class Recogniser:
         parts = [part for excerpt in excerpts for part in self._by_language(excerpt, language, ruled_out)]
         return self._decode(parts, _MOST_RETRIES)
 
-    def _by_language(self, excerpt: Excerpt, main: str, ruled_out: float) -> list[tuple[Excerpt, str]]:
+    def _by_language(self, excerpt: EncodedWindow, main: str, ruled_out: float) -> list[tuple[EncodedWindow, str]]:
         known, tag = self._vocabulary.languages, language_tag(whisper_code(main))
 
         def language(probabilities: Samples) -> str:
@@ -90,34 +90,34 @@ class Recogniser:
         parts = [self._part(excerpt, start, stop) for start, stop in pairwise(bounds)] if changes else [excerpt]
         return [(part, language(part.verdict())) for part in parts]
 
-    def _part(self, excerpt: Excerpt, start: int, stop: int) -> Excerpt:
+    def _part(self, excerpt: EncodedWindow, start: int, stop: int) -> EncodedWindow:
         return self.listen(excerpt.window[start:stop], excerpt.sound[start:stop])
 
-    def _decode(self, excerpts: Sequence[tuple[Excerpt, str]], retries: int) -> list[Word]:
+    def _decode(self, excerpts: Sequence[tuple[EncodedWindow, str]], retries: int) -> list[Word]:
         words = []
         for language, group in groupby(excerpts, key=lambda pair: pair[1]):
             # Hints can be what leads Whisper astray, so the last attempt goes without.
             prompt = self._vocabulary.prompt(language, self._hints if retries else ())
             alike = [excerpt for excerpt, _ in group]
-            questions = [Question(excerpt.encoded, prompt, _position(len(excerpt.window))) for excerpt in alike]
+            questions = [WhisperQuestion(excerpt.encoded, prompt, _position(len(excerpt.window))) for excerpt in alike]
             for excerpt, answer in zip(alike, self._network.decode(questions), strict=True):
                 heard = self._checked(excerpt, language, answer, retries)
                 words += self._punctuated(excerpt, language, heard) if retries == _MOST_RETRIES else heard
         return words
 
-    def _punctuated(self, excerpt: Excerpt, language: str, words: list[Word]) -> list[Word]:
+    def _punctuated(self, excerpt: EncodedWindow, language: str, words: list[Word]) -> list[Word]:
         """Without punctuation there are no sentences to translate, and speakers run into each other."""
         size = len(excerpt.window)
         usual = excerpt.window.voiced.sum() <= _LONGEST_UNPUNCTUATED or whisper_code(language) in _NEVER_PUNCTUATED
         if usual or all(word.doubtful for word in words) or _has_punctuation(words):
             return words
         prompt, excerpt = self._vocabulary.prompt(language, self._hints, punctuate=True), self._part(excerpt, 0, size)
-        [answer] = self._network.decode([Question(excerpt.encoded, prompt, _position(size))])
+        [answer] = self._network.decode([WhisperQuestion(excerpt.encoded, prompt, _position(size))])
         again = self._checked(excerpt, language, answer, 1)
         sound = _has_punctuation(again) and not all(word.doubtful for word in again)
         return again if sound and _letters(again) >= 0.95 * _letters(words) else words
 
-    def _checked(self, excerpt: Excerpt, language: str, answer: Answer, retries: int) -> list[Word]:
+    def _checked(self, excerpt: EncodedWindow, language: str, answer: WhisperAnswer, retries: int) -> list[Word]:
         confidence = float(np.mean(np.log(np.maximum(answer.probabilities or [0], 1e-9))))
         # What Whisper invents for noise is either unsure or a short phrase, such as "Thank you."
         if answer.no_speech > 0.6 and (confidence < -0.8 or len(answer.tokens) < 5):
@@ -133,7 +133,7 @@ class Recogniser:
         parts = [(self._part(excerpt, start, stop), language) for start, stop in pairwise(cuts)]
         return self._decode(parts, retries - 1 if can_halve else 0)
 
-    def _filled(self, excerpt: Excerpt, language: str, written: list[WrittenWord], retries: int) -> list[Word]:
+    def _filled(self, excerpt: EncodedWindow, language: str, written: list[WrittenWord], retries: int) -> list[Word]:
         """The words between two gaps are timed on their own, so that none of them can land in a gap."""
         window, words, frame, number = excerpt.window, [], 0, 0
         for gap in find_gaps(written, window):
@@ -143,7 +143,7 @@ class Recogniser:
             frame, number = gap.stop, gap.rest(written, heard)
         return words + _timed(written[number:], window, language, frame)
 
-    def _written(self, answer: Answer) -> list[WrittenWord]:
+    def _written(self, answer: WhisperAnswer) -> list[WrittenWord]:
         tokens = answer.tokens[: len(answer.tokens) - loops(answer.tokens)]
         pieces = self._vocabulary.words(tokens)
         words = []

@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import groupby
 
 from core.engines.translate.echoes import ADDRESS, WORD, plain_words
-from core.engines.translate.vocabulary import Vocabulary
+from core.engines.translate.vocabulary import PieceVocabulary
 from core.languages import base_language
 from core.model.function_words import function_words
 from core.model.phrases import ABBREVIATION, SENTENCE_END
@@ -28,7 +28,7 @@ _DOTTED_AND_DOTLESS = str.maketrans("İI", "iı")
 
 
 class Truecaser:
-    def __init__(self, language: str, vocabulary: Vocabulary | None, script: Iterable[str] = ()) -> None:
+    def __init__(self, language: str, vocabulary: PieceVocabulary | None, script: Iterable[str] = ()) -> None:
         """`script` is every line of the video."""
         self._language = base_language(language)
         self._vocabulary = vocabulary

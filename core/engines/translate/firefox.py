@@ -11,7 +11,7 @@ from fxtranslate import Translator
 from core.engines.models.packages import FIREFOX_FILES
 from core.engines.translate.informal import in_plainer_english
 from core.engines.translate.networks import Candidate
-from core.engines.translate.vocabulary import Vocabulary
+from core.engines.translate.vocabulary import PieceVocabulary
 from core.languages import base_language
 from core.model.pace import spoken_ms
 from core.scripts import uses_no_spaces
@@ -31,11 +31,11 @@ class Firefox:
     beam = widest_beam = 1
 
     def __init__(self, folder: Path) -> None:
-        self._vocabulary = Vocabulary(folder / FIREFOX_FILES[1])
+        self._vocabulary = PieceVocabulary(folder / FIREFOX_FILES[1])
         self._thread = ThreadPoolExecutor(1, "firefox")
         self._call(lambda: _load(folder))
 
-    def vocabulary(self, language: str) -> Vocabulary:
+    def vocabulary(self, language: str) -> PieceVocabulary:
         return self._vocabulary
 
     def translate(self, sentences: Sequence[str], source: str, target: str, beam: int) -> list[list[Candidate]]:

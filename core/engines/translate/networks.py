@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import ctranslate2
 
 from core.engines.sizing import worker_count
-from core.engines.translate.vocabulary import Vocabulary
+from core.engines.translate.vocabulary import PieceVocabulary
 from core.languages import base_language, english_name
 
 _BATCH_SENTENCES = 8
@@ -38,7 +38,7 @@ class TranslationNetwork(Protocol):
     widest_beam: int
     """How wide a search may be when the first one gave nothing that suits."""
 
-    def vocabulary(self, language: str) -> Vocabulary | None:
+    def vocabulary(self, language: str) -> PieceVocabulary | None:
         """Its vocabulary, if that was learnt from text in this language."""
 
     def translate(self, sentences: Sequence[str], source: str, target: str, beam: int) -> list[list[Candidate]]:
@@ -49,10 +49,10 @@ class T5:
     beam, widest_beam = 2, 4
 
     def __init__(self, folder: Path) -> None:
-        self._vocabulary = Vocabulary(folder / "spiece.model")
+        self._vocabulary = PieceVocabulary(folder / "spiece.model")
         self._translator = _translator(folder)
 
-    def vocabulary(self, language: str) -> Vocabulary | None:
+    def vocabulary(self, language: str) -> PieceVocabulary | None:
         return self._vocabulary if base_language(language) in ("en", *_TELLTALES) else None
 
     def translate(self, sentences: Sequence[str], source: str, target: str, beam: int) -> list[list[Candidate]]:
@@ -85,7 +85,7 @@ class Argos:
         )
         self._translator = _translator(folder / "model")
 
-    def vocabulary(self, language: str) -> Vocabulary | None:
+    def vocabulary(self, language: str) -> PieceVocabulary | None:
         return self._tokenizer.vocabulary if isinstance(self._tokenizer, _Pieces) else None
 
     def translate(self, sentences: Sequence[str], source: str, target: str, beam: int) -> list[list[Candidate]]:
@@ -106,7 +106,7 @@ class Argos:
 
 class _Pieces:
     def __init__(self, path: Path) -> None:
-        self.vocabulary = Vocabulary(path)
+        self.vocabulary = PieceVocabulary(path)
 
     def encode(self, text: str) -> list[str]:
         return list(self.vocabulary.pieces.encode(text, out_type=str))

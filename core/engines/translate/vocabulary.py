@@ -15,7 +15,7 @@ from sentencepiece import SentencePieceProcessor
 from core.engines.translate.echoes import WORD
 
 
-class Vocabulary:
+class PieceVocabulary:
     def __init__(self, path: Path) -> None:
         # By content, since the library can't open every path on Windows.
         self.pieces = SentencePieceProcessor(model_proto=path.read_bytes())

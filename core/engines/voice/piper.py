@@ -38,7 +38,7 @@ _passed: set[tuple[Path, tuple[int, int]]] = set()
 
 
 def prepare_piper(weights: Path, config: Path, destination: Path) -> None:
-    from core.engines.voice.tuning import tune  # deferred: speaking does without the onnx library
+    from core.engines.voice.piper_tuning import tune  # deferred: speaking does without the onnx library
 
     shutil.copyfile(weights, destination / _WEIGHTS)
     shutil.copyfile(config, destination / _CONFIG)

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer
 
+from core.engines.transcribe.beam_search import BeamSearch
 from core.engines.transcribe.doubts import is_doubtful
-from core.engines.transcribe.network import Answer, Question
+from core.engines.transcribe.network import WhisperAnswer, WhisperQuestion
 from core.engines.transcribe.recogniser import Recogniser
-from core.engines.transcribe.search import Search
 from core.engines.transcribe.speech import FRAME_MS, Speech
 from core.engines.transcribe.windows import plan_windows
 
@@ -54,7 +54,7 @@ class Scripted:
             said.append((".", said[-1][1] + 10))
         tokens = [self.spell(word)[0] for word, _ in said]
         starts = [at for _, at in said] + [said[-1][1] + 48 if said else 0]
-        return Answer(tokens, starts, [{token: 0.9} for token in tokens], self.no_speech, True)
+        return WhisperAnswer(tokens, starts, [{token: 0.9} for token in tokens], self.no_speech, True)
 
 
 @pytest.fixture
@@ -163,7 +163,7 @@ def searched(engine, spell):
     vocabulary = engine.vocabulary
 
     def run(following):
-        search, widths = Search(Question(None, vocabulary.prompt("en"), 50), vocabulary), []
+        search, widths = BeamSearch(WhisperQuestion(None, vocabulary.prompt("en"), 50), vocabulary), []
         while not search.over:
             choices = np.zeros((len(search.drafts), vocabulary.end + 1), np.float32)
             for row, draft in zip(choices, search.drafts, strict=True):

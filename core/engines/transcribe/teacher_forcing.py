@@ -9,7 +9,7 @@ import numpy as np
 from core.media.samples import Samples
 
 Tensors = dict[str, np.ndarray]
-Step = Callable[[np.ndarray, int, list[int], Tensors], tuple[Samples, Samples, Tensors]]
+DecoderStep = Callable[[np.ndarray, int, list[int], Tensors], tuple[Samples, Samples, Tensors]]
 """Gives the probabilities after the asked tokens, the attention to the sound, and the past for the next step."""
 
 _NEGLIGIBLE = 0.001
@@ -29,7 +29,7 @@ class Following(Protocol):
 
 
 class OnnxFollowing:
-    def __init__(self, step: Step, state: Tensors, prompt: list[int], tokens: Sequence[int], end: int) -> None:
+    def __init__(self, step: DecoderStep, state: Tensors, prompt: list[int], tokens: Sequence[int], end: int) -> None:
         """`state` holds the sound, and an empty past."""
         self._step, self._state, self._end = step, state, end
         self._tokens, self._first = [*prompt, *tokens], len(prompt)
