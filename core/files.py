@@ -84,6 +84,11 @@ def whole_file(path: Path, before_rename: Callable[[], object] | None = None) ->
         raise write_error(error, path) from error
 
 
+def file_stamp(path: Path) -> tuple[int, int] | None:
+    """A file's size and modification time, which a rename keeps, or None if there is no such file."""
+    return (path.stat().st_size, path.stat().st_mtime_ns) if os.path.isfile(path) else None
+
+
 def file_name(title: str) -> str:
     """A project's name as part of a file's, on any system."""
     name = "".join("_" if char in '<>:"/\\|?*' or char < " " else char for char in title).strip(" .")

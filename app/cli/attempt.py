@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from app.cli import finished
-from app.cli.outputs import Request, RequestedOutput, languages_of, stamp
+from app.cli.outputs import Request, RequestedOutput, languages_of
 from app.cli.report import Outcomes, report_of, skipped
 from app.cli.terminal import agrees, forewarn, watch
 from core.commands.access import GrantPath
@@ -16,6 +16,7 @@ from core.commands.dubs.acceptance import Accepted, OutputFile
 from core.commands.dubs.new_projects import StartDub
 from core.commands.jobs import CancelJob, RecentJobs
 from core.errors import Code, DubroomError, invalid
+from core.files import file_stamp
 from core.messages import tr
 from core.model.job import Destination, Job
 
@@ -81,7 +82,7 @@ class Attempt:
         return [file for output in self._remaining() for file in output.files if not self._is_written(Path(file.path))]
 
     def _is_written(self, path: Path) -> bool:
-        return (str(self._final[path]), (stamp(self._final[path]) or [None])[0]) in self._written
+        return (str(self._final[path]), (file_stamp(self._final[path]) or [None])[0]) in self._written
 
     def _destinations(self) -> dict[str, Any]:
         outputs = [OutputFile.of(file).model_dump(mode="json") for file in self._files()]

@@ -12,9 +12,8 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from app.cli.outputs import stamp
 from core.errors import DubroomError
-from core.files import whole_file
+from core.files import file_stamp, whole_file
 from core.fingerprint import fingerprint
 from core.home import library_folder
 
@@ -32,7 +31,7 @@ class FinishedFile(BaseModel, defer_build=True):
 def remember(path: Path, video: Path, recipe: str, report: dict[str, Any]) -> None:
     """Failing to write the record doesn't fail the dub: a later run then refuses the file as one that exists."""
     with suppress(DubroomError, OSError):
-        if written := stamp(path):
+        if written := file_stamp(path):
             record = FinishedFile(path=path, stamp=written, video=video, recipe=recipe, report=report)
             _folder().mkdir(exist_ok=True)
             with whole_file(_file_for(path)) as partial:
@@ -65,7 +64,7 @@ def _current(file: Path) -> FinishedFile | None:
         record = FinishedFile.model_validate_json(file.read_bytes())
     except (OSError, ValidationError):
         return None
-    return record if record.stamp == stamp(record.path) else None
+    return record if record.stamp == file_stamp(record.path) else None
 
 
 def _file_for(path: str | Path) -> Path:

@@ -14,7 +14,7 @@ from core.commands.bus import Bus
 from core.commands.command_line import NameFiles, ProbeVideo
 from core.dubbing.destinations import holds_sound
 from core.errors import invalid
-from core.files import unicode_path
+from core.files import file_stamp, unicode_path
 from core.fingerprint import fingerprint
 from core.languages import normalise_language
 from core.media.formats import SUBTITLE_FORMATS, format_of
@@ -91,7 +91,7 @@ class Request:
     def recipe(self, languages: Sequence[str]) -> str:
         """A name for the inputs and options. It leaves out the path, so a run can go on under another name."""
         return fingerprint(
-            self.choices_in(languages) | self.export_options, self.kind, [stamp(path) for path in self.inputs]
+            self.choices_in(languages) | self.export_options, self.kind, [file_stamp(path) for path in self.inputs]
         )
 
 
@@ -123,11 +123,6 @@ def full_path(path: str) -> Path:
 
 def is_folder(output: str) -> bool:
     return output.endswith(("/", os.sep)) or full_path(output).is_dir()
-
-
-def stamp(path: Path) -> tuple[int, int] | None:
-    """A file's size and modification time, or None if there is no such file."""
-    return (path.stat().st_size, path.stat().st_mtime_ns) if os.path.isfile(path) else None
 
 
 def _choices(video: Path, options: Namespace) -> dict[str, Any]:

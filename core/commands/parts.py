@@ -55,5 +55,5 @@ class LibraryParts:
     engines: Engines
     jobs: JobQueue
     dubbing: Dubbing
-    connections: dict[str, dict[str, Any]]
+    connections: dict[str, dict[object, Any]]
     """What belongs to one assistant's connection and ends with it, such as its plans."""

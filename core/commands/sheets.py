@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -17,6 +18,7 @@ from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
 from core.commands.projects.settings import GlossaryItem, Phrase
 from core.commands.receipts import MAX_ROWS, Receipt
 from core.errors import Notice, invalid
+from core.files import file_stamp
 from core.media.sheets.glossaries import GlossaryFile, read_glossaries
 from core.messages import tr
 from core.model.corrections import Correction
@@ -71,10 +73,13 @@ class ProjectSheets(OnDub[Any]):
         for field in (field for field, is_given in given.items() if not is_given):
             raise invalid(field, tr("{field} is required.", field=field), rule="required")
 
+    def _script_path(self, context: Context) -> Path:
+        self._require(path=bool(self.path))
+        return context.library.grants.readable(self.path or "", "path")
+
     def _comparison(self, context: Context, project: Project) -> Comparison:
         """An assistant could have written the sheet itself, so it can't bring approvals in."""
-        self._require(path=bool(self.path))
-        found = compare(context, project, context.library.grants.readable(self.path or "", "path"))
+        found = compare(context, project, self._script_path(context))
         if not (ids := tuple(one.id for one in found.corrections if one.approval)):
             return found
         message = tr("The sheet approves some lines. Only the user can bring that in, by importing it in Dubroom.")
@@ -83,9 +88,16 @@ class ProjectSheets(OnDub[Any]):
         return Comparison([one for one in corrections if one.changes_anything], warnings)
 
     def _compare_script(self, context: Context, project: Project) -> Reply[Item]:
-        found = self._comparison(context, project)
-        pager = Pager(self.cursor, project.revision, "corrections", project.id, project.language, self.path)
+        query = project.id, project.language, self.path, file_stamp(self._script_path(context))
+        pager = Pager(self.cursor, project.revision, "corrections", *query)
+        # A large sheet takes seconds to read, so its later pages come from the comparison that the first one made.
+        kept, version = context.library.connections.setdefault(context.actor.connection, {}), (project.revision, query)
+        known_version, found = kept.pop(Comparison, (None, None))
+        if not (self.cursor and known_version == version):
+            found = self._comparison(context, project)
         page, cursor = pager.page(enumerate(map(_described, found.corrections[pager.start :]), pager.start), self.limit)
+        if cursor:
+            kept[Comparison] = version, found
         aside = Counter(one.obstacle for one in found.corrections if one.obstacle)
         data = {"corrections": page, "nextCursor": cursor, "total": len(found.corrections), "setAside": dict(aside)}
         summary = tr("Lines that differ: {count}. Set aside: {aside}.", count=data["total"], aside=aside.total())

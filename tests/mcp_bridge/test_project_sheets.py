@@ -1,7 +1,11 @@
 """An assistant's view of approvals, history, corrections and glossaries."""
 
+from functools import partial
+from unittest.mock import Mock
+
 import openpyxl
 
+from core.commands import sheets
 from core.commands.segments.approval import ApproveLines
 from tests.support.studio import new_key
 
@@ -81,3 +85,15 @@ def test_no_sheet_is_read_or_written_outside_the_grants(studio, project, tmp_pat
         arguments = studio.choices(glossaryPath=path) | {"requestKey": new_key()}
         codes.add(project.assistant.call("create_project", **arguments)["error"]["code"])
     assert (codes, outside.read_text()) == ({"pathAccessRequired"}, text)
+
+
+def test_a_scripts_later_pages_come_from_one_reading_until_the_file_changes(studio, project, monkeypatch):
+    project.process("export_project", outputPath=str(path := studio.path(".csv")))
+    path.write_bytes(path.read_bytes().replace(b"Zeile", b"Reihe"))
+    monkeypatch.setattr(sheets, "compare", compare := Mock(wraps=sheets.compare))
+    page = partial(project.call, "project_sheets", action="compareScript", path=str(path), limit=1)
+    second = page(cursor=page()["data"]["nextCursor"])["data"]
+    assert ([one["id"] for one in second["corrections"]], compare.call_count) == ([2], 1)
+    path.write_bytes(path.read_bytes().replace(b"Reihe", b"Satz"))
+    assert page(cursor=second["nextCursor"])["error"]["field"] == "cursor"
+    assert page()["data"]["corrections"][0]["targetText"]["after"] == "Satz 1."

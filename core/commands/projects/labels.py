@@ -54,7 +54,19 @@ def project_label(project: Project, change: Change) -> str:
     for field, (of_one, of_several) in _OF_PARTS.items():
         if names := {one.subject for one in found if one.field == field}:
             return tr(of_one, name=names.pop()) if len(names) == 1 else tr(of_several, count=len(names))
+    if len(kept := _with_voices_kept(project, change)) == 1:
+        return tr("Keep the voice of {name}", name=kept.pop())
     return tr("Change a speaker's voice") if change.dubs else tr(other)
+
+
+def _with_voices_kept(project: Project, change: Change) -> set[str]:
+    """The speakers for whom the person has chosen the voice that casting had given them."""
+    pairs = [(old, new) for old, new in change.dubs.values() if old and new]
+    return {
+        one.name
+        for key, one in project.speakers.items()
+        if any(new.part(key).voice_chosen and not old.part(key).voice_chosen for old, new in pairs)
+    }
 
 
 def _of_speakers(project: Project, change: Change) -> Iterator[str]:

@@ -20,6 +20,7 @@ from core.dubbing.separation import with_background
 from core.dubbing.stages.export_checks import UNNOTICED_MS, check_unblocked, flaws
 from core.engines.in_worker import in_worker
 from core.errors import Notice
+from core.files import file_stamp
 from core.jobs.run import Run
 from core.jobs.worker import Relay
 from core.media.formats import MIME_TYPES, SCRIPT_FORMATS, SUBTITLE_FORMATS, VIDEO_FORMATS
@@ -133,13 +134,13 @@ class ExportWriter:
                 wants_other_tracks=destination.wants_other_tracks,
             )
             picture = plan.format, plan.span, plan.crop, plan.burned
-            if (earlier := self._pictures.get(picture)) and _stamp(earlier[0]) == earlier[1]:
+            if (earlier := self._pictures.get(picture)) and file_stamp(earlier[0]) == earlier[1]:
                 plan = replace(plan, picture_from=earlier[0])
             report = Relay(lambda done: run.report(measured + (1 - measured) * done))
             notices: tuple[Notice, ...] = run.call(in_worker, "core.media.export", "export", plan, partial, report)
         run.warn(*notices, *cut_notices(self.project, destination, self.inventory))
         if plan.crop or plan.burned or any(notice.code == "pictureEncoded" for notice in notices):
-            self._pictures[picture] = Path(destination.path), _stamp(partial)
+            self._pictures[picture] = Path(destination.path), file_stamp(partial)
 
     def _tracks(
         self,
@@ -194,8 +195,3 @@ class ExportWriter:
             )
             run.warn(run.order.about(language, Notice("loudnessNotReached", message)))
         return level
-
-
-def _stamp(path: Path) -> tuple[int, int] | None:
-    """A file's size and modification time, which a rename keeps."""
-    return (path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else None

@@ -1,4 +1,4 @@
-from core.commands.projects.settings import EditProject
+from core.commands.projects.settings import AddSpeaker, EditProject, UpdateSpeaker
 from tests.support.projects import add_project
 
 
@@ -17,3 +17,11 @@ def test_history_says_what_an_edit_of_speakers_or_settings_changed(library):
     ):
         library.bus.call(EditProject.model_validate({"projectId": project.id, **edit}))
         assert library.history.entries(project.id)[0].label == label
+
+
+def test_choosing_the_voice_that_casting_gave_keeps_it(library):
+    project = add_project(library, 2)
+    library.bus.call(EditProject(project_id=project.id, speakers=[AddSpeaker(name="Ana")]))
+    voice = library.projects.get(project.id).dub.part(2).voice
+    library.bus.call(EditProject(project_id=project.id, speakers=[UpdateSpeaker(name="Ana", voice=voice)]))
+    assert library.history.entries(project.id)[0].label == "Keep the voice of Ana"
