@@ -1,11 +1,14 @@
 """Captions as the text of a subtitle file."""
 
 import pysubs2
+from pysubs2.formats.substation import MAX_REPRESENTABLE_TIME
 
+from core.errors import Code, DubroomError
 from core.media.plans import SubtitleFormat
 from core.media.subtitles.ass_style import SECOND_STYLE, styled_file, with_direction
 from core.media.subtitles.markup import escape
 from core.media.timestamps import timestamp
+from core.messages import tr
 from core.model.captions.track import Caption, CaptionTrack
 
 
@@ -17,6 +20,9 @@ def render_captions(track: CaptionTrack, format: SubtitleFormat, line_height: fl
     captions = map(with_direction, track.captions) if format == "ass" else track.captions
     cues = [(caption, text) for caption in captions if (text := escape(caption.text, format))]
     if format == "ass":
+        if any(caption.end_ms > MAX_REPRESENTABLE_TIME for caption, _ in cues):
+            message = tr("An ASS file can't time captions past 10 hours. Export SRT or WebVTT, or a shorter part.")
+            raise DubroomError(Code.UNSUPPORTED_FORMAT, message)
         file = styled_file(track, line_height)
         file.events += (_event(caption, text) for caption, text in cues)
         return file.to_string(format, header_notice="")

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from core.errors import DubroomError
 from core.media.plans import Cue
 from core.media.subtitles.caption_files import render_captions
 from core.media.subtitles.reading import read_subtitles
@@ -66,3 +67,10 @@ def test_a_comparison_in_a_subtitle_file_is_not_a_tag(tmp_path):
         "".join(f"00:0{number}:00,000 --> 00:0{number}:02,000\n{text}\n\n" for number, text in enumerate(texts))
     )
     assert [cue.text for cue in read_subtitles(path).cues] == [texts[0], "Go on, now."]
+
+
+def test_ass_refuses_the_times_that_it_cannot_hold():
+    track = CaptionTrack("de", (Caption(35_999_000, 36_001_000, ("Spät.",)),))
+    assert "09:59:59,000 --> 10:00:01,000" in render_captions(track, "srt")
+    with pytest.raises(DubroomError, match="past 10 hours"):
+        render_captions(track, "ass")
