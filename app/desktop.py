@@ -62,22 +62,14 @@ class Desktop(QObject):
         self._assistants.service.close(self._quit_by_person)
         self.session.close()
 
-    def _made_window(self) -> MainWindow:
+    def _made_window(self, takes_focus: bool = True) -> MainWindow:
         self._idle.stop()
         if self.window is None:
             theme.apply(self.session.settings.theme)
-            self.window = MainWindow(self.session, self._assistants)
+            self.window = MainWindow(self.session, self._assistants, takes_focus=takes_focus)
             self.window.closed.connect(self.ended)
             QTimer.singleShot(300, self.window, lambda: self.session.run(preload_workspace))
         return self.window
-
-    def _window_without_focus(self) -> MainWindow:
-        """The window as it is or, if there is none yet, a new one that is shown without taking the keyboard."""
-        if not (window := self._made_window()).isVisible():
-            window.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
-            window.show()
-            window.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating, False)
-        return window
 
     def _wants(self, request: LaunchRequest) -> bool:
         """An app that an assistant started without a screen can't show a window, so it makes way for one that can."""
@@ -103,7 +95,9 @@ class Desktop(QObject):
         if isinstance(event, AccessRequested):
             self.show().ask_for_access(event)
         elif isinstance(event, ShowRequested) and (self.window or has_screen()):
-            self._window_without_focus().show_for_assistant(event)
+            window = self._made_window(takes_focus=False)
+            window.show()
+            window.show_for_assistant(event)
         elif isinstance(event, SettingsChanged) and self.window:
             theme.apply(event.settings.theme)
             if interface_language(event.settings.language) != current_language():

@@ -62,6 +62,7 @@ def choose_several(
     only: str = "",
     start: Path | None = None,
 ) -> None:
+    """`start` is the folder in which to look for a file, or else the folder or the name to suggest."""
     dialog = QFileDialog(parent, title)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setFileMode(_MODES[mode])
@@ -75,7 +76,9 @@ def choose_several(
     if dialog.directory() == QDir.current():  # Nothing has been picked yet.
         videos = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.MoviesLocation)
         dialog.setDirectory(videos if os.path.isdir(videos) else QDir.homePath())
-    if start:
+    if start and mode == "file":
+        dialog.setDirectory(str(start))
+    elif start:
         dialog.selectFile(str(start))
     dialog.accepted.connect(lambda: on_picked([str(Path(path)) for path in dialog.selectedFiles()]))
     dialog.open()

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from babel.core import get_global
 from PySide6.QtCore import QLocale
@@ -11,7 +11,7 @@ from app.timecode import format_time
 from core.dubbing.stages.base import Download
 from core.engines.models import catalog
 from core.errors import Notice
-from core.languages import language_name
+from core.languages import language_name, language_word
 from core.media.probe import AudioTrack, EmbeddedSubtitles, MediaInfo
 from core.messages import tr
 from core.model.history import Actor
@@ -38,10 +38,9 @@ def length_text(duration_ms: int) -> str:
     return format_time(round(duration_ms, -3), 0)
 
 
-def languages_text(
-    settings: ProjectSettings, languages: Sequence[str] = (), name: Callable[[str], str] = language_name
-) -> str:
-    """The source language and `languages`, or else the current one."""
+def languages_text(settings: ProjectSettings, languages: Sequence[str], *, as_tags: bool = False) -> str:
+    """The source language and the languages that it is dubbed into, by their names or by their shorter tags."""
+    name = str.upper if as_tags else language_name if settings.source_language else language_word
     source, target = name(settings.source_language), ", ".join(map(name, languages or [settings.target_language]))
     if source and target:
         return f"{source} → {target}"

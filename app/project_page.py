@@ -15,9 +15,9 @@ from app.formatting import ready_times
 from app.jobs.bar import JobBar
 from app.jobs.dialog import JobsButton
 from app.jobs.start import dub_project
-from app.language_switcher import LanguageSwitcher
 from app.session import Session
 from app.widgets import Banner, ElidedLabel, Label, button, column, frame, row
+from app.workspace.language_switcher import LanguageSwitcher
 from app.workspace.toolbar import passive
 from app.workspace.view import Workspace
 from core.commands.base import Reply

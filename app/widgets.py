@@ -120,7 +120,7 @@ class Form(QFormLayout):
     def add(self, title: str, field: QWidget | QLayout) -> None:
         label = Label(title)
         label.setMinimumHeight(30 if title else 0)  # A form aligns labels at the top, so match a field's height.
-        label.setMinimumWidth(self._label_width)
+        label.setMinimumWidth(max(self._label_width, label.sizeHint().width()))
         if isinstance(field, QWidget) and title:
             label.setBuddy(field)
             field.setAccessibleName(title)
@@ -142,6 +142,13 @@ def frame(kind: str, layout: QLayout) -> QFrame:
     made.setProperty("kind", kind)
     made.setLayout(layout)
     return made
+
+
+def wide_column(least_width: int, *parts: LayoutItem, spacing: int = 8) -> QFrame:
+    """A top-aligned column. Unlike a widget with a minimum width, it grows where a translation needs more room."""
+    layout = column(*parts, None, spacing=spacing)
+    layout.addStrut(least_width)
+    return frame("", layout)
 
 
 def search_field(name: str, on_change: Callable[[], object]) -> QLineEdit:

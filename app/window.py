@@ -57,8 +57,10 @@ _Key = QKeySequence.StandardKey
 class MainWindow(QMainWindow):
     closed = Signal()
 
-    def __init__(self, session: Session, assistants: AssistantAccess) -> None:
+    def __init__(self, session: Session, assistants: AssistantAccess, *, takes_focus: bool = True) -> None:
         super().__init__()
+        # Qt reads this as it creates the native window, which restoring a maximised geometry already does.
+        self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating, not takes_focus)
         self.setWindowTitle("Dubroom")
         self.setAcceptDrops(True)
         self.session = session
@@ -116,6 +118,7 @@ class MainWindow(QMainWindow):
             self.invitation.invite(text, show)
 
         self.invitation.hide()
+        QApplication.alert(self)  # The window may be minimised or covered, and it stays so.
         if self._is_in_use():
             self.session.send(OpenProject(project_id=request.project_id), invite, lambda error: None, owner=self)
         else:

@@ -63,6 +63,7 @@ class SubtitleSource(QObject):
         self._session = session
         self._dialog = dialog
         self._form = form
+        self._video_folder = contents.path.parent
         self._queries: list[PreviewSubtitles] = []
         self.lines = _lines_picker(contents, given, offers_speech)
         self._lines_index = self.lines.currentIndex()
@@ -215,7 +216,7 @@ class SubtitleSource(QObject):
             picker.set_value(path)
             chosen(path)
 
-        choose(self._dialog, tr("Choose subtitles"), "file", picked, only=subtitle_filter())
+        choose(self._dialog, tr("Choose subtitles"), "file", picked, only=subtitle_filter(), start=self._video_folder)
 
 
 def _offer_files(picker: Picker, contents: FileContents, given: Sequence[Path]) -> None:

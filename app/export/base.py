@@ -13,7 +13,7 @@ from app.dialogs.more_options import MoreOptionsButton
 from app.export.form import ExportForm
 from app.files import choose
 from app.session import Session
-from app.widgets import ElidedLabel, LayoutItem, button, column, frame, named, row
+from app.widgets import ElidedLabel, LayoutItem, button, named, row, wide_column
 from core.commands.base import Reply
 from core.commands.export_dialog import ExportsFolder, Obstacles, RememberExportChoices
 from core.commands.frames import Frame, GetFrame
@@ -52,8 +52,7 @@ class ExportDialogBase(FittedDialog):
         self._still_ms: int | None = None
         self._credits_chosen = False
         self._unfold = MoreOptionsButton()
-        self._more = frame("", column(self.form.more, self.still, None, spacing=10))
-        self._more.setFixedWidth(_MORE_WIDTH)
+        self._more = wide_column(_MORE_WIDTH, self.form.more, self.still, spacing=10)
 
     def finish_layout(self, *notes: LayoutItem) -> None:
         """`notes` go under the choices."""
@@ -62,8 +61,7 @@ class ExportDialogBase(FittedDialog):
         where.setStretch(0, 1)
         form.basic.add(tr("Folder"), where)
         form.basic.add(tr("Files"), self.files)
-        basic = frame("", column(row(*form.kinds.buttons()), form.basic, *notes, None, spacing=14))
-        basic.setMinimumWidth(_BASIC_WIDTH)
+        basic = wide_column(_BASIC_WIDTH, row(*form.kinds.buttons()), form.basic, *notes, spacing=14)
         for fields, number in ((one, number) for one in (form.basic, form.more) for number in range(one.rowCount())):
             # A label stays beside the first line of a tall field.
             if (item := fields.itemAt(number, fields.ItemRole.LabelRole)) and (label := item.widget()):

@@ -33,7 +33,7 @@ class QueueBanner(Banner):
         super().__init__(*buttons, self._go_on)
         self._session = session
         self._state = QueueState([], [], [], False)
-        self._reader: SerialReader[QueueState] = SerialReader(session, self, lambda state: state and self._show(state))
+        self._reader: SerialReader[QueueState] = SerialReader(session, self, self._show)
         session.event_received.connect(self._follow)
         self._read()
 
@@ -48,7 +48,9 @@ class QueueBanner(Banner):
     def _read(self) -> None:
         self._reader.read(ReadQueue())
 
-    def _show(self, state: QueueState) -> None:
+    def _show(self, state: QueueState | None) -> None:
+        if state is None:
+            return
         self._state = state
         if state.interrupted:
             text = tr(

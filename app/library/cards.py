@@ -69,7 +69,7 @@ class CardModel(QAbstractListModel):
         self.selected_ids: set[str] = set()
         self.folded_ids: set[str] = set()
         self._states: dict[ProjectId, States] = {}
-        self._states_reader = SerialReader(session, self, self._take_states)
+        self._states_reader: SerialReader[dict[ProjectId, States]] = SerialReader(session, self, self._take_states)
         self._is_watched = self._are_states_stale = False
         self._stopped: dict[str | None, dict[str, Job]] = {}
         """The jobs that could be continued, by project and then by id."""

@@ -115,7 +115,7 @@ class CardDelegate(QStyledItemDelegate):
         if len(chips) < 2:  # Several chips name their languages themselves, and need both lines.
             languages = languages_text(card.settings, card.languages)
             if metrics.horizontalAdvance(languages) > line.width():
-                languages = languages_text(card.settings, card.languages, str.upper)  # Tags take less room than names.
+                languages = languages_text(card.settings, card.languages, as_tags=True)
             painter.setPen(theme.colour("muted"))
             painter.drawText(lines.pop(0), _LEFT, metrics.elidedText(languages, _ELIDE, line.width()))
         _draw_chips(painter, chips, lines)

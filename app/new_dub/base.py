@@ -18,7 +18,7 @@ from app.dialogs.voices.field import VoiceField
 from app.dialogs.voices.role import Role
 from app.pickers import LanguagePicker, Picker, speaker_count_picker
 from app.session import Session
-from app.widgets import ElidedLabel, Form, button, column, frame, icon_button, row
+from app.widgets import ElidedLabel, Form, button, icon_button, row, wide_column
 from core.commands.base import Reply
 from core.commands.dubs.plans import PlanNewDub, PlanSummary
 from core.dubbing.series.following import default_translator
@@ -26,6 +26,8 @@ from core.errors import Code, DubroomError
 from core.languages import language_name
 from core.messages import current_language, tr
 from core.model.defaults import Defaults
+
+_OPTIONS_WIDTH = 440
 
 
 class NewDubDialogBase(FittedDialog):
@@ -65,7 +67,7 @@ class NewDubDialogBase(FittedDialog):
         self.transcript_only = QCheckBox(tr("Only get the lines, and dub later"))
         options = (self.model, self.translator, self.voice, self.speakers, self.audio)
         self._options = Form(*((picker.accessibleName(), picker) for picker in options))
-        self._folded = frame("", column(self._options, None))
+        self._folded = wide_column(_OPTIONS_WIDTH, self._options)
         self._folded.hide()
         self._unfold = MoreOptionsButton(self.fold_icon)
         self._unfold.changed.connect(lambda: self._folded.setVisible(self._unfold.is_unfolded))

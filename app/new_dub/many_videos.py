@@ -62,7 +62,7 @@ class NewDubsDialog(NewDubDialogBase):
         choices = frame("", column(self._form, self._folded, self.plan, None, spacing=10))
         choices.setFixedWidth(_FORM_WIDTH)
         body = row(self.videos, choices, spacing=24)
-        self.lay_out(body, primary=self.start_button, second=self._use_installed, extra=self._unfold, width=1020)
+        self.lay_out(body, primary=self.start_button, second=self._use_installed, extra=self._unfold, width=1100)
         self._use_installed.hide()
         self._form.setRowVisible(self.use_subtitles, any(video.subtitles for video in videos))
         self.videos.show_videos(videos)

@@ -16,7 +16,7 @@ from app.formatting import audio_track_options, default_audio_track, length_text
 from app.new_dub.base import NewDubDialogBase
 from app.pickers import Picker
 from app.session import Session
-from app.widgets import ElidedLabel, Label, Symbol, column, frame, row
+from app.widgets import ElidedLabel, Label, Symbol, column, frame, row, wide_column
 from core.commands.base import Command, Reply
 from core.commands.dubs.acceptance import Accepted
 from core.commands.dubs.new_projects import Created, CreateProject, StartDub
@@ -29,7 +29,7 @@ from core.model.project import OwnBackground
 from core.model.series import Series
 
 _PICTURE_SIZE = (112, 63)
-_CHOICES_WIDTH, _OPTIONS_WIDTH = 582, 440
+_CHOICES_WIDTH = 582
 
 
 class NewDubDialog(NewDubDialogBase):
@@ -57,9 +57,7 @@ class NewDubDialog(NewDubDialogBase):
         self.background = BackgroundField(session, self._try_background, lambda: self._set_background(None))
         self._options.add(self.background.accessibleName(), self.background)
         self._options.add("", self.transcript_only)
-        choices = frame("", column(self._summary(), self._form, None, spacing=14))
-        choices.setMinimumWidth(_CHOICES_WIDTH)
-        self._folded.setFixedWidth(_OPTIONS_WIDTH)
+        choices = wide_column(_CHOICES_WIDTH, self._summary(), self._form, spacing=14)
         parts = (row(choices, self._folded, spacing=28), self.plan)
         self.lay_out(*parts, primary=self.start_button, second=self._use_installed, extra=self._unfold)
         self._use_installed.hide()

@@ -1,7 +1,7 @@
 """Settings → File access: every grant, to add to or to revoke."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
 from app.files import choose, granting
 from app.icons import icon
@@ -24,6 +24,7 @@ class FileAccessPage(QWidget):
         )
         self.grants = table(tr("Picked files and folders"), tr("Path"), tr("Access"))
         self.grants.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.grants.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
         self.grants.setSelectionMode(self.grants.SelectionMode.ExtendedSelection)
         self._revoke = button(tr("Revoke"), self._revoke_selected, "danger")
         grant = granting(session, self)

@@ -6,7 +6,6 @@ from typing import Any
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
-from app.dialogs.clones import ClonesDialog
 from app.dialogs.errors import ask_consent
 from app.icons import icon
 from app.session import Session
@@ -65,7 +64,7 @@ class ProvidersPage(QWidget):
             "", column(column(self._name, self._work, spacing=2), form, buttons, self.outcome, None, spacing=12)
         )
         self._details.setEnabled(False)
-        clones = button(tr("Cloned voices…"), lambda: ClonesDialog(self.window(), session).open())
+        clones = button(tr("Cloned voices…"), self._show_clones)
         self.setLayout(
             column(
                 Label(note, "muted", wrap=True),
@@ -86,6 +85,11 @@ class ProvidersPage(QWidget):
 
     def select(self, provider_id: str) -> None:
         self.providers.setCurrentRow(list(PROVIDERS).index(provider_id))
+
+    def _show_clones(self) -> None:
+        from app.dialogs.clones import ClonesDialog  # Deferred because the cloning commands load NumPy.
+
+        ClonesDialog(self.window(), self._session).open()
 
     def _load(self) -> None:
         def loaded(reply: Reply[ProviderList]) -> None:

@@ -17,7 +17,7 @@ from app.pickers import Picker
 from app.session import Session
 from app.video_tools.fields import InputFile, label_for, make_field
 from app.video_tools.previews import CropPreview, ToolPreview, TrimPreview
-from app.widgets import Banner, Form, button, column, frame, named, row
+from app.widgets import Banner, Form, button, named, row, wide_column
 from core.commands.base import Command, Reply
 from core.commands.sources import DescribeFile, FileContents
 from core.commands.validation import parse
@@ -71,8 +71,7 @@ class ToolDialog(FittedDialog):
         self.previews: dict[str, ToolPreview] = {}
         if "operation" in self.fields:
             self.previews = {"trim": TrimPreview(session, self.fields), "crop": CropPreview(session, self.fields)}
-        choices = frame("", column(self._form, None))
-        choices.setMinimumWidth(_FORM_WIDTH)
+        choices = wide_column(_FORM_WIDTH, self._form)
         parts = (row(choices, *self.previews.values(), spacing=24), self._job_row, self.banner, self.report)
         self.lay_out(*parts, primary=self.run_button, dismiss=tr("Close"), width=580)
         self.report.hide()

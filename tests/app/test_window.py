@@ -2,7 +2,7 @@ import threading
 from collections import Counter
 
 import pytest
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, QSettings, Qt
 from PySide6.QtGui import QAction, QColor, QKeySequence
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMenuBar, QWidget
 
@@ -161,3 +161,15 @@ def test_an_assistant_shows_a_line_unless_the_person_is_busy(person, library, cl
     assert shown() == (first.id, [2]) and "Some host wants to show you “Second”." in person.words()
     person.click("Show", person.window.invitation)
     person.wait(lambda: shown() == (second.id, [3]))
+
+
+def test_a_window_that_an_assistant_opens_does_not_ask_for_the_keyboard(hidden, library, clip, monkeypatch):
+    (earlier := QWidget()).setWindowState(Qt.WindowState.WindowMaximized)
+    layout = QSettings(str(library.folder / "window.ini"), QSettings.Format.IniFormat)
+    layout.setValue("geometry", earlier.saveGeometry())
+    layout.sync()
+    monkeypatch.setattr(desktop_module, "has_screen", lambda: True)
+    library.events.publish(ShowRequested(add_project(library, 3, clip).id, 2, Actor("assistant", "Some host")))
+    hidden.wait(lambda: hidden.window and hidden.window.project_page and hidden.window.project_page.isVisible())
+    # The offscreen platform activates every window, so this checks what a real one would be told.
+    assert hidden.window.isMaximized() and hidden.window.windowHandle().property("_q_showWithoutActivating")

@@ -5,6 +5,7 @@ import pytest
 
 from app.dialogs.background_track import OffsetDialog
 from app.new_dub.one_video import NewDubDialog
+from app.pickers import Picker
 from core.commands.dubs.new_projects import StartDub
 from core.model.project import OwnBackground
 from tests.app.jobs.test_export import open_export
@@ -75,3 +76,15 @@ def test_the_export_dialog_says_what_mp3_loses_and_offers_the_stems(person, libr
     sound, layout = read_channels(tmp_path / "exports" / "Test.de.dub.flac")
     assert (layout, sound.any(axis=0).tolist()) == ("5.1", [False, False, True, False, False, False])
     assert tone_db(sound[:, 2], 300) < -70
+
+
+def test_the_original_sound_has_the_same_choices_in_a_project_and_in_new_dub(person, library, clip):
+    def choices(within):
+        (picker,) = (one for one in within.findChildren(Picker) if one.accessibleName() == "Original sound")
+        return [picker.itemText(at) for at in range(picker.count())]
+
+    page = person.open(add_project(library, 1, clip))
+    page.workspace.show_panel("settings")
+    in_project = choices(page)
+    person.drop(clip)
+    assert "Leave it out" in in_project and choices(person.dialog(NewDubDialog)) == in_project

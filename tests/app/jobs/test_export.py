@@ -4,7 +4,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QCheckBox
 
+from app.desktop import set_interface_language
 from app.export.many_projects import ExportManyDialog, export_projects
 from app.export.one_project import ExportDialog
 from app.jobs.warnings import WarningList
@@ -313,3 +315,12 @@ def test_a_running_dubs_warning_leads_from_the_dialog_to_its_lines(person, proje
     person.click("Show lines", dialog.findChild(WarningList))
     release.set()
     assert person.front is person.window and [line.id for line in page.workspace.document.selected()] == [2]
+
+
+def test_no_choice_is_cut_off_in_spanish(person, project):
+    person.open(project)
+    set_interface_language("es")
+    dialog = open_export(person)
+    person.click("Más opciones")
+    boxes = [box for box in dialog.findChildren(QCheckBox) if box.isVisible()]
+    assert boxes and all(box.width() >= box.sizeHint().width() for box in boxes)

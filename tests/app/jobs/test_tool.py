@@ -1,4 +1,7 @@
+import av
+import numpy as np
 from PySide6.QtCore import QPoint
+from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 
@@ -99,3 +102,20 @@ def test_a_trim_and_a_crop_are_previewed_and_set_by_dragging(person, clip, tmp_p
     run(person)
     made = probe(next((tmp_path / "exports").iterdir())).picture
     assert (made.width, made.height) == (width, height)
+
+
+def test_a_trim_starts_and_ends_with_the_frames_that_its_preview_shows(person, clip, tmp_path):
+    def likeliest(still):
+        """The number of the result's frame that is most like the still."""
+        image = still.image.scaled(*size).convertToFormat(QImage.Format.Format_RGB888)
+        pixels = np.array(image.constBits(), float).reshape(frames[0].shape)
+        return np.argmin([np.abs(frame - pixels).mean() for frame in frames])
+
+    dialog, size = open_tool(person, "video_process", clip), (64, 48)
+    person.type(dialog.fields["start"].entry, "2.35")
+    person.type(dialog.fields["end"].entry, "3")
+    run(person)
+    with av.open(next((tmp_path / "exports").iterdir())) as made:
+        frames = [frame.reformat(*size, "rgb24").to_ndarray() for frame in made.decode(video=0)]
+    trim = dialog.previews["trim"]
+    assert len(frames) > 5 and (likeliest(trim.first), likeliest(trim.last)) == (0, len(frames) - 1)

@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QToolButton
 
 from app.actions import fill_menu_bar
-from app.language_switcher import LanguageSwitcher
+from app.workspace.language_switcher import LanguageSwitcher
 from app.workspace.table.model import Column
 from app.workspace.view import Workspace
 from core.events import RecordingsChanged
