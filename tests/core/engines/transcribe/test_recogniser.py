@@ -165,9 +165,9 @@ def searched(engine, spell):
     def run(following):
         search, widths = BeamSearch(WhisperQuestion(None, vocabulary.prompt("en"), 50), vocabulary), []
         while not search.over:
-            choices = np.zeros((len(search.drafts), vocabulary.end + 1), np.float32)
-            for row, draft in zip(choices, search.drafts, strict=True):
-                for text, chance in following[vocabulary.text(draft.tokens[-1:])].items():
+            choices = np.zeros((len(search.beams), vocabulary.end + 1), np.float32)
+            for row, beam in zip(choices, search.beams, strict=True):
+                for text, chance in following[vocabulary.text(beam.tokens[-1:])].items():
                     row[spell(text) or vocabulary.end] = chance
             widths.append(len(choices))
             search.advance(choices, np.ones((len(choices), 1, 50), np.float32))
@@ -190,7 +190,7 @@ def test_an_early_end_loses_to_a_sure_continuation(searched):
     assert searched(following)[0] == " Go on and tell me"
 
 
-def test_drafts_that_differ_by_a_comma_become_one_again(searched):
+def test_beams_that_differ_by_a_comma_become_one_again(searched):
     rest = [" we", " all", " went", " home", " to", " bed"]
     text, widths = searched({"": {" So": 1}, " So": {",": 0.55, " we": 0.45}} | chain(",", *rest))
     assert text == " So, we all went home to bed"
