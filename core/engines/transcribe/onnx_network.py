@@ -103,7 +103,8 @@ class OnnxNetwork:
             logits, attention, past = self._step(tokens, place, asked, state)
             if len(asked) == 1:  # Whisper is choosing for itself. A text that it is led along may hold any token.
                 logits[..., self._never] = -np.inf
-            return _softmax(logits[..., : self._vocabulary.end + 1]), attention, past
+            # A position of the padding draws the attention of all that it stands for, which would pass for a peak.
+            return _softmax(logits[..., : self._vocabulary.end + 1]), attention / np.exp(state["mask"]), past
 
         return OnnxFollowing(step, question.encoded | self._no_past(1), question.prompt, tokens, self._vocabulary.end)
 

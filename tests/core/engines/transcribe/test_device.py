@@ -133,9 +133,9 @@ def test_a_given_language_keeps_its_region(narration, models):
 
 
 def test_hints_steer_spelling(say, models, tmp_path):
-    path, _ = recording(tmp_path / "name.wav", [say("Yesterday I spoke to Catherine about the new project.")])
-    assert "Kathryn" not in lines_of(hear(path, models))[0].text
-    assert "Kathryn" in lines_of(hear(path, models, hints=("Kathryn", "Dubroom")))[0].text
+    path, _ = recording(tmp_path / "name.wav", [say("Yesterday I spoke to Jeffrey about the new project.")])
+    assert "Geoffrey" not in lines_of(hear(path, models))[0].text
+    assert "Geoffrey" in lines_of(hear(path, models, hints=("Geoffrey", "Dubroom")))[0].text
 
 
 @pytest.fixture(scope="module")
