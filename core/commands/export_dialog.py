@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import Field
 
 from core.commands.base import Command, Context, Reply
 from core.commands.dubs.existing_projects import Process
-from core.commands.fields import EXPLAINED, Language, ProjectRef
+from core.commands.fields import Language, ProjectRef
 from core.commands.idempotency import seen_in
 from core.dubbing.clips import SHORTEST_CLIP_MS, around_lines, covering, crossing_lines
 from core.dubbing.credits import needs_credit
@@ -85,7 +85,7 @@ class ExportObstacles(Command[Obstacles]):
     exclusive = False
 
     project_id: ProjectRef
-    languages: Annotated[list[str], EXPLAINED] = Field(default_factory=list)
+    languages: list[str] = Field(default_factory=list)
     """Those in which a clip's lines are to be whole."""
     span: Span | None = None
     selected_ids: list[int] = Field(default_factory=list)

@@ -21,7 +21,7 @@ class UseSubtitles(Command[Receipt]):
     """Only the choices about subtitles count. The project keeps its own settings."""
 
     def run(self, context: Context) -> Reply[Receipt]:
-        from core.commands.dubs.from_subtitles import with_subtitles  # Deferred: most projects start from speech.
+        from core.commands.dubs.from_subtitles import with_subtitles  # deferred: most projects start from speech.
 
         library = context.library
         job = library.jobs.get(self.job_id)
