@@ -23,14 +23,19 @@ def milliseconds(assistant, project_id, folder):
         key = {} if tool == "project_history" else {"requestKey": next(keys)}
         return tool, arguments | key | {"expectedRevision": revision}
 
+    script = folder / f"{project_id}.xlsx"
     steps = {
         "Review, the first time": lambda: ("review_project", {}),
         "Review again": lambda: ("review_project", {}),
+        "A compact page of 100": lambda: ("list_segments", {"compact": True}),
+        "Show a line in the window": lambda: ("show_in_window", {"segmentId": 500}),
         "Find a text that isn't there": lambda: ("list_segments", {"filter": {"textContains": "absent"}}),
         "Find lines that need a voice": lambda: ("list_segments", {"filter": {"voicingState": "needsVoice"}}),
         "Even out": lambda: edit("even_out_acceleration"),
         "Undo": lambda: edit("project_history", action="undo"),
         "Export subtitles": lambda: edit("export_project", outputPath=str(folder / f"{project_id}.srt")),
+        "Export a script": lambda: edit("export_project", outputPath=str(script)),
+        "Compare it": lambda: ("project_sheets", {"action": "compareScript", "path": str(script)}),
         "Duplicate": lambda: ("duplicate_project", {"requestKey": next(keys)}),
         "Change a speaker's speed": lambda: edit(
             "edit_project", speakers=[{"op": "update", "name": "Speaker 1", "speed": 1.1}]
