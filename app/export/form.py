@@ -278,9 +278,9 @@ class ExportForm(QObject):
 
 def _stems() -> list[tuple[str, str]]:
     return [
-        ("mix", tr("The dub and its background")),
-        ("dub", tr("The dub alone")),
-        ("background", tr("The background alone")),
+        ("mix", tr("Final mix")),
+        ("dub", tr("Dub alone")),
+        ("background", tr("Background alone")),
     ]
 
 
