@@ -31,6 +31,8 @@ class LineSurvey(QObject):
         self.current_id = 0
         self._session, self._project = session, project
         self._waiting: dict[int, None] = {}
+        self._recorded: set[str] = set()
+        """The keys of new recordings. Finding their other lines takes a pass over all, so it is done once a batch."""
         self._is_reading = self._is_stopped = False
         self._opening = QTimer(self, singleShot=True)
         self._opening.timeout.connect(self.read)
@@ -45,6 +47,9 @@ class LineSurvey(QObject):
         self._waiting |= dict.fromkeys(ids)
         if self._is_reading or self._is_stopped or not self._waiting:
             return
+        if recorded := self._recorded:
+            self._waiting |= {key: None for key, state in self.states.items() if state.recording in recorded}
+            recorded.clear()
         urgent = [key for key in (self.current_id, *self.in_view) if key in self._waiting]
         batch, project = list({*urgent, *islice(self._waiting, _BATCH_SIZE)}), self._project()
         for key in batch:
@@ -55,8 +60,8 @@ class LineSurvey(QObject):
 
     def read_recordings_of(self, ids: Sequence[int]) -> None:
         """Read these lines again, and the others that share their recordings because they say the same."""
-        keys = {state.recording for key in ids if (state := self.states.get(key))}
-        self.read([*ids, *(key for key, state in self.states.items() if state.recording in keys)])
+        self._recorded.update(state.recording for key in ids if (state := self.states.get(key)))
+        self.read(ids)
 
     def forget(self, ids: Iterable[int]) -> None:
         for key in ids:
