@@ -11,6 +11,8 @@ from core.media.samples import Samples
 from core.model.phrases import INSIDE_A_PHRASE, break_cost
 from core.scripts import is_unspaced
 
+MOST_STRAYS = 2
+"""Attention may put this many words on the wrong side of a pause, or of speech that Whisper left out."""
 _EARLY = 0.5
 """Attention starts a word when the one before it fades, so a boundary before a pause counts as this much nearer."""
 # These lengths are in frames.
@@ -49,6 +51,7 @@ def word_spans(
 
     Attention places a boundary only roughly, while the edges of a pause are known well. So each pause draws the nearest
     boundary to itself, and from further away if there is punctuation. One inside a phrase must be much the nearest.
+    None is drawn across more than a few words, which would be left with no time.
     """
     edges = np.array(bounds, np.float64)
     pull = np.array([1, *(_pull(*pair, language) for pair in pairwise(texts)), 1]) * _PULL
@@ -56,6 +59,8 @@ def word_spans(
     for (_, start), (stop, _) in pairwise([(0, 0), *speech, (len(voiced), 0)]):
         away = np.maximum(_EARLY * (start - edges), edges - stop).clip(0)
         distance = away - pull * min((stop - start + 3) / _PULL, 1)
+        before, after = np.searchsorted(edges, start, "right"), np.searchsorted(edges, stop)
+        distance[: max(before - 1 - MOST_STRAYS, 0)] = distance[after + 1 + MOST_STRAYS :] = np.inf
         nearest = int(distance.argmin())
         if distance[nearest] < _SNAP_REACH:
             edges[:nearest], edges[nearest:] = np.minimum(edges[:nearest], start), np.maximum(edges[nearest:], stop)

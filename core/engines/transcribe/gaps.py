@@ -8,12 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from core.engines.transcribe.alignment import MOST_STRAYS
 from core.engines.transcribe.sentences import Word, break_after
 from core.engines.transcribe.speech import runs
 from core.engines.transcribe.windows import Window
 
-_MOST_STRAYS = 2
-"""Attention may put this many of a clause's first words before the gap that they really follow."""
 # These lengths are in frames.
 _LONGEST_WORD = 36
 _SHORTEST_REPLY = 10  # The VAD can take a breath of 8 frames for speech.
@@ -100,7 +99,7 @@ def _suspects(words: Sequence[WrittenWord], window: Window) -> Iterator[Gap]:
 
 def _clause_start(words: Sequence[WrittenWord], number: int) -> int | None:
     """The first word of this word's clause, if that is near."""
-    near = range(number, max(number - _MOST_STRAYS, 0) - 1, -1)
+    near = range(number, max(number - MOST_STRAYS, 0) - 1, -1)
     return next((first for first in near if not first or break_after(words[first - 1].text)), None)
 
 

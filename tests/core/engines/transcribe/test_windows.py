@@ -78,3 +78,12 @@ def test_a_pause_falls_before_a_preposition_that_attention_starts_early():
     voiced = speech_of(0, 50, 20, 50).voiced()
     _, by, _ = word_spans([0, 49, 56, 120], [" críticos", " a", " través"], voiced, "es")
     assert by[0] >= 68
+
+
+def test_a_pause_does_not_draw_the_start_of_its_sentence_across_the_first_phrase():
+    voiced = speech_of(6, 30, 13, 57).voiced()
+    first, _, rabbit, *_ = word_spans(
+        [0, 4, 14, 28, 53, 106], [" A", " giant", " rabbit", " climbs", " out"], voiced, "en"
+    )
+    assert first[0] <= 6
+    assert rabbit[1] <= 38
