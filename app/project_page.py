@@ -68,7 +68,6 @@ class ProjectPage(QWidget):
         self._missing_frame = frame("header", column(self.missing, margins=(10, 6)))
         header.setStretchFactor(self.languages, 1)
         self.jobs = JobBar(session, project.id, has_news)
-        self.job_bar = self.jobs.rows[0]
         top = frame("header", header)
         layout = column(top, self._missing_frame, self.workspace, self.jobs, spacing=0)
         layout.setStretchFactor(self.workspace, 1)

@@ -39,7 +39,7 @@ def test_in_the_window(person, clip, tmp_path):
         person.click("Dub")
         page = person.wait(lambda: (shown := person.window.project_page) is not earlier and shown)
         person.finish_jobs()
-        assert page.job_bar.status.text().startswith("Finished")
+        assert page.jobs.rows[0].status.text().startswith("Finished")
         return " ".join(line.target_text for line in page.project.segments)
 
     there_and_back(dub)

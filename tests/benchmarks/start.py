@@ -94,8 +94,8 @@ def work(window):
     person.pick(dialog.translator, "FLAN")
     watch("starting the dub and opening its project", lambda: person.click("Dub"))
     watch("while the dub runs", wait_for_jobs)
-    assert window.project_page.job_bar.job.state == "succeeded"
-    idle["dub"] = sum(window.project_page.job_bar.job.stage_seconds.values())
+    assert window.project_page.jobs.rows[0].job.state == "succeeded"
+    idle["dub"] = sum(window.project_page.jobs.rows[0].job.stage_seconds.values())
     rest(3)
     idle["working"] = megabytes()
     window.session.send(ChangeSettings(mcp_enabled=True))

@@ -141,7 +141,7 @@ def test_every_language_gets_a_file_and_all_that_would_be_replaced_are_named(per
     person.finish_jobs()
     for language, line in (("de", "Zeile 2."), ("fr", "fr 2."), ("it", "it 2.")):
         assert line in (exports / f"Talk.{language}.srt").read_text()
-    assert "3 files" in page.job_bar.status.text() and person.button("Show in folder")
+    assert "3 files" in page.jobs.rows[0].status.text() and person.button("Show in folder")
 
 
 def test_languages_share_a_file_only_where_it_holds_them_and_wait_for_no_dub(

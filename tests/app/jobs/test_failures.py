@@ -37,7 +37,7 @@ def test_a_video_without_speech_is_dubbed_from_subtitles_in_the_same_project(per
     (line,) = (made := library.projects.get(project.id)).segments
     assert (made.settings.name, line.target_text) == ("Kept", "Guten Tag.") and len(library.projects.cards()) == 1
     assert library.recordings.of(made).voicing(line).state == "voiced"
-    assert page.job_bar.status.text().startswith("Finished")
+    assert page.jobs.rows[0].status.text().startswith("Finished")
 
 
 def test_with_no_subtitles_beside_the_video_a_file_is_asked_for_at_once(person, library, clip, tmp_path):
@@ -88,7 +88,7 @@ def test_each_warning_stands_alone_with_models_by_name_and_leads_to_its_own_line
     person.finish_jobs()
     page = person.open(project)
     person.click("Warnings: 3")
-    assert person.words(page.job_bar.warnings).splitlines() == [
+    assert person.words(page.jobs.rows[0].warnings).splitlines() == [
         "One runs over in whisper-small.mp4.",
         "“Whisper small” misheard one.",
         "“Spleeter, two stems” is missing. You can install it in Settings → Models.",

@@ -23,7 +23,7 @@ def test_continue_finishes_what_a_stopped_job_left(person, library, clip, held_j
     person.click("Cancel")
     person.click("Continue")
     person.finish_jobs()
-    assert page.job_bar.status.text().startswith("Finished")
+    assert page.jobs.rows[0].status.text().startswith("Finished")
     assert {library.recordings.of(project).voicing(row).state for row in project.segments} == {"voiced"}
 
 

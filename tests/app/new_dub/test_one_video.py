@@ -42,7 +42,7 @@ def test_the_sample_is_dubbed_and_exported_with_real_models(person, tmp_path):
     person.click("Dub")
     page = person.wait(lambda: person.window.project_page)
     person.finish_jobs()
-    assert page.job_bar.status.text().startswith("Finished")
+    assert page.jobs.rows[0].status.text().startswith("Finished")
     assert "beach" in " ".join(row.target_text for row in page.project.segments)
     person.click("Export")
     person.dialog(ExportDialog)
@@ -68,7 +68,7 @@ def test_missing_models_are_named_and_sized_before_anything_is_downloaded(downlo
     person.click("Download and transcribe")
     page = person.wait(lambda: person.window.project_page)
     person.finish_jobs()
-    assert downloads.requests and "download" in page.job_bar.error.text() and person.button("Continue")
+    assert downloads.requests and "download" in page.jobs.rows[0].error.text() and person.button("Continue")
     assert not person.button("Use what is installed")
 
 
