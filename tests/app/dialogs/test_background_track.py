@@ -70,7 +70,7 @@ def test_the_export_dialog_says_what_mp3_loses_and_offers_the_stems(person, libr
     person.pick(dialog.form.format, "FLAC")
     assert "stereo" not in person.words()
     person.click("More options")
-    person.pick(dialog.form.stem, "The dub alone")
+    person.pick(dialog.form.stem, "Dub alone")
     person.click("Export")
     person.finish_jobs()
     sound, layout = read_channels(tmp_path / "exports" / "Test.de.dub.flac")
