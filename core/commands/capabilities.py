@@ -66,12 +66,13 @@ def _summary(library: LibraryParts) -> Item:
     for voice in voices:
         ranks[voice["id"]] = taken[languages := tuple(voice["languages"])]
         taken[languages] += 1
+    voices.sort(key=lambda voice: ranks[voice["id"]])
     translated = {target for one in models for _, target in one.get("pairs", ())}
     return {
         "languages": [_only(one, "code", "name") for one in whole["languages"] if one["code"] in translated],
         "providers": [_only(one, "id") for one in whole["providers"]],
-        "models": [_only(one, "id", "kind") for one in models],
-        "voices": [{"id": one} for one in sorted(ranks, key=ranks.__getitem__)[:_VOICES_IN_A_SUMMARY]],
+        "models": [_only(one, "id", "kind", "installed") for one in models],
+        "voices": [_only(one, "id", "installed") for one in voices[:_VOICES_IN_A_SUMMARY]],
         "languagesWithVoices": " ".join(catalog.target_languages()),
         "totals": {kind: len(items) for kind, items in whole.items()},
     }

@@ -101,6 +101,7 @@ def test_the_catalog_with_no_argument_is_a_summary(studio):
     reply = studio.assistant.call("list_capabilities")
     assert len(json.dumps(reply)) < 4000
     assert "de" in reply["data"]["languagesWithVoices"].split()
+    assert all(one["installed"] for one in (*reply["models"], *reply["voices"]))
     assert {"id": "device"} in reply["providers"]
     assert reply["data"]["totals"]["voices"] > len(reply["voices"])
 
