@@ -12,7 +12,7 @@ from core.engines.models.folder import ModelFolder
 from core.engines.models.loaded import LoadedModels
 from core.engines.sizing import usable_cores, worker_count
 from core.engines.transcribe.network import WhisperNetwork, WhisperQuestion
-from core.engines.transcribe.onnx_network import ENCODER, OnnxNetwork
+from core.engines.transcribe.onnx_network import DECODER, OnnxNetwork
 from core.engines.transcribe.vocabulary import Vocabulary
 from core.errors import Notice
 from core.messages import tr
@@ -81,7 +81,7 @@ def _has_nvidia_driver() -> bool:
 def _on_cpu(folder: Path, vocabulary: Vocabulary) -> LoadedWhisper:
     # A worker with a full batch needs about as much memory as the weights.
     cores, workers = usable_cores(), worker_count((folder / "model.bin").stat().st_size)
-    if (folder / ENCODER).exists():
+    if (folder / DECODER).exists():
         workers = min(workers, _MOST_ONNX_WORKERS)
         return LoadedWhisper(OnnxNetwork(folder, vocabulary, cores, workers), vocabulary, workers, _MOST_BATCH)
     return LoadedWhisper(_ctranslate(folder, vocabulary, "cpu", workers, cores // workers), vocabulary, workers, 1)

@@ -17,8 +17,10 @@ from core.engines.transcribe.teacher_forcing import Following, OnnxFollowing, Te
 from core.engines.transcribe.vocabulary import Vocabulary
 from core.media.samples import Samples
 
-# Installed graphs outlive the code that wrote them. A folder that lacks these files runs on CTranslate2.
-ENCODER = "encoder.onnx"
+# A graph whose inputs or outputs change needs a new name, since other releases may share the models folder.
+ENCODER = "encoder2.onnx"
+_FIRST_ENCODER = "encoder.onnx"
+"""Dubroom 0.1.0 installed this one. It can't be told which positions to encode, so it gets all of the padding."""
 DECODER = "decoder.onnx"
 HEAD_SIZE = 64
 _POSITIONS = 1500
@@ -36,14 +38,14 @@ class OnnxNetwork:
         self._never = np.array([token for token in config["suppress_ids"] if token < vocabulary.end])
         self._never_first = np.array(config["suppress_ids_begin"])
         self._cores, self._encoder_threads = cores, shared_threads(cores, workers)
-        self._open_encoder = partial(open_graph, folder / ENCODER, unsigned_weights=saturates(folder))
+        self._takes_places = (folder / ENCODER).exists()
+        encoder = folder / (ENCODER if self._takes_places else _FIRST_ENCODER)
+        self._open_encoder = partial(open_graph, encoder, unsigned_weights=saturates(folder))
         self._encoder = self._open_encoder(self._encoder_threads)
         self._decoder = open_graph(folder / DECODER, self._encoder_threads)
         self._bands = self._encoder.get_inputs()[0].shape[1]
         self._sound_names = [output.name for output in self._encoder.get_outputs()]
         self._past_heads = {past.name: past.shape[1] for past in self._decoder.get_inputs() if "past" in past.name}
-        # An encoder that an earlier Dubroom installed has no such input, and gets all of the padding.
-        self._takes_places = any(one.name == "places" for one in self._encoder.get_inputs())
 
     def share_among(self, workers: int) -> None:
         """A session's thread count is fixed, so the encoder is opened again. Threads gain the decoder little."""

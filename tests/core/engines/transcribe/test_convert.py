@@ -7,9 +7,10 @@ import numpy as np
 from ctranslate2.models import Whisper
 from safetensors.numpy import save_file
 
-from core.engines.transcribe import ctranslate_network
+from core.engines.transcribe import ctranslate_network, onnx_network
 from core.engines.transcribe.convert import convert_whisper
 from core.engines.transcribe.ctranslate_network import CTranslateNetwork
+from core.engines.transcribe.network import WhisperQuestion
 from core.engines.transcribe.onnx_network import OnnxNetwork
 from core.engines.transcribe.vocabulary import Vocabulary
 
@@ -59,3 +60,18 @@ def test_both_formats_compute_the_same_from_sharded_float16(models, tmp_path, mo
     ours, theirs = (np.log(one.languages(one.encode(sound), [(0, 150), (150, 1500)])) for one in networks)
     assert ours.std() > 0.5
     assert abs(ours - theirs).max() < 0.15
+
+
+def test_thinned_padding_gives_nearly_what_all_of_it_does(engine, say, monkeypatch):
+    sound = say("The train to the coast leaves at half past nine.")
+
+    def chances():
+        encoded = engine.network.encode(sound)
+        question = WhisperQuestion(encoded, engine.vocabulary.prompt("en"), len(sound) // 320)
+        tokens = engine.vocabulary.encode(" The train to the coast leaves at half past nine.")
+        return np.array([likely[token] for token, likely in engine.network.follow(question, tokens).led])
+
+    thinned = chances()
+    monkeypatch.setattr(onnx_network, "_PADDING_STRIDE", 1)
+    assert thinned.mean() > 0.5
+    assert abs(thinned - chances()).mean() < 0.05
