@@ -184,7 +184,8 @@ class Runner:
         upcoming = self._upcoming(stage, step.project, order) if looks_ahead else []
         if any(engine.resource == MODELS for engine in own):
             unload_all_but(run, [engine.kind.name for engine in (*own, *upcoming)])
-        for engine in upcoming[:_MOST_LOADED_EARLY]:
+        # Loading holds Python's lock, so the step's own model goes first and can work while the others load.
+        for engine in [*own[:1], *upcoming[:_MOST_LOADED_EARLY]] if upcoming else ():
             engine.load(run)
         if own and not order.transcribe and any(map(holds_sound, order.exports)):
             run.worker.preload("core.media.export")
