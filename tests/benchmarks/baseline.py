@@ -14,7 +14,9 @@ import tempfile
 import time
 import wave
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
 
 import ctranslate2
 import sentencepiece
@@ -39,9 +41,18 @@ def recognise(video, model, precision, batched, scratch):
         vad_filter=True,
         vad_parameters={"min_silence_duration_ms": 140},
         condition_on_previous_text=False,
-        without_timestamps=False,  # The batched pipeline would otherwise give one line for each 30 s.
     )
+    if batched:
+        segments = [sentence for segment in segments for sentence in sentences(segment.words)]
     return [segment for segment in segments if segment.text.strip()], info.language
+
+
+def sentences(words):
+    """The batched pipeline gives one segment for up to 30 s, which is too long for T5 and for a voice."""
+    ends = [at for at, word in enumerate(words, 1) if word.word.endswith((".", "?", "!")) or at == len(words)]
+    for first, stop in pairwise([0, *ends]):
+        text = "".join(word.word for word in words[first:stop])
+        yield SimpleNamespace(start=words[first].start, end=words[stop - 1].end, text=text)
 
 
 def translate(texts, source, target, model, precision):
