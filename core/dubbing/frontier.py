@@ -13,10 +13,11 @@ from core.model.transcript import TimedLine
 
 _LONGEST_SENTENCE_MS = 20_000
 _SHORTEST_PORTION_MS = 15_000
-_LONGEST_MS = 600_000
+_LONGEST_MS = 900_000
 """Neither a stretch nor a portion is longer, so the finished part is seen to grow."""
 _MOST_LINES = 64
-_HEARD_PER_LEAD, _DUBBED_PER_LEAD = 2, 4
+"""A jump waits for the portion that is under way, so none has more lines."""
+_HEARD_PER_LEAD, _DUBBED_PER_LEAD = 3, 6
 """How many times the lead is heard at once, and dubbed at once. Dubbing lines is the quicker of the two."""
 
 Sentences = Callable[[Span], list[list[TimedLine]]]

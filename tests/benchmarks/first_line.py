@@ -1,7 +1,6 @@
 """Listening while a long video is dubbed in the window, beside the same dub made at once, as the command line does.
 
-eSpeak NG reads the corpus's Spanish news in three voices over music, so no line repeats. Each run is a new process,
-which plays from the moment that the first line is there.
+eSpeak NG reads the corpus's Spanish news in three voices over music, so no line repeats. Each run is a new process.
 """
 
 import json
@@ -30,7 +29,12 @@ from tests.benchmarks import corpus as media
 from tests.benchmarks.season import watch
 from tests.support.window import Person
 
-WAYS = {"at once": "At once", "portions": "In portions", "jump": "In portions, with a jump to three quarters"}
+WAYS = {
+    "at once": "At once",
+    "portions": "In portions",
+    "played": "In portions, played from the first line",
+    "jump": "In portions, played from three quarters",
+}
 
 
 def news(corpus, minutes):
@@ -69,7 +73,7 @@ def listen(person, library, way):
         return gap[0] - player.position_ms if gap else None
 
     def is_over():
-        if (lead := lead_ms()) is not None:
+        if way in ("played", "jump") and (lead := lead_ms()) is not None:
             figures["lead"] = min(figures.get("lead", lead), lead / 1000)
         time.sleep(0.03)
         return not library.jobs.active()
@@ -80,7 +84,7 @@ def listen(person, library, way):
         player.seek(player.duration_ms * 3 // 4)
         person.wait(lambda: (lead := lead_ms()) is None or lead > 0, 3600)
         figures["jump"] = time.perf_counter() - began - figures["first"]
-    if way != "at once":
+    if way in ("played", "jump"):
         player.play()
     person.wait(is_over, 3600)
     lines = [
