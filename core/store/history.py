@@ -12,6 +12,7 @@ from core.model.change import Change, combined
 from core.model.history import Actor, HistoryEntry
 from core.model.project import Project, ProjectSettings, Source
 from core.model.segment import SegmentId
+from core.model.spans import Span
 from core.store import schema
 from core.store.database import Database
 from core.store.projects import Projects
@@ -47,11 +48,13 @@ class History:
             entry_id = connection.execute(insert(schema.history), row).lastrowid
             return self._projects.save(project, change, actor), entry_id
 
-    def commit_beneath(self, project: Project, change_for: Callable[[Project], Change], actor: Actor) -> Project:
+    def commit_beneath(
+        self, project: Project, change_for: Callable[[Project], Change], span: Span, actor: Actor
+    ) -> Project:
         """Save a change that undo and redo leave in place, as if it had come before every entry.
 
         `change_for` is given each state that the history can lead to, and the entries are rewritten to lead from one
-        changed state to the next. An entry that has nothing to do with the change stays as it is.
+        changed state to the next. It adds lines in `span`. An entry that has nothing to do with them stays as it is.
         """
         own = change_for(project)
         query = select(_entries.id, _entries.change, _entries.undone_in).where(_entries.project_id == project.id)
@@ -64,7 +67,7 @@ class History:
                 state, change = project, own
                 for row, step in zip(entries, steps, strict=True):
                     following = step.apply(state)
-                    if _may_interfere(step, change):
+                    if _may_interfere(step, change, span):
                         earlier, change = change, change_for(following)
                         step = combined(earlier.apply(state), [earlier.inverse(), step, change])
                         values = {"change": stored(step.inverse() if is_undoing else step)}
@@ -176,12 +179,15 @@ class History:
             connection.execute(query, {"needs_sweep": needed})
 
 
-def _may_interfere(step: Change, change: Change) -> bool:
-    """Whether a change that adds lines could differ before and after the step, which is so if they touch one time."""
+def _may_interfere(step: Change, change: Change, span: Span) -> bool:
+    """Whether a change that adds lines could differ before and after the step, which is so if they touch one time.
+
+    All of `span` counts, since the change lacks any line that the step has kept out.
+    """
     if step.settings or step.speakers or step.dubs or change.speakers or not change.lines:
         return True
     own, others = (
         [row for pairs in one.rows.values() for pair in pairs.values() for row in pair if row] for one in (change, step)
     )
-    start_ms, end_ms = min(row.start_ms for row in own), max(row.end_ms for row in own)
+    start_ms, end_ms = min([span[0], *(row.start_ms for row in own)]), max([span[1], *(row.end_ms for row in own)])
     return any(row.start_ms <= end_ms and start_ms <= row.end_ms for row in others)

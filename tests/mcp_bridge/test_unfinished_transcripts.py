@@ -28,7 +28,7 @@ def arrive(studio, project, start_ms):
     history, now = studio.library.history, studio.library.projects.get(project.id)
     portion = Portion((start_ms, start_ms + 3000), [TimedLine(start_ms, start_ms + 2000, "More.")], "de", {})
     first_id = history.unused_id(now)
-    history.commit_beneath(now, lambda state: with_portion(state, portion, first_id), JOB)
+    history.commit_beneath(now, lambda state: with_portion(state, portion, first_id), portion.span, JOB)
 
 
 def retitle(project, revision):

@@ -172,7 +172,9 @@ class Portions:
             project = self.projects.get(project.id)
             real_id = self.history.unused_id(project)
             check_same_source(draft, project)
-            project = self.history.commit_beneath(project, lambda state: with_portion(state, portion, real_id), JOB)
+            project = self.history.commit_beneath(
+                project, lambda state: with_portion(state, portion, real_id), portion.span, JOB
+            )
         if dub := project.dubs.get(draft.language):
             landed = filter(None, map(dub.rows.get, range(real_id, real_id + len(ids))))
             handover.fitted.setdefault(draft.language, {}).update((row.id, row) for row in landed)

@@ -45,7 +45,9 @@ def land(library, project_id, number):
     with library.database.transaction():
         project = library.projects.get(project_id)
         first_id = library.history.unused_id(project)
-        return library.history.commit_beneath(project, lambda state: with_portion(state, portion, first_id), JOB)
+        return library.history.commit_beneath(
+            project, lambda state: with_portion(state, portion, first_id), portion.span, JOB
+        )
 
 
 def roll(library, project_id, action):
@@ -123,3 +125,12 @@ def test_a_merged_speaker_gets_the_lines_that_come_later_and_undo_gives_them_bac
     assert [one.speaker_id for one in project.segments] == [2] * 6
     assert (project.is_transcribed, list(project.speakers.values())) == (True, [Speaker(2, "Speaker 2")])
     assert [one.speaker_id for one in roll(library, project_id, "undo").segments] == [1, 2, 1] * 2
+
+
+@pytest.mark.parametrize("start_ms", [100, 3100, 6100])
+def test_undoing_a_line_gives_back_the_one_that_it_kept_out_wherever_that_lies_in_its_portion(library, start_ms):
+    project_id = unfinished_project(library, 2)
+    edit(library, project_id, Add(start_ms=start_ms, end_ms=start_ms + 2000, source_text="Mine."))
+    assert f"At {start_ms}." not in [one.source_text for one in land(library, project_id, 0).segments]
+    project = roll(library, project_id, "undo")
+    assert [one.source_text for one in project.segments] == ["At 100.", "At 3100.", "At 6100."]
