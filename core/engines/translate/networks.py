@@ -57,16 +57,17 @@ class T5:
 
     def translate(self, sentences: Sequence[str], source: str, target: str, beam: int) -> list[list[Candidate]]:
         task, vocabulary = f"translate {english_name(source)} to {english_name(target)}: ", self._vocabulary
-        inputs = [
-            [*vocabulary.pieces.encode(task + vocabulary.readable(one), out_type=str), "</s>"] for one in sentences
-        ]
+        readable = [vocabulary.readable(one) for one in sentences]
+        inputs = [[*vocabulary.pieces.encode(task + one, out_type=str), "</s>"] for one in readable]
+        results = _search(self._translator, inputs, beam, disable_unk=True)
         return [
             [
                 Candidate(vocabulary.restored(translation, text), score)
-                for tokens, score in found
+                # Given no letter that it can read, T5 makes a sentence up.
+                for tokens, score in (found if any(map(str.isalpha, given)) else ())
                 if not _strayed(translation := vocabulary.pieces.decode(tokens), text, base_language(target))
             ]
-            for text, found in zip(sentences, _search(self._translator, inputs, beam, disable_unk=True), strict=True)
+            for text, given, found in zip(sentences, readable, results, strict=True)
         ]
 
 
