@@ -106,7 +106,8 @@ class OnnxNetwork:
             if len(asked) == 1:  # Whisper is choosing for itself. A text that it is led along may hold any token.
                 logits[..., self._never] = -np.inf
             # A position of the padding draws the attention of all that it stands for, which would pass for a peak.
-            return _softmax(logits[..., : self._vocabulary.end + 1]), attention / np.exp(state["mask"]), past
+            attention /= np.exp(state["mask"])
+            return _softmax(logits[..., : self._vocabulary.end + 1]), attention, past
 
         return OnnxFollowing(step, question.encoded | self._no_past(1), question.prompt, tokens, self._vocabulary.end)
 
