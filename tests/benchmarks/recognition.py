@@ -9,11 +9,13 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
 from core.engines.install import installer
 from core.engines.models.folder import ModelFolder
+from core.engines.transcribe import onnx_network
 from core.engines.transcribe.device import transcribe
 from core.engines.transcribe.interface import TranscribeRequest
 from core.errors import DubroomError
@@ -88,6 +90,16 @@ def accuracy(options, scratch):
         yield name, words, error_rate(programme.text, lines), baseline, " ".join(lost) or "none", *doubted, cost
 
 
+def padding(options):
+    """Each clip is heard alone, with the encoder's padding thinned and with all of it."""
+    clips = [clip for language in ("en", "de", "es") for clip in media.clips(options.corpus, language)]
+    for name, stride in (("Thinned", onnx_network._PADDING_STRIDE), ("Whole", 1)):
+        start = time.process_time()
+        with patch.object(onnx_network, "_PADDING_STRIDE", stride):
+            lines = [line for clip in clips for line in hear(clip.path, options.model, language=clip.language)]
+        yield name, error_rate(" ".join(clip.text for clip in clips), lines), time.process_time() - start
+
+
 def hard_cases(options, scratch):
     def heard(samples):
         return hear(media.write_sound(scratch / "case.wav", samples), options.model)
@@ -119,8 +131,12 @@ def main():
     parser.add_argument("--model", default="whisper-small")
     parser.add_argument("--half", choices=["held-out", "tuning"], default="held-out")
     parser.add_argument("--baseline", action="store_true", help="run the int8 baseline too, which takes minutes")
+    parser.add_argument("--padding", action="store_true", help="only compare thinned padding with whole padding")
     options = parser.parse_args()
     installer.install(MODELS, options.model)
+    if options.padding:
+        media.print_table(["Padding", "WER %", "CPU s"], list(padding(options)))
+        return
     with tempfile.TemporaryDirectory() as folder:
         media.print_table(ACCURACY, list(accuracy(options, Path(folder))))
         print()
