@@ -18,7 +18,7 @@ from core.media.formats import SUBTITLE_FORMATS, format_of
 from core.media.probe import MediaInfo, probe
 from core.media.truncation import check_whole
 from core.messages import tr
-from core.model.change import change_to
+from core.model.portions import with_source
 from core.model.project import OwnBackground, Source
 from core.store.projects import ProjectCard
 
@@ -182,4 +182,4 @@ class ReplaceSource(OnProject[Receipt]):
         if late := tuple(dict.fromkeys(row.id for row in rows if row.end_ms > source.duration_ms)):
             message = tr("Some lines lie past the end of the new video. Move or delete them.")
             warnings.append(Notice("linesPastTheEnd", message, late))
-        return commit(context, project, change_to(project, settings), tr("Replace the source"), tuple(warnings))
+        return commit(context, project, with_source(project, settings), tr("Replace the source"), tuple(warnings))

@@ -95,7 +95,8 @@ def _settings_checks(settings: ProjectSettings) -> Iterator[tuple[str, bool]]:
     yield "dub_gain_db", abs(settings.dub_gain_db) <= limits.MAX_DUB_GAIN_DB
     if unfinished := settings.unfinished:
         edges = [edge for span in unfinished.spans for edge in span]
-        yield "unfinished", bool(edges) and all(first < second for first, second in pairwise((-1, *edges, _MAX_MS)))
+        bounded = (-1, *edges, source.duration_ms + 1)
+        yield "unfinished", bool(edges) and all(first < second for first, second in pairwise(bounded))
         yield "unfinished", unfinished.speaker_count in (None, *range(1, limits.MAX_DETECTED_SPEAKERS + 1))
     yield "caption_style", settings.caption_style.fault() is None
     yield "notes", len(settings.notes) <= limits.MAX_NOTES_LENGTH

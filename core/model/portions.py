@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
-from core.model.change import Change, change_to
-from core.model.project import Project, Speaker
+from core.model.change import Change, change_to, combined
+from core.model.project import Project, ProjectSettings, Speaker
 from core.model.segment import DubRow, DubRows, Line, SegmentId, SpeakerId
-from core.model.spans import Span, without
+from core.model.spans import Span, merged, without
 from core.model.transcript import TimedLine, has_room_for, line_of, placed
 from core.model.windows import blank_rows
 
@@ -36,7 +36,7 @@ def numbered(project: Project, lines: Sequence[TimedLine], first_id: int) -> dic
 
 def with_portion(project: Project, portion: Portion, first_id: int) -> Change:
     """Add the portion's lines, except where somebody has put a line of their own."""
-    if not (unfinished := project.settings.unfinished):
+    if not project.settings.unfinished:
         return Change()
     lines = numbered(project, portion.lines, first_id)
     spoken = blank_rows(lines.values(), project.settings.source.duration_ms)
@@ -47,16 +47,33 @@ def with_portion(project: Project, portion: Portion, first_id: int) -> Change:
         dubbed = portion.rows if language == portion.language else {}
         wanted = {key: _beside(dub.rows, dubbed.get(key - first_id, row), row) for key, row in blank.items()}
         rows[language] = placed(dub.rows, wanted)
-    if left := tuple(without(unfinished.spans, [portion.span])):
-        settings = replace(project.settings, unfinished=replace(unfinished, spans=left))
-        return change_to(project, settings, lines=lines, rows=rows)
-    speakers = _at_the_end(project, {line.speaker_id for line in (*project.transcript.values(), *lines.values())})
+    return _leaving(
+        project, change_to(project, lines=lines, rows=rows), without(project.unfinished_spans, [portion.span])
+    )
+
+
+def with_source(project: Project, settings: ProjectSettings) -> Change:
+    """Take settings that name another source. What is left to transcribe then ends where that source does."""
+    old_ms, new_ms = project.settings.source.duration_ms, settings.source.duration_ms
+    left = without(merged([*project.unfinished_spans, (old_ms, new_ms)]), [(new_ms, max(old_ms, new_ms))])
+    return _leaving(project, change_to(project, settings), left)
+
+
+def _leaving(project: Project, change: Change, left: Sequence[Span]) -> Change:
+    """The change, after which only these spans are left of an unfinished transcript."""
+    after = change.apply(project)
+    if not (unfinished := after.settings.unfinished):
+        return change
+    if left:
+        settings = replace(after.settings, unfinished=replace(unfinished, spans=tuple(left)))
+        return combined(project, [change, change_to(after, settings)])
+    speakers = _at_the_end(after, {line.speaker_id for line in after.transcript.values()})
     dubs = {
         tag: replace(dub.settings, parts={key: part for key, part in dub.settings.parts.items() if speakers.get(key)})
-        for tag, dub in project.dubs.items()
+        for tag, dub in after.dubs.items()
     }
-    settings = replace(project.settings, unfinished=None)
-    return change_to(project, settings, speakers=speakers, lines=lines, dubs=dubs, rows=rows)
+    settings = replace(after.settings, unfinished=None)
+    return combined(project, [change, change_to(after, settings, speakers=speakers, dubs=dubs)])
 
 
 def _beside(rows: DubRows, wanted: DubRow, spoken: DubRow) -> DubRow:

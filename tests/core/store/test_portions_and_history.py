@@ -9,6 +9,7 @@ import pytest
 from core.commands.projects.history import ProjectHistory
 from core.commands.projects.settings import AddSpeaker, EditProject, MergeSpeaker, RemoveSpeaker, SettingsPatch
 from core.commands.segments.operations import Add, AssignSpeaker, Delete, Retime, SetText, Split
+from core.commands.sources import ReplaceSource
 from core.errors import DubroomError
 from core.library import Library
 from core.model.history import JOB
@@ -18,6 +19,7 @@ from core.model.project import Speaker, Unfinished
 from core.model.segment import DubRow
 from core.model.transcript import TimedLine
 from tests.support.jobs import edit
+from tests.support.media import silence, write_wav
 from tests.support.projects import project_value
 
 PORTION_MS = 9000
@@ -134,3 +136,19 @@ def test_undoing_a_line_gives_back_the_one_that_it_kept_out_wherever_that_lies_i
     assert f"At {start_ms}." not in [one.source_text for one in land(library, project_id, 0).segments]
     project = roll(library, project_id, "undo")
     assert [one.source_text for one in project.segments] == ["At 100.", "At 3100.", "At 6100."]
+
+
+@pytest.mark.parametrize(("seconds", "left"), [(8, ()), (12, ((9000, 12_000),)), (25, ((9000, 25_000),))])
+def test_what_is_left_to_transcribe_ends_with_a_new_source(library, tmp_path, seconds, left):
+    project_id = unfinished_project(library, 2)
+    before = land(library, project_id, 0)
+    sound = write_wav(tmp_path / "other.wav", silence(seconds))
+    library.bus.call(ReplaceSource(project_id=project_id, video_path=str(sound)))
+    project = library.projects.get(project_id)
+    assert (project.unfinished_spans, project.is_transcribed, first_fault(project)) == (left, not left, None)
+    assert any(one.heard_as for one in project.speakers.values()) == bool(left)
+    assert replace(roll(library, project_id, "undo"), revision=0) == replace(before, revision=0)
+
+
+def test_a_project_cannot_be_unfinished_past_the_end_of_its_source():
+    assert first_fault(project_value(0, duration_ms=9000, unfinished=Unfinished(((0, 9001),)))) == "unfinished"
