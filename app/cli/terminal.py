@@ -32,10 +32,11 @@ def watch(bus: Bus, job_id: str) -> Job:
 
 
 class _ProgressBars:
-    """A bar for each stage at a terminal, and a line for each in a log."""
+    """A bar for each stage at a terminal. A log gets one line for each, however often a download interrupts it."""
 
     def __init__(self) -> None:
         self._title = ""
+        self._logged: set[str] = set()
         self._bar: tqdm[NoReturn] | None = None
 
     def show(self, fraction: float, title: str) -> None:
@@ -44,7 +45,8 @@ class _ProgressBars:
             self._title = title
             if sys.stderr.isatty():
                 self._bar = tqdm(total=1.0, desc=title, bar_format=_BAR, leave=False, dynamic_ncols=True)
-            else:
+            elif title not in self._logged:
+                self._logged.add(title)
                 print(f"{title}...", file=sys.stderr, flush=True)
         if self._bar is not None:
             self._bar.update(fraction - self._bar.n)

@@ -116,8 +116,10 @@ class AwaitJob(Command[Job]):
 
     def run(self, context: Context) -> Reply[Job]:
         def watch(job: Job) -> None:
-            if job.stage != "waiting":
-                context.progress(job.stage_progress, f"{stage_title(job.stage)} {job.detail}".strip())
+            if job.stage == "installing" and job.detail:
+                context.progress(job.stage_progress, tr("Downloading {model}", model=job.detail))
+            elif job.stage != "waiting":
+                context.progress(job.stage_progress, stage_title(job.stage))
 
         seconds = float("inf") if self.seconds is None else self.seconds
         return Reply(context.library.jobs.wait(self.job_id, seconds, context.abandoned, watch))

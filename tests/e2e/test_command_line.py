@@ -50,7 +50,10 @@ def german(tmp_path):
 
 def test_the_sample_is_dubbed_into_english_that_can_be_understood(tmp_path):
     output = tmp_path / "dub.mp4"
-    dub = report("dub", SAMPLE, "--to", "en", "-o", output, "--audio", "replace")
+    done = dubroom("dub", SAMPLE, "--to", "en", "-o", output, "--audio", "replace", "--json")
+    assert done.returncode == 0, done.stderr
+    dub, stages = json.loads(done.stdout), [line for line in done.stderr.splitlines() if line.endswith("...")]
+    assert "Downloading argos-es-en..." in stages and stages.count("Transcribing...") == 1
     assert (dub["outputPath"], dub["sourceLanguage"]) == (str(output), "es")
     assert "argos-es-en could not be downloaded, so flan-t5-base is used" in dub["warnings"][0]["message"]
     said = " ".join(line["targetText"] for line in dub["segments"])
