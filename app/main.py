@@ -22,8 +22,9 @@ def prepare_editor_imports() -> None:
     import_module("PySide6.QtCore")
     # PySide reads the source of every module that is imported after it, in case that module turns on a `__feature__`.
     # None does, and linecache would keep all of that source: about 40 MB. PySide has no public switch for this.
+    # A release that drops or renames this function, or passes it other arguments, still starts.
     if features := sys.modules.get("shibokensupport.feature"):
-        vars(features)["_mod_uses_pyside"] = lambda module: False
+        vars(features)["_mod_uses_pyside"] = lambda *_, **__: False
 
 
 def main() -> int:

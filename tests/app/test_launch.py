@@ -75,3 +75,20 @@ def test_starting_loads_no_numpy_and_keeps_no_source_in_memory():
         "print('numpy' in sys.modules, [name for name in linecache.cache if name.endswith('schema.py')])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True).split() == ["False", "[]"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "del sys.modules['shibokensupport.feature']",
+        "del feature._mod_uses_pyside; exec('def feature_imported(module): pass', vars(feature))",
+        "exec('def feature_imported(module): _mod_uses_pyside(module, deep=True)', vars(feature))",
+    ],
+)
+def test_the_editor_loads_with_a_pyside_whose_private_parts_differ(change):
+    program = (
+        f"import app.main, sys, PySide6.QtCore; feature = sys.modules['shibokensupport.feature']; {change};"
+        "app.main.prepare_editor_imports(); from PySide6.QtWidgets import QApplication; import app.icons;"
+        "print(QApplication(['dubroom', '-platform', 'offscreen']).platformName())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True).split() == ["offscreen"]
