@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -117,6 +118,18 @@ def test_a_video_that_is_refused_late_is_named_and_the_others_go_on(downloads, p
     (season / "Harbour Episode 2.wav").unlink()
     person.click("Dub")
     assert "Harbour Episode 2.wav" in person.dialog().message.text() and len(library.projects.cards()) == 2
+
+
+def test_copies_of_one_video_are_dubbed_once_and_named(downloads, person, library, season, held_job):
+    held_job()
+    for number in (2, 10):
+        shutil.copy(season / "Harbour Episode 1.wav", season / f"Harbour Episode {number}.wav")
+    person.drop(season)
+    person.pick(person.dialog(NewDubsDialog).target, "German")
+    person.click("Dub")
+    told = person.dialog().message.text()
+    assert "Harbour Episode 2.wav, Harbour Episode 10.wav" in told and "same video as Harbour Episode 1.wav" in told
+    assert len(library.projects.cards()) == 1
 
 
 def test_one_video_takes_the_defaults_and_may_join_a_series(downloads, person, library, clip, held_job):
