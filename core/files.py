@@ -63,6 +63,11 @@ def rename(source: Path, destination: Path) -> None:
     source.replace(destination)
 
 
+def flush_to_disk(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
 @contextmanager
 def whole_file(path: Path, before_rename: Callable[[], object] | None = None) -> Iterator[Path]:
     """Yield an empty temporary file beside `path`, which takes that name only if the block succeeds.
@@ -73,8 +78,7 @@ def whole_file(path: Path, before_rename: Callable[[], object] | None = None) ->
         partial = new_partial(path)
         try:
             yield partial
-            with partial.open("rb+") as file:
-                os.fsync(file.fileno())
+            flush_to_disk(partial)
             if before_rename:
                 before_rename()
             rename(partial, path)

@@ -87,7 +87,10 @@ def write(project: Project, recordings: Recordings, destination: Path) -> None:
 
 
 def read(path: Path, project_id: ProjectId, recordings: Recordings) -> Project:
-    """A new project, with its recordings in place. Its source is a bare name, which no grant can cover."""
+    """A new project, with its recordings in place. Its source is a bare name, which no grant can cover.
+
+    Call it inside `Recordings.arriving`.
+    """
     with _opened(path) as archive:
         entries = [(match[1], entry) for entry in archive.infolist() if (match := _RECORDING.fullmatch(entry.filename))]
         sizes = [entry.file_size for _, entry in entries]
@@ -99,8 +102,7 @@ def read(path: Path, project_id: ProjectId, recordings: Recordings) -> Project:
             message = tr("A newer Dubroom wrote {name}. Update Dubroom to open it.", name=path.name)
             raise DubroomError(Code.UNSUPPORTED_FORMAT, message)
         project = _project(path, project_id, _upgraded(values) if values["format"] < FORMAT else values)
-        for key, entry in entries:
-            recordings.of(project).save(key, archive.read(entry))
+        recordings.of(project).save_arriving((key, archive.read(entry)) for key, entry in entries)
         return project
 
 

@@ -7,12 +7,13 @@ person's own take is stored like any other, but no job makes one: a line that ha
 import os
 import shutil
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 
-from core.files import whole_file, write_error
+from core.files import flush_to_disk, whole_file, write_error
 from core.fingerprint import fingerprint
 from core.media.recording_marks import read_recording
 from core.model import own_takes
@@ -27,6 +28,7 @@ from core.model.verdict import verdict_on
 
 _REMEMBERED = 120_000
 """Enough for 10,000 lines in ten languages. A pass over more recordings than this finds none of them in the cache."""
+_FLUSHING_THREADS = 16
 _PAID = "paid-"
 _DISPOSABLE = "disposable"
 _EMPTY = Voicing("empty")
@@ -135,6 +137,22 @@ class ProjectRecordings:
         self._folder.mkdir(parents=True, exist_ok=True)
         with whole_file(self.path(key)) as partial:
             partial.write_bytes(wav)
+
+    def save_arriving(self, wavs: Iterable[tuple[str, bytes]]) -> None:
+        """Save many recordings by address, inside `Recordings.arriving`, which discards any that is left half written.
+
+        They are flushed together at the end, because a disk takes many flushes at once far faster than in turn.
+        """
+        paths, path = [], self._folder
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            for key, wav in wavs:
+                paths.append(path := self.path(key))
+                path.write_bytes(wav)
+            with ThreadPoolExecutor(_FLUSHING_THREADS, "flushing") as pool:
+                list(pool.map(flush_to_disk, paths))
+        except OSError as error:
+            raise write_error(error, path) from error
 
 
 class Recordings:
