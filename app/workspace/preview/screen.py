@@ -15,6 +15,7 @@ from app.workspace.badges import Badge, draw_pill, pill_around
 from app.workspace.document import Document
 from app.workspace.preview.player import Player
 from core.dubbing.captions import aspect_of
+from core.events import JobChanged
 from core.messages import mark, tr
 from core.model.captions.layout import Layout
 from core.model.captions.track import Caption
@@ -54,6 +55,7 @@ class Screen(QWidget):
         player.state_changed.connect(lambda: self._follow() if self._listening == player.listening else self._lay_out())
         for signal in (document.changed, document.lines_restyled, player.source_opened, self.crop_frame.moved):
             signal.connect(self._lay_out)
+        document.session.event_received.connect(self._follow_jobs)
         self._follow()
 
     @property
@@ -127,6 +129,10 @@ class Screen(QWidget):
             self.caption, self.note = caption, note
             self.setAccessibleDescription(note or self.subtitle)
             self.update()
+
+    def _follow_jobs(self, event: object) -> None:
+        if isinstance(event, JobChanged) and not self._document.project.transcript:
+            self._follow()
 
     def _note_at_playhead(self) -> str:
         document = self._document

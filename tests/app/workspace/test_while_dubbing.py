@@ -131,6 +131,15 @@ def test_playing_waits_at_the_edge_of_what_is_dubbed_and_goes_on_with_the_next_p
     assert (player.rate, player.is_waiting, screen.note) == (1, False, "Not dubbed yet")
 
 
+def test_the_picture_promises_a_dub_only_while_a_job_is_making_one(open_editor, library, held_job):
+    editor = open_editor(project=add_project(library, 0))
+    held_job(project_id=editor.id)
+    editor.until(lambda: editor.space.picture.note)
+    held_job.release.set()
+    editor.until(lambda: not editor.document.is_being_transcribed)
+    assert editor.space.picture.note == ""
+
+
 def test_no_edit_takes_the_place_of_lines_that_are_still_to_come(open_editor, library):
     editor = open_editor(project=unfinished_project(library, duration_ms=20_000))
     arrive(library, editor.id, 0, 3)
