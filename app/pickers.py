@@ -27,7 +27,7 @@ ENGINE_NAMES: dict[str, str] = {
 }
 SUBTITLE_TRACK_TITLES: dict[SubtitleTracks, str] = {
     "none": mark("None"),
-    "translated": mark("Translated"),
+    "translated": mark("Translation"),
     "source": mark("Original"),
     "both": mark("Both languages"),
 }

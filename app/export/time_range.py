@@ -22,8 +22,8 @@ class RangeChoice(QWidget):
         if selected:
             options.insert(1, ("lines", tr("The selected lines ({count})", count=selected)))
         self.picker = Picker(tr("Part"), options)
-        self.start = named(QLineEdit(format_time(0), maxLength=16), tr("Start"))
-        self.end = named(QLineEdit(format_time(duration_ms), maxLength=16), tr("End"))
+        self.start = named(QLineEdit(format_time(0), maxLength=16), tr("Start time"))
+        self.end = named(QLineEdit(format_time(duration_ms), maxLength=16), tr("End time"))
         self._times = QWidget()
         self._times.setLayout(row(self.start, Label("–"), self.end))
         self.setLayout(column(self.picker, self._times, spacing=6))

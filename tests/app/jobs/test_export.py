@@ -69,7 +69,7 @@ def test_an_exported_subtitle_track_can_start_a_project(person, library, project
     person.open(project)
     dialog = open_export(person)
     person.click("More options")
-    person.pick(dialog.form.tracks, "Translated")
+    person.pick(dialog.form.tracks, "Translation")
     person.click("Export")
     person.finish_jobs()
     person.drop(tmp_path / "exports" / "What_ A_B.de.mp4")
