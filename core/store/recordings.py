@@ -143,16 +143,15 @@ class ProjectRecordings:
 
         They are flushed together at the end, because a disk takes many flushes at once far faster than in turn.
         """
-        paths, path = [], self._folder
-        try:
+        paths = []
+        with _writing(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
-            for key, wav in wavs:
-                paths.append(path := self.path(key))
+        for key, wav in wavs:  # A fault in reading them is for the caller to explain.
+            paths.append(path := self.path(key))
+            with _writing(path):
                 path.write_bytes(wav)
-            with ThreadPoolExecutor(_FLUSHING_THREADS, "flushing") as pool:
-                list(pool.map(flush_to_disk, paths))
-        except OSError as error:
-            raise write_error(error, path) from error
+        with _writing(self._folder), ThreadPoolExecutor(_FLUSHING_THREADS, "flushing") as pool:
+            list(pool.map(flush_to_disk, paths))
 
 
 class Recordings:
@@ -202,11 +201,9 @@ class Recordings:
     def arriving(self, project_id: str) -> Iterator[None]:
         """Guard recordings that are saved before their project is. If the block fails or the app is killed, they go."""
         folder = self._root / project_id
-        try:
+        with _writing(folder):
             folder.mkdir(parents=True)
             (folder / _DISPOSABLE).touch()
-        except OSError as error:
-            raise write_error(error, folder) from error
         try:
             yield
         except BaseException:
@@ -258,6 +255,14 @@ def is_precious(path: Path) -> bool:
 def is_disposable(folder: Path) -> bool:
     """Whether the folder's project is being imported or deleted, or was when the app was killed."""
     return (folder / _DISPOSABLE).exists()
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise write_error(error, path) from error
 
 
 def _link(source: Path, destination: ProjectRecordings, key: str) -> None:

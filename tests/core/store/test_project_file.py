@@ -1,7 +1,9 @@
 """Project files, which may come from anyone."""
 
 import codecs
+import errno
 import json
+import os
 import random
 import subprocess
 import sys
@@ -173,6 +175,31 @@ def test_a_newer_or_broken_file_is_refused_with_its_remedy(library, file):
     whole[len(whole) * 3 // 4] ^= 1  # This lies in one of the last recordings.
     file.write_bytes(whole)
     assert "Save or copy it again" in refusal(library, file).message
+
+
+def test_a_recording_that_cannot_be_read_is_blamed_on_the_file_and_not_on_the_library(library, file):
+    with zipfile.ZipFile(RELEASED) as whole, zipfile.ZipFile(file, "w") as damaged:
+        for name in whole.namelist():
+            damaged.writestr(name, whole.read(name))
+        damaged.infolist()[-1].compress_type = zipfile.ZIP_BZIP2  # Reading it then raises OSError, as a bad disk does.
+    assert "Save or copy it again" in refusal(library, file).message
+
+
+@pytest.mark.parametrize(("owner", "step"), [(Path, "write_bytes"), (os, "fsync")])
+def test_a_file_whose_recordings_do_not_fit_on_the_disk_leaves_nothing_behind(library, monkeypatch, owner, step):
+    real, calls = getattr(owner, step), iter([True])
+
+    def fits_once(*arguments):
+        if not next(calls, False):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return real(*arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(DubroomError) as caught:
+        patch.setattr(owner, step, fits_once)
+        opened(library, RELEASED)
+    assert caught.value.code is Code.DISK_FULL
+    assert (list(library.projects.ids()), list(library.folder.glob("projects/*"))) == ([], [])
+    assert library.recordings.keys(opened(library, RELEASED))
 
 
 def places(value, path=()):
