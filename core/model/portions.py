@@ -4,7 +4,7 @@
 states, as if the lines had always been there, and undo and redo pass through nothing but people's own edits.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -25,10 +25,10 @@ class Portion:
     """The lines' rows in that language, by their index in `lines`. Every other language gets blank ones."""
 
 
-def numbered(project: Project, lines: Sequence[TimedLine], first_id: int) -> dict[SegmentId, Line]:
-    """The lines with ids from `first_id` on. Each goes to the speaker who now stands for the voice that was heard."""
+def numbered(project: Project, lines: Sequence[TimedLine], keys: Iterable[int]) -> dict[SegmentId, Line]:
+    """The lines with these ids. Each goes to the speaker who now stands for the voice that was heard."""
     speakers = {number: one.id for one in project.speakers.values() for number in one.heard_as}
-    ids, first_speaker = map(SegmentId, count(first_id)), min(project.speakers)
+    ids, first_speaker = map(SegmentId, keys), min(project.speakers)
     return {
         key: line_of(one, key, speakers.get(one.speaker, first_speaker)) for one, key in zip(lines, ids, strict=False)
     }
@@ -38,7 +38,7 @@ def with_portion(project: Project, portion: Portion, first_id: int) -> Change:
     """Add the portion's lines, except where somebody has put a line of their own."""
     if not project.settings.unfinished:
         return Change()
-    lines = numbered(project, portion.lines, first_id)
+    lines = numbered(project, portion.lines, count(first_id))
     spoken = blank_rows(lines.values(), project.settings.source.duration_ms)
     blank = {row.id: row for row in spoken if has_room_for(project, project.segments, row)}
     lines = {key: lines[key] for key in blank}

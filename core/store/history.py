@@ -10,6 +10,7 @@ from sqlalchemy import delete, func, insert, select, update
 from core.model.approval import keeping_voices, respecting_approvals
 from core.model.change import Change, combined
 from core.model.history import Actor, HistoryEntry
+from core.model.languages import with_a_current_language
 from core.model.project import Project, ProjectSettings, Source
 from core.model.segment import SegmentId
 from core.model.spans import Span
@@ -66,6 +67,7 @@ class History:
                 steps = restored(project, texts, ()) if is_undoing else restored(project, (), texts)
                 state, change = project, own
                 for row, step in zip(entries, steps, strict=True):
+                    step = with_a_current_language(state, step)
                     following = step.apply(state)
                     if _may_interfere(step, change, span):
                         earlier, change = change, change_for(following)

@@ -146,8 +146,8 @@ class AddToCast(Command[Series]):
 
 
 def _listen(context: Context, project: Project) -> str | None:
-    """The id of the job that listens to an episode's speakers. One with no lines is listened to when it gets them."""
-    if not project.transcript:
+    """The id of the job that listens to an episode's speakers. That waits until it has all its lines."""
+    if not project.is_transcribed:
         return None
     planned = context.library.dubbing.prepare(project, as_ordered_by(context, Order((), name_speakers=True)))
     return accept(context, "name_speakers", planned, queue=True).data.job_id

@@ -86,7 +86,12 @@ class Cast(Stage):
             untouched = (key for key in project.speakers if now.part(key) == before.part(key))
             wanted = planned.in_language(language).dub.parts
             dub = replace(now, parts=now.parts | {key: wanted[key] for key in untouched if key in wanted})
-            self.history.commit(project, change_to(project, dubs={language: dub}), JOB, tr("Choose voices"))
+            change = change_to(project, dubs={language: dub})
+            # A first dub's voices are part of how its project begins, so undoing an edit too many can't take them away.
+            if change and not (project.transcript or self.history.entries(project.id, limit=1)):
+                self.projects.save(project, change, JOB)
+            else:
+                self.history.commit(project, change, JOB, tr("Choose voices"))
 
 
 def _open_parts(project: Project, order: Order, inventory: Inventory) -> list[Speaker]:

@@ -20,10 +20,12 @@ from core.engines.engine import Engines
 from core.engines.providers.answers import Answers
 from core.engines.transcribe.interface import Heard, TranscribeRequest
 from core.engines.translate.passages import passages
-from core.errors import Code, DubroomError
+from core.errors import Code, DubroomError, Notice
 from core.events import Events, PendingChanged
 from core.jobs.run import Run
+from core.languages import language_word, same_language
 from core.messages import tr
+from core.model.change import Change, with_rows
 from core.model.history import JOB
 from core.model.job import MODELS
 from core.model.portions import Portion, numbered, with_portion
@@ -36,6 +38,7 @@ from core.store.database import Database
 from core.store.history import History
 from core.store.projects import Projects
 from core.store.results import Results
+from core.store.series import SeriesStore
 
 _CONTEXT_LINES = 4
 """A draft has this many lines on each side of its portion, for the translator to read and for fitting to respect."""
@@ -55,6 +58,7 @@ class Portions:
     database: Database
     projects: Projects
     history: History
+    series: SeriesStore
     results: Results
     answers: Callable[[str], Answers]
     grants: Grants
@@ -87,6 +91,7 @@ class Portions:
             handover.cast(project if project.transcript else self._draft(project, so_far))
             while (project := self._now(step)).settings.unfinished:
                 run.check()
+                run.warn(*_language_notice(project, heard))
                 self._announce(project, heard)
                 work = self._next(project, heard, listener.time_ms)
                 if isinstance(work, Finish):
@@ -96,7 +101,7 @@ class Portions:
                     self._hear(run, step, heard, work, handover)
             with self.database.transaction():
                 forget(request, self.results.of(project.id))
-                run.narrow(transcribe=False)
+                run.narrow(transcribe=False, name_speakers=self.series.of(project.id) is not None)
             return True
         finally:
             del self._listeners[project.id]
@@ -127,9 +132,9 @@ class Portions:
 
     def _next(self, project: Project, heard: HeardStretches, listener_ms: int) -> Hear | Finish:
         def sentences(span: Span) -> list[list[TimedLine]]:
-            lines = heard.within(span)
-            said = [line for _, line in source_lines(self._draft(project, lines))]
-            return [[lines[one.id - _FIRST_DRAFT_ID] for one in group] for group in passages(said, heard.language)]
+            lines = {_draft_id(line): line for line in heard.within(span)}
+            said = [line for _, line in source_lines(self._draft(project, list(lines.values())))]
+            return [[lines[one.id] for one in group] for group in passages(said, heard.language)]
 
         return next_work(project.unfinished_spans, heard.spans, sentences, listener_ms)
 
@@ -160,34 +165,53 @@ class Portions:
             heard.add(Heard(heard.language, (), duration_ms, 1, from_ms=work.resume_ms))
 
     def _finish(self, run: Run, project: Project, heard: HeardStretches, work: Finish, handover: Handover) -> None:
-        around = heard.within(work.span, _CONTEXT_LINES)
-        first_id = _FIRST_DRAFT_ID + sum(line.start_ms < work.span[0] for line in around)
-        ids = tuple(range(first_id, first_id + len(work.lines)))
-        length_ms = work.span[1] - work.span[0]
-        place = _finished_ms(project) / length_ms, project.settings.source.duration_ms / length_ms
-        draft, notices = handover.dub(self._draft(project, around), ids, place)
-        rows = {row.id - first_id: row for row in draft.dubs[draft.language].rows.ordered if row.id in ids}
+        indexes = {_draft_id(line): index for index, line in enumerate(work.lines)}
+        draft, notices = self._dubbed(project, heard, work, handover)
+        rows = {indexes[row.id]: row for row in draft.dubs[draft.language].rows.ordered if row.id in indexes}
         portion = Portion(work.span, work.lines, draft.language, rows)
+
+        def arrival(state: Project) -> Change:
+            # Undo may bring back a source that has been replaced, in which these lines were never said.
+            return with_portion(state, portion, real_id) if _sound_of(state) == _sound_of(draft) else Change()
+
         with self.database.transaction():
             project = self.projects.get(project.id)
             real_id = self.history.unused_id(project)
             check_same_source(draft, project)
-            project = self.history.commit_beneath(
-                project, lambda state: with_portion(state, portion, real_id), portion.span, JOB
-            )
+            project = self.history.commit_beneath(project, arrival, portion.span, JOB)
         if dub := project.dubs.get(draft.language):
-            landed = filter(None, map(dub.rows.get, range(real_id, real_id + len(ids))))
+            landed = filter(None, map(dub.rows.get, range(real_id, real_id + len(indexes))))
             handover.fitted.setdefault(draft.language, {}).update((row.id, row) for row in landed)
         displaced = (line for key, line in enumerate(work.lines, real_id) if key not in project.transcript)
         in_the_way = (one for line in displaced for one in project.segments.between(line.start_ms, line.end_ms))
         run.warn(*stale_notice({one.id for one in in_the_way}))
         for notice in notices:
-            own = tuple(key - first_id + real_id for key in notice.segment_ids if key in ids)
+            own = tuple(real_id + indexes[key] for key in notice.segment_ids if key in indexes)
             run.warn(replace(notice, segment_ids=own))
+
+    def _dubbed(
+        self, project: Project, heard: HeardStretches, work: Finish, handover: Handover
+    ) -> tuple[Project, list[Notice]]:
+        """The portion's draft, once dubbed. If its voices change meanwhile, the same words are voiced again."""
+        around, ids = heard.within(work.span, _CONTEXT_LINES), tuple(map(_draft_id, work.lines))
+        length_ms = work.span[1] - work.span[0]
+        place = _finished_ms(project) / length_ms, project.settings.source.duration_ms / length_ms
+        draft, notices = self._draft(project, around), list[Notice]()
+        while True:
+            dubbed, found = handover.dub(draft, ids, place)
+            notices += found
+            now = self.projects.get(project.id)
+            check_same_source(project, now)
+            if dubbed.language not in now.dubs:
+                return dubbed, notices
+            draft = self._draft(now, around).in_language(dubbed.language)
+            if (draft.dub, draft.transcript) == (dubbed.dub, dubbed.transcript):
+                return dubbed, notices
+            draft = _with_words(draft, dubbed)
 
     def _draft(self, project: Project, lines: list[TimedLine]) -> Project:
         """The project with only these lines, which are blank in every language."""
-        transcript = numbered(project, lines, _FIRST_DRAFT_ID)
+        transcript = numbered(project, lines, map(_draft_id, lines))
         rows = DubRows(blank_rows(transcript.values(), project.settings.source.duration_ms))
         dubs = {language: Dub(dub.settings, rows) for language, dub in project.dubs.items()}
         return replace(project, transcript=transcript, dubs=dubs)
@@ -205,6 +229,37 @@ class Portions:
 def check_same_source(before: Project, now: Project) -> None:
     if now.settings.source != before.settings.source:
         raise DubroomError(Code.SOURCE_CHANGED, tr("The project's source was replaced meanwhile. Transcribe it again."))
+
+
+def _draft_id(line: TimedLine) -> int:
+    """It is the same however the portions are cut, because an answer that comes after a cancel is kept under it."""
+    return _FIRST_DRAFT_ID + line.start_ms
+
+
+def _with_words(blank: Project, dubbed: Project) -> Project:
+    """A draft that has the other's translations, and is yet to be fitted."""
+    pairs = ((one, said) for one in blank.segments if (said := dubbed.segments.get(one.id)))
+    worded = (
+        one._replace(target_text=said.target_text, translated_from=said.translated_from, author=said.author)
+        for one, said in pairs
+    )
+    return with_rows(blank, worded).apply(blank)
+
+
+def _sound_of(project: Project) -> tuple[str, int]:
+    """What tells one source from another, wherever its file lies."""
+    return project.settings.source.digest, project.settings.source.duration_ms
+
+
+def _language_notice(project: Project, heard: HeardStretches) -> tuple[Notice, ...]:
+    if not heard.language or same_language(heard.language, project.settings.source_language):
+        return ()
+    message = tr(
+        "The source language was changed while the job ran, and its lines were still heard as {language}. To hear "
+        "them in the new language, transcribe again.",
+        language=language_word(heard.language),
+    )
+    return (Notice("sourceLanguageChanged", message),)
 
 
 def _finished_ms(project: Project) -> int:

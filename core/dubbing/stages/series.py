@@ -49,7 +49,7 @@ class NameSpeakers(Stage):
     @staticmethod
     def plan(project: Project, order: Order, inventory: Inventory) -> Step | None:
         """A whole Dub also does it for an episode that is yet to be heard, as after a cancel or with a new source."""
-        if not (order.transcribe or project.transcript):
+        if not (order.transcribe or project.is_transcribed):
             return None
         series = inventory.series(project.id) if order.fit else None
         is_unheard = series and (
