@@ -23,7 +23,7 @@ from core.errors import Code, DubroomError
 from core.home import library_folder
 from core.library import Library
 from core.logs import explained, log_to
-from core.memory import share_one_heap
+from core.memory import share_heaps
 from core.messages import tr
 from core.settings import SettingsFile
 
@@ -45,7 +45,7 @@ class _Application(QApplication):
 
 
 def main(files: list[str], background: bool) -> int:
-    share_one_heap()
+    share_heaps(1)  # The window's threads mostly wait, so they seldom compete for it.
     platforms = _platforms(background)
     if platforms is None:
         print(tr("There is no display for Dubroom's window. Use `dubroom dub` to work without one."), file=sys.stderr)

@@ -6,9 +6,9 @@ import sys
 _M_ARENA_MAX = -8
 
 
-def share_one_heap() -> None:
-    """Give all threads one malloc arena, which suits a process whose threads mostly wait. Call it before they start."""
-    _glibc("mallopt", _M_ARENA_MAX, 1)
+def share_heaps(count: int) -> None:
+    """Let all threads share this many malloc arenas, so that one reuses what another freed. Call it first."""
+    _glibc("mallopt", _M_ARENA_MAX, count)
 
 
 def give_back_freed_memory() -> None:

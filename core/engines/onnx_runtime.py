@@ -3,12 +3,31 @@
 from pathlib import Path
 
 import numpy as np
-from onnxruntime import InferenceSession, SessionOptions
+from onnxruntime import (
+    InferenceSession,
+    OrtAllocatorType,
+    OrtArenaCfg,
+    OrtMemoryInfo,
+    OrtMemType,
+    SessionOptions,
+    create_and_register_allocator,
+)
 
 PROBE = "saturation.onnx"
 
+# A process can register only one shared arena. It is empty until a session uses it.
+create_and_register_allocator(
+    OrtMemoryInfo("Cpu", OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, OrtMemType.DEFAULT), OrtArenaCfg({})
+)
 
-def open_graph(path: Path, threads: int = 1, unsigned_weights: bool = False) -> InferenceSession:
+
+def open_graph(
+    path: Path, threads: int = 1, unsigned_weights: bool = False, shares_arena: bool = False
+) -> InferenceSession:
+    """Graphs that take turns need less working memory if they share an arena.
+
+    That arena outlives its sessions, so their owner must shrink it when its work is done.
+    """
     options = SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
@@ -16,6 +35,7 @@ def open_graph(path: Path, threads: int = 1, unsigned_weights: bool = False) -> 
     # A spinning thread would take a core from another stage.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.add_session_config_entry("session.x64quantprecision", str(int(unsigned_weights)))
+    options.add_session_config_entry("session.use_env_allocators", str(int(shares_arena)))
     return InferenceSession(path, options, ["CPUExecutionProvider"])
 
 

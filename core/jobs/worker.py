@@ -24,6 +24,7 @@ from core import notices
 from core.engines.visual_cpp import check_visual_cpp
 from core.errors import Code, DubroomError, Notice
 from core.logs import explained, forward_log
+from core.memory import share_heaps
 from core.messages import current_language, tr, use_language
 
 P = ParamSpec("P")
@@ -179,6 +180,7 @@ def _serve(pipe: _Pipe) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches every process, and the parent acts on it.
     if sys.platform != "win32":
         os.nice(5)  # The window stays responsive while models use every core.
+    share_heaps(max(1, (os.cpu_count() or 1) // 2))  # With fewer, the models' threads would wait for each other.
     sending, enough = threading.Lock(), threading.Event()
 
     def send(kind: str, value: object) -> None:

@@ -77,7 +77,7 @@ def check(request: CheckRequest, models: ModelFolder) -> Iterator[Finding]:
                 parts = []
     finally:
         pool.shutdown(cancel_futures=True)
-    whisper.network.rest()
+        whisper.network.rest()
 
 
 class _Listener:

@@ -20,7 +20,9 @@ from core.messages import tr
 _log = logging.getLogger(__name__)
 _MOST_ONNX_WORKERS = 8
 """The beam search holds Python's lock for about an eighth of decoding. Further cores run the graphs' own threads."""
-_MOST_BATCH = 3
+_CPU_BATCH = 2
+"""A third window would take about 60 MB more for each worker, and a CPU would decode it no faster."""
+_CUDA_BATCH = 3
 # A driver without a card, and a CTranslate2 that was built without CUDA, are nothing that the user should hear of.
 _NO_REMEDY = ("no CUDA-capable device", "not compiled with CUDA")
 
@@ -83,7 +85,7 @@ def _on_cpu(folder: Path, vocabulary: Vocabulary) -> LoadedWhisper:
     cores, workers = usable_cores(), worker_count((folder / "model.bin").stat().st_size)
     if (folder / DECODER).exists():
         workers = min(workers, _MOST_ONNX_WORKERS)
-        return LoadedWhisper(OnnxNetwork(folder, vocabulary, cores, workers), vocabulary, workers, _MOST_BATCH)
+        return LoadedWhisper(OnnxNetwork(folder, vocabulary, cores, workers), vocabulary, workers, _CPU_BATCH)
     return LoadedWhisper(_ctranslate(folder, vocabulary, "cpu", workers, cores // workers), vocabulary, workers, 1)
 
 
@@ -91,7 +93,7 @@ def _on_cuda(folder: Path, vocabulary: Vocabulary) -> LoadedWhisper:
     """A driver proves little: cuBLAS is looked for only at the first computation, so one is tried."""
     network = _ctranslate(folder, vocabulary, "cuda", 2, 1)
     network.decode([WhisperQuestion(network.encode(np.zeros(16000, np.float32)), vocabulary.prompt("en"), 50)])
-    return LoadedWhisper(network, vocabulary, 2, _MOST_BATCH)
+    return LoadedWhisper(network, vocabulary, 2, _CUDA_BATCH)
 
 
 def _ctranslate(folder: Path, vocabulary: Vocabulary, device: str, workers: int, threads: int) -> WhisperNetwork:

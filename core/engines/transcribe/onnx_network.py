@@ -40,9 +40,9 @@ class OnnxNetwork:
         self._cores, self._encoder_threads = cores, shared_threads(cores, workers)
         self._takes_places = (folder / ENCODER).exists()
         encoder = folder / (ENCODER if self._takes_places else _FIRST_ENCODER)
-        self._open_encoder = partial(open_graph, encoder, unsigned_weights=saturates(folder))
+        self._open_encoder = partial(open_graph, encoder, unsigned_weights=saturates(folder), shares_arena=True)
         self._encoder = self._open_encoder(self._encoder_threads)
-        self._decoder = open_graph(folder / DECODER, self._encoder_threads)
+        self._decoder = open_graph(folder / DECODER, self._encoder_threads, shares_arena=True)
         self._bands = self._encoder.get_inputs()[0].shape[1]
         self._sound_names = [output.name for output in self._encoder.get_outputs()]
         self._past_heads = {past.name: past.shape[1] for past in self._decoder.get_inputs() if "past" in past.name}
@@ -112,7 +112,7 @@ class OnnxNetwork:
         return OnnxFollowing(step, question.encoded | self._no_past(1), question.prompt, tokens, self._vocabulary.end)
 
     def rest(self) -> None:
-        """ONNX Runtime shrinks its arena only at the end of a run, so this runs the encoder on next to nothing."""
+        """ONNX Runtime shrinks an arena only at the end of a run, so this runs the encoder on next to nothing."""
         options = RunOptions()
         options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
         self._encoded(np.zeros((1, self._bands, 4), np.float32), np.arange(2), options)
