@@ -210,6 +210,7 @@ class ExportDialog(ExportDialogBase):
 
     def _widen(self) -> None:
         if self._obstacles and self._obstacles.whole_span:
+            self._unfold.set_unfolded(True)
             self.range.start.setFocus()  # The button is about to be hidden, and the focus would pass to Cancel.
             self.range.set_span(self._obstacles.whole_span)
 
