@@ -10,8 +10,8 @@ from core.messages import tr
 
 ABOUT_THE_SOURCE = (Code.VIDEO_NOT_FOUND, Code.SOURCE_CHANGED, Code.PATH_ACCESS_REQUIRED)
 ABOUT_THE_OUTPUT = (Code.OUTPUT_NOT_WRITABLE, Code.DISK_FULL)
+ABOUT_MODELS = (Code.MODEL_NOT_INSTALLED, Code.MODEL_DAMAGED, Code.DOWNLOAD_FAILED)
 _ABOUT_PROVIDERS = (Code.API_KEY_MISSING, Code.API_KEY_INVALID, Code.KEYRING_UNAVAILABLE, Code.PROVIDER_UNREACHABLE)
-_ABOUT_MODELS = (Code.MODEL_NOT_INSTALLED, Code.MODEL_DAMAGED, Code.DOWNLOAD_FAILED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,7 @@ def remedy_elsewhere(session: Session, error: DubroomError, project_id: str | No
     if code in _ABOUT_PROVIDERS:
         show = partial(navigation.settings_wanted.emit, "providers", str(error.details.get("provider", "")))
         return Remedy(tr("Set up providers…"), show, tr("The provider isn't ready"))
-    if code in _ABOUT_MODELS:
+    if code in ABOUT_MODELS:
         show = partial(navigation.settings_wanted.emit, "models", str(error.details.get("model", "")))
         return Remedy(tr("Show models…"), show, tr("A model isn't ready"))
     if code is Code.BUSY:

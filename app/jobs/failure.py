@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from app.actions import Action, show_menu_under
 from app.dialogs.plan import use_installed_button
-from app.dialogs.remedies import ABOUT_THE_OUTPUT, ABOUT_THE_SOURCE, remedy_elsewhere
+from app.dialogs.remedies import ABOUT_MODELS, ABOUT_THE_OUTPUT, ABOUT_THE_SOURCE, remedy_elsewhere
 from app.files import relink
 from app.formatting import audio_track_options, default_audio_track, with_model_names
 from app.jobs.resume import continue_elsewhere, continue_job
@@ -36,6 +36,8 @@ class FailureView(QWidget):
         super().__init__()
         self._session = session
         self._job: Job | None = None
+        self.is_among_models = False
+        """Whether the view is on the page that Show models would open."""
         self.message = Label(wrap=True)
         self._buttons = row()
         layout = row(self.message, self._buttons) if is_wide else column(self.message, row(self._buttons, None))
@@ -56,7 +58,8 @@ class FailureView(QWidget):
     def _offer_remedies(self, job: Job, failure: Failure) -> None:
         session, window, code = self._session, self.window, failure.code
         self._offer(job, button(tr("Help"), partial(session.navigation.help_wanted.emit, code.value), "quiet", "help"))
-        if remedy := remedy_elsewhere(session, DubroomError(code, failure.message), job.project_id):
+        remedy = remedy_elsewhere(session, DubroomError(code, failure.message), job.project_id)
+        if remedy and not (self.is_among_models and code in ABOUT_MODELS):
             self._offer(job, button(remedy.title, remedy.run))
         if not (job.can_continue and job.order and (project_id := job.project_id)):
             return

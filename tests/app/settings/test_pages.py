@@ -69,6 +69,7 @@ def test_a_model_is_installed_from_disk_and_removed(downloads, person, library):
     person.click("Install")
     person.finish_jobs()
     assert downloads.requests and "download" in page.job_row.error.text()
+    assert person.button("Help") and not person.button("Show models…")
     person.click("Install from disk…")
     person.menu("folder")
     person.choose_file(folder)
