@@ -83,7 +83,7 @@ class Portions:
         try:
             if heard.language:
                 handover.language_heard(heard.language)
-            if not (project.settings.unfinished or self._begin(run, step, heard, handover)):
+            if not (is_partly_there(project) or self._begin(run, step, heard, handover)):
                 return False
             project = self._now(step)
             # Once the project has lines, casting must see their recordings, so that a voice that was heard stays.
@@ -224,6 +224,11 @@ class Portions:
     def _announce(self, project: Project, heard: HeardStretches) -> None:
         spans = project.unfinished_spans or [(0, project.settings.source.duration_ms)]
         self.events.publish(PendingChanged(project.id, tuple(line for span in spans for line in heard.within(span))))
+
+
+def is_partly_there(project: Project) -> bool:
+    """Whether the rest of a transcript has a start to agree with. One that stopped before any portion begins anew."""
+    return bool(project.settings.unfinished and (project.transcript or _finished_ms(project)))
 
 
 def check_same_source(before: Project, now: Project) -> None:

@@ -13,7 +13,7 @@ from core.dubbing.heard_lines import forget, hear, timed_line
 from core.dubbing.inventory import Inventory
 from core.dubbing.orders import replaces_transcript
 from core.dubbing.stages.base import Handover, Stage, Step, Use, stale_notice
-from core.dubbing.stages.portions import Portions, check_same_source
+from core.dubbing.stages.portions import Portions, check_same_source, is_partly_there
 from core.dubbing.stages.series import voiceprints_of
 from core.engines.engine import Engines
 from core.engines.models.whisper_languages import whisper_code
@@ -28,7 +28,7 @@ from core.model.change import difference
 from core.model.history import JOB
 from core.model.job import Order
 from core.model.limits import MAX_TERMS
-from core.model.project import Project, ProjectId, Unfinished, derived_name
+from core.model.project import Project, ProjectId, derived_name
 from core.model.segment import DubRows, Segments, SpeakerId
 from core.model.transcript import TimedLine, with_transcript
 from core.store.database import Database
@@ -82,7 +82,8 @@ class Transcribe(Stage):
             path = source_path(self.grants, project.settings.source)
             request = _request(project, path, step.uses[""].engine.id)
             portions = self.portions if self._may_come_in_portions(run, project) else None
-            if not (portions and portions.take(run, step, _as_begun(request, project.settings.unfinished), handover)):
+            request = _as_begun(request, project) if portions else request
+            if not (portions and portions.take(run, step, request, handover)):
                 self._take_whole(run, step, request, handover)
         finally:
             self.events.publish(PendingChanged(project.id))
@@ -185,9 +186,10 @@ def _request(project: Project, path: Path, model: str) -> TranscribeRequest:
     )
 
 
-def _as_begun(request: TranscribeRequest, unfinished: Unfinished | None) -> TranscribeRequest:
+def _as_begun(request: TranscribeRequest, project: Project) -> TranscribeRequest:
     """The rest of a transcript is asked for as its start was, so that it has the same speakers and languages."""
-    if not unfinished:
+    if not (unfinished := project.settings.unfinished):
         return request
     language = None if request.language == unfinished.detected_language else request.language
-    return replace(request, language=language, speaker_count=unfinished.speaker_count)
+    speaker_count = unfinished.speaker_count if is_partly_there(project) else request.speaker_count
+    return replace(request, language=language, speaker_count=speaker_count)

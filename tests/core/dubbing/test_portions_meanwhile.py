@@ -2,6 +2,7 @@
 
 import threading
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -21,7 +22,7 @@ from tests.support.jobs import at_first, finished, succeeded, warned
 from tests.support.media import silence, write_wav
 from tests.support.projects import add_project
 from tests.support.providers import Answer
-from tests.support.scripted_speech import DURATION_MS, STEP_MS, use_scripted_recogniser
+from tests.support.scripted_speech import DURATION_MS, STEP_MS, ScriptedRecogniser, use_scripted_recogniser
 
 LINES = DURATION_MS // STEP_MS
 RATE = 8000
@@ -173,3 +174,42 @@ def test_transcribing_an_unfinished_project_again_replaces_nothing_until_it_is_w
     succeeded(library, again)
     project = library.projects.get(project_id)
     assert (project.is_transcribed, len(project.transcript), first_fault(project)) == (True, LINES, None)
+
+
+def stop_before_any_line(library, project_id):
+    at_first(library, lambda event: isinstance(event, ProjectChanged), lambda: cancel(library))
+    job, project = finished(library, dub(project_id)), library.projects.get(project_id)
+    assert (job.state, project.unfinished_spans, project.transcript) == ("cancelled", ((0, DURATION_MS),), {})
+    return job
+
+
+def test_a_dub_that_stopped_before_any_line_takes_its_speakers_and_language_from_a_new_source(
+    library, new_project, tmp_path, monkeypatch
+):
+    hear = ScriptedRecogniser.run
+
+    def one_dutch_speaker(self, request, host, answers):
+        for heard in hear(self, replace(request, language="nl"), host, answers):
+            yield replace(heard, lines=tuple(replace(one, speaker=0) for one in heard.lines), speaker_pitches_hz=(90,))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(ScriptedRecogniser, "run", one_dutch_speaker)
+        job = stop_before_any_line(library, project_id := new_project(source_language=""))
+    other = write_wav(tmp_path / "other.wav", silence(DURATION_MS // 1000, 2 * RATE), 2 * RATE)
+    library.bus.call(ReplaceSource(project_id=project_id, video_path=str(other)))
+    assert "sourceLanguageChanged" not in warned(succeeded(library, ContinueJob(job_id=job.id, installed_only=True)))
+    project = library.projects.get(project_id)
+    assert (project.settings.source_language, len(project.transcript), first_fault(project)) == ("en", LINES, None)
+    assert [one.pitch_hz for one in project.speakers.values()] == [110, 210, 180]
+
+
+@pytest.mark.parametrize(("stop", "asked"), [(stop_before_any_line, 2), (stop_after_the_first_portion, None)])
+def test_a_new_count_of_speakers_holds_unless_lines_have_arrived(library, new_project, monkeypatch, stop, asked):
+    hear, counts = ScriptedRecogniser.run, set()
+    stop(library, project_id := new_project())
+    library.bus.call(EditProject(project_id=project_id, settings=SettingsPatch(speaker_count=2)))
+    monkeypatch.setattr(
+        ScriptedRecogniser, "run", lambda self, one, *rest: counts.add(one.speaker_count) or hear(self, one, *rest)
+    )
+    succeeded(library, dub(project_id))
+    assert counts == {asked}
