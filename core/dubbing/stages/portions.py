@@ -232,8 +232,13 @@ def is_partly_there(project: Project) -> bool:
 
 
 def check_same_source(before: Project, now: Project) -> None:
-    if now.settings.source != before.settings.source:
-        raise DubroomError(Code.SOURCE_CHANGED, tr("The project's source was replaced meanwhile. Transcribe it again."))
+    if now.settings.source == before.settings.source:
+        return
+    if now.settings.unfinished:  # Transcribing again would erase the work that has been done on its lines.
+        message = tr("The project's source was replaced meanwhile. Its lines are kept, and Dub finishes it.")
+    else:
+        message = tr("The project's source was replaced meanwhile. Transcribe it again.")
+    raise DubroomError(Code.SOURCE_CHANGED, message)
 
 
 def _draft_id(line: TimedLine) -> int:

@@ -1,5 +1,6 @@
 """What a person may do to a project while its first dub arrives in portions, or lies stopped part of the way."""
 
+import shutil
 import threading
 from collections import Counter
 from dataclasses import replace
@@ -213,3 +214,15 @@ def test_a_new_count_of_speakers_holds_unless_lines_have_arrived(library, new_pr
     )
     succeeded(library, dub(project_id))
     assert counts == {asked}
+
+
+def test_a_dub_whose_video_is_relinked_is_to_be_continued_and_not_transcribed_again(library, new_project, tmp_path):
+    project_id = new_project()
+    relink = ReplaceSource(
+        project_id=project_id, video_path=str(shutil.copy(tmp_path / "talk.wav", tmp_path / "b.wav"))
+    )
+    after_the_first_portion(library, project_id, PendingChanged, lambda: library.bus.call(relink))
+    job = finished(library, dub(project_id))
+    assert job.error.message == "The project's source was replaced meanwhile. Its lines are kept, and Dub finishes it."
+    succeeded(library, dub(project_id))
+    assert len(library.projects.get(project_id).transcript) == LINES
