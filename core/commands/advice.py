@@ -1,9 +1,11 @@
 """What an assistant should do after a job, which depends on what the job did and on what its project still lacks."""
 
 from core.commands.parts import LibraryParts
+from core.errors import Notice
 from core.messages import mark, tr
 from core.model.dub_state import StateName
 from core.model.job import Job, Order
+from core.model.project import Project
 from core.store.projects import ProjectCard
 
 TRANSLATE_ADVICE = mark(
@@ -32,6 +34,11 @@ def unfinished_advice(library: LibraryParts, project_id: str) -> str:
     if library.dubbing.orders_ahead(project_id):
         return tr("More lines are still arriving. Follow the job that list_jobs gives before you export.")
     return tr("The transcript is unfinished, and can't be exported. Ask the user to press Dub in Dubroom.")
+
+
+def unfinished_notices(project: Project) -> tuple[Notice, ...]:
+    notice = Notice("transcriptUnfinished", tr("Part of the video has not been transcribed yet."))
+    return (notice,) if project.settings.unfinished else ()
 
 
 def no_lines_advice(library: LibraryParts, project_id: str) -> str:

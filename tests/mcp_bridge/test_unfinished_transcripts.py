@@ -6,6 +6,7 @@ import pytest
 
 from core.model.change import change_to
 from core.model.history import JOB
+from core.model.job import Order
 from core.model.portions import Portion, with_portion
 from core.model.project import Unfinished
 from core.model.transcript import TimedLine
@@ -65,3 +66,18 @@ def test_an_edit_among_the_portions_is_still_a_conflict(studio, project):
     error = retitle(project, revision)["error"]
     assert (error["code"], error["conflictingIds"]) == ("revisionConflict", [1])
     assert (error["changes"]["createdIds"], error["changes"]["settings"]) == ([3], ["unfinishedSpans"])
+
+
+def test_a_copy_and_the_list_of_projects_tell_of_what_is_unfinished(studio, project):
+    reply = project.call("duplicate_project", requestKey=new_key())
+    assert [warning["code"] for warning in reply["warnings"]] == ["transcriptUnfinished"]
+    assert "unfinished" in reply["next"]
+    listed = {one["id"]: one.get("unfinishedSpans") for one in project.assistant.ok("list_projects")["projects"]}
+    assert listed[project.id] == listed[reply["data"]["projectId"]] == [{"startMs": 6000, "endMs": 15_000}]
+
+
+def test_a_reader_is_told_that_reading_on_would_miss_the_lines_that_a_jump_passed_over(studio, project, monkeypatch):
+    monkeypatch.setattr(studio.library.dubbing, "orders_ahead", lambda project_id: [Order((), transcribe=True)])
+    assert "Earlier lines" not in project.call("list_segments")["next"]
+    arrive(studio, project, 9000)
+    assert "Earlier lines" in project.call("list_segments")["next"]

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from core.access.grants import Grants
-from core.commands.advice import no_lines_advice, unfinished_advice
+from core.commands.advice import no_lines_advice, unfinished_advice, unfinished_notices
 from core.commands.base import Command, Context, Data, Reply, Tool
 from core.commands.caption_styles import CaptionStyleChoice
 from core.commands.envelope import envelope, glossary_json, room_left, timestamp, too_large, unfinished_json
@@ -123,7 +123,7 @@ class GetProject(Command[Item]):
         )
         advice = tr("Read the lines with list_segments, or find those that need attention with review_project.")
         if settings.unfinished:
-            data, advice = data | unfinished_json(settings), unfinished_advice(library, project.id)
+            advice = unfinished_advice(library, project.id)
         elif not project.transcript:
             advice = no_lines_advice(library, project.id)
         reply = Reply(data, summary, revision=project.revision, next=advice)
@@ -181,7 +181,8 @@ class DuplicateProject(Keyed[Copy]):
             library.series.enrol(copy.id, series_id)
             advice = tr("Read the copy with list_segments. Translate it with edit_segments or retranslate_segments.")
             data = Copy(project_id=copy.id, name=copy.settings.name)
-            return Reply(data, tr("The project is copied."), revision=1, next=advice)
+            advice = unfinished_advice(library, copy.id) if copy.settings.unfinished else advice
+            return Reply(data, tr("The project is copied."), revision=1, warnings=unfinished_notices(copy), next=advice)
 
         # The recordings come first, so that edits don't wait for them and no kill leaves a copy without them.
         with library.recordings.arriving(copy.id):
@@ -256,4 +257,5 @@ def _card_json(card: ProjectCard) -> Item:
         "archived": card.archived,
         "updatedAt": timestamp(card.updated_at),
         "seriesId": card.series_id,
+        **unfinished_json(card.settings),
     }

@@ -231,11 +231,15 @@ class ListSegments(Command[Item]):
         library = context.library
         orders = library.dubbing.orders_ahead(project.id)
         if ids and any(order.transcribe or order.translate for order in orders):
-            return tr(
+            advice = tr(
                 "A job is still changing the lines, which ends a cursor. Read on with filter.afterId {id}, and edit "
                 "with ifLinesUnchanged: true.",
                 id=ids[-1],
             )
+            last_ms = existing(project, ids[-1:])[0].start_ms
+            if any(start_ms < last_ms for start_ms, _ in project.unfinished_spans):
+                advice += " " + tr("Earlier lines are still to come too. Read from the start when the job has ended.")
+            return advice
         if project.settings.unfinished and not cursor:
             return unfinished_advice(library, project.id)
         if not ids:

@@ -2,14 +2,13 @@
 
 from collections import Counter
 
-from core.commands.advice import TRANSLATE_ADVICE, no_lines_advice, unfinished_advice
+from core.commands.advice import TRANSLATE_ADVICE, no_lines_advice, unfinished_advice, unfinished_notices
 from core.commands.base import Command, Context, Reply, Tool
 from core.commands.envelope import unfinished_json, verdict_json
 from core.commands.fields import DubLanguage, ProjectRef
 from core.commands.idempotency import seen_in
 from core.commands.paging import CursorText, Item, Limit, Pager, more_advice
 from core.commands.segments.reading import FieldName, describe, doubtful_words
-from core.errors import Notice
 from core.messages import mark, tr
 from core.model.review import Problem, Voicing, remedy
 from core.model.segment import Segment
@@ -74,10 +73,9 @@ class ReviewProject(Command[Item]):
         if any(verdict and not is_judged(verdict) for verdict in verdicts):
             summary += " " + tr("Some stay unchecked, because the recogniser can't follow their voice.")
         advice = _advice(counts, None in verdicts) if lines else no_lines_advice(context.library, project.id)
-        warnings: tuple[Notice, ...] = ()
+        warnings = unfinished_notices(project)
         if project.settings.unfinished:
             advice = unfinished_advice(context.library, project.id)
-            warnings = (Notice("transcriptUnfinished", tr("Part of the video has not been transcribed yet.")),)
         return Reply(data, summary, revision=project.revision, warnings=warnings, next=more_advice(cursor) or advice)
 
 
