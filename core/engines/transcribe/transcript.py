@@ -54,6 +54,8 @@ class Transcript:
         start_ms, end_ms = self._wanted
         if start_ms <= line.start_ms and line.end_ms <= end_ms:
             return [line]
+        if line.end_ms <= start_ms or end_ms <= line.start_ms:
+            return []  # Word times are loose, so one of its words may still seem to lie in the wanted time.
         inside = [word for word in words if start_ms <= (word.start_ms + word.end_ms) // 2 < end_ms]
         return [_ending_by(one, end_ms) for one in cut_lines(inside, self._silences, start_ms)]
 
