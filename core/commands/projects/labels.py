@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from core.languages import language_word
+from core.languages import language_name, language_word
 from core.messages import mark, tr
 from core.model.change import Change
 from core.model.differences import differences
@@ -53,7 +53,9 @@ def project_label(project: Project, change: Change) -> str:
         return speakers[0] if len(speakers) == 1 else tr("Change {count} speakers", count=len(speakers))
     for field, (of_one, of_several) in _OF_PARTS.items():
         if names := {one.subject for one in found if one.field == field}:
-            return tr(of_one, name=names.pop()) if len(names) == 1 else tr(of_several, count=len(names))
+            label = tr(of_one, name=names.pop()) if len(names) == 1 else tr(of_several, count=len(names))
+            is_one_of_several = len(project.dubs) > 1 and len(change.dubs) == 1
+            return f"{label} ({language_name(next(iter(change.dubs)))})" if is_one_of_several else label
     if len(kept := _with_voices_kept(project, change)) == 1:
         return tr("Keep the voice of {name}", name=kept.pop())
     return tr("Change a speaker's voice") if change.dubs else tr(other)

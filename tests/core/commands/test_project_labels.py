@@ -25,3 +25,11 @@ def test_choosing_the_voice_that_casting_gave_keeps_it(library):
     voice = library.projects.get(project.id).dub.part(2).voice
     library.bus.call(EditProject(project_id=project.id, speakers=[UpdateSpeaker(name="Ana", voice=voice)]))
     assert library.history.entries(project.id)[0].label == "Keep the voice of Ana"
+
+
+def test_a_change_of_voice_names_its_language_if_the_project_has_several(library):
+    project = add_project(library, 2)
+    library.bus.call(EditProject.model_validate({"projectId": project.id, "settings": {"targetLanguage": "fr"}}))
+    speakers = [UpdateSpeaker(name="Speaker 1", voice="server:alto")]
+    library.bus.call(EditProject(project_id=project.id, speakers=speakers))
+    assert library.history.entries(project.id)[0].label == "Change the voice of Speaker 1 (French)"
