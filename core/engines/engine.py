@@ -136,7 +136,10 @@ class Engines:
         model = catalog.find_model(engine_id)
         if model is None or model.kind != kind.name:
             field = FIELDS[work] if work else "model"
-            message = tr("{field} names nothing that Dubroom has. Choose from its list of models.", field=field)
+            message = tr(
+                "{field} names nothing that Dubroom has. See `dubroom models list`, or list_capabilities.",
+                field=field,
+            )
             raise invalid(field, message)
         return _OnDevice(kind, engine_id, model.name, MODELS, model, self.models)
 
