@@ -34,7 +34,7 @@ def _sweep_recordings(library: LibraryParts, project_id: str) -> None:
 
     ways = [library.history.steps(project_id, last_id) for last_id in (0, _EVERY_ENTRY)]
     if not is_untouched():
-        return  # The steps may lead from a later state than `project`.
+        return  # The project changed while its history was read, so the two may not belong together.
     for path in library.recordings.unused(project, *ways):
         may_be_a_take = path.suffix != ".wav" or path.name.startswith(own_takes.PREFIX)
         # An edit saves an own take inside its transaction, and no job could make it again. Holding off edits for this

@@ -85,7 +85,9 @@ def _converse(connection: Connection, engine: ProviderModel, utterance: Utteranc
                     # Once some sound has arrived the request is paid for, and the status 500 prevents a retry.
                     raise Refused(500 if sound else status, problem.code or "")
                 match event.type:
-                    case "session.updated":  # Sooner than this, a mistyped voice would be billed as the default one.
+                    case "session.updated":
+                        # Speech is asked for only once the provider has accepted the voice. Otherwise a mistyped voice
+                        # would be spoken, and billed, in the default one.
                         socket.send_json({"type": "response.create", "response": response})
                     case "response.output_audio.delta":
                         sound += connection.parse(_Sound, text).delta

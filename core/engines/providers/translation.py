@@ -65,7 +65,8 @@ def _translate_lines(
 
 def _keys(request: TranslateRequest) -> tuple[dict[int, str], dict[int, str]]:
     """The keys of each wanted line's used answer and of its late one. Libraries hold them, so they must not change."""
-    # The first seven fields run from the translator to the terms. `again` is no part of what was asked.
+    # The key takes the request's first seven fields, from the translator to the terms. It leaves out `again`, which
+    # only says whether an earlier answer may be used.
     shared, lines = fingerprint(astuple(replace(request, lines=()))[:7]), request.lines
     used, late = {}, {}
     for at, line in enumerate(lines):

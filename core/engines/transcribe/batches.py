@@ -87,7 +87,10 @@ class Hearing:
         return self._recogniser.listen(window, self.batches.survey.sound.read(window.frames))
 
     def _main_language(self) -> str:
-        """The vote ends once its last windows can't overturn it. What was encoded waits for its batch's turn."""
+        """A few windows vote for the language, and voting stops early once the rest can't change the result.
+
+        The windows that were encoded for the vote are kept, so that their batches needn't encode them again.
+        """
         windows = [window for batch in self.batches.windows for window in batch]
         voters, heard = spread_over(windows), list[EncodedWindow]()
         voting = {window.span_ms for window in voters}

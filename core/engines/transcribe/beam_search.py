@@ -88,7 +88,7 @@ def _merged(beams: list[Beam]) -> list[Beam]:
     for (one, behind), (other, ahead) in permutations(enumerate(beams), 2):
         for stop in range(len(ahead.tokens), max(len(ahead.tokens) - _MOST_LAG, _MERGING_TOKENS) - 1, -1):
             met = ahead.tokens[stop - _MERGING_TOKENS : stop] == behind.tokens[-_MERGING_TOKENS:]
-            # A beam that repeats itself meets its own past, which is no rival.
+            # A beam that repeats a phrase also matches its own beginning, which must not count as another beam.
             if met and ahead.tokens[:stop] != behind.tokens[:stop] and not {one, other} & beaten:
                 beaten.add(one if behind.score < ahead.scores[stop] else other)
     return [beam for number, beam in enumerate(beams) if number not in beaten]

@@ -105,7 +105,8 @@ class OnnxNetwork:
             logits, attention, past = self._step(tokens, place, asked, state)
             if len(asked) == 1:  # Whisper is choosing for itself. A text that it is led along may hold any token.
                 logits[..., self._never] = -np.inf
-            # A position of the padding draws the attention of all that it stands for, which would pass for a peak.
+            # Each position of the thinned padding stands for several, and draws the attention of them all. Dividing by
+            # their number keeps it from looking like the place of a word.
             attention /= np.exp(state["mask"])
             return _softmax(logits[..., : self._vocabulary.end + 1]), attention, past
 
