@@ -87,6 +87,7 @@ def listen(person, library, way):
     if way in ("played", "jump"):
         player.play()
     person.wait(is_over, 3600)
+    person.finish_jobs()  # The last portion may still be on its way to the window.
     lines = [
         (one.spoken_start_ms, one.speaker_id, one.source_text, one.target_text) for one in document.project.segments
     ]
@@ -104,7 +105,7 @@ def run(video, way, audio_mode):
         desktop, seen = Desktop(library), {"cpu": {}, "peak": 0}
         desktop.show().resize(1280, 720)
         threading.Thread(target=watch, args=(psutil.Process(), seen), daemon=True).start()
-        start(person := Person(desktop), video)
+        start(person := Person(desktop, library), video)
         figures = listen(person, library, way)
         [job] = library.jobs.recent()
         assert job.state == "succeeded", job.error

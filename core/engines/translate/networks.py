@@ -1,8 +1,10 @@
 """The translation networks. Each takes single sentences and offers its best few translations of each."""
 
 import json
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -17,6 +19,8 @@ _BATCH_SENTENCES = 8
 _ARGOS_LENGTH_PENALTY = 0.2  # Argos Translate itself decodes with this.
 _LEAST_BATCH = 6
 """A smaller batch takes almost as long, since every step reads all the weights."""
+_PADDING_STEP = 32
+"""A sentence is padded to the next multiple of this many tokens. A smaller step would make more, and emptier, batches."""
 # Now and then T5 answers in another of its languages than the one asked for. These words give that away.
 _TELLTALES = {
     "de": {"der", "und", "ist", "nicht", "sie", "wir", "ich", "ein", "eine", "auf", "mit", "zu"},
@@ -91,9 +95,7 @@ class Argos:
 
     def translate(self, sentences: Sequence[str], source: str, target: str, beam: int) -> list[list[Candidate]]:
         inputs = [self._tokenizer.encode(text) or ["."] for text in sentences]
-        prefixes = [self._prefix] * len(inputs) if self._prefix else None
-        options = {"target_prefix": prefixes, "replace_unknowns": True}
-        results = _search(self._translator, inputs, beam, _ARGOS_LENGTH_PENALTY, **options)
+        results = _search(self._translator, inputs, beam, _ARGOS_LENGTH_PENALTY, self._prefix, replace_unknowns=True)
         return [
             [Candidate(self._decoded(tokens, text), score) for tokens, score in found]
             for text, found in zip(sentences, results, strict=True)
@@ -150,24 +152,52 @@ def _translator(folder: Path) -> Any:
 
 
 def _search(
-    translator: Any, inputs: list[list[str]], beam: int, length_penalty: float = 1, **options: Any
+    translator: Any,
+    inputs: list[list[str]],
+    beam: int,
+    length_penalty: float = 1,
+    prefix: Sequence[str] = (),
+    **options: Any,
 ) -> list[list[tuple[list[str], float]]]:
     """Each input's hypotheses, the best first, with their mean log-probabilities whatever the `length_penalty`."""
-    share = -(-len(inputs) // translator.num_translators)
-    results = translator.translate_batch(
-        inputs,
-        beam_size=beam,
-        num_hypotheses=beam,
-        return_scores=True,
-        length_penalty=length_penalty,
-        max_batch_size=min(_BATCH_SENTENCES, max(share, _LEAST_BATCH)),
-        max_decoding_length=2 * max(map(len, inputs)) + 16,
-        **options,
-    )
+    awaited: dict[int, Any] = {}
+    for length, numbers in _batches(inputs, translator.num_translators):
+        batch = [inputs[number] for number in numbers]
+        if len(batch[0]) < length:
+            # CTranslate2 pads a batch to its longest input, so a filler sets the length. A short one is soon decoded.
+            shortest = min(inputs, key=len)
+            batch.append(shortest + ["</s>"] * (length - len(shortest)))
+        answers = translator.translate_batch(
+            batch,
+            target_prefix=[prefix] * len(batch) if prefix else None,
+            asynchronous=True,
+            beam_size=beam,
+            num_hypotheses=beam,
+            return_scores=True,
+            length_penalty=length_penalty,
+            max_decoding_length=2 * length + 16,
+            **options,
+        )
+        awaited.update(zip(numbers, answers, strict=False))
     return [
         [
             (tokens, score * max(len(tokens), 1) ** (length_penalty - 1))
             for tokens, score in zip(result.hypotheses, result.scores, strict=True)
         ]
-        for result in results
+        for result in (awaited[number].result() for number in range(len(inputs)))
     ]
+
+
+def _batches(inputs: list[list[str]], workers: int) -> Iterator[tuple[int, list[int]]]:
+    """Each batch's padded length and the numbers of its inputs, the longest first.
+
+    On some CPUs the rounding depends on the padded length, and in an 8-bit network that is enough to change a wording.
+    So a sentence is padded by its own length alone, and is translated alike whichever others come with it.
+    """
+    most = min(_BATCH_SENTENCES, max(math.ceil(len(inputs) / workers), _LEAST_BATCH))
+    longest_first = sorted(range(len(inputs)), key=lambda number: -len(inputs[number]))
+    for steps, group in groupby(longest_first, key=lambda number: math.ceil(len(inputs[number]) / _PADDING_STEP)):
+        numbers = list(group)
+        size = math.ceil(len(numbers) / math.ceil(len(numbers) / most))
+        for first in range(0, len(numbers), size):
+            yield steps * _PADDING_STEP, numbers[first : first + size]

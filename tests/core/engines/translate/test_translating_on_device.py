@@ -4,7 +4,7 @@ import pytest
 
 from core.engines.translate import device
 from core.engines.translate.interface import SourceLine, TranslateRequest
-from core.engines.translate.networks import Candidate
+from core.engines.translate.networks import T5, Candidate
 from core.engines.translate.sentences import split_sentences
 from core.errors import Code, DubroomError
 from core.model.glossary import GlossaryEntry, phrase_pattern
@@ -45,6 +45,18 @@ def test_every_sentence_of_a_line_is_translated():
     assert translated("The house is big. Thank you. The water is cold.") == [
         "Das Haus ist groß. Vielen Dank. Das Wasser ist kalt."
     ]
+
+
+def test_a_sentence_is_translated_alike_whichever_others_come_with_it():
+    network = T5(*real_models("t5-small").paths("t5-small"))
+    words = (
+        "The old ferry left the harbour at dawn, although the wind had risen, the captain was ill, and nobody on the "
+        "quay believed that it would reach the island before the storm broke over the northern cliffs that evening"
+    )
+    sentences = [" ".join(words.split()[:count]) + "." for count in range(4, 41, 4)]
+    alone = [network.translate([text], "en", "de", network.beam)[0] for text in sentences]
+    assert all(alone)
+    assert network.translate(sentences, "en", "de", network.beam) == alone
 
 
 @pytest.mark.slow
