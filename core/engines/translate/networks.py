@@ -20,7 +20,7 @@ _ARGOS_LENGTH_PENALTY = 0.2  # Argos Translate itself decodes with this.
 _LEAST_BATCH = 6
 """A smaller batch takes almost as long, since every step reads all the weights."""
 _PADDING_STEP = 32
-"""A sentence is padded to the next multiple of this many tokens. A smaller step would make more, and emptier, batches."""
+"""A sentence is padded to the next multiple of this many tokens. A smaller step would make emptier batches."""
 # Now and then T5 answers in another of its languages than the one asked for. These words give that away.
 _TELLTALES = {
     "de": {"der", "und", "ist", "nicht", "sie", "wir", "ich", "ein", "eine", "auf", "mit", "zu"},
